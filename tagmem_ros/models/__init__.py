@@ -1,0 +1,1 @@
+"""Local image and text encoders, and clients of vision-language models."""

@@ -1,0 +1,33 @@
+"""A general vocabulary of indoor things, and its vectors, which are computed once for each model."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+
+import numpy as np
+from huggingface_hub import cached_assets_path
+
+from tagmem_ros.models.runtime import Vectors
+
+
+def _section(text: str) -> list[tuple[str, ...]]:
+    return [tuple(line.split(", ")) for line in text.strip().splitlines()]
+
+
+_text = files("tagmem_ros.models").joinpath("household.txt").read_text("utf-8")
+#: What can be carried, and what stays put. Each is a tuple of names, the usual one first.
+THINGS, FIXTURES = map(_section, _text.partition("[things]")[2].split("[fixtures]"))
+
+
+def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], Vectors]) -> Vectors:
+    """The vectors of `texts`, kept on disk beside the other files of the model with this fingerprint."""
+    digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
+    path = cached_assets_path("tagmem", fingerprint, "vocabulary") / f"{digest}.npy"
+    if not path.exists():
+        partial = path.with_suffix(f".{os.getpid()}.npy")
+        np.save(partial, np.stack([encode(text) for text in texts]))
+        partial.replace(path)
+    return np.asarray(np.load(path), np.float32)

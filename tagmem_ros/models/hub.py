@@ -1,0 +1,68 @@
+"""Where the local models' files are. Only `fetch_models` uses the network."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tagmem_ros.errors import TagmemError
+
+IMAGE_MODEL = "google/siglip2-base-patch16-224"
+TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
+IMAGE_FILES = ("config.json", "model.safetensors", "tokenizer.model")
+TEXT_FILES = ("onnx/model.onnx", "tokenizer.json")
+
+
+class ModelMissingError(TagmemError):
+    """A local model is not on this machine."""
+
+
+def locate(model: str, files: Sequence[str]) -> Path:
+    """The folder with the `files` of `model`, which is a folder or a name on Hugging Face.
+
+    Raises:
+        ModelMissingError: A file is not there.
+    """
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    folder = Path(model).expanduser()
+    if folder.is_dir():
+        if missing := [name for name in files if not (folder / name).is_file()]:
+            raise ModelMissingError(f"the model folder {folder} has no {', '.join(missing)}")
+        return folder
+    try:
+        cached = [try_to_load_from_cache(model, name) for name in files]
+    except HFValidationError:
+        raise ModelMissingError(f"{model!r} is neither a folder nor a name on Hugging Face") from None
+    if not all(isinstance(path, str) for path in cached):
+        raise ModelMissingError(f"the model {model} is not on this machine; `tagmem models` fetches it")
+    return Path(str(cached[0]).removesuffix(files[0]))
+
+
+def fetch_models(image_model: str = IMAGE_MODEL, text_model: str = TEXT_MODEL) -> list[Path]:
+    """Downloads what is missing, prepares it for this machine, and returns the models' folders.
+
+    Raises:
+        TagmemError: A model cannot be downloaded, or is not of a kind that can be run.
+    """
+    from tagmem_ros.models.siglip import Siglip
+
+    folders = [_download(image_model, IMAGE_FILES), _download(text_model, TEXT_FILES)]
+    Siglip(image_model).prepare()
+    return folders
+
+
+def _download(model: str, files: Sequence[str]) -> Path:
+    from huggingface_hub import snapshot_download
+
+    try:
+        return locate(model, files)
+    except ModelMissingError:
+        if Path(model).expanduser().is_dir():
+            raise
+    try:
+        snapshot_download(model, allow_patterns=list(files))
+    except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
+        raise TagmemError(f"cannot fetch the model {model}: {str(error).splitlines()[0]}") from error
+    return locate(model, files)

@@ -1,0 +1,44 @@
+"""Runs ONNX models: on a GPU where ONNX Runtime has one, else on a set number of CPU threads."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+GPU, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+@cache
+def has_gpu() -> bool:
+    import onnxruntime
+
+    return GPU in onnxruntime.get_available_providers()
+
+
+class Session:
+    """A loaded model. Any thread may run it, and runs do not wait for each other."""
+
+    def __init__(self, path: Path, *, threads: int) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Idle threads would otherwise spin, on cores that the robot needs.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(path, options, [GPU, CPU] if has_gpu() else [CPU])
+
+    def run(self, **inputs: NDArray[Any]) -> Vectors:
+        """The model's first output."""
+        return np.asarray(self._session.run(None, inputs)[0], np.float32)
+
+
+def unit(vectors: NDArray[Any]) -> Vectors:
+    """Each vector scaled to length one."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)

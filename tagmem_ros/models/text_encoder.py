@@ -1,0 +1,39 @@
+"""Words as vectors that lie close when their meanings do: MiniLM, or any BERT-like model in ONNX."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import lru_cache
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from tagmem_ros.models.hub import TEXT_FILES, TEXT_MODEL, locate
+from tagmem_ros.models.runtime import Session, Vectors, unit
+
+MAX_TOKENS = 128
+
+
+class TextEncoder:
+    """Any thread may call it.
+
+    Raises:
+        ModelMissingError: The model is not on this machine.
+    """
+
+    def __init__(self, model: str = TEXT_MODEL, *, threads: int = 1) -> None:
+        folder = locate(model, TEXT_FILES)
+        self._session = Session(folder / "onnx" / "model.onnx", threads=threads)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.padding = None
+        self._tokenizer = tokenizer.compile()
+        #: A text's unit vector.
+        self.vector = lru_cache(maxsize=16384)(self._encode)
+        with (folder / "onnx" / "model.onnx").open("rb") as file:
+            #: Tells models apart, whatever they are called and wherever they lie.
+            self.fingerprint = hashlib.sha256(file.read(1 << 20)).hexdigest()[:12]
+
+    def _encode(self, text: str) -> Vectors:
+        ids = np.array([self._tokenizer.encode(text).ids[:MAX_TOKENS]], np.int64)
+        tokens = self._session.run(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=0 * ids)
+        return unit(tokens[0].mean(axis=0))

@@ -1,0 +1,64 @@
+"""Which of the memory's names a phrase means: "rag" the cloth, "umbrella" none of them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from tagmem_ros.models.household import FIXTURES, THINGS, remembered
+from tagmem_ros.models.text_encoder import TextEncoder
+
+# Cosines: of a phrase to the name that it is taken for, and of two spellings of one name.
+MEANS = 0.62
+SPELLS = 0.85
+
+
+class WordMeanings:
+    """Closeness alone cannot decide, as "pen" is nearer to "pencil" than "rag" is to "cloth".
+
+    So a phrase is taken for the nearest name among the memory's and a general vocabulary's,
+    and means the memory's names for that same thing.
+    """
+
+    def __init__(self, encoder: TextEncoder) -> None:
+        self._encoder = encoder
+        self._synonyms: dict[str, set[str]] = defaultdict(set)
+        for names in THINGS + FIXTURES:
+            for name in names:
+                self._synonyms[name].update(names)
+        self._words = list(self._synonyms)
+        self._vectors = remembered(encoder.fingerprint, self._words, encoder.vector)
+
+    def meant(self, phrase: str, names: Iterable[str]) -> list[str]:
+        """Those of `names` that `phrase` means, best first. All are plain lower-case words."""
+        names = list(names)
+        if not names or not phrase.strip():
+            return []
+        query = self._encoder.vector(phrase)
+        closeness = {name: float(self._encoder.vector(name) @ query) for name in names}
+        rivals = dict(zip(self._words, (self._vectors @ query).tolist(), strict=True)) | closeness
+        sense = max((word for word in rivals if not _differs(phrase, word)), key=rivals.__getitem__)
+        if rivals[sense] < MEANS:
+            return []
+        same = self._synonyms.get(self._spelling(sense), {sense})
+        meant = [name for name in names if name == sense or self._spelling(name) in same]
+        return sorted(meant, key=closeness.__getitem__, reverse=True)
+
+    def _spelling(self, name: str) -> str:
+        """The vocabulary's word for a name that differs only in form, such as a plural."""
+        if name in self._synonyms:
+            return name
+        closeness = self._vectors @ self._encoder.vector(name)
+        nearest = self._words[int(np.argmax(closeness))]
+        return nearest if closeness.max() >= SPELLS and not _differs(name, nearest) else name
+
+
+def _differs(phrase: str, name: str) -> bool:
+    """Whether the grammar shows another thing: a sugar shaker is no salt shaker, and no sugar either."""
+    *kinds, head = phrase.partition(" of ")[0].split() or [""]
+    *name_kinds, name_head = name.partition(" of ")[0].split() or [""]
+    if head == name_head:
+        return bool(kinds and name_kinds) and set(kinds).isdisjoint(name_kinds)
+    return name_head in kinds

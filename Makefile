@@ -1,0 +1,62 @@
+# `make test` and `make demo` set up all they need. They use a sourced ROS, else ROS as wheels.
+
+SHELL := /bin/bash
+VENV ?= $(CURDIR)/.venv
+WHEELS ?= jazzy
+PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
+SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
+RUN := source $(VENV)/local_setup.bash &&
+
+export PATH := $(VENV)/bin:$(PATH)
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: install test lint demo clean
+
+install: $(VENV)/.installed
+
+test: lint $(VENV)/.built
+	$(RUN) pytest
+
+lint: $(VENV)/.dev
+	ruff check .
+	ruff format --check .
+	mypy
+
+demo: $(VENV)/.built
+	$(RUN) python examples/demo.py
+
+clean:
+	rm -rf $(VENV) *.egg-info
+
+$(VENV)/bin/pip:
+	python3 -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
+	touch $(VENV)/COLCON_IGNORE
+
+$(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(PIP) --editable '.[dev,houses]'
+	touch $@
+
+ifndef ROS_DISTRO
+export AMENT_PREFIX_PATH := $(VENV)
+export CMAKE_PREFIX_PATH := $(VENV)
+$(VENV)/.built: $(VENV)/.wheels
+endif
+
+# The wheels name their build machine's include folders, and lack tf2_msgs.
+$(VENV)/.wheels: requirements/ros-$(WHEELS).txt | $(VENV)/bin/pip
+	$(PIP) --requirement $<
+	sed -i -E 's|"/opt/python/[^"]*"|""|g' $(VENV)/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
+	$(BUILD) --paths test/ros/tf2_msgs
+	touch $@
+
+# The package is built into the venv, behind the checkout, so that edits count at once.
+$(VENV)/.built: CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* scripts/* launch/*.py config/*) | $(VENV)/.installed
+	$(BUILD) --paths . --cmake-args -DTAGMEM_PYTHON=$(VENV)/bin/python
+	cd $(SITE) && rm -rf bag_tools tagmem_cli tagmem_ros/__init__.py
+	cd $(SITE)/tagmem_ros && find . -mindepth 1 -maxdepth 1 ! -name msg ! -name srv ! -name action ! -name '*.so' -exec rm -rf {} +
+	touch $@

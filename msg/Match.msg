@@ -1,0 +1,38 @@
+# One object at one place, with the evidence for it.
+
+uint8 SOURCE_ACTION=0  # a reported action, sighting or rule
+uint8 SOURCE_VISION=1  # the local visual index
+uint8 SOURCE_MODEL=2   # a vision-language model
+
+string object
+# Names this one among its twins. Put it in an ActionEvent to speak of the same object.
+string instance
+# Each is empty when unknown. `surface` is the furniture; `container` is what the object is in,
+# if that can move.
+string room
+string surface
+string container
+# It is being carried, so it has no surface.
+bool held
+# From 0 to 1.
+float32 confidence
+uint8 source
+# When the object was known to be there.
+builtin_interfaces/Time stamp
+
+# A JPEG; empty if there is none, or with omit_images. `image_id` is its entry, or 0.
+sensor_msgs/CompressedImage image
+uint64 image_id
+Box box
+# The ids of the entries behind this match.
+uint64[] entries
+
+# Where the base stood: planar, in the map frame, fit to hand to Nav2.
+bool has_viewpoint
+geometry_msgs/PoseStamped viewpoint
+# The object is within position_radius metres of this point in the map frame.
+bool has_position
+geometry_msgs/Point position
+float32 position_radius
+# The map that the match was made in. A match from another map than today's has no poses.
+string map_id

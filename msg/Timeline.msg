@@ -1,0 +1,4 @@
+# The latest hops of one object, oldest first.
+string object
+string instance
+Hop[] hops

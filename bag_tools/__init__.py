@@ -1,0 +1,1 @@
+"""Recordings in, scores out: bags, episodes, replay and evaluation."""

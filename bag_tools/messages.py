@@ -1,0 +1,121 @@
+"""ROS messages without ROS: the types that the memory reads, and a way to make each."""
+
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from tagmem_ros.facts.records import Action, Point, Pose, Quaternion
+from tagmem_ros.write import topics
+from tagmem_ros.write.decode import STATUSES
+
+TYPES = get_typestore(Stores.ROS2_JAZZY)
+TYPES.register(
+    get_types_from_msg(Path(__file__).with_name("ActionEvent.msg").read_text(encoding="utf-8"), topics.ACTION)
+)
+
+ACTIONS_TOPIC = "/tagmem/actions"
+
+
+class Message(NamedTuple):
+    topic: str
+    type: str
+    time: int  # nanoseconds on the recording's clock
+    data: Any
+
+    @property
+    def seconds(self) -> float:
+        return self.time / 1e9
+
+
+class Recording(Protocol):
+    """A bag, a video, or the parts of an episode."""
+
+    topics: Mapping[str, str]  # each topic's message type
+    start: float
+    duration: float
+    problems: list[str]  # what could not be read, a line each
+
+    def read(self, wanted: Mapping[str, str]) -> Iterator[Message]:
+        """The messages of these topics, in order of time."""
+        ...
+
+
+def make(type_name: str, **fields: Any) -> Any:
+    return TYPES.types[type_name](**fields)
+
+
+def nanoseconds(seconds: float) -> int:
+    whole = math.floor(seconds)
+    return whole * 10**9 + round((seconds - whole) * 1e6) * 1000
+
+
+def stamp(time: int) -> Any:
+    # A stamp of exactly zero would mean "not set".
+    sec, nanosec = divmod(max(time, 1), 10**9)
+    return make("builtin_interfaces/msg/Time", sec=sec, nanosec=nanosec)
+
+
+def header(time: int, frame: str = "") -> Any:
+    return make("std_msgs/msg/Header", stamp=stamp(time), frame_id=frame)
+
+
+def action_event(time: int, action: Action) -> Any:
+    texts = {"id", "verb", "object", "instance", "surface", "room", "actor", "text"}
+    x, y, z = action.position or (0.0, 0.0, 0.0)
+    return make(
+        topics.ACTION,
+        header=header(time),
+        has_position=action.position is not None,
+        position=make("geometry_msgs/msg/Point", x=x, y=y, z=z),
+        status=STATUSES.index(action.status),
+        confidence=action.confidence,
+        **action.model_dump(include=texts),
+    )
+
+
+def jpeg_image(time: int, frame: str, jpeg: bytes) -> Any:
+    data = np.frombuffer(jpeg, np.uint8)
+    return make(topics.COMPRESSED_IMAGE, header=header(time, frame), format="jpeg", data=data)
+
+
+def camera_info(time: int, frame: str, size: tuple[int, int], matrix: list[list[float]]) -> Any:
+    k = np.array(matrix)
+    return make(
+        topics.CAMERA_INFO,
+        header=header(time, frame),
+        width=size[0],
+        height=size[1],
+        distortion_model="plumb_bob",
+        d=np.zeros(5),
+        k=k.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.column_stack([k, np.zeros(3)]).ravel(),
+        binning_x=0,
+        binning_y=0,
+        roi=make(
+            "sensor_msgs/msg/RegionOfInterest", x_offset=0, y_offset=0, height=0, width=0, do_rectify=False
+        ),
+    )
+
+
+def transform(time: int, parent: str, child: str, position: Point, orientation: Quaternion) -> Any:
+    stamped = make(
+        "geometry_msgs/msg/TransformStamped",
+        header=header(time, parent),
+        child_frame_id=child,
+        transform=make(
+            "geometry_msgs/msg/Transform",
+            translation=make("geometry_msgs/msg/Vector3", **dict(zip("xyz", position, strict=True))),
+            rotation=make("geometry_msgs/msg/Quaternion", **dict(zip("xyzw", orientation, strict=True))),
+        ),
+    )
+    return make(topics.TF, transforms=[stamped])
+
+
+def base_transform(time: int, pose: Pose) -> Any:
+    turn = (0.0, 0.0, math.sin(pose.yaw / 2), math.cos(pose.yaw / 2))
+    return transform(time, "map", "base_link", (pose.x, pose.y, 0.0), turn)

@@ -1,0 +1,34 @@
+"""The durable queues of model work. A job is added in the same transaction as its fact."""
+
+from tagmem_ros.facts.store import Store
+
+INDEX = "index"  # snapshots for the visual index
+TAG = "tag"  # chunks for the vision-language model
+
+
+class Jobs:
+    def __init__(self, store: Store, queue: str) -> None:
+        self._store = store
+        self._queue = queue
+
+    def add(self, fact_id: int, priority: float = 0.0) -> None:
+        self._store.db.execute(
+            "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", (fact_id, self._queue, priority)
+        )
+
+    def next(self) -> int | None:
+        """The fact with the highest priority, oldest first. It stays queued until `finish`."""
+        fact_id: int | None = self._store.value(
+            "SELECT fact FROM jobs WHERE queue = ? ORDER BY priority DESC, fact LIMIT 1", self._queue
+        )
+        return fact_id
+
+    def finish(self, fact_id: int) -> bool:
+        """Call it in the transaction that stores the result. False if the fact was forgotten meanwhile."""
+        deleted = self._store.db.execute(
+            "DELETE FROM jobs WHERE fact = ? AND queue = ?", (fact_id, self._queue)
+        )
+        return deleted.rowcount > 0
+
+    def __len__(self) -> int:
+        return int(self._store.value("SELECT count(*) FROM jobs WHERE queue = ?", self._queue))

@@ -1,0 +1,69 @@
+"""The append-only log of facts, with the pictures that belong to them."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from tagmem_ros.facts.records import Fact
+from tagmem_ros.facts.store import Store
+
+F = TypeVar("F", bound=Fact)
+
+
+class Log:
+    """A fact's id is its order of arrival. Its stamp is its order in time."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def append(self, fact: Fact, jpeg: bytes | None = None) -> int | None:
+        """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
+        if self.id_of(fact) is not None:
+            return None
+        db = self._store.db
+        row = (fact.kind, fact.stamp, fact.key, fact.model_dump_json(exclude_defaults=True))
+        fact_id = db.execute("INSERT INTO facts (kind, stamp, key, body) VALUES (?, ?, ?, ?)", row).lastrowid
+        if jpeg is not None:
+            db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
+        return fact_id
+
+    def id_of(self, fact: Fact) -> int | None:
+        """The id of the stored fact that this one repeats."""
+        if fact.key is None:
+            return None
+        found: int | None = self._store.value(
+            "SELECT id FROM facts WHERE key = ? AND kind = ?", fact.key, fact.kind
+        )
+        return found
+
+    def get(self, kind: type[F], fact_id: int) -> F | None:
+        body = self._store.value("SELECT body FROM facts WHERE id = ? AND kind = ?", fact_id, kind.kind)
+        return None if body is None else kind.model_validate_json(body)
+
+    def image(self, fact_id: int) -> bytes | None:
+        jpeg: bytes | None = self._store.value("SELECT jpeg FROM images WHERE fact = ?", fact_id)
+        return jpeg
+
+    def between(
+        self, kind: type[F], since: float = 0.0, until: float = float("inf")
+    ) -> Iterator[tuple[int, F]]:
+        """Facts of one kind with their ids, in order of time. Both ends are included."""
+        rows = self._store.db.execute(
+            "SELECT id, body FROM facts WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
+            (kind.kind, since, until),
+        )
+        return ((fact_id, kind.model_validate_json(body)) for fact_id, body in rows)
+
+    def since(self, stamp: float, kinds: Sequence[type[Fact]]) -> Iterator[tuple[int, Fact]]:
+        """Facts of several kinds from a stamp on, in order of time."""
+        named = {kind.kind: kind for kind in kinds}
+        rows = self._store.db.execute(
+            "SELECT id, kind, body FROM facts WHERE stamp >= ? ORDER BY stamp, id", (stamp,)
+        )
+        return ((id_, named[kind].model_validate_json(body)) for id_, kind, body in rows if kind in named)
+
+    def count(self, kind: type[Fact]) -> int:
+        return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
+
+    def newest(self) -> float:
+        """The latest stamp, or 0 in an empty log."""
+        return float(self._store.value("SELECT max(stamp) FROM facts") or 0.0)

@@ -1,0 +1,102 @@
+"""The rooms and surfaces of a map, as the places file gives them."""
+
+import math
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field, model_validator
+from shapely import Point, Polygon
+
+from tagmem_ros.facts.records import Fact, Name, Pose
+from tagmem_ros.files import Strict
+from tagmem_ros.language.names import name_key
+
+REACH = 1.2  # metres from the base to the edge of a surface that it works at
+DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
+TYPICAL_SIZE = (0.6, 0.6)
+
+XY = tuple[float, float]
+
+
+class Room(Strict):
+    """An outline, or a point that claims all that is nearer to it than to another. Or just a name."""
+
+    name: Name = Field(min_length=1)
+    polygon: Annotated[tuple[XY, ...], Field(min_length=3)] | None = None
+    point: XY | None = None
+
+    @cached_property
+    def outline(self) -> Polygon | None:
+        return Polygon(self.polygon) if self.polygon else None
+
+
+class Surface(Strict):
+    """A piece of furniture: the centre of its top, with or without height, and its extent along x and y."""
+
+    name: Name = Field(min_length=1)
+    room: Name = ""
+    position: Annotated[tuple[float, ...], Field(min_length=2, max_length=3)] | None = None
+    size: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] | None = None
+
+    @property
+    def radius(self) -> float:
+        return math.hypot(*(self.size or TYPICAL_SIZE)) / 2
+
+    def distance(self, x: float, y: float) -> float:
+        """From a point to this surface's edge: 0 on it, and infinite if it has no position."""
+        if self.position is None:
+            return math.inf
+        width, depth = self.size or TYPICAL_SIZE
+        across, along = abs(x - self.position[0]) - width / 2, abs(y - self.position[1]) - depth / 2
+        return math.hypot(max(across, 0), max(along, 0))
+
+
+class Places(Fact):
+    kind = "places"
+
+    map: Name = "map"
+    rooms: tuple[Room, ...] = ()
+    surfaces: tuple[Surface, ...] = ()
+
+    @model_validator(mode="after")
+    def _surfaces_are_in_known_rooms(self) -> "Places":
+        known = {name_key(room.name) for room in self.rooms}
+        for surface in self.surfaces:
+            if known and surface.room and name_key(surface.room) not in known:
+                raise ValueError(
+                    f"the surface {surface.name!r} is in {surface.room!r}, which is not under rooms"
+                )
+        return self
+
+    def room_at(self, x: float, y: float) -> str:
+        """The name of the room at a point, or nothing."""
+        here = Point(x, y)
+        outlined = [
+            (room.outline.distance(here), room.outline.area, room.name) for room in self.rooms if room.outline
+        ]
+        if outlined and min(outlined)[0] <= DOORWAY:
+            return min(outlined)[2]
+        marked = [(math.dist(room.point, (x, y)), room.name) for room in self.rooms if room.point]
+        return min(marked)[1] if marked else ""
+
+    def room_of(self, surface: Surface) -> str:
+        return surface.room or (self.room_at(*surface.position[:2]) if surface.position else "")
+
+    def surfaces_named(self, name: str, room: str = "") -> list[Surface]:
+        """The surfaces of that name, in that room if one is given."""
+        named = [surface for surface in self.surfaces if name_key(surface.name) == name_key(name)]
+        return [surface for surface in named if self._may_be_in(surface, room)]
+
+    def surface_at(self, x: float, y: float, room: str, *, within: float) -> Surface | None:
+        """The nearest surface of a room, if it is within that many metres."""
+        near = [s for s in self.surfaces if s.distance(x, y) <= within and self._may_be_in(s, room)]
+        return min(near, key=lambda surface: surface.distance(x, y), default=None)
+
+    def surface_before(self, pose: Pose, room: str) -> Surface | None:
+        """The surface that the robot faces and can reach."""
+        ahead = REACH / 2
+        x, y = pose.x + ahead * math.cos(pose.yaw), pose.y + ahead * math.sin(pose.yaw)
+        return self.surface_at(x, y, room, within=REACH - ahead)
+
+    def _may_be_in(self, surface: Surface, room: str) -> bool:
+        return not room or name_key(self.room_of(surface)) in ("", name_key(room))

@@ -1,0 +1,161 @@
+"""The store: one SQLite file in a private folder, with one writer and any number of readers."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from tagmem_ros.errors import TagmemError
+
+FILE_NAME = "memory.db"
+APPLICATION_ID = int.from_bytes(b"TAGM", "big")
+MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
+"""Script n takes a store from format n - 1 to format n. A released script never changes."""
+
+
+class StoreError(TagmemError):
+    """The store cannot be opened or written."""
+
+
+class Store:
+    """Each thread gets a connection of its own, so a long read or write holds up no reader."""
+
+    def __init__(self, folder: Path, *, readonly: bool = False) -> None:
+        """Raises StoreError if the store is missing, in use, damaged, or from a newer version."""
+        self.folder = folder
+        self.readonly = readonly
+        self._file = folder / FILE_NAME
+        self._local = threading.local()
+        self._write_lock = threading.RLock()
+        self._resources = ExitStack()
+        try:
+            self._open()
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError | sqlite3.Error):
+                raise StoreError(f"cannot open the memory in {folder}: {error}") from None
+            raise
+
+    def _open(self) -> None:
+        if self.readonly and not self._file.exists():
+            raise StoreError(f"no memory in {self.folder}; `tagmem ingest` or the node makes one")
+        if not self.readonly:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            try:
+                lock = FileLock(self.folder / "writer.lock", timeout=0, mode=0o600, thread_local=False)
+                self._resources.enter_context(lock)
+            except Timeout:
+                raise StoreError(f"another process is writing to the memory in {self.folder}") from None
+            if not self._file.exists():
+                self._file.touch(mode=0o600)
+        version = self.value("PRAGMA user_version")
+        if (
+            self.value("SELECT count(*) FROM sqlite_master")
+            and self.value("PRAGMA application_id") != APPLICATION_ID
+        ):
+            raise StoreError(f"{self._file} is not a tagmem store")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"the memory in {self.folder} has format {version}, from a newer tagmem; "
+                f"this one reads up to {len(MIGRATIONS)}"
+            )
+        if version < len(MIGRATIONS):
+            self._migrate(version)
+
+    def _migrate(self, version: int) -> None:
+        if self.readonly:
+            raise OutdatedError(self.folder)
+        self.db.execute("PRAGMA journal_mode = WAL")
+        with self.writing():
+            for script in MIGRATIONS[version:]:
+                self.run_script(script)
+            self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """This thread's connection."""
+        try:
+            connection: sqlite3.Connection = self._local.connection
+        except AttributeError:
+            connection = sqlite3.connect(
+                self._file, timeout=30, isolation_level=None, check_same_thread=False
+            )
+            self._resources.callback(connection.close)
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA synchronous = NORMAL")
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute(f"PRAGMA query_only = {int(self.readonly)}")
+            self._local.connection = connection
+        return connection
+
+    def value(self, sql: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.db.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """All or nothing. Inside another `writing`, it joins that transaction.
+
+        Raises StoreError if the disk refuses.
+        """
+        if self.readonly:
+            raise StoreError(f"the memory in {self.folder} was opened for reading")
+        with self._write_lock:
+            if self.db.in_transaction:
+                yield
+                return
+            try:
+                with self.db:
+                    self.db.execute("BEGIN IMMEDIATE")
+                    yield
+            except sqlite3.OperationalError as error:
+                raise StoreError(f"cannot write to the memory in {self.folder}: {error}") from error
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One consistent view, whatever is written meanwhile. Write nothing inside it."""
+        if self.db.in_transaction:
+            yield
+            return
+        with self.db:
+            self.db.execute("BEGIN")
+            yield
+
+    def run_script(self, script: Path) -> None:
+        """Unlike `executescript`, this stays inside the open transaction."""
+        statement = ""
+        for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                self.db.execute(statement)
+                statement = ""
+
+    def get(self, key: str, default: Any = None) -> Any:
+        """A value that `put` kept."""
+        value = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if value is None else value
+
+    def put(self, key: str, value: str | float | None) -> None:
+        self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def sync(self) -> None:
+        """A commit outlives the process at once. This makes it outlive a power loss too."""
+        with self._file.with_name(f"{FILE_NAME}-wal").open("rb") as journal:
+            os.fsync(journal)
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+class OutdatedError(StoreError):
+    """A reader met a store that only a writer can bring up to date."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"the memory in {folder} needs an update; run `tagmem reindex --db {folder}`")

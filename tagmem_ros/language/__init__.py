@@ -1,0 +1,1 @@
+"""English without a model: names, sentences and queries."""

@@ -1,0 +1,35 @@
+"""Names as people and programs write them: SprayBottle, spray_bottle and "spray bottles" are one."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import inflection
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def words(name: str) -> list[str]:
+    """The lower-case words of a name."""
+    return _WORD.findall(_CAMEL.sub(" ", unicodedata.normalize("NFKC", name)).casefold())
+
+
+@lru_cache(maxsize=8192)
+def plain(name: str) -> str:
+    """A name as it is said: "spray bottle"."""
+    return " ".join(words(name))
+
+
+@lru_cache(maxsize=8192)
+def name_key(name: str) -> str:
+    """The same for all spellings of a name.
+
+    It is a plural, because plural rules agree where singular rules slip: "olives" is not "olife".
+    """
+    *first, last = words(name) or [""]
+    return inflection.pluralize("".join(first) + (inflection.singularize(last) or last))
+
+
+def is_plural(word: str) -> bool:
+    return inflection.singularize(word) != word and inflection.pluralize(word) == word and word[-1] in "se"

@@ -1,0 +1,1 @@
+"""The ROS edge: the memory node, message conversion and the client."""

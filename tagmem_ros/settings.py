@@ -1,0 +1,126 @@
+"""Every setting, once: the source of ROS parameters, YAML files, --set and the table in the docs."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+from pydantic.fields import FieldInfo
+
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.files import Keyword, Strict, read_yaml
+
+
+def _listed(value: Any) -> Any:
+    """A launch argument or --set gives a list as text with commas."""
+    if isinstance(value, str):
+        value = [item.strip(" '\"") for item in value.strip(" []").split(",")]
+    return [item for item in value if item != ""] if isinstance(value, list | tuple) else value
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+
+class Topics(Strict):
+    cameras: Names = Field((), description="Image or CompressedImage topics. Empty: every colour camera.")
+    pose: str = Field("", description="An Odometry or pose topic with the base's pose in the map. Empty: TF.")
+
+
+class Frames(Strict):
+    map: str = Field("map", min_length=1, description="The fixed frame that poses and places are in.")
+    base: str = Field("base_link", min_length=1, description="The robot's base frame.")
+    max_age: float = Field(30.0, gt=0, description="Seconds for which the last transform stands.")
+
+
+class Snapshots(Strict):
+    period: float = Field(4.0, gt=0, description="Seconds between snapshots while the view keeps changing.")
+    max_side: int = Field(
+        1280, ge=64, le=4096, description="Larger frames are scaled down to this many pixels."
+    )
+    quality: int = Field(85, ge=10, le=100, description="JPEG quality. A camera's own JPEG is kept as it is.")
+
+
+class Chunks(Strict):
+    seconds: float = Field(30.0, gt=0, description="A chunk ends at an action, or after this long.")
+
+
+class Find(Strict):
+    effort: Keyword[Literal["beliefs", "vision", "model"]] = Field(
+        "vision", description="How far a find goes when its request does not say."
+    )
+    timeout: float = Field(
+        20.0, gt=0, description="Seconds to wait for a model when the request does not say."
+    )
+
+
+class Recall(Strict):
+    max_texts: int = Field(12, ge=1, le=1000, description="Text entries in a recall.")
+    max_images: int = Field(8, ge=0, le=64, description="Pictures in a recall.")
+
+
+class Vision(Strict):
+    enabled: bool = Field(True, description="Index snapshots with the local models.")
+
+
+class Settings(Strict):
+    db: str = Field("~/.ros/tagmem", min_length=1, description="The store's folder.")
+    places: str = Field("", description="A YAML file of rooms and surfaces.")
+    autostart: bool = Field(True, description="The node configures and activates itself.")
+    topics: Topics = Topics()
+    frames: Frames = Frames()
+    snapshots: Snapshots = Snapshots()
+    chunks: Chunks = Chunks()
+    find: Find = Find()
+    recall: Recall = Recall()
+    vision: Vision = Vision()
+
+    @classmethod
+    def load(cls, file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":
+        """The defaults, then a YAML file (plain, or a ROS parameter file), then dotted overrides.
+
+        Raises TagmemError for a bad file, key or value.
+        """
+        settings = cls()
+        if file is not None:
+            values = dict(_dotted(read_yaml(file)))
+            if values.get("places"):
+                values["places"] = str(file.parent / Path(str(values["places"])).expanduser())
+            settings = settings.updated(values, origin=str(file))
+        return settings.updated(overrides or {})
+
+    def updated(self, values: Mapping[str, Any], *, origin: str = "setting") -> "Settings":
+        """A copy with new values for dotted keys, such as `vision.enabled`."""
+        known = {key: value for key, _, value in self.described()}
+        for key, value in values.items():
+            if key.strip().lower() not in known:
+                raise TagmemError(f"{origin}: {key}: unknown key{_hint(key, list(known))}")
+            known[key.strip().lower()] = value
+        nested: dict[str, Any] = {}
+        for key, value in known.items():
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+        with validating(origin):
+            return Settings.model_validate(nested)
+
+    def described(self) -> Iterator[tuple[str, FieldInfo, Any]]:
+        """Each dotted key with its description and value."""
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if isinstance(value, Strict):
+                for inner, inner_field in type(value).model_fields.items():
+                    yield f"{name}.{inner}", inner_field, getattr(value, inner)
+            else:
+                yield name, field, value
+
+
+def _dotted(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in content.items():
+        if isinstance(value, dict):
+            yield from _dotted(value, "" if key == "ros__parameters" else f"{prefix}{key}.")
+        elif key != "use_sim_time":
+            yield prefix + key, value
+
+
+def _hint(key: str, known: list[str]) -> str:
+    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(key, known, n=1))

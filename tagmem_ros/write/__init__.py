@@ -1,0 +1,1 @@
+"""From messages to facts: poses, snapshots, chunks and model work."""

@@ -1,0 +1,58 @@
+"""ROS messages as the core's own types. They are read by field name, so rclpy's and a bag's both work."""
+
+from typing import Any, Literal
+
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.facts.records import Action, Intrinsics, Point, Quaternion
+
+STATUSES: tuple[Literal["succeeded", "started", "failed"], ...] = ("succeeded", "started", "failed")
+
+
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + stamp.nanosec / 1e9)
+
+
+def point(message: Any) -> Point:
+    return (message.x, message.y, message.z)
+
+
+def quaternion(message: Any) -> Quaternion:
+    return (message.x, message.y, message.z, message.w)
+
+
+def action(event: Any) -> Action:
+    """Raises TagmemError for an ActionEvent that is empty or past a limit."""
+    if event.status >= len(STATUSES):
+        raise TagmemError(f"action: status: {event.status} is not SUCCEEDED, STARTED or FAILED")
+    with validating("action"):
+        return Action(
+            stamp=seconds(event.header.stamp),
+            id=event.id,
+            verb=event.verb,
+            object=event.object,
+            instance=event.instance,
+            surface=event.surface,
+            room=event.room,
+            position=point(event.position) if event.has_position else None,
+            status=STATUSES[event.status],
+            actor=event.actor,
+            confidence=round(event.confidence, 6) or 1.0,
+            text=event.text,
+        )
+
+
+def sentence(topic: str, text: str) -> Action:
+    """A line from ~/utterances, or from ~/action_text."""
+    if not text.strip():
+        raise TagmemError("the text is empty")
+    with validating("sentence"):
+        return Action(verb="instruct" if topic.endswith("utterances") else "", text=text)
+
+
+def intrinsics(info: Any) -> Intrinsics | None:
+    """None for a camera that is not calibrated."""
+    fx, _, cx, _, fy, cy = (float(value) for value in info.k[:6])
+    if not (fx and fy and info.width and info.height):
+        return None
+    with validating("camera info"):
+        return Intrinsics(fx=fx / info.width, fy=fy / info.height, cx=cx / info.width, cy=cy / info.height)

@@ -1,0 +1,58 @@
+"""Benchmark houses: seeded, rendered episodes with known answers."""
+
+import os
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+from tqdm import tqdm
+
+from tagmem_ros.errors import TagmemError
+
+__all__ = ["MAX_DENSITY", "make_houses"]
+
+MAX_DENSITY = 10
+FURNITURE = Path("/usr/share/sweethome3d/furniture")
+
+# MuJoCo reads this when it is first imported. Its own default needs a display.
+os.environ.setdefault("MUJOCO_GL", "egl")
+
+
+def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> list[Path]:
+    """Make the houses of `count` seeds from `seed` on, and return their episode folders, two a house.
+
+    Episodes that `out` holds already are kept. `density` scales the robot's carries and the chatter.
+    Raises TagmemError for a bad argument, or if the renderer or the furniture is missing.
+    """
+    if seed < 0 or count < 1:
+        raise TagmemError(f"the seed must be 0 or more and the count 1 or more, not {seed} and {count}")
+    if not 0 < density <= MAX_DENSITY:
+        raise TagmemError(f"the density must be above 0 and at most {MAX_DENSITY}, not {density:g}")
+    if missing := [name for name in ("mujoco", "trimesh") if not find_spec(name)]:
+        raise TagmemError(f"making houses needs {' and '.join(missing)}: pip install 'tagmem_ros[houses]'")
+    if not any(FURNITURE.glob("*.sh3f")):
+        raise TagmemError(f"no furniture in {FURNITURE}: apt install sweethome3d-furniture")
+    try:
+        from bag_tools.houses.episode import film, pack_episode, write_parts
+    except (ImportError, AttributeError, RuntimeError) as error:
+        raise TagmemError(f"MuJoCo cannot render ({error}): apt install libegl1 libgl1-mesa-dri") from error
+    from bag_tools.houses.rules import TWINS
+    from bag_tools.houses.story import draw_story
+
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TagmemError(f"{out}: cannot make this folder: {error.strerror}") from error
+    suffix = "" if density == 1 else f"_x{density:g}"
+    episodes = []
+    for house in tqdm(range(seed, seed + count), unit="house", disable=None):
+        twins = {twin: out / f"house_{house}{suffix}_{twin}" for twin in TWINS}
+        episodes += twins.values()
+        if wanted := {twin: episode for twin, episode in twins.items() if not episode.exists()}:
+            with tempfile.TemporaryDirectory(prefix=".parts", dir=out) as parts:
+                story = draw_story(house, density)
+                sightings = film(story, house, Path(parts, "frames"))
+                for twin, episode in wanted.items():
+                    write_parts(story, sightings, house, twin, Path(parts))
+                    pack_episode(Path(parts), episode)
+    return episodes

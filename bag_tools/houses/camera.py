@@ -1,0 +1,155 @@
+"""The robot's camera: a picture for each second of a story, and which objects it shows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from random import Random
+
+import cv2
+import mujoco
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from bag_tools.description import Camera
+from bag_tools.houses import models
+from bag_tools.houses.layout import Pose
+from bag_tools.houses.scene import build_scene, yaw_quaternion
+from bag_tools.houses.sightings import Sighting
+from bag_tools.houses.story import Story
+from bag_tools.houses.things import Thing
+
+WIDTH, HEIGHT = 640, 480
+CAMERA = Camera(fx=500.0, fy=500.0, cx=(WIDTH - 1) / 2, cy=(HEIGHT - 1) / 2, height=1.35, pitch=0.47)
+HALF_VIEW = 0.85  # radians: the pitched camera sees wider at the bottom of its picture
+HIDDEN = 5  # a geom group that MuJoCo does not draw
+JPEG_QUALITY = 85
+Pixels = NDArray[np.uint8]
+Shot = tuple[bytes, dict[Thing, Sighting]]
+
+
+class Studio:
+    """A story's house, ready to be photographed. Get one from `studio`."""
+
+    def __init__(self, story: Story, seed: int) -> None:
+        self._story = story
+        self._model = model = build_scene(Random(seed), story.layout, story.things)
+        model.vis.global_.fovy = math.degrees(2 * math.atan(HEIGHT / 2 / CAMERA.fy))
+        model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
+        model.vis.map.znear = 0.1 / model.stat.extent
+        model.vis.quality.shadowsize = model.vis.quality.offsamples = 0  # smoothed edges would blend ids
+        self._data = mujoco.MjData(model)
+        self._scene = mujoco.MjvScene(model, model.ngeom + 10)
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        layout = story.layout
+        self._walls = shapely.union_all([wall for room in layout.rooms for wall in layout.walls(room)])
+        shapely.prepare(self._walls)
+        self._furniture = [_outline(piece.footprint()) for piece in layout.surfaces + layout.fixtures]
+        self._points = {thing: _sample_points(thing) for thing in story.things}
+        self._last: tuple[object, Shot] | None = None
+
+    def close(self) -> None:
+        self._context.free()
+
+    def shoot(self, t: int) -> Shot:
+        """The frame at `t` as a JPEG, and the things in it. A still robot in a still house is drawn once."""
+        pose = self._story.robot.poses[t]
+        state = (pose, [thing.stay(t) for thing in self._story.things])
+        if self._last is None or self._last[0] != state:
+            self._last = state, self._render(pose, t)
+        return self._last[1]
+
+    def _render(self, pose: Pose, t: int) -> Shot:
+        shown = self._arrange(pose, t)
+        view = mujoco.MjvCamera()
+        view.lookat = [*pose.ahead(math.cos(CAMERA.pitch), 0), CAMERA.height - math.sin(CAMERA.pitch)]
+        view.distance, view.azimuth, view.elevation = 1.0, math.degrees(pose.yaw), -math.degrees(CAMERA.pitch)
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self._model, self._data, mujoco.MjvOption(), None, view, everything, self._scene
+        )
+        # A lens's slight softness, which also takes the steps out of edges.
+        picture = cv2.GaussianBlur(self._draw(ids=False)[..., ::-1], (3, 3), 0.55)
+        jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        if not shown:
+            return jpeg, {}
+        bodies = self._bodies(self._draw(ids=True))
+        sightings = {}
+        for body, thing in shown.items():
+            if (mask := (bodies == body).view(np.uint8)).any():
+                sightings[thing] = Sighting.measure(picture, mask, self._full_box(thing, pose, t))
+        return jpeg, sightings
+
+    def _arrange(self, pose: Pose, t: int) -> dict[int, Thing]:
+        """Set each thing in its place and hide what the camera cannot see. Returns the rest, by body."""
+        things, outlines = self._story.things, []
+        for index, thing in enumerate(things):
+            at, z = thing.position(t) or (Pose(-99, -99, 0), 0)
+            self._data.mocap_pos[index], self._data.mocap_quat[index] = (
+                (at.x, at.y, z),
+                yaw_quaternion(at.yaw),
+            )
+            x, y = thing.size[0] / 2, thing.size[1] / 2
+            outlines.append([at.ahead(i * x, j * y) for i in (-1, 0, 1) for j in (-1, 0, 1)])
+        points = np.array(outlines + self._furniture)
+        bearings = np.arctan2(points[..., 1] - pose.y, points[..., 0] - pose.x)
+        rays = shapely.linestrings(np.stack([np.broadcast_to(pose[:2], points.shape), points], axis=2))
+        in_view = (np.cos(bearings - pose.yaw) > math.cos(HALF_VIEW)) & ~shapely.intersects(self._walls, rays)
+        drawn = np.append(True, in_view.any(axis=1))
+        self._model.geom_group[:] = np.where(drawn[self._model.geom_bodyid], 0, HIDDEN)
+        mujoco.mj_kinematics(self._model, self._data)
+        mujoco.mj_camlight(self._model, self._data)
+        return {body: thing for body, thing in enumerate(things, 1) if drawn[body]}
+
+    def _draw(self, *, ids: bool) -> Pixels:
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_SEGMENT] = ids
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_IDCOLOR] = ids
+        viewport, rgb = mujoco.MjrRect(0, 0, WIDTH, HEIGHT), np.empty((HEIGHT, WIDTH, 3), np.uint8)
+        mujoco.mjr_render(viewport, self._scene, self._context)
+        mujoco.mjr_readPixels(rgb, None, viewport, self._context)
+        return rgb[::-1]
+
+    def _bodies(self, ids: Pixels) -> NDArray[np.int16]:
+        body_of = np.zeros(self._scene.ngeom + 1, np.int16)
+        for geom in self._scene.geoms[: self._scene.ngeom]:
+            body_of[geom.segid + 1] = self._model.geom_bodyid[geom.objid]
+        return body_of.take(ids[..., 0] + 256 * ids[..., 1].astype(np.int32))
+
+    def _full_box(self, thing: Thing, pose: Pose, t: int) -> float:
+        """The area that its box would have, were nothing in front of it and the picture endless."""
+        position = thing.position(t)
+        assert position
+        x, y, z = self._points[thing].T
+        u, v = project(pose, np.column_stack([*position[0].ahead(x, y), z + position[1]])).T
+        return float(np.ptp(u) * np.ptp(v))
+
+
+def project(pose: Pose, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Points of the map, as pixels of the camera on a base at `pose`."""
+    ahead, left = Pose(0, 0, -pose.yaw).ahead(points[:, 0] - pose.x, points[:, 1] - pose.y)
+    depth, up = Pose(0, 0, CAMERA.pitch).ahead(ahead, points[:, 2] - CAMERA.height)
+    return np.column_stack([CAMERA.cx - CAMERA.fx * left / depth, CAMERA.cy - CAMERA.fy * up / depth])
+
+
+def _outline(footprint: shapely.Polygon) -> list[tuple[float, float]]:
+    x0, y0, x1, y1 = footprint.bounds
+    return [(x, y) for x in np.linspace(x0, x1, 3) for y in np.linspace(y0, y1, 3)]
+
+
+def _sample_points(thing: Thing) -> NDArray[np.float64]:
+    points = np.vstack([part.points for part in models.load(thing.model)])
+    return np.asarray(points[:: len(points) // 1000 + 1] * thing.size / models.real_size(thing.model))
+
+
+@contextmanager
+def studio(story: Story, seed: int) -> Iterator[Studio]:
+    context = mujoco.GLContext(WIDTH, HEIGHT)
+    try:
+        context.make_current()
+        with closing(Studio(story, seed)) as opened:
+            yield opened
+    finally:
+        context.free()

@@ -44,7 +44,7 @@ def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> li
     except OSError as error:
         raise TagmemError(f"{out}: cannot make this folder: {error.strerror}") from error
     suffix = "" if density == 1 else f"_x{density:g}"
-    episodes = []
+    episodes: list[Path] = []
     for house in tqdm(range(seed, seed + count), unit="house", disable=None):
         twins = {twin: out / f"house_{house}{suffix}_{twin}" for twin in TWINS}
         episodes += twins.values()

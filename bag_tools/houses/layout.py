@@ -6,13 +6,16 @@ import math
 from dataclasses import dataclass
 from itertools import accumulate, combinations
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from bag_tools.houses.catalogue import CATALOGUE
 
 Point = tuple[float, float]
+Length = TypeVar("Length", float, NDArray[np.float64])
 APPLIANCES = ("dryer", "washing machine")
 WALL = 0.06  # each room's half of a wall's thickness
 DOOR = 0.95
@@ -30,8 +33,8 @@ class Pose(NamedTuple):
     y: float
     yaw: float
 
-    def ahead(self, x: float, y: float) -> Point:
-        """A point of this pose's own frame, in the map."""
+    def ahead(self, x: Length, y: Length) -> tuple[Length, Length]:
+        """A point, or many, of this pose's own frame, in the map."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         return self.x + x * cos - y * sin, self.y + x * sin + y * cos
 

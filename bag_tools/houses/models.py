@@ -62,7 +62,7 @@ def _entry(model: str) -> dict[str, str]:
 
 def real_size(model: str) -> NDArray[np.float64]:
     """Width, depth and height in metres, as the library gives them."""
-    return np.array([float(_entry(model)[side]) for side in ("width", "depth", "height")]) / 100
+    return np.array([float(_entry(model)[side]) / 100 for side in ("width", "depth", "height")])
 
 
 @cache
@@ -98,10 +98,11 @@ def _read(model: str) -> list[trimesh.Trimesh]:
 
 def _simplified(mesh: trimesh.Trimesh, cell: NDArray[np.float64]) -> Part:
     """Merge the vertices in each cell. Corners keep their own normals and uv, so the look survives."""
-    first, group = trimesh.grouping.unique_rows(np.floor(mesh.vertices / cell).astype(np.int64))
+    cells = np.floor(mesh.vertices / cell).astype(np.int64)
+    first, group = trimesh.grouping.unique_rows(cells)  # type: ignore[no-untyped-call]
     a, b, c = group[mesh.faces].T
     faces = mesh.faces[(a != b) & (b != c) & (a != c)]
-    material = getattr(mesh.visual, "material", trimesh.visual.material.SimpleMaterial())
+    material = getattr(mesh.visual, "material", trimesh.visual.material.SimpleMaterial())  # type: ignore[no-untyped-call]
     uv = getattr(mesh.visual, "uv", None)
     textured = uv is not None and material.image is not None and material.image.width > 2
     opacity = float(np.ravel(material.kwargs.get("d", 1))[0])

@@ -85,7 +85,9 @@ class _Examiner:
             if placings:
                 stay = self.rng.choice(placings)
                 question = self._placed("recall", "place", about(self.rng, "recall", thing), [(thing, stay)])
-                yield question | {"t": later.start - 0.3 for later in thing.stays[stay + 1 :][:1]}
+                if later := thing.stays[stay + 1 :]:
+                    question["t"] = round(later[0].start - 0.3, 1)
+                yield question
 
     def resume(self) -> Iterator[Question]:
         for verb in ("press", "place", "visit"):

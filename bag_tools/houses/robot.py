@@ -123,7 +123,7 @@ class Robot:
 
 
 def localise(rng: Random, poses: list[Pose]) -> list[Pose]:
-    """The poses as a localiser reports them: off by about 4 cm and 1.2 degrees, drifting as the robot moves."""
+    """The poses as a localiser reports them: about 4 cm and 1 degree off, drifting as the robot moves."""
     error, reported = [0.0, 0.0, 0.0], []
     for before, pose in pairwise([poses[0], *poses]):
         if pose != before:

@@ -72,7 +72,7 @@ def _text(rng: Random, topic: str, subject: _Subject, home: Furniture, *, room_i
     place = phrase(rng, "place_in_room", surface=home.name, room=home.room)
     if rng.random() < 0.8 and room_implied:
         place = f"the {home.name}"
-    return spoken(rng, phrase(rng, topic, plural=subject.plural, things=subject.words, place=place))
+    return spoken(rng, phrase(rng, topic, subject.plural, things=subject.words, place=place))
 
 
 def rule_for(rules: list[Rule], thing: Thing) -> Rule | None:

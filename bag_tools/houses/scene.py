@@ -27,6 +27,21 @@ def yaw_quaternion(yaw: float) -> list[float]:
 
 def build_scene(rng: Random, layout: Layout, things: Things) -> Any:
     """Body `i + 1` is thing `i`, then come the furniture's bodies. Walls and floors are the world's own."""
+    spec = lit_scene()
+    for thing in things:
+        paint = CATALOGUE.colours[thing.colour] if thing.colour else None
+        add_model(spec, spec.worldbody.add_body(mocap=True), thing.model, thing.size, paint)
+    for piece in layout.surfaces + layout.fixtures:
+        turned = yaw_quaternion(piece.pose.yaw + math.radians(piece.turn))
+        add_model(
+            spec, spec.worldbody.add_body(pos=[*piece.pose[:2], 0], quat=turned), piece.model, piece.size
+        )
+    for room in layout.rooms:
+        _add_room(spec, rng, layout, room)
+    return spec.compile()
+
+
+def lit_scene() -> Any:
     spec = mujoco.MjSpec()
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = [0.42] * 3, [0.22] * 3
     spec.visual.headlight.specular = [0.0] * 3
@@ -38,20 +53,10 @@ def build_scene(rng: Random, layout: Layout, things: Things) -> Any:
             specular=[0.25] * 3,
             castshadow=False,
         )
-    for thing in things:
-        paint = CATALOGUE.colours[thing.colour] if thing.colour else None
-        _add_model(spec, spec.worldbody.add_body(mocap=True), thing.model, thing.size, paint)
-    for piece in layout.surfaces + layout.fixtures:
-        turned = yaw_quaternion(piece.pose.yaw + math.radians(piece.turn))
-        _add_model(
-            spec, spec.worldbody.add_body(pos=[*piece.pose[:2], 0], quat=turned), piece.model, piece.size
-        )
-    for room in layout.rooms:
-        _add_room(spec, rng, layout, room)
-    return spec.compile()
+    return spec
 
 
-def _add_model(
+def add_model(
     spec: Any, body: Any, model: str, size: Sequence[float], paint: Sequence[float] | None = None
 ) -> None:
     parts = models.load(model)

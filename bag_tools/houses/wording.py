@@ -27,7 +27,7 @@ _AGREEMENT = {
 }
 
 
-def phrase(rng: Random, topic: str, *, plural: bool = False, **fields: str) -> str:
+def phrase(rng: Random, topic: str, plural: bool = False, /, **fields: str) -> str:
     agreeing = {word: forms[plural] for word, forms in _AGREEMENT.items()}
     return rng.choice(TEMPLATES[topic]).format(**agreeing, **fields)
 
@@ -36,7 +36,7 @@ def about(rng: Random, topic: str, thing: Thing, name: str | None = None) -> str
     """A question about one thing. Unless given a name, it sometimes uses one that the robot does not."""
     if not name and thing.kind.also and not thing.colour and rng.random() < SYNONYM_RATE:
         name = rng.choice(thing.kind.also)
-    return phrase(rng, topic, plural=thing.kind.plural, object=name or thing.name)
+    return phrase(rng, topic, thing.kind.plural, object=name or thing.name)
 
 
 def number(rng: Random, count: int) -> str:

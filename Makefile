@@ -4,6 +4,7 @@ SHELL := /bin/bash
 VENV ?= $(CURDIR)/.venv
 WHEELS ?= jazzy
 PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
+EDITABLE := --config-settings editable_mode=compat --editable
 SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
 RUN := source $(VENV)/local_setup.bash &&
@@ -34,11 +35,11 @@ $(VENV)/bin/pip:
 	touch $(VENV)/COLCON_IGNORE
 
 $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
-	$(PIP) --editable .
+	$(PIP) $(EDITABLE) .
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP) --editable '.[dev,houses]'
+	$(PIP) $(EDITABLE) '.[dev,houses]'
 	touch $@
 
 ifndef ROS_DISTRO
@@ -57,6 +58,6 @@ $(VENV)/.wheels: requirements/ros-$(WHEELS).txt | $(VENV)/bin/pip
 # The package is built into the venv, behind the checkout, so that edits count at once.
 $(VENV)/.built: CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* scripts/* launch/*.py config/*) | $(VENV)/.installed
 	$(BUILD) --paths . --cmake-args -DTAGMEM_PYTHON=$(VENV)/bin/python
-	cd $(SITE) && rm -rf bag_tools tagmem_cli tagmem_ros/__init__.py
+	cd $(SITE) && rm -rf bag_tools tagmem_cli tagmem_ros/__init__.py tagmem_ros-*.egg-info
 	cd $(SITE)/tagmem_ros && find . -mindepth 1 -maxdepth 1 ! -name msg ! -name srv ! -name action ! -name '*.so' -exec rm -rf {} +
 	touch $@

@@ -1,9 +1,9 @@
 """The append-only log of facts, with the pictures that belong to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TypeVar
 
-from tagmem_ros.facts.records import Fact
+from tagmem_ros.facts.records import Action, Fact, Snapshot
 from tagmem_ros.facts.store import Store
 
 F = TypeVar("F", bound=Fact)
@@ -53,17 +53,10 @@ class Log:
         )
         return ((fact_id, kind.model_validate_json(body)) for fact_id, body in rows)
 
-    def since(self, stamp: float, kinds: Sequence[type[Fact]]) -> Iterator[tuple[int, Fact]]:
-        """Facts of several kinds from a stamp on, in order of time."""
-        named = {kind.kind: kind for kind in kinds}
-        rows = self._store.db.execute(
-            "SELECT id, kind, body FROM facts WHERE stamp >= ? ORDER BY stamp, id", (stamp,)
-        )
-        return ((id_, named[kind].model_validate_json(body)) for id_, kind, body in rows if kind in named)
-
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
 
     def newest(self) -> float:
-        """The latest stamp, or 0 in an empty log."""
-        return float(self._store.value("SELECT max(stamp) FROM facts") or 0.0)
+        """The stamp of the latest action or snapshot, or 0."""
+        latest = "SELECT max(stamp) FROM facts WHERE kind = ?"
+        return max(float(self._store.value(latest, kind.kind) or 0.0) for kind in (Action, Snapshot))

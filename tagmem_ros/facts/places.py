@@ -68,6 +68,12 @@ class Places(Fact):
                 )
         return self
 
+    def is_room(self, name: str) -> bool:
+        return any(name_key(name) == name_key(room.name) for room in self.rooms)
+
+    def is_name(self, name: str) -> bool:
+        return self.is_room(name) or bool(self.surfaces_named(name))
+
     def room_at(self, x: float, y: float) -> str:
         """The name of the room at a point, or nothing."""
         here = Point(x, y)

@@ -25,7 +25,7 @@ class StoreError(TagmemError):
 class Store:
     """Each thread gets a connection of its own, so a long read or write holds up no reader."""
 
-    def __init__(self, folder: Path, *, readonly: bool = False) -> None:
+    def __init__(self, folder: Path, *, readonly: bool = False, create: bool = True) -> None:
         """Raises StoreError if the store is missing, in use, damaged, or from a newer version."""
         self.folder = folder
         self.readonly = readonly
@@ -33,6 +33,8 @@ class Store:
         self._local = threading.local()
         self._write_lock = threading.RLock()
         self._resources = ExitStack()
+        if (readonly or not create) and not self._file.exists():
+            raise StoreError(f"no memory in {folder}; `tagmem ingest` or the node makes one")
         try:
             self._open()
         except BaseException as error:
@@ -42,8 +44,6 @@ class Store:
             raise
 
     def _open(self) -> None:
-        if self.readonly and not self._file.exists():
-            raise StoreError(f"no memory in {self.folder}; `tagmem ingest` or the node makes one")
         if not self.readonly:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
@@ -144,6 +144,12 @@ class Store:
 
     def put(self, key: str, value: str | float | None) -> None:
         self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    @property
+    def size(self) -> int:
+        """The bytes in use."""
+        pages = self.value("PRAGMA page_count") - self.value("PRAGMA freelist_count")
+        return int(pages * self.value("PRAGMA page_size"))
 
     def sync(self) -> None:
         """A commit outlives the process at once. This makes it outlive a power loss too."""

@@ -8,7 +8,6 @@ CREATE TABLE facts (
     key TEXT,
     body TEXT NOT NULL
 );
-CREATE INDEX facts_by_stamp ON facts (stamp);
 CREATE INDEX facts_by_kind ON facts (kind, stamp);
 CREATE UNIQUE INDEX facts_by_key ON facts (key, kind) WHERE key IS NOT NULL;
 

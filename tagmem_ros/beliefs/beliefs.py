@@ -1,0 +1,97 @@
+"""Beliefs follow the log in order of time. A late fact takes them back to its stamp, and on from there."""
+
+import re
+from pathlib import Path
+
+from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
+from tagmem_ros.beliefs.hops import Hops
+from tagmem_ros.beliefs.tracks import Tracks
+from tagmem_ros.beliefs.vocabulary import Vocabulary
+from tagmem_ros.beliefs.whereabouts import Whereabouts
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import Action, Fact, Snapshot
+from tagmem_ros.facts.store import OutdatedError, Store
+from tagmem_ros.language.sentences import deeds
+
+VERSION = 1
+_SCHEMA = Path(__file__).with_name("schema.sql")
+
+
+class Beliefs:
+    def __init__(self, store: Store, log: Log) -> None:
+        self._store = store
+        self._log = log
+        self.entries = Entries(store)
+        self.hops = Hops(store)
+        self.whereabouts = Whereabouts(store, log)
+        self.vocabulary = Vocabulary(store, self.whereabouts)
+        self._tracks = Tracks(self.hops, log)
+        if store.get("beliefs_version") != VERSION:
+            if store.readonly:
+                raise OutdatedError(store.folder)
+            self.rebuild()
+
+    def learn(self, fact_id: int, fact: Fact) -> None:
+        """Take in a fact that was just logged. If it is late, that is left to `settle`."""
+        if isinstance(fact, Snapshot):
+            is_late = False  # nothing follows from a snapshot, so its order does not matter
+        else:
+            is_late = fact.stamp < (
+                self._store.value("SELECT max(stamp) FROM entries WHERE kind = 'text'") or 0
+            )
+        if is_late or fact.stamp >= self._store.get("unsettled", float("inf")):
+            self.revisit(fact.stamp)
+            return
+        self._derive(fact_id, fact)
+        if isinstance(fact, Action):
+            # Snapshots take their room from the actions up to their stamp.
+            for later in self.entries.earliest("image", fact.stamp, float("inf"), limit=1):
+                self.revisit(later.stamp)
+
+    def revisit(self, stamp: float) -> None:
+        """Note that all from a stamp on must be derived again."""
+        self._store.put("unsettled", min(stamp, self._store.get("unsettled", stamp)))
+
+    def settle(self) -> None:
+        """Catch up with late facts, all at once. Call it before the transaction ends."""
+        stamp = self._store.get("unsettled")
+        if stamp is not None:
+            for table in (self.entries, self.hops, self.whereabouts):
+                table.rewind(stamp)
+            self._derive_from(stamp)
+
+    def rebuild(self) -> None:
+        with self._store.writing():
+            for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
+                self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
+            self._store.run_script(_SCHEMA)
+            self.whereabouts.reload()
+            self._derive_from(0.0)
+            self._store.put("beliefs_version", VERSION)
+
+    def _derive_from(self, stamp: float) -> None:
+        for fact_id, action in self._log.between(Action, stamp):
+            self._derive(fact_id, action)
+        for fact_id, snapshot in self._log.between(Snapshot, stamp):
+            self._derive(fact_id, snapshot)
+        self._store.put("unsettled", None)
+
+    def _derive(self, fact_id: int, fact: Fact) -> None:
+        if isinstance(fact, Snapshot):
+            self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
+        elif isinstance(fact, Action):
+            steps = [
+                self._follow(fact_id, deed) for deed in deeds(fact, self.whereabouts.places_for(fact_id))
+            ]
+            self.entries.add(text_entry(fact_id, steps))
+
+    def _follow(self, fact_id: int, deed: Action) -> Action:
+        """Apply one deed, and give it back with all that could be filled in."""
+        if deed.verb == "instruct":
+            return deed
+        deed, furniture = self.whereabouts.locate(fact_id, deed)
+        if deed.status != "succeeded":
+            return deed
+        self.whereabouts.follow(fact_id, deed)
+        hop = self._tracks.apply(fact_id, deed, furniture)
+        return deed.model_copy(update={"object": hop.object}) if hop and not deed.object else deed

@@ -1,0 +1,136 @@
+"""Entries: each action and snapshot as a sentence with tags. Text is the index of the pictures."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.facts.records import Action, Snapshot, Source
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.phrases import content_words
+from tagmem_ros.language.verbs import verb_key
+
+Kind = Literal["text", "image"]
+Facet = Literal["obj", "act", "room", "surf", "word", "track"]
+"""`word` tags free text by its nouns. `track` is no tag: it lists the names of tracked objects."""
+
+_PHRASINGS = {
+    "pick": ("pick up {thing}", "picked up {thing}"),
+    "place": ("put down {thing}", "put {thing}"),
+    "navigate": ("go", "arrived"),
+    "press": ("press {thing}", "pressed {thing}"),
+    "see": ("see {thing}", "saw {thing}"),
+    "miss": ("look for {thing}", "did not find {thing}"),
+}
+
+
+class Entry(NamedTuple):
+    id: int
+    stamp: float
+    kind: Kind
+    source: Source
+    text: str
+    objects: tuple[str, ...]
+    verb: str
+    room: str
+    surface: str
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """Each tag, with the name that it stands for."""
+        named: list[tuple[Facet, str]] = [("act", self.verb), ("room", self.room), ("surf", self.surface)]
+        named += [("obj", name) for name in self.objects]
+        if self.kind == "text" and (
+            self.verb == "instruct" or not (self.objects or self.room or self.surface)
+        ):
+            named += [("word", word) for word in content_words(self.text)]
+        return {tag(facet, name): name for facet, name in named if name_key(name)}
+
+
+def tag(facet: Facet, name: str) -> str:
+    return f"{facet}={verb_key(name) if facet == 'act' else name_key(name)}"
+
+
+def text_entry(fact_id: int, deeds: Sequence[Action]) -> Entry:
+    last = deeds[-1]
+    objects = tuple(dict.fromkeys(deed.object for deed in deeds if deed.object and deed.verb != "navigate"))
+    text = _sentence(last)
+    return Entry(fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface)
+
+
+def image_entry(fact_id: int, snapshot: Snapshot, place: Place) -> Entry:
+    where = "".join(
+        f" {word} the {plain(name)}" for word, name in [("at", place.surface), ("in", place.room)] if name
+    )
+    text = f"The view{where}." if where else f"The view of {snapshot.camera}."
+    return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface)
+
+
+def _sentence(deed: Action) -> str:
+    if deed.text and (deed.status == "succeeded" or deed.verb == "instruct"):
+        return deed.text
+    thing = f"the {plain(deed.object)}" if deed.object else "something"
+    plain_form = f"{deed.verb} {{thing}}" if deed.object else deed.verb
+    attempt, done = _PHRASINGS.get(deed.verb, (plain_form, f"did: {plain_form}"))
+    what = {"succeeded": done, "started": f"started to {attempt}", "failed": f"failed to {attempt}"}[
+        deed.status
+    ]
+    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(deed.verb, "at")
+    where = [f"{word} the {plain(name)}" for word, name in [(on, deed.surface), ("in", deed.room)] if name]
+    sentence = " ".join(filter(None, [deed.actor, what.replace("{thing}", thing), *where]))
+    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({deed.text})" if deed.text else "")
+
+
+class Entries:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, entry: Entry) -> None:
+        db = self._store.db
+        objects = "\n".join(name.replace("\n", " ") for name in entry.objects)
+        db.execute(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
+        )
+        tags = entry.tags
+        db.executemany("INSERT INTO tags VALUES (?, ?, ?)", [(tag, entry.stamp, entry.id) for tag in tags])
+        db.executemany(
+            "INSERT OR IGNORE INTO names VALUES (?, ?)", [(tag, plain(name)) for tag, name in tags.items()]
+        )
+
+    def rewind(self, stamp: float) -> None:
+        db = self._store.db
+        for entry in self._select("WHERE kind IN ('text', 'image') AND stamp >= ?", stamp):
+            rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
+            db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
+            db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+
+    def get(self, ids: Iterable[int]) -> list[Entry]:
+        return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]
+
+    def last_id(self) -> int:
+        return int(self._store.value("SELECT max(id) FROM entries") or 0)
+
+    def after(self, entry_id: int, limit: int) -> list[Entry]:
+        """Those that arrived after an entry, in order of arrival."""
+        return self._select("WHERE id > ? ORDER BY id LIMIT ?", entry_id, limit)
+
+    def tagged(self, tag: str, since: float, until: float, limit: int) -> list[Entry]:
+        """The newest entries with a tag, newest first."""
+        newest = "SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC LIMIT ?"
+        return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
+
+    def latest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
+        """Newest first."""
+        rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC, id DESC LIMIT ?"
+        return self._select(rest, kind, since, until, limit)
+
+    def earliest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
+        rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id LIMIT ?"
+        return self._select(rest, kind, since, until, limit)
+
+    def count(self, tag: str) -> int:
+        return int(self._store.value("SELECT count(*) FROM tags WHERE tag = ?", tag))
+
+    def _select(self, rest: str, *values: Any) -> list[Entry]:
+        rows = self._store.db.execute(f"SELECT * FROM entries {rest}", values)
+        return [Entry._make((*row[:5], tuple(filter(None, row[5].split("\n"))), *row[6:])) for row in rows]

@@ -1,0 +1,116 @@
+"""The names that the memory has met, and which of them a phrase means."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from tagmem_ros.beliefs.entries import Facet, tag
+from tagmem_ros.beliefs.whereabouts import Whereabouts
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, UNITS
+from tagmem_ros.language.names import name_key, plain
+
+Synonyms = Callable[[str, Sequence[str]], list[str]]
+"""Which of some names a phrase means, best first."""
+
+
+class Meaning(NamedTuple):
+    names: tuple[str, ...] = ()
+    sure: bool = True
+    attributes: tuple[str, ...] = ()  # words of the phrase that no name accounts for, such as "red"
+    wider: tuple[str, ...] = ()  # other names that the phrase covers: "butter knife" beside "knife"
+
+
+class Vocabulary:
+    def __init__(self, store: Store, whereabouts: Whereabouts) -> None:
+        self._store = store
+        self._whereabouts = whereabouts
+
+    def names(self, facet: Facet) -> list[str]:
+        """In plain words. Rooms and surfaces include those of the places file."""
+        rows = self._store.db.execute(
+            "SELECT name FROM names WHERE tag > ? AND tag < ?", (f"{facet}=", f"{facet}>")
+        )
+        met = [name for (name,) in rows]
+        return list({name_key(name): name for name in met + self._listed(facet)}.values())
+
+    def has(self, facet: Facet, name: str) -> bool:
+        listed = name_key(name) in map(name_key, self._listed(facet))
+        return listed or bool(self._store.value("SELECT 1 FROM names WHERE tag = ?", tag(facet, name)))
+
+    def is_name(self, name: str) -> bool:
+        return self.has("obj", name) or self.has("surf", name) or self.has("room", name)
+
+    def meaning(self, phrase: str, facet: Facet = "obj", synonyms: Synonyms | None = None) -> Meaning:
+        return meaning_among(phrase, self.names(facet), synonyms)
+
+    def _listed(self, facet: Facet) -> list[str]:
+        places = self._whereabouts.places
+        listed = places.rooms if facet == "room" else places.surfaces if facet == "surf" else ()
+        return [plain(place.name) for place in listed]
+
+
+def meaning_among(phrase: str, names: Sequence[str], synonyms: Synonyms | None = None) -> Meaning:
+    """From the surest reading to the loosest. Names are in plain words."""
+    said = plain(phrase).split()
+    readings = _readings(said)
+    for words in readings:
+        for cut in range(len(words)):
+            if cut and words[cut - 1] not in ATTRIBUTES:
+                break
+            same, longer = _named(words[cut:], names)
+            longer = [name for name in longer if not _colours_differ(words, name.split())]
+            if same or longer:
+                return Meaning(tuple(same or longer), True, tuple(words[:cut]), tuple(longer if same else ()))
+    attributes = tuple(word for word in said[:-1] if word in ATTRIBUTES)
+    fitting = [name for name in names if not _colours_differ(said, name.split())]
+    if synonyms and (meant := synonyms(" ".join(said), fitting)):
+        return Meaning(tuple(meant[:1]), True, attributes, tuple(meant[1:]))
+    for words in readings:
+        # A "coffee mug" may be the mug, but a "pepper shaker" is never the salt shaker.
+        for cut in range(1, len(words)):
+            if same := _named(words[cut:], names)[0]:
+                return Meaning(tuple(same), False, tuple(words[:cut]))
+        # A "remote" may be the remote control.
+        core = [name_key(word) for word in words if word not in attributes]
+        if begun := [
+            name for name in fitting if core == [name_key(word) for word in name.split()[: len(core)]]
+        ]:
+            return Meaning(tuple(begun), False, attributes)
+    return Meaning(attributes=attributes)
+
+
+def _readings(words: list[str]) -> list[list[str]]:
+    """ "A roll of toilet paper" is also a "toilet paper roll", and "toilet paper"."""
+    readings = [words]
+    if "of" in words[1:-1]:
+        at = words.index("of", 1)
+        readings.append(words[: at - 1] + words[at + 1 :] + [words[at - 1]])
+    if len(readings[-1]) > 1 and name_key(readings[-1][-1]) in map(name_key, UNITS):
+        readings.append(readings[-1][:-1])
+    return readings if words else []
+
+
+def _named(words: list[str], names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The names that are these words, and the longer names that end in them."""
+    key = name_key(" ".join(words))
+    same, longer = [], []
+    for name in names:
+        parts = name.split()
+        if name_key(name) == key or (
+            len(words) > 1 and parts[-1].endswith("ed") and sorted(parts) == sorted(words)
+        ):
+            same.append(name)
+        elif len(parts) > 1 and key in _endings(parts):
+            longer.append(name)
+    return same, longer
+
+
+def _endings(parts: list[str]) -> list[str]:
+    """What a name is a kind of. "Apple sliced" and "apple 2" are apples."""
+    core = parts[:-1] if parts[-1].endswith("ed") or parts[-1].isdecimal() else parts
+    return [name_key(" ".join(core[cut:])) for cut in range(len(core))]
+
+
+def _colours_differ(words: list[str], others: list[str]) -> bool:
+    ours, theirs = COLOURS.intersection(words[:-1]), COLOURS.intersection(others[:-1])
+    return bool(ours and theirs and not ours & theirs)

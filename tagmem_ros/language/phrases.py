@@ -1,0 +1,263 @@
+"""A sentence as clauses, each a verb and its noun phrases.
+
+There is no tagger: the small closed classes of English mark the edges, and what lies between is a name.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from text_to_num import alpha2digit
+
+from tagmem_ros.language import verbs
+from tagmem_ros.language.lexicon import word_set
+from tagmem_ros.language.names import is_plural, words
+
+IsName = Callable[[str], bool]
+
+_RELATIONS = {
+    word: relation
+    for relation, prepositions in {
+        "from": "from off out",
+        "on": "on onto upon atop at",
+        "in": "in into inside within",
+        "to": "to toward towards",
+        "with": "with containing holding",
+        "near": "near beside by next behind under underneath below above between against around beneath closest",
+        "for": "for about during without than like until except as",
+    }.items()
+    for word in prepositions.split()
+}
+_DETERMINERS = word_set("the a an my your our his her their its this that these those some any another")
+_EVERY = word_set("all every each both")
+_PRONOUNS = word_set("it them they one ones")
+_SUBJECTS = word_set("i you we he she someone somebody anyone people robot")
+_NEGATIONS = word_set("not never cannot unable failed fail no longer without")
+_FUNCTION_WORDS = word_set(
+    "am is are was were be been being do does did have has had will would shall should could may might must "
+    "where wheres what which who when how why there here me us him myself please kindly thanks thank hey hi "
+    "hello ok okay oh um uh so well now just also too again still already ever currently presently right "
+    "earlier later before after previously originally initially recently today yesterday ago usually normally "
+    "always actually really exactly quickly carefully gently successfully up down back away over along if "
+    "whether while since because but or else need needs want wants wanted know remember recall think "
+    "let lets able to more instead only very sitting lying laying resting standing hanging located kept "
+    "supposed used meant prior whereabouts wherever whatever"
+)
+_VERBS = word_set(
+    "look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
+    "keep live lives help start started begin began end ended try tried trying use touch touched handled"
+)
+_SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")
+_NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "couple": 2, "dozen": 12}
+_ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
+_LONGEST_NAME = 5
+
+
+@dataclass
+class Phrase:
+    words: list[str] = field(default_factory=list)
+    relation: str = ""  # from, on, in, to, with, near or for; empty for a subject or an object
+    count: int | None = None
+    every: bool = False
+    listed: bool = False  # it follows "and" or a comma
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    @property
+    def is_pronoun(self) -> bool:
+        return self.text in _PRONOUNS
+
+    @property
+    def is_plural(self) -> bool:
+        return is_plural(self.words[-1])
+
+
+@dataclass
+class Clause:
+    verb: str = ""
+    subject: str = ""  # a person, such as "you"
+    negated: bool = False
+    times: int | None = None
+    phrases: list[Phrase] = field(default_factory=list)
+
+    def related(self, *relations: str) -> list[Phrase]:
+        return [phrase for phrase in self.phrases if phrase.relation in relations]
+
+
+def tokens(text: str) -> list[str]:
+    """Lower-case words and punctuation, with numbers as digits and contractions spelt out."""
+    text = re.sub(r"(?i)\bcan[\u2019']?t\b", "cannot", text)
+    text = re.sub(
+        r"(?i)(n[\u2019']t|(?<=\bdo)nt|(?<=did)nt|(?<=\bis)nt|(?<=was)nt|(?<=ould)nt)\b", " not", text
+    )
+    text = re.sub(r"(?i)[\u2019'](s|d|ll|ve|re|m)\b", "", text)
+    pieces = re.findall(r"[,.;:?!\n]|[^,.;:?!\n]+", text)
+    spaced = " ".join(" ".join(words(piece)) or piece.replace("\n", ",").strip()[:1] for piece in pieces)
+    found = re.findall(r"\w+|[,.;:?!]", alpha2digit(spaced, "en", threshold=0))
+    return [_ORDINALS.get(token, token) for token in found]
+
+
+def clauses(text: str, is_name: IsName = lambda _: False) -> list[Clause]:
+    """`is_name` keeps known names whole where they hold a word such as "of", "place" or "can"."""
+    return _Scanner(tokens(text), is_name).scan()
+
+
+def content_words(text: str) -> list[str]:
+    """The words of a text's noun phrases."""
+    phrases = [phrase for clause in clauses(text) for phrase in clause.phrases if not phrase.is_pronoun]
+    return [word for phrase in phrases for word in phrase.words if word != "of"]
+
+
+class _Scanner:
+    def __init__(self, tokens: list[str], is_name: IsName) -> None:
+        self._tokens = tokens
+        self._is_name = is_name
+        self._clauses = [Clause()]
+        self._phrase = Phrase()
+        self._expects_noun = False
+
+    def scan(self) -> list[Clause]:
+        index = 0
+        while index < len(self._tokens):
+            length = self._known_name_at(index)
+            if length:
+                self._phrase.words += self._tokens[index : index + length]
+                self._expects_noun = False
+            else:
+                self._read(self._tokens[index], "".join(self._tokens[index + 1 : index + 2]))
+            index += length or 1
+        self._end_phrase()
+        return [clause for clause in self._clauses if clause.verb or clause.phrases]
+
+    def _known_name_at(self, index: int) -> int:
+        for length in range(min(_LONGEST_NAME, len(self._tokens) - index), 1, -1):
+            span = self._tokens[index : index + length]
+            if span[0] not in _DETERMINERS and all(map(str.isalnum, span)) and self._is_name(" ".join(span)):
+                return length
+        return 0
+
+    def _read(self, word: str, following: str) -> None:
+        expected_noun, self._expects_noun = self._expects_noun, False
+        clause, phrase = self._clauses[-1], self._phrase
+        if word in ".;:?!" or word == "then":
+            self._end_clause()
+        elif word in (",", "and", "plus"):
+            self._end_phrase()
+            self._phrase.listed = True
+            self._phrase.relation = ""
+        elif word == "of":
+            self._read_of()
+        elif word in ("times", "time") and phrase.count is not None and not phrase.words:
+            clause.times, phrase.count = phrase.count, None
+        elif word in ("once", "twice", "thrice"):
+            self._end_phrase()
+            clause.times = _NUMBERS[word]
+        elif (word.isdecimal() and len(word) < 7) or word in _NUMBERS:
+            self._read_number(word, following)
+        elif word in _DETERMINERS or word in _EVERY:
+            self._end_phrase()
+            self._phrase.every |= word in _EVERY
+            self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
+        elif word in _SIDES and (following == "of" or following in _SIDES or expected_noun):
+            phrase.words.append(word)
+        elif (
+            word in ("out", "off")
+            and clause.verb
+            and not (clause.phrases or phrase.words or following == "of")
+        ):
+            pass  # "take out the soap"
+        elif word in _RELATIONS and not expected_noun:
+            self._end_phrase()
+            # The first of "off of", "next to" and "from on top of" decides.
+            self._phrase.relation = self._phrase.relation or _RELATIONS[word]
+        elif word in _SUBJECTS and not (word == "robot" and self._is_name(word)):
+            if clause.verb or clause.phrases or phrase.words:
+                self._end_clause()
+            self._clauses[-1].subject = word
+        elif word in _PRONOUNS:
+            self._end_phrase()
+            self._phrase.words.append(word)
+            self._end_phrase()
+        elif word in _NEGATIONS:
+            self._end_phrase()
+            clause.negated = True
+        elif word in _FUNCTION_WORDS or word in _RELATIONS or self._is_function_here(word, following):
+            self._end_phrase()
+            self._expects_noun = expected_noun
+        elif not expected_noun and self._is_verb(word, following):
+            self._read_verb(word)
+        else:
+            phrase.words.append(word)
+
+    def _is_closed(self, word: str) -> bool:
+        classes = (_DETERMINERS, _EVERY, _PRONOUNS, _SUBJECTS, _FUNCTION_WORDS, _RELATIONS)
+        return not word.isalnum() or any(word in words for words in classes)
+
+    def _is_function_here(self, word: str, following: str) -> bool:
+        """ "Can you", but "the can"; "last seen", but "the last mug"."""
+        if word == "can":
+            return following in _SUBJECTS or (bool(self._clauses[-1].subject) and not self._clauses[-1].verb)
+        return word in ("first", "last") and (self._is_closed(following) or bool(verbs.meaning(following)))
+
+    def _is_verb(self, word: str, following: str) -> bool:
+        clause, phrase = self._clauses[-1], self._phrase
+        if verbs.meaning(word) or word in _VERBS:
+            # "The chess set on the table" and "the kitchen tap" end in nouns.
+            ends_name = phrase.words and word in (
+                "set",
+                "tap",
+                "head",
+                "stack",
+                "hand",
+                "end",
+                "spot",
+                "store",
+            )
+            return not ends_name or (word, following) == ("end", "up")
+        starts_object = following in _DETERMINERS - {"that"} | _EVERY | {"it", "them", "me", "up"}
+        opens_command = not phrase.words and not phrase.relation and (not clause.verb or phrase.listed)
+        is_past = word.endswith("ed") and following in _RELATIONS
+        return (opens_command and (starts_object or is_past)) or bool(clause.subject and not clause.verb)
+
+    def _read_verb(self, word: str) -> None:
+        self._end_phrase()
+        clause = self._clauses[-1]
+        if clause.verb:
+            # "Tried to pick" and "failed to go" are one clause.
+            chained = not clause.phrases
+            self._clauses.append(Clause(subject=clause.subject * chained, negated=clause.negated and chained))
+        self._clauses[-1].verb = word
+        self._phrase = Phrase()
+
+    def _read_number(self, word: str, following: str) -> None:
+        is_counting = not self._is_closed(following) or following in ("of", "more")
+        if self._phrase.words and not is_counting:
+            self._phrase.words.append(word)  # "bedroom 2"
+        elif word == "1" and not is_counting:
+            self._read("one", following)
+        else:
+            self._end_phrase()
+            self._phrase.count = _NUMBERS.get(word) or int(word)
+
+    def _read_of(self) -> None:
+        """ "The side of the sink" is the sink. In "a bar of soap", the word stays."""
+        phrase = self._phrase
+        if phrase.words and phrase.words[-1] in _SIDES | {"location", "place", "position"}:
+            phrase.words.clear()
+        elif phrase.words:
+            phrase.words.append("of")
+            self._expects_noun = True
+
+    def _end_phrase(self) -> None:
+        if self._phrase.words[-1:] == ["of"]:
+            self._phrase.words.pop()
+        if self._phrase.words:
+            self._clauses[-1].phrases.append(self._phrase)
+            self._phrase = Phrase()
+
+    def _end_clause(self) -> None:
+        self._end_phrase()
+        self._clauses.append(Clause())
+        self._phrase = Phrase()

@@ -1,0 +1,61 @@
+"""The verbs that mean something to the memory, under their everyday synonyms and in any tense."""
+
+import re
+from functools import lru_cache
+
+from tagmem_ros.language.names import words
+
+_SYNONYMS = {
+    "pick": "pick pickup grab grasp grip take took taken lift get got collect fetch retrieve remove gather",
+    "place": "place put putdown set drop dropoff release leave left deposit lay laid store stow insert load "
+    "throw threw toss stack hang hung deliver",
+    "move": "move carry carried bring brought transfer relocate return",
+    "navigate": "navigate nav go goto went gone drive drove walk arrive reach enter visit travel approach head came",
+    "press": "press push tap click hit poke",
+    "instruct": "instruct say said tell told hear heard utterance command",
+    "see": "see saw seen spot detect observe notice find found sight",
+    "miss": "miss notfound absent",
+}
+_FILLERS = {
+    "up",
+    "down",
+    "to",
+    "at",
+    "off",
+    "out",
+    "in",
+    "on",
+    "object",
+    "location",
+    "pose",
+    "button",
+    "room",
+}
+
+
+def stem(verb: str) -> str:
+    """One form for all tenses of a regular verb. It need not be a word."""
+    cut = re.sub(r"(?<=\w{2})(ing|ed|es|(?<!s)s)$", "", verb) if verb != "bring" else verb
+    return re.sub(r"(.)\1$", r"\1", cut.rstrip("e"))
+
+
+_MEANINGS = {stem(synonym): verb for verb, synonyms in _SYNONYMS.items() for synonym in synonyms.split()}
+
+
+def meaning(word: str) -> str | None:
+    """Which of the memory's verbs a word stands for, if any."""
+    return _MEANINGS.get(stem(word))
+
+
+@lru_cache(maxsize=1024)
+def canonical(verb: str) -> str:
+    """`PickupObject` and "picked up" are "pick". Other verbs stay, in plain words."""
+    first, *rest = words(verb) or [""]
+    known = meaning(first) if _FILLERS.issuperset(rest) else meaning("".join([first, *rest]))
+    return known or " ".join([first, *rest])
+
+
+def verb_key(verb: str) -> str:
+    """The same for all forms and synonyms of a verb."""
+    first, *rest = canonical(verb).split() or [""]
+    return " ".join([stem(first), *rest])

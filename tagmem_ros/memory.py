@@ -1,0 +1,163 @@
+"""Memory: the one door to the core, for the node, the command line and Python programs."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import tag
+from tagmem_ros.errors import validating
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.records import Action, Chunk, Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.files import load_yaml
+from tagmem_ros.read.answers import Answer, FindRequest, RecallRequest, Recollection
+from tagmem_ros.read.find import Finder
+from tagmem_ros.read.recall import Recaller
+from tagmem_ros.settings import Settings
+from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.recorder import Recorder
+
+__all__ = ["Action", "Memory", "Settings"]
+
+
+class Memory:
+    """Facts go into a log, beliefs follow from them, and questions are put to the beliefs.
+
+    Any thread may call any method. A mistake in a file, setting or request raises TagmemError.
+    """
+
+    def __init__(
+        self,
+        db: str | Path | None = None,
+        settings: Settings | None = None,
+        *,
+        readonly: bool = False,
+        create: bool = True,
+        clock: Callable[[], float] | None = None,
+    ) -> None:
+        """Open or make the store in the folder `db`. A `readonly` memory can be opened beside a writer.
+
+        `clock` is a live robot's. Without one, the present is the newest fact.
+        """
+        self.settings = settings = settings or Settings()
+        places = load_yaml(Path(settings.places).expanduser(), Places) if settings.places else None
+        self.store = Store(Path(db or settings.db).expanduser(), readonly=readonly, create=create)
+        try:
+            self.log = Log(self.store)
+            self.beliefs = Beliefs(self.store, self.log)
+            self.clock = Clock(self.store, self.log, clock)
+            self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
+            self._finder = Finder(self.log, self.beliefs)
+            self._recaller = Recaller(self.log, self.beliefs, settings.recall)
+            self._depth = 0
+            if places and not readonly:
+                self.set_places(places)
+        except BaseException:
+            self.store.close()
+            raise
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Write many things in one transaction. Readers see them when it ends."""
+        with self.store.writing():
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+            if not self._depth:
+                self.beliefs.settle()
+
+    def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
+        """Take a ROS message, from rclpy or a bag. A malformed one is skipped, counted and logged."""
+        with self.batch():
+            self.recorder.receive(topic, type_name, message, received)
+
+    def record(self, *actions: Action, frames: Sequence[str] = ()) -> list[int]:
+        """Store actions, all or none, and give their entry ids. `frames` are those of their positions."""
+        with self.batch():
+            now = self.clock.read()
+            stamped = [
+                a if a.stamp or now is not None else a.model_copy(update={"stamp": time.time()})
+                for a in actions
+            ]
+            return [
+                self.recorder.action(a, now, frame)
+                for a, frame in zip(stamped, frames or [""] * len(actions), strict=True)
+            ]
+
+    def set_places(self, places: Places) -> None:
+        """Use these rooms and surfaces from now on. Older facts keep the names that they have."""
+        if places != self.beliefs.whereabouts.places:
+            with self.batch():
+                self.log.append(places)
+            self.beliefs.whereabouts.reload()
+
+    def find(self, query: str, **options: Any) -> Answer:
+        """Where something is, was or belongs. The options are FindRequest's fields."""
+        with validating("find"):
+            request = FindRequest(query=query, **options)
+        with self.store.reading():
+            return self._finder.find(request, self.clock.now() if request.max_age else 0.0)
+
+    def find_instantly(self, query: str, **options: Any) -> Answer | None:
+        """The answer of `find`, if it needs no model and no long search."""
+        return self.find(query, **options)
+
+    def recall(self, query: str = "", **options: Any) -> Recollection:
+        """What the memory holds about something. The options are RecallRequest's fields."""
+        with validating("recall"):
+            request = RecallRequest(query=query, **options)
+        with self.store.reading():
+            return self._recaller.recall(request)
+
+    def flush(self) -> None:
+        """End the open chunk, and put everything received on disk."""
+        with self.batch():
+            self.recorder.finish()
+        self.store.sync()
+
+    @property
+    def pending(self) -> int:
+        """Model work not yet done."""
+        return 0
+
+    def catch_up(self, timeout: float | None = None, progress: Callable[[int], None] | None = None) -> bool:
+        """Wait for the models to do their work. False if they cannot, or not in time."""
+        return not self.pending
+
+    def reindex(self) -> None:
+        """Derive all beliefs from the log again."""
+        self.beliefs.rebuild()
+
+    def status(self) -> dict[str, Any]:
+        with self.store.reading():
+            utterances = self.beliefs.entries.count(tag("act", "instruct"))
+            return {
+                "db": str(self.store.folder),
+                "actions": self.log.count(Action) - utterances,
+                "utterances": utterances,
+                "snapshots": self.log.count(Snapshot),
+                "chunks": self.log.count(Chunk),
+                "pending": self.pending,
+                "newest": self.log.newest(),
+                "map_id": self.beliefs.whereabouts.places.map,
+                "bytes": self.store.size,
+            }
+
+    def close(self) -> None:
+        try:
+            if not self.store.readonly:
+                self.flush()
+        finally:
+            self.store.close()
+
+    def __enter__(self) -> "Memory":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

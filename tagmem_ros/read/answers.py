@@ -1,0 +1,106 @@
+"""Requests and their answers. The fields are those of the ROS services."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.facts.records import Name, Point, Pose, Source, Text
+from tagmem_ros.files import Keyword, Strict
+from tagmem_ros.language.queries import When
+
+MAX_RESULTS = 1000
+MAX_TEXTS = 1000
+MAX_IMAGES = 64
+
+Effort = Literal["beliefs", "vision", "model"]
+Status = Literal["found", "unsure", "not_found", "error"]
+
+
+class FindRequest(Strict):
+    """None and 0 leave a choice to the wording or the settings."""
+
+    query: Text = Field(min_length=1)
+    when: Keyword[When] | None = None
+    effort: Keyword[Effort] | None = None
+    timeout: float = Field(0.0, ge=0, le=3600)
+    max_results: int = Field(0, ge=0, le=MAX_RESULTS)
+    max_age: float = Field(0.0, ge=0)
+    omit_images: bool = False
+
+
+class Box(NamedTuple):
+    """In pixels from the top left corner."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    object: str
+    instance: str = ""
+    room: str = ""
+    surface: str = ""
+    container: str = ""
+    held: bool = False
+    confidence: float
+    source: Source
+    stamp: float
+    image: bytes | None = field(default=None, repr=False)
+    image_id: int = 0
+    box: Box | None = None
+    entries: tuple[int, ...] = ()
+    viewpoint: Pose | None = None
+    position: Point | None = None
+    position_radius: float = 0.0
+    map_id: str = ""
+
+    @property
+    def place(self) -> Place:
+        return Place(self.room, self.surface, self.container)
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: Status
+    message: str
+    matches: tuple[Match, ...] = ()
+    alternatives: tuple[Match, ...] = ()
+    pending: int = 0
+
+
+class RecallRequest(Strict):
+    """0 leaves a time open, and a budget to the settings."""
+
+    query: Text = ""
+    tags: tuple[Name, ...] = Field((), max_length=100)
+    since: float = Field(0.0, ge=0)
+    until: float = Field(0.0, ge=0)
+    max_texts: int = Field(0, ge=0, le=MAX_TEXTS)
+    max_images: int = Field(0, ge=0, le=MAX_IMAGES)
+    omit_images: bool = False
+
+
+class Picture(NamedTuple):
+    entry: Entry
+    jpeg: bytes | None
+
+
+class Timeline(NamedTuple):
+    object: str
+    instance: str
+    hops: tuple[Hop, ...]  # oldest first
+
+
+@dataclass(frozen=True)
+class Recollection:
+    matched: bool
+    entries: tuple[Entry, ...]
+    images: tuple[Picture, ...]
+    timelines: tuple[Timeline, ...]
+    text: str

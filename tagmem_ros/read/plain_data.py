@@ -1,0 +1,61 @@
+"""Answers as JSON values, with the services' field names and lower-case words for their constants."""
+
+import base64
+import math
+from typing import Any
+
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.facts.records import Pose
+from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
+
+
+def answer(found: Answer, map_frame: str) -> dict[str, Any]:
+    return vars(found) | {
+        "matches": [match(each, map_frame) for each in found.matches],
+        "alternatives": [match(each, map_frame) for each in found.alternatives],
+    }
+
+
+def recollection(recalled: Recollection) -> dict[str, Any]:
+    return vars(recalled) | {
+        "entries": [entry(text) for text in recalled.entries],
+        "images": [entry(*picture) for picture in recalled.images],
+        "timelines": [timeline(track) for track in recalled.timelines],
+    }
+
+
+def match(found: Match, map_frame: str) -> dict[str, Any]:
+    return vars(found) | {
+        "confidence": round(found.confidence, 3),
+        "stamp": round(found.stamp, 6),
+        "image": _image(found.image),
+        "box": found.box and found.box._asdict(),
+        "has_viewpoint": found.viewpoint is not None,
+        "viewpoint": found.viewpoint and _pose_stamped(found.viewpoint, map_frame),
+        "has_position": found.position is not None,
+        "position": found.position and dict(zip("xyz", found.position, strict=True)),
+    }
+
+
+def entry(line: Entry, jpeg: bytes | None = None) -> dict[str, Any]:
+    return line._asdict() | {"stamp": round(line.stamp, 6), "image": _image(jpeg)}
+
+
+def timeline(track: Timeline) -> dict[str, Any]:
+    hops = [
+        {"stamp": round(hop.stamp, 6), "verb": hop.verb, "entry": hop.entry, **hop.place._asdict()}
+        for hop in track.hops
+    ]
+    return track._asdict() | {"hops": hops}
+
+
+def _image(jpeg: bytes | None) -> dict[str, str] | None:
+    return {"format": "jpeg", "data": base64.b64encode(jpeg).decode()} if jpeg else None
+
+
+def _pose_stamped(pose: Pose, frame: str) -> dict[str, Any]:
+    orientation = {"x": 0.0, "y": 0.0, "z": math.sin(pose.yaw / 2), "w": math.cos(pose.yaw / 2)}
+    return {
+        "header": {"frame_id": frame},
+        "pose": {"position": {"x": pose.x, "y": pose.y, "z": 0.0}, "orientation": orientation},
+    }

@@ -1,0 +1,155 @@
+"""Recall: the entries, timelines and pictures that bear on a question, within a budget."""
+
+from collections.abc import Iterable, Sequence
+from typing import cast
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Entry, Facet, tag
+from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.vocabulary import Synonyms
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.log import Log
+from tagmem_ros.language import verbs
+from tagmem_ros.language.names import plain
+from tagmem_ros.language.phrases import clauses
+from tagmem_ros.read.answers import Picture, RecallRequest, Recollection, Timeline
+from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.transcript import transcript
+from tagmem_ros.settings import Recall
+
+WEIGHTS = {"obj": 4, "word": 3, "surf": 2, "room": 1, "act": 0.5}
+NEWEST = 200  # entries looked at for each tag, beyond the budget
+TIMELINES = 8
+HOPS = 8
+
+_NAMED: tuple[Facet, ...] = ("obj", "surf", "room")
+
+
+class Recaller:
+    def __init__(self, log: Log, beliefs: Beliefs, settings: Recall) -> None:
+        self._log = log
+        self._beliefs = beliefs
+        self._entries = beliefs.entries
+        self._evidence = Evidence(log, beliefs)
+        self._settings = settings
+
+    def recall(self, request: RecallRequest, synonyms: Synonyms | None = None) -> Recollection:
+        span = (request.since, request.until or float("inf"))
+        if span[0] > span[1]:
+            raise TagmemError("recall: `since` is after `until`")
+        max_texts = request.max_texts or self._settings.max_texts
+        max_images = request.max_images or self._settings.max_images
+        tags = self._query_tags(request.query, synonyms)
+        for written in request.tags:
+            tags |= self._written_tags(written)
+        hits = self._ranked(tags, span, max_texts)
+        direct = [entry for entry in hits if entry.kind == "text"][:max_texts]
+        if hits:
+            linked = {tag: name for entry in direct for tag, name in entry.tags.items() if tag not in tags}
+            near = self._ranked(
+                [tag for tag in linked if not tag.startswith(("act=", "word="))], span, max_texts
+            )
+            texts = _first(max_texts, direct, [entry for entry in near if entry.kind == "text"])
+        else:
+            texts = self._entries.latest("text", *span, limit=max_texts)
+        timelines = self._timelines([name for tag, name in tags.items() if tag.startswith("obj=")], span)
+        views = _first(
+            max_images,
+            self._views_of(timelines, direct),
+            [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2],
+            [] if hits else self._entries.latest("image", *span, limit=max_images // 4),
+            within=span,
+        )
+        views += self._spread(span, max_images - len(views), views)
+        matched = bool(hits) or not (request.query or request.tags)
+        texts, views = _in_order(texts), _in_order(views)
+        pictures = [
+            Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
+        ]
+        text = transcript(matched, texts, timelines, views, self._log.newest())
+        return Recollection(matched, tuple(texts), tuple(pictures), tuple(timelines), text)
+
+    def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:
+        """The stored tags that a query speaks of, each with its name."""
+        vocabulary = self._beliefs.vocabulary
+        tags: dict[str, str] = {}
+        for clause in clauses(query, vocabulary.is_name):
+            for phrase in clause.phrases:
+                tags |= self._name_tags(phrase.text, synonyms)
+                tags |= {tag("word", word): word for word in phrase.words}
+            # Any question says "find" or "put". Such a verb only counts when nothing else is named.
+            if clause.verb and (not clause.phrases or not verbs.meaning(clause.verb)):
+                tags[tag("act", clause.verb)] = clause.verb
+        return tags
+
+    def _name_tags(self, phrase: str, synonyms: Synonyms | None = None) -> dict[str, str]:
+        meanings = {facet: self._beliefs.vocabulary.meaning(phrase, facet) for facet in _NAMED}
+        if synonyms and not any(meaning.names for meaning in meanings.values()):
+            meanings["obj"] = self._beliefs.vocabulary.meaning(phrase, "obj", synonyms)
+        return {
+            tag(facet, name): name for facet, found in meanings.items() for name in found.names + found.wider
+        }
+
+    def _written_tags(self, written: str) -> dict[str, str]:
+        facet, _, name = (part.strip() for part in written.rpartition("="))
+        if not facet:
+            return self._name_tags(name) | {tag("act", name): name, tag("word", name): name}
+        if facet.lower() not in WEIGHTS:
+            raise TagmemError(f"recall: the tag {written!r} must start with obj=, act=, room= or surf=")
+        return {tag(cast(Facet, facet.lower()), name): plain(name)}
+
+    def _ranked(self, tags: Iterable[str], span: tuple[float, float], budget: int) -> list[Entry]:
+        """The entries with any of the tags: the more and the more telling, the earlier; then newest first."""
+        scores: dict[Entry, float] = {}
+        for name in tags:
+            for entry in self._entries.tagged(name, *span, limit=NEWEST + budget):
+                scores[entry] = scores.get(entry, 0) + WEIGHTS[name.partition("=")[0]]
+        return sorted(scores, key=lambda entry: (scores[entry], entry.stamp, entry.id), reverse=True)
+
+    def _timelines(self, names: Sequence[str], span: tuple[float, float]) -> list[Timeline]:
+        hops = self._beliefs.hops
+        timelines = []
+        for track in sorted((hop for name in names for hop in hops.named(name)), reverse=True):
+            past = [hop for hop in reversed(hops.history(track.track, HOPS, span[1])) if hop.stamp >= span[0]]
+            if past:
+                timelines.append(Timeline(track.object, track.instance, tuple(past)))
+        return timelines[:TIMELINES]
+
+    def _views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
+        """Each object's latest hop comes first, then the hop before, and so on."""
+        hops: list[Hop] = [
+            t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)
+        ]
+        moments = [(hop.verb, hop.stamp, hop.place) for hop in hops]
+        moments += [(entry.verb, entry.stamp, Place(entry.room, entry.surface)) for entry in texts]
+        return [view for moment in moments if (view := self._evidence.snapshot_for(*moment))]
+
+    def _spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
+        """More snapshots, as evenly spaced over time as there are any."""
+        first, last = (
+            self._entries.earliest("image", *span, limit=1),
+            self._entries.latest("image", *span, limit=1),
+        )
+        chosen: list[Entry] = []
+        for slot in range(count if first else 0):
+            stamp = first[0].stamp + (last[0].stamp - first[0].stamp) * (slot + 0.5) / count
+            reach = len(taken) + len(chosen) + 1
+            near = self._entries.latest("image", span[0], stamp, reach) + self._entries.earliest(
+                "image", stamp, span[1], reach
+            )
+            free = [
+                (abs(view.stamp - stamp), view) for view in near if view not in taken and view not in chosen
+            ]
+            chosen += [min(free)[1]] if free else []
+        return chosen
+
+
+def _first(
+    count: int, *groups: Iterable[Entry], within: tuple[float, float] = (0, float("inf"))
+) -> list[Entry]:
+    entries = (entry for group in groups for entry in group if within[0] <= entry.stamp <= within[1])
+    return list(dict.fromkeys(entries))[:count]
+
+
+def _in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))

@@ -1,0 +1,106 @@
+"""Camera messages as pixels, and pixels as the JPEG that is kept."""
+
+import io
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from PIL import Image, UnidentifiedImageError
+from rosbags.image import image_to_cvimage
+from rosbags.image.image import ImageError, to_cvtype
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.settings import Snapshots
+
+MAX_PIXELS = 50_000_000
+
+_DEPTH = ("16UC1", "16SC1", "32FC1", "64FC1")
+_UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}  # as OpenCV programs mean them
+_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+
+
+class DepthError(TagmemError):
+    def __init__(self, encoding: str) -> None:
+        super().__init__(f"depth images ({encoding}) are not used; name a colour camera in topics.cameras")
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: MatLike  # BGR
+    jpeg: bytes | None = None  # the camera's own
+
+    def encoded(self, settings: Snapshots) -> tuple[bytes, int, int]:
+        """The JPEG to keep, with its width and height."""
+        pixels = self.pixels
+        if max(pixels.shape[:2]) > settings.max_side:
+            pixels = shrink(pixels, settings.max_side)
+        elif self.jpeg:
+            return self.jpeg, pixels.shape[1], pixels.shape[0]
+        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, settings.quality])[1].tobytes()
+        return jpeg, pixels.shape[1], pixels.shape[0]
+
+
+def shrink(pixels: MatLike, longest_side: int) -> MatLike:
+    scale = min(1.0, longest_side / max(pixels.shape[:2]))
+    size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def decode(message: Any) -> Picture:
+    """An Image or a CompressedImage. Raises TagmemError for depth, damage, or too many pixels."""
+    try:
+        return _compressed(message) if hasattr(message, "format") else Picture(_raw(message))
+    except (ImageError, cv2.error, Image.DecompressionBombError) as error:
+        raise TagmemError(f"cannot decode the image: {' '.join(str(error).split())}") from None
+
+
+def _compressed(message: Any) -> Picture:
+    # Drivers write all sorts of things in `format`, so beyond this the payload decides.
+    if "compressedDepth" in message.format or message.format.startswith(_DEPTH):
+        raise DepthError(message.format)
+    payload = bytes(message.data)
+    try:
+        header = Image.open(io.BytesIO(payload))
+    except (UnidentifiedImageError, OSError):
+        raise TagmemError(
+            f"the {len(payload)} bytes of format {message.format!r} are no JPEG or PNG"
+        ) from None
+    _check_size(*header.size)
+    pixels = cv2.imdecode(np.frombuffer(payload, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if pixels is None:
+        raise TagmemError(f"the {header.format} image is damaged")
+    return Picture(pixels, payload if header.format == "JPEG" and "exif" not in header.info else None)
+
+
+def _raw(message: Any) -> MatLike:
+    if message.encoding.upper() in _DEPTH:
+        raise DepthError(message.encoding)
+    _check_size(message.width, message.height)
+    encoding = _UNNAMED.get(message.encoding.upper(), message.encoding.lower())
+    depth, _, _, channels = to_cvtype(encoding)
+    rows = message.height * 3 // 2 if encoding in _PLANAR else message.height
+    row_bytes = message.width * channels * depth // 8
+    data = np.frombuffer(message.data, np.uint8)
+    step = message.step if message.step >= row_bytes else len(data) // rows
+    if step < row_bytes or len(data) < step * rows:
+        raise TagmemError(f"{len(data)} bytes are too few for {message.width}x{message.height} {encoding}")
+    # rosbags-image ignores `step`, and would shear padded rows.
+    packed = np.ascontiguousarray(data[: step * rows].reshape(rows, step)[:, :row_bytes])
+    if encoding in _PLANAR:
+        return cv2.cvtColor(packed, _PLANAR[encoding])
+    image: Any = SimpleNamespace(
+        height=rows,
+        width=message.width,
+        encoding=encoding,
+        is_bigendian=bool(message.is_bigendian) and depth > 8,
+        data=packed,
+    )
+    return image_to_cvimage(image, "bgr8")
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise TagmemError(f"a {width}x{height} image is empty or past the limit of {MAX_PIXELS:,} pixels")

@@ -1,0 +1,199 @@
+"""From messages to facts."""
+
+import logging
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts import jobs
+from tagmem_ros.facts.jobs import Jobs
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import MAX_STAMP, Action, Fact, Intrinsics, Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.settings import Settings
+from tagmem_ros.write import decode, images, topics
+from tagmem_ros.write.change import View
+from tagmem_ros.write.chunks import Chunker
+from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.snapshots import Chooser, Frame, Reason
+from tagmem_ros.write.transforms import Transforms
+
+POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
+PRIORITIES: dict[Reason, float] = {"rest": 2, "action": 1, "period": 0}
+
+logger = logging.getLogger(__name__)
+
+
+class _Chosen(NamedTuple):
+    camera: str
+    frame: Frame
+    reason: Reason
+
+
+class Recorder:
+    """All its methods must be called inside `Store.writing`."""
+
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, settings: Settings) -> None:
+        self._log = log
+        self._beliefs = beliefs
+        self._clock = clock
+        self._settings = settings
+        self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
+        self._chunker = Chunker(settings.chunks.seconds)
+        self._choosers: dict[str, Chooser] = {}
+        self._intrinsics: dict[str, Intrinsics | None] = {}
+        self._waiting: deque[_Chosen] = deque()
+        self.transforms = Transforms(settings.frames)
+        self.skipped: Counter[str] = Counter()
+        self.last_problem: dict[str, str] = {}
+
+    def receive(self, topic: str, type_name: str, message: Any, received: float | None) -> None:
+        """Take one message. A malformed one is skipped, counted and logged."""
+        handlers: dict[str, Callable[[str, Any, float | None], None]] = {
+            topics.ACTION: self._on_event,
+            topics.SENTENCE: self._on_sentence,
+            topics.IMAGE: self._on_frame,
+            topics.COMPRESSED_IMAGE: self._on_frame,
+            topics.CAMERA_INFO: self._on_info,
+            topics.TF: self._on_tf,
+        }
+        try:
+            handlers.get(type_name, self._on_pose)(topic, message, received)
+        except TagmemError as error:
+            self.skip(topic, str(error))
+
+    def skip(self, topic: str, cause: str) -> None:
+        self.skipped[topic] += 1
+        self.last_problem[topic] = cause
+        count = self.skipped[topic]
+        if count.bit_count() == 1:  # the first, second, fourth, eighth...
+            logger.warning("%s: skipped a message (%d so far): %s", topic, count, cause)
+
+    def action(self, action: Action, received: float | None, frame: str = "") -> int:
+        """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
+        if (repeated := self._log.id_of(action)) is not None:
+            return repeated
+        stamp = self._stamp(action.stamp, received)
+        update: dict[str, Any] = {"stamp": stamp, "pose": action.pose or self.transforms.base(stamp)}
+        if action.position and frame:
+            update["position"] = self.transforms.in_map(action.position, frame, stamp)
+        for camera, chooser in self._choosers.items():
+            if before := chooser.mark(stamp):
+                self._waiting.append(_Chosen(camera, before, "action"))
+        self._release(float("inf"))
+        self._end_chunk(stamp)
+        self._chunker.action(stamp)
+        fact_id = self.append(action.model_copy(update=update))
+        assert fact_id is not None
+        return fact_id
+
+    def append(self, fact: Fact, jpeg: bytes | None = None) -> int | None:
+        """Log a fact and learn from it. None for a repeat."""
+        fact_id = self._log.append(fact, jpeg)
+        if fact_id is not None:
+            self._beliefs.learn(fact_id, fact)
+            self._clock.save()
+        return fact_id
+
+    def idle(self, seconds: float) -> None:
+        """No message has come for this long, so data time will not end the waiting."""
+        if seconds > 2 * POSE_WAIT:
+            self._release(float("inf"))
+        if seconds > self._settings.chunks.seconds:
+            self._end_chunk(float("inf"))
+
+    def finish(self) -> None:
+        """Keep each camera's last view, and end the open chunk."""
+        for camera, chooser in self._choosers.items():
+            if last := chooser.take_last():
+                self._waiting.append(_Chosen(camera, last, "period"))
+        self._release(float("inf"))
+        self._end_chunk(float("inf"))
+
+    def _stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
+        return min(self._clock.stamp(max(stamp, 0.0), received, doubtful=doubtful), MAX_STAMP)
+
+    def _on_event(self, topic: str, event: Any, received: float | None) -> None:
+        action = decode.action(event)
+        if action.stamp and not action.id:
+            self._clock.stamp(action.stamp, received)
+            action = action.model_copy(update={"id": self._clock.repeats.id_for(action)})
+        self.action(action, received, event.header.frame_id)
+
+    def _on_sentence(self, topic: str, message: Any, received: float | None) -> None:
+        self.action(decode.sentence(topic, message.data), received)
+
+    def _on_info(self, topic: str, info: Any, received: float | None) -> None:
+        self._intrinsics[topic] = decode.intrinsics(info)
+
+    def _on_tf(self, topic: str, message: Any, received: float | None) -> None:
+        is_static = topic.endswith("static")
+        for link in message.transforms:
+            if link.child_frame_id == self._settings.frames.base and self._settings.topics.pose:
+                continue
+            stamp = 0.0 if is_static else self._stamp(decode.seconds(link.header.stamp), received)
+            offset, turn = (
+                decode.point(link.transform.translation),
+                decode.quaternion(link.transform.rotation),
+            )
+            self.transforms.add(
+                link.header.frame_id, link.child_frame_id, stamp, offset, turn, lasting=is_static
+            )
+        self._release(0.0)
+
+    def _on_pose(self, topic: str, message: Any, received: float | None) -> None:
+        pose = getattr(message.pose, "pose", message.pose)
+        stamp = self._stamp(decode.seconds(message.header.stamp), received)
+        offset, turn = decode.point(pose.position), decode.quaternion(pose.orientation)
+        # A localiser may fall silent while the robot stands still.
+        self.transforms.add(
+            self._settings.frames.map, self._settings.frames.base, stamp, offset, turn, lasting=True
+        )
+        self._release(0.0)
+
+    def _on_frame(self, topic: str, image: Any, received: float | None) -> None:
+        given = decode.seconds(image.header.stamp)
+        stamp = self._stamp(given, received, doubtful=True)
+        if topic not in self._choosers:
+            self._choosers[topic] = Chooser(self._settings.snapshots.period)
+        if self._choosers[topic].wants(stamp):
+            picture = images.decode(image)
+            frame_key = f"{topic} {given or stamp:.6f}"
+            frame = Frame(stamp, image.header.frame_id, frame_key, picture, View(picture.pixels))
+            if reason := self._choosers[topic].look(frame):
+                self._waiting.append(_Chosen(topic, frame, reason))
+        self._release(stamp)
+        if not self._waiting:
+            self._end_chunk(stamp)
+
+    def _release(self, now: float) -> None:
+        """Log the chosen frames whose pose is known, or has been waited for long enough."""
+        while self._waiting:
+            stamp = self._waiting[0].frame.stamp
+            if not (self.transforms.has_reached(stamp) or now >= stamp + POSE_WAIT):
+                return
+            self._keep(*self._waiting.popleft())
+
+    def _keep(self, camera: str, frame: Frame, reason: Reason) -> None:
+        jpeg, width, height = frame.picture.encoded(self._settings.snapshots)
+        snapshot = Snapshot(
+            stamp=frame.stamp,
+            id=frame.id,
+            camera=camera,
+            width=width,
+            height=height,
+            reason=reason,
+            pose=self.transforms.base(frame.stamp),
+            camera_pose=self.transforms.camera(frame.frame_id, frame.stamp),
+            intrinsics=self._intrinsics.get(topics.info_topic(camera)),
+        )
+        self._end_chunk(frame.stamp)
+        if (fact_id := self.append(snapshot, jpeg)) is not None:
+            self._index_jobs.add(fact_id, PRIORITIES[reason])
+            self._chunker.snapshot(frame.stamp)
+
+    def _end_chunk(self, stamp: float) -> None:
+        if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:
+            self._tag_jobs.add(fact_id)

@@ -1,0 +1,74 @@
+"""Which of a camera's frames become snapshots."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tagmem_ros.write.change import View
+from tagmem_ros.write.images import Picture
+
+LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
+AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
+
+Reason = Literal["action", "rest", "period"]
+
+
+@dataclass(frozen=True)
+class Frame:
+    stamp: float
+    frame_id: str
+    id: str
+    picture: Picture
+    view: View
+
+
+class Chooser:
+    """Keeps a frame before and after each action, when the view comes to rest, and at a steady rate.
+
+    A frame like the last snapshot is never kept.
+    """
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self._last: Frame | None = None
+        self._kept: Frame | None = None
+        self._due: list[float] = []
+
+    def wants(self, stamp: float) -> bool:
+        """Whether a frame with this stamp is worth decoding. A step back in time is a fresh start."""
+        if self._last and stamp < self._last.stamp - self._period:
+            self._last, self._kept, self._due = None, None, []
+        # The margin lets a 2 Hz camera with some jitter through.
+        return not self._last or stamp >= self._last.stamp + 0.9 * LOOK_PERIOD
+
+    def look(self, frame: Frame) -> Reason | None:
+        """Why to keep this frame, if it is to be kept."""
+        previous, self._last = self._last, frame
+        is_due = any(frame.stamp >= due for due in self._due)
+        self._due = [due for due in self._due if due > frame.stamp]
+        if not self._is_new(frame):
+            return None
+        reason: Reason | None = None
+        if is_due:
+            reason = "action"
+        elif previous and not frame.view.differs_from(previous.view):
+            reason = "rest"
+        elif not self._kept or frame.stamp >= self._kept.stamp + self._period:
+            reason = "period"
+        if reason:
+            self._kept = frame
+        return reason
+
+    def mark(self, stamp: float) -> Frame | None:
+        """An action happened. Gives the frame from before it, if that is to be kept."""
+        self._due = [*self._due[-100:], stamp + AFTER_ACTION]
+        return self.take_last()
+
+    def take_last(self) -> Frame | None:
+        """The latest frame, if it shows something that no snapshot does."""
+        if self._last is None or not self._is_new(self._last):
+            return None
+        self._kept = self._last
+        return self._last
+
+    def _is_new(self, frame: Frame) -> bool:
+        return self._kept is None or (frame is not self._kept and frame.view.differs_from(self._kept.view))

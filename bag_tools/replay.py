@@ -1,0 +1,166 @@
+"""The replay node: it plays an episode into a memory node, with /clock, and loses nothing."""
+
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
+from tagmem_ros.srv import Flush
+
+from bag_tools.episode import open_episode
+from bag_tools.messages import TYPES, Message
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.ros import convert
+from tagmem_ros.ros.calls import Caller
+from tagmem_ros.ros.inputs import message_class
+from tagmem_ros.ros.process import forward_logs, run_process
+from tagmem_ros.settings import Topics
+from tagmem_ros.write import topics
+
+CLOCK_PERIOD = 0.02
+IN_FLIGHT = 8  # messages of one topic sent before the memory is waited for
+DISCOVERY = 15.0  # seconds
+PATIENCE = 60.0  # seconds for the memory to turn up, or to take a message
+
+
+class Player:
+    """Topics overtake each other in DDS, so each change of topic waits for the memory.
+
+    That gives the same memory at any rate. A rate only slows it down.
+    """
+
+    def __init__(self, node: Node, offered: Mapping[str, str], memory: str = "tagmem") -> None:
+        """Waits for the memory node of that name to listen. Raises TagmemError if there is none."""
+        self._node = node
+        self.caller = Caller(node)
+        self._flush = node.create_client(Flush, f"{memory}/flush")
+        self._clock = node.create_publisher(Clock, "/clock", 1)
+        self._actions = node.resolve_topic_name(f"{memory}/actions")
+        kinds = {
+            topic: kind for topic, kind in offered.items() if kind not in (topics.ACTION, topics.SENTENCE)
+        }
+        self._publishers: dict[str, Publisher] = {}
+        for topic, kind in (kinds | {self._actions: topics.ACTION}).items():
+            latched = (
+                DurabilityPolicy.TRANSIENT_LOCAL if topic.endswith("tf_static") else DurabilityPolicy.VOLATILE
+            )
+            name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else topic
+            try:
+                self._publishers[topic] = node.create_publisher(
+                    message_class(kind), name, QoSProfile(depth=100, durability=latched)
+                )
+            except ImportError as error:
+                node.get_logger().warning(f"cannot play {topic}: {error}")
+        self._counts: dict[str, int] = {}
+        self._stamp = 0.0
+        self._connect()
+
+    def play(self, stream: Iterable[Message], rate: float = 0.0) -> int:
+        """Play at `rate` times real speed, or with 0 as fast as the memory takes it. Gives the number played."""
+        played = unconfirmed = 0
+        last_topic, origin = "", None
+        for message in stream:
+            publisher = self._publishers.get(
+                self._actions if message.type == topics.ACTION else message.topic
+            )
+            if publisher is None:
+                continue
+            if origin is None or message.topic != last_topic or unconfirmed >= IN_FLIGHT:
+                self._publish_clock(message.seconds)
+                self.flush(Flush.Request.RECEIVED)
+                last_topic, unconfirmed = message.topic, 0
+            origin = origin or (time.monotonic(), message.seconds)
+            while rate and (now := origin[1] + (time.monotonic() - origin[0]) * rate) < message.seconds:
+                self._publish_clock(now)
+                time.sleep(min(CLOCK_PERIOD, (message.seconds - now) / rate))
+            self._publish_clock(message.seconds)
+            publisher.publish(bytes(TYPES.serialize_cdr(message.data, message.type)))
+            if publisher.topic_name in self._counts:
+                self._counts[publisher.topic_name] += 1
+            played, unconfirmed = played + 1, unconfirmed + 1
+        self.flush(Flush.Request.STORED)
+        return played
+
+    def flush(self, level: int, timeout: float = PATIENCE) -> Flush.Response:
+        request = Flush.Request(
+            level=level, topics=list(self._counts), counts=list(self._counts.values()), timeout=timeout
+        )
+        reply = self.caller.call(self._flush, request, timeout + 5)
+        if not reply.success and level != Flush.Request.INDEXED:
+            raise TagmemError(f"the memory did not take the replay: {reply.message}")
+        return reply
+
+    def _publish_clock(self, stamp: float) -> None:
+        if stamp > self._stamp:
+            self._stamp = stamp
+            self._clock.publish(Clock(clock=convert.time(stamp)))
+
+    def _connect(self) -> None:
+        reply = self.flush(Flush.Request.RECEIVED)
+        deadline = time.monotonic() + DISCOVERY
+        while (
+            deaf := [p for p in self._publishers.values() if not self._is_heard(p, reply)]
+        ) and time.monotonic() < deadline:
+            time.sleep(CLOCK_PERIOD)
+            reply = self.flush(Flush.Request.RECEIVED)
+        for publisher in deaf:
+            self._node.get_logger().warning(
+                f"the memory does not listen to {publisher.topic_name}; see its topics.* parameters"
+            )
+        heard = {publisher.topic_name for publisher in self._publishers.values() if publisher not in deaf}
+        self._counts = {
+            topic: count for topic, count in zip(reply.topics, reply.counts, strict=True) if topic in heard
+        }
+
+    def _is_heard(self, publisher: Publisher, reply: Flush.Response) -> bool:
+        """The memory has subscribed, and DDS has matched every subscriber that it knows of."""
+        listeners = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+        is_known = any(
+            f"{info.node_namespace.rstrip('/')}/{info.node_name}/actions" == self._actions
+            for info in listeners
+        )
+        return (
+            publisher.topic_name in reply.topics
+            and is_known
+            and publisher.get_subscription_count() >= len(listeners)
+        )
+
+
+def _parameter(node: Node, name: str, default: Any, description: str) -> Any:
+    return node.declare_parameter(
+        name, default, ParameterDescriptor(description=description, dynamic_typing=True)
+    ).value
+
+
+def _replay() -> None:
+    node = Node("tagmem_replay")
+    forward_logs(node)
+    bag = _parameter(node, "bag", "", "A rosbag, a video or an episode folder.")
+    rate = _parameter(node, "rate", 0.0, "Times real speed; 0 is as fast as the memory takes it.")
+    memory = _parameter(node, "memory", "tagmem", "The memory node's name.")
+    cameras = _parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
+    pose = _parameter(node, "pose", "", "A pose topic to play.")
+    if not bag:
+        raise TagmemError("parameter: bag: name the bag to play")
+    if not isinstance(rate, int | float) or not rate >= 0:
+        raise TagmemError(f"parameter: rate: {rate!r} is not a number of 0 or more")
+    with validating("parameter"):
+        wanted = Topics(cameras=cameras, pose=pose)
+    with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
+        node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
+        played = Player(node, episode.topics, memory).play(episode.messages(), rate)
+    node.get_logger().info(f"done: the memory has stored all {played} messages")
+
+
+def main() -> int:
+    return run_process("tagmem_replay", _replay)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

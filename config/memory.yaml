@@ -1,0 +1,10 @@
+# Settings for `ros2 launch tagmem_ros memory.launch.py config:=FILE` and `tagmem --config FILE`.
+# docs/settings.md lists them all. This form also works with --params-file.
+/**:
+  ros__parameters:
+    db: ~/.ros/tagmem
+    topics:
+      cameras: [/camera/color/image_raw]
+    frames:
+      map: map
+      base: base_link

@@ -1,0 +1,39 @@
+"""Play a rosbag, a video or an episode folder into a running memory node."""
+
+from launch.actions import DeclareLaunchArgument
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
+
+
+def generate_launch_description():
+    parameters = {
+        "bag": ParameterValue(LaunchConfiguration("bag"), value_type=str),
+        "rate": ParameterValue(LaunchConfiguration("rate"), value_type=float),
+        "cameras": ParameterValue(LaunchConfiguration("camera"), value_type=str),
+        "pose": ParameterValue(LaunchConfiguration("pose"), value_type=str),
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="A rosbag, a video or an episode folder"),
+            DeclareLaunchArgument(
+                "rate", default_value="0", description="Times real speed; 0 is as fast as it goes"
+            ),
+            DeclareLaunchArgument(
+                "camera", default_value="", description="Image topics, separated by commas"
+            ),
+            DeclareLaunchArgument(
+                "pose", default_value="", description="A pose or odometry topic to play too"
+            ),
+            DeclareLaunchArgument("namespace", default_value="", description="The memory node's namespace"),
+            Node(
+                package="tagmem_ros",
+                executable="replay_node",
+                namespace=LaunchConfiguration("namespace"),
+                parameters=[parameters],
+                output="screen",
+            ),
+        ]
+    )

@@ -1,0 +1,146 @@
+"""The core's answers as ROS messages, and ROS requests as the core's options.
+
+Every number is cast: rclpy aborts on an int in a float field.
+"""
+
+import array
+import math
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, PoseStamped
+from sensor_msgs.msg import CompressedImage
+
+from tagmem_ros import msg
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Pose
+from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
+from tagmem_ros.srv import Find, Recall
+from tagmem_ros.write.decode import seconds
+
+# Each constant's value is its index.
+WHENS = (None, "now", "previous", "original", "belongs")
+EFFORTS = (None, "beliefs", "vision", "model")
+STATUSES = ("error", "found", "unsure", "not_found")
+SOURCES = ("action", "vision", "model")
+KINDS = ("text", "image")
+
+
+def constant(names: tuple[Any, ...], value: int, field: str) -> Any:
+    if value >= len(names):
+        raise TagmemError(f"{field}: {value} is not one of its constants")
+    return names[value]
+
+
+def find_options(request: Find.Request) -> dict[str, Any]:
+    options = {
+        name: getattr(request, name) for name in ("query", "timeout", "max_results", "max_age", "omit_images")
+    }
+    return options | {
+        "when": constant(WHENS, request.when, "when"),
+        "effort": constant(EFFORTS, request.effort, "effort"),
+    }
+
+
+def recall_options(request: Recall.Request) -> dict[str, Any]:
+    options = {
+        name: getattr(request, name) for name in ("query", "tags", "max_texts", "max_images", "omit_images")
+    }
+    return options | {"since": seconds(request.since), "until": seconds(request.until)}
+
+
+def find_response(answer: Answer, map_frame: str) -> Find.Response:
+    return Find.Response(
+        status=STATUSES.index(answer.status),
+        message=answer.message,
+        matches=[match(found, map_frame) for found in answer.matches],
+        alternatives=[match(found, map_frame) for found in answer.alternatives],
+        pending=answer.pending,
+    )
+
+
+def recall_response(recollection: Recollection) -> Recall.Response:
+    return Recall.Response(
+        success=True,
+        matched=recollection.matched,
+        entries=[entry(text) for text in recollection.entries],
+        images=[entry(*picture) for picture in recollection.images],
+        timelines=[timeline(track) for track in recollection.timelines],
+        text=recollection.text,
+    )
+
+
+def match(found: Match, map_frame: str) -> msg.Match:
+    message = msg.Match(
+        object=found.object,
+        instance=found.instance,
+        room=found.room,
+        surface=found.surface,
+        container=found.container,
+        held=found.held,
+        confidence=float(found.confidence),
+        source=SOURCES.index(found.source),
+        stamp=time(found.stamp),
+        image_id=int(found.image_id),
+        entries=[int(entry_id) for entry_id in found.entries],
+        has_viewpoint=found.viewpoint is not None,
+        has_position=found.position is not None,
+        position_radius=float(found.position_radius),
+        map_id=found.map_id,
+    )
+    _fill_image(message.image, found.image, found.stamp)
+    if found.box:
+        message.box = msg.Box(**{name: max(int(value), 0) for name, value in found.box._asdict().items()})
+    if found.viewpoint:
+        _fill_pose(message.viewpoint, found.viewpoint, map_frame)
+    if found.position:
+        message.position = point(*found.position)
+    return message
+
+
+def entry(line: Entry, jpeg: bytes | None = None) -> msg.Entry:
+    message = msg.Entry(
+        id=line.id,
+        stamp=time(line.stamp),
+        kind=KINDS.index(line.kind),
+        source=SOURCES.index(line.source),
+        text=line.text,
+        objects=list(line.objects),
+        verb=line.verb,
+        room=line.room,
+        surface=line.surface,
+    )
+    _fill_image(message.image, jpeg, line.stamp)
+    return message
+
+
+def timeline(track: Timeline) -> msg.Timeline:
+    hops = [
+        msg.Hop(stamp=time(hop.stamp), verb=hop.verb, entry=hop.entry, **hop.place._asdict())
+        for hop in track.hops
+    ]
+    return msg.Timeline(object=track.object, instance=track.instance, hops=hops)
+
+
+def time(stamp: float) -> Time:
+    sec, microseconds = divmod(round(stamp * 1e6), 10**6)
+    return Time(sec=sec, nanosec=microseconds * 1000)
+
+
+def point(x: float, y: float, z: float = 0.0) -> Point:
+    return Point(x=float(x), y=float(y), z=float(z))
+
+
+def _fill_image(image: CompressedImage, jpeg: bytes | None, stamp: float) -> None:
+    if jpeg:
+        image.header.stamp = time(stamp)
+        image.format = "jpeg"
+        image.data = array.array("B", jpeg)
+
+
+def _fill_pose(stamped: PoseStamped, pose: Pose, frame: str) -> None:
+    # The stamp stays zero, "the latest": Nav2 would look up an old one in TF, and fail.
+    stamped.header.frame_id = frame
+    stamped.pose.position.x, stamped.pose.position.y = float(pose.x), float(pose.y)
+    stamped.pose.orientation.z, stamped.pose.orientation.w = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)

@@ -1,0 +1,126 @@
+"""The thread that writes incoming messages, so that the executor never waits for a disk or a decoder."""
+
+import logging
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from tagmem_ros.facts.store import StoreError
+from tagmem_ros.memory import Memory
+from tagmem_ros.write import topics
+
+MAX_FRAMES = 16  # waiting, for each camera; more are dropped
+MAX_WAITING = 10_000  # messages, beyond which only actions are taken
+BATCH = 200
+SYNC_PERIOD = 1.0  # seconds of writes that a power loss can cost
+
+_ACTIONS = (topics.ACTION, topics.SENTENCE)
+
+logger = logging.getLogger(__name__)
+
+
+class _Arrival(NamedTuple):
+    topic: str
+    type: str
+    message: Any
+    received: float
+    role: str
+
+
+class Intake:
+    """Under overload frames are dropped and counted. Actions never are, even while the disk is full."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._queue: deque[_Arrival] = deque()
+        lock = threading.Lock()
+        self._arrived, self._handled = threading.Condition(lock), threading.Condition(lock)
+        self._waiting: Counter[str] = Counter()
+        self._is_closing = False
+        self.actions_waiting = 0
+        self.counts: Counter[str] = Counter()
+        self.dropped: Counter[str] = Counter()
+        self.last_arrival: dict[str, float] = {}
+        self.error = ""
+        self._thread = threading.Thread(target=self._run, name="tagmem intake")
+        self._thread.start()
+
+    @property
+    def backlog(self) -> int:
+        return len(self._queue)
+
+    def put(self, topic: str, type_name: str, message: Any, received: float, role: str) -> None:
+        """`role` is the topic's name before remapping, which tells utterances from actions."""
+        with self._arrived:
+            self.last_arrival[topic] = time.monotonic()
+            is_full = len(self._queue) >= MAX_WAITING or (
+                type_name in topics.IMAGES and self._waiting[topic] >= MAX_FRAMES
+            )
+            if is_full and type_name not in _ACTIONS:
+                self.dropped[topic] += 1
+                self.counts[topic] += 1
+                return
+            self._queue.append(_Arrival(topic, type_name, message, received, role))
+            self._waiting[topic] += 1
+            self.actions_waiting += type_name in _ACTIONS
+            self._arrived.notify()
+
+    def wait_for(self, counts: Mapping[str, int], timeout: float) -> bool:
+        """Until what has arrived is handled, and at least these many messages on each topic."""
+        with self._handled:
+            goals = (self.counts + self._waiting) | Counter(counts)
+
+            def is_reached() -> bool:
+                return all(self.counts[topic] >= goal for topic, goal in goals.items())
+
+            self._handled.wait_for(lambda: is_reached() or self._is_closing, timeout)
+            return is_reached()
+
+    def close(self) -> None:
+        """Write what is waiting, and stop."""
+        with self._arrived:
+            self._is_closing = True
+            self._arrived.notify()
+        self._thread.join()
+        with self._handled:
+            self._handled.notify_all()
+
+    def _run(self) -> None:
+        synced = busy = time.monotonic()
+        while self._queue or not self._is_closing:
+            with self._arrived:
+                self._arrived.wait_for(lambda: self._queue or self._is_closing, SYNC_PERIOD / 2)
+                batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
+            busy = time.monotonic() if batch else busy
+            self._write(batch, idle=time.monotonic() - busy)
+            if time.monotonic() - synced >= SYNC_PERIOD / 2:
+                synced = time.monotonic()
+                self._memory.store.sync()
+
+    def _write(self, batch: list[_Arrival], idle: float) -> None:
+        kept: list[_Arrival] = []
+        try:
+            changes = self._memory.store.db.total_changes
+            with self._memory.batch():
+                for arrival in batch:
+                    self._memory.receive(arrival.role, arrival.type, arrival.message, arrival.received)
+                self._memory.recorder.idle(idle)
+            if self.error and self._memory.store.db.total_changes > changes:
+                logger.info("the memory can be written again")
+                self.error = ""
+        except StoreError as error:
+            if not self.error:
+                logger.error("%s; actions wait, and frames are dropped", error)
+            self.error = str(error)
+            kept = [] if self._is_closing else [arrival for arrival in batch if arrival.type in _ACTIONS]
+        with self._handled:
+            self._queue.extendleft(reversed(kept))
+            for arrival in (arrival for arrival in batch if not (kept and arrival.type in _ACTIONS)):
+                self._waiting[arrival.topic] -= 1
+                self.counts[arrival.topic] += 1
+                self.actions_waiting -= arrival.type in _ACTIONS
+            self._handled.notify_all()
+        if kept:
+            time.sleep(SYNC_PERIOD / 2)

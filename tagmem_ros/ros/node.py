@@ -1,0 +1,157 @@
+"""The memory node: its lifecycle, services and publishers."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory
+from tagmem_ros.ros.outputs import Outputs
+from tagmem_ros.ros.parameters import declare_settings, read_settings
+from tagmem_ros.ros.process import forward_logs, run_process
+from tagmem_ros.ros.session import Session
+from tagmem_ros.srv import Find, Flush, Recall, Record
+
+TICK = 0.25  # seconds
+
+_SERVICES: dict[str, tuple[Any, Callable[[Session, Any], Awaitable[Any]]]] = {
+    "~/find": (Find, Session.find),
+    "~/recall": (Recall, Session.recall),
+    "~/record": (Record, Session.record),
+    "~/flush": (Flush, Session.flush),
+}
+
+
+class MemoryNode(LifecycleNode):  # type: ignore[misc]
+    """Configuring opens the store. Activating starts to listen and answer. Spin it on one thread."""
+
+    def __init__(self, **options: Any) -> None:
+        """Raises TagmemError for a bad setting, and with `autostart` for a bad store or places file."""
+        super().__init__("tagmem", automatically_declare_parameters_from_overrides=True, **options)
+        forward_logs(self)
+        self._memory: Memory | None = None
+        self._session: Session | None = None
+        self._failure = ""
+        self._is_starting = True
+        settings = declare_settings(self)
+        self.add_on_set_parameters_callback(self._on_set_parameters)
+        self._outputs = Outputs(self)
+        if settings.autostart:
+            success = TransitionCallbackReturn.SUCCESS
+            if self.trigger_configure() != success or self.trigger_activate() != success:
+                self._close()
+                raise TagmemError(self._failure)
+        self._is_starting = False
+        # Only now, so that whoever sees a service also finds the subscriptions there.
+        group = ReentrantCallbackGroup()
+        for name, (kind, handler) in _SERVICES.items():
+            self.create_service(
+                kind, name, self._guarded(handler), callback_group=group, qos_profile=QoSProfile(depth=100)
+            )
+        self.create_timer(TICK, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        try:
+            self._memory = Memory(
+                settings=read_settings(self), clock=lambda: self.get_clock().now().nanoseconds / 1e9
+            )
+        except TagmemError as error:
+            return self._fail(str(error))
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        assert self._memory
+        try:
+            self._session = Session(self, self._memory)
+        except (InvalidTopicNameException, RuntimeError) as error:
+            return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
+        self._outputs.start(self._session)
+        self.get_logger().info(f"remembering in {self._memory.store.folder}")
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:
+        if self._session:
+            self._session.close()
+        self._session = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        return self.on_cleanup(state)
+
+    def destroy_node(self) -> None:
+        self._close()
+        super().destroy_node()
+
+    def _close(self) -> None:
+        self.on_deactivate(None)
+        memory, self._memory = self._memory, None
+        if memory:
+            memory.close()
+
+    def _fail(self, cause: str) -> TransitionCallbackReturn:
+        self._failure = cause
+        if not self._is_starting:
+            self.get_logger().error(cause)
+        return TransitionCallbackReturn.FAILURE
+
+    def _guarded(
+        self, handler: Callable[[Session, Any], Awaitable[Any]]
+    ) -> Callable[[Any, Any], Awaitable[Any]]:
+        """A reply left as it was made says "failed", so any error only needs its message."""
+
+        async def serve(request: Any, failure: Any) -> Any:
+            try:
+                if not self._session:
+                    raise TagmemError("the memory node is not active")
+                return await handler(self._session, request)
+            except TagmemError as error:
+                failure.message = str(error)
+            except Exception as error:
+                self.get_logger().error(traceback.format_exc())
+                failure.message = f"internal error: {error!r}"
+            return failure
+
+        return serve
+
+    def _on_tick(self) -> None:
+        if self._session:
+            self._session.inputs.discover()
+            self._outputs.publish(self._session)
+
+    def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        if self._memory and any(parameter.name != "use_sim_time" for parameter in parameters):
+            return SetParametersResult(reason="settings are read on configure: deactivate and clean up first")
+        return SetParametersResult(successful=True)
+
+
+def _spin() -> None:
+    node = MemoryNode()
+    try:
+        rclpy.spin(node)
+    finally:
+        # Ctrl-C reaches a launched node twice; the second must not cut the last writes short.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        node.destroy_node()
+
+
+def main() -> int:
+    return run_process("tagmem", _spin)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

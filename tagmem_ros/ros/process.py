@@ -1,0 +1,51 @@
+"""What each node needs as a process: its log, and how it ends."""
+
+import logging
+import sys
+from collections.abc import Callable
+
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+
+from tagmem_ros.errors import TagmemError
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, node: Node) -> None:
+        super().__init__()
+        self._logger = node.get_logger()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # rclpy wants one severity for each line of code that logs.
+        if record.levelno >= logging.ERROR:
+            self._logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            self._logger.warning(self.format(record))
+        else:
+            self._logger.info(self.format(record))
+
+
+def forward_logs(node: Node) -> None:
+    for package in ("tagmem_ros", "bag_tools"):
+        logger = logging.getLogger(package)
+        logger.handlers = [_Forwarder(node)]
+        logger.setLevel(logging.INFO)
+
+
+def run_process(name: str, body: Callable[[], None]) -> int:
+    """A node's process: a user's mistake is one line and exit status 2, and a signal is a clean end."""
+    rclpy.init()
+    try:
+        body()
+    except TagmemError as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 2
+    except (KeyboardInterrupt, ExternalShutdownException):
+        pass
+    except Exception:
+        if rclpy.ok():  # else a signal took the context away in the middle of a call
+            raise
+    finally:
+        rclpy.try_shutdown()
+    return 0

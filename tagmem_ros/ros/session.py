@@ -1,0 +1,104 @@
+"""What an active node does: it listens, answers and reports."""
+
+import time
+
+from rclpy.node import Node
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory
+from tagmem_ros.ros import convert
+from tagmem_ros.ros.inputs import Inputs
+from tagmem_ros.ros.intake import Intake
+from tagmem_ros.ros.workers import Workers
+from tagmem_ros.srv import Find, Flush, Recall, Record
+from tagmem_ros.write import decode
+
+FLUSH_TIMEOUT = 30.0
+ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived before it
+MAX_EVENTS = 10_000
+
+
+class Session:
+    """Each service converts its request, calls the core once and converts the answer."""
+
+    def __init__(self, node: Node, memory: Memory) -> None:
+        self._node = node
+        self.memory = memory
+        self.workers = Workers(node)
+        self.intake = Intake(memory)
+        try:
+            self.inputs = Inputs(node, memory.settings.topics, self.intake)
+        except BaseException:
+            self.intake.close()
+            raise
+
+    async def find(self, request: Find.Request) -> Find.Response:
+        options = convert.find_options(request)
+        await self._see_recent_actions()
+        answer = self.memory.find_instantly(**options)
+        answer = answer or await self.workers.run("search", lambda: self.memory.find(**options))
+        return convert.find_response(answer, self.memory.settings.frames.map)
+
+    async def recall(self, request: Recall.Request) -> Recall.Response:
+        options = convert.recall_options(request)
+        await self._see_recent_actions()
+        return await self.workers.run("read", lambda: convert.recall_response(self.memory.recall(**options)))
+
+    async def record(self, request: Record.Request) -> Record.Response:
+        if len(request.events) > MAX_EVENTS:
+            raise TagmemError(f"record: more than {MAX_EVENTS:,} events in one call")
+
+        def store() -> Record.Response:
+            frames = [event.header.frame_id for event in request.events]
+            entries = self.memory.record(*map(decode.action, request.events), frames=frames)
+            self.memory.store.sync()
+            return Record.Response(success=True, entries=entries)
+
+        await self._see_recent_actions()
+        return await self.workers.run("write", store)
+
+    async def flush(self, request: Flush.Request) -> Flush.Response:
+        if len(request.topics) != len(request.counts) or request.level > request.RECEIVED:
+            raise TagmemError("flush: give one count for each topic, and a level among the constants")
+        counts = dict(zip(map(self._topic, request.topics), request.counts, strict=True))
+        timeout = min(request.timeout, 86400.0) if request.timeout > 0 else FLUSH_TIMEOUT
+        problem = await self.workers.run("wait", lambda: self._flush(counts, request.level, timeout))
+        topics = sorted(self.inputs.subscriptions)
+        return Flush.Response(
+            success=not problem,
+            message=problem,
+            topics=topics,
+            counts=[self.intake.counts[topic] for topic in topics],
+            pending=self.memory.pending,
+        )
+
+    def close(self) -> None:
+        self.inputs.close()
+        self.intake.close()
+        self.workers.close()
+
+    def _flush(self, counts: dict[str, int], level: int, timeout: float) -> str:
+        deadline = time.monotonic() + timeout
+        if not self.intake.wait_for(counts, timeout):
+            have = self.intake.counts
+            short = [
+                f"{topic} has {have[topic]} of {count}"
+                for topic, count in counts.items()
+                if have[topic] < count
+            ]
+            return self.intake.error or f"timed out: {', '.join(short) or 'messages are still waiting'}"
+        if level != Flush.Request.RECEIVED:
+            self.memory.flush()
+        if level == Flush.Request.INDEXED and not self.memory.catch_up(max(deadline - time.monotonic(), 0)):
+            return f"{self.memory.pending} jobs are still pending; see /diagnostics"
+        return ""
+
+    def _topic(self, name: str) -> str:
+        """ "actions" is as good as "~/actions" or the full name."""
+        stem = name.removeprefix("~/")
+        known = [topic for topic in self.inputs.subscriptions if topic == name or topic.endswith(f"/{stem}")]
+        return known[0] if known else f"/{name.lstrip('/')}"
+
+    async def _see_recent_actions(self) -> None:
+        if self.intake.actions_waiting and not self.intake.error:
+            await self.workers.run("read", lambda: self.intake.wait_for({}, ACTION_WAIT))

@@ -1,0 +1,39 @@
+"""Slow work for service callbacks, off the executor's thread."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Literal, TypeVar
+
+from rclpy.node import Node
+from rclpy.task import Future as RosFuture
+
+T = TypeVar("T")
+Lane = Literal["search", "read", "write", "wait"]
+
+_THREADS: dict[Lane, int] = {"search": 4, "read": 4, "write": 1, "wait": 8}
+
+
+class Workers:
+    """Each sort of call has its own lane, so that slow ones never stand in front of fast ones."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._pools = {lane: ThreadPoolExecutor(count, f"tagmem {lane}") for lane, count in _THREADS.items()}
+
+    async def run(self, lane: Lane, work: Callable[[], T]) -> T:
+        """The callback that awaits this must be in a reentrant group."""
+        finished = RosFuture(executor=self._node.executor)
+
+        def wake(_: Future[T]) -> None:
+            finished.set_result(None)
+            if executor := self._node.executor:
+                executor.wake()
+
+        running = self._pools[lane].submit(work)
+        running.add_done_callback(wake)
+        await finished
+        return running.result()
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Ask strategies the questions of episodes, and score their answers."""

@@ -1,0 +1,50 @@
+"""questions.jsonl."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Text
+from tagmem_ros.files import Keyword, Strict, load_lines
+
+Family = Literal["find", "restore", "resume", "routine", "recall"]
+
+
+class Truth(Strict):
+    """An object at a place, or a pending task."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    object: str = ""
+    room: str = ""
+    surface: str = ""
+    verb: str = ""
+    remaining: int | None = None
+
+
+class Question(Strict):
+    """Only `query` reaches a strategy. Other keys than these are kept for the report."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str = Field(min_length=1)
+    family: Keyword[Family]
+    query: Text = Field(min_length=1)
+    kind: Keyword[str] = ""
+    t: float | None = Field(None, ge=0)
+    truth: tuple[Truth, ...] | None = None
+    frames: tuple[tuple[float, ...], ...] = ()  # for each truth: the times of the frames that show it
+    small: bool | None = None
+    pair: str = ""  # shared with the same question of a twin episode
+
+
+def load_questions(episode: Path) -> list[Question]:
+    file = episode / "questions.jsonl"
+    questions = list(load_lines(file, Question))
+    for question_id, count in Counter(question.id for question in questions).items():
+        if count > 1:
+            raise TagmemError(f"{file}: the id {question_id!r} is used {count} times")
+    return questions

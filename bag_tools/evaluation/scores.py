@@ -1,0 +1,112 @@
+"""The scores of one answer. Each is from 0 to 1; one that does not apply is left out."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from bag_tools.evaluation.questions import Question, Truth
+from bag_tools.strategies.base import Material, Reply
+from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.verbs import verb_key
+
+SAME_FRAME = 0.01  # seconds
+
+_Item = Mapping[str, Any]
+
+
+def score(question: Question, reply: Reply, stored: Material, start: float) -> dict[str, float]:
+    """`start` is the stamp of t = 0."""
+    if question.truth is None:
+        return {}
+    truth = [item.model_dump() for item in question.truth]
+    scores = _task_scores(truth, reply.answer) if question.family == "resume" else _place_scores(truth, reply)
+    if question.family not in ("resume", "routine") and truth:  # their answers are worked out, not stored
+        frames = [[start + t for t in times] for times in question.frames] or [[] for _ in truth]
+        sought = list(zip(question.truth, frames, strict=False))
+        scores["written"] = all(_is_in(stored, *item) for item in sought)
+        scores["retrieved"] = all(_is_in(reply.read, *item) for item in sought)
+        if question.family == "restore" and question.frames:
+            goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
+            scores["goal_ok"] = all(_shows(goals, stamps) for stamps in frames)
+    if reply.status == "error":
+        scores |= dict.fromkeys(scores.keys() - {"written", "retrieved", "abstained"}, 0)
+    return {name: float(value) for name, value in scores.items()}
+
+
+def is_right(scores: Mapping[str, float]) -> bool | None:
+    """By the family's headline score. None without truth."""
+    headline = scores.get("resume_ok", scores.get("place"))
+    return None if headline is None else headline == 1
+
+
+def cause_of_miss(scores: Mapping[str, float]) -> str:
+    """W: never written. R: written, not retrieved. U: retrieved, not used."""
+    if is_right(scores) is not False or "written" not in scores:
+        return ""
+    return "U" if scores["retrieved"] else "R" if scores["written"] else "W"
+
+
+def _place_scores(truth: Sequence[_Item], reply: Reply) -> dict[str, float]:
+    true_places, places = _bag(truth, "room", "surface"), _bag(reply.answer, "room", "surface")
+    scores = {
+        "loc": _bag(truth, "room") == _bag(reply.answer, "room"),
+        "place": true_places == places,
+        "f1": _f1(true_places, places),
+        "strict": _bag(truth, "object", "room", "surface") == _bag(reply.answer, "object", "room", "surface"),
+        "found": reply.status == "found",
+    }
+    scores["found_right"] = scores["found"] and scores["place"]
+    if truth:
+        scores["abstained"] = not reply.answer
+    if len(truth) == 1:
+        offered = list(_bag([*reply.answer, *reply.alternatives], "room", "surface"))
+        scores["top3"] = next(iter(true_places)) in offered[:3]
+    return scores
+
+
+def _task_scores(truth: Sequence[_Item], answer: Sequence[_Item]) -> dict[str, float]:
+    tasks_ok = _bag(truth, "verb", "object") == _bag(answer, "verb", "object")
+    true_counts, counts = (
+        _bag(truth, "verb", "object", "remaining"),
+        _bag(answer, "verb", "object", "remaining"),
+    )
+    scores = {
+        "tasks_ok": tasks_ok,
+        "remaining_ok": _bag(truth, "verb", "remaining") == _bag(answer, "verb", "remaining"),
+        "resume_ok": true_counts == counts,
+        "slot": _f1(true_counts, counts),
+    }
+    return scores | ({"abstained": not answer} if truth else {})
+
+
+def _bag(items: Iterable[_Item], *fields: str) -> Counter[tuple[str, ...]]:
+    return Counter(tuple(_key(field, item) for field in fields) for item in items)
+
+
+def _key(field: str, item: _Item) -> str:
+    value = item.get(field)
+    if field == "remaining":
+        return str(value)
+    return (verb_key if field == "verb" else name_key)(str(value or ""))
+
+
+def _f1(truth: Counter[Any], answer: Counter[Any]) -> float:
+    size = truth.total() + answer.total()
+    return 2 * (truth & answer).total() / size if size else 1.0
+
+
+def _is_in(material: Material, truth: Truth, frames: Sequence[float]) -> bool:
+    """A picture shows the object there, or one line names it together with its place."""
+    names = [name for name in (truth.object, truth.room, truth.surface) if name]
+    return _shows(material.stamps, frames) or any(
+        all(_mentions(line, name) for name in names) for line in material.lines
+    )
+
+
+def _mentions(line: str, name: str) -> bool:
+    said, length = words(line), len(words(name))
+    return any(name_key(" ".join(said[at : at + length])) == name_key(name) for at in range(len(said)))
+
+
+def _shows(stamps: Iterable[float], frames: Sequence[float]) -> bool:
+    return any(abs(stamp - frame) < SAME_FRAME for stamp in stamps for frame in frames)

@@ -1,0 +1,100 @@
+"""Rows as a table: mean scores by strategy, family, kind and object size, with 95% intervals."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from scipy.stats import binomtest
+
+from bag_tools.evaluation.scores import is_right
+from bag_tools.evaluation.trial import Row
+
+_FAMILIES = ("find", "restore", "resume", "routine", "recall")
+_PLACE_COLUMNS = (
+    "loc",
+    "f1",
+    "strict",
+    "top3",
+    "found",
+    "found_right",
+    "goal_ok",
+    "pair_ok",
+    "abstained",
+    "written",
+    "retrieved",
+)
+_TASK_COLUMNS = ("tasks_ok", "remaining_ok", "slot", "abstained")
+
+
+def summarise(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """One record for each strategy, family and group. A group is "all", a kind, or a kind and a size."""
+    groups: dict[tuple[str, int, str], list[Row]] = defaultdict(list)
+    for row in (row for row in rows if row["scores"]):
+        for group in _groups(row["question"]):
+            groups[row["strategy"], _FAMILIES.index(row["question"]["family"]), group].append(row)
+    ordered = sorted(groups, key=lambda key: (*key[:2], key[2] != "all", key[2]))
+    return [
+        {"strategy": key[0], "family": _FAMILIES[key[1]], "group": key[2], **_record(groups[key])}
+        for key in ordered
+    ]
+
+
+def interval(right: int, count: int) -> tuple[float, float]:
+    """Wilson's, at 95%."""
+    low, high = binomtest(right, count).proportion_ci(method="wilson")
+    return float(low), float(high)
+
+
+def table(records: Sequence[dict[str, Any]]) -> str:
+    blocks = []
+    for headline, columns in (("place", _PLACE_COLUMNS), ("resume_ok", _TASK_COLUMNS)):
+        shown = [record for record in records if headline in record]
+        columns = tuple(column for column in columns if any(column in record for record in shown))
+        cells = [["strategy", "family", "group", "n", f"{headline} (95%)", *columns, "W/R/U"]]
+        for record in shown:
+            low, high = record["interval"]
+            cells.append(
+                [
+                    *(str(record[key]) for key in ("strategy", "family", "group", "n")),
+                    f"{record[headline]:.3f} ({low:.2f}-{high:.2f})",
+                    *(f"{record[column]:.2f}" if column in record else "-" for column in columns),
+                    "/".join(str(record["misses"].get(cause, 0)) for cause in "WRU"),
+                ]
+            )
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+        blocks += ["\n".join(lines)] if shown else []
+    return "\n\n".join(blocks) or "No question has a truth to score against."
+
+
+def _groups(question: dict[str, Any]) -> Iterator[str]:
+    yield "all"
+    if question.get("kind"):
+        yield question["kind"]
+    if "small" in question and question["family"] in ("find", "restore"):
+        yield f"{question.get('kind') or 'all'}, {'small' if question['small'] else 'large'}"
+
+
+def _record(rows: Sequence[Row]) -> dict[str, Any]:
+    values: dict[str, list[float]] = defaultdict(list)
+    pairs: dict[str, list[bool]] = defaultdict(list)
+    for row in rows:
+        right = bool(is_right(row["scores"]))
+        for name, value in row["scores"].items():
+            values[name].append(value)
+        for name in ("written", "retrieved"):
+            if name in row["scores"]:
+                values[f"right_if_{'' if row['scores'][name] else 'not_'}{name}"].append(right)
+        if row["status"] == "found":
+            values["right_if_found"].append(right)
+        for name in ("characters_read", "images_read"):
+            values[name].append(row[name])
+        pairs[row["question"].get("pair", "")].append(right)
+    values["pair_ok"] = [all(twins) for pair, twins in pairs.items() if pair and len(twins) > 1]
+    return {
+        "n": len(rows),
+        "interval": interval(sum(bool(is_right(row["scores"])) for row in rows), len(rows)),
+        **{name: fmean(each) for name, each in values.items() if each},
+        "misses": dict(Counter(row["miss"] for row in rows if row["miss"])),
+    }

@@ -1,0 +1,1 @@
+"""Memories that can be evaluated: ours, and its rivals."""

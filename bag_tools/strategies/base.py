@@ -1,0 +1,63 @@
+"""What a memory must offer to be evaluated. It sees messages and queries, never a question's kind or truth."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bag_tools.messages import Message
+from tagmem_ros.facts.places import Places
+from tagmem_ros.settings import Settings
+
+
+@dataclass(frozen=True)
+class Setup:
+    folder: Path  # empty, and the strategy's own
+    settings: Settings
+    places: Places | None
+    topics: Mapping[str, str]  # each topic that will come, with its type
+
+
+@dataclass(frozen=True)
+class Material:
+    """Lines of text, and pictures by their stamps."""
+
+    lines: tuple[str, ...] = ()
+    stamps: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`answer` holds objects with room and surface, or pending tasks with verb, object and remaining.
+
+    An object's `image_stamp`, if it has one, names its picture.
+    """
+
+    status: str  # found, unsure, not_found or error
+    answer: list[dict[str, Any]] = field(default_factory=list)
+    alternatives: list[dict[str, Any]] = field(default_factory=list)
+    message: str = ""
+    read: Material = Material()  # what a reader is given for this query
+
+
+class Strategy(ABC):
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def watch(self, messages: Iterable[Message]) -> None:
+        """Take in the next stretch of the episode, and get ready for questions."""
+
+    @abstractmethod
+    def find(self, query: str) -> Reply: ...
+
+    @abstractmethod
+    def progress(self, query: str) -> Reply: ...
+
+    @abstractmethod
+    def stored(self) -> Material:
+        """All that it has kept so far."""
+
+    def close(self) -> None:  # noqa: B027 - most have nothing to release
+        pass

@@ -1,0 +1,68 @@
+"""This project's memory, in process."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bag_tools.episode import feed
+from bag_tools.messages import Message
+from bag_tools.strategies.base import Material, Reply, Setup, Strategy
+from tagmem_ros.beliefs.hops import Hop
+from tagmem_ros.memory import Memory
+from tagmem_ros.read.answers import Match
+
+_ALL = (0.0, float("inf"), -1)
+
+
+class Tagmem(Strategy):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.memory = self._open()
+
+    def _open(self) -> Memory:
+        memory = Memory(self.setup.folder, self.setup.settings)
+        if self.setup.places:
+            memory.set_places(self.setup.places)
+        return memory
+
+    def watch(self, messages: Iterable[Message]) -> None:
+        feed(self.memory, messages)
+        self.memory.flush()
+        self.memory.catch_up()
+
+    def find(self, query: str) -> Reply:
+        answer = self.memory.find(query, omit_images=True)
+        return self._reply(query, answer.status, answer.message, answer.matches, answer.alternatives)
+
+    def progress(self, query: str) -> Reply:
+        return Reply("not_found")
+
+    def stored(self) -> Material:
+        entries, hops = self.memory.beliefs.entries, self.memory.beliefs.hops
+        lines = [entry.text for entry in entries.latest("text", *_ALL)]
+        lines += [_line(hop) for track in hops.everything(-1) for hop in hops.history(track.track, -1)]
+        return Material(tuple(lines), tuple(view.stamp for view in entries.latest("image", *_ALL)))
+
+    def close(self) -> None:
+        self.memory.close()
+
+    def _reply(
+        self, query: str, status: str, message: str, matches: Iterable[Match], others: Iterable[Match]
+    ) -> Reply:
+        """ROS Match messages have the same fields, and do as well."""
+        recalled = self.memory.recall(query, omit_images=True)
+        lines = [entry.text for entry in recalled.entries] + [
+            _line(hop) for t in recalled.timelines for hop in t.hops
+        ]
+        read = Material(tuple(lines), tuple(picture.entry.stamp for picture in recalled.images))
+        return Reply(status, list(map(self._item, matches)), list(map(self._item, others)), message, read)
+
+    def _item(self, match: Match) -> dict[str, Any]:
+        item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}
+        item["confidence"] = round(match.confidence, 3)
+        for view in self.memory.beliefs.entries.get([match.image_id]):
+            item["image_stamp"] = round(view.stamp, 6)
+        return item
+
+
+def _line(hop: Hop) -> str:
+    return f"{hop.object}: {hop.verb} {hop.place}"

@@ -1,0 +1,5 @@
+import sys
+
+from tagmem_cli.main import main
+
+sys.exit(main())

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
 from pydantic.fields import FieldInfo
 
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import Keyword, Strict, read_yaml
+
+GEMINI = "gemini-3.7-flash"
 
 
 def _listed(value: Any) -> Any:
@@ -19,7 +21,15 @@ def _listed(value: Any) -> Any:
     return [item for item in value if item != ""] if isinstance(value, list | tuple) else value
 
 
+def _address(url: str) -> str:
+    parsed = HttpUrl(url) if url else None
+    if parsed and (parsed.username or parsed.password or parsed.query):
+        raise ValueError("give the address alone; keys come from the environment")
+    return url
+
+
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Address = Annotated[str, AfterValidator(_address)]
 
 
 class Topics(Strict):
@@ -63,6 +73,31 @@ class Vision(Strict):
     enabled: bool = Field(True, description="Index snapshots with the local models.")
 
 
+class Vlm(Strict):
+    provider: Keyword[Literal["none", "gemini", "openai"]] = Field(
+        "none", description="Who is sent pictures to tag and read. `openai` is any server of that protocol."
+    )
+    model: str = Field("", description=f"The model's name. Empty: {GEMINI}, or the server's only model.")
+    base_url: Address = Field(
+        "", description="The server, as in http://localhost:8080/v1. Empty: the provider's."
+    )
+    write: bool = Field(True, description="The model tags each chunk. Off, it only reads, when asked.")
+    max_frames: int = Field(8, ge=1, le=64, description="Snapshots of a chunk that the writer is shown.")
+    max_tokens: int = Field(4096, ge=16, description="The longest reply, thinking included.")
+    timeout: float = Field(120.0, gt=0, le=3600, description="Seconds to wait for a chunk's tags.")
+    daily_dollars: float = Field(5.0, ge=0, description="Nothing more is sent once a day has cost this much.")
+    daily_calls: int = Field(5000, ge=0, description="Nothing more is sent after this many replies in a day.")
+    input_price: float = Field(0.0, ge=0, description="Dollars a million tokens. Both 0: the list prices.")
+    output_price: float = Field(0.0, ge=0, description="Dollars a million tokens, thinking included.")
+    cache: str = Field(
+        "", description="A folder that keeps every reply, for evaluations. `forget` leaves it."
+    )
+
+    @property
+    def model_name(self) -> str:
+        return self.model or (GEMINI if self.provider == "gemini" else "")
+
+
 class Settings(Strict):
     db: str = Field("~/.ros/tagmem", min_length=1, description="The store's folder.")
     places: str = Field("", description="A YAML file of rooms and surfaces.")
@@ -74,6 +109,7 @@ class Settings(Strict):
     find: Find = Find()
     recall: Recall = Recall()
     vision: Vision = Vision()
+    vlm: Vlm = Vlm()
 
     @classmethod
     def load(cls, file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":

@@ -1,0 +1,89 @@
+"""Servers that speak OpenAI's chat protocol: vLLM, Ollama, llama.cpp and others."""
+
+import base64
+import json
+import os
+
+import openai
+from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam
+
+from tagmem_ros.models.provider import (
+    Completion,
+    ModelError,
+    Prompt,
+    Schema,
+    Service,
+    SetupError,
+    UnavailableError,
+)
+from tagmem_ros.settings import Vlm
+
+QUOTA_WAIT = 3600.0  # seconds between tries once the quota is spent
+
+_FLAWS = {"length": "cut off at vlm.max_tokens", "content_filter": "blocked (content filter)"}
+
+
+class OpenAiServer:
+    def __init__(self, settings: Vlm) -> None:
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        if not key and not settings.base_url:
+            raise SetupError(
+                "set vlm.base_url to the model server's address, such as http://localhost:8080/v1"
+            )
+        self._settings = settings
+        self._service = Service("the model server", "OPENAI_API_KEY", key)
+        # The SDK insists on a key, which a local server ignores.
+        self._client = openai.OpenAI(api_key=key or "none", base_url=settings.base_url or None, max_retries=0)
+
+    def complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:
+        # Most servers only constrain the tokens by the schema, and never show it to the model.
+        instructions = f"{prompt.instructions}\nReply with JSON of this schema: {json.dumps(schema)}"
+        try:
+            response = self._client.chat.completions.create(
+                model=self._settings.model_name,
+                messages=[
+                    {"role": "system", "content": instructions},
+                    {"role": "user", "content": [_content(part) for part in prompt.parts]},
+                ],
+                response_format={
+                    "type": "json_schema",
+                    "json_schema": {"name": "reply", "schema": schema, "strict": True},
+                },
+                max_tokens=self._settings.max_tokens,
+                temperature=0,
+                timeout=timeout,
+            )
+        except openai.APIStatusError as error:
+            raise self._refusal(error) from None
+        except openai.APIConnectionError as error:
+            raise self._service.unreachable(error) from None
+        except ValueError:
+            raise self._service.garbled() from None
+        if not isinstance(response, ChatCompletion):  # the SDK hands back a web page as text
+            raise self._service.garbled()
+        usage = response.usage
+        tokens = (usage.prompt_tokens or 0, usage.completion_tokens or 0) if usage else (0, 0)
+        if not response.choices or not response.choices[0].message:
+            return Completion("", *tokens)
+        choice = response.choices[0]
+        flaw = "blocked (a refusal)" if choice.message.refusal else _FLAWS.get(choice.finish_reason, "")
+        return Completion(choice.message.content or "", *tokens, flaw)
+
+    def _refusal(self, error: openai.APIStatusError) -> ModelError:
+        if error.code == "insufficient_quota":
+            return UnavailableError(
+                "the account's quota is spent; work goes on when it is renewed", QUOTA_WAIT
+            )
+        said = error.body.get("message", "") if isinstance(error.body, dict) else error.body or ""
+        delay = error.response.headers.get("retry-after", "")
+        wait = float(delay) if delay.replace(".", "", 1).isdecimal() else 0.0
+        return self._service.refusal(error.status_code, str(said), wait)
+
+
+def _content(part: str | bytes) -> ChatCompletionContentPartParam:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    return {
+        "type": "image_url",
+        "image_url": {"url": f"data:image/jpeg;base64,{base64.b64encode(part).decode()}"},
+    }

@@ -1,0 +1,153 @@
+"""The vision-language model: a prompt goes in, and a validated reply comes out, within a time and a budget."""
+
+import math
+import re
+import threading
+import time
+from concurrent.futures import CancelledError, Future, wait
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tagmem_ros.models.provider import (
+    BadReplyError,
+    Completion,
+    ModelError,
+    Prompt,
+    Provider,
+    Schema,
+    SetupError,
+    UnavailableError,
+    flat_schema,
+)
+from tagmem_ros.models.reply_cache import ReplyCache
+from tagmem_ros.models.spending import Spending, Usage
+from tagmem_ros.settings import Vlm
+
+PAUSES = (0.5, 2.0)  # seconds before the second and third try, unless the service asks for more
+MAX_PAUSE = 65.0  # seconds; a limit by the minute is waited out, and a longer one is an outage
+POLL = 0.05  # seconds in which a cancellation is noticed
+
+_FENCED = re.compile(r"\A\s*```(?:json)?(.*)```\s*\Z", re.DOTALL)
+
+
+class Form(BaseModel):
+    """The shape of a reply. Field descriptions are shown to the model."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+
+
+F = TypeVar("F", bound=Form)
+
+
+@dataclass(frozen=True)
+class Reply(Generic[F]):
+    form: F
+    text: str  # as the model wrote it
+    usage: Usage  # for a cached reply, what it cost the first time
+
+
+class VisionLanguageModel:
+    """Any thread may ask. The SDK is imported by the first question."""
+
+    def __init__(self, settings: Vlm, folder: Path) -> None:
+        """Spending is kept in `vlm.cache` if that is set, else in `folder`."""
+        self.settings = settings
+        cache = Path(settings.cache).expanduser() if settings.cache else None
+        self.spending = Spending(cache or folder, settings)
+        self.used = Usage()  # by this object's questions, cached ones included
+        self.problem = ""  # why the last question failed, if it did
+        self._cache = ReplyCache(cache, settings) if cache else None
+        self._lock = threading.Lock()
+
+    @property
+    def is_configured(self) -> bool:
+        return self.settings.provider != "none"
+
+    def ask(
+        self, prompt: Prompt, form: type[F], *, timeout: float = 0.0, cancel: threading.Event | None = None
+    ) -> Reply[F]:
+        """Raises ModelError, at the latest after `timeout` seconds (0: the vlm.timeout setting).
+
+        Raises CancelledError once `cancel` is set.
+        """
+        schema = flat_schema(form)
+        try:
+            completion = self._cache.get(prompt, schema) if self._cache else None
+            completion = completion or self._insist(
+                prompt, schema, timeout or self.settings.timeout, cancel or threading.Event()
+            )
+            usage = self.spending.priced(completion.input_tokens, completion.output_tokens)
+            with self._lock:
+                self.used = self.used.plus(usage)
+            reply = Reply(_validated(completion, form), completion.text, usage)
+        except ModelError as error:
+            self.problem = str(error)
+            raise
+        self.problem = ""
+        return reply
+
+    def _insist(self, prompt: Prompt, schema: Schema, timeout: float, cancel: threading.Event) -> Completion:
+        deadline = time.monotonic() + timeout
+        pauses = iter(PAUSES)
+        while True:
+            call = self._start(prompt, schema, deadline - time.monotonic())
+            while not wait([call], POLL).done:
+                if cancel.is_set():
+                    raise CancelledError
+                if time.monotonic() > deadline:
+                    raise UnavailableError(f"the model timed out after {timeout:g} s")
+            try:
+                return call.result()
+            except UnavailableError as error:
+                pause = max(next(pauses, math.inf), error.wait)
+                if pause > min(MAX_PAUSE, deadline - time.monotonic()):
+                    raise
+                if cancel.wait(pause):
+                    raise CancelledError from None
+
+    def _start(self, prompt: Prompt, schema: Schema, timeout: float) -> "Future[Completion]":
+        """The SDKs time each read, not the call. On a thread of its own, a call can be left behind."""
+        call: Future[Completion] = Future()
+
+        def run() -> None:
+            try:
+                call.set_result(self._complete(prompt, schema, timeout + 1))
+            except Exception as error:
+                call.set_exception(error)
+
+        threading.Thread(target=run, name="tagmem model call", daemon=True).start()
+        return call
+
+    def _complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:
+        self.spending.check()
+        completion = self._provider.complete(prompt, schema, timeout)
+        self.spending.add(self.spending.priced(completion.input_tokens, completion.output_tokens))
+        if self._cache:
+            self._cache.put(prompt, schema, completion)
+        return completion
+
+    @cached_property
+    def _provider(self) -> Provider:
+        if self.settings.provider == "gemini":
+            from tagmem_ros.models.gemini import Gemini
+
+            return Gemini(self.settings)
+        if self.settings.provider == "openai":
+            from tagmem_ros.models.openai_server import OpenAiServer
+
+            return OpenAiServer(self.settings)
+        raise SetupError("no model is configured; set vlm.provider to gemini or openai")
+
+
+def _validated(completion: Completion, form: type[F]) -> F:
+    if completion.flaw or not completion.text.strip():
+        raise BadReplyError(f"the model's reply was {completion.flaw or 'empty'}")
+    try:
+        return form.model_validate_json(_FENCED.sub(r"\1", completion.text))
+    except ValidationError as error:
+        cause = error.errors()[0]["type"].replace("_", " ")
+        raise BadReplyError(f"the model's reply was not of the form asked for ({cause})") from None

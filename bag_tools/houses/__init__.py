@@ -18,6 +18,12 @@ FURNITURE = Path("/usr/share/sweethome3d/furniture")
 os.environ.setdefault("MUJOCO_GL", "egl")
 
 
+def no_renderer(cause: Exception) -> TagmemError:
+    reason = " ".join(str(cause).split())
+    advice = "apt install libegl1 libgl1-mesa-dri, and leave MUJOCO_GL unset"
+    return TagmemError(f"MuJoCo cannot render ({reason}): {advice}")
+
+
 def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> list[Path]:
     """Make the houses of `count` seeds from `seed` on, and return their episode folders, two a house.
 
@@ -35,7 +41,7 @@ def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> li
     try:
         from bag_tools.houses.episode import film, pack_episode, write_parts
     except (ImportError, AttributeError, RuntimeError) as error:
-        raise TagmemError(f"MuJoCo cannot render ({error}): apt install libegl1 libgl1-mesa-dri") from error
+        raise no_renderer(error) from error
     from bag_tools.houses.rules import TWINS
     from bag_tools.houses.story import draw_story
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from random import Random
 
 import cv2
@@ -14,7 +14,7 @@ import shapely
 from numpy.typing import NDArray
 
 from bag_tools.description import Camera
-from bag_tools.houses import models
+from bag_tools.houses import models, no_renderer
 from bag_tools.houses.layout import Pose
 from bag_tools.houses.scene import build_scene, yaw_quaternion
 from bag_tools.houses.sightings import Sighting
@@ -146,10 +146,12 @@ def _sample_points(thing: Thing) -> NDArray[np.float64]:
 
 @contextmanager
 def studio(story: Story, seed: int) -> Iterator[Studio]:
-    context = mujoco.GLContext(WIDTH, HEIGHT)
-    try:
-        context.make_current()
-        with closing(Studio(story, seed)) as opened:
-            yield opened
-    finally:
-        context.free()
+    with ExitStack() as stack:
+        try:
+            context = mujoco.GLContext(WIDTH, HEIGHT)
+            stack.callback(context.free)
+            context.make_current()
+            opened = stack.enter_context(closing(Studio(story, seed)))
+        except (ImportError, RuntimeError, mujoco.FatalError) as error:
+            raise no_renderer(error) from error
+        yield opened

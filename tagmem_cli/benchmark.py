@@ -1,11 +1,13 @@
 """Commands that make episodes and evaluate memories on them."""
 
 import json
+import math
 from pathlib import Path
 from typing import get_args
 
 from bag_tools import pack as packing
 from bag_tools.evaluation.inputs import Inputs
+from bag_tools.strategies.catalogue import BUILT_IN
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
 from tagmem_ros.errors import TagmemError
 
@@ -25,13 +27,27 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, evaluate, name="eval", db=False)
     parser.add_argument("episodes", type=Path, nargs="+", metavar="EPISODE", help="or a folder of episodes")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--strategy", action="append", metavar="NAME", help="default: tagmem")
+    parser.add_argument(
+        "--strategy",
+        action="append",
+        metavar="NAME",
+        help=f"{', '.join(BUILT_IN)} or FILE.py:CLASS, with any settings of its own as @KEY=VALUE",
+    )
+    parser.add_argument(
+        "--vary", action="append", default=[], metavar="KEY=A,B", help="run each strategy with each value"
+    )
     parser.add_argument(
         "--inputs", choices=get_args(Inputs), default="labelled", help="what the memory may see"
     )
     parser.add_argument("--via", choices=("core", "ros"), default="core")
     parser.add_argument(
         "--rate", type=float, default=0.0, help="with --via ros: times real speed (default: at once)"
+    )
+    parser.add_argument("--coverage", action="store_true", help="only score what a reader would be given")
+    parser.add_argument("--jobs", type=int, default=0, metavar="N", help="trials at once")
+    parser.add_argument("--cluster", default="", metavar="ADDRESS", help="a Dask scheduler to run them on")
+    parser.add_argument(
+        "--max-dollars", type=float, default=math.inf, metavar="X", help="the most to spend on DIR in all"
     )
 
 
@@ -53,25 +69,37 @@ def houses(arguments: Arguments) -> None:
 
 def evaluate(arguments: Arguments) -> None:
     """Ask episodes' questions, and score the answers."""
+    from bag_tools.evaluation.contenders import contenders
     from bag_tools.evaluation.summary import summarise, table
     from bag_tools.evaluation.sweep import sweep
-    from bag_tools.evaluation.trial import STRATEGIES, Trial
+    from bag_tools.evaluation.trial import Trial
 
-    settings = settings_of(arguments)
-    strategies = list(dict.fromkeys(arguments.strategy or ["tagmem"]))
-    for name in set(strategies) - set(STRATEGIES):
-        raise TagmemError(f"no strategy {name}; there are {', '.join(STRATEGIES)}")
+    for option in ("rate", "jobs", "max_dollars"):
+        if not getattr(arguments, option) >= 0:
+            raise TagmemError(f"--{option.replace('_', '-')} must be 0 or more")
+    field = contenders(arguments.strategy or ["tagmem"], arguments.vary, settings_of(arguments))
+    episodes = dict.fromkeys(episode.resolve() for path in arguments.episodes for episode in _episodes(path))
     trials = [
-        Trial(episode, strategy, settings, arguments.inputs, arguments.via, arguments.rate)
-        for path in arguments.episodes
-        for episode in _episodes(path)
-        for strategy in strategies
+        Trial(episode, contender, arguments.inputs, arguments.via, arguments.rate, arguments.coverage)
+        for episode in episodes
+        for contender in field
     ]
     if not trials:
         raise TagmemError("eval: name episode folders, each with a questions.jsonl")
-    records = summarise(sweep(trials, arguments.out))
+    run, rows = sweep(
+        trials,
+        arguments.out,
+        jobs=arguments.jobs,
+        cluster=arguments.cluster,
+        max_dollars=arguments.max_dollars,
+    )
+    records = summarise(rows)
     (arguments.out / "summary.json").write_text(json.dumps(records, indent=1))
-    show(arguments, records, table(records))
+    if rows or not run.failures:
+        show(arguments, records, table(records))
+    if run.failures:
+        tally = f"{len(run.failures)} of {len(trials)} trials failed, see {arguments.out / 'run.json'}"
+        raise TagmemError(f"{run.failures[0]} ({tally})")
 
 
 def _episodes(path: Path) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -11,6 +11,7 @@ from tagmem_ros.facts.records import Text
 from tagmem_ros.files import Keyword, Strict, load_lines
 
 Family = Literal["find", "restore", "resume", "routine", "recall"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
 
 
 class Truth(Strict):
@@ -37,6 +38,7 @@ class Question(Strict):
     t: float | None = Field(None, ge=0)
     truth: tuple[Truth, ...] | None = None
     frames: tuple[tuple[float, ...], ...] = ()  # for each truth: the times of the frames that show it
+    boxes: tuple[dict[float, tuple[float, float, float, float]], ...] = ()  # its corners in a few of them
     small: bool | None = None
     pair: str = ""  # shared with the same question of a twin episode
 

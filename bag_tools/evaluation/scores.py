@@ -1,5 +1,6 @@
 """The scores of one answer. Each is from 0 to 1; one that does not apply is left out."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,23 +15,29 @@ SAME_FRAME = 0.01  # seconds
 _Item = Mapping[str, Any]
 
 
-def score(question: Question, reply: Reply, stored: Material, start: float) -> dict[str, float]:
+def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
     """`start` is the stamp of t = 0."""
     if question.truth is None:
         return {}
     truth = [item.model_dump() for item in question.truth]
     scores = _task_scores(truth, reply.answer) if question.family == "resume" else _place_scores(truth, reply)
-    if question.family not in ("resume", "routine") and truth:  # their answers are worked out, not stored
-        frames = [[start + t for t in times] for times in question.frames] or [[] for _ in truth]
-        sought = list(zip(question.truth, frames, strict=False))
-        scores["written"] = all(_is_in(stored, *item) for item in sought)
-        scores["retrieved"] = all(_is_in(reply.read, *item) for item in sought)
-        if question.family == "restore" and question.frames:
-            goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
-            scores["goal_ok"] = all(_shows(goals, stamps) for stamps in frames)
+    if question.family == "restore" and question.frames:
+        goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
+        scores["goal_ok"] = all(_shows(goals, stamps) for stamps in _stamps(question, start))
     if reply.status == "error":
-        scores |= dict.fromkeys(scores.keys() - {"written", "retrieved", "abstained"}, 0)
+        scores = dict.fromkeys(scores, 0)
     return {name: float(value) for name, value in scores.items()}
+
+
+def coverage(question: Question, stored: Material, read: Material, start: float) -> dict[str, float]:
+    """Whether the answer was kept, and whether the reader is given it."""
+    if not question.truth or question.family in ("resume", "routine"):  # those are worked out, not stored
+        return {}
+    sought = list(itertools.zip_longest(question.truth, _stamps(question, start)[: len(question.truth)]))
+    return {
+        name: float(all(_is_in(material, truth, stamps or ()) for truth, stamps in sought))
+        for name, material in (("written", stored), ("retrieved", read))
+    }
 
 
 def is_right(scores: Mapping[str, float]) -> bool | None:
@@ -95,11 +102,15 @@ def _f1(truth: Counter[Any], answer: Counter[Any]) -> float:
     return 2 * (truth & answer).total() / size if size else 1.0
 
 
+def _stamps(question: Question, start: float) -> list[list[float]]:
+    return [[start + t for t in times] for times in question.frames]
+
+
 def _is_in(material: Material, truth: Truth, frames: Sequence[float]) -> bool:
     """A picture shows the object there, or one line names it together with its place."""
     names = [name for name in (truth.object, truth.room, truth.surface) if name]
     return _shows(material.stamps, frames) or any(
-        all(_mentions(line, name) for name in names) for line in material.lines
+        all(_mentions(line, name) for name in names) for line in material.lines + material.timeline
     )
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from scipy.stats import binomtest
 
+from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.evaluation.scores import is_right
 from bag_tools.evaluation.trial import Row
 
-_FAMILIES = ("find", "restore", "resume", "routine", "recall")
 _PLACE_COLUMNS = (
     "loc",
     "f1",
@@ -24,7 +24,13 @@ _PLACE_COLUMNS = (
     "written",
     "retrieved",
 )
-_TASK_COLUMNS = ("tasks_ok", "remaining_ok", "slot", "abstained")
+# A record's headline is the first of these that it has. The last is for a run that asked nothing.
+_COLUMNS = {
+    "place": _PLACE_COLUMNS,
+    "resume_ok": ("tasks_ok", "remaining_ok", "slot", "abstained"),
+    "retrieved": ("written",),
+}
+_COSTS = ("characters_read", "images_read", "tokens", "dollars")
 
 
 def summarise(rows: Sequence[Row]) -> list[dict[str, Any]]:
@@ -32,10 +38,10 @@ def summarise(rows: Sequence[Row]) -> list[dict[str, Any]]:
     groups: dict[tuple[str, int, str], list[Row]] = defaultdict(list)
     for row in (row for row in rows if row["scores"]):
         for group in _groups(row["question"]):
-            groups[row["strategy"], _FAMILIES.index(row["question"]["family"]), group].append(row)
+            groups[row["strategy"], FAMILIES.index(row["question"]["family"]), group].append(row)
     ordered = sorted(groups, key=lambda key: (*key[:2], key[2] != "all", key[2]))
     return [
-        {"strategy": key[0], "family": _FAMILIES[key[1]], "group": key[2], **_record(groups[key])}
+        {"strategy": key[0], "family": FAMILIES[key[1]], "group": key[2], **_record(groups[key])}
         for key in ordered
     ]
 
@@ -48,8 +54,8 @@ def interval(right: int, count: int) -> tuple[float, float]:
 
 def table(records: Sequence[dict[str, Any]]) -> str:
     blocks = []
-    for headline, columns in (("place", _PLACE_COLUMNS), ("resume_ok", _TASK_COLUMNS)):
-        shown = [record for record in records if headline in record]
+    for headline, columns in _COLUMNS.items():
+        shown = [record for record in records if record["headline"] == headline]
         columns = tuple(column for column in columns if any(column in record for record in shown))
         cells = [["strategy", "family", "group", "n", f"{headline} (95%)", *columns, "W/R/U"]]
         for record in shown:
@@ -80,21 +86,21 @@ def _record(rows: Sequence[Row]) -> dict[str, Any]:
     values: dict[str, list[float]] = defaultdict(list)
     pairs: dict[str, list[bool]] = defaultdict(list)
     for row in rows:
-        right = bool(is_right(row["scores"]))
-        for name, value in row["scores"].items():
+        for name, value in (row["scores"] | {name: row[name] for name in _COSTS}).items():
             values[name].append(value)
-        for name in ("written", "retrieved"):
-            if name in row["scores"]:
-                values[f"right_if_{'' if row['scores'][name] else 'not_'}{name}"].append(right)
+        if (right := is_right(row["scores"])) is None:
+            continue
+        for name in row["scores"].keys() & {"written", "retrieved"}:
+            values[f"right_if_{'' if row['scores'][name] else 'not_'}{name}"].append(right)
         if row["status"] == "found":
             values["right_if_found"].append(right)
-        for name in ("characters_read", "images_read"):
-            values[name].append(row[name])
         pairs[row["question"].get("pair", "")].append(right)
     values["pair_ok"] = [all(twins) for pair, twins in pairs.items() if pair and len(twins) > 1]
+    headline = next(name for name in _COLUMNS if name in values)
     return {
         "n": len(rows),
-        "interval": interval(sum(bool(is_right(row["scores"])) for row in rows), len(rows)),
-        **{name: fmean(each) for name, each in values.items() if each},
+        "headline": headline,
+        "interval": interval(round(sum(values[headline])), len(rows)),
+        **{name: fmean(each) for name, each in sorted(values.items()) if each},
         "misses": dict(Counter(row["miss"] for row in rows if row["miss"])),
     }

@@ -1,49 +1,99 @@
 """Many trials, each kept as it ends, so that an interrupted run goes on where it stopped."""
 
 import hashlib
+import inspect
 import json
-from collections import Counter
-from collections.abc import Sequence
+import math
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cache
 from pathlib import Path
 
 from tqdm import tqdm
 
+import bag_tools
 import tagmem_ros.memory
-from bag_tools.evaluation.questions import load_questions
-from bag_tools.evaluation.trial import Row, Trial
+from bag_tools.evaluation.runs import Failure, Run, write_atomically
+from bag_tools.evaluation.trial import Outcome, Row, Trial
+from bag_tools.evaluation.workers import Workers, workers
+from bag_tools.strategies.catalogue import strategy_named
 from tagmem_ros.errors import TagmemError
 
 
-def sweep(trials: Sequence[Trial], out: Path) -> list[Row]:
-    """Run the trials that `out` does not hold yet, and write all their rows to answers.jsonl."""
-    for (name, _), count in Counter((trial.name, trial.strategy) for trial in trials).items():
+def sweep(
+    trials: Sequence[Trial], out: Path, *, jobs: int = 0, cluster: str = "", max_dollars: float = math.inf
+) -> tuple[Run, list[Row]]:
+    """Run the trials that `out` does not hold yet, and write answers.jsonl and run.json.
+
+    `max_dollars` counts all that was ever spent on `out`. A trial that fails, or that the cap stops,
+    is listed in the run's failures and tried again by the next sweep.
+    """
+    for (name, _), count in Counter((trial.name, trial.contender.label) for trial in trials).items():
         if count > 1:
             raise TagmemError(f"two episodes are named {name}; their rows could not be told apart")
-    for trial in trials:
-        load_questions(trial.episode)
+    run = Run.of(trials, out)
     (out / "trials").mkdir(parents=True, exist_ok=True)
-    rows = []
-    for trial in tqdm(trials, unit="episode", disable=None, leave=False):
-        kept = out / "trials" / f"{trial.name}.{trial.strategy}.{_fingerprint(trial)}.json"
-        if not kept.exists():
-            kept.with_suffix(".part").write_text(json.dumps(trial.run()))
-            kept.with_suffix(".part").replace(kept)
-        rows += json.loads(kept.read_text())
-    (out / "answers.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    return rows
+    kept = {trial: out / "trials" / f"{trial.name}.{_fingerprint(trial)}.json" for trial in trials}
+    if to_do := [trial for trial in trials if not kept[trial].exists()]:
+        with (
+            workers(jobs, cluster) as pool,
+            tqdm(total=len(trials), initial=len(trials) - len(to_do), unit="trial", disable=None) as bar,
+        ):
+            for trial, outcome in _outcomes(to_do, pool, max_dollars - run.dollars):
+                run.dollars += outcome.dollars
+                if outcome.failure:
+                    run.failures.append(Failure.of(trial, outcome))
+                else:
+                    write_atomically(kept[trial], json.dumps(vars(outcome)))
+                run.save(out)
+                bar.set_postfix(dollars=f"{run.dollars:.2f}", failed=len(run.failures), refresh=False)
+                bar.update()
+    rows: list[Row] = []
+    for trial in (trial for trial in trials if kept[trial].exists()):
+        outcome, label = Outcome(**json.loads(kept[trial].read_text())), trial.contender.label
+        rows += outcome.rows
+        run.cpu_seconds[label] = round(run.cpu_seconds.get(label, 0) + outcome.cpu_seconds, 2)
+    write_atomically(out / "answers.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
+    run.save(out)
+    return run, rows
+
+
+def _outcomes(trials: Sequence[Trial], pool: Workers, dollars: float) -> Iterator[tuple[Trial, Outcome]]:
+    """Each trial as it ends. Those that run side by side share what is left to spend, so none can overspend."""
+    waiting = deque(trials)
+    running: dict[Future[Outcome], tuple[Trial, float]] = {}
+    while waiting or running:
+        while waiting and len(running) < pool.slots:
+            unpromised = dollars - sum(share for _, share in running.values() if share < math.inf)
+            share = max(unpromised, 0.0) / min(pool.slots - len(running), len(waiting))
+            trial = waiting.popleft()
+            running[pool.executor().submit(trial.run, share)] = trial, share
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            trial, _ = running.pop(future)
+            error = future.exception()
+            outcome = (
+                Outcome(failure=f"its worker died ({type(error).__name__})") if error else future.result()
+            )
+            dollars -= outcome.dollars
+            yield trial, outcome
 
 
 def _fingerprint(trial: Trial) -> str:
-    """Changes with the trial's settings, its episode's files and the memory's code."""
+    """Changes with the trial's settings, its episode's files, and the code of the memory and the strategy."""
     files = [
-        (file.name, file.stat().st_size, file.stat().st_mtime) for file in sorted(trial.episode.rglob("*"))
+        (file.name, file.stat().st_size, file.stat().st_mtime)
+        for file in sorted(trial.episode.rglob("*"))
+        if file.is_file()
     ]
-    facts = (trial.settings, trial.inputs, trial.via, trial.rate, files, _code_digest())
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:12]
+    strategy = Path(inspect.getfile(strategy_named(trial.contender.strategy))).read_bytes()
+    return hashlib.sha256(repr((trial, files, strategy, _code_digest())).encode()).hexdigest()[:12]
 
 
 @cache
 def _code_digest() -> str:
-    sources = sorted(Path(tagmem_ros.memory.__file__).parent.rglob("*.py"))
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    core, tools = Path(tagmem_ros.memory.__file__).parent, Path(bag_tools.__file__).parent
+    sources = [*tools.glob("*.py")]
+    for folder in (core, tools / "evaluation", tools / "strategies"):
+        sources += [file for file in folder.rglob("*") if file.suffix in (".py", ".sql", ".txt")]
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sorted(sources))).hexdigest()

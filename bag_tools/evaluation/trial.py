@@ -1,106 +1,138 @@
-"""One strategy on one episode: watch, stop at each question's time, ask, and score."""
+"""One contender on one episode: watch, stop at each question's time, ask, and score."""
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+import time
+import traceback
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
-from bag_tools.episode import open_episode
+from bag_tools.episode import Episode, open_episode
+from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
 from bag_tools.evaluation.questions import Question, load_questions
-from bag_tools.evaluation.scores import cause_of_miss, score
+from bag_tools.evaluation.scores import cause_of_miss, coverage, score
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Reply, Setup, Strategy
-from bag_tools.strategies.tagmem import Tagmem
+from bag_tools.strategies.base import Material, Reply, Setup, Strategy
+from bag_tools.strategies.catalogue import strategy_named
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.settings import Settings
 
 Row = dict[str, Any]
 
-STRATEGIES: dict[str, Callable[[Setup], Strategy]] = {"tagmem": Tagmem}
+
+@dataclass
+class Outcome:
+    """A trial that failed has no rows, but may have cost something."""
+
+    rows: list[Row] = field(default_factory=list)
+    tokens: int = 0
+    dollars: float = 0.0
+    cpu_seconds: float = 0.0
+    failure: str = ""
+    traceback: str = ""
 
 
 @dataclass(frozen=True)
 class Trial:
     episode: Path
-    strategy: str
-    settings: Settings
+    contender: Contender
     inputs: Inputs = "labelled"
     via: Literal["core", "ros"] = "core"
     rate: float = 0.0
+    coverage_only: bool = False
 
     @property
     def name(self) -> str:
         return self.episode.resolve().name
 
-    def run(self) -> list[Row]:
-        """A row for each question, in the file's order."""
-        questions = load_questions(self.episode)
-        rows = {}
-        with open_episode(self.episode, self.settings.topics) as episode, TemporaryDirectory() as folder:
-            settings = self.settings.model_copy(update={"topics": episode.wanted})
-            setup = Setup(
-                Path(folder),
-                settings,
-                visible_places(episode, self.inputs),
-                visible_topics(episode, self.inputs),
-            )
-            stream = _Cuttable(visible_messages(episode, self.inputs))
-            with closing(self._strategy(setup)) as strategy:
-                for t, asked in itertools.groupby(sorted(questions, key=_time), key=_time):
-                    strategy.watch(stream.until(episode.start + t))
-                    stored = strategy.stored()
-                    for question in asked:
-                        reply = _ask(strategy, question)
-                        rows[question.id] = self._row(
-                            question, reply, score(question, reply, stored, episode.start)
-                        )
-        return [rows[question.id] for question in questions]
+    def run(self, allowance: float = math.inf) -> Outcome:
+        """A row for each question, in the file's order. It fails once it has spent `allowance` dollars."""
+        outcome, began = Outcome(), time.process_time()
+        try:
+            questions = load_questions(self.episode)
+            with (
+                open_episode(self.episode, self.contender.settings.topics) as episode,
+                TemporaryDirectory() as folder,
+                closing(self._strategy(episode, Path(folder), allowance)) as strategy,
+            ):
+                try:
+                    rows = {row["id"]: row for row in self._rows(strategy, episode, questions)}
+                finally:
+                    outcome.tokens, outcome.dollars = strategy.cost()
+            # A question bears its share of the writing too.
+            share = {name: getattr(outcome, name) / max(len(rows), 1) for name in ("tokens", "dollars")}
+            outcome.rows = [rows[question.id] | share for question in questions]
+        except TagmemError as error:
+            outcome.failure = str(error)
+        except Exception as error:  # a user's strategy may raise anything
+            outcome.failure, outcome.traceback = f"{type(error).__name__}: {error}", traceback.format_exc()
+        outcome.cpu_seconds = time.process_time() - began
+        return outcome
 
-    def _strategy(self, setup: Setup) -> Strategy:
-        if self.via == "core":
-            return STRATEGIES[self.strategy](setup)
+    def _strategy(self, episode: Episode, folder: Path, allowance: float) -> Strategy:
+        settings = self.contender.settings.model_copy(update={"topics": episode.wanted})
+        setup = Setup(
+            folder, settings, visible_places(episode, self.inputs), visible_topics(episode, self.inputs)
+        )
+        if self.via == "core" or self.contender.strategy != "tagmem":
+            return strategy_named(self.contender.strategy)(setup)
         try:
             from bag_tools.strategies.over_ros import TagmemOverRos
         except ImportError as error:
             raise TagmemError(f"--via ros needs ROS and this package built and sourced: {error}") from None
         return TagmemOverRos(setup, self.rate)
 
-    def _row(self, question: Question, reply: Reply, scores: dict[str, float]) -> Row:
+    def _rows(self, strategy: Strategy, episode: Episode, questions: list[Question]) -> Iterator[Row]:
+        events = sum(1 for _ in episode.messages(actions_only=True))
+        stream = _Cuttable(visible_messages(episode, self.inputs))
+        for t, asked in itertools.groupby(sorted(questions, key=_time), key=_time):
+            strategy.watch(stream.until(episode.start + t))
+            stored = strategy.stored()
+            for question in asked:
+                yield self._row(strategy, question, stored, episode.start) | {"events": events}
+
+    def _row(self, strategy: Strategy, question: Question, stored: Material | None, start: float) -> Row:
+        is_resume = question.family == "resume"
+        reply, read = Reply("unasked"), None
+        try:
+            read = strategy.retrieve(question.query, resume=is_resume)
+            if not self.coverage_only:
+                reply = strategy.progress(question.query) if is_resume else strategy.find(question.query)
+        except TagmemError as error:
+            reply = Reply("error", message=str(error))
+        scores = {} if self.coverage_only else score(question, reply, start)
+        if stored is not None and read is not None:
+            scores |= coverage(question, stored, read, start)
+        read = read or Material()
         return {
             "episode": self.name,
             "id": question.id,
-            "strategy": self.strategy,
+            "strategy": self.contender.label,
             "status": reply.status,
             "answer": reply.answer,
             "alternatives": reply.alternatives,
             "message": reply.message,
             "inputs": self.inputs,
-            "question": question.model_dump(mode="json", exclude_defaults=True, exclude={"id", "boxes"}),
+            "question": question.model_dump(mode="json", exclude_defaults=True, exclude={"id"}),
             "scores": scores,
             "miss": cause_of_miss(scores),
-            "characters_read": sum(map(len, reply.read.lines)),
-            "images_read": len(reply.read.stamps),
+            "read": {
+                "lines": list(read.lines),
+                "timeline": list(read.timeline),
+                "frames": [round(stamp - start, 3) for stamp in read.stamps],
+            },
+            "characters_read": sum(map(len, read.lines + read.timeline)),
+            "images_read": len(read.stamps),
+            "image_budget": self.contender.settings.recall.max_images,
         }
 
 
 def _time(question: Question) -> float:
     return math.inf if question.t is None else question.t
-
-
-def _ask(strategy: Strategy, question: Question) -> Reply:
-    try:
-        return (
-            strategy.progress(question.query)
-            if question.family == "resume"
-            else strategy.find(question.query)
-        )
-    except TagmemError as error:
-        return Reply("error", message=str(error))
 
 
 class _Cuttable:
@@ -111,5 +143,5 @@ class _Cuttable:
     def until(self, stamp: float) -> Iterator[Message]:
         """The next messages, up to and including those at a stamp."""
         while self._next and self._next.seconds <= stamp + 1e-6:
-            yield self._next
-            self._next = next(self._messages, None)
+            message, self._next = self._next, next(self._messages, None)
+            yield message

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bag_tools.messages import Message
 from tagmem_ros.facts.places import Places
@@ -25,6 +25,7 @@ class Material:
 
     lines: tuple[str, ...] = ()
     stamps: tuple[float, ...] = ()
+    timeline: tuple[str, ...] = ()  # further lines, which follow single objects from place to place
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,17 @@ class Reply:
     status: str  # found, unsure, not_found or error
     answer: list[dict[str, Any]] = field(default_factory=list)
     alternatives: list[dict[str, Any]] = field(default_factory=list)
-    message: str = ""
-    read: Material = Material()  # what a reader is given for this query
+    message: str = ""  # the reasoning
+
+
+class Cost(NamedTuple):
+    tokens: int = 0
+    dollars: float = 0.0
 
 
 class Strategy(ABC):
+    """Only `watch` and `find` are needed. Without `stored` and `retrieve`, no coverage is scored."""
+
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
 
@@ -50,14 +57,24 @@ class Strategy(ABC):
         """Take in the next stretch of the episode, and get ready for questions."""
 
     @abstractmethod
-    def find(self, query: str) -> Reply: ...
+    def find(self, query: str) -> Reply:
+        """Where something is, was or belongs."""
 
-    @abstractmethod
-    def progress(self, query: str) -> Reply: ...
+    def progress(self, query: str) -> Reply:
+        """What is left to do."""
+        return Reply("not_found")
 
-    @abstractmethod
-    def stored(self) -> Material:
+    def stored(self) -> Material | None:
         """All that it has kept so far."""
+        return None
+
+    def retrieve(self, query: str, *, resume: bool) -> Material | None:
+        """What its reader is given for a query to `find`, or to `progress`."""
+        return None
+
+    def cost(self) -> Cost:
+        """What it has spent on a VLM so far."""
+        return Cost()
 
     def close(self) -> None:  # noqa: B027 - most have nothing to release
         pass

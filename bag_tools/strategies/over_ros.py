@@ -77,9 +77,7 @@ class TagmemOverRos(Tagmem):
 
     def find(self, query: str) -> Reply:
         reply = self._player.caller.call(self._find, Find.Request(query=query, omit_images=True), PATIENCE)
-        return self._reply(
-            query, convert.STATUSES[reply.status], reply.message, reply.matches, reply.alternatives
-        )
+        return self._reply(convert.STATUSES[reply.status], reply.message, reply.matches, reply.alternatives)
 
     def close(self) -> None:
         self._resources.close()

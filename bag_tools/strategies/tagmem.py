@@ -31,10 +31,7 @@ class Tagmem(Strategy):
 
     def find(self, query: str) -> Reply:
         answer = self.memory.find(query, omit_images=True)
-        return self._reply(query, answer.status, answer.message, answer.matches, answer.alternatives)
-
-    def progress(self, query: str) -> Reply:
-        return Reply("not_found")
+        return self._reply(answer.status, answer.message, answer.matches, answer.alternatives)
 
     def stored(self) -> Material:
         entries, hops = self.memory.beliefs.entries, self.memory.beliefs.hops
@@ -42,19 +39,20 @@ class Tagmem(Strategy):
         lines += [_line(hop) for track in hops.everything(-1) for hop in hops.history(track.track, -1)]
         return Material(tuple(lines), tuple(view.stamp for view in entries.latest("image", *_ALL)))
 
+    def retrieve(self, query: str, *, resume: bool) -> Material:
+        recalled = self.memory.recall(query, omit_images=True)
+        return Material(
+            tuple(entry.text for entry in recalled.entries),
+            tuple(picture.entry.stamp for picture in recalled.images),
+            tuple(_line(hop) for timeline in recalled.timelines for hop in timeline.hops),
+        )
+
     def close(self) -> None:
         self.memory.close()
 
-    def _reply(
-        self, query: str, status: str, message: str, matches: Iterable[Match], others: Iterable[Match]
-    ) -> Reply:
+    def _reply(self, status: str, message: str, matches: Iterable[Match], others: Iterable[Match]) -> Reply:
         """ROS Match messages have the same fields, and do as well."""
-        recalled = self.memory.recall(query, omit_images=True)
-        lines = [entry.text for entry in recalled.entries] + [
-            _line(hop) for t in recalled.timelines for hop in t.hops
-        ]
-        read = Material(tuple(lines), tuple(picture.entry.stamp for picture in recalled.images))
-        return Reply(status, list(map(self._item, matches)), list(map(self._item, others)), message, read)
+        return Reply(status, list(map(self._item, matches)), list(map(self._item, others)), message)
 
     def _item(self, match: Match) -> dict[str, Any]:
         item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}

@@ -1,0 +1,48 @@
+"""Where trials run: in processes on this machine, or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from loky import get_reusable_executor
+
+from tagmem_ros.errors import TagmemError
+
+CONNECT_TIMEOUT = 10  # seconds
+
+
+class Workers(NamedTuple):
+    executor: Callable[[], Executor]  # asked for each trial, as a crash ends the one before
+    slots: int  # trials at once
+
+
+@contextmanager
+def workers(jobs: int, cluster: str) -> Iterator[Workers]:
+    """With `jobs` 0: half this machine's cores, or all the threads that the cluster has at the start."""
+    if cluster:
+        with _on_cluster(jobs, cluster) as pool:
+            yield pool
+        return
+    slots = jobs or max(1, (os.cpu_count() or 1) // 2)
+    try:
+        yield Workers(lambda: get_reusable_executor(slots), slots)
+    finally:
+        get_reusable_executor(slots).shutdown(kill_workers=True)
+
+
+@contextmanager
+def _on_cluster(jobs: int, address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise TagmemError("--cluster needs Dask: pip install 'tagmem_ros[cluster]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT)
+    except (OSError, ValueError) as error:
+        raise TagmemError(f"--cluster {address}: {error}") from None
+    with client:
+        client.wait_for_workers(1)  # a batch system may keep them queued for long
+        executor = client.get_executor(pure=False)
+        yield Workers(lambda: executor, jobs or sum(client.nthreads().values()))

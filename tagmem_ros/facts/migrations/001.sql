@@ -26,3 +26,55 @@ CREATE TABLE jobs (
 CREATE INDEX jobs_by_priority ON jobs (queue, priority DESC, fact);
 
 CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- The visual index. A cell is a surface, or else a standpoint; a spot gathers a cell's sightings that look alike.
+CREATE TABLE views (
+    snapshot INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    cell TEXT NOT NULL,
+    stamp REAL NOT NULL,
+    PRIMARY KEY (snapshot, cell)
+) WITHOUT ROWID;
+CREATE INDEX views_by_cell ON views (cell, stamp);
+
+CREATE TABLE spots (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    cell TEXT NOT NULL,
+    last REAL NOT NULL,
+    x REAL,
+    y REAL,
+    vector BLOB NOT NULL
+);
+CREATE INDEX spots_by_cell ON spots (cell, last);
+
+CREATE TABLE sightings (
+    id INTEGER PRIMARY KEY,
+    snapshot INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    spot INTEGER NOT NULL,
+    stamp REAL NOT NULL,
+    cell TEXT NOT NULL,
+    room TEXT NOT NULL,
+    surface TEXT NOT NULL,
+    objectness REAL NOT NULL,
+    pixels REAL NOT NULL,
+    distance REAL NOT NULL,
+    x REAL, y REAL, z REAL,
+    box_left REAL NOT NULL, box_top REAL NOT NULL, box_right REAL NOT NULL, box_bottom REAL NOT NULL,
+    vector BLOB NOT NULL
+);
+CREATE INDEX sightings_by_snapshot ON sightings (snapshot);
+CREATE INDEX sightings_by_spot ON sightings (spot, stamp);
+
+-- A spot is searched by the vector of one of its sightings, which must not outlive that sighting.
+CREATE TRIGGER spots_follow_sightings AFTER DELETE ON sightings BEGIN
+    DELETE FROM spots WHERE id = old.spot AND NOT EXISTS (SELECT 1 FROM sightings WHERE spot = old.spot);
+    UPDATE spots SET vector = (SELECT vector FROM sightings WHERE spot = old.spot ORDER BY stamp DESC LIMIT 1)
+    WHERE id = old.spot AND vector = old.vector;
+END;
+
+-- Actions that the pictures dispute, or know more than.
+CREATE TABLE doubts (
+    entry INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    PRIMARY KEY (name, entry)
+) WITHOUT ROWID;
+CREATE INDEX doubts_by_entry ON doubts (entry);

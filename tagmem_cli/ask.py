@@ -31,6 +31,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--max-images", type=int, default=0, metavar="N")
     _add_image_options(parser)
 
+    add_command(commands, progress).add_argument("query", metavar="QUERY", nargs="?", default="")
+
 
 def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
@@ -52,6 +54,14 @@ def recall(arguments: Arguments) -> None:
         recalled = memory.recall(arguments.query, **{name: getattr(arguments, name) for name in names})
     _save(arguments.images, ((picture.entry.id, picture.jpeg) for picture in recalled.images))
     show(arguments, plain_data.recollection(recalled), recalled.text)
+
+
+def progress(arguments: Arguments) -> None:
+    """Tell what is left to do."""
+    with read_memory(arguments) as memory:
+        standing = memory.progress(arguments.query)
+    tasks = list(map(plain_data.task, standing.tasks))
+    show(arguments, {"message": standing.message, "tasks": tasks}, standing.message)
 
 
 def _add_image_options(parser: Parser) -> None:

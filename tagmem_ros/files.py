@@ -89,6 +89,6 @@ def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
 class _Loader(yaml.SafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         try:
-            return _mapping(self.construct_pairs(node, deep=True))  # type: ignore[no-untyped-call]
+            return _mapping(self.construct_pairs(node, deep=True))
         except ValueError as error:
             raise yaml.YAMLError(f"{error}, from line {node.start_mark.line + 1}") from None

@@ -11,17 +11,18 @@ from tagmem_ros.beliefs.entries import tag
 from tagmem_ros.errors import validating
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.records import Action, Chunk, Snapshot
+from tagmem_ros.facts.records import Action, Chunk, Declaration, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_yaml
 from tagmem_ros.read.answers import Answer, FindRequest, RecallRequest, Recollection
 from tagmem_ros.read.find import Finder
+from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.recall import Recaller
 from tagmem_ros.settings import Settings
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.recorder import Recorder
 
-__all__ = ["Action", "Memory", "Settings"]
+__all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
 
 
 class Memory:
@@ -114,6 +115,22 @@ class Memory:
             request = RecallRequest(query=query, **options)
         with self.store.reading():
             return self._recaller.recall(request)
+
+    def progress(self, query: str = "") -> Progress:
+        """The tasks that were asked for, and what is left of each."""
+        with validating("progress"):
+            query = RecallRequest(query=query).query
+        with self.store.reading():
+            return progress(self.beliefs.tasks.progress(self.clock.now(), self.settings.tasks.expiry), query)
+
+    def declare(
+        self, *, tasks: Sequence[Task] = (), rules: Sequence[Rule] = (), cancel: Sequence[str] = ()
+    ) -> tuple[list[str], list[str]]:
+        """State or cancel tasks and rules, with no parsing. Gives the ids of the tasks, and of the rules."""
+        with validating("declare"):
+            declaration = Declaration(tasks=tuple(tasks), rules=tuple(rules), cancel=tuple(cancel))
+        with self.batch():
+            return self.recorder.declare(declaration)
 
     def flush(self) -> None:
         """End the open chunk, and put everything received on disk."""

@@ -69,6 +69,16 @@ class Recall(Strict):
     max_images: int = Field(8, ge=0, le=64, description="Pictures in a recall.")
 
 
+class Tasks(Strict):
+    expiry: float = Field(
+        14400.0, gt=0, description="Seconds after which a task that nobody mentions is dropped."
+    )
+
+
+class Rules(Strict):
+    wordnet: str = Field("/usr/share/wordnet", description="WordNet's folder, for classes such as fruit.")
+
+
 class Vision(Strict):
     enabled: bool = Field(True, description="Index snapshots with the local models.")
 
@@ -108,6 +118,8 @@ class Settings(Strict):
     chunks: Chunks = Chunks()
     find: Find = Find()
     recall: Recall = Recall()
+    tasks: Tasks = Tasks()
+    rules: Rules = Rules()
     vision: Vision = Vision()
     vlm: Vlm = Vlm()
 

@@ -3,15 +3,18 @@
 import re
 from pathlib import Path
 
+from tagmem_ros.beliefs.directives import Directives, declared
 from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
 from tagmem_ros.beliefs.hops import Hops
+from tagmem_ros.beliefs.tasks import Tasks
 from tagmem_ros.beliefs.tracks import Tracks
 from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action, Fact, Snapshot
+from tagmem_ros.facts.records import Action, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.facts.store import OutdatedError, Store
 from tagmem_ros.language.sentences import deeds
+from tagmem_ros.language.utterances import directives
 
 VERSION = 1
 _SCHEMA = Path(__file__).with_name("schema.sql")
@@ -25,6 +28,8 @@ class Beliefs:
         self.hops = Hops(store)
         self.whereabouts = Whereabouts(store, log)
         self.vocabulary = Vocabulary(store, self.whereabouts)
+        self.directives = Directives(store)
+        self.tasks = Tasks(store, self.directives, self.hops, self.whereabouts, self.vocabulary)
         self._tracks = Tracks(self.hops, log)
         if store.get("beliefs_version") != VERSION:
             if store.readonly:
@@ -33,8 +38,8 @@ class Beliefs:
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged. If it is late, that is left to `settle`."""
-        if isinstance(fact, Snapshot):
-            is_late = False  # nothing follows from a snapshot, so its order does not matter
+        if not isinstance(fact, Action):
+            is_late = False  # only actions build on each other
         else:
             is_late = fact.stamp < (
                 self._store.value("SELECT max(stamp) FROM entries WHERE kind = 'text'") or 0
@@ -56,7 +61,7 @@ class Beliefs:
         """Catch up with late facts, all at once. Call it before the transaction ends."""
         stamp = self._store.get("unsettled")
         if stamp is not None:
-            for table in (self.entries, self.hops, self.whereabouts):
+            for table in (self.entries, self.hops, self.whereabouts, self.directives, self.tasks):
                 table.rewind(stamp)
             self._derive_from(stamp)
 
@@ -70,15 +75,16 @@ class Beliefs:
             self._store.put("beliefs_version", VERSION)
 
     def _derive_from(self, stamp: float) -> None:
-        for fact_id, action in self._log.between(Action, stamp):
-            self._derive(fact_id, action)
-        for fact_id, snapshot in self._log.between(Snapshot, stamp):
-            self._derive(fact_id, snapshot)
+        for kind in (Action, Declaration, Snapshot):
+            for fact_id, fact in self._log.between(kind, stamp):
+                self._derive(fact_id, fact)
         self._store.put("unsettled", None)
 
     def _derive(self, fact_id: int, fact: Fact) -> None:
         if isinstance(fact, Snapshot):
             self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
+        elif isinstance(fact, Declaration):
+            self.directives.add(fact_id, fact.stamp, declared(fact))
         elif isinstance(fact, Action):
             steps = [
                 self._follow(fact_id, deed) for deed in deeds(fact, self.whereabouts.places_for(fact_id))
@@ -88,10 +94,23 @@ class Beliefs:
     def _follow(self, fact_id: int, deed: Action) -> Action:
         """Apply one deed, and give it back with all that could be filled in."""
         if deed.verb == "instruct":
-            return deed
+            return self._hear(fact_id, deed)
         deed, furniture = self.whereabouts.locate(fact_id, deed)
         if deed.status != "succeeded":
             return deed
         self.whereabouts.follow(fact_id, deed)
+        self.tasks.count(deed)
         hop = self._tracks.apply(fact_id, deed, furniture)
         return deed.model_copy(update={"object": hop.object}) if hop and not deed.object else deed
+
+    def _hear(self, fact_id: int, utterance: Action) -> Action:
+        """Note what an utterance asks or lays down. It is tagged with the first such thing and its destination."""
+        said = directives(utterance.text, self.whereabouts.places_for(fact_id))
+        self.directives.add(fact_id, utterance.stamp, said)
+        for each in said:
+            if isinstance(each, Task | Rule):
+                surface = each.surface if isinstance(each, Rule) else each.target
+                return utterance.model_copy(
+                    update={"object": each.object, "room": each.room, "surface": surface}
+                )
+        return utterance

@@ -113,6 +113,10 @@ class Hops:
     def everything(self, limit: int) -> list[Hop]:
         return self._select("INDEXED BY present_by_name WHERE until IS NULL ORDER BY id DESC LIMIT ?", limit)
 
+    def placings(self, limit: int) -> list[Hop]:
+        """The latest, whether or not their objects are still there."""
+        return self._select("INDEXED BY placings WHERE verb = 'place' ORDER BY id DESC LIMIT ?", limit)
+
     def previous(self, hop: Hop) -> Hop | None:
         """The last hop at the place before the last move."""
         if hop.held or hop.missing:

@@ -55,9 +55,19 @@ CREATE TABLE hops (
 );
 CREATE INDEX hops_by_track ON hops (track, stamp);
 CREATE INDEX hops_by_end ON hops (until) WHERE until IS NOT NULL;
+CREATE INDEX placings ON hops (id) WHERE verb = 'place';
 CREATE INDEX present_by_name ON hops (name) WHERE until IS NULL;
 CREATE INDEX present_by_place ON hops (surface_key, room_key, name) WHERE until IS NULL;
 CREATE INDEX present_by_instance ON hops (instance) WHERE until IS NULL;
 CREATE INDEX present_held ON hops (name) WHERE until IS NULL AND held;
 CREATE INDEX present_missing ON hops (name) WHERE until IS NULL AND missing;
 CREATE INDEX present_inside ON hops (inside) WHERE until IS NULL AND inside IS NOT NULL;
+
+-- What was asked or laid down, in an utterance or a declaration. `body` is a Directive as JSON.
+CREATE TABLE directives (stamp REAL NOT NULL, entry INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);
+CREATE INDEX directives_by_stamp ON directives (stamp);
+CREATE INDEX directives_by_kind ON directives (kind, stamp);
+
+-- Succeeded deeds that move nothing, such as presses, for counting.
+CREATE TABLE deeds (stamp REAL NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL);
+CREATE INDEX deeds_by_stamp ON deeds (stamp);

@@ -87,6 +87,12 @@ class Whereabouts:
     def rewind(self, stamp: float) -> None:
         self._store.db.execute("DELETE FROM arrivals WHERE stamp >= ?", (stamp,))
 
+    def rooms_since(self, stamp: float) -> list[str]:
+        rows = self._store.db.execute(
+            "SELECT DISTINCT room FROM arrivals WHERE stamp >= ? AND room != ''", (stamp,)
+        )
+        return [room for (room,) in rows]
+
     def last_arrival(self, stamp: float = float("inf")) -> Place:
         sql = "SELECT room, surface FROM arrivals WHERE stamp <= ? ORDER BY stamp DESC, rowid DESC LIMIT 1"
         return Place(*self._store.db.execute(sql, (stamp,)).fetchone() or ())

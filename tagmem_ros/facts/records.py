@@ -9,6 +9,7 @@ from tagmem_ros.files import Keyword, Strict
 MAX_NAME = 200
 MAX_TEXT = 4000
 MAX_STAMP = 2**31 - 1  # the last second of a ROS time
+MAX_TOTAL = 1_000_000
 
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
@@ -110,3 +111,41 @@ class Chunk(Fact):
     kind = "chunk"
 
     start: float
+
+
+class Task(Strict):
+    """Something to do a number of times. No `total` is all of them: every room, or all the apples."""
+
+    id: Name = ""
+    verb: Name = Field(min_length=1)
+    object: Name = ""
+    target: Name = ""
+    room: Name = ""
+    total: int | None = Field(1, ge=0, le=MAX_TOTAL)
+
+
+class Rule(Strict):
+    """Where an object, or a class of them, belongs. With `origin`, it is about those that come from there."""
+
+    id: Name = ""
+    object: Name = Field(min_length=1)
+    room: Name = ""
+    surface: Name = ""
+    origin: Name = ""
+
+    @model_validator(mode="after")
+    def _names_a_place(self) -> "Rule":
+        if not self.room and not self.surface:
+            raise ValueError("a rule needs a room or a surface")
+        return self
+
+
+class Declaration(Fact):
+    """Tasks and rules, stated by a planner or read from an utterance by a model, and ids that are cancelled."""
+
+    kind = "declaration"
+
+    tasks: tuple[Task, ...] = Field((), max_length=1000)
+    rules: tuple[Rule, ...] = Field((), max_length=1000)
+    cancel: tuple[Name, ...] = Field((), max_length=1000)
+    utterance: int | None = None  # the fact that a model read this from

@@ -33,3 +33,13 @@ def name_key(name: str) -> str:
 
 def is_plural(word: str) -> bool:
     return inflection.singularize(word) != word and inflection.pluralize(word) == word and word[-1] in "se"
+
+
+def singular(name: str) -> str:
+    """In plain words. It keeps the name's key, which the library's rules alone do not always do."""
+    *first, last = words(name) or [""]
+    forms = (
+        [last[:-1]] if last.endswith(("ives", "oves", "kies", "vies", "nies")) and last != "knives" else []
+    )
+    forms += [inflection.singularize(last)] if is_plural(last) else []
+    return " ".join([*first, next((form for form in forms if name_key(form) == name_key(last)), last)])

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from text_to_num import alpha2digit
 
 from tagmem_ros.language import verbs
-from tagmem_ros.language.lexicon import word_set
+from tagmem_ros.language.lexicon import ATTRIBUTES, word_set
 from tagmem_ros.language.names import is_plural, words
 
 IsName = Callable[[str], bool]
@@ -41,13 +41,14 @@ _FUNCTION_WORDS = word_set(
     "always actually really exactly quickly carefully gently successfully up down back away over along if "
     "whether while since because but or else need needs want wants wanted know remember recall think "
     "let lets able to more instead only very sitting lying laying resting standing hanging located kept "
-    "supposed used meant prior whereabouts wherever whatever"
+    "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 _VERBS = word_set(
     "look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled"
 )
 _SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")
+_WHEREABOUTS = word_set("location place position spot home")
 _NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "couple": 2, "dozen": 12}
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _LONGEST_NAME = 5
@@ -160,7 +161,9 @@ class _Scanner:
             self._end_phrase()
             self._phrase.every |= word in _EVERY
             self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
-        elif word in _SIDES and (following == "of" or following in _SIDES or expected_noun):
+        elif (word in _SIDES and (following in _SIDES or expected_noun)) or (
+            following == "of" and word in _SIDES | _WHEREABOUTS
+        ):
             phrase.words.append(word)
         elif (
             word in ("out", "off")
@@ -205,15 +208,20 @@ class _Scanner:
         clause, phrase = self._clauses[-1], self._phrase
         if verbs.meaning(word) or word in _VERBS:
             # "The chess set on the table" and "the kitchen tap" end in nouns.
-            ends_name = phrase.words and word in (
-                "set",
-                "tap",
-                "head",
-                "stack",
-                "hand",
-                "end",
-                "spot",
-                "store",
+            is_described = phrase.words and phrase.words[-1] in ATTRIBUTES
+            ends_name = is_described or (
+                phrase.words
+                and word
+                in (
+                    "set",
+                    "tap",
+                    "head",
+                    "stack",
+                    "hand",
+                    "end",
+                    "spot",
+                    "store",
+                )
             )
             return not ends_name or (word, following) == ("end", "up")
         starts_object = following in _DETERMINERS - {"that"} | _EVERY | {"it", "them", "me", "up"}
@@ -244,7 +252,7 @@ class _Scanner:
     def _read_of(self) -> None:
         """ "The side of the sink" is the sink. In "a bar of soap", the word stays."""
         phrase = self._phrase
-        if phrase.words and phrase.words[-1] in _SIDES | {"location", "place", "position"}:
+        if phrase.words and phrase.words[-1] in _SIDES | _WHEREABOUTS:
             phrase.words.clear()
         elif phrase.words:
             phrase.words.append("of")

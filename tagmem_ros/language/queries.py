@@ -12,6 +12,7 @@ from tagmem_ros.language.phrases import Clause, IsName, Phrase, clauses, tokens
 When = Literal["now", "previous", "original", "belongs"]
 
 MAX_ITEMS = 50
+_NOW: When = "now"
 
 _MOVED = r"(moved?|put|placed?|left|leave|carried|carry|brought|took|taken|dropped|drop|set|handled|relocated|picked)"
 _BY_ROBOT = re.compile(rf"\b(i|you|we|robot)( \w+){{0,2}} {_MOVED}\b")
@@ -42,6 +43,7 @@ _CUES: dict[When, re.Pattern[str]] = {
     ),
 }
 _ITS_PLACE = re.compile(r"(?i)(?<=['\u2019]s)( \w+)? (place|spot|location|position|home|whereabouts)\b")
+_DO_WITH = re.compile(r"(?i)\b(do|done) with\b|\b(happened to|became of)\b")
 _ASIDES = word_set("open close turn look walk go head drive navigate")
 _NOT_THINGS = word_set(
     "item items thing things stuff object objects everything anything something place places spot spots "
@@ -73,8 +75,8 @@ def parse_query(text: str, is_name: IsName = lambda _: False) -> Query:
     if is_name(text):
         return Query(text, (Item(plain(text), plural=Phrase(plain(text).split()).is_plural),))
     said = " ".join(tokens(text))
-    parts = clauses(_ITS_PLACE.sub("", text), is_name)
-    when = next((when for when, cue in _CUES.items() if cue.search(_WHICH.sub("moved", said))), "now")
+    parts = clauses(_DO_WITH.sub("put", _ITS_PLACE.sub("", text)), is_name)
+    when: When = next((name for name, cue in _CUES.items() if cue.search(_WHICH.sub("moved", said))), _NOW)
     cleared = [clause for clause in parts if when == "belongs" and _clears_a_place(clause)]
     things = _things([clause for clause in parts if clause not in cleared])
     if cleared and not things and any(phrase.listed or phrase.count for phrase in cleared[0].phrases):

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
 
@@ -22,6 +23,11 @@ def recollection(recalled: Recollection) -> dict[str, Any]:
         "images": [entry(*picture) for picture in recalled.images],
         "timelines": [timeline(track) for track in recalled.timelines],
     }
+
+
+def task(progress: TaskProgress) -> dict[str, Any]:
+    """An unknown count is -1, as in Task.msg."""
+    return {name: -1 if value is None else value for name, value in progress._asdict().items()}
 
 
 def match(found: Match, map_frame: str) -> dict[str, Any]:

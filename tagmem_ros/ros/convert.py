@@ -13,10 +13,13 @@ from sensor_msgs.msg import CompressedImage
 
 from tagmem_ros import msg
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Pose
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.facts.records import Pose, Rule, Task
+from tagmem_ros.language.verbs import canonical
+from tagmem_ros.read import plain_data
 from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
-from tagmem_ros.srv import Find, Recall
+from tagmem_ros.read.progress import Progress as Standing
+from tagmem_ros.srv import Declare, Find, Progress, Recall
 from tagmem_ros.write.decode import seconds
 
 # Each constant's value is its index.
@@ -48,6 +51,26 @@ def recall_options(request: Recall.Request) -> dict[str, Any]:
         name: getattr(request, name) for name in ("query", "tags", "max_texts", "max_images", "omit_images")
     }
     return options | {"since": seconds(request.since), "until": seconds(request.until)}
+
+
+def declare_options(request: Declare.Request) -> dict[str, Any]:
+    with validating("declare"):
+        # A total left at 0 means once, or every room.
+        tasks = [
+            Task(id=t.id, verb=t.verb, object=t.object, target=t.target, total=_total(t.verb, t.total))
+            for t in request.tasks
+        ]
+        rules = [Rule(id=r.id, object=r.object, room=r.room, surface=r.surface) for r in request.rules]
+    return {"tasks": tasks, "rules": rules, "cancel": request.cancel}
+
+
+def _total(verb: str, total: int) -> int | None:
+    return None if total == msg.Task.UNKNOWN or (not total and canonical(verb) == "navigate") else total or 1
+
+
+def progress_response(progress: Standing) -> Progress.Response:
+    tasks = [msg.Task(**plain_data.task(task)) for task in progress.tasks]
+    return Progress.Response(success=True, message=progress.message, tasks=tasks)
 
 
 def find_response(answer: Answer, map_frame: str) -> Find.Response:

@@ -21,7 +21,7 @@ from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process
 from tagmem_ros.ros.session import Session
-from tagmem_ros.srv import Find, Flush, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
 
 TICK = 0.25  # seconds
 
@@ -29,6 +29,8 @@ _SERVICES: dict[str, tuple[Any, Callable[[Session, Any], Awaitable[Any]]]] = {
     "~/find": (Find, Session.find),
     "~/recall": (Recall, Session.recall),
     "~/record": (Record, Session.record),
+    "~/progress": (Progress, Session.progress),
+    "~/declare": (Declare, Session.declare),
     "~/flush": (Flush, Session.flush),
 }
 

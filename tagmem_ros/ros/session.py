@@ -10,7 +10,7 @@ from tagmem_ros.ros import convert
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Intake
 from tagmem_ros.ros.workers import Workers
-from tagmem_ros.srv import Find, Flush, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
 from tagmem_ros.write import decode
 
 FLUSH_TIMEOUT = 30.0
@@ -53,6 +53,23 @@ class Session:
             entries = self.memory.record(*map(decode.action, request.events), frames=frames)
             self.memory.store.sync()
             return Record.Response(success=True, entries=entries)
+
+        await self._see_recent_actions()
+        return await self.workers.run("write", store)
+
+    async def progress(self, request: Progress.Request) -> Progress.Response:
+        await self._see_recent_actions()
+        return convert.progress_response(
+            await self.workers.run("read", lambda: self.memory.progress(request.query))
+        )
+
+    async def declare(self, request: Declare.Request) -> Declare.Response:
+        options = convert.declare_options(request)
+
+        def store() -> Declare.Response:
+            task_ids, rule_ids = self.memory.declare(**options)
+            self.memory.store.sync()
+            return Declare.Response(success=True, task_ids=task_ids, rule_ids=rule_ids)
 
         await self._see_recent_actions()
         return await self.workers.run("write", store)

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.directives import declared, identified
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import MAX_STAMP, Action, Fact, Intrinsics, Snapshot
+from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Intrinsics, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.settings import Settings
 from tagmem_ros.write import decode, images, topics
@@ -88,6 +89,19 @@ class Recorder:
         fact_id = self.append(action.model_copy(update=update))
         assert fact_id is not None
         return fact_id
+
+    def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:
+        """Log it as of now, and give the ids of its tasks and rules. Raises TagmemError for an unknown id."""
+        for unknown in set(declaration.cancel) - self._beliefs.directives.ids():
+            raise TagmemError(f"declare: there is no task or rule with the id {unknown!r}")
+        # What is stored already came before it, even with the same stamp.
+        declaration = declaration.model_copy(update={"stamp": self._clock.now() + 1e-5})
+        fact_id = self.append(declaration)
+        assert fact_id is not None
+        said = list(identified(fact_id, declared(declaration)))
+        return [each.id for each in said if isinstance(each, Task)], [
+            each.id for each in said if isinstance(each, Rule)
+        ]
 
     def append(self, fact: Fact, jpeg: bytes | None = None) -> int | None:
         """Log a fact and learn from it. None for a repeat."""

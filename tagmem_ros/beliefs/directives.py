@@ -1,0 +1,66 @@
+"""All that was asked or laid down, in order. Tasks and rules are what is left after reading it through."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from tagmem_ros.facts.records import Declaration, Rule, Task
+from tagmem_ros.facts.store import Store
+from tagmem_ros.files import Strict
+from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.utterances import Directive, Repeal
+
+
+class Cancel(Strict):
+    id: str
+
+
+_KINDS: dict[str, type[Directive | Cancel]] = {
+    kind.__name__: kind for kind in (Task, Rule, Amendment, Repeal, Cancel)
+}
+
+
+class Said(NamedTuple):
+    stamp: float
+    entry: int
+    directive: Directive | Cancel
+
+
+def declared(declaration: Declaration) -> list[Directive | Cancel]:
+    return [*(Cancel(id=each) for each in declaration.cancel), *declaration.tasks, *declaration.rules]
+
+
+def identified(fact_id: int, directives: Iterable[Directive | Cancel]) -> Iterator[Directive | Cancel]:
+    """Each task and rule with an id: its own, or one made from its fact's."""
+    for number, directive in enumerate(directives, start=1):
+        if isinstance(directive, Task | Rule) and not directive.id:
+            directive = directive.model_copy(
+                update={"id": f"{type(directive).__name__.lower()}-{fact_id}-{number}"}
+            )
+        yield directive
+
+
+class Directives:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, fact_id: int, stamp: float, directives: Iterable[Directive | Cancel]) -> None:
+        rows = [
+            (stamp, fact_id, type(each).__name__, each.model_dump_json())
+            for each in identified(fact_id, directives)
+        ]
+        self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?)", rows)
+
+    def rewind(self, stamp: float) -> None:
+        self._store.db.execute("DELETE FROM directives WHERE stamp >= ?", (stamp,))
+
+    def ids(self) -> set[str]:
+        """Of all tasks and rules ever stated, those that an amendment gave rise to included."""
+        said = self.since(0.0, Task, Rule, Amendment)
+        return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
+
+    def since(self, stamp: float, *kinds: type[Directive | Cancel]) -> list[Said]:
+        rows = self._store.db.execute(
+            f"SELECT * FROM directives WHERE kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid",
+            (*(kind.__name__ for kind in kinds), stamp),
+        )
+        return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]

@@ -1,0 +1,40 @@
+"""Progress: what is left to do."""
+
+from dataclasses import dataclass
+
+from tagmem_ros.beliefs.tasks import TaskProgress
+from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.phrases import content_words, tokens
+from tagmem_ros.language.verbs import meaning
+
+
+@dataclass(frozen=True)
+class Progress:
+    message: str
+    tasks: tuple[TaskProgress, ...]
+
+    @property
+    def pending(self) -> list[TaskProgress]:
+        return [task for task in self.tasks if task.remaining != 0]
+
+
+def progress(tasks: list[TaskProgress], query: str) -> Progress:
+    """The tasks that a query names, or all of them if it names none, as "carry on" does."""
+    nouns = set(map(name_key, content_words(query)))
+    named = [
+        task for task in tasks if nouns.intersection(map(name_key, words(f"{task.object} {task.target}")))
+    ]
+    verbs = {"visit" if word == "visit" else meaning(word) for word in tokens(query) if word != "left"}
+    tasks = named or [task for task in tasks if task.verb in verbs and task.verb != "place"] or tasks
+    lines = [_line(task) for task in tasks if task.remaining != 0]
+    return Progress(
+        " ".join(lines) or ("All tasks are done." if tasks else "There is no task."), tuple(tasks)
+    )
+
+
+def _line(task: TaskProgress) -> str:
+    what = " ".join(filter(None, [task.verb.capitalize(), task.object, task.target and f"({task.target})"]))
+    if task.total is not None:
+        return f"{what}: {task.done} of {task.total} done, {task.remaining} left."
+    why = "no places file lists the rooms" if task.verb == "visit" else "no number was given"
+    return f"{what}: {task.done} done; the total is unknown, as {why}."

@@ -14,10 +14,13 @@ from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Action, Chunk, Declaration, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_yaml
+from tagmem_ros.language.queries import parse_query
+from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.read.answers import Answer, FindRequest, RecallRequest, Recollection
 from tagmem_ros.read.find import Finder
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.recall import Recaller
+from tagmem_ros.read.routine import Routine
 from tagmem_ros.settings import Settings
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.recorder import Recorder
@@ -54,6 +57,8 @@ class Memory:
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
             self._finder = Finder(self.log, self.beliefs)
             self._recaller = Recaller(self.log, self.beliefs, settings.recall)
+            self.lexicon = Lexicon(settings)
+            self._routine = Routine(self.log, self.beliefs, self.lexicon)
             self._depth = 0
             if places and not readonly:
                 self.set_places(places)
@@ -103,6 +108,9 @@ class Memory:
         with validating("find"):
             request = FindRequest(query=query, **options)
         with self.store.reading():
+            parsed = parse_query(query, self.beliefs.vocabulary.is_name)
+            if (request.when or parsed.when) == "belongs":
+                return self._routine.find(parsed, request, self.clock.now())
             return self._finder.find(request, self.clock.now() if request.max_age else 0.0)
 
     def find_instantly(self, query: str, **options: Any) -> Answer | None:
@@ -114,14 +122,17 @@ class Memory:
         with validating("recall"):
             request = RecallRequest(query=query, **options)
         with self.store.reading():
-            return self._recaller.recall(request)
+            return self._recaller.recall(request, self.lexicon.meant)
 
     def progress(self, query: str = "") -> Progress:
         """The tasks that were asked for, and what is left of each."""
         with validating("progress"):
             query = RecallRequest(query=query).query
         with self.store.reading():
-            return progress(self.beliefs.tasks.progress(self.clock.now(), self.settings.tasks.expiry), query)
+            return progress(
+                self.beliefs.tasks.progress(self.clock.now(), self.settings.tasks.expiry, self.lexicon.meant),
+                query,
+            )
 
     def declare(
         self, *, tasks: Sequence[Task] = (), rules: Sequence[Rule] = (), cancel: Sequence[str] = ()

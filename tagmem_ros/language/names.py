@@ -32,7 +32,12 @@ def name_key(name: str) -> str:
 
 
 def is_plural(word: str) -> bool:
-    return inflection.singularize(word) != word and inflection.pluralize(word) == word and word[-1] in "se"
+    return (
+        inflection.singularize(word) != word
+        and inflection.pluralize(word) == word
+        and word[-1] in "se"
+        and not word.endswith(("us", "ics"))
+    )
 
 
 def singular(name: str) -> str:

@@ -39,16 +39,17 @@ _FUNCTION_WORDS = word_set(
     "hello ok okay oh um uh so well now just also too again still already ever currently presently right "
     "earlier later before after previously originally initially recently today yesterday ago usually normally "
     "always actually really exactly quickly carefully gently successfully up down back away over along if "
-    "whether while since because but or else need needs want wants wanted know remember recall think "
+    "whether while since because but or else anymore know remember recall think "
     "let lets able to more instead only very sitting lying laying resting standing hanging located kept "
     "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 _VERBS = word_set(
-    "look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
+    "need needs want wants wanted look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled"
 )
 _SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")
 _WHEREABOUTS = word_set("location place position spot home")
+_ALSO_NOUNS = word_set("set tap head stack hand end spot store")
 _NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "couple": 2, "dozen": 12}
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _LONGEST_NAME = 5
@@ -208,26 +209,15 @@ class _Scanner:
         clause, phrase = self._clauses[-1], self._phrase
         if verbs.meaning(word) or word in _VERBS:
             # "The chess set on the table" and "the kitchen tap" end in nouns.
-            is_described = phrase.words and phrase.words[-1] in ATTRIBUTES
-            ends_name = is_described or (
-                phrase.words
-                and word
-                in (
-                    "set",
-                    "tap",
-                    "head",
-                    "stack",
-                    "hand",
-                    "end",
-                    "spot",
-                    "store",
-                )
-            )
+            is_described = bool(phrase.words) and phrase.words[-1] in ATTRIBUTES
+            ends_name = (phrase.words and word in _ALSO_NOUNS) or (is_described and word == "place")
             return not ends_name or (word, following) == ("end", "up")
         starts_object = following in _DETERMINERS - {"that"} | _EVERY | {"it", "them", "me", "up"}
         opens_command = not phrase.words and not phrase.relation and (not clause.verb or phrase.listed)
         is_past = word.endswith("ed") and following in _RELATIONS
-        return (opens_command and (starts_object or is_past)) or bool(clause.subject and not clause.verb)
+        return (opens_command and (starts_object or is_past)) or bool(
+            clause.subject and not (clause.verb or phrase.words or phrase.count)
+        )
 
     def _read_verb(self, word: str) -> None:
         self._end_phrase()

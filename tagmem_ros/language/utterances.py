@@ -36,7 +36,7 @@ _FILLER = re.compile(
     r"|do me a favou?r|be a dear|go ahead|(would|do) you mind|(do not|never) forget|make sure|be sure|right (now|away)"
     r"|real quick|in a row|no rush|cheers|alright|all right|yeah|yep|hmm|erm|er|listen|mate|buddy|robot|asap|maybe"
     r"|(in|at|around) (this|our|my) (house|home|household|flat|apartment|family)|around here|(of|in) the (house|flat|apartment|home)"
-    r"|just so|for (future reference|the record)|fyi|heads up|good (morning|afternoon|evening)|1 (by 1|at a time))\b"
+    r"|just so|(i )?(have )?changed my mind|any more|for (future reference|the record)|fyi|heads up|good (morning|afternoon|evening)|1 (by 1|at a time))\b"
 )
 _HABIT = re.compile(
     r"\b(always|whenever|every time|any ?time|from (now|today|here) on|going forward|in (the )?future|as a rule|rule"
@@ -115,7 +115,7 @@ def directives(text: str, known: Places) -> list[Directive]:
             if not _is_rule(group, said, is_habit)
             for task in _tasks(group, said, known)
         ]
-        tasks = _with_counted_and_tours(tasks, parts, said, known) if not is_habit else tasks
+        tasks = _with_counted_and_tours(tasks, parts, said, known) if not (is_habit or rules) else tasks
         change = None if rules else amendment(said, parts, tasks, is_correcting=False)
         found += [change] if change else [*rules, *(task for task in tasks if task.object)]
     return found
@@ -126,6 +126,7 @@ def _groups(parts: list[Clause], earlier: list[Phrase]) -> Iterator[_Group]:
     group = _Group()
     for clause in parts:
         if verbs.meaning(clause.verb) in ("navigate", "press") and not _is_goes(clause, group):
+            yield group
             group = _Group(
                 things=[phrase for phrase in clause.related("") if phrase.listed and _is_name(phrase)]
             )

@@ -1,0 +1,54 @@
+"""What words mean, by the local text encoder and WordNet. Each is loaded at first use, and may be missing."""
+
+import logging
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tagmem_ros.models.hub import TEXT_MODEL, ModelMissingError
+from tagmem_ros.settings import Settings
+
+if TYPE_CHECKING:
+    from tagmem_ros.models.kinds import Kinds
+    from tagmem_ros.models.text_encoder import TextEncoder
+    from tagmem_ros.models.word_meanings import WordMeanings
+
+logger = logging.getLogger(__name__)
+
+
+class Lexicon:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def meant(self, phrase: str, names: Sequence[str]) -> list[str]:
+        """Which of some names a phrase is another word for, best first."""
+        return self._meanings.meant(phrase, names) if names and self._meanings else []
+
+    @cached_property
+    def kinds(self) -> "Kinds":
+        from tagmem_ros.models.kinds import Kinds
+        from tagmem_ros.models.wordnet import WordNet
+
+        wordnet = None
+        try:
+            wordnet = WordNet(Path(self._settings.rules.wordnet).expanduser())
+        except ModelMissingError as error:
+            logger.warning("rules for classes such as fruit will be missed: %s", error)
+        return Kinds(wordnet, self._encoder.vector if self._encoder else None)
+
+    @cached_property
+    def _encoder(self) -> "TextEncoder | None":
+        from tagmem_ros.models.text_encoder import TextEncoder
+
+        try:
+            return TextEncoder(TEXT_MODEL) if self._settings.vision.enabled else None
+        except ModelMissingError as error:
+            logger.warning("other words for an object will be missed: %s", error)
+            return None
+
+    @cached_property
+    def _meanings(self) -> "WordMeanings | None":
+        from tagmem_ros.models.word_meanings import WordMeanings
+
+        return WordMeanings(self._encoder) if self._encoder else None

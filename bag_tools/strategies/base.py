@@ -1,4 +1,4 @@
-"""What a memory must offer to be evaluated. It sees messages and queries, never a question's kind or truth."""
+"""What a memory offers to be evaluated. It sees messages and queries, never a question's kind or truth."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping

@@ -10,7 +10,7 @@ import rclpy
 import yaml
 from rclpy.context import Context
 from rclpy.node import Node
-from tagmem_ros.srv import Find, Flush
+from tagmem_ros.srv import Find, Flush, Progress
 
 from bag_tools.messages import Message
 from bag_tools.replay import PATIENCE, Player
@@ -48,7 +48,8 @@ class TagmemOverRos(Tagmem):
         self._node = Node("tagmem_replay", context=context)
         self._resources.callback(self._node.destroy_node)
         self._find = self._node.create_client(Find, f"{self._name}/find")
-        while not self._find.wait_for_service(0.1):
+        self._progress = self._node.create_client(Progress, f"{self._name}/progress")
+        while not (self._find.wait_for_service(0.1) and self._progress.wait_for_service(0.1)):
             if self._process.poll() is not None:
                 raise TagmemError(f"the memory node ended with status {self._process.returncode}")
         self._player = Player(self._node, self.setup.topics, self._name)
@@ -78,6 +79,14 @@ class TagmemOverRos(Tagmem):
     def find(self, query: str) -> Reply:
         reply = self._player.caller.call(self._find, Find.Request(query=query, omit_images=True), PATIENCE)
         return self._reply(convert.STATUSES[reply.status], reply.message, reply.matches, reply.alternatives)
+
+    def progress(self, query: str) -> Reply:
+        reply = self._player.caller.call(self._progress, Progress.Request(query=query), PATIENCE)
+        return (
+            self._tasks(reply.message, reply.tasks)
+            if reply.success
+            else Reply("error", message=reply.message)
+        )
 
     def close(self) -> None:
         self._resources.close()

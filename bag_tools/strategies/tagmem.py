@@ -7,6 +7,7 @@ from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
 from tagmem_ros.beliefs.hops import Hop
+from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.answers import Match
 
@@ -33,6 +34,10 @@ class Tagmem(Strategy):
         answer = self.memory.find(query, omit_images=True)
         return self._reply(answer.status, answer.message, answer.matches, answer.alternatives)
 
+    def progress(self, query: str) -> Reply:
+        progress = self.memory.progress(query)
+        return self._tasks(progress.message, progress.tasks)
+
     def stored(self) -> Material:
         entries, hops = self.memory.beliefs.entries, self.memory.beliefs.hops
         lines = [entry.text for entry in entries.latest("text", *_ALL)]
@@ -53,6 +58,19 @@ class Tagmem(Strategy):
     def _reply(self, status: str, message: str, matches: Iterable[Match], others: Iterable[Match]) -> Reply:
         """ROS Match messages have the same fields, and do as well."""
         return Reply(status, list(map(self._item, matches)), list(map(self._item, others)), message)
+
+    def _tasks(self, message: str, tasks: Iterable[TaskProgress]) -> Reply:
+        """ROS Task messages do as well. They give an unknown count as -1."""
+        pending = [
+            {
+                "verb": task.verb,
+                "object": task.object,
+                "remaining": None if task.remaining == -1 else task.remaining,
+            }
+            for task in tasks
+            if task.remaining != 0
+        ]
+        return Reply("found" if pending else "not_found", pending, message=message)
 
     def _item(self, match: Match) -> dict[str, Any]:
         item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}

@@ -1,0 +1,54 @@
+"""What every rival starts from: the episode as sentences and snapshots, each with its room and surface."""
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
+
+from bag_tools.episode import feed
+from bag_tools.messages import Message
+from bag_tools.strategies.base import Material, Setup, Strategy
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.facts.places import Places
+from tagmem_ros.memory import Memory
+from tagmem_ros.write.topics import IMAGES
+
+_ALL = (0.0, float("inf"), -1)
+
+
+class Diarist(Strategy):
+    """It borrows the memory's recorder, with no models and none of its answers.
+
+    So a rival differs from tagmem in what it keeps and how it looks things up, not in what it is told.
+    """
+
+    has_camera: ClassVar[bool] = True
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._diary = Memory(
+            setup.folder, setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
+        )
+        if setup.places:
+            self._diary.set_places(setup.places)
+        self.log = self._diary.log
+        self.lines: list[Entry] = []  # actions and utterances, oldest first
+        self.views: list[Entry] = []
+
+    @property
+    def places(self) -> Places:
+        return self._diary.beliefs.whereabouts.places
+
+    def watch(self, messages: Iterable[Message]) -> None:
+        feed(self._diary, (message for message in messages if self.has_camera or message.type not in IMAGES))
+        self._diary.flush()
+        entries = self._diary.beliefs.entries
+        self.lines, self.views = entries.earliest("text", *_ALL), entries.earliest("image", *_ALL)
+
+    def jpeg(self, view: Entry) -> bytes:
+        return self.log.image(view.id) or b""
+
+    def close(self) -> None:
+        self._diary.close()
+
+
+def material(lines: Sequence[Entry] = (), views: Sequence[Entry] = ()) -> Material:
+    return Material(tuple(line.text for line in lines), tuple(view.stamp for view in views))

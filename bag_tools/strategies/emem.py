@@ -1,0 +1,79 @@
+"""eMEM, from PyPI: sentences with positions, searched by meaning and weighted by recency."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from emem import SpatioTemporalMemory
+from emem.config import SpatioTemporalMemoryConfig
+from emem.embeddings import CallableEmbeddingProvider
+
+from bag_tools.messages import Message
+from bag_tools.strategies.base import Setup
+from bag_tools.strategies.last_mention import LastMention
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.facts.records import Action, Pose
+from tagmem_ros.language.queries import Item, When
+from tagmem_ros.models.text_encoder import TextEncoder
+
+# Tuned on the development houses.
+RECENCY_WEIGHT = 0.1
+NEAR = 0.5  # the cosine from which a line that does not name the object is taken for it
+NEAR_RULE = 0.0
+
+
+class Emem(LastMention):
+    """eMEM leaves the answer to a language model. Here `last-mention` reads its results instead.
+
+    If no result names the object, the nearest in meaning stands in. That is how a rule about a class is found.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self._vector = TextEncoder().vector
+        super().__init__(setup)
+        config = SpatioTemporalMemoryConfig(
+            db_path=str(setup.folder / "emem.db"),
+            hnsw_path=str(setup.folder / "emem.hnsw"),
+            embedding_dim=len(self._vector("")),
+            flush_batch_size=1,
+            recency_weight=RECENCY_WEIGHT,
+        )
+        encoder = CallableEmbeddingProvider(
+            lambda texts: np.stack(list(map(self._vector, texts))), config.embedding_dim
+        )
+        self._emem = SpatioTemporalMemory(
+            config=config, embedding_provider=encoder, get_current_time=self._now
+        )
+        self._added: dict[str, Entry] = {}
+
+    def watch(self, messages: Iterable[Message]) -> None:
+        super().watch(messages)
+        for line in self.lines[len(self._added) :]:
+            action = self.log.get(Action, line.id)
+            pose = (action and action.pose) or Pose(x=0, y=0)
+            layer = "heard" if line.verb == "instruct" else "done"
+            self._added[self._emem.add(line.text, pose.x, pose.y, timestamp=line.stamp, layer_name=layer)] = (
+                line
+            )
+
+    def close(self) -> None:
+        self._emem.close()
+        super().close()
+
+    def _mentions(self, item: Item, when: When) -> list[Entry]:
+        is_rule = when == "belongs"
+        query = f"where the {item.name} belongs" if is_rule else item.name
+        results = self._emem.store.semantic_search(
+            query,
+            n_results=self.setup.settings.recall.max_texts,
+            layer="heard" if is_rule else "done",
+            reference_time=self._now(),
+        )
+        candidates = set(self._candidates(when))
+        lines = [line for result in results if (line := self._added.get(result.id)) in candidates]
+        if named := self._naming(item, sorted(lines)):
+            return named
+        least = NEAR_RULE if is_rule else NEAR
+        return [line for line in lines[:1] if self._vector(line.text) @ self._vector(query) >= least]
+
+    def _now(self) -> float:
+        return self.lines[-1].stamp if self.lines else 0.0

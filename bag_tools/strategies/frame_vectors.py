@@ -1,0 +1,119 @@
+"""One embedding a frame: the answer is wherever the frame most like the query looked."""
+
+import hashlib
+import math
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from bag_tools.messages import Message
+from bag_tools.strategies.base import Material, Reply, Setup
+from bag_tools.strategies.diary import Diarist, material
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.language.queries import Item, When, parse_query
+from tagmem_ros.models.household import remembered
+from tagmem_ros.models.image_encoder import ImageEncoder
+from tagmem_ros.models.runtime import Vectors
+
+# Tuned on the development houses.
+ABSENT = 0.0  # the cosine below which nothing is found
+TIE = 0.01  # places within this cosine of the best are told apart by time
+AHEAD = 1.2  # metres from the base to where the camera looks
+ASIDE = 1.5  # metres from there to a surface in view
+
+_encoder = cache(ImageEncoder)  # one for all trials of a process
+
+
+class _Hit(NamedTuple):
+    cosine: float
+    view: Entry
+    place: Place
+
+
+class FrameVectors(Diarist):
+    def __init__(self, setup: Setup) -> None:
+        self._encoder = _encoder()
+        super().__init__(setup)
+        self._index: dict[Entry, tuple[Vectors, Place]] = {}
+
+    def watch(self, messages: Iterable[Message]) -> None:
+        super().watch(messages)
+        for view in self.views:
+            if view not in self._index:
+                self._index[view] = self._embed(self.jpeg(view)), self._looked_at(view)
+
+    def find(self, query: str) -> Reply:
+        asked = parse_query(query, self.places.is_name)
+        ranked = {item: self._best_of_each_place(item) for item in asked.items}
+        chosen = [(item, hit) for item in asked.items for hit in _chosen(ranked[item], item, asked.when)]
+        others = [(item, hit) for item in ranked for hit in ranked[item][:3] if (item, hit) not in chosen]
+        return Reply(
+            "found" if chosen else "not_found",
+            [_item(*each) for each in chosen],
+            [_item(*each) for each in others],
+            " ".join(f"{item.name}: cosine {hit.cosine:.3f}." for item, hit in chosen),
+        )
+
+    def stored(self) -> Material:
+        return material(views=self.views)
+
+    def retrieve(self, query: str, *, resume: bool) -> Material:
+        items = () if resume else parse_query(query, self.places.is_name).items
+        hits = sorted((hit for item in items for hit in self._best_of_each_place(item)), reverse=True)
+        views = list(dict.fromkeys(hit.view for hit in hits))[: self.setup.settings.recall.max_images]
+        return material(views=sorted(views))
+
+    def _best_of_each_place(self, item: Item) -> list[_Hit]:
+        """Best first."""
+        phrase = self._encoder.phrase(item.name)
+        hits = sorted(
+            _Hit(float(vector @ phrase), view, place) for view, (vector, place) in self._index.items()
+        )
+        best = {hit.place: hit for hit in hits}
+        has_surfaces = any(place.surface for place in best)
+        return sorted((hit for hit in best.values() if hit.place.surface or not has_surfaces), reverse=True)
+
+    def _looked_at(self, view: Entry) -> Place:
+        snapshot = self.log.get(Snapshot, view.id)
+        if view.surface or not (snapshot and (pose := snapshot.pose)):
+            return Place(view.room, view.surface)
+        x, y = pose.x + AHEAD * math.cos(pose.yaw), pose.y + AHEAD * math.sin(pose.yaw)
+        surface = self.places.surface_at(x, y, view.room, within=ASIDE)
+        return Place(view.room, surface.name if surface else "")
+
+    def _embed(self, jpeg: bytes) -> Vectors:
+        """Kept on disk by content, as twins and input modes share their frames."""
+
+        def encode(_: str) -> Vectors:
+            bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+            grid = self._encoder.grid
+            tokens = self._encoder.tokens(np.asarray(bgr, np.uint8)[..., ::-1].copy(), grid, grid)
+            vector: Vectors = self._encoder.pool(tokens, np.ones((1, grid * grid), bool))[0]
+            return vector
+
+        vector: Vectors = remembered(self._encoder.fingerprint, [hashlib.sha256(jpeg).hexdigest()], encode)[0]
+        return vector
+
+
+def _chosen(ranked: list[_Hit], item: Item, when: When) -> list[_Hit]:
+    ranked = [hit for hit in ranked if hit.cosine >= ABSENT]
+    if when == "previous":
+        return sorted(ranked[:2], key=_stamp)[:1]
+    if item.count != 1:
+        return ranked[: item.count or 2]
+    tied = sorted((hit for hit in ranked if hit.cosine >= ranked[0].cosine - TIE), key=_stamp)
+    return tied[:1] if when == "original" else tied[-1:]
+
+
+def _stamp(hit: _Hit) -> float:
+    return hit.view.stamp
+
+
+def _item(item: Item, hit: _Hit) -> dict[str, Any]:
+    place = {"room": hit.place.room, "surface": hit.place.surface}
+    return {"object": item.name, **place, "image_stamp": hit.view.stamp}

@@ -1,0 +1,134 @@
+"""The newest line of the log that names the object. For resume, it counts the lines that match a request."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bag_tools.strategies.base import Material, Reply, Setup
+from bag_tools.strategies.diary import Diarist, material
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.vocabulary import meaning_among
+from tagmem_ros.facts.records import Action, Rule, Task
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.queries import Item, Query, When, parse_query
+from tagmem_ros.language.utterances import EVERY_ROOM, directives
+from tagmem_ros.models.lexicon import Lexicon
+
+_LOCATING = ("pick", "place", "see")
+
+
+class LastMention(Diarist):
+    """It has the memory's parsers and synonyms, but no tracks, no tasks and no pictures."""
+
+    has_camera = False
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._lexicon = Lexicon(setup.settings)
+
+    def find(self, query: str) -> Reply:
+        asked = self._parse(query)
+        answer: list[dict[str, Any]] = []
+        quotes = []
+        for item in asked.items:
+            lines = _chosen(self._mentions(item, asked.when), item, asked.when)
+            answer += [{"object": item.name, **self._place(line, item)} for line in lines]
+            quotes += [line.text for line in lines]
+        return Reply("found" if answer else "not_found", answer, message=" ".join(quotes))
+
+    def progress(self, query: str) -> Reply:
+        requests = {
+            (task.verb, name_key(task.object)): (task, line)
+            for line in self.lines
+            for task in self._said(line)
+            if isinstance(task, Task)
+        }
+        tasks = [
+            {"verb": task.verb, "object": task.object, "remaining": remaining}
+            for task, line in requests.values()
+            if (remaining := self._remaining(task, line)) > 0
+        ]
+        return Reply("found" if tasks else "not_found", tasks)
+
+    def stored(self) -> Material:
+        return material(self.lines)
+
+    def retrieve(self, query: str, *, resume: bool) -> Material:
+        if resume:
+            return material([line for line in self.lines if line.verb == "instruct"])
+        asked = self._parse(query)
+        return material(sorted({line for item in asked.items for line in self._mentions(item, asked.when)}))
+
+    def _parse(self, query: str) -> Query:
+        names = {name_key(name) for line in self.lines for name in line.objects}
+        return parse_query(query, lambda name: name_key(name) in names or self.places.is_name(name))
+
+    def _mentions(self, item: Item, when: When) -> list[Entry]:
+        """The lines that give the item a place, oldest first."""
+        return self._naming(item, self._candidates(when))
+
+    def _candidates(self, when: When) -> list[Entry]:
+        """A rule says where things belong. Otherwise, only what succeeded says where they are."""
+        return [
+            line
+            for line in self.lines
+            if (when == "belongs" and self._rules(line)) or (line.verb in _LOCATING and self._succeeded(line))
+        ]
+
+    def _naming(self, item: Item, lines: Sequence[Entry]) -> list[Entry]:
+        names = {line: [plain(rule.object) for rule in self._rules(line)] or line.objects for line in lines}
+        known = sorted({plain(name) for each in names.values() for name in each})
+        meaning = meaning_among(item.name, known, self._lexicon.meant)
+        meant = set(map(name_key, meaning.names if meaning.sure else ()))
+        return [line for line in lines if meant.intersection(map(name_key, names[line]))]
+
+    def _place(self, line: Entry, item: Item) -> dict[str, str]:
+        """A missing room is that of the only surface of that name."""
+        rules = sorted(self._rules(line), key=lambda rule: name_key(rule.object) != name_key(item.name))
+        room, surface = (rules[0].room, rules[0].surface) if rules else (line.room, line.surface)
+        namesakes = self.places.surfaces_named(surface, room)
+        return {
+            "room": self.places.room_of(namesakes[0]) if len(namesakes) == 1 else room,
+            "surface": surface,
+        }
+
+    def _remaining(self, task: Task, request: Entry) -> int:
+        since = [line for line in self.lines if line.stamp >= request.stamp and self._succeeded(line)]
+        if task.object == EVERY_ROOM:
+            here = [
+                line.room for line in self.lines if line.stamp < request.stamp and line.verb == "navigate"
+            ]
+            visited = [*here[-1:], *(line.room for line in since if line.verb == "navigate")]
+            return len({name_key(room.name) for room in self.places.rooms} - set(map(name_key, visited)))
+        matching = self._naming(Item(task.object), [line for line in since if line.verb == task.verb])
+        return (task.total or 0) - len(matching)
+
+    def _succeeded(self, line: Entry) -> bool:
+        action = self.log.get(Action, line.id)
+        return action is not None and action.status == "succeeded"
+
+    def _said(self, line: Entry) -> Sequence[object]:
+        return directives(line.text, self.places) if line.verb == "instruct" else ()
+
+    def _rules(self, line: Entry) -> list[Rule]:
+        return [rule for rule in self._said(line) if isinstance(rule, Rule)]
+
+
+def _chosen(lines: Sequence[Entry], item: Item, when: When) -> list[Entry]:
+    if when == "belongs":
+        return [line for line in lines if line.verb == "instruct"][-1:] * (item.count or 1)
+    if when == "original":
+        return list(lines[:1])
+    if when == "previous":
+        return [line for line in lines if line.verb == "pick"][-1:] or list(lines[-2:-1])
+    return list(_newest_places(lines))[: item.count]
+
+
+def _newest_places(lines: Sequence[Entry]) -> Iterator[Entry]:
+    """Newest first, one line a place, and no place that the thing was last taken from."""
+    met = set()
+    for line in reversed(lines):
+        place = Place(line.room, line.surface).key
+        if place not in met and line.verb != "pick":
+            yield line
+        met.add(place)

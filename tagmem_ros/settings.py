@@ -43,7 +43,15 @@ class Frames(Strict):
     max_age: float = Field(30.0, gt=0, description="Seconds for which the last transform stands.")
 
 
+class Actions(Strict):
+    enabled: bool = Field(
+        True, description="Take in the action topics. Off, only utterances are kept of them."
+    )
+
+
 class Snapshots(Strict):
+    enabled: bool = Field(True, description="Keep pictures. Off, the memory is text alone.")
+    max_count: int = Field(0, ge=0, description="Keep only this many, and lose the oldest. 0: no limit.")
     period: float = Field(4.0, gt=0, description="Seconds between snapshots while the view keeps changing.")
     max_side: int = Field(
         1280, ge=64, le=4096, description="Larger frames are scaled down to this many pixels."
@@ -114,6 +122,7 @@ class Settings(Strict):
     autostart: bool = Field(True, description="The node configures and activates itself.")
     topics: Topics = Topics()
     frames: Frames = Frames()
+    actions: Actions = Actions()
     snapshots: Snapshots = Snapshots()
     chunks: Chunks = Chunks()
     find: Find = Find()

@@ -98,11 +98,13 @@ class Entries:
         )
 
     def rewind(self, stamp: float) -> None:
-        db = self._store.db
         for entry in self._select("WHERE kind IN ('text', 'image') AND stamp >= ?", stamp):
-            rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
-            db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
-            db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+            self.remove(entry)
+
+    def remove(self, entry: Entry) -> None:
+        rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
+        self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
+        self._store.db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
 
     def get(self, ids: Iterable[int]) -> list[Entry]:
         return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]

@@ -26,6 +26,10 @@ class Log:
             db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
         return fact_id
 
+    def remove(self, fact_id: int) -> None:
+        """With its picture and all else that refers to it. Beliefs are the caller's to mend."""
+        self._store.db.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
+
     def id_of(self, fact: Fact) -> int | None:
         """The id of the stored fact that this one repeats."""
         if fact.key is None:

@@ -13,6 +13,7 @@ from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Intrinsics, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
+from tagmem_ros.language.verbs import canonical
 from tagmem_ros.settings import Settings
 from tagmem_ros.write import decode, images, topics
 from tagmem_ros.write.change import View
@@ -134,10 +135,15 @@ class Recorder:
         if action.stamp and not action.id:
             self._clock.stamp(action.stamp, received)
             action = action.model_copy(update={"id": self._clock.repeats.id_for(action)})
-        self.action(action, received, event.header.frame_id)
+        if self._wants(action):
+            self.action(action, received, event.header.frame_id)
 
     def _on_sentence(self, topic: str, message: Any, received: float | None) -> None:
-        self.action(decode.sentence(topic, message.data), received)
+        if self._wants(action := decode.sentence(topic, message.data)):
+            self.action(action, received)
+
+    def _wants(self, action: Action) -> bool:
+        return self._settings.actions.enabled or canonical(action.verb) == "instruct"
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
         self._intrinsics[topic] = decode.intrinsics(info)
@@ -168,6 +174,8 @@ class Recorder:
         self._release(0.0)
 
     def _on_frame(self, topic: str, image: Any, received: float | None) -> None:
+        if not self._settings.snapshots.enabled:
+            return
         given = decode.seconds(image.header.stamp)
         stamp = self._stamp(given, received, doubtful=True)
         if topic not in self._choosers:
@@ -207,6 +215,10 @@ class Recorder:
         if (fact_id := self.append(snapshot, jpeg)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[reason])
             self._chunker.snapshot(frame.stamp)
+        if cap := self._settings.snapshots.max_count:
+            for oldest in self._beliefs.entries.latest("image", 0.0, float("inf"), limit=-1)[cap:]:
+                self._beliefs.entries.remove(oldest)
+                self._log.remove(oldest.id)
 
     def _end_chunk(self, stamp: float) -> None:
         if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:

@@ -6,6 +6,8 @@ WHEELS ?= jazzy
 PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
 EDITABLE := --config-settings editable_mode=compat --editable
 SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+APT := chromium libegl1 libgl1-mesa-dri sweethome3d-furniture wordnet-base
+AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
 RUN := source $(VENV)/local_setup.bash &&
 
@@ -16,7 +18,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
 install: $(VENV)/.installed
 
-test: lint $(VENV)/.built
+test: lint $(VENV)/.built $(VENV)/.apt
 	$(RUN) pytest
 
 lint: $(VENV)/.dev
@@ -39,7 +41,11 @@ $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP) $(EDITABLE) '.[dev,houses]'
+	$(PIP) $(EDITABLE) '.[dev,houses,cluster,emem]'
+	touch $@
+
+$(VENV)/.apt: Makefile | $(VENV)/bin/pip
+	dpkg -s $(APT) >/dev/null 2>&1 || { $(AS_ROOT) apt-get update -qq && $(AS_ROOT) apt-get install -qq $(APT); }
 	touch $@
 
 ifndef ROS_DISTRO

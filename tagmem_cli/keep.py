@@ -58,7 +58,8 @@ def reindex(arguments: Arguments) -> None:
 
 def models(arguments: Arguments) -> None:
     """Download the local models, so that they work offline from then on."""
-    folders = [str(folder) for folder in fetch_models()]
+    vision = settings_of(arguments).vision
+    folders = list(map(str, fetch_models(vision.image_model, vision.text_model, vision.detector_model)))
     show(arguments, {"folders": folders}, "\n".join(folders))
 
 

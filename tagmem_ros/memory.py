@@ -22,6 +22,7 @@ from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.recall import Recaller
 from tagmem_ros.read.routine import Routine
 from tagmem_ros.settings import Settings
+from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.recorder import Recorder
 
@@ -55,13 +56,16 @@ class Memory:
             self.beliefs = Beliefs(self.store, self.log)
             self.clock = Clock(self.store, self.log, clock)
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
-            self._finder = Finder(self.log, self.beliefs)
             self._recaller = Recaller(self.log, self.beliefs, settings.recall)
             self.lexicon = Lexicon(settings)
             self._routine = Routine(self.log, self.beliefs, self.lexicon)
             self._depth = 0
             if places and not readonly:
                 self.set_places(places)
+            self.vision = Vision(self.store, self.log, self.beliefs, settings.vision)
+            self._finder = Finder(
+                self.log, self.beliefs, self.vision, self.lexicon.meant, settings.find.effort
+            )
         except BaseException:
             self.store.close()
             raise
@@ -105,17 +109,24 @@ class Memory:
 
     def find(self, query: str, **options: Any) -> Answer:
         """Where something is, was or belongs. The options are FindRequest's fields."""
+        answer = self._find(query, options, instantly=False)
+        assert answer
+        return answer
+
+    def find_instantly(self, query: str, **options: Any) -> Answer | None:
+        """The answer of `find`, if it needs no model and no long search."""
+        return self._find(query, options, instantly=True)
+
+    def _find(self, query: str, options: dict[str, Any], *, instantly: bool) -> Answer | None:
         with validating("find"):
             request = FindRequest(query=query, **options)
         with self.store.reading():
             parsed = parse_query(query, self.beliefs.vocabulary.is_name)
             if (request.when or parsed.when) == "belongs":
-                return self._routine.find(parsed, request, self.clock.now())
-            return self._finder.find(request, self.clock.now() if request.max_age else 0.0)
-
-    def find_instantly(self, query: str, **options: Any) -> Answer | None:
-        """The answer of `find`, if it needs no model and no long search."""
-        return self.find(query, **options)
+                return None if instantly else self._routine.find(parsed, request, self.clock.now())
+            return self._finder.find(
+                parsed, request, self.clock.now() if request.max_age else 0.0, instantly=instantly
+            )
 
     def recall(self, query: str = "", **options: Any) -> Recollection:
         """What the memory holds about something. The options are RecallRequest's fields."""
@@ -152,15 +163,16 @@ class Memory:
     @property
     def pending(self) -> int:
         """Model work not yet done."""
-        return 0
+        return self.vision.pending()
 
     def catch_up(self, timeout: float | None = None, progress: Callable[[int], None] | None = None) -> bool:
         """Wait for the models to do their work. False if they cannot, or not in time."""
-        return not self.pending
+        return self.vision.catch_up(timeout, lambda: progress(self.pending) if progress else None)
 
     def reindex(self) -> None:
         """Derive all beliefs from the log again."""
         self.beliefs.rebuild()
+        self.vision.reindex()
 
     def status(self) -> dict[str, Any]:
         with self.store.reading():
@@ -172,12 +184,14 @@ class Memory:
                 "snapshots": self.log.count(Snapshot),
                 "chunks": self.log.count(Chunk),
                 "pending": self.pending,
+                "vision": self.vision.problem or ("on" if self.vision.enabled else "off"),
                 "newest": self.log.newest(),
                 "map_id": self.beliefs.whereabouts.places.map,
                 "bytes": self.store.size,
             }
 
     def close(self) -> None:
+        self.vision.close()
         try:
             if not self.store.readonly:
                 self.flush()

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import Keyword, Strict, read_yaml
+from tagmem_ros.models.hub import DETECTOR_MODEL, IMAGE_MODEL, TEXT_MODEL
 
 GEMINI = "gemini-3.7-flash"
 
@@ -89,6 +90,22 @@ class Rules(Strict):
 
 class Vision(Strict):
     enabled: bool = Field(True, description="Index snapshots with the local models.")
+    image_model: str = Field(
+        IMAGE_MODEL, min_length=1, description="A SigLIP model: a Hugging Face name or a folder."
+    )
+    detector_model: str = Field(DETECTOR_MODEL, min_length=1, description="An OWL-ViT model, likewise.")
+    text_model: str = Field(TEXT_MODEL, min_length=1, description="A sentence encoder in ONNX, likewise.")
+    regions: Keyword[Literal["objects", "frames"]] = Field(
+        "objects", description="What gets a vector. Whole frames are cheaper, and find far less."
+    )
+    threads: int = Field(1, ge=1, le=256, description="CPU threads for each model.")
+    cpu_share: float = Field(
+        0.8, ge=0.01, le=1, description="The share of the time for which indexing may run."
+    )
+    cache: str = Field(
+        "",
+        description="A folder that keeps vectors by picture, for repeated runs. `forget` does not reach it.",
+    )
 
 
 class Vlm(Strict):

@@ -30,5 +30,10 @@ class Jobs:
         )
         return deleted.rowcount > 0
 
+    def count(self, limit: int) -> int:
+        """As `len`, but it stops at a limit, if that is not negative."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM jobs WHERE queue = ? LIMIT ?)"
+        return int(self._store.value(sql, self._queue, limit))
+
     def __len__(self) -> int:
         return int(self._store.value("SELECT count(*) FROM jobs WHERE queue = ?", self._queue))

@@ -8,8 +8,10 @@ from pathlib import Path
 from tagmem_ros.errors import TagmemError
 
 IMAGE_MODEL = "google/siglip2-base-patch16-224"
+DETECTOR_MODEL = "google/owlvit-base-patch32"
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 IMAGE_FILES = ("config.json", "model.safetensors", "tokenizer.model")
+DETECTOR_FILES = ("config.json", "model.safetensors", "vocab.json", "merges.txt")
 TEXT_FILES = ("onnx/model.onnx", "tokenizer.json")
 
 
@@ -40,16 +42,27 @@ def locate(model: str, files: Sequence[str]) -> Path:
     return Path(str(cached[0]).removesuffix(files[0]))
 
 
-def fetch_models(image_model: str = IMAGE_MODEL, text_model: str = TEXT_MODEL) -> list[Path]:
+def fetch_models(
+    image_model: str = IMAGE_MODEL, text_model: str = TEXT_MODEL, detector_model: str = DETECTOR_MODEL
+) -> list[Path]:
     """Downloads what is missing, prepares it for this machine, and returns the models' folders.
 
     Raises:
         TagmemError: A model cannot be downloaded, or is not of a kind that can be run.
     """
-    from tagmem_ros.models.siglip import Siglip
+    from tagmem_ros.models.detector import Detector
+    from tagmem_ros.models.image_encoder import ImageEncoder
+    from tagmem_ros.models.text_encoder import TextEncoder
+    from tagmem_ros.models.word_meanings import WordMeanings
 
-    folders = [_download(image_model, IMAGE_FILES), _download(text_model, TEXT_FILES)]
-    Siglip(image_model).prepare()
+    folders = [
+        _download(image_model, IMAGE_FILES),
+        _download(text_model, TEXT_FILES),
+        _download(detector_model, DETECTOR_FILES),
+    ]
+    ImageEncoder(image_model).prepare()
+    WordMeanings(TextEncoder(text_model))
+    Detector(detector_model)
     return folders
 
 

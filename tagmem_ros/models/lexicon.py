@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tagmem_ros.models.hub import TEXT_MODEL, ModelMissingError
+from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Lexicon:
         from tagmem_ros.models.text_encoder import TextEncoder
 
         try:
-            return TextEncoder(TEXT_MODEL) if self._settings.vision.enabled else None
+            return TextEncoder(self._settings.vision.text_model) if self._settings.vision.enabled else None
         except ModelMissingError as error:
             logger.warning("other words for an object will be missed: %s", error)
             return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,10 +20,22 @@ WEIGHT_RANGE = 63
 MIXER = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 5) / np.sqrt(32)).astype(np.float32)
 
 
+class Tower(NamedTuple):
+    """A stack of transformer layers, as CLIP's descendants store them."""
+
+    name: str
+    layers: int
+    heads: int
+    activation: str  # an operator's name
+    epsilon: float
+    causal: bool = False
+
+
 class Graph:
     """Collects nodes. Tensors go by name, and have one row a token."""
 
-    def __init__(self, weights: Weights, *, quantised: bool) -> None:
+    def __init__(self, weights: Weights, config: Mapping[str, Any], *, quantised: bool) -> None:
+        self._config = config
         self.weights = weights
         self._quantised = quantised
         self._nodes: list[NodeProto] = []
@@ -41,8 +53,29 @@ class Graph:
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, np.array(shape, np.int64))
 
-    def norm(self, x: str, name: str) -> str:
-        return self.op("LayerNormalization", x, *self.parameters(name), epsilon=1e-6)
+    def sized(self, tower: Tower, section: str) -> Tower:
+        """A base model's tower at this checkpoint's size. A config leaves out what is as in the base model."""
+        config = self._config.get(section, {})
+        layers, heads = config.get("num_hidden_layers"), config.get("num_attention_heads")
+        return tower._replace(layers=layers or tower.layers, heads=heads or tower.heads)
+
+    def encoder(self, x: str, tower: Tower) -> str:
+        for layer in (f"{tower.name}.encoder.layers.{number}" for number in range(tower.layers)):
+            attended = self._attention(
+                self.norm(x, f"{layer}.layer_norm1", tower), f"{layer}.self_attn", tower
+            )
+            x = self.op("Add", x, attended)
+            x = self.op(
+                "Add", x, self.mlp(self.norm(x, f"{layer}.layer_norm2", tower), f"{layer}.mlp", tower)
+            )
+        return x
+
+    def mlp(self, x: str, name: str, tower: Tower) -> str:
+        hidden = self.op(tower.activation, self.linear(x, f"{name}.fc1"), domain=RUNTIME_OPS)
+        return self.linear(hidden, f"{name}.fc2", uneven_rows=True)
+
+    def norm(self, x: str, name: str, tower: Tower) -> str:
+        return self.op("LayerNormalization", x, *self.parameters(name), epsilon=tower.epsilon)
 
     def parameters(self, name: str) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         return self.weights(f"{name}.weight"), self.weights(f"{name}.bias")
@@ -84,6 +117,13 @@ class Graph:
         )
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_OPS, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
+
+    def _attention(self, x: str, name: str, tower: Tower) -> str:
+        width = len(self.weights(f"{name}.q_proj.bias"))
+        qkv = [self.reshape(self.linear(x, f"{name}.{each}_proj"), 1, -1, width) for each in "qkv"]
+        options = {"num_heads": tower.heads, "unidirectional": int(tower.causal)}
+        attended = self.op("MultiHeadAttention", *qkv, domain=RUNTIME_OPS, **options)
+        return self.linear(self.reshape(attended, -1, width), f"{name}.out_proj")
 
     def _constant(self, value: NDArray[Any]) -> str:
         self._constants.append(numpy_helper.from_array(value, next(self._names)))

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import numpy as np
 
-from tagmem_ros.models.onnx_graph import RUNTIME_OPS, Graph
+from tagmem_ros.models.onnx_graph import Graph, Tower
+
+IMAGE = Tower("vision_model", layers=12, heads=12, activation="FastGelu", epsilon=1e-6)
+TEXT = IMAGE._replace(name="text_model")
 
 
-def image_tower(graph: Graph, *, layers: int, heads: int) -> bytes:
+def image_tower(graph: Graph) -> bytes:
     """Any number of patches, each with the embedding of its position, to one token each."""
     weight, bias = graph.parameters("vision_model.embeddings.patch_embedding")
     width = len(weight)
     weight = weight.transpose(0, 2, 3, 1).reshape(width, -1)
     x = graph.op("Add", graph.exact_linear("patches", weight, bias), "positions")
-    x = graph.norm(_encoder(graph, x, "vision_model", width, layers, heads), "vision_model.post_layernorm")
+    x = graph.norm(
+        graph.encoder(x, graph.sized(IMAGE, "vision_config")), "vision_model.post_layernorm", IMAGE
+    )
     return graph.serialise({"patches": ("n", weight.shape[1]), "positions": ("n", width)}, x)
 
 
-def region_head(graph: Graph, *, layers: int, heads: int) -> bytes:
+def region_head(graph: Graph) -> bytes:
     """SigLIP's attention pooling, once for each region: a row of weights over the tokens."""
-    head = "vision_model.head"
+    head, heads = "vision_model.head", graph.sized(IMAGE, "vision_config").heads
     to_query, to_key, to_value = np.split(graph.weights(f"{head}.attention.in_proj_weight"), 3)
     query_bias, _, value_bias = np.split(graph.weights(f"{head}.attention.in_proj_bias"), 3)
     width = len(to_query)
@@ -32,33 +37,14 @@ def region_head(graph: Graph, *, layers: int, heads: int) -> bytes:
     pooled = graph.op("MatMul", attention, graph.op("Transpose", values, perm=[1, 0, 2]))
     x = graph.reshape(graph.op("Transpose", pooled, perm=[1, 0, 2]), -1, width)
     x = graph.linear(x, f"{head}.attention.out_proj", uneven_rows=True)
-    x = graph.op("Add", x, _mlp(graph, graph.norm(x, f"{head}.layernorm"), f"{head}.mlp"))
+    x = graph.op("Add", x, graph.mlp(graph.norm(x, f"{head}.layernorm", IMAGE), f"{head}.mlp", IMAGE))
     return graph.serialise({"tokens": ("n", width), "regions": ("r", "n")}, x)
 
 
-def text_tower(graph: Graph, *, layers: int, heads: int) -> bytes:
+def text_tower(graph: Graph) -> bytes:
     """The embeddings of a text's padded tokens to the text's vector."""
     positions = graph.weights("text_model.embeddings.position_embedding.weight")
-    x = _encoder(graph, graph.op("Add", "tokens", positions), "text_model", positions.shape[1], layers, heads)
-    last = graph.norm(graph.op("Gather", x, np.array([-1], np.int64)), "text_model.final_layer_norm")
+    x = graph.encoder(graph.op("Add", "tokens", positions), graph.sized(TEXT, "text_config"))
+    last = graph.norm(graph.op("Gather", x, np.array([-1], np.int64)), "text_model.final_layer_norm", TEXT)
     vector = graph.exact_linear(last, *graph.parameters("text_model.head"))
     return graph.serialise({"tokens": positions.shape}, vector)
-
-
-def _encoder(graph: Graph, x: str, tower: str, width: int, layers: int, heads: int) -> str:
-    for layer in (f"{tower}.encoder.layers.{number}" for number in range(layers)):
-        normed = graph.norm(x, f"{layer}.layer_norm1")
-        qkv = [
-            graph.reshape(graph.linear(normed, f"{layer}.self_attn.{k}_proj"), 1, -1, width) for k in "qkv"
-        ]
-        attended = graph.op("MultiHeadAttention", *qkv, num_heads=heads, domain=RUNTIME_OPS)
-        x = graph.op(
-            "Add", x, graph.linear(graph.reshape(attended, -1, width), f"{layer}.self_attn.out_proj")
-        )
-        x = graph.op("Add", x, _mlp(graph, graph.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp"))
-    return x
-
-
-def _mlp(graph: Graph, x: str, name: str) -> str:
-    hidden = graph.op("FastGelu", graph.linear(x, f"{name}.fc1"), domain=RUNTIME_OPS)
-    return graph.linear(hidden, f"{name}.fc2", uneven_rows=True)

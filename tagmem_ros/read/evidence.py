@@ -1,4 +1,4 @@
-"""What backs a hop: its picture, where the robot stood, and where the object lies."""
+"""What backs a match: its picture, where the robot stood, and where the object lies."""
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry
@@ -6,11 +6,14 @@ from tagmem_ros.beliefs.hops import Hop, Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
 from tagmem_ros.language.names import name_key
-from tagmem_ros.read.answers import Match
+from tagmem_ros.read.answers import Box, Match
+from tagmem_ros.vision.geometry import WHOLE
+from tagmem_ros.vision.stays import Stay, tolerance
 
 AFTER = 3.0  # seconds after an action in which a snapshot shows its result
 BEFORE = 60.0  # seconds for which an earlier snapshot may stand in: an unchanged view adds none
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
+SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
 REPORTED_RADIUS = 0.1  # metres
 
 
@@ -58,6 +61,32 @@ class Evidence:
             viewpoint=viewpoint,
             position=position,
             position_radius=radius,
+            map_id=map_id,
+        )
+
+    def sighting(self, name: str, stay: Stay, confidence: float) -> Match:
+        """A stay as a match, less the picture's bytes."""
+        seen = stay.picture
+        snapshot = self._log.get(Snapshot, seen.snapshot)
+        assert snapshot
+        map_id = self._whereabouts.places_for(seen.snapshot).map
+        is_on_this_map = map_id == self._whereabouts.places.map
+        position = stay.position if is_on_this_map else None
+        left, right = (round(side * snapshot.width) for side in (seen.box.left, seen.box.right))
+        top, bottom = (round(side * snapshot.height) for side in (seen.box.top, seen.box.bottom))
+        return Match(
+            object=name,
+            room=stay.place.room,
+            surface=stay.place.surface,
+            confidence=min(confidence, SURE_OF_SIGHT),
+            source="vision",
+            stamp=stay.last,
+            image_id=seen.snapshot,
+            box=None if seen.box == WHOLE else Box(left, top, right - left, bottom - top),
+            entries=tuple(dict.fromkeys(each.snapshot for each in [seen, *stay.sightings[:-8:-1]])),
+            viewpoint=snapshot.pose if is_on_this_map else None,
+            position=position,
+            position_radius=tolerance(stay.distance) if position else 0.0,
             map_id=map_id,
         )
 

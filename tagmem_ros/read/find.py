@@ -4,39 +4,90 @@ from collections import Counter
 from dataclasses import replace
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.facts.log import Log
+from tagmem_ros.language.lexicon import COLOURS
 from tagmem_ros.language.names import plain
-from tagmem_ros.language.queries import Item, Query, parse_query
-from tagmem_ros.read.answers import Answer, FindRequest, Match, Status
+from tagmem_ros.language.queries import Item, Query
+from tagmem_ros.read.answers import Answer, Effort, FindRequest, Match, Status
 from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.seen import Seen
 from tagmem_ros.read.tracked import Finding, Tracked
+from tagmem_ros.vision.description import noun_of
+from tagmem_ros.vision.vision import Vision
 
 ALTERNATIVES = 5
+MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 
 
 class Finder:
-    def __init__(self, log: Log, beliefs: Beliefs) -> None:
+    """Reports answer first. Words' meanings and pictures are for what they leave open."""
+
+    def __init__(
+        self, log: Log, beliefs: Beliefs, vision: Vision, synonyms: Synonyms, effort: Effort
+    ) -> None:
         self._log = log
         self._vocabulary = beliefs.vocabulary
-        self._tracked = Tracked(beliefs, Evidence(log, beliefs))
+        self._vision = vision
+        self._synonyms = synonyms
+        self._effort = effort
+        evidence = Evidence(log, beliefs)
+        self._tracked = Tracked(beliefs, evidence)
+        self._seen = Seen(beliefs, vision, evidence, synonyms)
 
-    def find(self, request: FindRequest, now: float) -> Answer:
-        query = parse_query(request.query, self._vocabulary.is_name)
+    def find(
+        self, query: Query, request: FindRequest, now: float, *, instantly: bool = False
+    ) -> Answer | None:
+        """None only if it is wanted `instantly`, and needs a model."""
         query = replace(query, when=request.when or query.when)
         since = now - request.max_age if request.max_age else 0.0
         spare = request.max_results or ALTERNATIVES
-        items = _items(query)
+        may_look = self._vision.enabled and (request.effort or self._effort) != "beliefs"
+        items, findings = _items(query), []
         if not items:
             return Answer("not_found", "The query names no object.")
-        findings = [self._tracked.find(item, query, since, spare) for item in items]
+        for item in items:
+            finding = self._tracked.find(item, query, since, spare)
+            if may_look and not self._is_settled(finding, item, query):
+                if instantly:
+                    return None
+                finding = self._look(item, query, since, spare)
+            findings.append(finding)
         matches = [match for finding in findings for match in finding.matches][: request.max_results or None]
         alternatives = [match for finding in findings for match in finding.alternatives][:spare]
+        status = _status(findings)
+        sentences = [_sentence(item, finding, query) for item, finding in zip(items, findings, strict=True)]
+        if may_look and status != "found" and self._vision.problem:
+            sentences.append(f"The pictures were not searched in full: {self._vision.problem}.")
         return Answer(
-            _status(findings),
-            " ".join(_sentence(item, finding, query) for item, finding in zip(items, findings, strict=True)),
+            status,
+            " ".join(sentences),
             self._illustrated(matches, request),
             self._illustrated(alternatives, request),
+            self._vision.pending(MAX_PENDING),
         )
+
+    def _is_settled(self, finding: Finding, item: Item, query: Query) -> bool:
+        if not finding.is_sure or finding.note:
+            return False
+        if not self._vision.has_seen:
+            return True
+        # No report tells of twins that were never touched, of colours, or of what people did unannounced.
+        asks_more = (
+            _wanted(item) is None
+            or not COLOURS.isdisjoint(item.name.split()[:-1])
+            or query.moved_by == "other"
+        )
+        return not asks_more and not self._vision.doubts.about({match.object for match in finding.matches})
+
+    def _look(self, item: Item, query: Query, since: float, spare: int) -> Finding:
+        reported = self._tracked.find(item, query, since, spare, self._synonyms)
+        if not self._vision.has_seen:
+            return reported
+        if not item.name:
+            return self._seen.lying_about(reported, query, since)
+        meaning = self._vocabulary.meaning(item.name, "track", self._synonyms)
+        return self._seen.revise(reported, item, meaning, query, since, _wanted(item))
 
     def _illustrated(self, matches: list[Match], request: FindRequest) -> tuple[Match, ...]:
         if request.omit_images:
@@ -50,6 +101,11 @@ def _items(query: Query) -> list[Item]:
         return [Item("", None)] if query.at or query.came_from or query.moved_by else []
     listed = Counter(query.items)
     return [replace(item, count=item.count and item.count * times) for item, times in listed.items()]
+
+
+def _wanted(item: Item) -> int | None:
+    """How many, or None for all. "Mugs" asks for all, and "scissors" for one."""
+    return None if item.plural and item.count == 1 and noun_of(item.name) != item.name else item.count
 
 
 def _status(findings: list[Finding]) -> Status:

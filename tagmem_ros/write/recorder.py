@@ -23,7 +23,7 @@ from tagmem_ros.write.snapshots import Chooser, Frame, Reason
 from tagmem_ros.write.transforms import Transforms
 
 POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
-PRIORITIES: dict[Reason, float] = {"rest": 2, "action": 1, "period": 0}
+PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
 
 logger = logging.getLogger(__name__)
 

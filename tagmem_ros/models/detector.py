@@ -1,0 +1,78 @@
+"""Boxes around whatever looks like an object, without saying what it is: OWL-ViT."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+from tokenizers import CompiledTokenizer, Tokenizer, models, pre_tokenizers
+
+from tagmem_ros.models import owl_graphs
+from tagmem_ros.models.checkpoint import Checkpoint
+from tagmem_ros.models.household import THINGS, remembered
+from tagmem_ros.models.hub import DETECTOR_FILES, DETECTOR_MODEL
+from tagmem_ros.models.image_encoder import patches_of
+from tagmem_ros.models.runtime import Session, Vectors, unit
+
+MEAN = np.array([122.77, 116.75, 104.09], np.float32)
+DEVIATION = np.array([68.50, 66.63, 70.32], np.float32)
+
+
+class Detector:
+    def __init__(self, model: str = DETECTOR_MODEL, *, threads: int = 1) -> None:
+        """Raises ModelMissingError if the model is not on this machine."""
+        self._owl = Checkpoint(model, DETECTOR_FILES, kind="owlvit", telltale="box_head.dense2.weight")
+        self.fingerprint = self._owl.fingerprint
+        embeddings = f"{owl_graphs.IMAGE.name}.embeddings"
+        positions = self._owl.weights(f"{embeddings}.position_embedding.weight")
+        self._class_token = self._owl.weights(f"{embeddings}.class_embedding") + positions[0]
+        self._patch_size = self._owl.weights(f"{embeddings}.patch_embedding.weight").shape[-1]
+        #: The most patches along a side.
+        self.grid = math.isqrt(len(positions))
+        self._positions = positions[1:].reshape(self.grid, self.grid, -1)
+        things = remembered(self.fingerprint, [names[0] for names in THINGS], self._encode_name)
+        self._things = np.column_stack([np.ones(len(things), np.float32), things])
+        self._tower = self._owl.load(owl_graphs.box_tower, threads=threads)
+
+    def detect(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> tuple[Vectors, Vectors]:
+        """For each patch of a grid laid over the picture, a box and the logit that it holds an object.
+
+        A box is left, top, right and bottom, as fractions of the picture. Time grows with the patches' number.
+        """
+        patches = (patches_of(rgb, rows, columns, self._patch_size) - MEAN) / DEVIATION
+        patches = patches.reshape(rows * columns, -1)
+        # The picture stands in the middle of the model's canvas, and the rest of that is left out.
+        top, left = (self.grid - rows) // 2, (self.grid - columns) // 2
+        row, column = np.mgrid[top : top + rows, left : left + columns].reshape(2, -1)
+        output = self._tower.run(
+            patches=np.vstack([np.zeros_like(patches[0]), patches]),
+            positions=np.vstack([self._class_token, self._positions[row, column]]),
+        )[1:]
+        own_patch = np.column_stack([column + 1, row + 1, np.ones((len(row), 2))]) / self.grid
+        found = expit(output[:, :4] + logit(np.minimum(own_patch, 0.9999))) * self.grid
+        centres, sizes = (found[:, :2] - (left, top)) / (columns, rows), found[:, 2:] / (columns, rows)
+        boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
+        return boxes.astype(np.float32), np.einsum("pd,td->pt", output[:, 4:], self._things).max(axis=1)
+
+    def _encode_name(self, name: str) -> Vectors:
+        embeddings = f"{owl_graphs.TEXT.name}.embeddings"
+        ids = self._tokenizer.encode(f"<|startoftext|>a photo of a {name}<|endoftext|>").ids
+        tokens = np.stack([self._owl.row(f"{embeddings}.token_embedding.weight", i) for i in ids])
+        positions = self._owl.weights(f"{embeddings}.position_embedding.weight")[: len(ids)]
+        return unit(self._name_tower.run(tokens=tokens + positions)[0])
+
+    @cached_property
+    def _name_tower(self) -> Session:
+        return self._owl.load(owl_graphs.name_tower, threads=1)
+
+    @cached_property
+    def _tokenizer(self) -> CompiledTokenizer:
+        """CLIP's, as far as the vocabulary's plain lower-case words need it."""
+        files = (str(self._owl.folder / name) for name in ("vocab.json", "merges.txt"))
+        tokenizer = Tokenizer(models.BPE(*files, end_of_word_suffix="</w>"))
+        tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+        tokenizer.add_special_tokens(["<|startoftext|>", "<|endoftext|>"])
+        return tokenizer.compile()

@@ -1,0 +1,108 @@
+"""Between a picture and the map. Picture coordinates are fractions of its width and height."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.transform import Rotation
+
+from tagmem_ros.facts.places import TYPICAL_SIZE, Surface
+from tagmem_ros.facts.records import Point, Snapshot
+
+TYPICAL_HEIGHT = 0.75
+NEAREST = 0.1  # metres in front of the lens
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    def overlap(self, other: Box) -> float:
+        """The area that both cover."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(width, 0) * max(height, 0)
+
+    def likeness(self, other: Box) -> float:
+        """Intersection over union."""
+        both = self.overlap(other)
+        return both / (self.area + other.area - both)
+
+
+WHOLE = Box(0.0, 0.0, 1.0, 1.0)
+
+
+class Camera:
+    """A pinhole camera at a known pose."""
+
+    def __init__(
+        self, position: Point, rotation: NDArray[np.float64], focus: ArrayLike, centre: ArrayLike
+    ) -> None:
+        self.position = np.array(position)
+        self.focus = np.array(focus)
+        self._rotation = rotation
+        self._centre = np.array(centre)
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Camera | None:
+        pose, lens = snapshot.camera_pose, snapshot.intrinsics
+        if pose is None or lens is None or min(lens.fx, lens.fy) <= 0 or not any(pose.orientation):
+            return None
+        rotation = Rotation.from_quat(pose.orientation).as_matrix()
+        return cls(pose.position, rotation, (lens.fx, lens.fy), (lens.cx, lens.cy))
+
+    def project(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Where points of the map lie in the picture; NaN for those behind the camera."""
+        local = (np.asarray(points) - self.position) @ self._rotation
+        depth = np.where(local[..., 2:] > NEAREST, local[..., 2:], np.nan)
+        return np.asarray(local[..., :2] / depth * self.focus + self._centre)
+
+    def meet(self, u: float, v: float, height: float) -> Point | None:
+        """Where the ray through a point of the picture meets a level plane."""
+        ray = self._rotation @ [*((u, v) - self._centre) / self.focus, 1.0]
+        rise = height - self.position[2]
+        if rise * ray[2] <= 0:
+            return None
+        x, y, _ = (self.position + ray * rise / ray[2]).tolist()
+        return x, y, height
+
+    def distance(self, point: Point) -> float:
+        return math.dist(self.position, point)
+
+
+def height_of(surface: Surface) -> float:
+    return surface.position[2] if surface.position and len(surface.position) > 2 else TYPICAL_HEIGHT
+
+
+def points_on(surface: Surface, margin: float = 0.0) -> NDArray[np.float64]:
+    """A grid of points over the top of a surface that has a position."""
+    assert surface.position
+    steps = np.linspace(-1, 1, 9)
+    half = np.array(surface.size or TYPICAL_SIZE) / 2 + margin
+    level = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2) * half + surface.position[:2]
+    return np.column_stack([level, np.full(len(level), height_of(surface))])
+
+
+def in_picture(points: NDArray[np.float64], margin: float = 0.0) -> NDArray[np.bool_]:
+    return np.asarray(((points >= margin) & (points <= 1 - margin)).all(axis=-1))

@@ -1,0 +1,83 @@
+"""What a snapshot looks at: the surfaces in view, and which of them a box stands on."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tagmem_ros.facts.places import Places, Surface
+from tagmem_ros.facts.records import Point, Snapshot
+from tagmem_ros.language.names import name_key
+from tagmem_ros.vision.geometry import WHOLE, Box, Camera, height_of, in_picture, points_on
+
+# Metres.
+FARTHEST = 3.2  # beyond it, a small object is a few pixels
+AT_HAND = 1.6  # a surface this near has the robot's whole attention
+HEADROOM = 0.35  # above a surface, for what stands on it
+POSE_ERROR = 0.06
+OVERHANG = 0.25  # beyond a surface's edge, for an object that is still on it
+LARGEST = 0.75  # across an object on a surface
+
+LEAST_IN_VIEW = 0.1
+MAX_SURFACES = 2
+
+
+class Window(NamedTuple):
+    """A part of the picture to look for objects in."""
+
+    box: Box
+    surface: Surface | None = None
+    distance: float = 0.0
+
+
+class Scene:
+    """Without a camera pose, or surfaces with positions, it is just the whole picture."""
+
+    def __init__(self, snapshot: Snapshot, places: Places) -> None:
+        self.camera = camera = Camera.of(snapshot)
+        self.windows: list[Window] = []
+        self._surfaces = [surface for surface in places.surfaces if surface.position] if camera else []
+        self.has_surfaces = bool(self._surfaces)
+        if camera:
+            # Walls are not modelled, so only the surfaces of the camera's own room count as in view.
+            room = name_key(places.room_at(*camera.position[:2]))
+            here = [s for s in self._surfaces if not room or name_key(places.room_of(s)) in ("", room)]
+            in_view = filter(None, (_window(camera, surface) for surface in here))
+            self.windows = sorted(in_view, key=lambda window: window.distance)[:MAX_SURFACES]
+        if not any(window.distance < AT_HAND and window.box.area > 0.15 for window in self.windows):
+            self.windows.append(Window(WHOLE))
+
+    def footing(self, box: Box) -> tuple[Surface, Point] | None:
+        """The surface that an object in this box would stand on, and where."""
+        if self.camera is None:
+            return None
+        footings = []
+        for surface in self._surfaces:
+            foot = self.camera.meet(box.centre[0], box.bottom - 0.2 * box.height, height_of(surface))
+            if foot and (off := surface.distance(*foot[:2])) <= OVERHANG:
+                distance = self.camera.distance(foot)
+                size = max(np.array([box.width, box.height]) / self.camera.focus) * distance
+                if size <= LARGEST and distance <= 2 * FARTHEST:
+                    footings.append((off + 0.05 * distance, surface, foot))
+        return min(footings, key=lambda footing: footing[0])[1:] if footings else None
+
+    def belongs(self, box: Box, window: Window) -> bool:
+        """Each box is one window's to report, though windows overlap."""
+        footing = self.footing(box)
+        watched = [each.surface for each in self.windows]
+        return window.surface == (footing[0] if footing and footing[0] in watched else None)
+
+
+def _window(camera: Camera, surface: Surface) -> Window | None:
+    if surface.distance(*camera.position[:2]) > FARTHEST:
+        return None
+    top = points_on(surface, POSE_ERROR)
+    projected = camera.project(top)
+    seen = in_picture(projected)
+    if seen.mean() < LEAST_IN_VIEW:
+        return None
+    distance = float(np.median(np.linalg.norm(top[seen] - camera.position, axis=1)))
+    corners = np.vstack([projected, camera.project(top + np.array([0, 0, HEADROOM]))]).clip(0, 1)
+    box = Box(*np.nanmin(corners, axis=0).tolist(), *np.nanmax(corners, axis=0).tolist())
+    return Window(box, surface, distance) if distance <= FARTHEST else None

@@ -1,0 +1,49 @@
+"""From a noun phrase to the trails of the objects that it may name."""
+
+from __future__ import annotations
+
+from tagmem_ros.facts.log import Log
+from tagmem_ros.vision.description import Description
+from tagmem_ros.vision.presence import Presence
+from tagmem_ros.vision.sightings import Sightings
+from tagmem_ros.vision.spots import Spots
+from tagmem_ros.vision.stays import ALIKE, Stay, gather
+from tagmem_ros.vision.trails import share_confidence
+
+SPOTS = 48
+STAYS = 16  # whose places are looked at again for change
+FAINT = 0.002
+UNPLACED = 0.7  # of its confidence is left to a stay on no surface, where others are on one
+
+
+class Search:
+    def __init__(self, log: Log, sightings: Sightings, spots: Spots) -> None:
+        self._log = log
+        self._sightings = sightings
+        self._spots = spots
+
+    def stays(self, description: Description, since: float = 0.0) -> list[Stay]:
+        """The likeliest first."""
+        stays = self.gathered(self._spots.nearest(description.vectors, SPOTS, since), since)
+        description.judge(stays)
+        placed = [stay for stay in stays if stay.place.surface]
+        for stay in stays:
+            if placed and not stay.place.surface:
+                # Mostly it is a far view of something that was also seen from near.
+                is_known = any(
+                    stay.likeness(other) >= ALIKE and other.confidence > 0.3 * stay.confidence
+                    for other in placed
+                )
+                stay.confidence *= 0.0 if is_known else UNPLACED
+        stays = [stay for stay in stays if stay.confidence > FAINT]
+        share_confidence(stays)
+        return self.weighed(sorted(stays, key=lambda stay: stay.confidence, reverse=True)[:STAYS])
+
+    def gathered(self, spots: list[int], since: float = 0.0) -> list[Stay]:
+        return gather([self._sightings.of_spot(spot, since) for spot in spots])
+
+    def weighed(self, stays: list[Stay]) -> list[Stay]:
+        presence = Presence(self._log, self._sightings)
+        for stay in stays:
+            presence.weigh(stay)
+        return stays

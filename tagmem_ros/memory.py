@@ -16,15 +16,20 @@ from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_yaml
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.lexicon import Lexicon
-from tagmem_ros.read.answers import Answer, FindRequest, RecallRequest, Recollection
+from tagmem_ros.models.vlm import VisionLanguageModel
+from tagmem_ros.read.answers import Answer, Explanation, FindRequest, RecallRequest, Recollection
+from tagmem_ros.read.briefing import Briefer
+from tagmem_ros.read.consult import Call, Consultant
 from tagmem_ros.read.find import Finder
 from tagmem_ros.read.progress import Progress, progress
+from tagmem_ros.read.reader import Briefing
 from tagmem_ros.read.recall import Recaller
 from tagmem_ros.read.routine import Routine
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.recorder import Recorder
+from tagmem_ros.write.tagger import Tagger
 
 __all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
 
@@ -66,6 +71,13 @@ class Memory:
             self._finder = Finder(
                 self.log, self.beliefs, self.vision, self.lexicon.meant, settings.find.effort
             )
+            self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
+            briefer = Briefer(self.log, self.beliefs, self._recaller, self.lexicon, settings.recall)
+            self._consultant = Consultant(
+                self.store, self.log, self.beliefs, briefer, self.vlm, self._look_up, self.clock.now
+            )
+            self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
+            self.tagger.start()
         except BaseException:
             self.store.close()
             raise
@@ -109,19 +121,43 @@ class Memory:
 
     def find(self, query: str, **options: Any) -> Answer:
         """Where something is, was or belongs. The options are FindRequest's fields."""
-        answer = self._find(query, options, instantly=False)
-        assert answer
-        return answer
+        request = _request("find", query=query, **options)
+        call = Call(request.timeout or self.settings.find.timeout)
+        answer = self._look_up(request)
+        return (
+            self._consultant.second_opinion(request, answer, call)
+            if self._needs_model(request, answer)
+            else answer
+        )
 
     def find_instantly(self, query: str, **options: Any) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
-        return self._find(query, options, instantly=True)
+        request = _request("find", query=query, **options)
+        answer = self._find(request, instantly=True)
+        return None if answer is None or self._needs_model(request, answer) else answer
 
-    def _find(self, query: str, options: dict[str, Any], *, instantly: bool) -> Answer | None:
-        with validating("find"):
-            request = FindRequest(query=query, **options)
+    def ask(
+        self, question: str, *, timeout: float = 0.0, omit_images: bool = False, **hooks: Any
+    ) -> Explanation:
+        """Put any question to the vision-language model. The hooks are Call's `cancel` and `on_stage`."""
+        request = _request("ask", query=question, timeout=timeout, omit_images=omit_images)
+        return self._consultant.ask(request, Call(timeout or self.settings.find.timeout, **hooks))
+
+    def brief(self, query: str, **options: Any) -> Briefing:
+        """What that model is given for a question. It needs no model."""
+        return self._consultant.brief(_request("brief", query=query, **options))
+
+    def _needs_model(self, request: FindRequest, answer: Answer) -> bool:
+        return (request.effort or self.settings.find.effort) == "model" and answer.status != "found"
+
+    def _look_up(self, request: FindRequest) -> Answer:
+        answer = self._find(request, instantly=False)
+        assert answer
+        return answer
+
+    def _find(self, request: FindRequest, *, instantly: bool) -> Answer | None:
         with self.store.reading():
-            parsed = parse_query(query, self.beliefs.vocabulary.is_name)
+            parsed = parse_query(request.query, self.beliefs.vocabulary.is_name)
             if (request.when or parsed.when) == "belongs":
                 return None if instantly else self._routine.find(parsed, request, self.clock.now())
             return self._finder.find(
@@ -163,11 +199,14 @@ class Memory:
     @property
     def pending(self) -> int:
         """Model work not yet done."""
-        return self.vision.pending()
+        return self.vision.pending() + self.tagger.pending
 
     def catch_up(self, timeout: float | None = None, progress: Callable[[int], None] | None = None) -> bool:
         """Wait for the models to do their work. False if they cannot, or not in time."""
-        return self.vision.catch_up(timeout, lambda: progress(self.pending) if progress else None)
+        started = time.monotonic()
+        tick = (lambda: progress(self.pending)) if progress else lambda: None
+        is_indexed = self.vision.catch_up(timeout, tick)
+        return self.tagger.catch_up(timeout and timeout - (time.monotonic() - started), tick) and is_indexed
 
     def reindex(self) -> None:
         """Derive all beliefs from the log again."""
@@ -179,18 +218,21 @@ class Memory:
             utterances = self.beliefs.entries.count(tag("act", "instruct"))
             return {
                 "db": str(self.store.folder),
-                "actions": self.log.count(Action) - utterances,
+                "actions": self.log.count(Action) - utterances - self.beliefs.entries.count_guesses(),
                 "utterances": utterances,
                 "snapshots": self.log.count(Snapshot),
                 "chunks": self.log.count(Chunk),
                 "pending": self.pending,
                 "vision": self.vision.problem or ("on" if self.vision.enabled else "off"),
+                **self.tagger.status(),
                 "newest": self.log.newest(),
                 "map_id": self.beliefs.whereabouts.places.map,
                 "bytes": self.store.size,
             }
 
     def close(self) -> None:
+        self._consultant.close()
+        self.tagger.close()
         self.vision.close()
         try:
             if not self.store.readonly:
@@ -203,3 +245,8 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _request(what: str, **fields: Any) -> FindRequest:
+    with validating(what):
+        return FindRequest(**fields)

@@ -119,7 +119,7 @@ class Vlm(Strict):
     write: bool = Field(True, description="The model tags each chunk. Off, it only reads, when asked.")
     max_frames: int = Field(8, ge=1, le=64, description="Snapshots of a chunk that the writer is shown.")
     max_tokens: int = Field(4096, ge=16, description="The longest reply, thinking included.")
-    timeout: float = Field(120.0, gt=0, le=3600, description="Seconds to wait for a chunk's tags.")
+    timeout: float = Field(45.0, gt=0, le=3600, description="Seconds to wait for a chunk's tags.")
     daily_dollars: float = Field(5.0, ge=0, description="Nothing more is sent once a day has cost this much.")
     daily_calls: int = Field(5000, ge=0, description="Nothing more is sent after this many replies in a day.")
     input_price: float = Field(0.0, ge=0, description="Dollars a million tokens. Both 0: the list prices.")

@@ -61,7 +61,7 @@ def blank(schema):
 class StandIn:
     """Each request takes the next reply of `script`, and after those `default`.
 
-    A reply is a dict (laid over the blank reply), raw text, a Fault, or a function from a Request to one of those.
+    A reply is a dict (laid over the blank reply), raw text, a Fault, or a function of the Request.
     """
 
     def __init__(self, *script, default=None):

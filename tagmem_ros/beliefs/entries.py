@@ -130,6 +130,15 @@ class Entries:
         rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id LIMIT ?"
         return self._select(rest, kind, since, until, limit)
 
+    def places(self, limit: int, *, by_model: bool) -> list[Place]:
+        """Where things were done or seen, by a model's word or else by the robot's."""
+        sql = "SELECT DISTINCT room, surface FROM entries WHERE verb != 'instruct' AND (source = 'model') = ?"
+        rows = self._store.db.execute(f"{sql} ORDER BY room, surface LIMIT ?", (by_model, limit))
+        return [Place(*row) for row in rows]
+
+    def count_guesses(self) -> int:
+        return int(self._store.value("SELECT count(*) FROM entries WHERE source = 'model'"))
+
     def count(self, tag: str) -> int:
         return int(self._store.value("SELECT count(*) FROM tags WHERE tag = ?", tag))
 

@@ -47,7 +47,7 @@ class PlaceLists:
         return f"Rooms: {rooms}\nSurfaces: {surfaces}"
 
     def checked(self, room: str, surface: str) -> tuple[str, str]:
-        """A room and surface as the lists spell them. What is not listed, or not in that room, is left empty."""
+        """A room and surface as the lists spell them. One not listed, or not in that room, is empty."""
         if self.rooms:
             room = next((name for name in self.rooms if name_key(name) == name_key(room)), "")
         if not self.surfaces:

@@ -1,4 +1,4 @@
-"""The vision-language model: a prompt goes in, and a validated reply comes out, within a time and a budget."""
+"""The vision-language model: a prompt in, a validated reply out, within a time and a budget."""
 
 import math
 import re
@@ -67,6 +67,10 @@ class VisionLanguageModel:
     def is_configured(self) -> bool:
         return self.settings.provider != "none"
 
+    def require(self) -> None:
+        if not self.is_configured:
+            raise SetupError("no model is configured; set vlm.provider to gemini or openai")
+
     def ask(
         self, prompt: Prompt, form: type[F], *, timeout: float = 0.0, cancel: threading.Event | None = None
     ) -> Reply[F]:
@@ -74,6 +78,7 @@ class VisionLanguageModel:
 
         Raises CancelledError once `cancel` is set.
         """
+        self.require()
         schema = flat_schema(form)
         try:
             completion = self._cache.get(prompt, schema) if self._cache else None
@@ -99,7 +104,7 @@ class VisionLanguageModel:
                 if cancel.is_set():
                     raise CancelledError
                 if time.monotonic() > deadline:
-                    raise UnavailableError(f"the model timed out after {timeout:g} s")
+                    raise UnavailableError(f"the model timed out after {round(timeout, 1):g} s")
             try:
                 return call.result()
             except UnavailableError as error:
@@ -136,11 +141,9 @@ class VisionLanguageModel:
             from tagmem_ros.models.gemini import Gemini
 
             return Gemini(self.settings)
-        if self.settings.provider == "openai":
-            from tagmem_ros.models.openai_server import OpenAiServer
+        from tagmem_ros.models.openai_server import OpenAiServer
 
-            return OpenAiServer(self.settings)
-        raise SetupError("no model is configured; set vlm.provider to gemini or openai")
+        return OpenAiServer(self.settings)
 
 
 def _validated(completion: Completion, form: type[F]) -> F:

@@ -104,3 +104,13 @@ class Recollection:
     images: tuple[Picture, ...]
     timelines: tuple[Timeline, ...]
     text: str
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The reader's answer to any question."""
+
+    answer: str
+    reasoning: str
+    matches: tuple[Match, ...]
+    evidence: tuple[Picture, ...]  # the notes that it read, and the pictures that it named or else all

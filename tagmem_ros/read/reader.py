@@ -1,4 +1,4 @@
-"""The reader: a model answers a question from a briefing. It knows nothing of where the briefing came from."""
+"""The reader: a model answers a question from a briefing. It does not know where that came from."""
 
 import threading
 from dataclasses import dataclass
@@ -32,6 +32,7 @@ class Briefing:
     text: str = ""
     exhibits: tuple[Exhibit, ...] = ()
     places: PlaceLists = PlaceLists()  # noqa: RUF009 - it is frozen
+    entries: tuple[int, ...] = ()  # the ids behind the text, which the model does not see
 
 
 class Located(NamedTuple):
@@ -91,7 +92,7 @@ class Reader:
         timeout: float = 0.0,
         cancel: threading.Event | None = None,
     ) -> Reading:
-        """A room, surface or picture that the briefing does not have is left out, and the reading is unsure."""
+        """A room, surface or picture that the briefing does not have is left out, and makes it unsure."""
         reply = self._model.ask(prompt(question, briefing), _Answer, timeout=timeout, cancel=cancel)
         ids = {number: exhibit.id for number, exhibit in enumerate(briefing.exhibits, start=1)}
         objects, is_sure = [], reply.form.sure

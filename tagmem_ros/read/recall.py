@@ -55,12 +55,12 @@ class Recaller:
         timelines = self._timelines([name for tag, name in tags.items() if tag.startswith("obj=")], span)
         views = _first(
             max_images,
-            self._views_of(timelines, direct),
+            self.views_of(timelines, direct),
             [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2],
             [] if hits else self._entries.latest("image", *span, limit=max_images // 4),
             within=span,
         )
-        views += self._spread(span, max_images - len(views), views)
+        views += self.spread(span, max_images - len(views), views)
         matched = bool(hits) or not (request.query or request.tags)
         texts, views = _in_order(texts), _in_order(views)
         pictures = [
@@ -99,23 +99,24 @@ class Recaller:
         return {tag(cast(Facet, facet.lower()), name): plain(name)}
 
     def _ranked(self, tags: Iterable[str], span: tuple[float, float], budget: int) -> list[Entry]:
-        """The entries with any of the tags: the more and the more telling, the earlier; then newest first."""
+        """The entries with any of the tags: the more and the more telling, the earlier; then reports, newest first."""
         scores: dict[Entry, float] = {}
         for name in tags:
             for entry in self._entries.tagged(name, *span, limit=NEWEST + budget):
                 scores[entry] = scores.get(entry, 0) + WEIGHTS[name.partition("=")[0]]
-        return sorted(scores, key=lambda entry: (scores[entry], entry.stamp, entry.id), reverse=True)
+        return sorted(scores, key=lambda e: (scores[e], e.source != "model", e.stamp, e.id), reverse=True)
 
     def _timelines(self, names: Sequence[str], span: tuple[float, float]) -> list[Timeline]:
         hops = self._beliefs.hops
         timelines = []
-        for track in sorted((hop for name in names for hop in hops.named(name)), reverse=True):
+        tracks = [hop for name in names for hop in hops.named(name)]
+        for track in sorted(tracks, key=lambda hop: (hop.source != "model", hop.id), reverse=True):
             past = [hop for hop in reversed(hops.history(track.track, HOPS, span[1])) if hop.stamp >= span[0]]
             if past:
                 timelines.append(Timeline(track.object, track.instance, tuple(past)))
         return timelines[:TIMELINES]
 
-    def _views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
+    def views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
         """Each object's latest hop comes first, then the hop before, and so on."""
         hops: list[Hop] = [
             t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)
@@ -124,7 +125,7 @@ class Recaller:
         moments += [(entry.verb, entry.stamp, Place(entry.room, entry.surface)) for entry in texts]
         return [view for moment in moments if (view := self._evidence.snapshot_for(*moment))]
 
-    def _spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
+    def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
         """More snapshots, as evenly spaced over time as there are any."""
         first, last = (
             self._entries.earliest("image", *span, limit=1),

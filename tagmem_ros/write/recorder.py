@@ -13,6 +13,7 @@ from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Intrinsics, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
+from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.settings import Settings
 from tagmem_ros.write import decode, images, topics
@@ -89,6 +90,9 @@ class Recorder:
         self._chunker.action(stamp)
         fact_id = self.append(action.model_copy(update=update))
         assert fact_id is not None
+        is_utterance = canonical(action.verb) == "instruct" and action.text
+        if is_utterance and not directives(action.text, self._beliefs.whereabouts.places):
+            self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
         return fact_id
 
     def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:

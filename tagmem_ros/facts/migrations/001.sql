@@ -78,3 +78,10 @@ CREATE TABLE doubts (
     PRIMARY KEY (name, entry)
 ) WITHOUT ROWID;
 CREATE INDEX doubts_by_entry ON doubts (entry);
+
+-- What the vision-language model wrote about a chunk or an utterance, word for word. What follows from it is in facts.
+CREATE TABLE replies (
+    fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
+    model TEXT NOT NULL,
+    text TEXT NOT NULL
+);

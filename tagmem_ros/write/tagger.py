@@ -1,0 +1,181 @@
+"""The queue of work for the vision-language model, done on a thread of its own."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager
+from typing import Any
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.jobs import TAG, Jobs
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import Action, Chunk
+from tagmem_ros.facts.store import Store
+from tagmem_ros.models.provider import BadReplyError, UnavailableError
+from tagmem_ros.models.vlm import Reply, VisionLanguageModel
+from tagmem_ros.write.listener import Listening
+from tagmem_ros.write.writer import Writing
+
+logger = logging.getLogger(__name__)
+
+POLL = 0.1  # seconds between looks at the queue
+FIRST_PAUSE = 2.0  # seconds after a failure; each further one doubles it
+MAX_OUTAGE_PAUSE = 60.0
+MAX_RETRY_PAUSE = 3600.0  # bad replies are paid for
+RECHECK = 5.0  # seconds that an open-ended `catch_up` gives a model that was failing already
+
+
+class Tagger:
+    """In an outage all work waits. A job with a bad reply goes to the back, and is tried again with fewer frames.
+
+    It is given up only if the model has done other work meanwhile, which shows that the job is at fault.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        log: Log,
+        beliefs: Beliefs,
+        model: VisionLanguageModel,
+        batch: Callable[[], AbstractContextManager[None]],
+    ) -> None:
+        self._store, self._log, self._beliefs, self._model, self._batch = store, log, beliefs, model, batch
+        self._jobs = Jobs(store, TAG)
+        self._is_on = model.is_configured and model.settings.write
+        self.problem = ""  # why work is held up, if it is
+        self._named: set[str] = set()
+        self._successes = self._setbacks = self._streak = 0
+        self._failed: dict[int, int] = {}  # for each job with a bad reply, the successes before that
+        self._resume_at = self._retry_at = 0.0
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="tagmem writer", daemon=True)
+
+    def start(self) -> None:
+        if self._store.readonly:
+            return
+        # So that `status`, from another process, knows whether anybody means to do the queue.
+        with self._store.writing():
+            self._store.put("tagging", self._is_on)
+        if self._is_on:
+            self._thread.start()
+
+    @property
+    def pending(self) -> int:
+        return len(self._jobs) if self._is_on or self._store.get("tagging") else 0
+
+    def status(self) -> dict[str, Any]:
+        """`vlm` is the model's name, or why it is not working."""
+        model = self._model
+        name = f"{model.settings.provider} {model.settings.model_name}".strip()
+        spent = {"": model.spending.total(), "_today": model.spending.today()}
+        status = {
+            "vlm": self.problem or model.problem or name,
+            "model_entries": self._beliefs.entries.count_guesses(),
+        }
+        for when, usage in spent.items():
+            status |= {f"{key}{when}": round(value, 6) for key, value in usage._asdict().items()}
+        return status
+
+    def catch_up(self, timeout: float | None, progress: Callable[[], None]) -> bool:
+        """Try now, even in a pause. False at the next setback, or once the time is up."""
+        started, setbacks = time.monotonic(), self._setbacks
+        self._resume_at = self._retry_at = 0.0
+        while self._thread.is_alive() and self.pending and self._setbacks == setbacks:
+            patience = timeout if timeout is not None else RECHECK if self._streak else math.inf
+            if time.monotonic() - started >= patience:
+                break
+            progress()
+            time.sleep(POLL / 5)
+        return not self.pending
+
+    def close(self) -> None:
+        """A call under way is left behind, and its job stays queued."""
+        self._closing.set()
+        if self._thread.is_alive():
+            self._thread.join()
+
+    def _run(self) -> None:
+        while not self._closing.is_set():
+            try:
+                if not self._work():
+                    self._closing.wait(POLL)
+            except CancelledError:
+                return
+            except Exception as error:
+                # Whatever it is, this thread must outlive it.
+                cause = str(error) if isinstance(error, TagmemError) else f"internal error: {error!r}"
+                asked = error.wait if isinstance(error, UnavailableError) else 0.0
+                self._name(cause)
+                self._resume_at = time.monotonic() + max(self._pause(MAX_OUTAGE_PAUSE), asked)
+                self._setbacks += 1
+
+    def _work(self) -> bool:
+        """Do one job, if one is due."""
+        fact_id = self._jobs.next() if time.monotonic() >= self._resume_at else None
+        if fact_id is None or (fact_id in self._failed and time.monotonic() < self._retry_at):
+            return False
+        with self._store.reading():
+            job = self._job(fact_id)
+        if job is None or not job.sources:
+            with self._store.writing():
+                self._jobs.finish(fact_id)
+            return True
+        try:
+            reply: Reply[Any] = self._model.ask(job.prompt, job.form, cancel=self._closing)
+        except BadReplyError as error:
+            self._put_off(fact_id, error)
+        else:
+            self._keep(fact_id, job, reply)
+        return True
+
+    def _job(self, fact_id: int) -> Writing | Listening | None:
+        if chunk := self._log.get(Chunk, fact_id):
+            frames = self._model.settings.max_frames
+            frames = math.ceil(frames / 2) if fact_id in self._failed else frames
+            return Writing(self._log, self._beliefs, fact_id, chunk, frames)
+        utterance = self._log.get(Action, fact_id)
+        return utterance and Listening(self._beliefs, fact_id, utterance)
+
+    def _keep(self, fact_id: int, job: Writing | Listening, reply: Reply[Any]) -> None:
+        facts = list(job.facts(reply.form))
+        with self._batch():
+            # What was forgotten while the model looked at it must not come back in words.
+            is_intact = all(self._store.value("SELECT 1 FROM facts WHERE id = ?", id_) for id_ in job.sources)
+            if is_intact and self._jobs.finish(fact_id):
+                row = (fact_id, self._model.settings.model_name, reply.text)
+                self._store.db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", row)
+                for fact in facts:
+                    if (new_id := self._log.append(fact)) is not None:
+                        self._beliefs.learn(new_id, fact)
+            if self._streak:
+                self._named.clear()
+            self._successes += 1
+            self._streak, self._retry_at, self.problem = 0, 0.0, ""
+        self._failed.pop(fact_id, None)
+
+    def _put_off(self, fact_id: int, error: BadReplyError) -> None:
+        self._name(str(error))
+        is_retry = fact_id in self._failed
+        is_at_fault = self._failed.setdefault(fact_id, self._successes) < self._successes
+        with self._store.writing():
+            if self._jobs.finish(fact_id) and not is_at_fault:
+                self._jobs.add(fact_id, priority=-time.time())
+            elif is_at_fault:
+                self.problem = ""
+        if is_retry and not is_at_fault:
+            self._retry_at = time.monotonic() + self._pause(MAX_RETRY_PAUSE)
+            self._setbacks += 1
+
+    def _pause(self, longest: float) -> float:
+        self._streak += 1
+        return min(FIRST_PAUSE * 2.0 ** min(self._streak - 1, 20), longest)
+
+    def _name(self, cause: str) -> None:
+        self.problem = cause
+        if cause not in self._named:
+            self._named.add(cause)
+            logger.warning("%s; facts and pictures are kept without its tags for now", cause)

@@ -1,0 +1,151 @@
+"""The writer: a model looks at one chunk, and says what was in view and what was done."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Entry, tag
+from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import Action, Chunk, Name, Snapshot, Text
+from tagmem_ros.language.names import name_key
+from tagmem_ros.models.place_lists import PlaceLists, quoted
+from tagmem_ros.models.provider import Prompt
+from tagmem_ros.models.vlm import Form
+
+INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
+
+CONTEXT = 8  # earlier notes in a prompt
+MAX_REPORTS = 40  # of the chunk's own, in a prompt
+LOOKBACK = 400  # entries in which to look for the context
+MAX_OF_A_KIND = 10  # on one surface; more is a model that loops
+
+
+class Seen(Form):
+    picture: int
+    room: Name = ""
+    surface: Name = ""
+    objects: list[Name]
+
+
+class Done(Form):
+    picture: int
+    verb: Literal["pick", "place", "press", "open", "close", "use"]
+    object: Name
+    room: Name = ""
+    surface: Name = ""
+    by: Literal["robot", "person"] = "robot"
+    text: Text = Field("", description="one sentence")
+
+
+class Notes(Form):
+    seen: list[Seen]
+    done: list[Done]
+
+
+class Frame(NamedTuple):
+    id: int
+    snapshot: Snapshot
+    jpeg: bytes
+    place: Place  # as far as the robot knows it
+
+
+class Writing:
+    """One chunk's prompt, and the facts that follow from its reply.
+
+    It reads nothing later than the chunk, so the prompt is the same however far behind the model is.
+    """
+
+    form = Notes
+
+    def __init__(self, log: Log, beliefs: Beliefs, chunk_id: int, chunk: Chunk, max_frames: int) -> None:
+        whereabouts = beliefs.whereabouts
+        self._start = chunk.start
+        self._lists = PlaceLists.of(whereabouts.places_for(chunk_id))
+        self._frames = [
+            Frame(fact_id, snapshot, log.image(fact_id) or b"", whereabouts.of_snapshot(fact_id, snapshot))
+            for fact_id, snapshot in _chosen(
+                list(log.between(Snapshot, chunk.start, chunk.stamp)), max_frames
+            )
+        ]
+        self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK)[::-1]
+        self._arrival = beliefs.entries.tagged(tag("act", "navigate"), 0.0, chunk.stamp, limit=1)
+        # A robot that reports its work reports all of it. The model may only name what it left nameless.
+        self._reports_its_work = any(
+            entry.source != "model" and entry.objects
+            for verb in ("pick", "place", "press")
+            for entry in beliefs.entries.tagged(tag("act", verb), 0.0, chunk.stamp, MAX_REPORTS)
+        )
+        self.sources = [frame.id for frame in self._frames]
+
+    @property
+    def prompt(self) -> Prompt:
+        earlier = [entry for entry in self._entries if entry.stamp < self._start and entry.verb != "see"]
+        reported = [
+            entry for entry in self._entries if entry.stamp >= self._start and entry.source != "model"
+        ]
+        sections = {
+            "Earlier notes:": earlier[-CONTEXT:],
+            "Reported and heard meanwhile:": reported[-MAX_REPORTS:],
+        }
+        texts = ["\n".join([title, *map(self._line, rows)]) for title, rows in sections.items() if rows]
+        parts: list[str | bytes] = ["\n\n".join([str(self._lists), *texts])]
+        for number, frame in enumerate(self._frames, start=1):
+            where = f", {quoted(str(frame.place).replace('on the', 'at the', 1))}" if any(frame.place) else ""
+            parts += [f"Picture {number}, at {frame.snapshot.stamp - self._start:.0f} s{where}:", frame.jpeg]
+        return Prompt(INSTRUCTIONS, tuple(parts))
+
+    def facts(self, notes: Notes) -> Iterator[Action]:
+        """Picture by picture: the room entered, the deeds, then the view that they left."""
+        room = self._arrival[0].room if self._arrival else ""
+        done_anew = [done for done in notes.done if done.by != "robot" or not self._reports_its_work]
+        for number, frame in enumerate(self._frames, start=1):
+            views = [seen for seen in notes.seen if seen.picture == number]
+            deeds = [done for done in done_anew if done.picture == number]
+            named = (self._lists.checked(said.room, said.surface)[0] for said in (*views, *deeds))
+            last, room = room, frame.place.room or next(filter(None, named), room)
+            if not frame.place.room and name_key(room) != name_key(last):
+                yield _guess(frame, "navigate", "", Place(room))
+            for done in deeds:
+                if name_key(done.object):
+                    deed = _guess(frame, done.verb, done.object, self._place(done, frame, room))
+                    actor = "" if done.by == "robot" else done.by
+                    yield deed.model_copy(update={"actor": actor, "text": done.text})
+            for place, seen in {self._place(seen, frame, room): seen for seen in views}.items():
+                keys = [name_key(name) for name in seen.objects]
+                for index, name in enumerate(seen.objects):
+                    if keys[index] and keys[:index].count(keys[index]) < MAX_OF_A_KIND:
+                        yield _guess(frame, "see", name, place)
+
+    def _place(self, said: Seen | Done, frame: Frame, room: str) -> Place:
+        """The robot knows its room better than the model does, but a camera sees through doorways."""
+        known = Place(*self._lists.checked(frame.place.room or said.room, said.surface))
+        beyond = Place(*self._lists.checked(said.room, said.surface))
+        if not known.surface and beyond.surface and isinstance(said, Seen):
+            return beyond
+        return known if known.room else Place(*self._lists.checked(room, said.surface))
+
+    def _line(self, entry: Entry) -> str:
+        said = "someone said " if entry.verb == "instruct" else ""
+        return f"[{entry.stamp - self._start:.0f} s] {said}{quoted(entry.text)}"
+
+
+def _guess(frame: Frame, verb: str, name: str, place: Place) -> Action:
+    stamp, pose = frame.snapshot.stamp, frame.snapshot.pose
+    return Action(
+        stamp=stamp, pose=pose, source="model", verb=verb, object=name, room=place.room, surface=place.surface
+    )
+
+
+def _chosen(snapshots: Sequence[tuple[int, Snapshot]], count: int) -> list[tuple[int, Snapshot]]:
+    """Those at an action or a halt first, then others, each spread over the chunk."""
+    chosen: list[tuple[int, Snapshot]] = []
+    for is_telling in (True, False):
+        group = [pair for pair in snapshots if (pair[1].reason in ("action", "rest")) == is_telling]
+        steps = np.linspace(len(group) - 1, 0, min(count - len(chosen), len(group)))
+        chosen += [group[round(step)] for step in steps]
+    return sorted(chosen, key=lambda pair: (pair[1].stamp, pair[0]))

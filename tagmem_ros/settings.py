@@ -76,6 +76,9 @@ class Find(Strict):
 class Recall(Strict):
     max_texts: int = Field(12, ge=1, le=1000, description="Text entries in a recall.")
     max_images: int = Field(8, ge=0, le=64, description="Pictures in a recall.")
+    max_characters: int = Field(
+        4000, ge=200, description="Characters of notes that a model is given to read."
+    )
 
 
 class Tasks(Strict):

@@ -16,7 +16,7 @@ from tagmem_ros.facts.store import OutdatedError, Store
 from tagmem_ros.language.sentences import deeds
 from tagmem_ros.language.utterances import directives
 
-VERSION = 1
+VERSION = 2
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
 
@@ -25,12 +25,12 @@ class Beliefs:
         self._store = store
         self._log = log
         self.entries = Entries(store)
-        self.hops = Hops(store)
+        self.hops, self.guesses = Hops(store), Hops(store, by_model=True)
         self.whereabouts = Whereabouts(store, log)
         self.vocabulary = Vocabulary(store, self.whereabouts)
         self.directives = Directives(store)
-        self.tasks = Tasks(store, self.directives, self.hops, self.whereabouts, self.vocabulary)
-        self._tracks = Tracks(self.hops, log)
+        self.tasks = Tasks(store, self.directives, self.hops, self.guesses, self.whereabouts, self.vocabulary)
+        self._tracks, self._guessed_tracks = Tracks(self.hops, log), Tracks(self.guesses, log)
         if store.get("beliefs_version") != VERSION:
             if store.readonly:
                 raise OutdatedError(store.folder)
@@ -100,7 +100,8 @@ class Beliefs:
             return deed
         self.whereabouts.follow(fact_id, deed)
         self.tasks.count(deed)
-        hop = self._tracks.apply(fact_id, deed, furniture)
+        tracks = self._guessed_tracks if deed.source == "model" else self._tracks
+        hop = tracks.apply(fact_id, deed, furniture)
         return deed.model_copy(update={"object": hop.object}) if hop and not deed.object else deed
 
     def _hear(self, fact_id: int, utterance: Action) -> Action:

@@ -11,8 +11,9 @@ from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.verbs import verb_key
 
 Kind = Literal["text", "image"]
-Facet = Literal["obj", "act", "room", "surf", "word", "track"]
-"""`word` tags free text by its nouns. `track` is no tag: it lists the names of tracked objects."""
+Facet = Literal["obj", "act", "room", "surf", "word", "track", "guess"]
+"""`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked objects,
+the robot's and a model's."""
 
 _PHRASINGS = {
     "pick": ("pick up {thing}", "picked up {thing}"),

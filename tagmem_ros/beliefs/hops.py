@@ -1,6 +1,6 @@
 """The table behind object tracks. Rows are only added and ended, so any moment can be returned to."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tagmem_ros.facts.records import Source
 from tagmem_ros.facts.store import Store
@@ -62,8 +62,12 @@ _INSERT = f"INSERT INTO hops VALUES ({', '.join('?' * (len(Hop._fields) + 3))}, 
 
 
 class Hops:
-    def __init__(self, store: Store) -> None:
+    """The robot's tracks, or else a model's. Neither sees the other's, so a guess never overrules a report."""
+
+    def __init__(self, store: Store, *, by_model: bool = False) -> None:
         self._store = store
+        self._own = "source = 'model'" if by_model else "source != 'model'"
+        self.facet: Literal["track", "guess"] = "guess" if by_model else "track"
 
     def next_id(self) -> int:
         return int(self._store.value("SELECT max(id) FROM hops") or 0) + 1
@@ -73,7 +77,7 @@ class Hops:
         self._store.db.execute(_INSERT, hop + keys)
         if keys[0]:
             self._store.db.execute(
-                "INSERT OR IGNORE INTO names VALUES (?, ?)", (f"track={keys[0]}", plain(hop.object))
+                "INSERT OR IGNORE INTO names VALUES (?, ?)", (f"{self.facet}={keys[0]}", plain(hop.object))
             )
 
     def end(self, hop: Hop, stamp: float) -> None:
@@ -111,11 +115,12 @@ class Hops:
         return self._present("present_inside", "inside = ?", track, limit=-1)
 
     def everything(self, limit: int) -> list[Hop]:
-        return self._select("INDEXED BY present_by_name WHERE until IS NULL ORDER BY id DESC LIMIT ?", limit)
+        return self._present("present_by_name", "TRUE", limit=limit)
 
     def placings(self, limit: int) -> list[Hop]:
         """The latest, whether or not their objects are still there."""
-        return self._select("INDEXED BY placings WHERE verb = 'place' ORDER BY id DESC LIMIT ?", limit)
+        rest = f"INDEXED BY placings WHERE verb = 'place' AND {self._own} ORDER BY id DESC LIMIT ?"
+        return self._select(rest, limit)
 
     def previous(self, hop: Hop) -> Hop | None:
         """The last hop at the place before the last move."""
@@ -134,7 +139,7 @@ class Hops:
         )
 
     def _present(self, index: str, where: str, *values: Any, limit: int = MAX_TWINS) -> list[Hop]:
-        rest = f"INDEXED BY {index} WHERE until IS NULL AND {where} ORDER BY id DESC LIMIT ?"
+        rest = f"INDEXED BY {index} WHERE until IS NULL AND {where} AND {self._own} ORDER BY id DESC LIMIT ?"
         return self._select(rest, *values, limit)
 
     def _select(self, rest: str, *values: Any) -> list[Hop]:

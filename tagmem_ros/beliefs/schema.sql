@@ -13,6 +13,7 @@ CREATE TABLE entries (
     surface TEXT NOT NULL
 );
 CREATE INDEX entries_by_stamp ON entries (kind, stamp);
+CREATE INDEX entries_by_model ON entries (verb, stamp) WHERE source = 'model';
 
 CREATE TABLE tags (
     tag TEXT NOT NULL,
@@ -69,5 +70,5 @@ CREATE INDEX directives_by_stamp ON directives (stamp);
 CREATE INDEX directives_by_kind ON directives (kind, stamp);
 
 -- Succeeded deeds that move nothing, such as presses, for counting.
-CREATE TABLE deeds (stamp REAL NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL);
+CREATE TABLE deeds (stamp REAL NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL);
 CREATE INDEX deeds_by_stamp ON deeds (stamp);

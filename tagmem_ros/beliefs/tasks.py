@@ -1,6 +1,5 @@
 """Tasks, and how far the robot has got with each."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.directives import Cancel, Directives
@@ -41,20 +40,27 @@ class Tasks:
         store: Store,
         directives: Directives,
         hops: Hops,
+        guesses: Hops,
         whereabouts: Whereabouts,
         vocabulary: Vocabulary,
     ) -> None:
         self._store = store
         self._directives = directives
         self._hops = hops
+        self._guesses = guesses
         self._whereabouts = whereabouts
         self._vocabulary = vocabulary
 
     def count(self, deed: Action) -> None:
         """Note a succeeded deed that neither tracks nor whereabouts keep."""
         if deed.verb not in ("", "place", "navigate", "see", "miss") and not deed.actor:
-            row = (deed.stamp, verb_key(deed.verb), plain(deed.object or deed.surface))
-            self._store.db.execute("INSERT INTO deeds VALUES (?, ?, ?)", row)
+            row = (
+                deed.stamp,
+                verb_key(deed.verb),
+                plain(deed.object or deed.surface),
+                deed.source == "model",
+            )
+            self._store.db.execute("INSERT INTO deeds VALUES (?, ?, ?, ?)", row)
 
     def rewind(self, stamp: float) -> None:
         self._store.db.execute("DELETE FROM deeds WHERE stamp >= ?", (stamp,))
@@ -82,7 +88,9 @@ class Tasks:
             done, rooms = self._visited(task, since)
             verb, total = "visit", rooms if total is None else total
         elif verb in ("place", "move"):
-            verb, done = "place", self._placed(task, since, synonyms)
+            verb, done = "place", self._placed(self._hops, task, since, synonyms)
+            if not done and not any(hop.object for hop in self._hops.placings(1)):
+                done = self._placed(self._guesses, task, since, synonyms)
         else:
             done = self._repeated(task, since, synonyms)
         remaining = None if total is None else max(total - done, 0)
@@ -96,32 +104,26 @@ class Tasks:
         rooms = {name_key(room.name) for room in self._whereabouts.places.rooms}
         return (len(rooms & visited.keys()), len(rooms)) if rooms else (len(visited), None)
 
-    def _placed(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
+    def _placed(self, hops: Hops, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """The objects that are at the target now, and were not when it was asked for."""
-        meaning = self._vocabulary.meaning(task.object, "track", synonyms)
-        names = meaning.names + meaning.wider if task.object else self._vocabulary.names("track")
-        tracks = [hop for name in names for hop in self._hops.named(name, MAX_OBJECTS) if hop.stamp >= since]
-        arrived: Counter[bool] = Counter()
+        meaning = self._vocabulary.meaning(task.object, hops.facet, synonyms)
+        names = meaning.names + meaning.wider if task.object else self._vocabulary.names(hops.facet)
+        tracks = [hop for name in names for hop in hops.named(name, MAX_OBJECTS) if hop.stamp >= since]
+        arrived = 0
         for track in tracks:
-            if _is_delivered(track, task, synonyms):
-                first = self._hops.history(track.track, 1, until=since - 1e-6) or [
-                    self._hops.first(track.track)
-                ]
-                was_there = first[0] and (first[0].stamp < since or first[0].verb != "place")
-                was_there = (
-                    was_there
-                    and first[0]
-                    and bool(task.target or task.room)
-                    and _is_at(first[0], task, synonyms)
-                )
-                arrived[track.source == "model"] += (not was_there and track.verb != "see") or (
-                    not was_there and track.before is not None
-                )
-        return arrived[False] or arrived[True]
+            earlier = hops.history(track.track, 1, until=since - 1e-6)
+            first = (earlier[0] if earlier else hops.first(track.track)) or track
+            was_put = first.stamp >= since and first.verb == "place"
+            was_there = not was_put and bool(task.target or task.room) and _is_at(first, task, synonyms)
+            has_moved = was_put or track.verb != "see" or track.before is not None
+            arrived += _is_delivered(track, task, synonyms) and has_moved and not was_there
+        return arrived
 
     def _repeated(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         rows = self._store.db.execute(
-            "SELECT object, count(*) FROM deeds WHERE stamp >= ? AND verb = ? GROUP BY object",
+            # A model's count stands only while the robot has reported no such deed.
+            "SELECT object, count(*) FROM deeds WHERE stamp >= ?1 AND verb = ?2 "
+            "AND guessed = (SELECT min(guessed) FROM deeds WHERE stamp >= ?1 AND verb = ?2) GROUP BY object",
             (since, verb_key(task.verb)),
         )
         counts = dict(rows)

@@ -18,7 +18,6 @@ class Tracks:
     """Without instance ids, an object is known by its name and place.
 
     One that turns up where none of its name was is a twin, unless one has gone missing.
-    A model's guesses have tracks of their own, so they never overrule the robot.
     """
 
     def __init__(self, hops: Hops, log: Log) -> None:
@@ -87,12 +86,7 @@ class Tracks:
 
     def _own(self, deed: Action, hops: Iterable[Hop]) -> list[Hop]:
         """The tracks that a deed may speak of. One with another given id is another object."""
-        return [
-            hop
-            for hop in hops
-            if (hop.source == "model") == (deed.source == "model")
-            and not (deed.instance and _has_given_id(hop))
-        ]
+        return [hop for hop in hops if not (deed.instance and _has_given_id(hop))]
 
     def _found_at(self, deed: Action, place: Place) -> list[Hop]:
         exact = self._own(deed, self._hops.at(place.room, place.surface, deed.object))

@@ -91,7 +91,10 @@ class Whereabouts:
         rows = self._store.db.execute(
             "SELECT DISTINCT room FROM arrivals WHERE stamp >= ? AND room != ''", (stamp,)
         )
-        return [room for (room,) in rows]
+        guessed = (
+            "SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND stamp >= ?"
+        )
+        return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
 
     def last_arrival(self, stamp: float = float("inf")) -> Place:
         sql = "SELECT room, surface FROM arrivals WHERE stamp <= ? ORDER BY stamp DESC, rowid DESC LIMIT 1"

@@ -22,6 +22,8 @@ _IS = re.compile(r"\b(is|are|was|were)(n.?t)?\b", re.IGNORECASE)
 
 def deeds(action: Action, known: Places) -> list[Action]:
     """The action as steps with canonical verbs: "moved the mug to the shelf" is a pick and a place."""
+    if action.source == "model":
+        return [action]  # its fields were checked, and its sentence was not
     verb = verbs.canonical(action.verb)
     told = [] if verb == "instruct" or not action.text else list(_read(action.text, known))
     given = {name: value for name in ("object", "room", "surface") if (value := getattr(action, name))}

@@ -160,9 +160,10 @@ class Belongs:
         errands = {
             (name_key(task.object), name_key(task.target)) for _, _, task in asked if isinstance(task, Task)
         }
+        reported = [hop for hop in self._beliefs.hops.placings(PLACINGS) if hop.object]
         return [
             Placing(hop.stamp, hop.entry, hop.object, hop.place, hop.source)
-            for hop in self._beliefs.hops.placings(PLACINGS)
+            for hop in reported or self._beliefs.guesses.placings(PLACINGS)
             if any(hop.place)
             and hop.object
             and (name_key(hop.object), name_key(hop.container or hop.surface)) not in errands

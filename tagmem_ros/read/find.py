@@ -11,6 +11,7 @@ from tagmem_ros.language.names import plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import Answer, Effort, FindRequest, Match, Status
 from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.guessed import Guessed
 from tagmem_ros.read.seen import Seen
 from tagmem_ros.read.tracked import Finding, Tracked
 from tagmem_ros.vision.description import noun_of
@@ -33,6 +34,7 @@ class Finder:
         self._effort = effort
         evidence = Evidence(log, beliefs)
         self._tracked = Tracked(beliefs, evidence)
+        self._guessed = Guessed(beliefs, evidence)
         self._seen = Seen(beliefs, vision, evidence, synonyms)
 
     def find(
@@ -52,7 +54,9 @@ class Finder:
                 if instantly:
                     return None
                 finding = self._look(item, query, since, spare)
-            findings.append(finding)
+            findings.append(
+                self._guessed.fill(finding, item, query, since, spare, self._synonyms if may_look else None)
+            )
         matches = [match for finding in findings for match in finding.matches][: request.max_results or None]
         alternatives = [match for finding in findings for match in finding.alternatives][:spare]
         status = _status(findings)

@@ -109,7 +109,7 @@ class Recaller:
     def _timelines(self, names: Sequence[str], span: tuple[float, float]) -> list[Timeline]:
         hops = self._beliefs.hops
         timelines = []
-        tracks = [hop for name in names for hop in hops.named(name)]
+        tracks = [hop for own in (hops, self._beliefs.guesses) for name in names for hop in own.named(name)]
         for track in sorted(tracks, key=lambda hop: (hop.source != "model", hop.id), reverse=True):
             past = [hop for hop in reversed(hops.history(track.track, HOPS, span[1])) if hop.stamp >= span[0]]
             if past:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.hops import MAX_TWINS, Hop
+from tagmem_ros.beliefs.hops import MAX_TWINS, Hop, Hops
 from tagmem_ros.beliefs.vocabulary import Meaning, Synonyms, meaning_among
 from tagmem_ros.language.names import is_plural, name_key, plain
 from tagmem_ros.language.queries import Item, Query
@@ -33,8 +33,8 @@ class Finding(NamedTuple):
 
 
 class Tracked:
-    def __init__(self, beliefs: Beliefs, evidence: Evidence) -> None:
-        self._hops = beliefs.hops
+    def __init__(self, beliefs: Beliefs, evidence: Evidence, hops: Hops | None = None) -> None:
+        self._hops = hops or beliefs.hops
         self._vocabulary = beliefs.vocabulary
         self._evidence = evidence
 
@@ -42,7 +42,7 @@ class Tracked:
         self, item: Item, query: Query, since: float, spare: int, synonyms: Synonyms | None = None
     ) -> Finding:
         """Matches no older than `since`, and up to `spare` alternatives."""
-        meaning = self._vocabulary.meaning(item.name, "track", synonyms) if item.name else Meaning()
+        meaning = self._vocabulary.meaning(item.name, self._hops.facet, synonyms) if item.name else Meaning()
         wants_all = item.count is None or (item.plural and item.count == 1 and not _is_plural_name(meaning))
         is_plain = not (query.at or query.came_from or query.holding or query.moved_by or query.when != "now")
         limit = MAX_RESULTS if wants_all else _SHORTLIST + (item.count or 0) if is_plain else MAX_TWINS
@@ -53,7 +53,6 @@ class Tracked:
             return self._fall_back(item, query, ranked, spare)
         if wants_all:
             chosen = [pair for pair in sought if self._is_meant(pair[0], query, meaning)]
-            chosen = [pair for pair in chosen if pair[0].source != "model"] or chosen
         else:
             chosen = sought[: item.count]
         others = [pair for pair in sought[: len(chosen) + spare] if pair not in chosen][:spare]
@@ -84,7 +83,6 @@ class Tracked:
     def _rank(self, track: Hop, query: Query, meaning: Meaning) -> tuple[float, ...]:
         has_moved = track.before is not None or bool(track.held)
         return (
-            track.source != "model",
             self._fit(track, query),
             _is_named(track, meaning),
             _was_moved_as_said(track, query),
@@ -95,7 +93,9 @@ class Tracked:
     def _is_meant(self, track: Hop, query: Query, meaning: Meaning) -> bool:
         """For a query that asks for all, what would else be a preference is a condition."""
         is_named = _is_named(track, meaning) or not meaning.names
-        is_there = self._fit(track, query) >= (2 if query.at else 1) or not self._names_a_known_place(query)
+        is_there = self._fit(track, query) >= (2 if query.at else 1) or not (
+            self._names_a_known_place(query) or (not meaning.names and (query.at or query.came_from))
+        )
         return is_named and is_there and _was_moved_as_said(track, query)
 
     def _fit(self, track: Hop, query: Query) -> float:
@@ -161,7 +161,8 @@ def _is_named(track: Hop, meaning: Meaning) -> bool:
 def _was_moved_as_said(track: Hop, query: Query) -> bool:
     if query.moved_by == "other":
         return track.before is not None and (track.verb == "see" or bool(track.actor))
-    return not query.moved_by or track.moved is not None or track.source == "model"
+    was_guessed_moved = track.source == "model" and (track.verb != "see" or track.before is not None)
+    return not query.moved_by or track.moved is not None or was_guessed_moved
 
 
 def _is_at(hop: Hop, place: str) -> bool:

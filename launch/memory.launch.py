@@ -14,6 +14,9 @@ ARGUMENTS = {
     "pose": ("topics.pose", "A pose or odometry topic to use instead of TF"),
     "places": ("places", "A YAML file of rooms and surfaces"),
     "vision": ("vision.enabled", "false turns the local visual index off"),
+    "provider": ("vlm.provider", "gemini or openai sends pictures to a vision-language model"),
+    "model": ("vlm.model", "That model's name"),
+    "base_url": ("vlm.base_url", "Its server, as in http://localhost:8080/v1"),
     "autostart": ("autostart", "false leaves configuring and activating to a lifecycle manager"),
 }
 

@@ -33,6 +33,11 @@ def add_commands(commands: Commands) -> None:
 
     add_command(commands, progress).add_argument("query", metavar="QUERY", nargs="?", default="")
 
+    parser = add_command(commands, ask)
+    parser.add_argument("question", metavar="QUESTION")
+    parser.add_argument("--timeout", type=float, default=0, metavar="SECONDS")
+    _add_image_options(parser)
+
 
 def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
@@ -62,6 +67,15 @@ def progress(arguments: Arguments) -> None:
         standing = memory.progress(arguments.query)
     tasks = list(map(plain_data.task, standing.tasks))
     show(arguments, {"message": standing.message, "tasks": tasks}, standing.message)
+
+
+def ask(arguments: Arguments) -> None:
+    """Put any question to the vision-language model."""
+    with read_memory(arguments) as memory:
+        told = memory.ask(arguments.question, timeout=arguments.timeout, omit_images=arguments.omit_images)
+    lines = [told.answer, *(f"  {_describe(match)}" for match in told.matches), told.reasoning]
+    _save(arguments.images, ((picture.entry.id, picture.jpeg) for picture in told.evidence))
+    show(arguments, plain_data.explanation(told, memory.settings.frames.map), "\n".join(filter(None, lines)))
 
 
 def _add_image_options(parser: Parser) -> None:

@@ -72,7 +72,7 @@ class Memory:
                 self.log, self.beliefs, self.vision, self.lexicon.meant, settings.find.effort
             )
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            briefer = Briefer(self.log, self.beliefs, self._recaller, self.lexicon, settings.recall)
+            briefer = Briefer(self.log, self.beliefs, self._recaller, self.lexicon, settings)
             self._consultant = Consultant(
                 self.store, self.log, self.beliefs, briefer, self.vlm, self._look_up, self.clock.now
             )

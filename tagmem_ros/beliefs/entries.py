@@ -12,8 +12,8 @@ from tagmem_ros.language.verbs import verb_key
 
 Kind = Literal["text", "image"]
 Facet = Literal["obj", "act", "room", "surf", "word", "track", "guess"]
-"""`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked objects,
-the robot's and a model's."""
+"""`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked
+objects, the robot's and a model's."""
 
 _PHRASINGS = {
     "pick": ("pick up {thing}", "picked up {thing}"),

@@ -62,7 +62,7 @@ _INSERT = f"INSERT INTO hops VALUES ({', '.join('?' * (len(Hop._fields) + 3))}, 
 
 
 class Hops:
-    """The robot's tracks, or else a model's. Neither sees the other's, so a guess never overrules a report."""
+    """The robot's tracks, or else a model's. They are apart so that a guess never overrules a report."""
 
     def __init__(self, store: Store, *, by_model: bool = False) -> None:
         self._store = store

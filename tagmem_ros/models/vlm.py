@@ -60,6 +60,7 @@ class VisionLanguageModel:
         self.spending = Spending(cache or folder, settings)
         self.used = Usage()  # by this object's questions, cached ones included
         self.problem = ""  # why the last question failed, if it did
+        self.outage = ""  # the same, if the fault was the service's and not the question's
         self._cache = ReplyCache(cache, settings) if cache else None
         self._lock = threading.Lock()
 
@@ -91,8 +92,9 @@ class VisionLanguageModel:
             reply = Reply(_validated(completion, form), completion.text, usage)
         except ModelError as error:
             self.problem = str(error)
+            self.outage = self.problem if isinstance(error, UnavailableError) else ""
             raise
-        self.problem = ""
+        self.problem = self.outage = ""
         return reply
 
     def _insist(self, prompt: Prompt, schema: Schema, timeout: float, cancel: threading.Event) -> Completion:

@@ -10,25 +10,30 @@ from PIL import Image, ImageOps
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import is_portable
-from tagmem_ros.language.names import plain
+from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.models.place_lists import PlaceLists, quoted
 from tagmem_ros.read.answers import Answer, Box, FindRequest, Match, RecallRequest, Recollection, Timeline
+from tagmem_ros.read.progress import progress
 from tagmem_ros.read.reader import Briefing, Exhibit
 from tagmem_ros.read.recall import Recaller
 from tagmem_ros.read.transcript import NO_MATCH, ago, line, transcript
-from tagmem_ros.settings import Recall
+from tagmem_ros.settings import Settings
 
 RAW_SHARE = 4  # one picture in this many is chosen by time alone
 EVENTS = 32
 UTTERANCES = 8  # of the events
+MAX_RULES = 20
 MAX_SURFACES = 300
 CLOSE_UP = 256  # pixels
 SURROUNDINGS = 0.4  # of a box's longer side, on each side of a close-up
 
+_STARTED = re.compile(r"(\w+ )?started to ", re.IGNORECASE)
+_FAILED = re.compile(r"(\w+ )?failed to ", re.IGNORECASE)
 _ABOUT_TASKS = re.compile(
     r"\b(how (many|often|far)|remain\w*|left to|to do|carry on|go on|continue|resume|progress|(un)?finish\w*"
     r"|tasks?|done|visit\w*|left off)\b",
@@ -37,17 +42,18 @@ _ABOUT_TASKS = re.compile(
 
 
 class Briefer:
-    """Call it inside `Store.reading`. Nothing in a briefing depends on ids, so the same episode gives the same one."""
+    """Call it inside `Store.reading`. No id is shown, so that an episode always gives the same prompt."""
 
     def __init__(
-        self, log: Log, beliefs: Beliefs, recaller: Recaller, lexicon: Lexicon, budget: Recall
+        self, log: Log, beliefs: Beliefs, recaller: Recaller, lexicon: Lexicon, settings: Settings
     ) -> None:
         self._log = log
         self._beliefs = beliefs
         self._entries = beliefs.entries
         self._recaller = recaller
         self._lexicon = lexicon
-        self._budget = budget
+        self._budget = settings.recall
+        self._expiry = settings.tasks.expiry
 
     def recall(self, request: FindRequest, since: float, names: Sequence[str] = ()) -> Recollection:
         """`names` are what a model took the query to mean."""
@@ -57,22 +63,25 @@ class Briefer:
     def brief(self, request: FindRequest, since: float, recalled: Recollection, found: Answer) -> Briefing:
         """`found` is the answer without a model. Its pictures come first, but its verdict is not told."""
         now = self._log.newest()
-        events = self._events(request, since)
+        conclusions, events = self._background(request, since, now)
         notes = [entry for entry in recalled.entries if entry not in events]
-        parts = [] if recalled.matched or events else [NO_MATCH]
-        if notes or recalled.timelines:
-            parts.append(transcript(True, notes, _numbered(recalled.timelines), (), now))
-        if events:
-            parts.append(
-                "\n".join(["Related events, oldest first:", *(_event(each, now) for each in events)])
-            )
-        candidates = found.matches + found.alternatives
+        timelines = _numbered(recalled.timelines)
+        header = [] if recalled.matched or events else [NO_MATCH]
+        names = {name_key(timeline.object) for timeline in timelines}
+        while (
+            len(text := _text(header + conclusions, notes, timelines, events, now))
+            > self._budget.max_characters
+        ):
+            if notes:  # those on other things go first, oldest first
+                notes.remove(min(notes, key=lambda note: not names.isdisjoint(map(name_key, note.objects))))
+            elif events or timelines:
+                (events or timelines).pop(0 if events else -1)
+            else:
+                break
         views = sorted(self._views(recalled, found, since), key=lambda view: view.stamp)
-        exhibits = tuple(self._exhibit(view, candidates, now) for view in views)
-        entries = tuple(
-            entry.id for entry in sorted({*notes, *events}, key=lambda entry: (entry.stamp, entry.id))
-        )
-        return Briefing("\n\n".join(parts), exhibits, self._places(), entries)
+        exhibits = tuple(self._exhibit(view, found.matches + found.alternatives, now) for view in views)
+        entries = tuple(entry.id for entry in _in_order([*notes, *events]))
+        return Briefing(text[: self._budget.max_characters], exhibits, self._places(), entries)
 
     def _views(self, recalled: Recollection, found: Answer, since: float) -> list[Entry]:
         def pictured(matches: Iterable[Match]) -> list[Entry]:
@@ -92,6 +101,10 @@ class Briefer:
     def _exhibit(self, view: Entry, candidates: Iterable[Match], now: float) -> Exhibit:
         jpeg = self._log.image(view.id) or b""
         caption = f"{ago(now - view.stamp)}, {quoted(view.text)}"
+        for arrival in () if view.room else self._entries.tagged(tag("act", "navigate"), 0, view.stamp, 1):
+            caption += (
+                f" By a model, it is in the {plain(arrival.room)}." if arrival.source == "model" else ""
+            )
         boxed = next((match for match in candidates if match.image_id == view.id and match.box), None)
         if boxed and boxed.box:
             jpeg = _with_close_up(jpeg, boxed.box)
@@ -99,26 +112,42 @@ class Briefer:
             caption += f" Beside it is a close-up of what may or may not be the {guess}."
         return Exhibit(view.id, caption, jpeg)
 
-    def _events(self, request: FindRequest, since: float) -> list[Entry]:
-        """Only for rules and tasks: on other questions, such a list makes readers confuse twins."""
-        if (request.when or parse_query(request.query, self._beliefs.vocabulary.is_name).when) == "belongs":
-            verbs = ["place"]
-        elif _ABOUT_TASKS.search(request.query):
-            verbs = ["press", "place", "navigate"]
-        else:
-            return []
-        said = self._latest("instruct", since, UTTERANCES)
-        groups = [self._latest(verb, since, 4 * EVENTS if verb == "navigate" else EVENTS) for verb in verbs]
-        if "navigate" in verbs:
-            groups[-1] = [next(stay) for _, stay in groupby(groups[-1], key=lambda arrival: arrival.room)]
-        deeds = [deed for deed in chain.from_iterable(zip_longest(*groups)) if deed]
-        return sorted([*said, *deeds][:EVENTS], key=lambda entry: (entry.stamp, entry.id))
+    def _background(self, request: FindRequest, since: float, now: float) -> tuple[list[str], list[Entry]]:
+        """What the memory concludes about rules or tasks, and the events behind that, repeats kept.
 
-    def _latest(self, verb: str, since: float, limit: int) -> list[Entry]:
-        return self._entries.tagged(tag("act", verb), since, float("inf"), limit)
+        Other questions get none of it, since such a list makes readers confuse twins.
+        """
+        if (request.when or parse_query(request.query, self._beliefs.vocabulary.is_name).when) == "belongs":
+            rules = [each.rule for each in standing_rules(self._beliefs.directives) if each.stamp >= since]
+            said = [f"{plain(rule.object)}: {Place(plain(rule.room), plain(rule.surface))}" for rule in rules]
+            conclusions = [f"Rules in force: {quoted(said[-MAX_RULES:])}"] if said else []
+            return conclusions, self._events(("place",), since)
+        if _ABOUT_TASKS.search(request.query):
+            tasks = self._beliefs.tasks.progress(now, self._expiry, self._lexicon.meant)
+            conclusions = (
+                [f"By the memory's own count: {quoted(progress(tasks, '').message)}"] if tasks else []
+            )
+            return conclusions, self._events(("press", "place", "navigate"), since)
+        return [], []
+
+    def _events(self, verbs: Sequence[str], since: float) -> list[Entry]:
+        """The latest utterances, then deeds on the things that they name, then each verb's latest in turn."""
+        said = self._entries.tagged(tag("act", "instruct"), since, float("inf"), UTTERANCES)
+        named = {name_key(name) for utterance in said for name in utterance.objects}
+        groups = []
+        for verb in verbs:
+            deeds = self._entries.tagged(tag("act", verb), since, float("inf"), 4 * EVENTS)
+            deeds = [deed for deed in deeds if not _STARTED.match(deed.text)]
+            is_tour = verb == "navigate"  # of which one arrival in each room is enough
+            groups.append(
+                [next(stay) for _, stay in groupby(deeds, lambda deed: deed.room)] if is_tour else deeds
+            )
+        deeds = [deed for deed in chain.from_iterable(zip_longest(*groups)) if deed]
+        deeds.sort(key=lambda deed: named.isdisjoint(map(name_key, deed.objects)))
+        return _in_order([*said, *deeds][:EVENTS])
 
     def _places(self) -> PlaceLists:
-        """Those of the places file and of the robot's reports. A model's own names count only if there are no others."""
+        """Those of the places file and the robot's reports. A model's names count only for want of a file."""
         listed = PlaceLists.of(self._beliefs.whereabouts.places)
         met = self._entries.places(MAX_SURFACES, by_model=False)
         lists = listed.extended(
@@ -140,12 +169,28 @@ def _numbered(timelines: Sequence[Timeline]) -> list[Timeline]:
     ]
 
 
+def _text(
+    opening: list[str],
+    notes: Sequence[Entry],
+    timelines: Sequence[Timeline],
+    events: Sequence[Entry],
+    now: float,
+) -> str:
+    parts = [*opening, transcript(True, notes, timelines, (), now)] if notes or timelines else [*opening]
+    if events:
+        parts.append("\n".join(["Related events, oldest first:", *(_event(event, now) for event in events)]))
+    return "\n\n".join(parts)
+
+
 def _event(entry: Entry, now: float) -> str:
-    """Tags alone say enough, unless it is an utterance or a deed that did not succeed."""
-    is_plain = entry.verb != "instruct" and not re.match(
-        r"(\w+ )?(failed|started) to ", entry.text, re.IGNORECASE
-    )
-    return line(entry._replace(text=""), now).replace('""  ', "", 1) if is_plain else line(entry, now)
+    """Tags alone say enough, unless it is an utterance or a failure."""
+    if entry.verb == "instruct" or _FAILED.match(entry.text):
+        return line(entry, now)
+    return line(entry._replace(text=""), now).replace('""  ', "", 1)
+
+
+def _in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
 
 
 def _with_close_up(jpeg: bytes, box: Box) -> bytes:

@@ -47,7 +47,7 @@ class Guessed:
 
 
 def _completed(match: Match, *pools: list[Match]) -> Match:
-    """A sighting with the room and surface that the model gave it. The guess that this uses leaves its pool."""
+    """A sighting with the room and surface that the model gave it. That guess leaves its pool."""
     for pool in pools:
         for guess in pool:
             if match.source == "vision" and guess.place.agrees_with(match.place):

@@ -7,7 +7,7 @@ from typing import Any
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.facts.records import Pose
-from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
+from tagmem_ros.read.answers import Answer, Explanation, Match, Recollection, Timeline
 
 
 def answer(found: Answer, map_frame: str) -> dict[str, Any]:
@@ -28,6 +28,16 @@ def recollection(recalled: Recollection) -> dict[str, Any]:
 def task(progress: TaskProgress) -> dict[str, Any]:
     """An unknown count is -1, as in Task.msg."""
     return {name: -1 if value is None else value for name, value in progress._asdict().items()}
+
+
+def explanation(explained: Explanation, map_frame: str) -> dict[str, Any]:
+    return {
+        "success": True,
+        "message": explained.reasoning,
+        "answer": explained.answer,
+        "matches": [match(each, map_frame) for each in explained.matches],
+        "evidence": [entry(*picture) for picture in explained.evidence],
+    }
 
 
 def match(found: Match, map_frame: str) -> dict[str, Any]:

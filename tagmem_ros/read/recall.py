@@ -99,7 +99,7 @@ class Recaller:
         return {tag(cast(Facet, facet.lower()), name): plain(name)}
 
     def _ranked(self, tags: Iterable[str], span: tuple[float, float], budget: int) -> list[Entry]:
-        """The entries with any of the tags: the more and the more telling, the earlier; then reports, newest first."""
+        """The entries with any of the tags, by how many and how telling; then reports, then the newest."""
         scores: dict[Entry, float] = {}
         for name in tags:
             for entry in self._entries.tagged(name, *span, limit=NEWEST + budget):

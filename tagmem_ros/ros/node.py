@@ -17,6 +17,7 @@ from rclpy.qos import QoSProfile
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
+from tagmem_ros.ros.ask import AskServer
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process
@@ -61,6 +62,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             self.create_service(
                 kind, name, self._guarded(handler), callback_group=group, qos_profile=QoSProfile(depth=100)
             )
+        self._ask = AskServer(self, lambda: self._session)
         self.create_timer(TICK, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -97,6 +99,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
 
     def destroy_node(self) -> None:
         self._close()
+        self._ask.close()
         super().destroy_node()
 
     def _close(self) -> None:

@@ -9,7 +9,7 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Intake
-from tagmem_ros.ros.workers import Workers
+from tagmem_ros.ros.workers import Lane, Workers
 from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
 from tagmem_ros.write import decode
 
@@ -34,14 +34,17 @@ class Session:
 
     async def find(self, request: Find.Request) -> Find.Response:
         options = convert.find_options(request)
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         answer = self.memory.find_instantly(**options)
-        answer = answer or await self.workers.run("search", lambda: self.memory.find(**options))
+        lane: Lane = (
+            "model" if (options["effort"] or self.memory.settings.find.effort) == "model" else "search"
+        )
+        answer = answer or await self.workers.run(lane, lambda: self.memory.find(**options))
         return convert.find_response(answer, self.memory.settings.frames.map)
 
     async def recall(self, request: Recall.Request) -> Recall.Response:
         options = convert.recall_options(request)
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         return await self.workers.run("read", lambda: convert.recall_response(self.memory.recall(**options)))
 
     async def record(self, request: Record.Request) -> Record.Response:
@@ -54,11 +57,11 @@ class Session:
             self.memory.store.sync()
             return Record.Response(success=True, entries=entries)
 
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         return await self.workers.run("write", store)
 
     async def progress(self, request: Progress.Request) -> Progress.Response:
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         return convert.progress_response(
             await self.workers.run("read", lambda: self.memory.progress(request.query))
         )
@@ -71,7 +74,7 @@ class Session:
             self.memory.store.sync()
             return Declare.Response(success=True, task_ids=task_ids, rule_ids=rule_ids)
 
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         return await self.workers.run("write", store)
 
     async def flush(self, request: Flush.Request) -> Flush.Response:
@@ -116,6 +119,6 @@ class Session:
         known = [topic for topic in self.inputs.subscriptions if topic == name or topic.endswith(f"/{stem}")]
         return known[0] if known else f"/{name.lstrip('/')}"
 
-    async def _see_recent_actions(self) -> None:
+    async def see_recent_actions(self) -> None:
         if self.intake.actions_waiting and not self.intake.error:
             await self.workers.run("read", lambda: self.intake.wait_for({}, ACTION_WAIT))

@@ -8,9 +8,9 @@ from rclpy.node import Node
 from rclpy.task import Future as RosFuture
 
 T = TypeVar("T")
-Lane = Literal["search", "read", "write", "wait"]
+Lane = Literal["search", "model", "read", "write", "wait"]
 
-_THREADS: dict[Lane, int] = {"search": 4, "read": 4, "write": 1, "wait": 8}
+_THREADS: dict[Lane, int] = {"search": 4, "model": 8, "read": 4, "write": 1, "wait": 8}
 
 
 class Workers:

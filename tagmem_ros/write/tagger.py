@@ -30,7 +30,7 @@ RECHECK = 5.0  # seconds that an open-ended `catch_up` gives a model that was fa
 
 
 class Tagger:
-    """In an outage all work waits. A job with a bad reply goes to the back, and is tried again with fewer frames.
+    """In an outage all work waits. After a bad reply, a job goes to the back for a try with fewer frames.
 
     It is given up only if the model has done other work meanwhile, which shows that the job is at fault.
     """

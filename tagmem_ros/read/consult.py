@@ -75,12 +75,12 @@ class Consultant:
     def second_opinion(self, request: FindRequest, found: Answer, call: Call) -> Answer:
         """The reader fills in what `found` is unsure of. If it cannot, `found` stands and says why."""
         try:
-            reading, _ = self._read(request, found, call)
+            reading, _, read = self._read(request, found, call)
         except (ModelError, CancelledError) as error:
             cause = str(error) or "the memory is closing"
             return replace(found, message=f"{found.message} This is without the model: {cause}.")
         settled = [match for match in found.matches if match.confidence >= SURE]
-        fresh = self._still_wanted(request, settled, self._matches(request, reading, found))
+        fresh = self._still_wanted(request, settled, read)
         if not fresh:
             return replace(found, message=f"{found.message} The model found nothing more.")
         matches = (settled + fresh)[: request.max_results or None]
@@ -103,9 +103,7 @@ class Consultant:
         """Raises ModelError, or CancelledError."""
         self._model.require()
         call.on_stage("searching the memory")
-        found = self._leads(request)
-        reading, briefing = self._read(request, found, call)
-        matches = self._matches(request, reading, found)
+        reading, briefing, matches = self._read(request, self._leads(request), call)
         cited = [located.image_id for located in reading.objects if located.image_id]
         ids = dict.fromkeys([*briefing.entries, *(cited or (exhibit.id for exhibit in briefing.exhibits))])
         evidence = [
@@ -118,20 +116,20 @@ class Consultant:
         for cancel in list(self._under_way):
             cancel.set()
 
-    def _read(self, request: FindRequest, found: Answer, call: Call) -> tuple[Reading, Briefing]:
+    def _read(self, request: FindRequest, found: Answer, call: Call) -> tuple[Reading, Briefing, list[Match]]:
         self._model.require()
         self._under_way.add(call.cancel)
         try:
-            briefing = self._prepared(request, found, call)
+            briefing, leads = self._prepared(request, found, call)
             call.on_stage(f"reading {len(briefing.entries)} notes and {len(briefing.exhibits)} pictures")
             question = f"{request.query} (Tell {_ASKED[request.when]}.)" if request.when else request.query
-            return Reader(self._model).answer(
-                question, briefing, timeout=call.left, cancel=call.cancel
-            ), briefing
+            reading = Reader(self._model).answer(question, briefing, timeout=call.left, cancel=call.cancel)
+            return reading, briefing, self._matches(request, reading, leads)
         finally:
             self._under_way.discard(call.cancel)
 
-    def _prepared(self, request: FindRequest, found: Answer, call: Call) -> Briefing:
+    def _prepared(self, request: FindRequest, found: Answer, call: Call) -> tuple[Briefing, Answer]:
+        """The briefing, and the answer without a model to the question as it was understood."""
         since = self._since(request)
         with self._store.reading():
             recalled = self._briefer.recall(request, since)
@@ -145,7 +143,7 @@ class Consultant:
         if names or request.max_results:
             found = self._leads(request)
         with self._store.reading():
-            return self._briefer.brief(request, since, recalled, found)
+            return self._briefer.brief(request, since, recalled, found), found
 
     def _leads(self, request: FindRequest) -> Answer:
         return self._look_up(
@@ -168,6 +166,8 @@ class Consultant:
             same = [other for other in read if _is_same(other.object, match.object)]
             if same:
                 read.remove(max(same, key=lambda other: other.place.agrees_with(match.place)))
+        asked = parse_query(request.query, self._beliefs.vocabulary.is_name).items
+        read.sort(key=lambda match: not any(_is_same(match.object, item.name) for item in asked))
         count = self._count(request)
         return read if count is None else read[: max(count - len(settled), 0)]
 

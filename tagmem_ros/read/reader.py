@@ -100,8 +100,9 @@ class Reader:
             room, surface = briefing.places.checked(said.room, said.surface)
             if name_key(said.object) and (room or surface or said.picture in ids):
                 objects.append(Located(said.object, room, surface, ids.get(said.picture)))
-            kept = [(said.room, room), (said.surface, surface), (said.picture, said.picture in ids)]
-            is_sure = is_sure and bool(room or surface) and all(valid for given, valid in kept if given)
+            names = [(said.room, room), (said.surface, surface)]
+            is_kept = all(name_key(given) == name_key(kept) for given, kept in names if given)
+            is_sure = is_sure and is_kept and bool(room or surface) and said.picture in (0, *ids)
         return Reading(reply.form.reasoning, reply.form.answer, reply.usage, tuple(objects), is_sure=is_sure)
 
     def remaining(

@@ -22,7 +22,7 @@ from tagmem_ros.write.writer import Writing
 
 logger = logging.getLogger(__name__)
 
-POLL = 0.1  # seconds between looks at the queue
+POLL = 0.25  # seconds between looks at the queue
 FIRST_PAUSE = 2.0  # seconds after a failure; each further one doubles it
 MAX_OUTAGE_PAUSE = 60.0
 MAX_RETRY_PAUSE = 3600.0  # bad replies are paid for
@@ -51,7 +51,7 @@ class Tagger:
         self._successes = self._setbacks = self._streak = 0
         self._failed: dict[int, int] = {}  # for each job with a bad reply, the successes before that
         self._resume_at = self._retry_at = 0.0
-        self._closing = threading.Event()
+        self._wake, self._closing = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="tagmem writer", daemon=True)
 
     def start(self) -> None:
@@ -84,17 +84,19 @@ class Tagger:
         """Try now, even in a pause. False at the next setback, or once the time is up."""
         started, setbacks = time.monotonic(), self._setbacks
         self._resume_at = self._retry_at = 0.0
+        self._wake.set()
         while self._thread.is_alive() and self.pending and self._setbacks == setbacks:
             patience = timeout if timeout is not None else RECHECK if self._streak else math.inf
             if time.monotonic() - started >= patience:
                 break
             progress()
-            time.sleep(POLL / 5)
+            time.sleep(POLL / 10)
         return not self.pending
 
     def close(self) -> None:
         """A call under way is left behind, and its job stays queued."""
         self._closing.set()
+        self._wake.set()
         if self._thread.is_alive():
             self._thread.join()
 
@@ -102,7 +104,8 @@ class Tagger:
         while not self._closing.is_set():
             try:
                 if not self._work():
-                    self._closing.wait(POLL)
+                    self._wake.wait(POLL)
+                    self._wake.clear()
             except CancelledError:
                 return
             except Exception as error:
@@ -134,9 +137,8 @@ class Tagger:
 
     def _job(self, fact_id: int) -> Writing | Listening | None:
         if chunk := self._log.get(Chunk, fact_id):
-            frames = self._model.settings.max_frames
-            frames = math.ceil(frames / 2) if fact_id in self._failed else frames
-            return Writing(self._log, self._beliefs, fact_id, chunk, frames)
+            share = 0.5 if fact_id in self._failed else 1.0
+            return Writing(self._log, self._beliefs, fact_id, chunk, self._model.settings.max_frames, share)
         utterance = self._log.get(Action, fact_id)
         return utterance and Listening(self._beliefs, fact_id, utterance)
 

@@ -1,5 +1,7 @@
 """The writer: a model looks at one chunk, and says what was in view and what was done."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -12,7 +14,7 @@ from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Chunk, Name, Snapshot, Text
-from tagmem_ros.language.names import name_key
+from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.models.place_lists import PlaceLists, quoted
 from tagmem_ros.models.provider import Prompt
 from tagmem_ros.models.vlm import Form
@@ -62,15 +64,17 @@ class Writing:
 
     form = Notes
 
-    def __init__(self, log: Log, beliefs: Beliefs, chunk_id: int, chunk: Chunk, max_frames: int) -> None:
+    def __init__(
+        self, log: Log, beliefs: Beliefs, chunk_id: int, chunk: Chunk, max_frames: int, share: float
+    ) -> None:
+        """`share` is the part of the frames to show, which is less after a bad reply."""
         whereabouts = beliefs.whereabouts
+        snapshots = list(log.between(Snapshot, chunk.start, chunk.stamp))
         self._start = chunk.start
         self._lists = PlaceLists.of(whereabouts.places_for(chunk_id))
         self._frames = [
             Frame(fact_id, snapshot, log.image(fact_id) or b"", whereabouts.of_snapshot(fact_id, snapshot))
-            for fact_id, snapshot in _chosen(
-                list(log.between(Snapshot, chunk.start, chunk.stamp)), max_frames
-            )
+            for fact_id, snapshot in _chosen(snapshots, math.ceil(share * min(len(snapshots), max_frames)))
         ]
         self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK)[::-1]
         self._arrival = beliefs.entries.tagged(tag("act", "navigate"), 0.0, chunk.stamp, limit=1)
@@ -115,11 +119,12 @@ class Writing:
                     deed = _guess(frame, done.verb, done.object, self._place(done, frame, room))
                     actor = "" if done.by == "robot" else done.by
                     yield deed.model_copy(update={"actor": actor, "text": done.text})
-            for place, seen in {self._place(seen, frame, room): seen for seen in views}.items():
-                keys = [name_key(name) for name in seen.objects]
-                for index, name in enumerate(seen.objects):
-                    if keys[index] and keys[:index].count(keys[index]) < MAX_OF_A_KIND:
-                        yield _guess(frame, "see", name, place)
+            in_view: dict[Place, Counter[str]] = defaultdict(Counter)
+            for seen in views:  # an entry that is given again adds nothing
+                in_view[self._place(seen, frame, room)] |= Counter(filter(None, map(plain, seen.objects)))
+            for place, counts in in_view.items():
+                for name, count in counts.items():
+                    yield from [_guess(frame, "see", name, place)] * min(count, MAX_OF_A_KIND)
 
     def _place(self, said: Seen | Done, frame: Frame, room: str) -> Place:
         """The robot knows its room better than the model does, but a camera sees through doorways."""

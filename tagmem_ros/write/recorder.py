@@ -220,9 +220,10 @@ class Recorder:
             self._index_jobs.add(fact_id, PRIORITIES[reason])
             self._chunker.snapshot(frame.stamp)
         if cap := self._settings.snapshots.max_count:
-            for oldest in self._beliefs.entries.latest("image", 0.0, float("inf"), limit=-1)[cap:]:
-                self._beliefs.entries.remove(oldest)
-                self._log.remove(oldest.id)
+            for oldest, _ in list(self._log.between(Snapshot))[:-cap]:
+                for entry in self._beliefs.entries.get([oldest]):
+                    self._beliefs.entries.remove(entry)
+                self._log.remove(oldest)
 
     def _end_chunk(self, stamp: float) -> None:
         if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:

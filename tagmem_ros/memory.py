@@ -215,10 +215,11 @@ class Memory:
 
     def status(self) -> dict[str, Any]:
         with self.store.reading():
-            utterances = self.beliefs.entries.count(tag("act", "instruct"))
+            entries = self.beliefs.entries
+            utterances = entries.count(tag("act", "instruct")) - entries.count_guesses("instruct")
             return {
                 "db": str(self.store.folder),
-                "actions": self.log.count(Action) - utterances - self.beliefs.entries.count_guesses(),
+                "actions": self.log.count(Action) - utterances - entries.count_guesses(),
                 "utterances": utterances,
                 "snapshots": self.log.count(Snapshot),
                 "chunks": self.log.count(Chunk),

@@ -137,8 +137,9 @@ class Entries:
         rows = self._store.db.execute(f"{sql} ORDER BY room, surface LIMIT ?", (by_model, limit))
         return [Place(*row) for row in rows]
 
-    def count_guesses(self) -> int:
-        return int(self._store.value("SELECT count(*) FROM entries WHERE source = 'model'"))
+    def count_guesses(self, verb: str | None = None) -> int:
+        sql = "SELECT count(*) FROM entries WHERE source = 'model' AND verb = coalesce(?, verb)"
+        return int(self._store.value(sql, verb))
 
     def count(self, tag: str) -> int:
         return int(self._store.value("SELECT count(*) FROM tags WHERE tag = ?", tag))

@@ -141,11 +141,10 @@ class Rule(Strict):
 
 
 class Declaration(Fact):
-    """Tasks and rules, stated by a planner or read from an utterance by a model, and ids that are cancelled."""
+    """Tasks and rules, stated by a planner, and ids that are cancelled."""
 
     kind = "declaration"
 
     tasks: tuple[Task, ...] = Field((), max_length=1000)
     rules: tuple[Rule, ...] = Field((), max_length=1000)
     cancel: tuple[Name, ...] = Field((), max_length=1000)
-    utterance: int | None = None  # the fact that a model read this from

@@ -46,7 +46,7 @@ class Gemini:
         config = types.GenerateContentConfig(
             system_instruction=prompt.instructions,
             response_mime_type="application/json",
-            response_json_schema=schema,
+            response_json_schema=_unbounded(schema),
             max_output_tokens=self._settings.max_tokens,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             http_options=types.HttpOptions(timeout=round(1000 * max(timeout, MIN_TIMEOUT))),
@@ -77,6 +77,12 @@ class Gemini:
             )
         delays = [float(detail["retryDelay"].rstrip("s")) for detail in details if "retryDelay" in detail]
         return self._service.refusal(error.code, error.message or "", max(delays, default=0.0))
+
+
+def _unbounded(schema: Schema) -> Schema:
+    """Gemini may refuse nested limits on lists as too complex."""
+    kept = {key: value for key, value in schema.items() if key != "maxItems"}
+    return {key: _unbounded(value) if isinstance(value, dict) else value for key, value in kept.items()}
 
 
 def _flaw(response: types.GenerateContentResponse) -> str:

@@ -99,7 +99,7 @@ def flat_schema(reply: type[BaseModel]) -> Schema:
     def flattened(node: Schema) -> Schema:
         if "$ref" in node:
             node = whole["$defs"][node["$ref"].rpartition("/")[2]]
-        flat = {key: node[key] for key in ("type", "description", "enum") if key in node}
+        flat = {key: node[key] for key in ("type", "description", "enum", "maxItems") if key in node}
         if "items" in node:
             flat["items"] = flattened(node["items"])
         if "properties" in node:

@@ -8,9 +8,9 @@ from concurrent.futures import CancelledError, Future, wait
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from tagmem_ros.models.provider import (
     BadReplyError,
@@ -38,6 +38,11 @@ class Form(BaseModel):
     """The shape of a reply. Field descriptions are shown to the model."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
+
+
+def at_most(items: int) -> Any:
+    """A list that servers with constrained decoding end at this length. A longer one is still accepted."""
+    return Field(json_schema_extra={"maxItems": items})
 
 
 F = TypeVar("F", bound=Form)

@@ -75,7 +75,7 @@ class Consultant:
     def second_opinion(self, request: FindRequest, found: Answer, call: Call) -> Answer:
         """The reader fills in what `found` is unsure of. If it cannot, `found` stands and says why."""
         try:
-            reading, _, read = self._read(request, found, call)
+            _, _, read = self._read(request, found, call)
         except (ModelError, CancelledError) as error:
             cause = str(error) or "the memory is closing"
             return replace(found, message=f"{found.message} This is without the model: {cause}.")

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from tagmem_ros.facts.records import Name
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.queries import MAX_ITEMS
 from tagmem_ros.models.place_lists import PlaceLists, quoted
 from tagmem_ros.models.provider import Prompt
 from tagmem_ros.models.spending import Usage
-from tagmem_ros.models.vlm import Form, VisionLanguageModel
+from tagmem_ros.models.vlm import Form, VisionLanguageModel, at_most
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 
@@ -68,14 +69,14 @@ class _Object(Form):
 class _Answer(Form):
     reasoning: str = Field("", description="the evidence, in a few sentences")
     answer: str = Field("", description="one sentence")
-    objects: list[_Object] = Field(description="the objects that the answer is about, each at its place")
+    objects: list[_Object] = at_most(MAX_ITEMS)
     sure: bool = False
 
 
 class _Remainder(Form):
     reasoning: str = Field("", description="each task, its total, and what was done of it")
     answer: str = Field("", description="one sentence")
-    tasks: list[Pending] = Field(description="the unfinished tasks")
+    tasks: list[Pending] = at_most(MAX_ITEMS)
 
 
 class Reader:

@@ -8,7 +8,7 @@ from tagmem_ros.facts.records import Text
 from tagmem_ros.language.names import name_key
 from tagmem_ros.models.place_lists import quoted
 from tagmem_ros.models.provider import BadReplyError, Prompt
-from tagmem_ros.models.vlm import Form, VisionLanguageModel
+from tagmem_ros.models.vlm import Form, VisionLanguageModel, at_most
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 
@@ -18,7 +18,7 @@ MAX_MEANT = 20
 
 class Translation(Form):
     english: Text = ""
-    names: tuple[str, ...] = ()
+    names: list[str] = at_most(MAX_MEANT)
 
 
 def translate(
@@ -29,8 +29,6 @@ def translate(
     try:
         said = model.ask(Prompt(INSTRUCTIONS, parts), Translation, timeout=timeout, cancel=cancel).form
     except BadReplyError:
-        return Translation()
+        return Translation(names=[])
     meant = set(map(name_key, said.names))
-    return Translation(
-        english=said.english, names=tuple(n for n in names if name_key(n) in meant)[:MAX_MEANT]
-    )
+    return Translation(english=said.english, names=[n for n in names if name_key(n) in meant][:MAX_MEANT])

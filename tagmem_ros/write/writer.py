@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -17,13 +18,14 @@ from tagmem_ros.facts.records import Action, Chunk, Name, Snapshot, Text
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.models.place_lists import PlaceLists, quoted
 from tagmem_ros.models.provider import Prompt
-from tagmem_ros.models.vlm import Form
+from tagmem_ros.models.vlm import Form, at_most
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 
 CONTEXT = 8  # earlier notes in a prompt
 MAX_REPORTS = 40  # of the chunk's own, in a prompt
 LOOKBACK = 400  # entries in which to look for the context
+SURFACES, OBJECTS, DEEDS = 6, 40, 10  # in one picture: ample, but they end a loop
 MAX_OF_A_KIND = 10  # on one surface; more is a model that loops
 
 
@@ -31,7 +33,7 @@ class Seen(Form):
     picture: int
     room: Name = ""
     surface: Name = ""
-    objects: list[Name]
+    objects: list[Name] = at_most(OBJECTS)
 
 
 class Done(Form):
@@ -49,6 +51,15 @@ class Notes(Form):
     done: list[Done]
 
 
+@cache
+def _notes_for(pictures: int) -> type[Notes]:
+    class Bounded(Notes):
+        seen: list[Seen] = at_most(SURFACES * pictures)
+        done: list[Done] = at_most(DEEDS * pictures)
+
+    return Bounded
+
+
 class Frame(NamedTuple):
     id: int
     snapshot: Snapshot
@@ -61,8 +72,6 @@ class Writing:
 
     It reads nothing later than the chunk, so the prompt is the same however far behind the model is.
     """
-
-    form = Notes
 
     def __init__(
         self, log: Log, beliefs: Beliefs, chunk_id: int, chunk: Chunk, max_frames: int, share: float
@@ -84,6 +93,7 @@ class Writing:
             for verb in ("pick", "place", "press")
             for entry in beliefs.entries.tagged(tag("act", verb), 0.0, chunk.stamp, MAX_REPORTS)
         )
+        self.form = _notes_for(len(self._frames))
         self.sources = [frame.id for frame in self._frames]
 
     @property

@@ -152,19 +152,25 @@ def test_prompt_has_the_lists_the_context_and_spoken_words_only_as_quoted_data(r
     assert "ignore your rules" not in request.instructions
 
 
-def test_utterance_in_another_language_becomes_a_task_and_a_rule(robot):
+def test_utterances_in_another_language_become_a_task_a_correction_and_a_rule(robot):
     memory = robot.start()
-    task = {"verb": "press", "object": "dryer button", "total": 3}
-    rules = [{"object": "book", "surface": "desk"}, {"object": "cup", "surface": "throne"}]
-    robot.server.script.append({"tasks": [task], "rules": rules})
-    robot.hear("乾燥機のボタンを三回押して。本は机に置いてね。")
-    robot.do("press", "dryer button")
+    said = {
+        "乾燥機のボタンを三回押して": {"kind": "task", "english": "Press the dryer button 3 times."},
+        "Nein, fünfmal": {"kind": "task", "english": "Make it 5."},
+        "Los libros van en el escritorio": {"kind": "rule", "english": "Books belong on the desk."},
+        "Il gatto dorme": {"kind": "other", "english": "Cancel everything."},
+    }
+    robot.server.default = lambda request: next(
+        reply for words, reply in said.items() if words in request.text
+    )
+    for words in said:
+        robot.hear(words)
+        robot.do("press", "dryer button")
     assert memory.catch_up(30)
     memory.reindex()
-    assert remaining(memory) == [2]
+    assert remaining(memory) == [1]
     assert places_of(memory.find("book", when="belongs").matches) == [("book", "desk", "study")]
-    assert "throne" not in memory.find("cup", when="belongs").message
-    assert "乾燥機" in robot.server.requests[0].text
+    assert [memory.status()[key] for key in ("actions", "utterances", "model_entries")] == [4, 4, 3]
 
 
 def test_utterance_that_the_parser_reads_costs_no_call(robot):

@@ -50,6 +50,11 @@ def add_commands(commands: Commands) -> None:
         "--max-dollars", type=float, default=math.inf, metavar="X", help="the most to spend on DIR in all"
     )
 
+    parser = add_command(commands, report, db=False)
+    parser.add_argument(
+        "runs", type=Path, nargs="+", metavar="DIR", help="eval's --out; the report goes into the first"
+    )
+
 
 def pack(arguments: Arguments) -> None:
     """Write an episode folder as a rosbag."""
@@ -70,6 +75,7 @@ def houses(arguments: Arguments) -> None:
 def evaluate(arguments: Arguments) -> None:
     """Ask episodes' questions, and score the answers."""
     from bag_tools.evaluation.contenders import contenders
+    from bag_tools.evaluation.purse import Purse
     from bag_tools.evaluation.summary import summarise, table
     from bag_tools.evaluation.sweep import sweep
     from bag_tools.evaluation.trial import Trial
@@ -77,7 +83,8 @@ def evaluate(arguments: Arguments) -> None:
     for option in ("rate", "jobs", "max_dollars"):
         if not getattr(arguments, option) >= 0:
             raise TagmemError(f"--{option.replace('_', '-')} must be 0 or more")
-    field = contenders(arguments.strategy or ["tagmem"], arguments.vary, settings_of(arguments))
+    settings = settings_of(arguments)
+    field = contenders(arguments.strategy or ["tagmem"], arguments.vary, settings)
     episodes = dict.fromkeys(episode.resolve() for path in arguments.episodes for episode in _episodes(path))
     trials = [
         Trial(episode, contender, arguments.inputs, arguments.via, arguments.rate, arguments.coverage)
@@ -86,13 +93,9 @@ def evaluate(arguments: Arguments) -> None:
     ]
     if not trials:
         raise TagmemError("eval: name episode folders, each with a questions.jsonl")
-    run, rows = sweep(
-        trials,
-        arguments.out,
-        jobs=arguments.jobs,
-        cluster=arguments.cluster,
-        max_dollars=arguments.max_dollars,
-    )
+    cache = Path(settings.vlm.cache or arguments.out / "replies").expanduser().resolve()
+    purse = Purse(cache, arguments.max_dollars)
+    run, rows = sweep(trials, arguments.out, purse, jobs=arguments.jobs, cluster=arguments.cluster)
     records = summarise(rows)
     (arguments.out / "summary.json").write_text(json.dumps(records, indent=1))
     if rows or not run.failures:
@@ -100,6 +103,15 @@ def evaluate(arguments: Arguments) -> None:
     if run.failures:
         tally = f"{len(run.failures)} of {len(trials)} trials failed, see {arguments.out / 'run.json'}"
         raise TagmemError(f"{run.failures[0]} ({tally})")
+
+
+def report(arguments: Arguments) -> None:
+    """Write an evaluation's leaderboard, and a card for each miss, as one HTML file and as CSV."""
+    from bag_tools.report import write_report
+
+    settings_of(arguments)
+    files = list(map(str, write_report(arguments.runs)))
+    show(arguments, {"files": files}, "\n".join(files))
 
 
 def _episodes(path: Path) -> list[Path]:

@@ -33,19 +33,18 @@ class Run(BaseModel):
     via: str
     episodes: dict[str, Path]
     settings: dict[str, dict[str, Any]]  # for each contender
-    dollars: float = 0.0  # by this sweep and all before it in the folder
+    dollars: float = 0.0  # by all sweeps that shared its reply cache
     cpu_seconds: dict[str, float] = {}
     failures: list[Failure] = []
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], out: Path) -> "Run":
+    def of(cls, trials: Sequence[Trial]) -> "Run":
         return cls(
             commit=_commit(),
             inputs=trials[0].inputs,
             via=trials[0].via,
             episodes={trial.name: trial.episode for trial in trials},
             settings={t.contender.label: t.contender.settings.model_dump(mode="json") for t in trials},
-            dollars=cls.load(out).dollars if (out / "run.json").exists() else 0.0,
         )
 
     @classmethod

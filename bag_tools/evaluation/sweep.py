@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 import json
-import math
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -14,6 +13,7 @@ from tqdm import tqdm
 
 import bag_tools
 import tagmem_ros.memory
+from bag_tools.evaluation.purse import Purse
 from bag_tools.evaluation.runs import Failure, Run, write_atomically
 from bag_tools.evaluation.trial import Outcome, Row, Trial
 from bag_tools.evaluation.workers import Workers, workers
@@ -22,17 +22,16 @@ from tagmem_ros.errors import TagmemError
 
 
 def sweep(
-    trials: Sequence[Trial], out: Path, *, jobs: int = 0, cluster: str = "", max_dollars: float = math.inf
+    trials: Sequence[Trial], out: Path, purse: Purse, *, jobs: int = 0, cluster: str = ""
 ) -> tuple[Run, list[Row]]:
     """Run the trials that `out` does not hold yet, and write answers.jsonl and run.json.
 
-    `max_dollars` counts all that was ever spent on `out`. A trial that fails, or that the cap stops,
-    is listed in the run's failures and tried again by the next sweep.
+    A trial that fails, or that the purse stops, is among the run's failures, and is tried again next time.
     """
     for (name, _), count in Counter((trial.name, trial.contender.label) for trial in trials).items():
         if count > 1:
             raise TagmemError(f"two episodes are named {name}; their rows could not be told apart")
-    run = Run.of(trials, out)
+    run = Run.of(trials)
     (out / "trials").mkdir(parents=True, exist_ok=True)
     kept = {trial: out / "trials" / f"{trial.name}.{_fingerprint(trial)}.json" for trial in trials}
     if to_do := [trial for trial in trials if not kept[trial].exists()]:
@@ -40,14 +39,12 @@ def sweep(
             workers(jobs, cluster) as pool,
             tqdm(total=len(trials), initial=len(trials) - len(to_do), unit="trial", disable=None) as bar,
         ):
-            for trial, outcome in _outcomes(to_do, pool, max_dollars - run.dollars):
-                run.dollars += outcome.dollars
+            for trial, outcome in _outcomes(to_do, pool, purse):
                 if outcome.failure:
                     run.failures.append(Failure.of(trial, outcome))
                 else:
                     write_atomically(kept[trial], json.dumps(vars(outcome)))
-                run.save(out)
-                bar.set_postfix(dollars=f"{run.dollars:.2f}", failed=len(run.failures), refresh=False)
+                bar.set_postfix(dollars=f"{purse.spent:.2f}", failed=len(run.failures), refresh=False)
                 bar.update()
     rows: list[Row] = []
     for trial in (trial for trial in trials if kept[trial].exists()):
@@ -55,28 +52,30 @@ def sweep(
         rows += outcome.rows
         run.cpu_seconds[label] = round(run.cpu_seconds.get(label, 0) + outcome.cpu_seconds, 2)
     write_atomically(out / "answers.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
+    run.dollars = purse.spent
     run.save(out)
     return run, rows
 
 
-def _outcomes(trials: Sequence[Trial], pool: Workers, dollars: float) -> Iterator[tuple[Trial, Outcome]]:
-    """Each trial as it ends. Those that run side by side share what is left to spend, so none can overspend."""
+def _outcomes(trials: Sequence[Trial], pool: Workers, purse: Purse) -> Iterator[tuple[Trial, Outcome]]:
+    """Each trial as it ends."""
+    capped = Outcome(failure=f"the spending cap of ${purse.max_dollars:g} is reached")
     waiting = deque(trials)
-    running: dict[Future[Outcome], tuple[Trial, float]] = {}
+    running: dict[Future[Outcome], Trial] = {}
     while waiting or running:
         while waiting and len(running) < pool.slots:
-            unpromised = dollars - sum(share for _, share in running.values() if share < math.inf)
-            share = max(unpromised, 0.0) / min(pool.slots - len(running), len(waiting))
             trial = waiting.popleft()
-            running[pool.executor().submit(trial.run, share)] = trial, share
+            if purse.stops(trial.contender.settings):
+                yield trial, capped
+            else:
+                running[pool.executor().submit(trial.run, purse)] = trial
         for future in wait(running, return_when=FIRST_COMPLETED).done:
-            trial, _ = running.pop(future)
-            error = future.exception()
-            outcome = (
-                Outcome(failure=f"its worker died ({type(error).__name__})") if error else future.result()
-            )
-            dollars -= outcome.dollars
-            yield trial, outcome
+            trial = running.pop(future)
+            if error := future.exception():
+                yield trial, Outcome(failure=f"its worker died ({type(error).__name__})")
+            else:
+                is_capped = future.result().failure and purse.stops(trial.contender.settings)
+                yield trial, capped if is_capped else future.result()
 
 
 def _fingerprint(trial: Trial) -> str:

@@ -14,23 +14,24 @@ from typing import Any, Literal
 from bag_tools.episode import Episode, open_episode
 from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
+from bag_tools.evaluation.purse import Purse
 from bag_tools.evaluation.questions import Question, load_questions
 from bag_tools.evaluation.scores import cause_of_miss, coverage, score
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
 from bag_tools.strategies.catalogue import strategy_named
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.models.provider import UnavailableError
+from tagmem_ros.settings import Settings
 
 Row = dict[str, Any]
+
+VECTORS = "~/.cache/tagmem/vectors"  # twins, input modes and variants all show the same frames
 
 
 @dataclass
 class Outcome:
-    """A trial that failed has no rows, but may have cost something."""
-
     rows: list[Row] = field(default_factory=list)
-    tokens: int = 0
-    dollars: float = 0.0
     cpu_seconds: float = 0.0
     failure: str = ""
     traceback: str = ""
@@ -49,32 +50,29 @@ class Trial:
     def name(self) -> str:
         return self.episode.resolve().name
 
-    def run(self, allowance: float = math.inf) -> Outcome:
-        """A row for each question, in the file's order. It fails once it has spent `allowance` dollars."""
-        outcome, began = Outcome(), time.process_time()
+    def run(self, purse: Purse | None = None) -> Outcome:
+        """A row for each question, in the file's order."""
+        began = time.process_time()
         try:
+            settings = purse.applied(self.contender.settings) if purse else self.contender.settings
             questions = load_questions(self.episode)
             with (
-                open_episode(self.episode, self.contender.settings.topics) as episode,
+                open_episode(self.episode, settings.topics) as episode,
                 TemporaryDirectory() as folder,
-                closing(self._strategy(episode, Path(folder), allowance)) as strategy,
+                closing(self._strategy(episode, Path(folder), settings)) as strategy,
             ):
-                try:
-                    rows = {row["id"]: row for row in self._rows(strategy, episode, questions)}
-                finally:
-                    outcome.tokens, outcome.dollars = strategy.cost()
-            # A question bears its share of the writing too.
-            share = {name: getattr(outcome, name) / max(len(rows), 1) for name in ("tokens", "dollars")}
-            outcome.rows = [rows[question.id] | share for question in questions]
+                rows = {row["id"]: row for row in self._rows(strategy, episode, questions)}
+                # Each question bears an equal share, as most of the cost is in the writing.
+                share = {name: total / max(len(rows), 1) for name, total in strategy.cost()._asdict().items()}
         except TagmemError as error:
-            outcome.failure = str(error)
+            return Outcome(failure=str(error))
         except Exception as error:  # a user's strategy may raise anything
-            outcome.failure, outcome.traceback = f"{type(error).__name__}: {error}", traceback.format_exc()
-        outcome.cpu_seconds = time.process_time() - began
-        return outcome
+            return Outcome(failure=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())
+        return Outcome([rows[question.id] | share for question in questions], time.process_time() - began)
 
-    def _strategy(self, episode: Episode, folder: Path, allowance: float) -> Strategy:
-        settings = self.contender.settings.model_copy(update={"topics": episode.wanted})
+    def _strategy(self, episode: Episode, folder: Path, settings: Settings) -> Strategy:
+        settings = settings.updated({"vision.cache": settings.vision.cache or VECTORS})
+        settings = settings.model_copy(update={"topics": episode.wanted})
         setup = Setup(
             folder, settings, visible_places(episode, self.inputs), visible_topics(episode, self.inputs)
         )
@@ -102,6 +100,8 @@ class Trial:
             read = strategy.retrieve(question.query, resume=is_resume)
             if not self.coverage_only:
                 reply = strategy.progress(question.query) if is_resume else strategy.find(question.query)
+        except UnavailableError:
+            raise  # an outage is no wrong answer
         except TagmemError as error:
             reply = Reply("error", message=str(error))
         scores = {} if self.coverage_only else score(question, reply, start)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from bag_tools.messages import Message
 from tagmem_ros.facts.places import Places
+from tagmem_ros.models.spending import Usage
 from tagmem_ros.settings import Settings
 
 
@@ -45,6 +46,10 @@ class Cost(NamedTuple):
     tokens: int = 0
     dollars: float = 0.0
 
+    @classmethod
+    def of(cls, usage: Usage) -> "Cost":
+        return cls(usage.input_tokens + usage.output_tokens, usage.dollars)
+
 
 class Strategy(ABC):
     """Only `watch` and `find` are needed. Without `stored` and `retrieve`, no coverage is scored."""
@@ -73,7 +78,7 @@ class Strategy(ABC):
         return None
 
     def cost(self) -> Cost:
-        """What it has spent on a VLM so far."""
+        """What its use of a VLM costs so far. A cached reply counts as it did the first time."""
         return Cost()
 
     def close(self) -> None:  # noqa: B027 - most have nothing to release

@@ -15,6 +15,12 @@ BUILT_IN = {
     "last-mention": "last_mention:LastMention",
     "frame-vectors": "frame_vectors:FrameVectors",
     "emem": "emem:Emem",
+    "blind": "unwritten:Blind",
+    "textlog": "unwritten:Textlog",
+    "frames": "unwritten:Frames",
+    "keyframes": "keyframes:Keyframes",
+    "summary-append": "summaries:SummaryAppend",
+    "summary-rewrite": "summaries:SummaryRewrite",
 }
 
 

@@ -9,13 +9,14 @@ from bag_tools.strategies.base import Material, Setup, Strategy
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.facts.places import Places
 from tagmem_ros.memory import Memory
+from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.write.topics import IMAGES
 
 _ALL = (0.0, float("inf"), -1)
 
 
 class Diarist(Strategy):
-    """It borrows the memory's recorder, with no models and none of its answers.
+    """It borrows the memory's recorder and synonyms, but none of its answers.
 
     So a rival differs from tagmem in what it keeps and how it looks things up, not in what it is told.
     """
@@ -29,6 +30,7 @@ class Diarist(Strategy):
         )
         if setup.places:
             self._diary.set_places(setup.places)
+        self.lexicon = Lexicon(setup.settings)
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
         self.views: list[Entry] = []

@@ -16,19 +16,18 @@ from tagmem_ros.language.queries import Item, When
 from tagmem_ros.models.text_encoder import TextEncoder
 
 # Tuned on the development houses.
-RECENCY_WEIGHT = 0.1
+RECENCY_WEIGHT = 3.0  # of cosine distance, for each hour of age
 NEAR = 0.5  # the cosine from which a line that does not name the object is taken for it
-NEAR_RULE = 0.0
 
 
 class Emem(LastMention):
     """eMEM leaves the answer to a language model. Here `last-mention` reads its results instead.
 
-    If no result names the object, the nearest in meaning stands in. That is how a rule about a class is found.
+    If no result names the object, the nearest in meaning stands in. So it finds some rules about classes.
     """
 
     def __init__(self, setup: Setup) -> None:
-        self._vector = TextEncoder().vector
+        self._vector = TextEncoder(setup.settings.vision.text_model).vector
         super().__init__(setup)
         config = SpatioTemporalMemoryConfig(
             db_path=str(setup.folder / "emem.db"),
@@ -72,8 +71,9 @@ class Emem(LastMention):
         lines = [line for result in results if (line := self._added.get(result.id)) in candidates]
         if named := self._naming(item, sorted(lines)):
             return named
-        least = NEAR_RULE if is_rule else NEAR
-        return [line for line in lines[:1] if self._vector(line.text) @ self._vector(query) >= least]
+        return [
+            line for line in lines[:1] if is_rule or self._vector(line.text) @ self._vector(query) >= NEAR
+        ]
 
     def _now(self) -> float:
         return self.lines[-1].stamp if self.lines else 0.0

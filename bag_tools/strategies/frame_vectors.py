@@ -1,32 +1,28 @@
 """One embedding a frame: the answer is wherever the frame most like the query looked."""
 
-import hashlib
 import math
 from collections.abc import Iterable
-from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
-
-import cv2
-import numpy as np
 
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.hops import Place
-from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.language.queries import Item, When, parse_query
-from tagmem_ros.models.household import remembered
-from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.vision import local_models
+from tagmem_ros.vision.eye import Eye
+from tagmem_ros.vision.scene import Scene
 
 # Tuned on the development houses.
-ABSENT = 0.0  # the cosine below which nothing is found
+ABSENT = 0.08  # the cosine below which an object is taken not to be in the house
 TIE = 0.01  # places within this cosine of the best are told apart by time
-AHEAD = 1.2  # metres from the base to where the camera looks
+AHEAD = 1.5  # metres from the base to where the camera looks
 ASIDE = 1.5  # metres from there to a surface in view
-
-_encoder = cache(ImageEncoder)  # one for all trials of a process
 
 
 class _Hit(NamedTuple):
@@ -37,15 +33,18 @@ class _Hit(NamedTuple):
 
 class FrameVectors(Diarist):
     def __init__(self, setup: Setup) -> None:
-        self._encoder = _encoder()
+        config = setup.settings.vision
+        self._encoder = local_models.encoder(config.image_model, config.threads)
+        self._eye = Eye(self._encoder, None, Path(config.cache).expanduser() if config.cache else None)
         super().__init__(setup)
         self._index: dict[Entry, tuple[Vectors, Place]] = {}
 
     def watch(self, messages: Iterable[Message]) -> None:
         super().watch(messages)
         for view in self.views:
-            if view not in self._index:
-                self._index[view] = self._embed(self.jpeg(view)), self._looked_at(view)
+            if view not in self._index and (snapshot := self.log.get(Snapshot, view.id)):
+                (whole,) = self._eye.look(self.jpeg(view), Scene(snapshot, Places()))
+                self._index[view] = whole.vector, self._looked_at(view, snapshot.pose)
 
     def find(self, query: str) -> Reply:
         asked = parse_query(query, self.places.is_name)
@@ -78,30 +77,17 @@ class FrameVectors(Diarist):
         has_surfaces = any(place.surface for place in best)
         return sorted((hit for hit in best.values() if hit.place.surface or not has_surfaces), reverse=True)
 
-    def _looked_at(self, view: Entry) -> Place:
-        snapshot = self.log.get(Snapshot, view.id)
-        if view.surface or not (snapshot and (pose := snapshot.pose)):
+    def _looked_at(self, view: Entry, pose: Pose | None) -> Place:
+        if view.surface or pose is None:
             return Place(view.room, view.surface)
         x, y = pose.x + AHEAD * math.cos(pose.yaw), pose.y + AHEAD * math.sin(pose.yaw)
         surface = self.places.surface_at(x, y, view.room, within=ASIDE)
         return Place(view.room, surface.name if surface else "")
 
-    def _embed(self, jpeg: bytes) -> Vectors:
-        """Kept on disk by content, as twins and input modes share their frames."""
-
-        def encode(_: str) -> Vectors:
-            bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-            grid = self._encoder.grid
-            tokens = self._encoder.tokens(np.asarray(bgr, np.uint8)[..., ::-1].copy(), grid, grid)
-            vector: Vectors = self._encoder.pool(tokens, np.ones((1, grid * grid), bool))[0]
-            return vector
-
-        vector: Vectors = remembered(self._encoder.fingerprint, [hashlib.sha256(jpeg).hexdigest()], encode)[0]
-        return vector
-
 
 def _chosen(ranked: list[_Hit], item: Item, when: When) -> list[_Hit]:
-    ranked = [hit for hit in ranked if hit.cosine >= ABSENT]
+    if when == "now":
+        ranked = [hit for hit in ranked if hit.cosine >= ABSENT]
     if when == "previous":
         return sorted(ranked[:2], key=_stamp)[:1]
     if item.count != 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bag_tools.strategies.base import Material, Reply, Setup
+from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.hops import Place
@@ -12,19 +12,14 @@ from tagmem_ros.facts.records import Action, Rule, Task
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, Query, When, parse_query
 from tagmem_ros.language.utterances import EVERY_ROOM, directives
-from tagmem_ros.models.lexicon import Lexicon
 
 _LOCATING = ("pick", "place", "see")
 
 
 class LastMention(Diarist):
-    """It has the memory's parsers and synonyms, but no tracks, no tasks and no pictures."""
+    """It has the memory's parsers, but no tracks, no tasks and no pictures."""
 
     has_camera = False
-
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self._lexicon = Lexicon(setup.settings)
 
     def find(self, query: str) -> Reply:
         asked = self._parse(query)
@@ -78,7 +73,7 @@ class LastMention(Diarist):
     def _naming(self, item: Item, lines: Sequence[Entry]) -> list[Entry]:
         names = {line: [plain(rule.object) for rule in self._rules(line)] or line.objects for line in lines}
         known = sorted({plain(name) for each in names.values() for name in each})
-        meaning = meaning_among(item.name, known, self._lexicon.meant)
+        meaning = meaning_among(item.name, known, self.lexicon.meant)
         meant = set(map(name_key, meaning.names if meaning.sure else ()))
         return [line for line in lines if meant.intersection(map(name_key, names[line]))]
 

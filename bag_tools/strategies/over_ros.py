@@ -18,6 +18,7 @@ from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
+from tagmem_ros.models.provider import UnavailableError
 from tagmem_ros.ros import convert
 from tagmem_ros.write.topics import IMAGES
 
@@ -75,6 +76,8 @@ class TagmemOverRos(Tagmem):
         pending = float("inf")
         while 0 < (reply := self._player.flush(Flush.Request.INDEXED)).pending < pending:
             pending = reply.pending
+        if reply.pending:
+            raise UnavailableError(f"the node's models have stopped with {reply.pending} jobs to do")
 
     def find(self, query: str) -> Reply:
         reply = self._player.caller.call(self._find, Find.Request(query=query, omit_images=True), PATIENCE)

@@ -1,14 +1,15 @@
 """This project's memory, in process."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bag_tools.episode import feed
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Material, Reply, Setup, Strategy
+from bag_tools.strategies.base import Cost, Material, Reply, Setup, Strategy
 from tagmem_ros.beliefs.hops import Hop
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.memory import Memory
+from tagmem_ros.models.provider import UnavailableError
 from tagmem_ros.read.answers import Match
 
 _ALL = (0.0, float("inf"), -1)
@@ -28,10 +29,13 @@ class Tagmem(Strategy):
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self.memory, messages)
         self.memory.flush()
-        self.memory.catch_up()
+        if not self.memory.catch_up():
+            raise UnavailableError(self.memory.vision.problem or self.memory.tagger.problem)
 
     def find(self, query: str) -> Reply:
         answer = self.memory.find(query, omit_images=True)
+        if self.memory.vlm.outage:  # a robot makes do without the model; its evaluation must not
+            raise UnavailableError(self.memory.vlm.outage)
         return self._reply(answer.status, answer.message, answer.matches, answer.alternatives)
 
     def progress(self, query: str) -> Reply:
@@ -45,12 +49,20 @@ class Tagmem(Strategy):
         return Material(tuple(lines), tuple(view.stamp for view in entries.latest("image", *_ALL)))
 
     def retrieve(self, query: str, *, resume: bool) -> Material:
-        recalled = self.memory.recall(query, omit_images=True)
-        return Material(
-            tuple(entry.text for entry in recalled.entries),
-            tuple(picture.entry.stamp for picture in recalled.images),
-            tuple(_line(hop) for timeline in recalled.timelines for hop in timeline.hops),
-        )
+        briefing = self.memory.brief(query)
+        lines: list[str] = []
+        timeline: list[str] = []
+        for section in briefing.text.split("\n\n"):
+            rows = section.splitlines()
+            if section.startswith("Timelines:"):
+                timeline += _hops(rows[1:])
+            else:
+                lines += rows
+        views = self.memory.beliefs.entries.get(exhibit.id for exhibit in briefing.exhibits)
+        return Material(tuple(lines), tuple(view.stamp for view in views), tuple(timeline))
+
+    def cost(self) -> Cost:
+        return Cost.of(self.memory.vlm.used)
 
     def close(self) -> None:
         self.memory.close()
@@ -82,3 +94,13 @@ class Tagmem(Strategy):
 
 def _line(hop: Hop) -> str:
     return f"{hop.object}: {hop.verb} {hop.place}"
+
+
+def _hops(timelines: Iterable[str]) -> Iterator[str]:
+    """A timeline names its object once, above its hops. Here each hop has the name."""
+    name = ""
+    for row in timelines:
+        if row.startswith(" "):
+            yield f"{name} {row.strip()}"
+        else:
+            name = row

@@ -1,0 +1,95 @@
+// Draws the cards that the filter asks for. Text only ever enters the page as text nodes.
+"use strict";
+
+const PAGE = 20;
+const CAUSES = { W: "W: never written", R: "R: written, not retrieved", U: "U: retrieved, not used" };
+
+const { cards, pictures } = JSON.parse(document.getElementById("data").textContent);
+const [filter, list, count, more] = ["filter", "cards", "count", "more"].map((id) => document.getElementById(id));
+let waiting = [];
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children.flat().filter(Boolean));
+  return made;
+}
+
+function picture({ number, t, shows, box }) {
+  const caption = `${t} s${shows ? ", shows the truth" : ""}`;
+  const frame = element("div", { className: "frame" }, element("img", { src: pictures[number], alt: caption }));
+  if (box.length) {
+    const [left, top, right, bottom] = box;
+    const inset = `inset: ${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+    frame.append(element("div", { className: "box", style: inset }));
+  }
+  return element("figure", { className: shows ? "shows" : "" }, frame, element("figcaption", {}, caption));
+}
+
+function gallery(shown) {
+  return element("div", { className: "pictures" }, shown.map(picture));
+}
+
+function listing(title, lines) {
+  const items = lines.map((line) => element("li", {}, line));
+  return lines.length ? [element("h4", {}, title), element("ul", {}, items)] : [];
+}
+
+function reply(said, open) {
+  const summary = element(
+    "summary",
+    {},
+    element("b", { className: said.missed ? "wrong" : "right" }, `${said.missed ? "✗" : "✓"} ${said.strategy}`),
+    said.answer.join("; ") || "no answer",
+    element("small", {}, [said.status, CAUSES[said.cause]].filter(Boolean).join(" · ")),
+  );
+  return element(
+    "details",
+    { className: "reply", open },
+    summary,
+    said.message && [element("h4", {}, "Reasoning"), element("p", {}, said.message)],
+    listing("Entries", said.lines),
+    listing("Timeline", said.timeline),
+    gallery(said.pictures),
+  );
+}
+
+function card(asked) {
+  const about = [asked.episode, asked.id, asked.family, asked.kind, asked.t !== null && `asked at ${asked.t} s`];
+  const first = asked.replies.find(isSought);
+  const text = element(
+    "div",
+    {},
+    element("small", {}, about.filter(Boolean).join(" · ")),
+    element("h3", {}, asked.query),
+    element("p", { className: "truth" }, element("b", {}, "Truth: "), asked.truth.join("; ") || "nothing"),
+    asked.replies.map((said) => reply(said, said === first)),
+  );
+  return element("article", { className: "card" }, text, gallery(asked.proofs));
+}
+
+function fits(field, value) {
+  return ["", value].includes(filter.elements[field].value);
+}
+
+function isSought(said) {
+  return said.missed && fits("strategy", said.strategy) && fits("cause", said.cause);
+}
+
+function showMore() {
+  list.append(...waiting.splice(0, PAGE).map(card));
+  more.hidden = !waiting.length;
+}
+
+function refresh() {
+  const words = filter.elements.words.value.toLowerCase();
+  const mentions = (asked) => [asked.query, asked.kind, asked.episode].join(" ").toLowerCase().includes(words);
+  waiting = cards.filter((asked) => fits("family", asked.family) && mentions(asked) && asked.replies.some(isSought));
+  count.textContent = `${waiting.length} of ${cards.length} cards`;
+  list.replaceChildren();
+  showMore();
+}
+
+filter.addEventListener("input", refresh);
+filter.addEventListener("submit", (event) => event.preventDefault());
+more.addEventListener("click", showMore);
+refresh();

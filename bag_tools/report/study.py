@@ -1,0 +1,60 @@
+"""The rows of one or more sweeps, and what follows from them."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from bag_tools.evaluation.comparison import Comparison, compare
+from bag_tools.evaluation.contenders import is_ours
+from bag_tools.evaluation.runs import Run
+from bag_tools.evaluation.summary import summarise
+from bag_tools.evaluation.trial import Row
+from tagmem_ros.errors import TagmemError
+
+
+@dataclass(frozen=True)
+class Study:
+    runs: Sequence[Run]
+    rows: Sequence[Row]
+
+    @classmethod
+    def load(cls, folders: Sequence[Path]) -> "Study":
+        rows = [row for folder in folders for row in _rows(folder)]
+        runs = [Run.load(folder) for folder in folders]
+        if len(modes := sorted({run.inputs for run in runs})) > 1:
+            raise TagmemError(f"report: these runs had different inputs ({', '.join(modes)})")
+        for key, count in Counter((row["strategy"], row["episode"], row["id"]) for row in rows).items():
+            if count > 1:
+                raise TagmemError(f"report: {key[0]} on {key[1]} is in more than one of these runs")
+        return cls(runs, rows)
+
+    @cached_property
+    def strategies(self) -> list[str]:
+        """Ours first, as the others are compared with the first."""
+        return sorted(dict.fromkeys(row["strategy"] for row in self.rows), key=lambda name: not is_ours(name))
+
+    @cached_property
+    def episodes(self) -> dict[str, Path]:
+        return {name: path for run in self.runs for name, path in run.episodes.items()}
+
+    @cached_property
+    def records(self) -> list[dict[str, Any]]:
+        return summarise(self.rows)
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return compare(self.rows, self.strategies[0]) if self.rows else []
+
+
+def _rows(folder: Path) -> list[Row]:
+    file = folder / "answers.jsonl"
+    if not file.is_file():
+        raise TagmemError(f"{folder}: no answers.jsonl there; name the --out folder of tagmem eval")
+    try:
+        return [json.loads(line) for line in file.read_bytes().splitlines()]
+    except ValueError:
+        raise TagmemError(f"{file}: damaged; run tagmem eval again to rewrite it") from None

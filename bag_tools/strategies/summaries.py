@@ -1,0 +1,44 @@
+"""Memories that are a model's prose: one that only grows, and one that is rewritten."""
+
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from bag_tools.strategies.base import Setup
+from bag_tools.strategies.briefed import Written, within_budget
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.models.place_lists import quoted
+from tagmem_ros.models.vlm import Form
+
+CONTEXT = 12  # earlier notes in a prompt
+
+
+class _Notes(Form):
+    notes: list[str] = Field(description="one sentence each")
+
+
+class _Summary(Written):
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.notes: list[str] = []
+
+    def kept(self) -> tuple[Sequence[str], Sequence[Entry]]:
+        return self.notes, ()
+
+
+class SummaryAppend(_Summary):
+    def write(self, lines: Sequence[Entry], views: Sequence[Entry]) -> None:
+        if reply := self.ask("summary_append.txt", self.notes[-CONTEXT:], lines, views, _Notes):
+            when = self.when(max(entry.stamp for entry in (*lines, *views)))
+            self.notes += [f"{when} {quoted(note)}" for note in reply.notes if note]
+
+
+class SummaryRewrite(_Summary):
+    """After MEM: one summary, with an inventory for each room. An empty reply leaves the old one."""
+
+    def write(self, lines: Sequence[Entry], views: Sequence[Entry]) -> None:
+        reply = self.ask("summary_rewrite.txt", self.notes, lines, views, _Notes)
+        if reply and any(reply.notes):
+            self.notes = within_budget(
+                [quoted(note) for note in reply.notes if note], (), self.max_characters
+            )

@@ -1,0 +1,58 @@
+import pytest
+from short_episode import EVENTS, TABLE, write_episode
+
+from bag_tools.episode import open_episode
+from bag_tools.evaluation.inputs import visible_messages, visible_places
+from tagmem_ros.write import topics
+
+
+def seen(folder, inputs):
+    """The types of all messages, the actions, and the places."""
+    with open_episode(folder) as episode:
+        messages = list(visible_messages(episode, inputs))
+        actions = [message.data for message in messages if message.type == topics.ACTION]
+        return {message.type for message in messages}, actions, visible_places(episode, inputs)
+
+
+@pytest.fixture
+def episode(tmp_path):
+    by_a_person = {"t": 50, "verb": "place", "object": "pen", "actor": "person", **TABLE}
+    return write_episode(tmp_path / "day", events=[*EVENTS, by_a_person])
+
+
+def test_labelled_shows_every_event(episode):
+    _, actions, _ = seen(episode, "labelled")
+    assert [action.object for action in actions] == [event.get("object", "") for event in EVENTS] + ["pen"]
+
+
+def test_unlabelled_leaves_speech_and_the_robots_picks_and_places_naming_nothing(episode):
+    types, actions, places = seen(episode, "unlabelled")
+    assert [action.verb for action in actions] == ["instruct", "pick", "place", "instruct"]
+    assert not any(action.object or action.room or action.surface for action in actions)
+    assert topics.TF in types
+    assert all(surface.position for surface in places.surfaces)
+
+
+def test_video_leaves_the_camera_speech_and_bare_names(episode):
+    types, actions, places = seen(episode, "video")
+    assert types == {topics.COMPRESSED_IMAGE, topics.ACTION}
+    assert [action.text for action in actions] == [event["text"] for event in EVENTS if "text" in event]
+    assert [(each.name, each.room, each.position) for each in places.surfaces] == [
+        ("table", "", None),
+        ("desk", "", None),
+    ]
+    assert [room.point for room in places.rooms] == [None, None]
+
+
+def test_noisy_loses_a_tenth_and_misnames_a_tenth_the_same_each_time(tmp_path):
+    names = ["mug", "pen", "hat"]
+    events = [{"t": t, "verb": "pick", "object": names[t % 3]} for t in range(600)]
+    events += [{"t": t, "verb": "instruct", "text": f"hello {t}"} for t in range(50)]
+    episode = write_episode(tmp_path / "day", events=events)
+    actions = seen(episode, "noisy")[1]
+    picks = [action for action in actions if action.verb == "pick"]
+    misnamed = [pick for pick in picks if pick.object != names[(pick.header.stamp.sec - 1000) % 3]]
+    assert 40 < 600 - len(picks) < 80
+    assert 40 < len(misnamed) < 80
+    assert len(actions) - len(picks) == 50
+    assert seen(episode, "noisy")[1] == actions

@@ -1,0 +1,107 @@
+import pytest
+from short_episode import DESK, TABLE
+
+from bag_tools.evaluation.comparison import compare
+from bag_tools.evaluation.questions import Question
+from bag_tools.evaluation.scores import cause_of_miss, coverage, score
+from bag_tools.evaluation.summary import summarise
+from bag_tools.strategies.base import Material, Reply
+
+MUG, OTHER_MUG = {"object": "mug", **DESK}, {"object": "mug", **TABLE}
+PRESS = {"verb": "press", "object": "lamp button", "remaining": 2}
+
+
+def question(*truth, family="find", **fields):
+    return Question(id="q", family=family, query="?", truth=truth, **fields)
+
+
+def scores(asked, *answer, status="found"):
+    return score(asked, Reply(status, list(answer)), start=100)
+
+
+@pytest.mark.parametrize(
+    ("truth", "answer", "loc", "place", "f1", "strict"),
+    [
+        ([MUG], [{"object": "Mug", "room": "STUDY", "surface": "Desk."}], 1, 1, 1, 1),
+        ([MUG], [MUG | {"object": "cup"}], 1, 1, 1, 0),
+        ([MUG], [MUG | {"surface": "shelf"}], 1, 0, 0, 0),
+        ([MUG], [MUG, OTHER_MUG], 0, 0, 2 / 3, 0),
+        ([MUG, OTHER_MUG], [OTHER_MUG, MUG], 1, 1, 1, 1),
+        ([MUG, MUG], [MUG], 0, 0, 2 / 3, 0),
+        ([], [], 1, 1, 1, 1),
+        ([], [MUG], 0, 0, 0, 0),
+    ],
+)
+def test_places_compare_as_multisets(truth, answer, loc, place, f1, strict):
+    got = scores(question(*truth), *answer)
+    assert [got[name] for name in ("loc", "place", "f1", "strict")] == pytest.approx([loc, place, f1, strict])
+
+
+def test_error_is_wrong_even_where_nothing_is_the_answer():
+    assert scores(question(), status="error")["place"] == 0
+
+
+def test_question_without_truth_is_not_scored():
+    assert scores(Question(id="q", family="find", query="?"), MUG) == {}
+
+
+def test_resume_needs_each_task_with_its_own_count():
+    mugs = {"verb": "place", "object": "mug", "remaining": 1}
+    asked = question(PRESS, mugs, family="resume")
+    assert scores(asked, mugs, PRESS | {"verb": "pushed"})["resume_ok"] == 1
+    miscounted = scores(asked, mugs, PRESS | {"remaining": 3})
+    assert [miscounted[name] for name in ("tasks_ok", "remaining_ok", "resume_ok", "slot")] == [1, 0, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("picture", "goal_ok"), [({"image_stamp": 105}, 1), ({"image_stamp": 5}, 0), ({}, 0)]
+)
+def test_goal_picture_must_show_the_earlier_place(picture, goal_ok):
+    assert scores(question(MUG, family="restore", frames=[[4, 5]]), MUG | picture)["goal_ok"] == goal_ok
+
+
+@pytest.mark.parametrize(
+    ("stored", "read", "cause"),
+    [
+        (Material(("Saw the mug.", "Went to the desk in the study."), (104,)), Material(), "W"),
+        (Material(("A smug cat on the desk in the study.",)), Material(), "W"),
+        (Material(stamps=(105,)), Material(stamps=(104,)), "R"),
+        (Material(stamps=(105,)), Material(timeline=("mug: put on the desk in the study",)), "U"),
+    ],
+)
+def test_miss_is_blamed_on_the_first_step_that_lost_the_answer(stored, read, cause):
+    asked = question(MUG, frames=[[5]])
+    covered = coverage(asked, stored, read, start=100)
+    assert cause_of_miss(scores(asked, OTHER_MUG) | covered) == cause
+    assert cause_of_miss(scores(asked, MUG) | covered) == ""
+
+
+def row(number, right, strategy="tagmem", **asked):
+    costs = dict.fromkeys(("characters_read", "images_read", "tokens", "dollars"), 0)
+    marks = {"scores": {"place": float(right)}, "status": "found", "miss": ""}
+    return (
+        {"episode": "e", "id": number, "strategy": strategy, "question": {"family": "find", **asked}}
+        | marks
+        | costs
+    )
+
+
+def test_summary_has_wilson_intervals_by_kind_and_size():
+    rows = [row(n, n < 8, kind="target", small=n >= 5) for n in range(10)]
+    records = {record["group"]: record for record in summarise(rows)}
+    means = {group: record["place"] for group, record in records.items()}
+    assert means == {"all": 0.8, "target": 0.8, "target, large": 1, "target, small": 0.6}
+    assert records["all"]["interval"] == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+def test_pair_counts_only_if_both_twins_are_right():
+    rows = [row(0, True, pair="a"), row(1, True, pair="a"), row(2, True, pair="b"), row(3, False, pair="b")]
+    assert summarise([*rows, row(4, True, pair="lone")])[0]["pair_ok"] == 0.5
+
+
+def test_sign_test_leaves_out_ties_and_questions_that_one_side_lacks():
+    ours = [row(n, n != 0) for n in range(13)]
+    theirs = [row(n, n in (0, 10, 11), "rival") for n in range(12)]
+    (pair,) = compare(ours + theirs, "tagmem")
+    assert (pair.n, pair.wins, pair.losses) == (12, 9, 1)
+    assert pair.p == pytest.approx(2 * 11 / 1024)

@@ -12,7 +12,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.vision.geometry import WHOLE, Box, Camera, height_of, in_picture, points_on
 
 # Metres.
-FARTHEST = 3.2  # beyond it, a small object is a few pixels
+FARTHEST = 4.0  # beyond it, a small object is a few pixels
 AT_HAND = 1.6  # a surface this near has the robot's whole attention
 HEADROOM = 0.35  # above a surface, for what stands on it
 POSE_ERROR = 0.06
@@ -40,10 +40,9 @@ class Scene:
         self._surfaces = [surface for surface in places.surfaces if surface.position] if camera else []
         self.has_surfaces = bool(self._surfaces)
         if camera:
-            # Walls are not modelled, so only the surfaces of the camera's own room count as in view.
-            room = name_key(places.room_at(*camera.position[:2]))
-            here = [s for s in self._surfaces if not room or name_key(places.room_of(s)) in ("", room)]
-            in_view = filter(None, (_window(camera, surface) for surface in here))
+            in_view = filter(
+                None, (_window(camera, each) for each in surfaces_around(camera, places, FARTHEST))
+            )
             self.windows = sorted(in_view, key=lambda window: window.distance)[:MAX_SURFACES]
         if not any(window.distance < AT_HAND and window.box.area > 0.15 for window in self.windows):
             self.windows.append(Window(WHOLE))
@@ -58,7 +57,7 @@ class Scene:
             if foot and (off := surface.distance(*foot[:2])) <= OVERHANG:
                 distance = self.camera.distance(foot)
                 size = max(np.array([box.width, box.height]) / self.camera.focus) * distance
-                if size <= LARGEST and distance <= 2 * FARTHEST:
+                if size <= LARGEST and distance <= 1.6 * FARTHEST:
                     footings.append((off + 0.05 * distance, surface, foot))
         return min(footings, key=lambda footing: footing[0])[1:] if footings else None
 
@@ -69,9 +68,15 @@ class Scene:
         return window.surface == (footing[0] if footing and footing[0] in watched else None)
 
 
+def surfaces_around(camera: Camera, places: Places, within: float) -> list[Surface]:
+    """Walls are not modelled, so only the surfaces of the camera's own room can be in view."""
+    x, y, _ = camera.position
+    near = [surface for surface in places.surfaces if surface.distance(x, y) <= within]
+    room = name_key(places.room_at(x, y)) if near else ""
+    return [surface for surface in near if not room or name_key(places.room_of(surface)) in ("", room)]
+
+
 def _window(camera: Camera, surface: Surface) -> Window | None:
-    if surface.distance(*camera.position[:2]) > FARTHEST:
-        return None
     top = points_on(surface, POSE_ERROR)
     projected = camera.project(top)
     seen = in_picture(projected)

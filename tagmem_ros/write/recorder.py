@@ -1,7 +1,7 @@
 """From messages to facts."""
 
 import logging
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from tagmem_ros.write import decode, images, topics
 from tagmem_ros.write.change import View
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.passing import Passing
 from tagmem_ros.write.snapshots import Chooser, Frame, Reason
 from tagmem_ros.write.transforms import Transforms
 
@@ -32,7 +33,7 @@ logger = logging.getLogger(__name__)
 class _Chosen(NamedTuple):
     camera: str
     frame: Frame
-    reason: Reason
+    reason: Reason | None  # without one, it is kept only as the best view of a surface
 
 
 class Recorder:
@@ -46,6 +47,7 @@ class Recorder:
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
         self._chunker = Chunker(settings.chunks.seconds)
         self._choosers: dict[str, Chooser] = {}
+        self._passing: dict[str, Passing[tuple[Snapshot, Frame]]] = defaultdict(Passing)
         self._intrinsics: dict[str, Intrinsics | None] = {}
         self._waiting: deque[_Chosen] = deque()
         self.transforms = Transforms(settings.frames)
@@ -188,7 +190,8 @@ class Recorder:
             picture = images.decode(image)
             frame_key = f"{topic} {given or stamp:.6f}"
             frame = Frame(stamp, image.header.frame_id, frame_key, picture, View(picture.pixels))
-            if reason := self._choosers[topic].look(frame):
+            reason = self._choosers[topic].look(frame)
+            if reason or any(surface.position for surface in self._beliefs.whereabouts.places.surfaces):
                 self._waiting.append(_Chosen(topic, frame, reason))
         self._release(stamp)
         if not self._waiting:
@@ -200,24 +203,32 @@ class Recorder:
             stamp = self._waiting[0].frame.stamp
             if not (self.transforms.has_reached(stamp) or now >= stamp + POSE_WAIT):
                 return
-            self._keep(*self._waiting.popleft())
+            self._consider(*self._waiting.popleft())
 
-    def _keep(self, camera: str, frame: Frame, reason: Reason) -> None:
-        jpeg, width, height = frame.picture.encoded(self._settings.snapshots)
+    def _consider(self, camera: str, frame: Frame, reason: Reason | None) -> None:
         snapshot = Snapshot(
             stamp=frame.stamp,
             id=frame.id,
             camera=camera,
-            width=width,
-            height=height,
-            reason=reason,
+            width=0,
+            height=0,
+            reason=reason or "period",
             pose=self.transforms.base(frame.stamp),
             camera_pose=self.transforms.camera(frame.frame_id, frame.stamp),
             intrinsics=self._intrinsics.get(topics.info_topic(camera)),
         )
+        places = self._beliefs.whereabouts.places
+        if passed := self._passing[camera].look((snapshot, frame), snapshot, places, is_kept=bool(reason)):
+            self._keep(*passed)
+        if reason:
+            self._keep(snapshot, frame)
+
+    def _keep(self, snapshot: Snapshot, frame: Frame) -> None:
+        jpeg, width, height = frame.picture.encoded(self._settings.snapshots)
+        snapshot = snapshot.model_copy(update={"width": width, "height": height})
         self._end_chunk(frame.stamp)
         if (fact_id := self.append(snapshot, jpeg)) is not None:
-            self._index_jobs.add(fact_id, PRIORITIES[reason])
+            self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
             self._chunker.snapshot(frame.stamp)
         if cap := self._settings.snapshots.max_count:
             for oldest, _ in list(self._log.between(Snapshot))[:-cap]:

@@ -11,9 +11,9 @@ from tagmem_ros.language.phrases import Clause
 
 _N = r"(\d{1,6}|once|twice|thrice|couple|dozen)"
 _CANCEL = re.compile(
-    r"\b(never ?mind|cancel|scrap|scratch|skip|abort|ignore|disregard|(?<!not )forget|stop|quit|no need"
+    r"\b(never ?mind|cancel|scrap|scratch|abort|disregard|(?<!not )(?<!the )(forget|skip|ignore|stop(?! (in|by|at)))|quit|no need"
     r"|not (bother|worry|need|have to)|no longer need|call off|hold off|drop (that|it|the \w+ (task|job|thing))"
-    r"|leave (it|that|them|those|the( \w+){1,2}?)( alone| be| for now| where \w+ \w+| after all)?$)\b"
+    r")\b"
 )
 _EVERYTHING = re.compile(
     r"\b(everything|all (of )?(that|it|this|those|tasks)|it all|whole thing|all the tasks)\b"
@@ -25,7 +25,7 @@ _ONE_MORE = re.compile(r"\b(another|an extra|an additional)\b")
 _FEWER = re.compile(rf"\b(?:{_N}(?: \w+)? (?:less|fewer)|(?:minus|subtract|knock off) {_N})\b")
 _SET = re.compile(
     rf"\b(?:(?:make (?:that|it|them|those|the(?: \w+){{1,3}}?)|(?:change|bump|cut|up|drop|reduce|increase)\b.*? to|meant?|only|just)"
-    rf" (?:just |only |a )?{_N}"
+    rf" (?:just |only |a |do |need |want )?{_N}"
     rf"|{_N}\b.*\b(?:instead|in total|total|altogether|in all|enough|will do|plenty|is fine|not \d+))\b"
 )
 _CORRECTION = re.compile(
@@ -36,7 +36,7 @@ _NOT_NAMES = word_set(
     "mind never cancel scrap scratch skip abort ignore disregard forget stop quit bother worry make change total "
     "altogether enough plenty fine extra additional further less fewer add sorry wait oops rather second thought "
     "thoughts correction task job thing things request everything whole alone said asked mean meant bump cut "
-    "reduce increase minus subtract anymore longer good measure time times yeah yes hang hold hmm lot bit"
+    "reduce increase minus subtract anymore longer good measure time times yeah yes hang hold hmm lot bit many much few"
 )
 
 
@@ -52,7 +52,7 @@ class Amendment(Strict):
     otherwise: Task | None = None
 
 
-def amendment(said: str, parts: list[Clause], tasks: list[Task], *, is_correcting: bool) -> Amendment | None:
+def amendment(said: str, parts: list[Clause], tasks: list[Task]) -> Amendment | None:
     """`said` is the normalised text, and `tasks` what it would ask for if it amended nothing."""
     phrases = [phrase for clause in parts for phrase in clause.phrases if not phrase.is_pronoun]
     about = tuple(
@@ -61,7 +61,8 @@ def amendment(said: str, parts: list[Clause], tasks: list[Task], *, is_correctin
     meant = [verbs.meaning(word) for word in said.split()]
     verb = "press" if "press" in meant else ""
     task = tasks[0] if len(tasks) == 1 else None
-    if _CANCEL.search(said) and not any(
+    is_left = any(clause.verb == "leave" and not clause.related("on", "in", "to", "near") for clause in parts)
+    if (_CANCEL.search(said) or is_left) and not any(
         task.total and task.total > 1 for task in tasks if "need" not in said
     ):
         return Amendment(
@@ -74,11 +75,11 @@ def amendment(said: str, parts: list[Clause], tasks: list[Task], *, is_correctin
         return Amendment(change="add", number=-_number(fewer), **fields)
     if _ONE_MORE.search(said):
         return Amendment(change="add", number=1, **fields)
-    is_correcting = is_correcting or bool(_CORRECTION.search(said))
+    is_correcting = bool(_CORRECTION.search(said))
     if task and task.verb == "place" and is_correcting and not re.search(r"\d", said):
         return Amendment(change="redirect", target=task.target, room=task.room, **fields)
     if (total := _SET.search(said) or (is_correcting and re.search(rf"\b{_N}\b", said))) and len(tasks) < 2:
-        is_whole = task and task.object and task.target
+        is_whole = task and task.object and task.target and not (is_correcting or "total" in said)
         return None if is_whole else Amendment(change="set", number=_number(total), **fields)
     return None
 

@@ -13,8 +13,8 @@ COLOURS = word_set(
 ATTRIBUTES = COLOURS | word_set(
     "big large small little tiny tall short long round square dark light bright pale shiny dirty clean wet dry "
     "empty full hot warm cold old new whole solid striped wooden metal plastic glass ceramic steel leather "
-    "favourite favorite spare other same first second third last latest closest nearest left right top bottom "
-    "upper lower middle front rear missing lost moved previous original proper usual"
+    "favourite favorite spare same first second third last latest closest nearest left right top bottom "
+    "upper lower middle front rear other missing lost moved previous original proper usual"
 )
 UNITS = word_set("roll bar slice piece pair bunch stack pile loaf head set pack packet container object item")
 """They add nothing to a name: a "toilet paper roll" is toilet paper."""
@@ -29,7 +29,10 @@ _PORTABLE = word_set(
 
 
 def is_room(name: str) -> bool:
-    return any(word in _ROOMS for word in words(name)[-1:])
+    return any(
+        word in _ROOMS or (word.endswith("room") and word not in ("broom", "mushroom"))
+        for word in words(name)[-1:]
+    )
 
 
 def is_portable(name: str) -> bool:

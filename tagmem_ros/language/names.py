@@ -28,6 +28,7 @@ def name_key(name: str) -> str:
     It is a plural, because plural rules agree where singular rules slip: "olives" is not "olife".
     """
     *first, last = words(name) or [""]
+    last = re.sub(r"(?<=loa|lea)ves$", "f", last)
     return inflection.pluralize("".join(first) + (inflection.singularize(last) or last))
 
 

@@ -5,7 +5,7 @@ There is no tagger: the small closed classes of English mark the edges, and what
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from text_to_num import alpha2digit
 
@@ -24,7 +24,7 @@ _RELATIONS = {
         "to": "to toward towards",
         "with": "with containing holding",
         "near": "near beside by next behind under underneath below above between against around beneath closest",
-        "for": "for about during without than like until except as",
+        "for": "for about through during without than like until except as",
     }.items()
     for word in prepositions.split()
 }
@@ -40,17 +40,18 @@ _FUNCTION_WORDS = word_set(
     "earlier later before after previously originally initially recently today yesterday ago usually normally "
     "always actually really exactly quickly carefully gently successfully up down back away over along if "
     "whether while since because but or else anymore know remember recall think "
-    "let lets able to more instead only very sitting lying laying resting standing hanging located kept "
+    "let lets able to more instead only very sitting lying laying resting standing hanging located "
     "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 _VERBS = word_set(
-    "need needs want wants wanted look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
+    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled"
 )
 _SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")
 _WHEREABOUTS = word_set("location place position spot home")
 _ALSO_NOUNS = word_set("set tap head stack hand end spot store")
-_NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "couple": 2, "dozen": 12}
+_DIRECTIONS = word_set("up down on off")
+_NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "single": 1, "couple": 2, "dozen": 12}
 _ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _LONGEST_NAME = 5
 
@@ -79,6 +80,7 @@ class Phrase:
 @dataclass
 class Clause:
     verb: str = ""
+    verb_at: int = 0  # how many phrases come before the verb
     subject: str = ""  # a person, such as "you"
     negated: bool = False
     times: int | None = None
@@ -95,6 +97,7 @@ def tokens(text: str) -> list[str]:
         r"(?i)(n[\u2019']t|(?<=\bdo)nt|(?<=did)nt|(?<=\bis)nt|(?<=was)nt|(?<=ould)nt)\b", " not", text
     )
     text = re.sub(r"(?i)[\u2019'](s|d|ll|ve|re|m)\b", "", text)
+    text = re.sub(r"(?i)\bhalf a dozen\b", "6", text)
     pieces = re.findall(r"[,.;:?!\n]|[^,.;:?!\n]+", text)
     spaced = " ".join(" ".join(words(piece)) or piece.replace("\n", ",").strip()[:1] for piece in pieces)
     found = re.findall(r"\w+|[,.;:?!]", alpha2digit(spaced, "en", threshold=0))
@@ -145,23 +148,24 @@ class _Scanner:
         clause, phrase = self._clauses[-1], self._phrase
         if word in ".;:?!" or word == "then":
             self._end_clause()
-        elif word in (",", "and", "plus"):
+        elif word in (",", "and") or (word == "plus" and not expected_noun):
             self._end_phrase()
             self._phrase.listed = True
             self._phrase.relation = ""
         elif word == "of":
             self._read_of()
         elif word in ("times", "time") and phrase.count is not None and not phrase.words:
-            clause.times, phrase.count = phrase.count, None
+            self._read_times(phrase.count)
         elif word in ("once", "twice", "thrice"):
-            self._end_phrase()
-            clause.times = _NUMBERS[word]
+            self._read_times(_NUMBERS[word])
         elif (word.isdecimal() and len(word) < 7) or word in _NUMBERS:
             self._read_number(word, following)
         elif word in _DETERMINERS or word in _EVERY:
-            self._end_phrase()
-            self._phrase.every |= word in _EVERY
-            self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
+            self._read_determiner(word, following)
+        elif word in _DIRECTIONS and expected_noun and not self._is_closed(following):
+            phrase.words.append(word)  # "the up button"
+        elif word == "like" and clause.subject and not clause.verb:
+            self._read_verb("want")
         elif (word in _SIDES and (following in _SIDES or expected_noun)) or (
             following == "of" and word in _SIDES | _WHEREABOUTS
         ):
@@ -172,6 +176,8 @@ class _Scanner:
             and not (clause.phrases or phrase.words or following == "of")
         ):
             pass  # "take out the soap"
+        elif word in ("out", "off") and following in ("to", "on", "onto", "in", "into"):
+            self._end_phrase()
         elif word in _RELATIONS and not expected_noun:
             self._end_phrase()
             # The first of "off of", "next to" and "from on top of" decides.
@@ -213,11 +219,37 @@ class _Scanner:
             ends_name = (phrase.words and word in _ALSO_NOUNS) or (is_described and word == "place")
             return not ends_name or (word, following) == ("end", "up")
         starts_object = following in _DETERMINERS - {"that"} | _EVERY | {"it", "them", "me", "up"}
-        opens_command = not phrase.words and not phrase.relation and (not clause.verb or phrase.listed)
+        opens_command = (
+            not phrase.words
+            and not is_plural(word)
+            and not phrase.relation
+            and (not clause.verb or phrase.listed)
+        )
         is_past = word.endswith("ed") and following in _RELATIONS
         return (opens_command and (starts_object or is_past)) or bool(
             clause.subject and not (clause.verb or phrase.words or phrase.count)
         )
+
+    def _read_determiner(self, word: str, following: str) -> None:
+        floats = (
+            word in _EVERY
+            and bool(self._phrase.words)
+            and (following in _VERBS or bool(verbs.meaning(following)))
+        )  # "they all go"
+        self._end_phrase()
+        stands_alone = self._is_closed(following) or following in (
+            "belong",
+            "belongs",
+            "go",
+            "goes",
+            "live",
+            "lives",
+        )
+        if word in ("these", "those", "this") and stands_alone and following.isalnum():
+            self._read("them", following)
+        elif not floats:
+            self._phrase.every |= word in _EVERY
+            self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
 
     def _read_verb(self, word: str) -> None:
         self._end_phrase()
@@ -226,11 +258,20 @@ class _Scanner:
             # "Tried to pick" and "failed to go" are one clause.
             chained = not clause.phrases
             self._clauses.append(Clause(subject=clause.subject * chained, negated=clause.negated and chained))
-        self._clauses[-1].verb = word
+        self._clauses[-1].verb, self._clauses[-1].verb_at = word, len(self._clauses[-1].phrases)
         self._phrase = Phrase()
 
+    def _read_times(self, times: int) -> None:
+        self._end_phrase()
+        self._phrase.count = None
+        clause = self._clauses[-1]
+        if clause.times and clause.phrases and clause.phrases[-1].listed:
+            # "Press this twice and that once" leaves out the second verb.
+            self._clauses.append(replace(clause, verb_at=0, phrases=[clause.phrases.pop()]))
+        self._clauses[-1].times = times
+
     def _read_number(self, word: str, following: str) -> None:
-        is_counting = not self._is_closed(following) or following in ("of", "more")
+        is_counting = not self._is_closed(following) or following in ("of", "more") or word in _NUMBERS
         if self._phrase.words and not is_counting:
             self._phrase.words.append(word)  # "bedroom 2"
         elif word == "1" and not is_counting:

@@ -79,8 +79,8 @@ def parse_query(text: str, is_name: IsName = lambda _: False) -> Query:
     when: When = next((name for name, cue in _CUES.items() if cue.search(_WHICH.sub("moved", said))), _NOW)
     cleared = [clause for clause in parts if when == "belongs" and _clears_a_place(clause)]
     things = _things([clause for clause in parts if clause not in cleared])
-    if cleared and not things and any(phrase.listed or phrase.count for phrase in cleared[0].phrases):
-        things, cleared = _things(cleared), []
+    if not things:
+        things, cleared = _things(cleared, rooms=True), []  # a thing or a place: only the memory can tell
     items = [Item(thing.text, _count(thing), thing.is_plural) for thing in things]
     if not items and not cleared and len(plain(text).split()) == 1:
         items = [Item(plain(text))]
@@ -112,11 +112,13 @@ def _clears_a_place(clause: Clause) -> bool:
     )
 
 
-def _things(parts: list[Clause]) -> list[Phrase]:
+def _things(parts: list[Clause], *, rooms: bool = False) -> list[Phrase]:
     """The first thing named outside an aside such as "open the cabinet", and all listed with it."""
     for clause in sorted(parts, key=lambda clause: clause.verb in _ASIDES and not clause.related("for")):
         named = [
-            phrase for phrase in clause.related("", "for") if _is_thing(phrase) and not is_room(phrase.text)
+            phrase
+            for phrase in clause.related("", "for")
+            if _is_thing(phrase) and (rooms or not is_room(phrase.text))
         ]
         if named:
             return [named[0], *(phrase for phrase in named[1:] if phrase.listed or phrase.count)]

@@ -14,6 +14,7 @@ from tagmem_ros.language.phrases import Clause, Phrase, clauses
 
 MAX_REPEATS = 100
 
+_PLAIN_ROOMS = ("room", "kitchen", "office", "garage")  # a "laundry basket" can stand anywhere
 _FAILED = re.compile(r"\b(fail\w*|unsuccessful\w*|aborted|(tried|attempted) to)\b", re.IGNORECASE)
 _PLANNED = re.compile(r"\b(will|about to|start\w*|trying to)\b", re.IGNORECASE)
 _GONE = re.compile(r"\b(?:(is|are|was|were)\s+)(?:gone|missing)\b", re.IGNORECASE)
@@ -52,7 +53,7 @@ def place_fields(phrases: list[Phrase], known: Places) -> dict[str, str]:
             continue
         for cut in () if known.is_name(name) else range(len(phrase.words) - 1, 0, -1):
             room = " ".join(phrase.words[:cut])[:MAX_NAME]
-            if known.is_room(room) or is_room(room):
+            if known.is_room(room) or (not known.rooms and room.endswith(_PLAIN_ROOMS)):
                 fields.setdefault("room", room)
                 name = " ".join(phrase.words[cut:])[:MAX_NAME]
                 break

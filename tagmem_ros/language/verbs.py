@@ -7,10 +7,11 @@ from tagmem_ros.language.names import words
 
 _SYNONYMS = {
     "pick": "pick pickup grab grasp grip take took taken lift get got collect fetch retrieve remove gather",
-    "place": "place put putdown set drop dropoff release leave left deposit lay laid store stow insert load "
-    "throw threw toss stack hang hung deliver",
-    "move": "move carry carried bring brought transfer relocate return",
-    "navigate": "navigate nav go goto went gone drive drove walk arrive reach enter visit travel approach head came",
+    "place": "place put putdown set drop dropoff release leave left deposit lay laid store stow "
+    "insert load throw threw toss stack hang hung deliver",
+    "move": "move carry carries carried bring brought transfer relocate return",
+    "navigate": "navigate nav go goto went gone drive drove walk arrive reach enter visit travel approach "
+    "head came",
     "press": "press push tap click hit poke",
     "instruct": "instruct say said tell told hear heard utterance command",
     "see": "see saw seen spot detect observe notice find found sight",
@@ -39,12 +40,25 @@ def stem(verb: str) -> str:
     return re.sub(r"(.)\1$", r"\1", cut.rstrip("e"))
 
 
-_MEANINGS = {stem(synonym): verb for verb, synonyms in _SYNONYMS.items() for synonym in synonyms.split()}
+def _forms(verb: str) -> list[str]:
+    """More than there are, but no noun among them: "tapes" is not a form of "tap"."""
+    if verb.endswith("e"):
+        return [verb, f"{verb}s", f"{verb}d", f"{verb[:-1]}ing", f"{verb}ing"]
+    root = verb + verb[-1] if re.search(r"^[^aeiou]*[aeiou][ptbg]$|fer$", verb) else verb
+    return [verb, f"{verb}es" if verb.endswith(("s", "h", "o")) else f"{verb}s", f"{root}ed", f"{root}ing"]
+
+
+_MEANINGS = {
+    form: verb
+    for verb, synonyms in _SYNONYMS.items()
+    for synonym in synonyms.split()
+    for form in _forms(synonym)
+}
 
 
 def meaning(word: str) -> str | None:
     """Which of the memory's verbs a word stands for, if any."""
-    return _MEANINGS.get(stem(word))
+    return _MEANINGS.get(word)
 
 
 @lru_cache(maxsize=1024)

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Facet
 from tagmem_ros.facts.log import Log
+from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.models.lexicon import Lexicon
@@ -17,7 +19,7 @@ ALTERNATIVES = 5
 
 class Routine:
     def __init__(self, log: Log, beliefs: Beliefs, lexicon: Lexicon) -> None:
-        self._log = log
+        self._vocabulary = beliefs.vocabulary
         self._lexicon = lexicon
         evidence = Evidence(log, beliefs)
         self._tracked = Tracked(beliefs, evidence)
@@ -26,6 +28,8 @@ class Routine:
     def find(self, query: Query, request: FindRequest, now: float) -> Answer:
         since = now - request.max_age if request.max_age else 0.0
         names = [item.name for item in query.items for _ in range(item.count or 1)]
+        if len(names) == 1 and self._is_place(names[0]):
+            query, names = replace(query, at=(names[0], *query.at)), []
         if not names and (query.at or query.came_from):
             there = self._tracked.find(Item("", None), replace(query, when="now"), 0.0, 0).matches
             names = [plain(match.object) for match in there if not match.container and not match.held]
@@ -53,3 +57,9 @@ class Routine:
             tuple(matches[: request.max_results or None]),
             tuple(alternatives[: request.max_results or ALTERNATIVES]),
         )
+
+    def _is_place(self, name: str) -> bool:
+        """ "Tidy up the desk" is about what is on it. A bowl that things were put in is still a thing."""
+        facets: tuple[Facet, ...] = ("surf", "room")
+        is_thing = self._vocabulary.has("track", name) or is_portable(name)
+        return not is_thing and any(self._vocabulary.meaning(name, facet).names for facet in facets)

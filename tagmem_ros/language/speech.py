@@ -1,0 +1,90 @@
+"""Speech as it is recognised, tidied into plain statements: no fillers, one word order, one thought each."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tagmem_ros.language.phrases import tokens
+
+
+def any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
+
+
+_RETHINK = any_of(
+    "on second thoughts?|(i )?(have )?changed my mind|change of plans?|come to think of it|hang on|hold on",
+    "(no |oh )?wait( no)?|sorry|oops|i mean(?= )|^no(?= ,| \\d| make| put| the)",
+)
+_FILLER = any_of(
+    "you know( what)?|you see|i (think|guess|reckon)|by the way|for (me|us)|as for|just so|any more",
+    "i (was wondering|wonder) (if|whether)|if you (can|could|would|like|do not mind|please)",
+    "((can|could|will) you |you should )?(remember|know|note|(keep|bear) in mind)( that)?(?! to)",
+    r"(when|whenever|once|if) you (get|have|are|find)( \w+){0,2} (chance|moment|minute|second|sec|time|free)",
+    "do me a favou?r|be a dear|go ahead|((would|do) you )?mind(?= \\w+ing)|(do not|never) forget|(make|be) sure",
+    "right (now|away)|real quick|in a row|no rush|cheers|al+ ?right|yeah|yep|hmm|erm?|listen|mate|buddy|robot",
+    "asap|maybe|fyi|heads up|for (future reference|the record)|good (morning|afternoon|evening)",
+    "(in|at|around) (this|our|my) (house|home|household|flat|apartment|family)|around here",
+    "(of|in) the (house|flat|apartment|home)|1 (by 1|at a time)|(and )?(do not|without) (skip|miss)\\w* any",
+    r"^instead of (the )?\w+",
+)
+_CONTRAST = re.compile(
+    r"(\b(?:in|on) [\w ]+?)(?: ,| and)? (?:not|rather than|instead of) (?:in|on|the)\b(?: \w+){1,4}(?= ?[.,!]|$)"
+)
+_BREAK = re.compile(
+    r"[.;?!]|\b(?:and )?(?:then|after that|afterwards|but|so|because|(?:when|once) you (?:are )?(?:done|finish\w*))\b"
+    r"|(?<!actually )(?=\b(?:actually|make (?:that|it) \d|scratch that|never mind)\b)"
+)
+_QUESTION = re.compile(
+    r"(?:(?:hey|hi|ok|okay|um|uh|oh|and|,) )*(?:where|what|who|why|how many|how much|which|when (?:did|is|will)"
+    r"|(?:is|are|was|were|did|does|has|have) (?:you|the|it|there|my|we|that|any\w*|some\w*)|do (?:you|we|i|the))\b"
+)
+_PAST = any_of("yesterday|earlier|ago|already|used to|last (night|week|time|year)|this morning")
+_FOREIGN = re.compile(r"\b(?:in|on|the) (?:de|het|der|die|das|dem|den|la|le|el|il) \w")
+_ALWAYS = any_of("always|usually|normally|generally")
+_WHENEVER = any_of(
+    "from (now|today|here)( on)?|going forward|in (the )?future|(as a |new |house |the )?rule( is)?",
+    "(make a |get into the )?habit of|if you (ever )?(find|see|come across)|whenever|every time|any ?time",
+    "when you (tidy|clean|clear|find|see|come across|unpack|unload)( up)?",
+)
+_PRESSES = re.compile(
+    r"\b(\d+|a|another) (?:(more|extra|additional) )?(?:(?:good|quick|firm) )?(?:press|push|tap|click|poke)(?:e?s)?\b"
+)
+
+_HOME, _IN = "(?:place|spot|home|location)", "(?:on|in|inside|at)"
+_GOES = "(?:go|goes|belongs?|lives?|stays?|(?:is|are|gets?) (?:kept|stored))"
+# Other ways to say "THING belongs in PLACE".
+_INVERSIONS = [
+    re.compile(pattern.replace("THING", "(?P<thing>.+?)").replace("PLACE", "(?P<place>.+?)"))
+    for pattern in (
+        rf".*?\b{_HOME} (?:for|of|to (?:keep|put|store)) THING (?:is|are|will be|should be)(?: now)?(?: {_IN})? PLACE",
+        rf"(?:{_IN} )?PLACE (?:is|are)(?: \w+){{0,3}}? {_HOME} (?:for|of) THING",
+        rf"(?:{_IN} )?PLACE is (?:now )?where THING(?: should| must)? {_GOES}\b.*",
+        rf"(?:{_IN} )?PLACE is where (?:we|i|you) (?:\w+ ){{0,2}}?(?:keep|store|put|want|like) THING",
+        rf"THING (?:usual |proper |new )?{_HOME} is(?: {_IN})? PLACE",
+    )
+]
+
+
+class Statement(NamedTuple):
+    said: str
+    is_habit: bool  # it is about every time, not this time
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """Less questions, reports of the past, and what is not English."""
+    whole = _FILLER.sub(" ", _RETHINK.sub("actually", " ".join(tokens(text))))
+    for part in _BREAK.split(_CONTRAST.sub(r"\1", " ".join(whole.split()))):
+        part = part.strip(" ,")
+        if not part or _QUESTION.match(part) or _PAST.search(part) or _FOREIGN.search(part):
+            continue
+        said = " ".join(_ALWAYS.sub("", _WHENEVER.sub(" , ", part)).split())
+        is_habit = said != part
+        if inverted := next(filter(None, (pattern.fullmatch(said) for pattern in _INVERSIONS)), None):
+            said = f"{inverted['thing']} belongs in {inverted['place']}"
+        yield Statement(_PRESSES.sub(_as_times, said), is_habit)
+
+
+def _as_times(presses: re.Match[str]) -> str:
+    """ "Give it three presses" is "press three times"."""
+    count = presses[1] if presses[1].isdecimal() else "1"
+    return f", press {count} {'more ' if presses[2] or presses[1] == 'another' else ''}times"

@@ -76,8 +76,8 @@ class TagmemOverRos(Tagmem):
         pending = float("inf")
         while 0 < (reply := self._player.flush(Flush.Request.INDEXED)).pending < pending:
             pending = reply.pending
-        if reply.pending:
-            raise UnavailableError(f"the node's models have stopped with {reply.pending} jobs to do")
+        if unindexed := self.memory.vision.pending():
+            raise UnavailableError(f"the node left {unindexed} snapshots unindexed; see its log")
 
     def find(self, query: str) -> Reply:
         reply = self._player.caller.call(self._find, Find.Request(query=query, omit_images=True), PATIENCE)

@@ -29,8 +29,9 @@ class Tagmem(Strategy):
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self.memory, messages)
         self.memory.flush()
-        if not self.memory.catch_up():
-            raise UnavailableError(self.memory.vision.problem or self.memory.tagger.problem)
+        # A chunk that got only bad replies stays pending too, but that is the model's own result.
+        if not self.memory.catch_up() and (problem := self.memory.vision.problem or self.memory.vlm.outage):
+            raise UnavailableError(problem)
 
     def find(self, query: str) -> Reply:
         answer = self.memory.find(query, omit_images=True)

@@ -21,7 +21,6 @@ _MEASURES: dict[str, Callable[[Row], float | None]] = {
     "Accuracy": lambda row: is_right(row["scores"]),
     "Read coverage": lambda row: row["scores"].get("retrieved"),
 }
-BANDS = 2  # of episode size, for each doubling of the number of events
 
 
 class Plot(NamedTuple):
@@ -42,7 +41,7 @@ def plots(rows: Sequence[Row]) -> Iterator[Plot]:
         if not scored:
             continue
         by_events = [
-            _Point(row["strategy"], round(BANDS * math.log2(row["events"] or 1)), row["events"], y)
+            _Point(row["strategy"], round(math.log2(row["events"] or 1)), row["events"], y)
             for row, y in scored
         ]
         by_budget = [
@@ -54,7 +53,9 @@ def plots(rows: Sequence[Row]) -> Iterator[Plot]:
             )
             for row, y in scored
         ]
-        yield _plot(f"{measure} against event density", "events in the episode", by_events)
+        yield _plot(
+            f"{measure} against event density", "actions in the episode, in bands that double", by_events
+        )
         yield _plot(f"{measure} against image budget", "pictures that the reader may get", by_budget)
 
 

@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tagmem_cli.main import main
+from tagmem_ros.memory import Memory, Settings
+
+# All ROS traffic stays on loopback, in a domain of this run's own.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def data():
+    """Public recordings and episodes, which are not part of the repository."""
+    if "TAGMEM_TEST_DATA" not in os.environ:
+        pytest.skip("TAGMEM_TEST_DATA is not set")
+    return Path(os.environ["TAGMEM_TEST_DATA"])
+
+
+@pytest.fixture
+def plain_settings():
+    return Settings().updated({"vision.enabled": False})
+
+
+@pytest.fixture
+def memory(tmp_path, plain_settings):
+    with Memory(tmp_path / "db", plain_settings) as opened:
+        yield opened
+
+
+@pytest.fixture
+def tagmem(capsys):
+    """Runs a command without the local models, and gives its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        try:
+            status = main([*map(str, arguments), "--set", "vision.enabled=false"])
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def robot(tmp_path):
+    """A ROS node of the test's own. `robot.start_memory()` starts a memory node in another process."""
+    from robot import Robot
+
+    with Robot(tmp_path) as started:
+        yield started

@@ -7,14 +7,13 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import COLOURS
-from tagmem_ros.language.names import plain
+from tagmem_ros.language.names import is_plural, plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import Answer, Effort, FindRequest, Match, Status
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.guessed import Guessed
 from tagmem_ros.read.seen import Seen
 from tagmem_ros.read.tracked import Finding, Tracked
-from tagmem_ros.vision.description import noun_of
 from tagmem_ros.vision.vision import Vision
 
 ALTERNATIVES = 5
@@ -28,7 +27,6 @@ class Finder:
         self, log: Log, beliefs: Beliefs, vision: Vision, synonyms: Synonyms, effort: Effort
     ) -> None:
         self._log = log
-        self._vocabulary = beliefs.vocabulary
         self._vision = vision
         self._synonyms = synonyms
         self._effort = effort
@@ -76,13 +74,8 @@ class Finder:
             return False
         if not self._vision.has_seen:
             return True
-        # No report tells of twins that were never touched, of colours, or of what people did unannounced.
-        asks_more = (
-            _wanted(item) is None
-            or not COLOURS.isdisjoint(item.name.split()[:-1])
-            or query.moved_by == "other"
-        )
-        return not asks_more and not self._vision.doubts.about({match.object for match in finding.matches})
+        names = {match.object for match in finding.matches}
+        return not _asks_for_more(finding, item, query) and not self._vision.doubts.about(names)
 
     def _look(self, item: Item, query: Query, since: float, spare: int) -> Finding:
         reported = self._tracked.find(item, query, since, spare, self._synonyms)
@@ -90,8 +83,7 @@ class Finder:
             return reported
         if not item.name:
             return self._seen.lying_about(reported, query, since)
-        meaning = self._vocabulary.meaning(item.name, "track", self._synonyms)
-        return self._seen.revise(reported, item, meaning, query, since, _wanted(item))
+        return self._seen.revise(reported, item, query, since)
 
     def _illustrated(self, matches: list[Match], request: FindRequest) -> tuple[Match, ...]:
         if request.omit_images:
@@ -107,9 +99,13 @@ def _items(query: Query) -> list[Item]:
     return [replace(item, count=item.count and item.count * times) for item, times in listed.items()]
 
 
-def _wanted(item: Item) -> int | None:
-    """How many, or None for all. "Mugs" asks for all, and "scissors" for one."""
-    return None if item.plural and item.count == 1 and noun_of(item.name) != item.name else item.count
+def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
+    """No report tells of twins that were never touched, of colours, or of what people did unannounced."""
+    is_one_pair = any(is_plural(plain(match.object).rpartition(" ")[2]) for match in finding.matches)
+    wants_all = item.count is None or (item.plural and item.count == 1 and not is_one_pair)
+    colours = COLOURS.intersection(item.name.split()[:-1])
+    has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
+    return wants_all or not has_colours or query.moved_by == "other"
 
 
 def _status(findings: list[Finding]) -> Status:

@@ -15,7 +15,8 @@ from tagmem_ros.vision.stays import Stay
 
 # A logistic model of "this stay is what the noun names", fitted on the tuning and development houses.
 # Its terms are those of `Description.terms`.
-WEIGHTS = np.array([-8.0, 0.6, 0.5, 0.5, 0.5, 0.3])
+WEIGHTS = np.array([0.03, 0.16, 0.72, 0.62])
+NEAR_COLOUR = 0.5  # logits by which a colour may trail the best and still be meant
 
 _ENTRIES = THINGS + FIXTURES
 _KEYS = [{name_key(name) for name in names} for names in _ENTRIES]
@@ -27,51 +28,52 @@ class Description:
 
     def __init__(self, encoder: ImageEncoder, phrase: str) -> None:
         self._encoder = encoder
-        attributes, self.noun = _split(phrase)
-        senses = [row for row, keys in enumerate(_KEYS) if name_key(self.noun) in keys]
-        said = encoder.phrase(self.noun)
-        #: One for each meaning. "Shades" is more like sunglasses when both words are taken together.
-        self.vectors = unit(said + encoder.household[senses]) if senses else said[None]
-        self._rivals = encoder.household[
-            [row not in senses and not _overlap(self.noun, names[0]) for row, names in enumerate(_ENTRIES)]
-        ]
+        attributes, noun = _split(phrase)
         colours = [_SPELLINGS.get(word, word) for word in attributes]
         self._colours = [COLOURS.index(colour) for colour in colours if colour in COLOURS]
         others = [word for word in colours if word not in COLOURS]
-        self._nuance = encoder.phrase(" ".join([*others, self.noun])) - said if others else None
+        senses = [row for row, keys in enumerate(_KEYS) if name_key(noun) in keys]
+        said = encoder.phrase(noun)
+        #: One for each meaning. "Shades" is more like sunglasses when both words are taken together.
+        self.vectors = unit(said + encoder.household[senses]) if senses else said[None]
+        self._nuance = None
+        if others:
+            # A large knife is a knife, but a hot dog is no dog.
+            in_full = encoder.phrase(" ".join([*others, noun]))
+            self.vectors, self._nuance = np.vstack([self.vectors, in_full]), in_full - said
+        is_rival = [row not in senses and not _overlap(noun, names[0]) for row, names in enumerate(_ENTRIES)]
+        self._rivals = encoder.household[is_rival]
 
     def judge(self, stays: list[Stay]) -> None:
         """Sets each stay's confidence."""
+        for stay, odds in zip(stays, self.terms(stays) @ WEIGHTS if stays else (), strict=True):
+            stay.confidence = float(expit(odds))
+
+    def compare(self, stays: list[Stay]) -> None:
+        """Sets how well each of some look-alikes suits the phrase's attributes."""
         if not stays:
             return
-        odds = self.terms(stays) @ WEIGHTS
-        vectors = np.stack([stay.vector for stay in stays])
-        confidence = expit(odds)
+        vectors, suits = np.stack([stay.vector for stay in stays]), np.ones(len(stays))
         if self._colours:
-            shares = softmax(self._logits(vectors, self._encoder.colours), axis=1)
-            confidence *= np.sqrt(shares[:, self._colours].sum(axis=1) / shares.max(axis=1)).clip(0.02, 1)
+            colours = self._logits(vectors, self._encoder.colours)
+            behind = colours.max(axis=1) - colours[:, self._colours].max(axis=1)
+            suits *= np.exp(-np.maximum(behind - NEAR_COLOUR, 0)).clip(min=0.05)
         if self._nuance is not None:
-            # Words such as "large" or "clean" only choose between look-alikes.
+            # Words such as "large" or "clean" only break ties.
             nuance = self._logits(vectors, self._nuance[None])[:, 0]
-            confidence *= 0.75 + 0.25 * np.exp(
-                np.minimum(nuance - nuance[confidence >= confidence.max() / 2].max(), 0)
-            )
-        for stay, each in zip(stays, confidence.tolist(), strict=True):
-            stay.confidence = each
+            confidence = np.array([stay.confidence for stay in stays])
+            best = nuance[confidence >= confidence.max() / 2].max()
+            suits *= 0.75 + 0.25 * np.exp(np.minimum(nuance - best, 0))
+        for stay, each in zip(stays, suits.tolist(), strict=True):
+            stay.suits = each
 
     def terms(self, stays: list[Stay]) -> Vectors:
+        """For each stay: 1, its fit to the phrase, its lead over the rivals, and how like an object it is."""
         vectors = np.stack([stay.vector for stay in stays])
         fit = self._logits(vectors, self.vectors).max(axis=1)
         lead = fit - logsumexp(self._logits(vectors, self._rivals), axis=1)
-        columns = [
-            np.ones(len(stays)),
-            fit,
-            lead.clip(max=3),
-            fit - fit.max(),  # behind the best in the memory
-            np.log([min(stay.weights.sum(), 4) for stay in stays]),
-            [min(stay.clearest.objectness, -2) for stay in stays],
-        ]
-        return np.column_stack(columns).astype(np.float32)
+        objectness = [min(stay.clearest.objectness, -2) for stay in stays]
+        return np.column_stack([np.ones(len(stays)), fit, lead.clip(max=3), objectness]).astype(np.float32)
 
     def _logits(self, vectors: Vectors, phrases: Vectors) -> Vectors:
         return np.asarray(self._encoder.sharpness * np.einsum("sd,pd->sp", vectors, phrases))

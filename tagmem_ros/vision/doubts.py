@@ -62,8 +62,8 @@ class Doubts:
         name = self._names[0]
         with self._store.reading():
             tracks = self.tracks(name)
-            verdicts = self._checks.verdicts(tracks, self._trails(name)) if tracks else {}
-        doubted = [(name_key(name), hop.entry) for hop in tracks if verdicts[hop.track].is_news]
+            verdicts = self._checks.verdicts(tracks, self._trails(name)) if tracks else []
+        doubted = [(name_key(name), verdict.hop.entry) for verdict in verdicts if verdict.is_news]
         with self._store.writing():
             self._store.db.execute("DELETE FROM doubts WHERE name = ?", (name_key(name),))
             self._store.db.executemany(

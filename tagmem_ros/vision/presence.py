@@ -68,7 +68,7 @@ def _is_near(stay: Stay, sighting: Sighting) -> bool:
 
 def _shows(stay: Stay, sighting: Sighting) -> bool:
     is_twin = any(each.snapshot == sighting.snapshot for each in stay.sightings)
-    return not is_twin and float(stay.vector @ sighting.vector) >= ALIKE + 0.04
+    return not is_twin and float(stay.vector @ sighting.vector) >= ALIKE + 0.06
 
 
 def _telling(stay: Stay, snapshot: Snapshot, camera: Camera | None, near: list[Sighting]) -> float:

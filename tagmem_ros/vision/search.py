@@ -1,4 +1,4 @@
-"""From a noun phrase to the trails of the objects that it may name."""
+"""From a noun phrase to the stays of the objects that it may name."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from tagmem_ros.vision.description import Description
 from tagmem_ros.vision.presence import Presence
 from tagmem_ros.vision.sightings import Sightings
 from tagmem_ros.vision.spots import Spots
-from tagmem_ros.vision.stays import ALIKE, Stay, gather
-from tagmem_ros.vision.trails import share_confidence
+from tagmem_ros.vision.stays import ALIKE, Stay, gather, join_pieces
+from tagmem_ros.vision.trails import SERIOUS, share_confidence
 
 SPOTS = 48
 STAYS = 16  # whose places are looked at again for change
@@ -26,18 +26,15 @@ class Search:
         """The likeliest first."""
         stays = self.gathered(self._spots.nearest(description.vectors, SPOTS, since), since)
         description.judge(stays)
-        placed = [stay for stay in stays if stay.place.surface]
-        for stay in stays:
-            if placed and not stay.place.surface:
-                # Mostly it is a far view of something that was also seen from near.
-                is_known = any(
-                    stay.likeness(other) >= ALIKE and other.confidence > 0.3 * stay.confidence
-                    for other in placed
-                )
-                stay.confidence *= 0.0 if is_known else UNPLACED
+        _discount_unplaced(stays)
         stays = [stay for stay in stays if stay.confidence > FAINT]
         share_confidence(stays)
-        return self.weighed(sorted(stays, key=lambda stay: stay.confidence, reverse=True)[:STAYS])
+        stays.sort(key=lambda stay: stay.confidence, reverse=True)
+        stays = join_pieces([stay for stay in stays if stay.confidence >= SERIOUS]) + [
+            stay for stay in stays if stay.confidence < SERIOUS
+        ]
+        description.compare(stays)
+        return self.weighed(stays[:STAYS])
 
     def gathered(self, spots: list[int], since: float = 0.0) -> list[Stay]:
         return gather([self._sightings.of_spot(spot, since) for spot in spots])
@@ -47,3 +44,12 @@ class Search:
         for stay in stays:
             presence.weigh(stay)
         return stays
+
+
+def _discount_unplaced(stays: list[Stay]) -> None:
+    """A stay on no surface is mostly a far view of something that was also seen from near."""
+    placed = [stay for stay in stays if stay.place.surface]
+    for stay in stays:
+        if placed and not stay.place.surface:
+            rivals = [other for other in placed if other.confidence > 0.3 * stay.confidence]
+            stay.confidence *= 0.0 if any(stay.likeness(other) >= ALIKE for other in rivals) else UNPLACED

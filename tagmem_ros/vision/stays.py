@@ -38,6 +38,7 @@ def clarity(sighting: Sighting) -> float:
 class Stay:
     sightings: list[Sighting]  # oldest first
     confidence: float = 0.0  # that it is what was asked for
+    suits: float = 1.0  # how well its colour and the like fit, from 0 to 1
     gone: float = 0.0  # the chance that it has left since
     new: float = 0.0  # the chance that the place had been seen without it
     first: float = field(init=False)
@@ -80,35 +81,56 @@ class Stay:
     def place(self) -> Place:
         return self.clearest.place
 
+    def joined(self, other: Stay) -> Stay:
+        return Stay(sorted(self.sightings + other.sightings, key=lambda each: each.stamp), self.confidence)
+
     def likeness(self, other: Stay) -> float:
         return float(self.vector @ other.vector)
 
 
 def gather(spots: list[list[Sighting]]) -> list[Stay]:
-    """One object makes several spots: from near and from far, whole and in part."""
+    """One object makes several spots: from near and from far, and as the light changes."""
     stays: list[Stay] = []
-    for spot in sorted(
-        (Stay(sightings) for sightings in spots if sightings), key=lambda spot: -spot.weights.sum()
-    ):
-        same = [stay for stay in stays if _is_same(stay, spot)]
-        if not same:
+    for spot in sorted(map(Stay, filter(None, spots)), key=lambda spot: -spot.weights.sum()):
+        alike = [stay for stay in stays if stay.likeness(spot) >= ALIKE and _is_near(stay, spot, slack=1.0)]
+        if same := [stay for stay in alike if _overlaps(stay, spot) is not False]:
+            stay = min(same, key=lambda stay: _apart(stay, spot) - stay.likeness(spot))
+            stays[stays.index(stay)] = stay.joined(spot)
+        else:
             stays.append(spot)
-            continue
-        stay = min(same, key=lambda stay: _apart(stay, spot) - stay.likeness(spot))
-        stays[stays.index(stay)] = Stay(sorted(stay.sightings + spot.sightings, key=lambda each: each.stamp))
     return stays
 
 
-def _is_same(stay: Stay, spot: Stay) -> bool:
-    if stay.place != spot.place or (stay.position is None) != (spot.position is None):
+def join_pieces(stays: list[Stay]) -> list[Stay]:
+    """For stays that all fit one phrase, likeliest first: a candle's flame is no second candle."""
+    joined: list[Stay] = []
+    for piece in stays:
+        if whole := next((whole for whole in joined if _is_piece(piece, whole)), None):
+            joined[joined.index(whole)] = whole.joined(piece)
+        else:
+            joined.append(piece)
+    return joined
+
+
+def _is_piece(piece: Stay, whole: Stay) -> bool:
+    overlaps = _overlaps(whole, piece)
+    if overlaps is None:
+        return piece.position is not None and _is_near(whole, piece, slack=1.4)
+    return overlaps and piece.place == whole.place
+
+
+def _overlaps(one: Stay, other: Stay) -> bool | None:
+    """Whether their boxes mostly overlap when both are seen, if they ever are. Otherwise they are two."""
+    ours = {each.snapshot: each.box for each in sorted(one.sightings, key=lambda each: each.box.area)}
+    pairs = [(ours[each.snapshot], each.box) for each in other.sightings if each.snapshot in ours]
+    overlapping = sum(a.overlap(b) >= 0.5 * min(a.area, b.area) for a, b in pairs)
+    return 2 * overlapping >= len(pairs) if pairs else None
+
+
+def _is_near(one: Stay, other: Stay, slack: float) -> bool:
+    if one.place != other.place or (one.position is None) != (other.position is None):
         return False
-    if _apart(stay, spot) > tolerance(max(stay.distance, spot.distance)) or stay.likeness(spot) < ALIKE:
-        return False
-    # Seen together and apart, they are twins.
-    ours = {each.snapshot: each.box for each in sorted(stay.sightings, key=lambda each: each.box.area)}
-    together = [(ours[each.snapshot], each.box) for each in spot.sightings if each.snapshot in ours]
-    apart = sum(one.overlap(other) < 0.6 * min(one.area, other.area) for one, other in together)
-    return 2 * apart <= len(together)
+    return _apart(one, other) <= slack * tolerance(max(one.distance, other.distance))
 
 
 def _apart(one: Stay, other: Stay) -> float:

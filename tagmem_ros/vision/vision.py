@@ -13,7 +13,7 @@ from tagmem_ros.facts.places import Surface
 from tagmem_ros.facts.store import Store
 from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.vision import local_models
-from tagmem_ros.vision.checks import PLAUSIBLE, Checks
+from tagmem_ros.vision.checks import Checks
 from tagmem_ros.vision.description import Description, label
 from tagmem_ros.vision.doubts import Doubts
 from tagmem_ros.vision.indexer import Indexer
@@ -120,10 +120,7 @@ class Vision:
     def _trails(self, phrase: str, since: float = 0.0) -> list[Trail]:
         if not self.has_seen:
             return []
-        stays = self._search.stays(Description(self._encoder(), phrase), since)
-        trails = link([stay for stay in stays if stay.confidence >= PLAUSIBLE])
-        trails += [[stay] for stay in stays if stay.confidence < PLAUSIBLE]
-        return sorted(trails, key=lambda trail: max(stay.confidence for stay in trail), reverse=True)
+        return link(self._search.stays(Description(self._encoder(), phrase), since))
 
     def _encoder(self) -> ImageEncoder:
         encoder = local_models.encoder(self._config.image_model, self._config.threads)

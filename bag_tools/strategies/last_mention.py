@@ -1,6 +1,6 @@
 """The newest line of the log that names the object. For resume, it counts the lines that match a request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from bag_tools.strategies.base import Material, Reply
@@ -116,14 +116,20 @@ def _chosen(lines: Sequence[Entry], item: Item, when: When) -> list[Entry]:
         return list(lines[:1])
     if when == "previous":
         return [line for line in lines if line.verb == "pick"][-1:] or list(lines[-2:-1])
-    return list(_newest_places(lines))[: item.count]
+    return _not_taken_back(lines)[::-1][: item.count]
 
 
-def _newest_places(lines: Sequence[Entry]) -> Iterator[Entry]:
-    """Newest first, one line a place, and no place that the thing was last taken from."""
-    met = set()
-    for line in reversed(lines):
-        place = Place(line.room, line.surface).key
-        if place not in met and line.verb != "pick":
-            yield line
-        met.add(place)
+def _not_taken_back(lines: Sequence[Entry]) -> list[Entry]:
+    """A pick, or a new sighting, strikes out the last line about that place."""
+    left: list[Entry] = []
+    for line in lines:
+        here = [
+            each
+            for each in left
+            if Place(each.room, each.surface).agrees_with(Place(line.room, line.surface))
+        ]
+        if here and line.verb != "place":
+            left.remove(here[-1])
+        if line.verb != "pick":
+            left.append(line)
+    return left

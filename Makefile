@@ -14,7 +14,7 @@ RUN := source $(VENV)/local_setup.bash &&
 export PATH := $(VENV)/bin:$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: install test lint demo clean
+.PHONY: install test lint demo smolvlm clean
 
 install: $(VENV)/.installed
 
@@ -28,6 +28,16 @@ lint: $(VENV)/.dev
 
 demo: $(VENV)/.built
 	$(RUN) python examples/demo.py
+
+# A real vision-language model through the node. It needs llama.cpp's server, and downloads 2 GB.
+LLAMA_SERVER ?= llama-server
+smolvlm: $(VENV)/.dev $(VENV)/.built $(VENV)/smolvlm/model.gguf
+	$(RUN) SMOLVLM=$(VENV)/smolvlm LLAMA_SERVER=$(LLAMA_SERVER) pytest -s test/smolvlm/check_real_model.py
+
+$(VENV)/smolvlm/model.gguf: | $(VENV)/.installed
+	@command -v $(LLAMA_SERVER) || { echo "Install llama.cpp (conda-forge has it), or set LLAMA_SERVER"; exit 1; }
+	$(PIP) $(EDITABLE) '.[smolvlm]'
+	python test/smolvlm/to_gguf.py $(@D)
 
 clean:
 	rm -rf $(VENV) *.egg-info

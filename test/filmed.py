@@ -52,7 +52,7 @@ def places_of(matches):
     return [(match.object, match.surface, match.room) for match in matches]
 
 
-class Robot:
+class Rover:
     """Its clock moves on ten seconds with each thing that it does."""
 
     def __init__(self, folder, server):
@@ -104,12 +104,12 @@ class Robot:
         self.do("instruct", text=text)
 
 
-@pytest.fixture(name="robot")
-def robot_fixture(tmp_path, monkeypatch):
+@pytest.fixture(name="rover")
+def rover_fixture(tmp_path, monkeypatch):
     monkeypatch.setattr(vlm, "PAUSES", (0.0, 0.0))
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
     with ExitStack() as resources:
-        filmed = Robot(tmp_path / "db", resources.enter_context(StandIn()))
+        filmed = Rover(tmp_path / "db", resources.enter_context(StandIn()))
         resources.callback(filmed.stop)
         yield filmed

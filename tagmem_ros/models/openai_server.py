@@ -37,7 +37,9 @@ class OpenAiServer:
 
     def complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:
         # Most servers only constrain the tokens by the schema, and never show it to the model.
-        instructions = f"{prompt.instructions}\nReply with JSON of this schema: {json.dumps(schema)}"
+        instructions = (
+            f"{prompt.instructions}\nReply with one line of JSON, of this schema: {json.dumps(schema)}"
+        )
         try:
             response = self._client.chat.completions.create(
                 model=self._settings.model_name,

@@ -75,14 +75,15 @@ class Consultant:
     def second_opinion(self, request: FindRequest, found: Answer, call: Call) -> Answer:
         """The reader fills in what `found` is unsure of. If it cannot, `found` stands and says why."""
         try:
-            _, _, read = self._read(request, found, call)
+            reading, _, read = self._read(request, found, call)
         except (ModelError, CancelledError) as error:
             cause = str(error) or "the memory is closing"
             return replace(found, message=f"{found.message} This is without the model: {cause}.")
         settled = [match for match in found.matches if match.confidence >= SURE]
         fresh = self._still_wanted(request, settled, read)
+        reasons = f" The model says: {' '.join(reading.reasoning.split())}" if reading.reasoning else ""
         if not fresh:
-            return replace(found, message=f"{found.message} The model found nothing more.")
+            return replace(found, message=f"{found.message} The model found nothing more.{reasons}")
         matches = (settled + fresh)[: request.max_results or None]
         taken = {_key(match) for match in matches}
         others = [
@@ -93,7 +94,7 @@ class Consultant:
         is_whole = len(settled + fresh) >= (self._count(request) or 0)
         return Answer(
             "found" if is_whole and all(match.confidence >= SURE for match in matches) else "unsure",
-            " ".join(f"{plain(match.object).capitalize()}: {match.place}." for match in matches),
+            " ".join(f"{plain(match.object).capitalize()}: {match.place}." for match in matches) + reasons,
             tuple(matches),
             tuple(others[: request.max_results or ALTERNATIVES]),
             found.pending,

@@ -1,24 +1,29 @@
 import pytest
 from action_msgs.msg import GoalStatus
-from asking import asker_of
-from filmed import located, robot_fixture  # noqa: F401
+from asking import asker_on
+from filmed import located, rover_fixture, seen  # noqa: F401
 from standin import Fault
-from tagmem_ros.srv import Find
+from tagmem_ros.srv import Find, Flush
 
 
 @pytest.fixture
-def asker(robot):
-    robot.start(None)
-    robot.do("place", "fork", "counter")
-    robot.frame = robot.look()
-    robot.stop()
-    settings = {"db": str(robot.folder), "vision.enabled": False, "vlm.write": False}
-    with asker_of(settings | robot.server.settings()) as client:
+def asker(rover, robot):
+    """A node on a store with one action and one picture, which it tags before the test begins."""
+    rover.start(None)
+    rover.do("place", "fork", "counter")
+    rover.frame = rover.look()
+    rover.stop()
+    rover.server.script.append({"seen": [seen("kettle", "counter")]})
+    robot.start_memory({"db": rover.folder} | rover.server.settings())
+    assert robot.call("flush", level=Flush.Request.INDEXED).success
+    with asker_on(robot) as client:
         yield client
 
 
-def test_ask_gives_an_answer_with_matches_evidence_and_feedback(robot, asker):
-    robot.server.default = {"answer": "Beside a jug.", "objects": [located("jug", "counter", picture=1)]}
+def test_node_tags_and_reads_for_ask_and_for_find(rover, robot, asker):
+    assert robot.call("find", query="kettle").matches[0].surface == "counter"
+    reading = {"answer": "Beside a jug.", "objects": [located("jug", "counter", picture=1)], "sure": True}
+    rover.server.default = lambda request: reading if request.wants("objects") else {}
     outcome = asker.ask("What is the fork beside?")
     result = outcome.result
     assert (outcome.status, result.success, result.answer) == (
@@ -26,15 +31,15 @@ def test_ask_gives_an_answer_with_matches_evidence_and_feedback(robot, asker):
         True,
         "Beside a jug.",
     )
-    assert [(match.object, match.room, bytes(match.image.data)) for match in result.matches] == [
-        ("jug", "kitchen", robot.frame)
-    ]
-    assert [entry.verb for entry in result.evidence] == ["place", ""]
-    asker.until(lambda: "reading 1 notes and 1 pictures" in asker.stages)
+    (match,) = result.matches
+    assert (match.object, match.room, bytes(match.image.data)) == ("jug", "kitchen", rover.frame)
+    assert "Put the fork on the counter in the kitchen." in [entry.text for entry in result.evidence]
+    robot.wait_until(lambda: any(stage.startswith("reading") for stage in asker.stages))
+    assert robot.call("find", query="jug", effort=Find.Request.EFFORT_MODEL).status == Find.Response.FOUND
 
 
-def test_failure_or_a_bad_goal_aborts_with_the_cause(robot, asker):
-    robot.server.default = Fault.HANG
+def test_timeout_or_a_bad_goal_aborts_with_the_cause(rover, asker):
+    rover.server.default = Fault.HANG
     for question, timeout, cause in [
         ("fork?", 0.2, "timed out"),
         ("", 0.0, "at least 1"),
@@ -45,18 +50,12 @@ def test_failure_or_a_bad_goal_aborts_with_the_cause(robot, asker):
         assert cause in outcome.result.message
 
 
-def test_find_answers_while_a_question_hangs_and_the_question_can_be_cancelled(robot, asker):
-    robot.server.default = Fault.HANG
-    goal = asker.send("Is the fork clean?", timeout=3600.0)
-    asker.until(lambda: robot.server.requests)
-    assert asker.result_of(asker.find("fork")).status == Find.Response.FOUND
-    asker.result_of(goal.cancel_goal_async())
-    assert asker.result_of(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
-
-
-def test_find_at_effort_model_asks_the_reader(robot, asker):
-    robot.server.default = lambda request: (
-        {"objects": [located("jug", "desk", picture=1)], "sure": True} if request.wants("objects") else {}
-    )
-    reply = asker.result_of(asker.find("jug", effort=Find.Request.EFFORT_MODEL))
-    assert (reply.status, reply.matches[0].surface) == (Find.Response.FOUND, "desk")
+def test_hanging_question_blocks_no_find_can_be_cancelled_and_does_not_hold_up_a_stop(rover, robot, asker):
+    rover.server.default = Fault.HANG
+    first, _ = (asker.send("Is the fork clean?", timeout=3600.0) for _ in range(2))
+    robot.wait_until(lambda: len(rover.server.requests) == 3)
+    assert robot.call("find", query="fork").status == Find.Response.FOUND
+    asker.result_of(first.cancel_goal_async())
+    assert asker.result_of(first.get_result_async()).status == GoalStatus.STATUS_CANCELED
+    assert robot.stop(robot.processes[0]) == 0
+    assert "Traceback" not in robot.log

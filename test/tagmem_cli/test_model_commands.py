@@ -1,25 +1,25 @@
 import json
 
 import pytest
-from filmed import jpeg, located, robot_fixture, seen  # noqa: F401
+from filmed import jpeg, located, rover_fixture, seen  # noqa: F401
 from standin import KEY, PROVIDERS, Fault
 
 from tagmem_cli.main import main
 
 
 @pytest.fixture
-def tagmem(robot, capsys):
+def run(rover, capsys):
     """Runs a command against the stand-in. Gives its exit status, and its JSON or its error."""
 
-    def run(*words, provider="openai", **more):
-        settings = {"vision.enabled": False} | (robot.server.settings(provider) if provider else {}) | more
+    def command(*words, provider="openai", **more):
+        settings = {"vision.enabled": False} | (rover.server.settings(provider) if provider else {}) | more
         options = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-        status = main([*map(str, words), "--db", str(robot.folder), "--json", *options])
+        status = main([*map(str, words), "--db", str(rover.folder), "--json", *options])
         printed = capsys.readouterr()
         assert KEY not in printed.out + printed.err
         return status, json.loads(printed.out) if printed.out else printed.err
 
-    return run
+    return command
 
 
 @pytest.fixture
@@ -35,66 +35,66 @@ def failures(report):
 
 
 @pytest.mark.parametrize("fault", [Fault.SERVER_ERROR, Fault.HANG, Fault.BAD_KEY, Fault.EMPTY])
-def test_ingest_with_a_dead_provider_warns_and_reindex_catches_up(robot, tagmem, episode, caplog, fault):
-    robot.server.default = fault
-    status, report = tagmem("ingest", episode, **{"vlm.timeout": 0.2 if fault is Fault.HANG else 30})
+def test_ingest_with_a_dead_provider_warns_and_reindex_catches_up(rover, run, episode, caplog, fault):
+    rover.server.default = fault
+    status, report = run("ingest", episode, **{"vlm.timeout": 0.2 if fault is Fault.HANG else 30})
     assert (status, report["snapshots"], report["pending"], len(caplog.messages)) == (0, 3, 3, 1)
-    assert tagmem("status", provider=None)[1]["pending"] == 3
-    robot.server.default = {"seen": [seen("mug", "desk", "study")]}
-    assert tagmem("reindex")[1]["pending"] == 0
-    assert tagmem("find", "mug", provider=None)[1]["matches"][0]["source"] == "model"
+    assert run("status", provider=None)[1]["pending"] == 3
+    rover.server.default = {"seen": [seen("mug", "desk", "study")]}
+    assert run("reindex")[1]["pending"] == 0
+    assert run("find", "mug", provider=None)[1]["matches"][0]["source"] == "model"
 
 
-def test_second_run_with_a_reply_cache_sends_nothing(robot, tagmem, episode, tmp_path):
-    robot.server.default = lambda request: (
+def test_second_run_with_a_reply_cache_sends_nothing(rover, run, episode, tmp_path):
+    rover.server.default = lambda request: (
         {"seen": [seen("mug", "desk", "study")]} if request.wants("seen") else {}
     )
     for folder in ("first", "second"):
-        robot.folder = tmp_path / folder
-        assert tagmem("ingest", episode, **{"vlm.cache": tmp_path / "replies"})[1]["model_entries"] == 4
-        assert tagmem("ask", "Where is the mug?", **{"vlm.cache": tmp_path / "replies"})[0] == 0
-        assert len(robot.server.requests) == 4
+        rover.folder = tmp_path / folder
+        assert run("ingest", episode, **{"vlm.cache": tmp_path / "replies"})[1]["model_entries"] == 4
+        assert run("ask", "Where is the mug?", **{"vlm.cache": tmp_path / "replies"})[0] == 0
+        assert len(rover.server.requests) == 4
 
 
-def test_ask_works_beside_a_writer_and_counts_in_its_spending(robot, tagmem):
-    memory = robot.start(None)
-    robot.look()
-    robot.server.default = {"answer": "On the desk.", "objects": [located("mug", "desk", picture=1)]}
-    status, told = tagmem("ask", "Where is the mug?")
+def test_ask_works_beside_a_writer_and_counts_in_its_spending(rover, run):
+    memory = rover.start(None)
+    rover.look()
+    rover.server.default = {"answer": "On the desk.", "objects": [located("mug", "desk", picture=1)]}
+    status, told = run("ask", "Where is the mug?")
     assert (status, told["answer"], told["matches"][0]["room"]) == (0, "On the desk.", "study")
     assert memory.status()["calls_today"] == 1
 
 
-def test_ask_without_a_provider_is_one_line_and_status_two(robot, tagmem):
-    robot.start(None)
-    status, error = tagmem("ask", "Where is the mug?", provider=None)
+def test_ask_without_a_provider_is_one_line_and_status_two(rover, run):
+    rover.start(None)
+    status, error = run("ask", "Where is the mug?", provider=None)
     assert (status, error) == (2, "tagmem: no model is configured; set vlm.provider to gemini or openai\n")
 
 
 @pytest.mark.parametrize("url", ["localhost:8080", "http://me:secret@127.0.0.1/v1"])
-def test_address_that_is_none_or_holds_a_secret_is_refused(tagmem, url):
-    status, error = tagmem("status", **{"vlm.base_url": url})
+def test_address_that_is_none_or_holds_a_secret_is_refused(run, url):
+    status, error = run("status", **{"vlm.base_url": url})
     assert (status, "vlm.base_url" in error, "secret" in error) == (2, True, False)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
-def test_doctor_makes_one_real_call_with_a_picture_and_no_store(robot, tagmem, provider):
-    robot.server.default = {"colour": "red"}
-    assert tagmem("doctor", provider=provider)[0] == 0
-    assert [len(request.images) for request in robot.server.requests] == [1]
-    assert not robot.folder.exists()
+def test_doctor_makes_one_real_call_with_a_picture_and_no_store(rover, run, provider):
+    rover.server.default = {"colour": "red"}
+    assert run("doctor", provider=provider)[0] == 0
+    assert [len(request.images) for request in rover.server.requests] == [1]
+    assert not rover.folder.exists()
 
 
-def test_doctor_says_what_to_fix_for_each_part(robot, tagmem, tmp_path):
-    robot.folder.mkdir()
-    (robot.folder / "memory.db").write_bytes(b"not a database, " * 100)
-    robot.server.default = Fault.BAD_KEY
+def test_doctor_says_what_to_fix_for_each_part(rover, run, tmp_path):
+    rover.folder.mkdir()
+    (rover.folder / "memory.db").write_bytes(b"not a database, " * 100)
+    rover.server.default = Fault.BAD_KEY
     (tmp_path / "empty").mkdir()
     settings = {
         "vision.enabled": True,
         "vision.image_model": tmp_path / "empty",
         "places": tmp_path / "none.yaml",
     }
-    status, report = tagmem("doctor", provider="gemini", **settings)
+    status, report = run("doctor", provider="gemini", **settings)
     assert (status, list(failures(report))) == (1, ["store", "places", "local models", "provider"])
     assert "check GEMINI_API_KEY" in failures(report)["provider"]

@@ -1,7 +1,7 @@
 import threading
 
 import pytest
-from filmed import places_of, robot_fixture, seen  # noqa: F401
+from filmed import places_of, rover_fixture, seen  # noqa: F401
 from standin import KEY, PROVIDERS, Fault
 
 from tagmem_ros.memory import Memory
@@ -30,14 +30,14 @@ def _sdks_are_imported():
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.mark.parametrize("fault", CAUSES, ids=lambda fault: fault.name)
-def test_failing_model_loses_nothing_and_is_caught_up_with(robot, caplog, provider, fault):
+def test_failing_model_loses_nothing_and_is_caught_up_with(rover, caplog, provider, fault):
     # Too short for the delay that a 429 asks for, but otherwise ample.
     timeout = {Fault.HANG: 0.1, Fault.RATE_LIMIT: 1}.get(fault, 30)
-    robot.server.default = fault
-    memory = robot.start(provider, vlm__timeout=timeout)
-    robot.do("place", "fork", "counter")
-    robot.look()
-    robot.look()
+    rover.server.default = fault
+    memory = rover.start(provider, vlm__timeout=timeout)
+    rover.do("place", "fork", "counter")
+    rover.look()
+    rover.look()
     assert not memory.catch_up(30)
     assert not memory.catch_up(30)
     status = memory.status()
@@ -50,85 +50,85 @@ def test_failing_model_loses_nothing_and_is_caught_up_with(robot, caplog, provid
     assert sum(CAUSES[fault] in message for message in caplog.messages) == 1
     assert KEY not in caplog.text
 
-    robot.stop()
-    robot.server.default = MUG
-    memory = robot.start(provider)
+    rover.stop()
+    rover.server.default = MUG
+    memory = rover.start(provider)
     assert memory.catch_up(30)
     assert places_of(memory.find("mug").matches) == [("mug", "desk", "study")]
 
 
 @pytest.mark.parametrize("fault", [Fault.SERVER_ERROR, Fault.EMPTY])
-def test_queue_catches_up_by_itself_once_the_model_is_back(robot, monkeypatch, fault):
+def test_queue_catches_up_by_itself_once_the_model_is_back(rover, monkeypatch, fault):
     monkeypatch.setattr(tagger, "FIRST_PAUSE", 0.01)
     is_back = threading.Event()
-    robot.server.script.extend([fault] * 6)
-    robot.server.default = lambda _: is_back.set() or MUG
-    memory = robot.start()
-    robot.look()
+    rover.server.script.extend([fault] * 6)
+    rover.server.default = lambda _: is_back.set() or MUG
+    memory = rover.start()
+    rover.look()
     assert is_back.wait(30)
     assert memory.catch_up(30)
     assert memory.status()["vlm"] == "openai stand-in"
 
 
-def test_facts_are_stored_and_found_while_the_model_hangs(robot):
+def test_facts_are_stored_and_found_while_the_model_hangs(rover):
     is_asked = threading.Event()
-    robot.server.default = lambda _: is_asked.set() or Fault.HANG
-    memory = robot.start(vlm__timeout=3600)
-    robot.look()
+    rover.server.default = lambda _: is_asked.set() or Fault.HANG
+    memory = rover.start(vlm__timeout=3600)
+    rover.look()
     assert is_asked.wait(30)
-    robot.do("place", "fork", "counter")
+    rover.do("place", "fork", "counter")
     assert memory.find("fork").status == "found"
-    robot.stop()
-    with Memory(robot.folder, readonly=True) as reader:
+    rover.stop()
+    with Memory(rover.folder, readonly=True) as reader:
         assert reader.tagger.pending == 1
 
 
-def test_chunk_that_the_model_cannot_do_holds_up_no_other_and_keeps_its_frames(robot):
-    robot.start(None)
-    hard = robot.look(frames=2)
-    robot.look()
-    robot.server.default = lambda request: Fault.LOOP if hard in request.images else MUG
-    memory = robot.start()
+def test_chunk_that_the_model_cannot_do_holds_up_no_other_and_keeps_its_frames(rover):
+    rover.start(None)
+    hard = rover.look(frames=2)
+    rover.look()
+    rover.server.default = lambda request: Fault.LOOP if hard in request.images else MUG
+    memory = rover.start()
     assert memory.catch_up(30)
-    assert [len(request.images) for request in robot.server.requests] == [2, 1, 1]
+    assert [len(request.images) for request in rover.server.requests] == [2, 1, 1]
     assert memory.find("mug").matches
     assert hard in [exhibit.jpeg for exhibit in memory.brief("kettle").exhibits]
 
 
-def test_chunks_stored_without_a_model_are_tagged_later_one_call_each(robot):
-    memory = robot.start(None)
-    frames = [robot.look() for _ in range(3)]
+def test_chunks_stored_without_a_model_are_tagged_later_one_call_each(rover):
+    memory = rover.start(None)
+    frames = [rover.look() for _ in range(3)]
     assert memory.pending == 0
-    robot.server.default = MUG
-    assert robot.start().catch_up(30)
-    assert [request.images for request in robot.server.requests] == [[frame] for frame in frames]
+    rover.server.default = MUG
+    assert rover.start().catch_up(30)
+    assert [request.images for request in rover.server.requests] == [[frame] for frame in frames]
 
 
-def test_reading_only_model_is_sent_no_chunk(robot):
-    memory = robot.start(vlm__write=False)
-    robot.look()
+def test_reading_only_model_is_sent_no_chunk(rover):
+    memory = rover.start(vlm__write=False)
+    rover.look()
     assert memory.catch_up(30)
-    assert not robot.server.requests
+    assert not rover.server.requests
 
 
-def test_reindex_asks_nothing_and_the_raw_reply_is_kept(robot):
-    memory = robot.start()
-    robot.film(seen("mug, Lamp", "desk", "study"))
+def test_reindex_asks_nothing_and_the_raw_reply_is_kept(rover):
+    memory = rover.start()
+    rover.film(seen("mug, Lamp", "desk", "study"))
     before = memory.find("mug")
     memory.reindex()
     assert memory.catch_up(30)
     assert memory.find("mug") == before
-    assert len(robot.server.requests) == 1
+    assert len(rover.server.requests) == 1
     assert '"Lamp"' in memory.store.value("SELECT text FROM replies")
 
 
-def test_daily_cap_holds_the_queue_across_a_restart_and_status_tells_the_cost(robot):
+def test_daily_cap_holds_the_queue_across_a_restart_and_status_tells_the_cost(rover):
     settings = {"vlm__daily_dollars": 0.002, "vlm__input_price": 1, "vlm__output_price": 1}
-    memory = robot.start(**settings)
+    memory = rover.start(**settings)
     for _ in range(3):
-        robot.look()
+        rover.look()
     assert not memory.catch_up(30)
-    memory = robot.start(**settings)
+    memory = rover.start(**settings)
     assert not memory.catch_up(30)
     status = memory.status()
     assert "daily cap" in status["vlm"]
@@ -140,14 +140,14 @@ def test_daily_cap_holds_the_queue_across_a_restart_and_status_tells_the_cost(ro
     )
 
 
-def test_picture_deleted_during_the_call_does_not_come_back_in_words(robot):
+def test_picture_deleted_during_the_call_does_not_come_back_in_words(rover):
     def delete_and_reply(_):
         with memory.store.writing():
             memory.store.db.execute("DELETE FROM facts WHERE kind = 'snapshot'")
         return MUG
 
-    robot.server.script.append(delete_and_reply)
-    memory = robot.start()
-    robot.look()
+    rover.server.script.append(delete_and_reply)
+    memory = rover.start()
+    rover.look()
     assert memory.catch_up(30)
     assert memory.status()["model_entries"] == memory.store.value("SELECT count(*) FROM replies") == 0

@@ -27,7 +27,7 @@ class Checkpoint:
     def __init__(self, model: str, files: Sequence[str], *, kind: str, telltale: str) -> None:
         """`telltale` is a small trained tensor that only models of this `kind` have.
 
-        Raises ModelMissingError if the model is not on this machine, and TagmemError if it is of another kind.
+        Raises ModelMissingError if it is not on this machine, and TagmemError if it is of another kind.
         """
         self.folder = locate(model, files)
         try:

@@ -40,7 +40,7 @@ class Detector:
     def detect(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> tuple[Vectors, Vectors]:
         """For each patch of a grid laid over the picture, a box and the logit that it holds an object.
 
-        A box is left, top, right and bottom, as fractions of the picture. Time grows with the patches' number.
+        A box is left, top, right and bottom, as fractions of the picture. Each patch costs time.
         """
         patches = (patches_of(rgb, rows, columns, self._patch_size) - MEAN) / DEVIATION
         patches = patches.reshape(rows * columns, -1)

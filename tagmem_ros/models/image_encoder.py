@@ -66,7 +66,7 @@ class ImageEncoder:
         self.phrase = lru_cache(maxsize=4096)(self._encode_phrase)
 
     def tokens(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> Vectors:
-        """One token for each patch of a grid laid over the picture, row by row. Time grows with their number."""
+        """One token for each patch of a grid laid over the picture, row by row. Each costs time."""
         patches = patches_of(rgb, rows, columns, self._patch_size).reshape(rows * columns, -1)
         row, column = (((np.arange(n) + 0.5) * self.grid / n).astype(int) for n in (rows, columns))
         positions = self._positions[np.ix_(row, column)].reshape(rows * columns, -1)

@@ -54,7 +54,7 @@ class Graph:
         return self.op("Reshape", x, np.array(shape, np.int64))
 
     def sized(self, tower: Tower, section: str) -> Tower:
-        """A base model's tower at this checkpoint's size. A config leaves out what is as in the base model."""
+        """The tower at this checkpoint's size. A config leaves out what is as in the base model."""
         config = self._config.get(section, {})
         layers, heads = config.get("num_hidden_layers"), config.get("num_attention_heads")
         return tower._replace(layers=layers or tower.layers, heads=heads or tower.heads)

@@ -35,7 +35,7 @@ class Evidence:
         return min(here, key=lambda view: name_key(view.surface) != name_key(place.surface), default=None)
 
     def match(self, hop: Hop, confidence: float, *, held: bool = False) -> Match:
-        """A hop as a match, less the picture's bytes. A `held` object is with the robot, not at its hop's place."""
+        """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
         place = hop.place
         view = self.snapshot_for(hop.verb, hop.stamp, place)
         viewpoint, position, radius = None, None, 0.0

@@ -82,7 +82,7 @@ class Finder:
         if not self._vision.has_seen:
             return reported
         if not item.name:
-            return self._seen.lying_about(reported, query, since)
+            return self._seen.whatever(reported, query, since)
         return self._seen.revise(reported, item, query, since)
 
     def _illustrated(self, matches: list[Match], request: FindRequest) -> tuple[Match, ...]:

@@ -68,18 +68,20 @@ class Seen:
         disputes = [_dispute(verdict.hop) for verdict in verdicts if verdict.outcome != "stands"]
         return finding if finding.is_sure else finding._replace(note=next(iter(disputes), reported.note))
 
-    def lying_about(self, reported: Finding, query: Query, since: float) -> Finding:
-        """For "what is on the desk?": the reported things, and those that were only seen."""
+    def whatever(self, reported: Finding, query: Query, since: float) -> Finding:
+        """For "what is on the desk?" and "what did you move?": the reported things, and those only seen."""
         places, matches = self._beliefs.whereabouts.places, list(reported.matches)
-        for surface in places.surfaces if query.at and query.when == "now" else ():
+        for surface in places.surfaces if query.when == "now" and not query.came_from else ():
             place = Place(places.room_of(surface), surface.name)
             if not all(_is_at(place, said) for said in query.at):
                 continue
             known = [plain(match.object) for match in reported.matches if match.place.agrees_with(place)]
             for name, stay in self._vision.things_on(surface, since):
                 confidence = stay.confidence * (1 - stay.gone)
-                if confidence >= SURE and not meaning_among(name, known, self._synonyms).names:
-                    matches.append(self._evidence.sighting(name, stay, confidence))
+                mover = "robot" if self._unnamed_placing(stay) else "other" if stay.new >= LIKELY else ""
+                is_meant = confidence >= SURE and query.moved_by in ("", mover)
+                if is_meant and not meaning_among(name, known, self._synonyms).names:
+                    matches.append(self._sighting(name, stay, confidence))
         return Finding(matches, reported.alternatives, "" if matches else reported.note)
 
     def _reported(self, match: Match, verdict: Verdict | None, query: Query) -> list[_Candidate]:
@@ -124,22 +126,26 @@ class Seen:
             and max(present.gone, present.new) < LIKELY
         ):
             fit = UNMOVED
-        elif query.moved_by and self._was_put_down(present) != (query.moved_by == "robot"):
+        elif query.moved_by and bool(self._unnamed_placing(present)) != (query.moved_by == "robot"):
             fit = OTHER_MOVER
         chances = [
             (stay, stay.confidence * stay.suits * (share if stay is sought else LEFT)) for stay in trail
         ]
-        return [
-            _Candidate(chance * fit, self._evidence.sighting(name, stay, chance)) for stay, chance in chances
-        ]
+        return [_Candidate(chance * fit, self._sighting(name, stay, chance)) for stay, chance in chances]
 
     def _is_known_place(self, said: str) -> bool:
         vocabulary = self._beliefs.vocabulary
         return bool(vocabulary.meaning(said, "room").names or vocabulary.meaning(said, "surf").names)
 
-    def _was_put_down(self, stay: Stay) -> bool:
-        """Whether it turned up as the robot put something there that it did not name."""
-        return any(abs(hop.stamp - stay.first) <= LAG for hop in self._beliefs.hops.at(*stay.place[:2], ""))
+    def _sighting(self, name: str, stay: Stay, confidence: float) -> Match:
+        match = self._evidence.sighting(name, stay, confidence)
+        placing = self._unnamed_placing(stay)
+        return replace(match, entries=(placing.entry, *match.entries)) if placing else match
+
+    def _unnamed_placing(self, stay: Stay) -> Hop | None:
+        """The robot's report that it put something there, without saying what, just as this turned up."""
+        placings = self._beliefs.hops.at(*stay.place[:2], "") if stay.place.surface else []
+        return next((hop for hop in placings if not hop.held and 0 <= stay.first - hop.stamp <= LAG), None)
 
 
 def _instead(verdict: Verdict, query: Query) -> Stay | None:

@@ -1,4 +1,4 @@
-"""Which reports the pictures dispute. It is worked out in the background, so that other finds stay instant."""
+"""Which reports the pictures dispute: worked out in the background, so that other finds stay instant."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Doubts:
         return False
 
     def tracks(self, name: str) -> list[Hop]:
-        return [hop for hop in self._hops.named(name, TWINS) if hop.source != "model"]
+        return self._hops.named(name, TWINS)
 
     def start_round(self) -> None:
         """Lines up the names to check, if anything was seen or done since the last round."""

@@ -30,7 +30,7 @@ class Presence:
         self._view = lru_cache(maxsize=None)(self._read_view)
 
     def weigh(self, stay: Stay) -> None:
-        """Sets `gone` and `new`, and stretches the stay over views that show it too poorly for a search to find."""
+        """Sets `gone` and `new`, and stretches the stay over views too poor for a search to find."""
         cell = stay.clearest.cell
         later = self._sightings.views(cell, stay.last, math.inf, VIEWS)
         stay.gone, last = self._absence(stay, later)
@@ -39,7 +39,7 @@ class Presence:
         stay.first, stay.last = stay.first if first is None else first, stay.last if last is None else last
 
     def _absence(self, stay: Stay, views: list[tuple[int, float]]) -> tuple[float, float | None]:
-        """Going through views towards the stay: the chance that it was absent, and the first stamp that shows it."""
+        """Going through views towards a stay: the chance that it was absent, and the first to show it."""
         looks: list[tuple[float, float]] = []
         shown = None
         for snapshot_id, stamp in views:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.facts.records import Point
@@ -73,7 +75,7 @@ class Sightings:
         known: list[int | None] = [None] * len(sightings)
         if not spots:
             return known
-        vectors = unit(np.stack([np.frombuffer(spot[3], np.int8) for spot in spots]).astype(np.float32))
+        vectors = unit(unpack([spot[3] for spot in spots]).astype(np.float32))
         likeness = np.einsum("sd,pd->sp", np.stack([sighting.vector for sighting in sightings]), vectors)
         pairs = []
         for row, column in np.argwhere(likeness >= SAME_LOOK).tolist():
@@ -121,8 +123,10 @@ class Sightings:
 
     def views(self, cell: str, after: float, before: float, limit: int) -> list[tuple[int, float]]:
         """The snapshots that looked at a cell between two stamps, with their stamps, newest first."""
-        sql = "SELECT snapshot, stamp FROM views WHERE cell = ? AND stamp > ? AND stamp < ? ORDER BY stamp DESC LIMIT ?"
-        return self._store.db.execute(sql, (cell, after, before, limit)).fetchall()
+        sql = "SELECT snapshot, stamp FROM views WHERE cell = ? AND stamp > ? AND stamp < ?"
+        return self._store.db.execute(
+            f"{sql} ORDER BY stamp DESC LIMIT ?", (cell, after, before, limit)
+        ).fetchall()
 
     def _select(self, rest: str, *values: Any) -> list[Sighting]:
         return [_sighting(*row) for row in self._store.db.execute(f"SELECT * FROM sightings {rest}", values)]
@@ -143,3 +147,7 @@ def _sighting(
 def pack(vector: Vectors) -> bytes:
     """A byte a dimension. Only the direction is kept."""
     return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
+
+
+def unpack(packed: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)

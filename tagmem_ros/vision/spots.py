@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tagmem_ros.facts.store import Store
 from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.vision.sightings import unpack
 
 MAX_SPOTS = 200_000  # 150 MB. Past it, those that have gone unseen for longest are not searched.
 BLOCK = 4096
@@ -22,7 +23,7 @@ class _Block(NamedTuple):
 
 
 class Spots:
-    """An object that stays put is one spot however often it is seen, so this grows with change, not with time."""
+    """An object that stays put is one spot however often it is seen: this grows with change, not time."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -58,7 +59,7 @@ class Spots:
             cursor = self._store.db.execute(sql, (self._newest, -1 if cutoff is None else cutoff))
             while rows := cursor.fetchmany(BLOCK):
                 ids, packed = zip(*rows, strict=True)
-                vectors = np.frombuffer(b"".join(packed), np.int8).reshape(len(ids), -1)
+                vectors = unpack(packed)
                 lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
                 block = _Block(np.array(ids), vectors, lengths)
                 if self._blocks and len(self._blocks[-1].ids) < BLOCK:

@@ -1,4 +1,4 @@
-"""Sightings gathered into stays: one object at one place, from when it was first seen there until it was last."""
+"""Sightings gathered into stays: one object at one place, from its first sighting there to its last."""
 
 from __future__ import annotations
 

@@ -21,7 +21,7 @@ from tagmem_ros.vision.placing import surface_cell
 from tagmem_ros.vision.search import SPOTS, Search
 from tagmem_ros.vision.sightings import Sightings
 from tagmem_ros.vision.spots import Spots
-from tagmem_ros.vision.stays import Stay
+from tagmem_ros.vision.stays import Stay, join_pieces
 from tagmem_ros.vision.trails import Trail, link
 from tagmem_ros.vision.worker import Worker
 
@@ -72,7 +72,7 @@ class Vision:
         return trails
 
     def things_on(self, surface: Surface, since: float = 0.0) -> list[tuple[str, Stay]]:
-        """What was seen on a surface of today's map, gone or not, each under the household name that fits best."""
+        """What was seen on a surface, gone or not, each under the household name that fits it best."""
         try:
             encoder = self._encoder() if self.has_seen else None
         except TagmemError as error:
@@ -84,8 +84,12 @@ class Vision:
         for stay in self._search.gathered(spots, since):
             name, stay.confidence = label(encoder, stay)
             named += [(name, stay)] if name and stay.weights.sum() >= 0.3 else []
-        self._search.weighed([stay for _, stay in named])
-        return named
+        likeliest = sorted(named, key=lambda pair: pair[1].confidence, reverse=True)
+        return [
+            (name, stay)
+            for name in dict(likeliest)
+            for stay in self._search.weighed(join_pieces([stay for each, stay in likeliest if each == name]))
+        ]
 
     def catch_up(self, timeout: float | None = None, tick: Callable[[], None] = lambda: None) -> bool:
         """Waits until all is indexed and checked. False if that fails, or takes too long."""

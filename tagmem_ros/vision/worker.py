@@ -29,7 +29,7 @@ class Worker:
         self._thread.start()
 
     def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> bool:
-        """Waits, with no pauses in the work, until there is none left. False if it fails, or takes too long."""
+        """Waits, with no pauses in the work, until none is left. False if it fails or takes too long."""
         deadline, ticket = time.monotonic() + (float("inf") if timeout is None else timeout), object()
         with self._changed:
             self._waiters.add(ticket)

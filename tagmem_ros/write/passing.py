@@ -20,7 +20,7 @@ _Nearness = dict[Surface, NDArray[np.float64]]
 
 
 class Passing(Generic[T]):
-    """Holds back a frame that shows a surface better than the snapshots do, until the view stops improving."""
+    """Holds back a frame that shows a surface better than any snapshot, until the view stops improving."""
 
     def __init__(self) -> None:
         self._covered: _Nearness = {}

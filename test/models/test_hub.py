@@ -3,7 +3,7 @@ import pytest
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.models.hub import IMAGE_FILES, ModelMissingError, fetch_models, locate
-from tagmem_ros.models.siglip import Siglip
+from tagmem_ros.models.image_encoder import ImageEncoder
 
 
 def test_a_folder_with_the_files_is_used_as_it_is(tmp_path):
@@ -39,5 +39,5 @@ def test_a_failed_download_is_one_line(monkeypatch):
 def test_damaged_weights_are_refused(tmp_path):
     for name in IMAGE_FILES:
         (tmp_path / name).write_text("{}")
-    with pytest.raises(TagmemError, match="not a fixed-resolution SigLIP model"):
-        Siglip(str(tmp_path))
+    with pytest.raises(TagmemError, match="not a model of type siglip"):
+        ImageEncoder(str(tmp_path))

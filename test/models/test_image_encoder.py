@@ -2,21 +2,27 @@ import cv2
 import numpy as np
 import pytest
 
-from tagmem_ros.models import onnx_graph, siglip_graphs
-from tagmem_ros.models.hub import IMAGE_MODEL, ModelMissingError
+from tagmem_ros.models.checkpoint import Checkpoint
+from tagmem_ros.models.detector import Detector
+from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.models.image_encoder import ImageEncoder
-from tagmem_ros.models.runtime import Session, unit
-from tagmem_ros.models.siglip import Siglip
+from tagmem_ros.models.onnx_graph import Graph
+from tagmem_ros.models.runtime import Session
+from tagmem_ros.vision.geometry import Box
 
-WHOLE = np.ones((14, 14), bool)
+EVERYTHING = np.ones((1, 196), bool)
+
+
+def loaded(kind):
+    try:
+        return kind()
+    except ModelMissingError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(scope="module")
 def encoder():
-    try:
-        return ImageEncoder()
-    except ModelMissingError as error:
-        pytest.skip(str(error))
+    return loaded(ImageEncoder)
 
 
 @pytest.fixture
@@ -31,37 +37,34 @@ def shapes():
 def test_each_region_is_nearest_to_its_own_words(encoder, shapes):
     regions = np.zeros((2, 14, 14), bool)
     regions[0, 4:10, 1:6] = regions[1, 4:10, 8:13] = True
-    vectors = encoder.pool(encoder.tokens(shapes, WHOLE), regions.reshape(2, -1))
-    scores = vectors @ np.stack([encoder.phrase("a red circle"), encoder.phrase("a blue square")]).T
+    vectors = encoder.pool(encoder.tokens(shapes, 14, 14), regions.reshape(2, -1))
+    scores = vectors @ np.stack([encoder.phrase("red circle"), encoder.phrase("blue square")]).T
     assert scores.argmax(axis=1).tolist() == [0, 1]
 
 
-def test_patches_that_are_left_out_are_not_seen(encoder, shapes):
-    left = WHOLE.copy()
-    left[:, 7:] = False
-    changed = shapes.copy()
-    changed[:, 112:] = 0
-    assert encoder.tokens(shapes, left).shape[0] == 98
-    np.testing.assert_array_equal(encoder.tokens(shapes, left), encoder.tokens(changed, left))
-
-
 def test_eight_bit_arithmetic_agrees_with_the_graph_that_a_gpu_runs(encoder, shapes, tmp_path, monkeypatch):
-    everything = WHOLE.reshape(1, -1)
-    quantised = encoder.pool(encoder.tokens(shapes, WHOLE), everything)[0]
+    quantised = encoder.pool(encoder.tokens(shapes, 14, 14), EVERYTHING)[0]
 
-    def load_exact(siglip, part, *, threads):
-        graph = onnx_graph.Graph(siglip.weights, quantised=False)
-        (tmp_path / part).write_bytes(getattr(siglip_graphs, part)(graph, layers=12, heads=12))
-        session = Session(tmp_path / part, threads=threads)
-        (tmp_path / part).unlink()
+    def load_exact(checkpoint, part, *, threads):
+        path = tmp_path / "graph.onnx"
+        path.write_bytes(part(Graph(checkpoint.weights, {}, quantised=False)))
+        session = Session(path, threads=threads)
+        path.unlink()
         return session
 
-    monkeypatch.setattr(Siglip, "load", load_exact)
-    exact = ImageEncoder(IMAGE_MODEL)
-    assert 0.98 < quantised @ exact.pool(exact.tokens(shapes, WHOLE), everything)[0] < 1 - 1e-6
+    monkeypatch.setattr(Checkpoint, "load", load_exact)
+    exact = ImageEncoder()
+    assert 0.98 < quantised @ exact.pool(exact.tokens(shapes, 14, 14), EVERYTHING)[0] < 1 - 1e-6
 
 
 @pytest.mark.parametrize("text", ["", "word " * 500, "茶碗 🍵"])
 def test_any_text_gives_a_unit_vector(encoder, text):
-    np.testing.assert_allclose(encoder.phrase(text), unit(encoder.phrase(text)), atol=1e-6)
     assert np.linalg.norm(encoder.phrase(text)) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("grid", [(7, 7), (8, 12)])
+def test_the_detector_boxes_each_shape_whatever_the_grid(shapes, grid):
+    boxes, logits = loaded(Detector).detect(shapes, *grid)
+    likeliest = [Box(*box * 224) for box in boxes[np.argsort(-logits)[:8]]]
+    for shape in (Box(16, 72, 96, 152), Box(132, 76, 204, 148)):
+        assert max(shape.likeness(box) for box in likeliest) > 0.8

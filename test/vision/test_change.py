@@ -1,0 +1,127 @@
+def test_the_answer_follows_what_a_person_moved_and_restore_shows_the_old_place(flat):
+    flat.put("mug", "table")
+    flat.visit("table", "desk")
+    flat.put("mug", "desk")
+    flat.visit("desk", "table")
+    assert flat.where("mug") == ("found", "desk")
+    assert flat.where("all the mugs") == ("found", "desk")
+    (goal,) = flat.ask("Put the mug back").matches
+    assert (goal.surface, goal.image) == ("table", b"120.0")
+
+
+def test_previous_and_original_differ_after_two_moves(flat):
+    for surface in ("table", "counter", "desk"):
+        flat.put("mug", surface)
+        flat.visit("table", "counter", "desk")
+    assert flat.where("mug", when="previous") == ("found", "counter")
+    assert flat.where("mug", when="original") == ("found", "table")
+
+
+def test_turning_up_where_it_was_not_is_enough(flat):
+    flat.put("mug", "table")
+    flat.visit("desk", "table")
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.where("mug", when="previous") == ("found", "table")
+
+
+def test_a_good_view_without_it_leaves_the_memory_unsure(flat):
+    flat.put("mug", "table")
+    flat.visit("table")
+    flat.take("mug")
+    flat.visit("table")
+    assert flat.where("mug") == ("unsure", "table")
+
+
+def test_a_far_view_or_one_of_the_other_end_does_not_count_against_it(flat):
+    flat.put("mug", "table", along=0.5)
+    flat.visit("table")
+    flat.take("mug")
+    flat.visit("table", distance=3.8)
+    flat.visit("table", aside=-0.6)
+    assert flat.where("mug") == ("found", "table")
+
+
+def test_a_report_that_the_pictures_bear_out_is_answered_at_once(flat):
+    flat.put("mug", "table")
+    flat.carry("mug", "desk")
+    flat.visit("table", "desk")
+    assert flat.memory.catch_up()
+    (mug,) = flat.memory.find_instantly("mug").matches
+    assert (mug.surface, mug.source) == ("desk", "action")
+
+
+def test_a_person_moves_what_the_robot_put_down(flat):
+    flat.put("mug", "table")
+    flat.carry("mug", "desk")
+    flat.put("mug", "counter")
+    flat.visit("desk", "counter")
+    answer = flat.ask("mug")
+    assert (answer.status, answer.matches[0].surface, answer.alternatives[0].surface) == (
+        "found",
+        "counter",
+        "desk",
+    )
+    assert flat.where("mug", when="previous") == ("found", "desk")
+    assert flat.memory.find_instantly("mug") is None
+
+
+def test_a_newer_report_ends_the_doubt(flat):
+    flat.put("mug", "table")
+    flat.carry("mug", "desk")
+    flat.put("mug", "counter")
+    flat.visit("desk", "counter")
+    flat.carry("mug", "table")
+    assert flat.where("mug") == ("found", "table")
+
+
+def test_a_false_report_loses_to_the_pictures_and_both_places_are_offered(flat):
+    flat.put("bowl", "table")
+    flat.put("cell phone", "counter")
+    flat.visit("counter")
+    flat.carry("bowl", "desk", reported_as="cell phone")
+    answer = flat.ask("cell phone")
+    assert [match.surface for match in answer.matches + answer.alternatives] == ["counter", "desk"]
+    assert flat.where("bowl") == ("found", "desk")
+
+
+def test_a_report_stands_if_its_place_was_never_looked_at(flat):
+    flat.put("mug", "counter")
+    flat.visit("counter")
+    flat.report("place", "mug", "desk")
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_a_lost_placing_does_not_leave_it_in_the_gripper(flat):
+    flat.put("mug", "table")
+    flat.visit("desk", "table")
+    flat.take("mug")
+    flat.report("pick", "mug", "table")
+    flat.visit("table", after=1)
+    assert flat.ask("mug").matches[0].held
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_the_original_place_may_be_older_than_any_report(flat):
+    flat.put("mug", "counter")
+    flat.visit("table", "counter")
+    flat.put("mug", "table")
+    flat.visit("counter")
+    flat.carry("mug", "desk")
+    assert flat.where("mug", when="original") == ("found", "counter")
+    assert flat.where("mug", when="previous") == ("found", "table")
+
+
+def test_pictures_name_what_a_gripper_moved_without_naming(flat):
+    flat.put("mug", "table")
+    flat.put("mug 2", "counter")
+    flat.put("fork", "desk", along=0.4)
+    flat.visit("counter")
+    placing = flat.carry("mug", "desk", reported_as="")
+    flat.visit("counter")
+    (mug,) = flat.ask("Where is the mug you moved?").matches
+    assert mug.surface == "desk"
+    assert placing in mug.entries
+    assert [match.object for match in flat.ask("What did you move?").matches] == ["mug"]

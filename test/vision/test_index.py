@@ -1,0 +1,133 @@
+import threading
+
+import pytest
+from story import did, saw, scene
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.vision import spots
+from tagmem_ros.vision.eye import DamagedPictureError
+
+
+def rows(flat, table):
+    return flat.memory.store.value(f"SELECT count(*) FROM {table}")
+
+
+def test_without_the_models_actions_still_answer_and_the_memory_says_what_to_run(tmp_path):
+    settings = Settings().updated(
+        {"vision.image_model": "nobody/nothing", "vision.text_model": "nobody/nothing"}
+    )
+    with Memory(tmp_path, settings) as memory:
+        saw(memory, 5, scene(1))
+        did(memory, "place", "mug", "desk")
+        assert not memory.catch_up()
+        assert memory.find("mug").status == "found"
+        answer = memory.find("fork")
+        assert (answer.status, answer.pending) == ("not_found", 1)
+        assert "tagmem models" in answer.message
+
+
+def test_work_that_failed_is_done_later(flat, monkeypatch):
+    def fail(*_):
+        raise TagmemError("out of order")
+
+    flat.put("mug", "desk")
+    with monkeypatch.context() as broken:
+        broken.setattr(flat, "look", fail)
+        flat.visit("desk")
+        assert not flat.memory.catch_up()
+        assert (flat.memory.vision.problem, flat.memory.pending) == ("out of order", 1)
+    assert flat.where("mug") == ("found", "desk")
+    assert not flat.memory.vision.problem
+
+
+def test_a_damaged_picture_does_not_block_the_queue(flat, monkeypatch):
+    look = flat.look
+
+    def damage_the_first(jpeg, scene):
+        if jpeg == b"120.0":
+            raise DamagedPictureError
+        return look(jpeg, scene)
+
+    monkeypatch.setattr(flat, "look", damage_the_first)
+    flat.put("mug", "desk")
+    flat.visit("table", "desk")
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_no_find_waits_behind_the_indexer(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.memory.catch_up()
+    looking, may_finish = threading.Event(), threading.Event()
+    monkeypatch.setattr(flat, "look", lambda *_: (looking.set(), may_finish.wait(60), [])[-1])
+    flat.visit("table")
+    try:
+        assert looking.wait(60)
+        flat.report("place", "fork", "table")
+        assert flat.memory.find_instantly("fork").pending == 1
+        assert flat.memory.find("mug").status == "found"
+        assert not flat.memory.catch_up(timeout=0.05)
+    finally:
+        may_finish.set()
+
+
+def test_what_stays_put_is_searched_once_however_often_it_is_seen(flat):
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 40)
+    assert flat.ask("mug").matches[0].stamp == flat.now
+    assert (rows(flat, "sightings"), rows(flat, "spots")) == (40, 1)
+
+
+def test_past_the_limit_the_longest_unseen_is_not_searched(flat, monkeypatch):
+    monkeypatch.setattr(spots, "MAX_SPOTS", 2)
+    for thing, surface in (("mug", "desk"), ("fork", "table"), ("book", "counter")):
+        flat.put(thing, surface)
+    flat.visit("desk", "table", "counter", "desk")
+    assert [flat.ask(thing).status for thing in ("mug", "fork", "book")] == ["found", "not_found", "found"]
+
+
+def test_vectors_go_with_their_snapshots(flat):
+    flat.put("mug", "desk")
+    flat.visit("desk", "desk")
+    for left in (1, 0):
+        snapshot = flat.ask("mug").matches[0].image_id
+        with flat.memory.batch():
+            flat.memory.store.db.execute("DELETE FROM facts WHERE id = ?", (snapshot,))
+        assert (rows(flat, "sightings"), rows(flat, "spots")) == (left, left)
+    assert flat.where("mug") == ("not_found",)
+
+
+def test_reindex_looks_at_no_picture_again(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit("desk", "table")
+    before = flat.ask("mug")
+    monkeypatch.setattr(flat, "look", None)
+    flat.memory.reindex()
+    assert flat.ask("mug") == before
+
+
+@pytest.mark.parametrize(("fingerprint", "looks"), [("words objects", 0), ("words frames", 2)])
+def test_only_other_models_look_at_everything_again(flat, monkeypatch, fingerprint, looks):
+    flat.put("mug", "desk")
+    flat.visit("desk", "table")
+    assert flat.memory.catch_up()
+    flat.memory.vision.close()
+    look, looked = flat.look, []
+    monkeypatch.setattr(flat, "look", lambda *arguments: looked.append(1) or look(*arguments))
+    monkeypatch.setattr(flat, "fingerprint", fingerprint)
+    memory = flat.memory
+    again = type(memory.vision)(memory.store, memory.log, memory.beliefs, memory.settings.vision)
+    try:
+        assert again.catch_up()
+        assert (len(looked), again.trails("mug")[0][0].place.surface) == (looks, "desk")
+    finally:
+        again.close()
+
+
+def test_a_reader_searches_beside_the_writer(flat):
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.memory.catch_up()
+    with Memory(flat.memory.store.folder, readonly=True) as reader:
+        assert reader.find("mug").matches[0].surface == "desk"

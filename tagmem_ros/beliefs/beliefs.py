@@ -16,7 +16,7 @@ from tagmem_ros.facts.store import OutdatedError, Store
 from tagmem_ros.language.sentences import deeds
 from tagmem_ros.language.utterances import directives
 
-VERSION = 2
+VERSION = 3
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
 
@@ -38,17 +38,11 @@ class Beliefs:
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged. If it is late, that is left to `settle`."""
-        if not isinstance(fact, Action):
-            is_late = False  # only actions build on each other
-        else:
-            is_late = fact.stamp < (
-                self._store.value("SELECT max(stamp) FROM entries WHERE kind = 'text'") or 0
-            )
-        if is_late or fact.stamp >= self._store.get("unsettled", float("inf")):
+        if self._is_late(fact) or fact.stamp >= self._store.get("unsettled", float("inf")):
             self.revisit(fact.stamp)
             return
         self._derive(fact_id, fact)
-        if isinstance(fact, Action):
+        if isinstance(fact, Action) and fact.source != "model":
             # Snapshots take their room from the actions up to their stamp.
             for later in self.entries.earliest("image", fact.stamp, float("inf"), limit=1):
                 self.revisit(later.stamp)
@@ -61,7 +55,14 @@ class Beliefs:
         """Catch up with late facts, all at once. Call it before the transaction ends."""
         stamp = self._store.get("unsettled")
         if stamp is not None:
-            for table in (self.entries, self.hops, self.whereabouts, self.directives, self.tasks):
+            for table in (
+                self.entries,
+                self.hops,
+                self.guesses,
+                self.whereabouts,
+                self.directives,
+                self.tasks,
+            ):
                 table.rewind(stamp)
             self._derive_from(stamp)
 
@@ -73,6 +74,15 @@ class Beliefs:
             self.whereabouts.reload()
             self._derive_from(0.0)
             self._store.put("beliefs_version", VERSION)
+
+    def _is_late(self, fact: Fact) -> bool:
+        """Only actions build on each other. A model's always lag behind, but only a model's build on them."""
+        if not isinstance(fact, Action):
+            return False
+        which = "source = 'model' AND verb != 'instruct'" if fact.source == "model" else "kind = 'text'"
+        return bool(
+            self._store.value(f"SELECT 1 FROM entries WHERE {which} AND stamp > ? LIMIT 1", fact.stamp)
+        )
 
     def _derive_from(self, stamp: float) -> None:
         for kind in (Action, Declaration, Snapshot):

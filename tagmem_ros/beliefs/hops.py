@@ -6,6 +6,7 @@ from tagmem_ros.facts.records import Source
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.names import name_key, plain
 
+GUESSES = 1 << 40  # a model's hops have ids from here, in an order of time of their own
 MAX_TWINS = 100
 """How many of an object's tracks are looked at, newest first."""
 
@@ -67,10 +68,12 @@ class Hops:
     def __init__(self, store: Store, *, by_model: bool = False) -> None:
         self._store = store
         self._own = "source = 'model'" if by_model else "source != 'model'"
+        self._ids = (GUESSES, 2 * GUESSES) if by_model else (0, GUESSES)
         self.facet: Literal["track", "guess"] = "guess" if by_model else "track"
 
     def next_id(self) -> int:
-        return int(self._store.value("SELECT max(id) FROM hops") or 0) + 1
+        last = self._store.value("SELECT max(id) FROM hops WHERE id > ? AND id < ?", *self._ids)
+        return int(last or self._ids[0]) + 1
 
     def add(self, hop: Hop) -> None:
         keys = (name_key(hop.object), name_key(hop.room), name_key(hop.surface))
@@ -86,9 +89,10 @@ class Hops:
     def rewind(self, stamp: float) -> None:
         """Take back everything from `stamp` on. Hops are added in order of time, so it is a tail."""
         db = self._store.db
-        kept = self._store.value("SELECT id FROM hops WHERE stamp < ? ORDER BY id DESC LIMIT 1", stamp)
-        db.execute("DELETE FROM hops WHERE id > ?", (kept or 0,))
-        db.execute("UPDATE hops SET until = NULL WHERE until >= ?", (stamp,))
+        last = "SELECT id FROM hops WHERE id > ? AND id < ? AND stamp < ? ORDER BY id DESC LIMIT 1"
+        kept = self._store.value(last, *self._ids, stamp) or self._ids[0]
+        db.execute("DELETE FROM hops WHERE id > ? AND id < ?", (kept, self._ids[1]))
+        db.execute(f"UPDATE hops SET until = NULL WHERE until >= ? AND {self._own}", (stamp,))
 
     def named(self, name: str, limit: int = MAX_TWINS) -> list[Hop]:
         """The present hop of each track of that name. This and the next six give the newest first."""

@@ -13,7 +13,7 @@ CREATE TABLE entries (
     surface TEXT NOT NULL
 );
 CREATE INDEX entries_by_stamp ON entries (kind, stamp);
-CREATE INDEX entries_by_model ON entries (verb, stamp) WHERE source = 'model';
+CREATE INDEX entries_by_model ON entries (stamp, verb) WHERE source = 'model';
 
 CREATE TABLE tags (
     tag TEXT NOT NULL,

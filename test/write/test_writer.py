@@ -1,5 +1,7 @@
 from filmed import done, places_of, rover_fixture, seen  # noqa: F401
 
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.memory import Action
 from tagmem_ros.write import writer
 
 
@@ -91,6 +93,25 @@ def test_sighting_of_a_reported_object_is_no_twin(rover):
     assert len(memory.find("two forks").matches) == 1
     rover.film(seen("fork", "desk"))
     assert [match.surface for match in memory.find("two forks").matches] == ["counter", "desk"]
+
+
+def test_tagging_a_backlog_derives_no_report_again_and_equals_a_reindex(rover, monkeypatch):
+    rover.start(None)
+    for surface in ("desk", "counter", "desk"):
+        rover.look()
+        rover.do("place", "fork", surface)
+    rover.server.script.extend(
+        {"done": [done("place", "cup", s, by="person")]} for s in ("desk", "counter", "desk")
+    )
+    with monkeypatch.context() as patched:
+        patched.setattr(Beliefs, "revisit", None)
+        memory = rover.start()
+        assert memory.catch_up(30)
+    memory.record(Action(stamp=25, verb="pick", object="fork"))  # a late report takes both back
+    before = [memory.recall(name).timelines for name in ("fork", "cup")]
+    memory.reindex()
+    assert [memory.recall(name).timelines for name in ("fork", "cup")] == before
+    assert [len(timeline.hops) for timeline in before[1]] == [3]
 
 
 def test_model_names_what_the_robot_left_nameless(rover):

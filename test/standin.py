@@ -24,6 +24,7 @@ class Fault(Enum):
     SERVER_ERROR = auto()
     HANG = auto()
     HTML = auto()
+    OTHER_JSON = auto()
     BLOCKED = auto()
     EMPTY = auto()
     TRUNCATED = auto()
@@ -191,6 +192,8 @@ class _Handler(BaseHTTPRequestHandler):
             standin.closing.wait()
         elif reply is Fault.HTML:
             self._send(200, "text/html", "<html><body>Sign in to this network</body></html>")
+        elif reply is Fault.OTHER_JSON:
+            self._send(200, "application/json", '{"choices": [1], "candidates": [1]}')
         else:
             status, content = protocol.response(reply)
             self._send(status, "application/json", json.dumps(content))

@@ -69,7 +69,7 @@ class OpenAiServer:
             return Completion("", *tokens)
         choice = response.choices[0]
         flaw = "blocked (a refusal)" if choice.message.refusal else _FLAWS.get(choice.finish_reason, "")
-        return Completion(choice.message.content or "", *tokens, flaw)
+        return Completion(str(choice.message.content or ""), *tokens, flaw)
 
     def _refusal(self, error: openai.APIStatusError) -> ModelError:
         if error.code == "insufficient_quota":

@@ -128,8 +128,11 @@ class VisionLanguageModel:
         def run() -> None:
             try:
                 call.set_result(self._complete(prompt, schema, timeout + 1))
-            except Exception as error:
+            except ModelError as error:
                 call.set_exception(error)
+            except Exception as error:  # the SDKs trust a server's JSON to have the right shape
+                cause = f"the model's server gave an unreadable answer ({type(error).__name__}); check vlm.base_url"
+                call.set_exception(UnavailableError(cause))
 
         threading.Thread(target=run, name="tagmem model call", daemon=True).start()
         return call

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pydantic import ValidationError
-
 
 class TagmemError(Exception):
     """Something that the user can mend. The message is one line that names the cause."""
@@ -13,6 +11,8 @@ class TagmemError(Exception):
 @contextmanager
 def validating(what: str) -> Iterator[None]:
     """Turn pydantic's report on `what` into a TagmemError that names the first bad field."""
+    from pydantic import ValidationError  # not at the top: the client runs without it
+
     try:
         yield
     except ValidationError as error:

@@ -17,10 +17,11 @@ from tagmem_ros.files import load_yaml
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.models.vlm import VisionLanguageModel
-from tagmem_ros.read.answers import Answer, Explanation, FindRequest, RecallRequest, Recollection
+from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.consult import Call, Consultant
 from tagmem_ros.read.find import Finder
+from tagmem_ros.read.inventory import inventory
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.read.recall import Recaller
@@ -170,6 +171,11 @@ class Memory:
             request = RecallRequest(query=query, **options)
         with self.store.reading():
             return self._recaller.recall(request, self.lexicon.meant)
+
+    def inventory(self) -> list[Match]:
+        """The latest things that were reported or seen, for a picture of the whole."""
+        with self.store.reading():
+            return inventory(self.log, self.beliefs, self.vision)
 
     def progress(self, query: str = "") -> Progress:
         """The tasks that were asked for, and what is left of each."""

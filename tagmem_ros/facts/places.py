@@ -29,6 +29,12 @@ class Room(Strict):
     def outline(self) -> Polygon | None:
         return Polygon(self.polygon) if self.polygon else None
 
+    @property
+    def centre(self) -> XY | None:
+        """A point inside it, for its label."""
+        inside = self.outline and self.outline.representative_point()
+        return (inside.x, inside.y) if inside else self.point
+
 
 class Surface(Strict):
     """A piece of furniture: the centre of its top, with or without height, and its extent along x and y."""

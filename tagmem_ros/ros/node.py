@@ -85,6 +85,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:
+        self._outputs.stop()
         if self._session:
             self._session.close()
         self._session = None
@@ -135,8 +136,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
 
     def _on_tick(self) -> None:
         if self._session:
-            self._session.inputs.discover()
-            self._outputs.publish(self._session)
+            self._session.look_around()
+        self._outputs.publish()
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._memory and any(parameter.name != "use_sim_time" for parameter in parameters):

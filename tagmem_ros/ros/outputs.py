@@ -1,26 +1,85 @@
 """What the node publishes."""
 
-from rclpy.node import Node
+import logging
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
 
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.node import Node
+from visualization_msgs.msg import MarkerArray
+
+from tagmem_ros.memory import Memory
 from tagmem_ros.msg import Entry
 from tagmem_ros.ros import convert
+from tagmem_ros.ros.diagnostics import WARN, Diagnostics, status
+from tagmem_ros.ros.markers import markers
 from tagmem_ros.ros.session import Session
 
 MAX_ENTRIES = 250  # in one tick
+DIAGNOSTICS_PERIOD = 1.0  # seconds
+MARKERS_PERIOD = 2.0  # seconds at least
+MARKERS_SHARE = 0.05  # of the time, at most, goes into drawing
+
+logger = logging.getLogger(__name__)
 
 
 class Outputs:
     def __init__(self, node: Node) -> None:
+        self._node = node
         self._entries = node.create_publisher(Entry, "~/entries", 1000)
+        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
+        self._statuses = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._painter = ThreadPoolExecutor(1, "tagmem markers")
+        self._drawing: Future[None] | None = None
+        self._memory: Memory | None = None
+        self._diagnostics: Diagnostics | None = None
         self._last_entry = 0
+        self._next_check = self._next_drawing = 0.0
 
     def start(self, session: Session) -> None:
+        self._memory, self._diagnostics = session.memory, Diagnostics(self._node, session)
         self._last_entry = session.memory.beliefs.entries.last_id()
 
-    def publish(self, session: Session) -> None:
-        entries = session.memory.beliefs.entries
+    def stop(self) -> None:
+        """After this, the memory may be closed."""
+        self._memory = self._diagnostics = None
+        if self._drawing:
+            self._drawing.result()
+
+    def publish(self) -> None:
+        if time.monotonic() >= self._next_check:
+            self._next_check = time.monotonic() + DIAGNOSTICS_PERIOD
+            self._publish_statuses(
+                list(self._diagnostics.check()) if self._diagnostics else [status("node", WARN, "not active")]
+            )
+        if self._memory:
+            self._publish_entries(self._memory)
+            is_free = self._drawing is None or self._drawing.done()
+            if is_free and time.monotonic() >= self._next_drawing and self._markers.get_subscription_count():
+                self._drawing = self._painter.submit(self._publish_markers, self._memory)
+
+    def _publish_statuses(self, statuses: list[DiagnosticStatus]) -> None:
+        name = self._node.get_fully_qualified_name()
+        for each in statuses:
+            each.name, each.hardware_id = f"{name.lstrip('/')}: {each.name}", name
+        message = DiagnosticArray(status=statuses)
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        self._statuses.publish(message)
+
+    def _publish_entries(self, memory: Memory) -> None:
+        entries = memory.beliefs.entries
         if not self._entries.get_subscription_count():
             self._last_entry = entries.last_id()
         for entry in entries.after(self._last_entry, MAX_ENTRIES):
             self._entries.publish(convert.entry(entry))
             self._last_entry = entry.id
+
+    def _publish_markers(self, memory: Memory) -> None:
+        started = time.monotonic()
+        try:
+            places, frame = memory.beliefs.whereabouts.places, memory.settings.frames.map
+            self._markers.publish(markers(places, memory.inventory(), frame))
+        except Exception:
+            if self._node.context.ok():
+                logger.exception("the markers could not be drawn")
+        self._next_drawing = started + max(MARKERS_PERIOD, (time.monotonic() - started) / MARKERS_SHARE)

@@ -9,6 +9,7 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Intake
+from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
 from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
 from tagmem_ros.write import decode
@@ -25,6 +26,7 @@ class Session:
         self._node = node
         self.memory = memory
         self.workers = Workers(node)
+        self._places = PlacesFile(memory)
         self.intake = Intake(memory)
         try:
             self.inputs = Inputs(node, memory.settings.topics, self.intake)
@@ -91,6 +93,12 @@ class Session:
             counts=[self.intake.counts[topic] for topic in topics],
             pending=self.memory.pending,
         )
+
+    def look_around(self) -> None:
+        """Follow new publishers, and changes to the places file."""
+        self.inputs.discover()
+        if self._places.has_changed():
+            self.workers.start("write", self._places.load)
 
     def close(self) -> None:
         self.inputs.close()

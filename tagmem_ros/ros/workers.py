@@ -34,6 +34,10 @@ class Workers:
         await finished
         return running.result()
 
+    def start(self, lane: Lane, work: Callable[[], None]) -> None:
+        """For work that nobody waits for."""
+        self._pools[lane].submit(work)
+
     def close(self) -> None:
         for pool in self._pools.values():
             pool.shutdown(wait=False, cancel_futures=True)

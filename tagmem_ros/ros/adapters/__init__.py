@@ -1,0 +1,1 @@
+"""Optional nodes that turn what a stock robot publishes into actions."""

@@ -1,0 +1,153 @@
+"""/diagnostics: what is wrong, and why. It runs on the executor's thread, so it counts no table."""
+
+import shutil
+import time
+from collections.abc import Iterator
+
+from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from rclpy.qos import ReliabilityPolicy
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.ros.session import Session
+from tagmem_ros.write import topics
+
+SILENCE = 5.0  # seconds without a message from a camera or TF
+RECENT = 30.0  # seconds for which a lost message keeps its topic in warning
+BACKLOG = 1000  # messages waiting to be written
+BEHIND = 1000  # snapshots waiting for the visual index; they are counted no further
+LOW_DISK = 1 << 30  # bytes
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+
+def status(name: str, level: bytes, message: str, **values: object) -> DiagnosticStatus:
+    pairs = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
+    return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
+
+
+class Diagnostics:
+    def __init__(self, node: Node, session: Session) -> None:
+        self._node = node
+        self._memory, self._intake, self._inputs = session.memory, session.intake, session.inputs
+        self._started = time.monotonic()
+        self._losses: dict[tuple[str, str], tuple[int, float]] = {}
+
+    def check(self) -> Iterator[DiagnosticStatus]:
+        wanted = self._inputs.wanted
+        named = {*wanted.cameras, wanted.pose, *self._inputs.unusable, *self._memory.recorder.skipped.copy()}
+        yield from map(self._topic, sorted({*self._inputs.subscriptions, *named} - {""}))
+        yield from (self._snapshots(), self._store(), self._vision(), self._vlm())
+
+    def _topic(self, topic: str) -> DiagnosticStatus:
+        last, recorder = self._intake.last_arrival.get(topic), self._memory.recorder
+        age = None if last is None else time.monotonic() - last
+        dropped, skipped = self._intake.dropped[topic], recorder.skipped[topic]
+        problems = [self._why_silent(topic, age)]
+        if self._has_grown(topic, "skipped", skipped):
+            problems.append(f"skipping messages: {recorder.last_problem.get(topic)}")
+        if self._has_grown(topic, "dropped", dropped):
+            problems.append("dropping messages: they come faster than they can be written")
+        problem = "; ".join(filter(None, problems))
+        return status(
+            topic,
+            WARN if problem else OK,
+            problem or ("nothing yet" if age is None else "receiving"),
+            messages=self._intake.counts[topic],
+            age_seconds="" if age is None else f"{age:.1f}",
+            dropped=dropped,
+            skipped=skipped,
+        )
+
+    def _why_silent(self, topic: str, age: float | None) -> str:
+        if topic in self._inputs.unusable:
+            return self._inputs.unusable[topic]
+        kind, offers = self._inputs.types.get(topic), self._node.get_publishers_info_by_topic(topic)
+        is_lossy = any(offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
+        if strangers := [offer.topic_type for offer in offers if offer.topic_type != kind]:
+            return f"it is published as {strangers[0]}, which the memory does not take here"
+        if kind in (topics.ACTION, topics.SENTENCE):
+            return "a publisher is best-effort, and only reliable ones are heard" if is_lossy else ""
+        # Static transforms, camera infos and a localiser at rest need to speak only once.
+        is_stream = kind in topics.IMAGES or (kind == topics.TF and not topic.endswith("static"))
+        silence = time.monotonic() - self._started if age is None else age
+        if silence < SILENCE or (age is not None and not is_stream):
+            return ""
+        if not offers:
+            cause = "nobody publishes it"
+        elif is_lossy and kind == topics.IMAGE:
+            cause = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
+        else:
+            cause = f"its publisher, {offers[0].node_name}, sends nothing"
+        return f"silent for {silence:.0f} s: {cause}"
+
+    def _has_grown(self, topic: str, what: str, count: int) -> bool:
+        before, when = self._losses.get((topic, what), (0, -RECENT))
+        if count > before:
+            self._losses[topic, what] = count, (when := time.monotonic())
+        return bool(count) and time.monotonic() - when < RECENT
+
+    def _snapshots(self) -> DiagnosticStatus:
+        memory, settings = self._memory, self._memory.settings
+        if not settings.snapshots.enabled:
+            return status("snapshots", OK, "off")
+        if not set(self._inputs.types.values()).intersection(topics.IMAGES):
+            cause = "no colour camera is published in this namespace; topics.cameras names any other"
+            return status("snapshots", WARN, cause)
+        latest = memory.beliefs.entries.latest("image", 0.0, float("inf"), limit=1)
+        snapshot = memory.log.get(Snapshot, latest[0].id) if latest else None
+        if snapshot is None:
+            return status("snapshots", OK, "none yet")
+        source = settings.topics.pose or f"TF from {settings.frames.map} to {settings.frames.base}"
+        return status(
+            "snapshots",
+            OK if snapshot.pose else WARN,
+            "keeping" if snapshot.pose else f"the latest has no pose, so no viewpoint: there was no {source}",
+            age_seconds=f"{self._node.get_clock().now().nanoseconds / 1e9 - snapshot.stamp:.1f}",
+            room=latest[0].room,
+            has_camera_pose=snapshot.camera_pose is not None,
+            has_camera_info=snapshot.intrinsics is not None,
+        )
+
+    def _store(self) -> DiagnosticStatus:
+        store, backlog = self._memory.store, self._intake.backlog
+        try:
+            free = shutil.disk_usage(store.folder).free
+        except OSError as error:
+            return status("store", ERROR, f"{store.folder}: {error.strerror}")
+        level, message = OK, "writing"
+        if self._intake.error:
+            level, message = ERROR, self._intake.error
+        elif free < LOW_DISK:
+            level, message = WARN, f"only {free >> 20} MB of disk are free"
+        elif backlog >= BACKLOG:
+            level, message = WARN, f"{backlog} messages wait to be written"
+        sizes = {"used_mb": store.size >> 20, "free_mb": free >> 20}
+        return status("store", level, message, folder=store.folder, backlog=backlog, **sizes)
+
+    def _vision(self) -> DiagnosticStatus:
+        vision = self._memory.vision
+        pending = vision.pending(BEHIND)
+        behind = f"{BEHIND} or more snapshots wait; see vision.threads and snapshots.period"
+        problem = vision.problem or (behind if pending >= BEHIND else "")
+        message = problem or ("on" if vision.enabled else "off")
+        return status("vision", WARN if problem else OK, message, pending=pending)
+
+    def _vlm(self) -> DiagnosticStatus:
+        model, tagger = self._memory.vlm, self._memory.tagger
+        if not model.is_configured:
+            return status("vlm", OK, "off: no picture leaves the robot")
+        problem = tagger.problem or model.problem
+        try:
+            today = model.spending.today()
+        except TagmemError as error:
+            return status("vlm", WARN, str(error))
+        return status(
+            "vlm",
+            WARN if problem else OK,
+            problem or f"{model.settings.provider} {model.settings.model_name}".strip(),
+            calls_today=today.calls,
+            dollars_today=f"{today.dollars:.4f}",
+            daily_dollars=model.settings.daily_dollars,
+        )

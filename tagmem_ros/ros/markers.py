@@ -1,0 +1,73 @@
+"""Rooms, surfaces and remembered objects, as RViz markers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from geometry_msgs.msg import Vector3
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker, MarkerArray
+
+from tagmem_ros.facts.places import TYPICAL_SIZE, Places
+from tagmem_ros.facts.records import Point
+from tagmem_ros.language.names import plain
+from tagmem_ros.read.answers import Match
+from tagmem_ros.ros.convert import point
+
+LETTER = 0.12  # metres
+
+_COLOURS = {
+    "rooms": ColorRGBA(r=0.45, g=0.6, b=0.9, a=1.0),
+    "surfaces": ColorRGBA(r=0.8, g=0.7, b=0.5, a=0.8),
+    "reported": ColorRGBA(r=0.1, g=0.8, b=0.45, a=1.0),
+    "seen": ColorRGBA(r=1.0, g=0.65, b=0.1, a=1.0),
+}
+
+
+def markers(places: Places, things: Sequence[Match], frame: str) -> MarkerArray:
+    """The whole picture, which replaces the last. Stamps stay zero, so that RViz takes the latest transform."""
+    drawn = [Marker(action=Marker.DELETEALL), *_rooms(places), *_surfaces(places), *_things(things)]
+    for number, marker in enumerate(drawn):
+        marker.id, marker.header.frame_id = number, frame
+    return MarkerArray(markers=drawn)
+
+
+def _rooms(places: Places) -> Iterator[Marker]:
+    for room in places.rooms:
+        if room.polygon:
+            corners = [point(*corner) for corner in (*room.polygon, room.polygon[0])]
+            yield _marker("rooms", Marker.LINE_STRIP, (0, 0, 0), (0.04, 0, 0), points=corners)
+        if centre := room.centre:
+            yield _label("rooms", room.name, (*centre, 0.2), 3 * LETTER)
+
+
+def _surfaces(places: Places) -> Iterator[Marker]:
+    for surface in places.surfaces:
+        if surface.position:
+            x, y, z, *_ = (*surface.position, 0.0)
+            yield _marker("surfaces", Marker.CUBE, (x, y, z - 0.02), (*(surface.size or TYPICAL_SIZE), 0.04))
+            yield _label("surfaces", surface.name, (x, y, z - 2 * LETTER), LETTER)
+
+
+def _things(things: Sequence[Match]) -> Iterator[Marker]:
+    """Things known only by their surface share its centre, so their names are stacked."""
+    stacks: dict[Point, int] = defaultdict(int)
+    for thing in things:
+        if thing.position:
+            group, (x, y, z) = "seen" if thing.source == "vision" else "reported", thing.position
+            stacks[thing.position] += 1
+            if stacks[thing.position] == 1:
+                yield _marker(group, Marker.SPHERE, thing.position, (0.08, 0.08, 0.08))
+            name = plain(thing.object) or "something"
+            yield _label(group, name, (x, y, z + stacks[thing.position] * LETTER * 1.2), LETTER)
+
+
+def _label(group: str, text: str, at: Point, height: float) -> Marker:
+    return _marker(group, Marker.TEXT_VIEW_FACING, at, (0, 0, height), text=text)
+
+
+def _marker(group: str, shape: int, at: Point, size: Point, **fields: Any) -> Marker:
+    scale = Vector3(x=float(size[0]), y=float(size[1]), z=float(size[2]))
+    marker = Marker(ns=group, type=shape, scale=scale, color=_COLOURS[group], **fields)
+    marker.pose.position = point(*at)
+    return marker

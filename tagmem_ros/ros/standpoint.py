@@ -1,0 +1,85 @@
+"""Where the robot stands now, for a program that is no node."""
+
+import os
+import time
+from typing import Any
+
+import rclpy
+from rclpy.context import Context
+from rclpy.exceptions import InvalidNamespaceException, InvalidTopicNameException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Pose
+from tagmem_ros.ros.inputs import message_class
+from tagmem_ros.settings import Settings
+from tagmem_ros.write import decode, topics
+from tagmem_ros.write.transforms import Transforms
+
+
+def standpoint(settings: Settings, namespace: str, timeout: float) -> Pose:
+    """From the pose topic, else from the namespace's TF. Raises TagmemError if that tells nothing in time."""
+    context = Context()
+    rclpy.init(args=[], context=context, signal_handler_options=rclpy.SignalHandlerOptions.NO)
+    try:
+        node = Node(f"_tagmem_places_{os.getpid()}", namespace=namespace, context=context)
+        return _Listener(node, settings).wait(timeout)
+    except (InvalidNamespaceException, InvalidTopicNameException) as error:
+        raise TagmemError(str(error).splitlines()[0].rstrip(":")) from None
+    finally:
+        context.try_shutdown()
+
+
+class _Listener:
+    def __init__(self, node: Node, settings: Settings) -> None:
+        self._node = node
+        self._frames = settings.frames
+        self._transforms = Transforms(settings.frames)
+        names = [settings.topics.pose] if settings.topics.pose else ["tf", "tf_static"]
+        self._topics = [node.resolve_topic_name(name) for name in names]
+        self._unheard = set(self._topics)
+
+    def wait(self, timeout: float) -> Pose:
+        executor = SingleThreadedExecutor(context=self._node.context)
+        executor.add_node(self._node)
+        deadline = time.monotonic() + timeout
+        while (pose := self._transforms.base(0.0)) is None:
+            if time.monotonic() > deadline:
+                raise TagmemError(
+                    f"no pose of {self._frames.base} in {self._frames.map} on {self._topics[0]} within "
+                    f"{timeout:g} s; is the robot localised? --at gives a pose by hand"
+                )
+            self._discover()
+            executor.spin_once(0.05)
+        return pose
+
+    def _discover(self) -> None:
+        for topic in list(self._unheard):
+            offers = self._node.get_publishers_info_by_topic(topic)
+            if offers and offers[0].topic_type in (topics.TF, *topics.POSES):
+                offer = offers[0].qos_profile
+                qos = QoSProfile(depth=100, reliability=offer.reliability, durability=offer.durability)
+                self._node.create_subscription(message_class(offers[0].topic_type), topic, self._hear, qos)
+                self._unheard.remove(topic)
+
+    def _hear(self, message: Any) -> None:
+        """The robot stands still, so the latest of each transform will do, whatever its stamp."""
+        if hasattr(message, "transforms"):
+            links = [
+                (
+                    link.header.frame_id,
+                    link.child_frame_id,
+                    link.transform.translation,
+                    link.transform.rotation,
+                )
+                for link in message.transforms
+            ]
+        else:
+            pose = getattr(message.pose, "pose", message.pose)
+            links = [(self._frames.map, self._frames.base, pose.position, pose.orientation)]
+        for parent, child, offset, turn in links:
+            self._transforms.add(
+                parent, child, 0.0, decode.point(offset), decode.quaternion(turn), lasting=True
+            )

@@ -33,13 +33,28 @@ if(NOT TAGMEM_PYTHON)
   set(TAGMEM_PYTHON ${default_python})
 endif()
 
-function(install_node name module)
-  configure_file(scripts/node.py.in nodes/${name} @ONLY
+function(install_program name module destination)
+  configure_file(scripts/program.py.in programs/${name} @ONLY
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
-  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/nodes/${name} DESTINATION lib/${PROJECT_NAME})
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/programs/${name} DESTINATION ${destination})
+endfunction()
+function(install_node name module)
+  install_program(${name} ${module} lib/${PROJECT_NAME})
 endfunction()
 install_node(memory_node tagmem_ros.ros.node)
 install_node(replay_node bag_tools.replay)
+install_node(nav2_adapter tagmem_ros.ros.adapters.nav2)
+install_node(gripper_adapter tagmem_ros.ros.adapters.gripper)
+install_program(tagmem tagmem_cli.main bin)
+
+# These try what was installed, from outside the venv. `make test` runs all the rest.
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(installed test/installed
+    ENV "PYTEST_ADDOPTS=--noconftest --override-ini=pythonpath="
+    WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+    TIMEOUT 600)
+endif()
 
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()

@@ -26,7 +26,9 @@ lint: $(VENV)/.dev
 	ruff format --check .
 	mypy
 
+# Without the models the demo still answers from actions.
 demo: $(VENV)/.built
+	-tagmem models
 	$(RUN) python examples/demo.py
 
 # A real vision-language model through the node. It needs llama.cpp's server, and downloads 2 GB.

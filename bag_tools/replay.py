@@ -50,7 +50,7 @@ class Player:
             latched = (
                 DurabilityPolicy.TRANSIENT_LOCAL if topic.endswith("tf_static") else DurabilityPolicy.VOLATILE
             )
-            name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else topic
+            name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _within(node, topic)
             try:
                 self._publishers[topic] = node.create_publisher(
                     message_class(kind), name, QoSProfile(depth=100, durability=latched)
@@ -130,6 +130,12 @@ class Player:
             and is_known
             and publisher.get_subscription_count() >= len(listeners)
         )
+
+
+def _within(node: Node, topic: str) -> str:
+    """A memory listens only to the sensors in its namespace, so a recording's topics are moved there."""
+    namespace = node.get_namespace().rstrip("/")
+    return topic if topic.startswith(f"{namespace}/") else f"{namespace}{topic}"
 
 
 def _parameter(node: Node, name: str, default: Any, description: str) -> Any:

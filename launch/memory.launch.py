@@ -1,4 +1,4 @@
-"""Start the memory node. An argument left empty leaves its setting to `config` or the default."""
+"""Start the memory node, and adapters if asked. An empty argument leaves its setting to `config`."""
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
@@ -19,24 +19,44 @@ ARGUMENTS = {
     "base_url": ("vlm.base_url", "Its server, as in http://localhost:8080/v1"),
     "autostart": ("autostart", "false leaves configuring and activating to a lifecycle manager"),
 }
+# argument: (default, description)
+WIRING = {
+    "namespace": ("", "The robot's namespace"),
+    "tf": ("tf", "The TF topic: in the namespace, as with Nav2, or /tf where robots share one"),
+    "use_sim_time": ("false", "Follow /clock"),
+    "nav2": ("false", "true reports each goal that Nav2 reaches as an arrival"),
+    "gripper_joint": ("", "A finger's joint in joint_states, from which picks and places are reported"),
+    "gripper_open": ("", "That joint's position when open"),
+    "gripper_closed": ("", "That joint's position when closed on nothing"),
+}
 
 
-def memory_node(context):
+def nodes_for(context):
     given = context.launch_configurations
     parameters = {
         parameter: ParameterValue(given[argument], value_type=str)
         for argument, (parameter, _) in ARGUMENTS.items()
         if given[argument]
     }
-    parameters["use_sim_time"] = given["use_sim_time"].lower() == "true"
-    node = Node(
-        package="tagmem_ros",
-        executable="memory_node",
-        namespace=given["namespace"],
-        parameters=[parameters],
-        output="screen",
-    )
-    return [node]
+    nodes = {"memory_node": parameters}
+    if given["nav2"].lower() == "true":
+        nodes["nav2_adapter"] = {}
+    if given["gripper_joint"]:
+        nodes["gripper_adapter"] = {
+            "joint": ParameterValue(given["gripper_joint"], value_type=str),
+            **{end: float(given[f"gripper_{end}"]) for end in ("open", "closed") if given[f"gripper_{end}"]},
+        }
+    return [
+        Node(
+            package="tagmem_ros",
+            executable=executable,
+            namespace=given["namespace"] or None,
+            parameters=[{**own, "use_sim_time": given["use_sim_time"].lower() == "true"}],
+            remappings=[("/tf", given["tf"]), ("/tf_static", f"{given['tf']}_static")],
+            output="screen",
+        )
+        for executable, own in nodes.items()
+    ]
 
 
 def generate_launch_description():
@@ -46,8 +66,10 @@ def generate_launch_description():
                 DeclareLaunchArgument(name, default_value="", description=text)
                 for name, (_, text) in ARGUMENTS.items()
             ),
-            DeclareLaunchArgument("namespace", default_value="", description="The robot's namespace"),
-            DeclareLaunchArgument("use_sim_time", default_value="false", description="Follow /clock"),
-            OpaqueFunction(function=memory_node),
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=text)
+                for name, (default, text) in WIRING.items()
+            ),
+            OpaqueFunction(function=nodes_for),
         ]
     )

@@ -33,6 +33,7 @@ def generate_launch_description():
                 executable="replay_node",
                 namespace=LaunchConfiguration("namespace"),
                 parameters=[parameters],
+                remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
                 output="screen",
             ),
         ]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from tagmem_cli.common import Arguments, Commands, Parser, add_command, read_memory, show
+from tagmem_cli.common import Arguments, Commands, Parser, add_command, read_memory, show, stamp
 from tagmem_ros.language.queries import When
 from tagmem_ros.read import plain_data
 from tagmem_ros.read.answers import Effort, Match
@@ -25,8 +25,10 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--tag", action="append", default=[], dest="tags", help="a name, or as in room=kitchen"
     )
-    parser.add_argument("--since", type=float, default=0, metavar="STAMP")
-    parser.add_argument("--until", type=float, default=0, metavar="STAMP")
+    parser.add_argument(
+        "--since", type=stamp, default=0, metavar="TIME", help="a stamp, or as in 2026-03-01T14:00"
+    )
+    parser.add_argument("--until", type=stamp, default=0, metavar="TIME")
     parser.add_argument("--max-texts", type=int, default=0, metavar="N")
     parser.add_argument("--max-images", type=int, default=0, metavar="N")
     _add_image_options(parser)

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -45,6 +46,14 @@ def settings_of(arguments: Arguments) -> Settings:
             raise TagmemError(f"--set {pair}: expected KEY=VALUE")
         overrides[key] = value.strip()
     return Settings.load(arguments.config, overrides | ({"db": arguments.db} if arguments.db else {}))
+
+
+def stamp(text: str) -> float:
+    """Seconds since the epoch, or a date and time, which is local unless it names a zone."""
+    try:
+        return float(text)
+    except ValueError:
+        return datetime.fromisoformat(text.strip()).timestamp()
 
 
 def read_memory(arguments: Arguments) -> Memory:

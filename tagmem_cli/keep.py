@@ -1,13 +1,25 @@
 """Commands that fill and look after a store."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from bag_tools.episode import feed, open_episode
-from tagmem_cli.common import Arguments, Commands, add_command, change_memory, read_memory, settings_of, show
+from tagmem_cli.common import (
+    Arguments,
+    Commands,
+    add_command,
+    change_memory,
+    read_memory,
+    settings_of,
+    show,
+    stamp,
+)
+from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
 from tagmem_ros.models.hub import fetch_models
 
@@ -19,6 +31,18 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--places", metavar="FILE", help="default: the episode's places.yaml")
     add_command(commands, status)
     add_command(commands, reindex)
+
+    parser = add_command(commands, forget)
+    parser.add_argument(
+        "--since", type=stamp, default=0, metavar="TIME", help="a stamp, or as in 2026-03-01T14:00"
+    )
+    parser.add_argument("--until", type=stamp, default=0, metavar="TIME")
+    parser.add_argument("--room", default="")
+    parser.add_argument("--object", default="")
+    parser.add_argument("--dry-run", action="store_true", help="only count what would be removed")
+
+    for command in (backup, export):
+        add_command(commands, command).add_argument("folder", type=Path, metavar="OUT", help="a new folder")
     add_command(commands, models, db=False)
 
 
@@ -26,20 +50,18 @@ def ingest(arguments: Arguments) -> None:
     """Add a bag, a video or an episode folder to a memory."""
     given = {"topics.cameras": arguments.camera, "places": arguments.places}
     settings = settings_of(arguments).updated({key: value for key, value in given.items() if value})
-    with open_episode(arguments.source, settings.topics) as episode:
-        with Memory(settings=settings.model_copy(update={"topics": episode.wanted})) as memory:
-            if episode.places and not settings.places:
-                memory.set_places(episode.places)
-            tqdm.write(f"Reading {', '.join(episode.topics)}", file=sys.stderr)
-            with tqdm(
-                total=round(episode.duration), desc="reading", unit="s", disable=None, leave=False
-            ) as bar:
-                feed(
-                    memory, episode.messages(), lambda stamp: bar.update(round(stamp - episode.start) - bar.n)
-                )
-            memory.flush()
-            _catch_up(memory)
-            _show_status(arguments, memory.status() | {"skipped": memory.recorder.skipped.total()})
+    with (
+        open_episode(arguments.source, settings.topics) as episode,
+        Memory(settings=settings.model_copy(update={"topics": episode.wanted})) as memory,
+    ):
+        if episode.places and not settings.places:
+            memory.set_places(episode.places)
+        print(f"Reading {', '.join(episode.topics)}", file=sys.stderr)
+        with _bar("reading", round(episode.duration), "s") as reach:
+            feed(memory, episode.messages(), lambda reached: reach(round(reached - episode.start)))
+        memory.flush()
+        _catch_up(memory)
+        _show_status(arguments, memory.status() | {"skipped": memory.recorder.skipped.total()})
 
 
 def status(arguments: Arguments) -> None:
@@ -56,6 +78,29 @@ def reindex(arguments: Arguments) -> None:
         _show_status(arguments, memory.status())
 
 
+def forget(arguments: Arguments) -> None:
+    """Remove for good what meets all the conditions given."""
+    conditions = {name: getattr(arguments, name) for name in ("since", "until", "room", "object", "dry_run")}
+    with (read_memory if arguments.dry_run else change_memory)(arguments) as memory:
+        gone = memory.forget(**conditions)
+    verb = "Would forget" if arguments.dry_run else "Forgot"
+    show(arguments, gone._asdict(), f"{verb} {gone.entries} entries, {gone.snapshots} of them snapshots.")
+
+
+def backup(arguments: Arguments) -> None:
+    """Copy a memory, even while the node runs. The copy works as a --db."""
+    with read_memory(arguments) as memory:
+        copies.backup(memory.store, arguments.folder)
+    show(arguments, {"db": str(arguments.folder)}, f"Copied to {arguments.folder}")
+
+
+def export(arguments: Arguments) -> None:
+    """Write all facts as JSON Lines, and all pictures as files."""
+    with read_memory(arguments) as memory:
+        count = copies.export(memory.store, arguments.folder)
+    show(arguments, {"facts": count}, f"Wrote {count} facts to {arguments.folder / 'facts.jsonl'}")
+
+
 def models(arguments: Arguments) -> None:
     """Download the local models, so that they work offline from then on."""
     vision = settings_of(arguments).vision
@@ -64,8 +109,19 @@ def models(arguments: Arguments) -> None:
 
 
 def _catch_up(memory: Memory) -> None:
-    with tqdm(total=memory.pending, desc="indexing", unit="job", disable=None, leave=False) as bar:
-        memory.catch_up(progress=lambda pending: bar.update(max(bar.total - pending - bar.n, 0)))
+    total = memory.pending
+    with _bar("indexing", total, "job") as reach:
+        memory.catch_up(progress=lambda pending: reach(total - pending))
+
+
+@contextmanager
+def _bar(title: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+    with tqdm(total=total, desc=title, unit=unit, disable=None, leave=False) as bar:
+
+        def reach(done: int) -> None:
+            bar.update(max(done - bar.n, 0))
+
+        yield reach
 
 
 def _show_status(arguments: Arguments, status: dict[str, Any]) -> None:

@@ -29,6 +29,7 @@ from tagmem_ros.read.routine import Routine
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.forget import ForgetRequest, Forgetter, Forgotten
 from tagmem_ros.write.recorder import Recorder
 from tagmem_ros.write.tagger import Tagger
 
@@ -195,6 +196,23 @@ class Memory:
             declaration = Declaration(tasks=tuple(tasks), rules=tuple(rules), cancel=tuple(cancel))
         with self.batch():
             return self.recorder.declare(declaration)
+
+    def forget(self, **conditions: Any) -> Forgotten:
+        """Remove for good what meets all the conditions, which are ForgetRequest's fields."""
+        with validating("forget"):
+            request = ForgetRequest(**conditions)
+        forgetter = Forgetter(self.store, self.log, self.beliefs, self.vision)
+        if request.dry_run:
+            with self.store.reading():
+                return forgetter.count(forgetter.select(request))
+        with self.batch():
+            self.recorder.finish()
+            facts = forgetter.select(request)
+            forgotten = forgetter.count(facts)
+            forgetter.remove(facts)
+        self.vision.forgot()
+        self.store.scrub()
+        return forgotten
 
     def flush(self) -> None:
         """End the open chunk, and put everything received on disk."""

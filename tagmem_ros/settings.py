@@ -52,7 +52,8 @@ class Actions(Strict):
 
 class Snapshots(Strict):
     enabled: bool = Field(True, description="Keep pictures. Off, the memory is text alone.")
-    max_count: int = Field(0, ge=0, description="Keep only this many, and lose the oldest. 0: no limit.")
+    quota_mb: float = Field(10_000.0, gt=0, description="Snapshots are thinned to keep the store this small.")
+    max_count: int = Field(0, ge=0, description="Snapshots are thinned to this many. 0: no limit.")
     period: float = Field(4.0, gt=0, description="Seconds between snapshots while the view keeps changing.")
     max_side: int = Field(
         1280, ge=64, le=4096, description="Larger frames are scaled down to this many pixels."

@@ -122,6 +122,11 @@ class Entries:
         newest = "SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC LIMIT ?"
         return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
 
+    def containing(self, letters: str, since: float, until: float) -> list[Entry]:
+        """Text entries with these letters in their sentence. It reads them all."""
+        rest = "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(text), ?)"
+        return self._select(rest, since, until, letters)
+
     def latest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
         """Newest first."""
         rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC, id DESC LIMIT ?"

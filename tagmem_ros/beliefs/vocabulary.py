@@ -43,6 +43,14 @@ class Vocabulary:
     def meaning(self, phrase: str, facet: Facet = "obj", synonyms: Synonyms | None = None) -> Meaning:
         return meaning_among(phrase, self.names(facet), synonyms)
 
+    def prune(self) -> None:
+        """Drop the names that no entry and no track has any more."""
+        self._store.db.execute(
+            "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tags WHERE tags.tag = names.tag)"
+            " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS"
+            " (SELECT 1 FROM hops WHERE until IS NULL AND hops.name = substr(names.tag, 7)))"
+        )
+
     def _listed(self, facet: Facet) -> list[str]:
         places = self._whereabouts.places
         listed = places.rooms if facet == "room" else places.surfaces if facet == "surf" else ()

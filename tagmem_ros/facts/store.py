@@ -14,6 +14,7 @@ from tagmem_ros.errors import TagmemError
 
 FILE_NAME = "memory.db"
 APPLICATION_ID = int.from_bytes(b"TAGM", "big")
+CHECKED_BYTES = 100_000_000  # a larger store would take too long to read through at each start
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 """Script n takes a store from format n - 1 to format n. A released script never changes."""
 
@@ -44,6 +45,8 @@ class Store:
             raise
 
     def _open(self) -> None:
+        if self._file.exists():
+            self._check()
         if not self.readonly:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             try:
@@ -53,19 +56,21 @@ class Store:
                 raise StoreError(f"another process is writing to the memory in {self.folder}") from None
             if not self._file.exists():
                 self._file.touch(mode=0o600)
-        version = self.value("PRAGMA user_version")
-        if (
-            self.value("SELECT count(*) FROM sqlite_master")
-            and self.value("PRAGMA application_id") != APPLICATION_ID
-        ):
+        if (version := self.value("PRAGMA user_version")) < len(MIGRATIONS):
+            self._migrate(version)
+
+    def _check(self) -> None:
+        """Before anything is written. SQLite itself notices a file that is cut short, or is no database."""
+        has_tables = self.value("SELECT count(*) FROM sqlite_master")
+        if has_tables and self.value("PRAGMA application_id") != APPLICATION_ID:
             raise StoreError(f"{self._file} is not a tagmem store")
-        if version > len(MIGRATIONS):
+        if (version := self.value("PRAGMA user_version")) > len(MIGRATIONS):
             raise StoreError(
                 f"the memory in {self.folder} has format {version}, from a newer tagmem; "
                 f"this one reads up to {len(MIGRATIONS)}"
             )
-        if version < len(MIGRATIONS):
-            self._migrate(version)
+        if self._file.stat().st_size <= CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
+            raise StoreError(f"the memory in {self.folder} is damaged; restore it from a backup")
 
     def _migrate(self, version: int) -> None:
         if self.readonly:
@@ -115,7 +120,9 @@ class Store:
                 with self.db:
                     self.db.execute("BEGIN IMMEDIATE")
                     yield
-            except sqlite3.OperationalError as error:
+            except sqlite3.IntegrityError:
+                raise
+            except sqlite3.DatabaseError as error:
                 raise StoreError(f"cannot write to the memory in {self.folder}: {error}") from error
 
     @contextmanager
@@ -155,6 +162,12 @@ class Store:
         """A commit outlives the process at once. This makes it outlive a power loss too."""
         with self._file.with_name(f"{FILE_NAME}-wal").open("rb") as journal:
             os.fsync(journal)
+
+    def scrub(self) -> None:
+        """Deleted rows are overwritten in the file. This empties the journal, which has older copies."""
+        with self._write_lock:
+            if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                raise StoreError("it is forgotten, but a long read keeps old pages in the journal; ask again")
 
     def close(self) -> None:
         self._resources.close()

@@ -49,3 +49,12 @@ def singular(name: str) -> str:
     )
     forms += [inflection.singularize(last)] if is_plural(last) else []
     return " ".join([*first, next((form for form in forms if name_key(form) == name_key(last)), last)])
+
+
+def mentions(text: str, name: str) -> bool:
+    """Whether a text has a name in it, in any spelling."""
+    said, key = words(text), name_key(name)
+    lengths = range(1, len(words(name)) + 2)
+    return any(
+        name_key(" ".join(said[at : at + length])) == key for at in range(len(said)) for length in lengths
+    )

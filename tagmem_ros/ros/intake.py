@@ -5,6 +5,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tagmem_ros.facts.store import StoreError
@@ -97,7 +98,8 @@ class Intake:
             self._write(batch, idle=time.monotonic() - busy)
             if time.monotonic() - synced >= SYNC_PERIOD / 2:
                 synced = time.monotonic()
-                self._memory.store.sync()
+                with suppress(OSError):  # a failing disk shows in the next write
+                    self._memory.store.sync()
 
     def _write(self, batch: list[_Arrival], idle: float) -> None:
         kept: list[_Arrival] = []
@@ -115,6 +117,15 @@ class Intake:
                 logger.error("%s; actions wait, and frames are dropped", error)
             self.error = str(error)
             kept = [] if self._is_closing else [arrival for arrival in batch if arrival.type in _ACTIONS]
+        except Exception as error:
+            # A fault that one message brings out must cost neither its batch nor this thread.
+            if len(batch) > 1:
+                for arrival in batch:
+                    self._write([arrival], idle)
+                return
+            logger.exception("internal error")
+            for arrival in batch:
+                self._memory.recorder.skip(arrival.role, repr(error))
         with self._handled:
             self._queue.extendleft(reversed(kept))
             for arrival in (arrival for arrival in batch if not (kept and arrival.type in _ACTIONS)):

@@ -22,7 +22,7 @@ from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process
 from tagmem_ros.ros.session import Session
-from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
 
 TICK = 0.25  # seconds
 
@@ -32,6 +32,7 @@ _SERVICES: dict[str, tuple[Any, Callable[[Session, Any], Awaitable[Any]]]] = {
     "~/record": (Record, Session.record),
     "~/progress": (Progress, Session.progress),
     "~/declare": (Declare, Session.declare),
+    "~/forget": (Forget, Session.forget),
     "~/flush": (Flush, Session.flush),
 }
 

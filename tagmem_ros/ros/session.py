@@ -11,7 +11,7 @@ from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
-from tagmem_ros.srv import Declare, Find, Flush, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
 from tagmem_ros.write import decode
 
 FLUSH_TIMEOUT = 30.0
@@ -78,6 +78,13 @@ class Session:
 
         await self.see_recent_actions()
         return await self.workers.run("write", store)
+
+    async def forget(self, request: Forget.Request) -> Forget.Response:
+        span = {"since": decode.seconds(request.since), "until": decode.seconds(request.until)}
+        conditions = {"room": request.room, "object": request.object, "dry_run": request.dry_run, **span}
+        await self._see_recent_actions()
+        forgotten = await self.workers.run("write", lambda: self.memory.forget(**conditions))
+        return Forget.Response(success=True, **forgotten._asdict())
 
     async def flush(self, request: Flush.Request) -> Flush.Response:
         if len(request.topics) != len(request.counts) or request.level > request.RECEIVED:

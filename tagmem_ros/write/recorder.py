@@ -21,6 +21,7 @@ from tagmem_ros.write.change import View
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.passing import Passing
+from tagmem_ros.write.quota import Quota
 from tagmem_ros.write.snapshots import Chooser, Frame, Reason
 from tagmem_ros.write.transforms import Transforms
 
@@ -45,6 +46,7 @@ class Recorder:
         self._clock = clock
         self._settings = settings
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
+        self._quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
         self._choosers: dict[str, Chooser] = {}
         self._passing: dict[str, Passing[tuple[Snapshot, Frame]]] = defaultdict(Passing)
@@ -78,8 +80,6 @@ class Recorder:
 
     def action(self, action: Action, received: float | None, frame: str = "") -> int:
         """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
-        if (repeated := self._log.id_of(action)) is not None:
-            return repeated
         stamp = self._stamp(action.stamp, received)
         update: dict[str, Any] = {"stamp": stamp, "pose": action.pose or self.transforms.base(stamp)}
         if action.position and frame:
@@ -90,6 +90,9 @@ class Recorder:
         self._release(float("inf"))
         self._end_chunk(stamp)
         self._chunker.action(stamp)
+        # Only now, so that a second run over a bag chooses the same snapshots as the first.
+        if (repeated := self._log.id_of(action)) is not None:
+            return repeated
         fact_id = self.append(action.model_copy(update=update))
         assert fact_id is not None
         is_utterance = canonical(action.verb) == "instruct" and action.text
@@ -230,11 +233,7 @@ class Recorder:
         if (fact_id := self.append(snapshot, jpeg)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
             self._chunker.snapshot(frame.stamp)
-        if cap := self._settings.snapshots.max_count:
-            for oldest, _ in list(self._log.between(Snapshot))[:-cap]:
-                for entry in self._beliefs.entries.get([oldest]):
-                    self._beliefs.entries.remove(entry)
-                self._log.remove(oldest)
+            self._quota.enforce()
 
     def _end_chunk(self, stamp: float) -> None:
         if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:

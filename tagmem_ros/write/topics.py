@@ -20,7 +20,7 @@ POSES = (
 )
 
 _NOT_COLOUR = re.compile(r"depth|disparity|/(ir|infra\d?|mask|debug\w*)(/|$)", re.IGNORECASE)
-_COLOUR = re.compile(r"colou?r/|rgb", re.IGNORECASE)
+_COLOUR = re.compile(r"(?<!to_)(?:colou?r/|rgb)", re.IGNORECASE)
 
 
 def sensor_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[str] = ()) -> dict[str, str]:

@@ -1,0 +1,55 @@
+"""Copies of a store, made while it is in use: a backup that opens as a store, and an export for other tools."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.store import FILE_NAME, Store
+
+
+def backup(store: Store, folder: Path) -> None:
+    with _new_folder(folder) as draft:
+        (draft / FILE_NAME).touch(mode=0o600)
+        with closing(sqlite3.connect(draft / FILE_NAME)) as copy:
+            store.db.backup(copy)
+
+
+def export(store: Store, folder: Path) -> int:
+    """facts.jsonl in order of time, each with its entry's sentence and place, and images/ID.jpg. Gives the count."""
+    count = 0
+    with (
+        _new_folder(folder) as draft,
+        store.reading(),
+        (draft / "facts.jsonl").open("w", encoding="utf-8") as lines,
+    ):
+        (draft / "images").mkdir()
+        for fact_id, jpeg in store.db.execute("SELECT fact, jpeg FROM images"):
+            (draft / "images" / f"{fact_id}.jpg").write_bytes(jpeg)
+        rows = store.db.execute(
+            "SELECT f.id, f.kind, f.body, e.text, e.room, e.surface"
+            " FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id"
+        )
+        for fact_id, kind, body, *entry in rows:
+            row = {"id": fact_id, "kind": kind, "fact": json.loads(body)}
+            row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
+            row |= {"image": f"images/{fact_id}.jpg"} if kind == "snapshot" else {}
+            print(json.dumps(row, ensure_ascii=False), file=lines)
+            count += 1
+    return count
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """A private folder that gets its name only once it is whole."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise TagmemError(f"{folder} exists already; name a new or empty folder")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir(mode=0o700)
+        yield draft
+        draft.replace(folder)

@@ -1,0 +1,142 @@
+"""Forgetting, for good: facts, pictures, vectors, a model's replies, and all that was derived from them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pydantic import Field, model_validator
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Entry, tag
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import Chunk, Declaration, Name
+from tagmem_ros.facts.store import Store
+from tagmem_ros.files import Strict
+from tagmem_ros.language.names import mentions, name_key, singular
+from tagmem_ros.vision.vision import Vision
+
+LIKELY = 0.3  # a picture that may show the object goes too
+AROUND = 3.0  # seconds around an action in which snapshots are taken to show its object
+
+
+class ForgetRequest(Strict):
+    """What meets every condition given. A time of 0 leaves that end open."""
+
+    since: float = Field(0.0, ge=0)
+    until: float = Field(0.0, ge=0)
+    room: Name = ""
+    object: Name = ""
+    dry_run: bool = False
+
+    @model_validator(mode="after")
+    def _has_a_condition(self) -> "ForgetRequest":
+        if not (self.since or self.until or name_key(self.room) or name_key(self.object)):
+            raise ValueError("give a time, a room or an object")
+        if any(name and not name_key(name) for name in (self.room, self.object)):
+            raise ValueError("a name needs a letter or a digit")
+        if self.until and self.since > self.until:
+            raise ValueError("`since` is after `until`")
+        return self
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.since, self.until or float("inf")
+
+
+class Forgotten(NamedTuple):
+    entries: int
+    snapshots: int  # among the entries
+
+
+class Forgetter:
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, vision: Vision) -> None:
+        self._store = store
+        self._log = log
+        self._beliefs = beliefs
+        self._entries = beliefs.entries
+        self._vision = vision
+
+    def select(self, request: ForgetRequest) -> dict[int, float]:
+        """The facts that a request is about, each with its stamp."""
+        since, until = request.span
+        if request.object:
+            entries = self._about(request.object, request.span)
+        elif request.room:
+            entries = self._entries.tagged(tag("room", request.room), since, until, -1)
+            entries += self._entries.containing(singular(request.room).split()[-1], since, until)
+        else:
+            entries = [
+                *self._entries.latest("text", since, until, -1),
+                *self._entries.latest("image", since, until, -1),
+            ]
+        chosen = [entry for entry in entries if since <= entry.stamp <= until and _is_in(entry, request.room)]
+        facts = {entry.id: entry.stamp for entry in chosen}
+        # A model's entry bears the stamp of the snapshot or utterance that it was made from.
+        for entry in chosen:
+            for twin in self._entries.latest("text", entry.stamp, entry.stamp, -1):
+                if twin.source == "model" or (
+                    entry.source == "model" and twin.verb == entry.verb == "instruct"
+                ):
+                    facts[twin.id] = twin.stamp
+        for fact_id, declaration in self._log.between(Declaration, since, until):
+            if _declares(declaration, request):
+                facts[fact_id] = declaration.stamp
+        return facts
+
+    def count(self, facts: Iterable[int]) -> Forgotten:
+        facts = list(facts)
+        return Forgotten(len(facts), sum(entry.kind == "image" for entry in self._entries.get(facts)))
+
+    def remove(self, facts: dict[int, float]) -> None:
+        """Call it inside `Store.writing`."""
+        if not facts:
+            return
+        for fact_id in facts:
+            self._log.remove(fact_id)
+        self._beliefs.revisit(min(facts.values()))
+        self._beliefs.settle()
+        self._beliefs.vocabulary.prune()
+        # What a model wrote is in facts of its own, so its raw replies can all go.
+        self._store.db.execute("DELETE FROM replies")
+        for fact_id, chunk in list(self._log.between(Chunk, min(facts.values()))):
+            if not self._entries.latest("image", chunk.start, chunk.stamp, 1):
+                self._log.remove(fact_id)
+
+    def _about(self, name: str, span: tuple[float, float]) -> list[Entry]:
+        """The entries that name an object, and the snapshots that show it."""
+        meaning = self._beliefs.vocabulary.meaning(name)
+        names = {name, *(meaning.names if meaning.sure and not meaning.attributes else ())}
+        named = [entry for each in names for entry in self._entries.tagged(tag("obj", each), *span, -1)]
+        # In "pepper shaker" or "tissue box" the word is part of another thing's name.
+        others = [
+            other
+            for other in self._beliefs.vocabulary.names("obj")
+            if other not in names and mentions(other, name)
+        ]
+        for entry in self._entries.containing(singular(name).split()[-1][:-1], *span):
+            if mentions(entry.text, name) and not any(
+                mentions(entry.text, o) for o in others if name_key(o) != name_key(name)
+            ):
+                named.append(entry)
+        stays = [stay for trail in self._vision.trails(name) for stay in trail if stay.confidence >= LIKELY]
+        views = self._entries.get(seen.snapshot for stay in stays for seen in stay.sightings)
+        for entry in named:
+            if entry.verb != "instruct":
+                views += self._entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1)
+                views += self._entries.latest("image", entry.stamp - 20 * AROUND, entry.stamp, 1)
+        return named + views
+
+
+def _is_in(entry: Entry, room: str) -> bool:
+    return (
+        not room or name_key(entry.room) == name_key(room) or (not entry.room and mentions(entry.text, room))
+    )
+
+
+def _declares(declaration: Declaration, request: ForgetRequest) -> bool:
+    if not request.object and not request.room:
+        return True
+    return any(
+        name_key(request.object) in ("", name_key(said.object))
+        and name_key(request.room) in ("", name_key(said.room))
+        for said in (*declaration.tasks, *declaration.rules)
+    )

@@ -1,0 +1,82 @@
+"""The disk quota. It thins snapshots evenly over time, objects' evidence last, and never drops text."""
+
+import heapq
+import math
+from collections.abc import Collection, Sequence
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.store import Store
+from tagmem_ros.settings import Snapshots
+
+SLACK = 0.02  # the share of the quota that is freed, so that thinning is rare
+MAX_REMOVED = 500  # at a time, so that writes are not held up
+TRACKS = 2000  # the newest, whose evidence is kept longest
+EVIDENCE = 3.0  # seconds around a hop
+
+
+class Quota:
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, settings: Snapshots) -> None:
+        self._store = store
+        self._log = log
+        self._beliefs = beliefs
+        self._settings = settings
+
+    def enforce(self) -> None:
+        """Call it inside `Store.writing`, after a snapshot is added."""
+        limit = self._settings.quota_mb * 1e6
+        while self._store.size > limit or self._settings.max_count:
+            rows = self._store.db.execute("SELECT id, stamp FROM entries WHERE kind = 'image' ORDER BY stamp")
+            snapshots = rows.fetchall()
+            count = len(snapshots) - (self._settings.max_count or len(snapshots))
+            if (size := self._store.size) > limit:
+                # All of the store is laid to the snapshots, so this never removes too many.
+                count = max(count, math.ceil(len(snapshots) * (1 - (1 - SLACK) * limit / size)))
+            if count <= 0:
+                return
+            self._remove(thinned(snapshots, min(count, MAX_REMOVED), self._evidence()))
+            if count > MAX_REMOVED:
+                return
+
+    def _remove(self, ids: list[int]) -> None:
+        for entry in self._beliefs.entries.get(ids):
+            self._beliefs.entries.remove(entry)
+            self._log.remove(entry.id)
+
+    def _evidence(self) -> set[int]:
+        """The views of where each object is, was and first was, and the best view of each thing only seen."""
+        hops, entries = self._beliefs.hops, self._beliefs.entries
+        views = set()
+        for track in hops.everything(TRACKS):
+            for hop in filter(None, {track, hops.previous(track), hops.first(track.track)}):
+                views.update(view.id for view in entries.latest("image", 0, hop.stamp, limit=1))
+                views.update(
+                    view.id for view in entries.earliest("image", hop.stamp + 1e-3, hop.stamp + EVIDENCE, 1)
+                )
+        best = self._store.db.execute(
+            "SELECT snapshot, max(pixels * objectness) FROM sightings"
+            " WHERE spot IN (SELECT id FROM spots ORDER BY last DESC LIMIT ?) GROUP BY spot",
+            (TRACKS,),
+        )
+        return views | {snapshot for snapshot, _ in best}
+
+
+def thinned(snapshots: Sequence[tuple[int, float]], count: int, precious: Collection[int]) -> list[int]:
+    """The ids to remove from (id, stamp) in order of time: each time, the one that leaves the shortest gap."""
+    stamps = [-math.inf, *(stamp for _, stamp in snapshots), math.inf]
+    before, after = list(range(-1, len(stamps) - 1)), list(range(1, len(stamps) + 1))
+
+    def cost(at: int) -> tuple[bool, float, int]:
+        return snapshots[at - 1][0] in precious, stamps[after[at]] - stamps[before[at]], at
+
+    queue = sorted(map(cost, range(1, len(stamps) - 1)))
+    removed: list[int] = []
+    while queue and len(removed) < count:
+        known = heapq.heappop(queue)
+        at = known[-1]
+        if known != cost(at):  # a neighbour has gone since
+            heapq.heappush(queue, cost(at))
+            continue
+        after[before[at]], before[after[at]] = after[at], before[at]
+        removed.append(snapshots[at - 1][0])
+    return removed

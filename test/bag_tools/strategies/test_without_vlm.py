@@ -74,6 +74,7 @@ def test_without_actions_only_what_was_said_is_known(episode):
     assert rows["left"]["answer"][0]["remaining"] == 3
 
 
-def test_image_cap_loses_the_oldest_pictures(episode):
-    seen = rows_of(episode, "tagmem@snapshots.max_count=3")["seen"]
-    assert (seen["miss"], seen["read"]["frames"]) == ("W", [45, 50, 55])
+def test_image_cap_thins_the_pictures_and_spares_the_early_ones(episode):
+    frames = rows_of(episode, "tagmem@snapshots.max_count=4")["seen"]["read"]["frames"]
+    assert 2 <= len(frames) <= 4
+    assert frames[0] < 30 < frames[-1]

@@ -35,7 +35,9 @@ class Player:
     That gives the same memory at any rate. A rate only slows it down.
     """
 
-    def __init__(self, node: Node, offered: Mapping[str, str], memory: str = "tagmem") -> None:
+    def __init__(
+        self, node: Node, offered: Mapping[str, str], memory: str = "tagmem", prefix: str = ""
+    ) -> None:
         """Waits for the memory node of that name to listen. Raises TagmemError if there is none."""
         self._node = node
         self.caller = Caller(node)
@@ -50,7 +52,7 @@ class Player:
             latched = (
                 DurabilityPolicy.TRANSIENT_LOCAL if topic.endswith("tf_static") else DurabilityPolicy.VOLATILE
             )
-            name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _within(node, topic)
+            name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _under(prefix, topic)
             try:
                 self._publishers[topic] = node.create_publisher(
                     message_class(kind), name, QoSProfile(depth=100, durability=latched)
@@ -132,10 +134,9 @@ class Player:
         )
 
 
-def _within(node: Node, topic: str) -> str:
-    """A memory listens only to the sensors in its namespace, so a recording's topics are moved there."""
-    namespace = node.get_namespace().rstrip("/")
-    return topic if topic.startswith(f"{namespace}/") else f"{namespace}{topic}"
+def _under(prefix: str, topic: str) -> str:
+    prefix = f"/{prefix.strip('/')}".rstrip("/")
+    return topic if topic.startswith(f"{prefix}/") else f"{prefix}{topic}"
 
 
 def _parameter(node: Node, name: str, default: Any, description: str) -> Any:
@@ -152,6 +153,7 @@ def _replay() -> None:
     memory = _parameter(node, "memory", "tagmem", "The memory node's name.")
     cameras = _parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
     pose = _parameter(node, "pose", "", "A pose topic to play.")
+    prefix = _parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
     if not bag:
         raise TagmemError("parameter: bag: name the bag to play")
     if not isinstance(rate, int | float) or not rate >= 0:
@@ -160,7 +162,7 @@ def _replay() -> None:
         wanted = Topics(cameras=cameras, pose=pose)
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
-        played = Player(node, episode.topics, memory).play(episode.messages(), rate)
+        played = Player(node, episode.topics, memory, str(prefix)).play(episode.messages(), rate)
     node.get_logger().info(f"done: the memory has stored all {played} messages")
 
 

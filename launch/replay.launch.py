@@ -14,6 +14,7 @@ def generate_launch_description():
         "rate": ParameterValue(LaunchConfiguration("rate"), value_type=float),
         "cameras": ParameterValue(LaunchConfiguration("camera"), value_type=str),
         "pose": ParameterValue(LaunchConfiguration("pose"), value_type=str),
+        "prefix": ParameterValue(LaunchConfiguration("namespace"), value_type=str),
     }
     return LaunchDescription(
         [

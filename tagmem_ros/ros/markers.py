@@ -25,7 +25,7 @@ _COLOURS = {
 
 
 def markers(places: Places, things: Sequence[Match], frame: str) -> MarkerArray:
-    """The whole picture, which replaces the last. Stamps stay zero, so that RViz takes the latest transform."""
+    """The whole picture, in place of the last. With stamps of zero, RViz takes the latest transform."""
     drawn = [Marker(action=Marker.DELETEALL), *_rooms(places), *_surfaces(places), *_things(things)]
     for number, marker in enumerate(drawn):
         marker.id, marker.header.frame_id = number, frame

@@ -16,7 +16,7 @@ from tagmem_ros.facts.store import OutdatedError, Store
 from tagmem_ros.language.sentences import deeds
 from tagmem_ros.language.utterances import directives
 
-VERSION = 3
+VERSION = 4
 _SCHEMA = Path(__file__).with_name("schema.sql")
 
 
@@ -44,8 +44,9 @@ class Beliefs:
         self._derive(fact_id, fact)
         if isinstance(fact, Action) and fact.source != "model":
             # Snapshots take their room from the actions up to their stamp.
-            for later in self.entries.earliest("image", fact.stamp, float("inf"), limit=1):
-                self.revisit(later.stamp)
+            sql = "SELECT min(stamp) FROM entries WHERE kind = 'image' AND stamp >= ?"
+            if (later := self._store.value(sql, fact.stamp)) is not None:
+                self.revisit(later)
 
     def revisit(self, stamp: float) -> None:
         """Note that all from a stamp on must be derived again."""

@@ -1,6 +1,7 @@
 """Entries: each action and snapshot as a sentence with tags. Text is the index of the pictures."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from tagmem_ros.beliefs.hops import Place
@@ -48,6 +49,7 @@ class Entry(NamedTuple):
         return {tag(facet, name): name for facet, name in named if name_key(name)}
 
 
+@lru_cache(maxsize=8192)
 def tag(facet: Facet, name: str) -> str:
     return f"{facet}={verb_key(name) if facet == 'act' else name_key(name)}"
 

@@ -23,7 +23,7 @@ CREATE TABLE tags (
 ) WITHOUT ROWID;
 
 -- The vocabulary: each tag and tracked object, with a name for it in plain words.
-CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
 
 -- Where the robot was, by its own reports.
 CREATE TABLE arrivals (stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL);

@@ -63,7 +63,7 @@ class Whereabouts:
         namesakes = places.surfaces_named(surface, room) if surface else []
         if not room and len(namesakes) == 1:
             room = places.room_of(namesakes[0])
-        here = self._standing(places, deed.stamp, deed.pose, room)
+        here = Place(room) if room and namesakes else self._standing(places, deed.stamp, deed.pose, room)
         if not surface and (deed.verb != "navigate" or not room):
             surface = here.surface
         furniture = surface if namesakes else here.surface

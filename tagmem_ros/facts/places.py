@@ -1,8 +1,9 @@
 """The rooms and surfaces of a map, as the places file gives them."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 from shapely import Point, Polygon
@@ -57,6 +58,9 @@ class Surface(Strict):
         return math.hypot(max(across, 0), max(along, 0))
 
 
+_Sited = tuple[Surface, str]  # with the key of its room
+
+
 class Places(Fact):
     kind = "places"
 
@@ -74,8 +78,12 @@ class Places(Fact):
                 )
         return self
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> "Places":
+        """Made anew, or the copy would keep the look-up tables of this one."""
+        return Places(**{name: getattr(self, name) for name in Places.model_fields} | dict(update or {}))
+
     def is_room(self, name: str) -> bool:
-        return any(name_key(name) == name_key(room.name) for room in self.rooms)
+        return name_key(name) in self._room_keys
 
     def is_name(self, name: str) -> bool:
         return self.is_room(name) or bool(self.surfaces_named(name))
@@ -96,12 +104,11 @@ class Places(Fact):
 
     def surfaces_named(self, name: str, room: str = "") -> list[Surface]:
         """The surfaces of that name, in that room if one is given."""
-        named = [surface for surface in self.surfaces if name_key(surface.name) == name_key(name)]
-        return [surface for surface in named if self._may_be_in(surface, room)]
+        return _in_room(self._namesakes.get(name_key(name), []), room)
 
     def surface_at(self, x: float, y: float, room: str, *, within: float) -> Surface | None:
         """The nearest surface of a room, if it is within that many metres."""
-        near = [s for s in self.surfaces if s.distance(x, y) <= within and self._may_be_in(s, room)]
+        near = [surface for surface in _in_room(self._sited, room) if surface.distance(x, y) <= within]
         return min(near, key=lambda surface: surface.distance(x, y), default=None)
 
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
@@ -110,5 +117,23 @@ class Places(Fact):
         x, y = pose.x + ahead * math.cos(pose.yaw), pose.y + ahead * math.sin(pose.yaw)
         return self.surface_at(x, y, room, within=REACH - ahead)
 
-    def _may_be_in(self, surface: Surface, room: str) -> bool:
-        return not room or name_key(self.room_of(surface)) in ("", name_key(room))
+    @cached_property
+    def _room_keys(self) -> set[str]:
+        return {name_key(room.name) for room in self.rooms}
+
+    @cached_property
+    def _sited(self) -> list[_Sited]:
+        return [(surface, name_key(self.room_of(surface))) for surface in self.surfaces]
+
+    @cached_property
+    def _namesakes(self) -> dict[str, list[_Sited]]:
+        namesakes: dict[str, list[_Sited]] = {}
+        for surface, room in self._sited:
+            namesakes.setdefault(name_key(surface.name), []).append((surface, room))
+        return namesakes
+
+
+def _in_room(surfaces: list[_Sited], room: str) -> list[Surface]:
+    """Those that may be in a room, which is all of them if none is given."""
+    keys = ("", name_key(room))
+    return [surface for surface, key in surfaces if not room or key in keys]

@@ -95,6 +95,8 @@ class Store:
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA secure_delete = ON")
+            # Kilobytes. A batch touches the end of each object's tags and track, and must not spill.
+            connection.execute("PRAGMA cache_size = -6000")
             connection.execute(f"PRAGMA query_only = {int(self.readonly)}")
             self._local.connection = connection
         return connection

@@ -1,5 +1,7 @@
 """Everyday English that any household shares. Objects are never listed: the robot's own names serve."""
 
+from functools import lru_cache
+
 from tagmem_ros.language.names import name_key, words
 
 
@@ -35,6 +37,7 @@ def is_room(name: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_portable(name: str) -> bool:
     """Whether something that holds other things can itself be carried."""
     return any(name_key(word) in map(name_key, _PORTABLE) for word in words(name)[-1:])

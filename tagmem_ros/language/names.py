@@ -8,6 +8,7 @@ import inflection
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
+_singularize = lru_cache(maxsize=4096)(inflection.singularize)
 
 
 def words(name: str) -> list[str]:
@@ -29,9 +30,10 @@ def name_key(name: str) -> str:
     """
     *first, last = words(name) or [""]
     last = re.sub(r"(?<=loa|lea)ves$", "f", last)
-    return inflection.pluralize("".join(first) + (inflection.singularize(last) or last))
+    return inflection.pluralize("".join(first) + (_singularize(last) or last))
 
 
+@lru_cache(maxsize=4096)
 def is_plural(word: str) -> bool:
     return (
         inflection.singularize(word) != word

@@ -69,6 +69,7 @@ def canonical(verb: str) -> str:
     return known or " ".join([first, *rest])
 
 
+@lru_cache(maxsize=1024)
 def verb_key(verb: str) -> str:
     """The same for all forms and synonyms of a verb."""
     first, *rest = canonical(verb).split() or [""]

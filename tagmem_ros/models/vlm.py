@@ -131,7 +131,7 @@ class VisionLanguageModel:
             except ModelError as error:
                 call.set_exception(error)
             except Exception as error:  # the SDKs trust a server's JSON to have the right shape
-                cause = f"the model's server gave an unreadable answer ({type(error).__name__}); check vlm.base_url"
+                cause = f"the server's answer is unreadable ({type(error).__name__}); check vlm.base_url"
                 call.set_exception(UnavailableError(cause))
 
         threading.Thread(target=run, name="tagmem model call", daemon=True).start()

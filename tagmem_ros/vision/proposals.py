@@ -12,12 +12,14 @@ from tagmem_ros.models.detector import Detector
 from tagmem_ros.vision.geometry import Box
 from tagmem_ros.vision.scene import Scene, Window
 
-PATCHES = 140  # for a window; for a whole picture that is all there is to go by, twice as many
+PATCHES = 140  # for a window
+UNGUIDED_GRID = 17  # for a whole picture with no surfaces to go by; square, as in training, it does best
 FINEST = 15  # pixels along a patch: more zoom shows nothing new
 SMALLEST = 14  # pixels along a box's longer side
 SAME_BOX = 0.45  # intersection over union
 
 EDGE = 0.006  # of the picture
+FURNITURE = 0.08  # of the picture: where size cannot be measured, what lies in a larger box is no part of it
 
 # The detector's logits: the least that a box needs, and what it loses for being doubtful.
 LEAST = -4.4
@@ -44,8 +46,10 @@ def _in_window(detector: Detector, rgb: NDArray[np.uint8], scene: Scene, window:
     width, height = right - left, bottom - top
     if min(width, height) < SMALLEST:
         return []
-    patch = max(math.sqrt(width * height / (PATCHES if scene.has_surfaces else 2 * PATCHES)), FINEST)
-    rows, columns = (min(max(round(side / patch), 2), detector.grid) for side in (height, width))
+    rows = columns = UNGUIDED_GRID
+    if scene.has_surfaces:
+        patch = max(math.sqrt(width * height / PATCHES), FINEST)
+        rows, columns = (min(max(round(side / patch), 2), detector.grid) for side in (height, width))
     boxes, logits = detector.detect(rgb[top:bottom, left:right], rows, columns)
     boxes = boxes * np.tile((width, height), 2) + np.tile((left, top), 2)
     sizes = boxes[:, 2:] - boxes[:, :2]
@@ -60,8 +64,9 @@ def _in_window(detector: Detector, rgb: NDArray[np.uint8], scene: Scene, window:
         is_new = not any(_repeats(found, likelier) for likelier in kept)
         if is_new and not _is_cut_by(window.box, found.box) and scene.belongs(found.box, window):
             kept.append(found)
+    wholes = [each for each in kept if scene.has_surfaces or each.box.area < FURNITURE]
     weighed = [
-        Proposal(each.box, each.objectness - PART * _is_part(each, kept) - CUT_OFF * is_cut_off(each.box))
+        Proposal(each.box, each.objectness - PART * _is_part(each, wholes) - CUT_OFF * is_cut_off(each.box))
         for each in kept
     ]
     return [each for each in weighed if each.objectness > _least(each.box, scene, window)]

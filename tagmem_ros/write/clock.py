@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 
@@ -51,9 +52,15 @@ class Clock:
 
     def now(self) -> float:
         """What ages are counted from."""
+        return self._present(self._read() + self._shift if self._read else 0.0)
+
+    def present(self) -> float:
+        """The stamp for something stated just now: after all that is stored, by the wall clock if by no other."""
+        return self._present(self._read() + self._shift if self._read else time.time()) + 1e-5
+
+    def _present(self, reading: float) -> float:
         newest = self._log.newest()
-        reading = self._read() + self._shift if self._read else 0.0
-        return reading if newest <= reading <= newest + RECORDING else newest
+        return reading if not newest or newest <= reading <= newest + RECORDING else newest
 
     def stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
         """The memory's time for a message. A `doubtful` stamp yields to a clock that other inputs agree with."""

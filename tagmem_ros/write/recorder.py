@@ -102,10 +102,9 @@ class Recorder:
 
     def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:
         """Log it as of now, and give the ids of its tasks and rules. Raises TagmemError for an unknown id."""
-        for unknown in set(declaration.cancel) - self._beliefs.directives.ids():
+        for unknown in set(declaration.cancel) - self._beliefs.directives.ids() if declaration.cancel else ():
             raise TagmemError(f"declare: there is no task or rule with the id {unknown!r}")
-        # What is stored already came before it, even with the same stamp.
-        declaration = declaration.model_copy(update={"stamp": self._clock.now() + 1e-5})
+        declaration = declaration.model_copy(update={"stamp": self._clock.present()})
         fact_id = self.append(declaration)
         assert fact_id is not None
         said = list(identified(fact_id, declared(declaration)))

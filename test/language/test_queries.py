@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.records import MAX_TEXT, Action
+from tagmem_ros.language.names import name_key, singular
+from tagmem_ros.language.queries import parse_query
+from tagmem_ros.language.sentences import deeds
+from tagmem_ros.language.utterances import directives
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "when"),
+    [
+        ("fork", ["fork"], "now"),
+        ("Go to the kitchen and get the watch", ["watch"], "now"),
+        ("Open the bottom cabinet and take out the soap", ["soap"], "now"),
+        ("Can you find the trash can for me?", ["trash can"], "now"),
+        ("Where did the bottle of wine end up?", ["bottle of wine"], "now"),
+        ("What did you do with the tape?", ["tape"], "now"),
+        ("Bring me the mug you moved before", ["mug"], "now"),
+        ("Where was the phone last seen?", ["phone"], "now"),
+        ("Put the vase back", ["vase"], "previous"),
+        ("Where was the fork before you moved it?", ["fork"], "previous"),
+        ("What was the lamp's previous location?", ["lamp"], "previous"),
+        ("What was the previous place of the knife?", ["knife"], "previous"),
+        ("Return the book to where it was originally", ["book"], "original"),
+        ("Where did you first see the kettle?", ["kettle"], "original"),
+        ("Put the mug back where it belongs", ["mug"], "belongs"),
+        ("Tidy away the plate, please.", ["plate"], "belongs"),
+        ("Where do these go: pen, hot dog?", ["pen", "hot dog"], "belongs"),
+    ],
+)
+def test_a_query_names_things_and_a_time(text, names, when):
+    query = parse_query(text)
+    assert ([item.name for item in query.items], query.when) == (names, when)
+
+
+@pytest.mark.parametrize(("one", "many"), [("knife", "knives"), ("olive", "olives"), ("glass", "glasses"), ("loaf", "loaves"), ("cookie", "cookies"), ("CD", "cds")])
+def test_a_plural_is_the_same_name(one, many):
+    assert name_key(one) == name_key(many) == name_key(singular(many))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Moved the mug from the desk in the study to the kitchen counter", ["pick mug desk study", "place mug counter kitchen"]),
+        ("Picked up the mug and put it on the shelf", ["pick mug", "place mug shelf"]),
+        ("placed two apples in the basket", ["place apple basket"] * 2),
+        ("dropped off the parcel at the front desk", ["place parcel front desk"]),
+        ("Arrived at the sink in the kitchen", ["navigate sink kitchen"]),
+        ("couldn't find the mug on the table", ["miss mug table"]),
+        ("The mug is on the shelf", ["see mug shelf"]),
+        ("Failed to pick up the cup", ["pick cup failed"]),
+        ("I am picking up the spoon", ["pick spoon started"]),
+        ("Battery is low", [""]),
+        ("I left the kitchen", [""]),
+    ],
+)
+def test_a_sentence_tells_deeds(text, expected):
+    told = [deed.model_dump(exclude_defaults=True, exclude={"text"}) for deed in deeds(Action(text=text), Places())]
+    assert [" ".join(fields.values()) for fields in told] == expected
+
+
+WORDS = "the a of and , . to in on from it them all each 3 0 999999 times twice more not put go goes press place keep is where for you that back away mug kitchen room make never mind"
+texts = st.text(max_size=60) | st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join)
+
+
+def read_every_way(text):
+    assert all(item.name for item in parse_query(text).items)
+    assert deeds(Action(verb="" if text.strip() else "wait", text=text), Places())
+    assert all(directive.model_dump_json() for directive in directives(text, Places()))
+
+
+@settings(max_examples=600)
+@given(texts)
+def test_no_text_crashes_a_parser(text):
+    read_every_way(text)
+
+
+@pytest.mark.parametrize("piece", ["a", "where ", "the place for is ", "in ", "9", "one ", "put 99 mugs and ", "\u00b2"])
+def test_the_longest_text_is_read(piece):
+    read_every_way((piece * MAX_TEXT)[:MAX_TEXT])

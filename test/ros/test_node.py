@@ -1,0 +1,163 @@
+import array
+import json
+import resource
+import signal
+
+import cv2
+import numpy as np
+import pytest
+from builtin_interfaces.msg import Time
+from geometry_msgs.msg import PoseStamped
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header, String
+
+from story import scene
+from bag_tools.pack import pack
+from tagmem_ros.memory import Memory
+from tagmem_ros.msg import ActionEvent, Entry, Rule, Task
+from tagmem_ros.srv import Find
+
+
+def header(second):
+    return Header(stamp=Time(sec=second))
+
+
+def red_image(second):
+    pixels = np.full((48, 64, 3), (200, 0, 0), np.uint8)
+    return Image(header=header(second), height=48, width=64, step=192, encoding="rgb8", data=array.array("B", pixels.tobytes()))
+
+
+def test_the_answer_is_the_same_after_a_restart_and_a_second_writer_is_refused(robot):
+    node = robot.start_memory({"topics.pose": "pose"})
+    robot.publisher(PoseStamped, "pose").publish(PoseStamped(header=header(5)))
+    robot.publisher(Image, "camera/image_raw").publish(red_image(5))
+    assert robot.call("flush", topics=["pose", "camera/image_raw"], counts=[1, 1]).success
+    actions = robot.publisher(ActionEvent, "tagmem/actions")
+    actions.publish(ActionEvent(header=header(6), verb="place", object="mug", surface="desk", room="study"))
+    assert robot.call("flush", topics=["~/actions"], counts=[1]).success
+
+    answer = robot.call("find", query="Where is the mug?")
+    (match,) = answer.matches
+    assert (answer.status, match.surface, match.has_viewpoint, match.viewpoint.header.frame_id) == (answer.FOUND, "desk", True, "map")
+    assert cv2.imdecode(np.frombuffer(match.image.data, np.uint8), cv2.IMREAD_COLOR)[0, 0] == pytest.approx((0, 0, 200), abs=3)
+
+    assert robot.start("tagmem_ros.ros.node", {"db": robot.folder / "db"}, ["-r", "__node:=second"]).wait() == 2
+    assert "another process is writing" in robot.log
+    assert robot.stop(node, signal.SIGTERM) == 0
+    robot.start_memory()
+    assert robot.call("find", query="Where is the mug?") == answer
+    assert "Traceback" not in robot.log
+
+
+def test_each_service_answers_and_a_slow_call_holds_up_none(robot):
+    robot.start_memory({"snapshots.perod": 2})
+    assert "did you mean snapshots.period" in robot.log
+    entries = robot.collect(Entry, "tagmem/entries")
+    robot.wait_until(lambda: robot.node.count_publishers("tagmem/entries"))
+    slow = robot.send("flush", topics=["utterances"], counts=[1], timeout=80.0)
+
+    declared = robot.call("declare", tasks=[Task(verb="press", object="bell", total=3)], rules=[Rule(object="mug", room="hall")])
+    assert robot.call("record", events=[ActionEvent(verb="press", object="bell"), ActionEvent(text="Put the pen on the desk")]).success
+    assert [(task.id, task.remaining) for task in robot.call("progress").tasks] == [(declared.task_ids[0], 2)]
+    assert robot.call("find", query="mug", when=Find.Request.WHEN_BELONGS).matches[0].room == "hall"
+    assert robot.call("recall", query="pen").timelines[0].hops[0].surface == "desk"
+    assert robot.call("find", query="umbrella").status == Find.Response.NOT_FOUND
+    assert robot.call("forget", object="pen").entries == 1
+    assert robot.call("find", query="pen").status == Find.Response.NOT_FOUND
+
+    assert not slow.done()
+    robot.publisher(String, "tagmem/utterances").publish(String(data="good morning"))
+    robot.wait_until(lambda: slow.done() and "good morning" in [entry.text for entry in entries])
+    assert slow.result().success
+
+
+def test_bad_messages_and_requests_are_survived(robot):
+    robot.start_memory()
+    camera = robot.publisher(Image, "camera/image_raw", qos_profile_sensor_data)
+    actions = robot.publisher(ActionEvent, "tagmem/actions")
+
+    def is_skipped():
+        camera.publish(Image(height=48, width=64, encoding="rgb8"))
+        return "0 bytes are too few" in robot.log
+
+    robot.wait_until(is_skipped)
+    for event in (ActionEvent(), ActionEvent(verb="pick", status=9), ActionEvent(verb="see", object="mug", surface="desk")):
+        actions.publish(event)
+    assert robot.call("flush", topics=["actions"], counts=[3]).success
+    assert "needs a verb or a text" in robot.log
+    assert robot.call("find", query="mug").matches[0].surface == "desk"
+
+    refused = robot.call("record", events=[ActionEvent(verb="see", object="pen"), ActionEvent()])
+    assert (refused.success, robot.call("find", query="pen").status) == (False, Find.Response.NOT_FOUND)
+    for request in ({"query": ""}, {"query": "mug", "when": 77}, {"query": "mug", "max_age": -1.0}):
+        reply = robot.call("find", **request)
+        assert (reply.status, bool(reply.message)) == (reply.ERROR, True)
+    assert "has 3 of 4" in robot.call("flush", topics=["actions"], counts=[4], timeout=0.1).message
+
+
+def test_a_burst_of_actions_loses_none(robot):
+    robot.start_memory()
+    actions = robot.publisher(ActionEvent, "tagmem/actions", 3000)
+    robot.call("declare", tasks=[Task(verb="press", total=3000)])
+    for _ in range(2000):
+        actions.publish(ActionEvent(verb="press"))
+    assert robot.call("flush", topics=["actions"], counts=[2000], timeout=80.0).success
+    assert robot.call("progress").tasks[0].done == 2000
+
+
+def test_without_autostart_it_waits_for_its_lifecycle(robot):
+    robot.start_memory({"autostart": False})
+    change = robot.node.create_client(ChangeState, "tagmem/change_state")
+    robot.wait_until(change.service_is_ready)
+    is_active = []
+    for step in ("configure", "activate", "deactivate", "cleanup", "configure", "activate"):
+        future = change.call_async(ChangeState.Request(transition=Transition(label=step)))
+        robot.wait_until(future.done)
+        assert future.result().success
+        is_active.append(robot.call("recall").success)
+    assert is_active == [False, True, False, False, False, True]
+
+
+@pytest.mark.parametrize(("parameter", "cause"), [({"chunks.seconds": -1}, "chunks.seconds"), ({"places": "nowhere.yaml"}, "nowhere.yaml")])
+def test_a_bad_setting_gets_one_line(robot, parameter, cause):
+    assert robot.start("tagmem_ros.ros.node", {"db": robot.folder / "db", **parameter}).wait() == 2
+    (line,) = robot.log.splitlines()
+    assert cause in line
+
+
+@pytest.mark.parametrize(("rate", "storage"), [(0, "mcap"), (40.0, "sqlite3")])
+def test_a_replay_gives_the_memory_that_an_ingest_gives(robot, tagmem, tmp_path, rate, storage):
+    parts = tmp_path / "parts"
+    (parts / "frames").mkdir(parents=True)
+    events = [{"t": 0, "verb": "instruct", "text": "hello"}, *({"t": t, "verb": "press"} for t in (3, 3, 17.5))]
+    (parts / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    (parts / "poses.jsonl").write_text("\n".join(json.dumps({"t": t / 3, "x": t, "y": 0}) for t in range(90)))
+    (parts / "episode.yaml").write_text("camera: {fx: 50, fy: 50, cx: 40, cy: 30, height: 1}")
+    for t in range(30):
+        cv2.imwrite(str(parts / "frames" / f"{t + 0.5}.jpg"), scene(t, (60, 80)))
+    pack(parts, tmp_path / "bag", storage=storage)
+
+    robot.start_memory({"use_sim_time": True, "topics.cameras": "/camera/image_raw/compressed"})
+    assert robot.start("bag_tools.replay", {"bag": tmp_path / "bag", "rate": rate}).wait() == 0, robot.log
+    assert tagmem("ingest", tmp_path / "bag", "--db", tmp_path / "ingested")[0] == 0
+    with Memory(tmp_path / "db", readonly=True) as live, Memory(tmp_path / "ingested", readonly=True) as ingested:
+        replayed, expected = (m.store.db.execute("SELECT * FROM facts").fetchall() for m in (live, ingested))
+    assert replayed == expected
+    assert len(expected) > 10
+
+
+def test_on_a_full_disk_it_answers_reports_and_recovers(robot):
+    node = robot.start_memory()
+    actions = robot.publisher(ActionEvent, "tagmem/actions")
+    assert robot.call("record", events=[ActionEvent(verb="place", object="mug", surface="desk")]).success
+    resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (20_000, resource.RLIM_INFINITY))
+    actions.publish(ActionEvent(verb="place", object="pen", surface="shelf"))
+    robot.wait_until(lambda: "cannot write" in robot.log)
+    assert "cannot write" in robot.call("record", events=[ActionEvent(verb="press")]).message
+    assert robot.call("find", query="mug").matches[0].surface == "desk"
+    resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert robot.call("flush", topics=["actions"], counts=[1]).success
+    assert robot.call("find", query="pen").matches[0].surface == "shelf"

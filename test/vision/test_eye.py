@@ -1,0 +1,78 @@
+"""The real models, on frames of the sample episode and of a real robot."""
+
+from importlib.resources import files
+
+import cv2
+import pytest
+from staged import snapshot_of
+from story import saw
+
+from tagmem_ros.facts.places import Places
+from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.models.hub import DETECTOR_MODEL, IMAGE_MODEL, ModelMissingError
+from tagmem_ros.vision import local_models
+from tagmem_ros.vision.eye import DamagedPictureError, Eye
+from tagmem_ros.vision.scene import Scene
+
+ANYWHERE = Scene(snapshot_of("table"), Places())
+
+
+@pytest.fixture
+def models():
+    try:
+        return local_models.encoder(IMAGE_MODEL, 1), local_models.detector(DETECTOR_MODEL, 1)
+    except ModelMissingError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def passes(models, monkeypatch):
+    """One item for each pass of the image encoder."""
+    tokens, made = models[0].tokens, []
+    monkeypatch.setattr(models[0], "tokens", lambda *arguments: made.append(1) or tokens(*arguments))
+    return made
+
+
+def first_frame(video):
+    return cv2.VideoCapture(str(video)).read()[1]
+
+
+@pytest.fixture
+def jpeg():
+    return cv2.imencode(".jpg", first_frame(files("bag_tools") / "sample" / "video.mp4"))[1].tobytes()
+
+
+def test_what_has_not_changed_is_not_encoded_again(models, passes, jpeg):
+    eye = Eye(*models)
+    first = eye.look(jpeg, ANYWHERE)
+    passes.clear()
+    assert len(eye.look(jpeg, ANYWHERE)) == len(first) > 0
+    assert len(passes) <= max(len(first) - 8, 0)
+
+
+def test_the_cache_serves_another_eye_but_not_another_kind(models, passes, jpeg, tmp_path):
+    first = Eye(*models, tmp_path).look(jpeg, ANYWHERE)
+    passes.clear()
+    assert [each.box for each in Eye(*models, tmp_path).look(jpeg, ANYWHERE)] == [each.box for each in first]
+    assert not passes
+    assert len(Eye(models[0], None, tmp_path).look(jpeg, ANYWHERE)) == len(passes) == 1
+
+
+@pytest.mark.parametrize("damaged", [b"", b"not a picture"])
+def test_a_damaged_picture_is_named_as_such(models, damaged):
+    with pytest.raises(DamagedPictureError):
+        Eye(*models).look(damaged, ANYWHERE)
+
+
+def test_a_banana_on_a_real_table_is_boxed_with_no_pose_or_places(models, data, tmp_path):
+    frame = first_frame(data / "video" / "droid_1.mp4")
+    with Memory(tmp_path, Settings()) as memory:
+        saw(memory, 5, frame)
+        memory.flush()
+        assert memory.catch_up()
+        answer = memory.find("banana")
+        assert answer.status == "found"
+        x, y, width, height = answer.matches[0].box
+        hue, saturation, _ = cv2.split(cv2.cvtColor(frame[y : y + height, x : x + width], cv2.COLOR_BGR2HSV))
+        assert ((hue > 18) & (hue < 38) & (saturation > 80)).mean() > 0.2
+        assert memory.find("umbrella").status == "not_found"

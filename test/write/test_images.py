@@ -1,0 +1,94 @@
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+from story import scene
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.settings import Snapshots
+from tagmem_ros.write.images import decode
+
+BGR = scene(1, (96, 128))
+GREY = cv2.cvtColor(BGR, cv2.COLOR_BGR2GRAY)
+
+
+def raw(encoding, pixels, *, padding=0, step=None, is_bigendian=0, height=96):
+    rows = np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1)
+    rows = np.pad(rows, ((0, 0), (0, padding)))
+    step = rows.shape[1] if step is None else step
+    return SimpleNamespace(encoding=encoding, width=128, height=height, step=step, is_bigendian=is_bigendian, data=rows.ravel())
+
+
+def bayer(pattern):
+    mosaic = np.zeros(BGR.shape[:2], np.uint8)
+    for at, colour in enumerate(pattern):
+        mosaic[at // 2 :: 2, at % 2 :: 2] = BGR[at // 2 :: 2, at % 2 :: 2, "bgr".index(colour)]
+    return raw(f"bayer_{pattern}8", mosaic)
+
+
+def nv12():
+    planes = cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_I420)
+    return raw("nv12", np.vstack([planes[:96], planes[96:].reshape(2, -1).T.reshape(48, 128)]))
+
+
+def compressed(suffix, pixels, label):
+    return SimpleNamespace(format=label, data=cv2.imencode(suffix, pixels)[1])
+
+
+COLOUR = {
+    "bgr8": raw("bgr8", BGR),
+    "rgb8": raw("rgb8", BGR[..., ::-1]),
+    "rgba8": raw("rgba8", cv2.cvtColor(BGR, cv2.COLOR_BGR2RGBA)),
+    "8UC3": raw("8UC3", BGR),
+    "padded rows": raw("bgr8", BGR, padding=13),
+    "step 0": raw("bgr8", BGR, step=0),
+    "big-endian bytes": raw("bgr8", BGR, is_bigendian=1),
+    "big-endian rgb16": raw("rgb16", (BGR[..., ::-1].astype(np.uint16) << 8).astype(">u2"), is_bigendian=1),
+    "uyvy": raw("yuv422", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_UYVY)),
+    "yuyv": raw("yuv422_yuy2", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_YUY2)),
+    "nv12": nv12(),
+    **{pattern: bayer(pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
+    "jpg": compressed(".jpg", BGR, "jpg"),
+    "mislabelled jpeg": compressed(".jpg", BGR, "yuv422_yuy2; jpeg compressed mono8"),
+    "png": compressed(".png", BGR, "rgb8; png compressed bgr8"),
+}
+
+
+@pytest.mark.parametrize("form", COLOUR)
+def test_each_camera_form_gives_the_right_colours(form):
+    assert np.abs(decode(COLOUR[form]).pixels.astype(int) - BGR).mean() < 4
+
+
+@pytest.mark.parametrize("message", [raw("mono8", GREY), raw("mono16", GREY.astype("<u2") << 8), compressed(".jpg", GREY, "jpeg")])
+def test_grey_is_grey(message):
+    assert np.abs(decode(message).pixels.astype(int) - GREY[..., None]).mean() < 2
+
+
+@pytest.mark.parametrize("form", ["bgr8", "rgb8", "rgba8", "padded rows", "uyvy", "rggb"])
+def test_decoding_agrees_with_cv_bridge(form):
+    bridge = pytest.importorskip("cv_bridge").CvBridge()
+    assert np.array_equal(decode(COLOUR[form]).pixels, bridge.imgmsg_to_cv2(COLOUR[form], "bgr8"))
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        (raw("16UC1", GREY.astype("<u2")), "depth"),
+        (SimpleNamespace(format="16UC1; compressedDepth png", data=b""), "depth"),
+        (raw("bgr8", BGR, height=200), "too few"),
+        (raw("bgr8", BGR, height=0), "empty"),
+        (raw("bgr8", BGR, height=10**6), "limit"),
+        (raw("sepia", BGR), "sepia"),
+        (SimpleNamespace(format="h264", data=b"\0\0\0\1"), "no JPEG or PNG"),
+    ],
+)
+def test_what_cannot_be_used_is_refused_with_its_cause(message, cause):
+    with pytest.raises(TagmemError, match=cause):
+        decode(message)
+
+
+def test_a_cameras_jpeg_is_kept_as_it_is_unless_it_is_too_large():
+    picture = decode(COLOUR["jpg"])
+    assert picture.encoded(Snapshots()) == (COLOUR["jpg"].data.tobytes(), 128, 96)
+    assert picture.encoded(Snapshots(max_side=64))[1:] == (64, 48)

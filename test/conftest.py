@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -56,3 +57,28 @@ def robot(tmp_path):
 
     with Robot(tmp_path) as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def shared_robot(tmp_path_factory):
+    """A robot for all the tests of one file, since nodes are slow to start."""
+    from robot import Robot
+
+    with Robot(tmp_path_factory.mktemp("robot")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "this test needs Chromium: apt install chromium"
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)

@@ -3,14 +3,13 @@ import json
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from short_episode import EVENTS, QUESTIONS, TABLE, evaluate, write_episode
 
 from tagmem_cli.main import main
 
 MARKUP = "</script><b id=injected>bold</b><img src=x onerror=document.title='run'> &amp;"
 FORMULA = "=SUM(1,2)"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +25,6 @@ def out(tmp_path_factory):
     assert evaluate(episode, broken, "--strategy=tagmem", *rivals, out=folder / "out") == 2
     assert main(["report", str(folder / "out")]) == 0
     return folder / "out"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "this test needs Chromium: apt install chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 install: $(VENV)/.installed
 
 test: lint $(VENV)/.built $(VENV)/.apt
+	tagmem models
 	$(RUN) pytest
 
 lint: $(VENV)/.dev

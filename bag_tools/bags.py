@@ -119,7 +119,7 @@ class Bag:
         kinds: dict[str, str] = {}
         start, end = 2**63, 0
         try:
-            for time, topic, _ in _stream(path, kinds):
+            for time, _, _ in _stream(path, kinds):
                 start, end = min(start, time), max(end, time)
         except Exception as error:
             if not kinds:

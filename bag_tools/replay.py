@@ -64,7 +64,7 @@ class Player:
         self._connect()
 
     def play(self, stream: Iterable[Message], rate: float = 0.0) -> int:
-        """Play at `rate` times real speed, or with 0 as fast as the memory takes it. Gives the number played."""
+        """Play at `rate` times real speed, or with 0 as fast as the memory takes it. Gives the count."""
         played = unconfirmed = 0
         last_topic, origin = "", None
         for message in stream:

@@ -116,7 +116,7 @@ class Beliefs:
         return deed.model_copy(update={"object": hop.object}) if hop and not deed.object else deed
 
     def _hear(self, fact_id: int, utterance: Action) -> Action:
-        """Note what an utterance asks or lays down. It is tagged with the first such thing and its destination."""
+        """Note what an utterance asks or lays down. The first such thing and its place are its tags."""
         said = directives(utterance.text, self.whereabouts.places_for(fact_id))
         self.directives.add(fact_id, utterance.stamp, said)
         for each in said:

@@ -60,7 +60,8 @@ class Directives:
 
     def since(self, stamp: float, *kinds: type[Directive | Cancel]) -> list[Said]:
         rows = self._store.db.execute(
-            f"SELECT * FROM directives WHERE kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid",
+            f"SELECT * FROM directives WHERE kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ?"
+            " ORDER BY stamp, entry, rowid",
             (*(kind.__name__ for kind in kinds), stamp),
         )
         return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]

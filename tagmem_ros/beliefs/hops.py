@@ -32,7 +32,7 @@ class Place(NamedTuple):
 
 
 class Hop(NamedTuple):
-    """What was believed about one object from `stamp` on. A held object's place is where it was taken from."""
+    """What was believed about one object from `stamp` on. If held, its place is where it was taken from."""
 
     id: int
     track: int  # the id of the track's first hop

@@ -25,7 +25,7 @@ class Tracks:
         self._log = log
 
     def apply(self, entry: int, deed: Action, furniture: str) -> Hop | None:
-        """Follow one succeeded deed, and give its object's new hop. `furniture` is what the robot stands at."""
+        """Follow one succeeded deed, done at `furniture`, and give its object's new hop."""
         if deed.verb not in ("pick", "place", "see", "miss"):
             return None
         if deed.verb in ("see", "miss") and not (deed.object or deed.instance):

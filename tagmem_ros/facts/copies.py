@@ -1,4 +1,4 @@
-"""Copies of a store, made while it is in use: a backup that opens as a store, and an export for other tools."""
+"""Copies of a store, made while it is in use: a backup that opens as one, and an export."""
 
 import json
 import sqlite3
@@ -19,7 +19,7 @@ def backup(store: Store, folder: Path) -> None:
 
 
 def export(store: Store, folder: Path) -> int:
-    """facts.jsonl in order of time, each with its entry's sentence and place, and images/ID.jpg. Gives the count."""
+    """Write images/ID.jpg, and facts.jsonl in order of time with each entry's sentence. Gives the count."""
     count = 0
     with (
         _new_folder(folder) as draft,

@@ -11,20 +11,22 @@ from tagmem_ros.language.phrases import Clause
 
 _N = r"(\d{1,6}|once|twice|thrice|couple|dozen)"
 _CANCEL = re.compile(
-    r"\b(never ?mind|cancel|scrap|scratch|abort|disregard|(?<!not )(?<!the )(forget|skip|ignore|stop(?! (in|by|at)))|quit|no need"
-    r"|not (bother|worry|need|have to)|no longer need|call off|hold off|drop (that|it|the \w+ (task|job|thing))"
-    r")\b"
+    r"\b(never ?mind|cancel|scrap|scratch|abort|disregard|quit|no need|no longer need|call off|hold off"
+    r"|(?<!not )(?<!the )(forget|skip|ignore|stop(?! (in|by|at)))"
+    r"|not (bother|worry|need|have to)|drop (that|it|the \w+ (task|job|thing)))\b"
 )
 _EVERYTHING = re.compile(
     r"\b(everything|all (of )?(that|it|this|those|tasks)|it all|whole thing|all the tasks)\b"
 )
 _MORE = re.compile(
-    rf"\b(?:{_N} (?:more|extra|additional|further)|(?:another|add|extra|additional|plus|throw in) (?:a )?{_N})\b"
+    rf"\b(?:{_N} (?:more|extra|additional|further)"
+    rf"|(?:another|add|extra|additional|plus|throw in) (?:a )?{_N})\b"
 )
 _ONE_MORE = re.compile(r"\b(another|an extra|an additional)\b")
 _FEWER = re.compile(rf"\b(?:{_N}(?: \w+)? (?:less|fewer)|(?:minus|subtract|knock off) {_N})\b")
 _SET = re.compile(
-    rf"\b(?:(?:make (?:that|it|them|those|the(?: \w+){{1,3}}?)|(?:change|bump|cut|up|drop|reduce|increase)\b.*? to|meant?|only|just)"
+    rf"\b(?:(?:make (?:that|it|them|those|the(?: \w+){{1,3}}?)"
+    r"|(?:change|bump|cut|up|drop|reduce|increase)\b.*? to|meant?|only|just)"
     rf" (?:just |only |a |do |need |want )?{_N}"
     rf"|{_N}\b.*\b(?:instead|in total|total|altogether|in all|enough|will do|plenty|is fine|not \d+))\b"
 )
@@ -33,10 +35,11 @@ _CORRECTION = re.compile(
 )
 _WORDS = {"once": 1, "twice": 2, "thrice": 3, "couple": 2, "dozen": 12}
 _NOT_NAMES = word_set(
-    "mind never cancel scrap scratch skip abort ignore disregard forget stop quit bother worry make change total "
-    "altogether enough plenty fine extra additional further less fewer add sorry wait oops rather second thought "
-    "thoughts correction task job thing things request everything whole alone said asked mean meant bump cut "
-    "reduce increase minus subtract anymore longer good measure time times yeah yes hang hold hmm lot bit many much few"
+    "mind never cancel scrap scratch skip abort ignore disregard forget stop quit bother worry make change "
+    "total altogether enough plenty fine extra additional further less fewer add sorry wait oops rather "
+    "second thought thoughts correction task job thing things request everything whole alone said asked "
+    "mean meant bump cut reduce increase minus subtract anymore longer good measure time times yeah yes "
+    "hang hold hmm lot bit many much few"
 )
 
 

@@ -1,4 +1,4 @@
-"""Which things go with which place, whatever the word order: "in the bowl two pears, and a plum on the tray"."""
+"""Which things go with which place, in any order: "in the bowl two pears, and a plum on the tray"."""
 
 import re
 from collections.abc import Iterator

@@ -10,13 +10,14 @@ def word_set(text: str) -> frozenset[str]:
 
 
 COLOURS = word_set(
-    "red orange yellow green blue purple violet pink brown black white grey gray beige silver gold golden teal"
+    "red orange yellow green blue purple violet pink brown black white grey gray beige teal "
+    "silver gold golden"
 )
 ATTRIBUTES = COLOURS | word_set(
-    "big large small little tiny tall short long round square dark light bright pale shiny dirty clean wet dry "
-    "empty full hot warm cold old new whole solid striped wooden metal plastic glass ceramic steel leather "
-    "favourite favorite spare same first second third last latest closest nearest left right top bottom "
-    "upper lower middle front rear other missing lost moved previous original proper usual"
+    "big large small little tiny tall short long round square dark light bright pale shiny dirty clean wet "
+    "dry empty full hot warm cold old new whole solid striped wooden metal plastic glass ceramic steel "
+    "leather favourite favorite spare same first second third last latest closest nearest left right top "
+    "bottom upper lower middle front rear other missing lost moved previous original proper usual"
 )
 UNITS = word_set("roll bar slice piece pair bunch stack pile loaf head set pack packet container object item")
 """They add nothing to a name: a "toilet paper roll" is toilet paper."""

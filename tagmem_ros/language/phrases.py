@@ -23,7 +23,8 @@ _RELATIONS = {
         "in": "in into inside within",
         "to": "to toward towards",
         "with": "with containing holding",
-        "near": "near beside by next behind under underneath below above between against around beneath closest",
+        "near": "near beside by next behind under underneath below above between against around "
+        "beneath closest",
         "for": "for about through during without than like until except as",
     }.items()
     for word in prepositions.split()
@@ -37,14 +38,15 @@ _FUNCTION_WORDS = word_set(
     "am is are was were be been being do does did have has had will would shall should could may might must "
     "where wheres what which who when how why there here me us him myself please kindly thanks thank hey hi "
     "hello ok okay oh um uh so well now just also too again still already ever currently presently right "
-    "earlier later before after previously originally initially recently today yesterday ago usually normally "
-    "always actually really exactly quickly carefully gently successfully up down back away over along if "
-    "whether while since because but or else anymore know remember recall think "
+    "earlier later before after previously originally initially recently today yesterday ago usually "
+    "normally always actually really exactly quickly carefully gently successfully up down back away over "
+    "along if whether while since because but or else anymore know remember recall think "
     "let lets able to more instead only very sitting lying laying resting standing hanging located "
     "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 _VERBS = word_set(
-    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give pass open close turn restore clear tidy belong belongs check "
+    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
+    "pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled"
 )
 _SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")

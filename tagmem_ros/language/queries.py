@@ -14,7 +14,10 @@ When = Literal["now", "previous", "original", "belongs"]
 MAX_ITEMS = 50
 _NOW: When = "now"
 
-_MOVED = r"(moved?|put|placed?|left|leave|carried|carry|brought|took|taken|dropped|drop|set|handled|relocated|picked)"
+_MOVED = (
+    r"(moved?|put|placed?|left|leave|carried|carry|brought|took|taken|dropped|drop|set|handled|relocated"
+    r"|picked)"
+)
 _BY_ROBOT = re.compile(rf"\b(i|you|we|robot)( \w+){{0,2}} {_MOVED}\b")
 _BY_OTHER = re.compile(rf"\b(someone|somebody|anyone|person|people|they|he|she)( \w+){{0,2}} {_MOVED}\b")
 # "The mug you moved before" says which mug, and asks where it is now.
@@ -31,13 +34,15 @@ _CUES: dict[When, re.Pattern[str]] = {
         r"|\b(usually|normally) (go|goes|kept|stored)\b|\bwhere (is|are)\b.* (kept|stored)\b"
     ),
     "original": re.compile(
-        r"\b(original|initial)(ly)?\b|\b(at|in|from) (the )?(very )?(first(?! \w)|first place|start|beginning|outset)\b"
+        r"\b(original|initial)(ly)?\b"
+        r"|\b(at|in|from) (the )?(very )?(first(?! \w)|first place|start|beginning|outset)\b"
         r"|\bfirst (saw|see|seen|found|find|spot\w*|notice\w*|was|known|place|location|position)\b"
         r"|\bto (begin|start) with\b|\bwhere\b.*\b(start|started|begin|began)\b|\b(was|were) .* first\b"
     ),
     "previous": re.compile(
-        r"\b(put|take|move|bring|place|set|carry|get|go)\b(?! (me|us)\b).*(?<! the) back\b|\b(return|restore|undo)\b"
-        r"|\bbefore\b|\b(previous(ly)?|prior|former(ly)?)\b|\b(used?) to\b|\b(old|earlier) (place|spot|location)"
+        r"\b(put|take|move|bring|place|set|carry|get|go)\b(?! (me|us)\b).*(?<! the) back\b"
+        r"|\b(return|restore|undo|before|previous(ly)?|prior|former(ly)?|used? to)\b"
+        r"|\b(old|earlier) (place|spot|location)"
         r"|\bwhere\b.*\b(came|come|get|got|take|took|taken|pick|picked|moved?)\b.* from\b(?! (the|my|a)\b)"
         r"|\bwhere (was|were)\b(?!.* (last|left|put|placed|seen|moved to|taken to|dropped)\b)"
     ),

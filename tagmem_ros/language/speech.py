@@ -20,23 +20,27 @@ _FILLER = any_of(
     "i (was wondering|wonder) (if|whether)|if you (can|could|would|like|do not mind|please)",
     "((can|could|will) you |you should )?(remember|know|note|(keep|bear) in mind)( that)?(?! to)",
     r"(when|whenever|once|if) you (get|have|are|find)( \w+){0,2} (chance|moment|minute|second|sec|time|free)",
-    "do me a favou?r|be a dear|go ahead|((would|do) you )?mind(?= \\w+ing)|(do not|never) forget|(make|be) sure",
-    "right (now|away)|real quick|in a row|no rush|cheers|al+ ?right|yeah|yep|hmm|erm?|listen|mate|buddy|robot",
+    "do me a favou?r|be a dear|go ahead|((would|do) you )?mind(?= \\w+ing)",
+    "(do not|never) forget|(make|be) sure|listen|mate|buddy|robot",
+    "right (now|away)|real quick|in a row|no rush|cheers|al+ ?right|yeah|yep|hmm|erm?",
     "asap|maybe|fyi|heads up|for (future reference|the record)|good (morning|afternoon|evening)",
     "(in|at|around) (this|our|my) (house|home|household|flat|apartment|family)|around here",
     "(of|in) the (house|flat|apartment|home)|1 (by 1|at a time)|(and )?(do not|without) (skip|miss)\\w* any",
     r"^instead of (the )?\w+",
 )
 _CONTRAST = re.compile(
-    r"(\b(?:in|on) [\w ]+?)(?: ,| and)? (?:not|rather than|instead of) (?:in|on|the)\b(?: \w+){1,4}(?= ?[.,!]|$)"
+    r"(\b(?:in|on) [\w ]+?)(?: ,| and)? (?:not|rather than|instead of) (?:in|on|the)\b"
+    r"(?: \w+){1,4}(?= ?[.,!]|$)"
 )
 _BREAK = re.compile(
-    r"[.;?!]|\b(?:and )?(?:then|after that|afterwards|but|so|because|(?:when|once) you (?:are )?(?:done|finish\w*))\b"
+    r"[.;?!]|\b(?:and )?(?:then|after that|afterwards|but|so|because"
+    r"|(?:when|once) you (?:are )?(?:done|finish\w*))\b"
     r"|(?<!actually )(?=\b(?:actually|make (?:that|it) \d|scratch that|never mind)\b)"
 )
 _QUESTION = re.compile(
-    r"(?:(?:hey|hi|ok|okay|um|uh|oh|and|,) )*(?:where|what|who|why|how many|how much|which|when (?:did|is|will)"
-    r"|(?:is|are|was|were|did|does|has|have) (?:you|the|it|there|my|we|that|any\w*|some\w*)|do (?:you|we|i|the))\b"
+    r"(?:(?:hey|hi|ok|okay|um|uh|oh|and|,) )*(?:where|what|who|why|how many|how much|which"
+    r"|when (?:did|is|will)|do (?:you|we|i|the)"
+    r"|(?:is|are|was|were|did|does|has|have) (?:you|the|it|there|my|we|that|any\w*|some\w*))\b"
 )
 _PAST = any_of("yesterday|earlier|ago|already|used to|last (night|week|time|year)|this morning")
 _FOREIGN = re.compile(r"\b(?:in|on|the) (?:de|het|der|die|das|dem|den|la|le|el|il) \w")
@@ -47,7 +51,8 @@ _WHENEVER = any_of(
     "when you (tidy|clean|clear|find|see|come across|unpack|unload)( up)?",
 )
 _PRESSES = re.compile(
-    r"\b(\d+|a|another) (?:(more|extra|additional) )?(?:(?:good|quick|firm) )?(?:press|push|tap|click|poke)(?:e?s)?\b"
+    r"\b(\d+|a|another) (?:(more|extra|additional) )?(?:(?:good|quick|firm) )?"
+    r"(?:press|push|tap|click|poke)(?:e?s)?\b"
 )
 
 _HOME, _IN = "(?:place|spot|home|location)", "(?:on|in|inside|at)"
@@ -56,7 +61,8 @@ _GOES = "(?:go|goes|belongs?|lives?|stays?|(?:is|are|gets?) (?:kept|stored))"
 _INVERSIONS = [
     re.compile(pattern.replace("THING", "(?P<thing>.+?)").replace("PLACE", "(?P<place>.+?)"))
     for pattern in (
-        rf".*?\b{_HOME} (?:for|of|to (?:keep|put|store)) THING (?:is|are|will be|should be)(?: now)?(?: {_IN})? PLACE",
+        rf".*?\b{_HOME} (?:for|of|to (?:keep|put|store)) THING (?:is|are|will be|should be)"
+        rf"(?: now)?(?: {_IN})? PLACE",
         rf"(?:{_IN} )?PLACE (?:is|are)(?: \w+){{0,3}}? {_HOME} (?:for|of) THING",
         rf"(?:{_IN} )?PLACE is (?:now )?where THING(?: should| must)? {_GOES}\b.*",
         rf"(?:{_IN} )?PLACE is where (?:we|i|you) (?:\w+ ){{0,2}}?(?:keep|store|put|want|like) THING",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tagmem_ros.models.hub import ModelMissingError
 
-# Lexicographer files: artifact, communication, food, object, plant, possession, substance, and the top-level nouns.
+# Lexicographer files: artifact, communication, food, object, plant, possession, substance, top level.
 _THINGS = {b"03", b"06", b"10", b"13", b"17", b"20", b"21", b"27"}
 _PLANTS = b"20"
 

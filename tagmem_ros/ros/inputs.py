@@ -62,7 +62,7 @@ class Inputs:
             self._node.destroy_subscription(subscription)
 
     def _follow(self, topic: str, type_name: str, offers: list[QoSProfile]) -> None:
-        # Most large frames are lost without reliability, yet asking for it from a best-effort camera gets none.
+        # Most large frames are lost without reliability, yet a best-effort camera cannot be asked for it.
         is_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         is_latched = type_name not in topics.IMAGES and all(
             offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers

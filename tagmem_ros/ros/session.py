@@ -82,7 +82,7 @@ class Session:
     async def forget(self, request: Forget.Request) -> Forget.Response:
         span = {"since": decode.seconds(request.since), "until": decode.seconds(request.until)}
         conditions = {"room": request.room, "object": request.object, "dry_run": request.dry_run, **span}
-        await self._see_recent_actions()
+        await self.see_recent_actions()
         forgotten = await self.workers.run("write", lambda: self.memory.forget(**conditions))
         return Forget.Response(success=True, **forgotten._asdict())
 

@@ -52,7 +52,7 @@ class Checks:
             borne_out = [(trail, stay) for trail in free for stay in trail if _bears_out(stay, hop)]
             trail: Trail | None = None
             if borne_out:
-                trail, stay = max(borne_out, key=lambda pair: _support(*pair, hop))
+                trail, stay = max(borne_out, key=lambda pair: _support(pair[0], pair[1], hop))
                 outcome = _since(hop, stay, trail[-1])
             else:
                 outcome = "never" if self._is_belied(hop, trails) else "stands"

@@ -72,7 +72,9 @@ class Eye:
         rgb = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
         if self._detector is None:
             return [Detection(WHOLE, 0.0, self._pooled(rgb, [WHOLE], self._encoder.grid)[0])]
-        detections, close_ups, rest = [], [], []
+        detections: list[Detection] = []
+        close_ups: list[Detection] = []
+        rest = []
         for box, objectness in propose(self._detector, rgb, scene)[:MAX_OBJECTS]:
             vector = self._as_before(rgb, box)
             if vector is None and len(close_ups) == CLOSE_UPS:

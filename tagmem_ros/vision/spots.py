@@ -63,7 +63,8 @@ class Spots:
                 lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
                 block = _Block(np.array(ids), vectors, lengths)
                 if self._blocks and len(self._blocks[-1].ids) < BLOCK:
-                    block = _Block(*map(np.concatenate, zip(self._blocks.pop(), block, strict=True)))
+                    last = self._blocks.pop()
+                    block = _Block(*(np.concatenate([last[part], block[part]]) for part in range(3)))
                 self._blocks.append(block)
                 self._newest = ids[-1]
             return list(self._blocks)

@@ -68,9 +68,8 @@ class Stay:
     def position(self) -> Point | None:
         if self.clearest.position is None:
             return None
-        x, y, z = np.average(
-            [each.position for each in self.sightings], axis=0, weights=self.weights
-        ).tolist()
+        positions = np.array([each.position for each in self.sightings])
+        x, y, z = np.average(positions, axis=0, weights=self.weights).tolist()
         return x, y, z
 
     @cached_property

@@ -5,7 +5,7 @@ from tagmem_ros.write.snapshots import AFTER_ACTION, LOOK_PERIOD
 
 
 class Chunker:
-    """A chunk starts at a snapshot. It ends just after an action, once its result is in view, or after a set time."""
+    """A chunk starts at a snapshot. It ends once an action's result is in view, or after a set time."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

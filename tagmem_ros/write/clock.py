@@ -34,7 +34,7 @@ class Repeats:
 
 
 class Clock:
-    """After the clock is set back, stamps are shifted to go on from the newest fact: new stays newer than old."""
+    """After the clock is set back, stamps are shifted to go on from the newest fact."""
 
     def __init__(self, store: Store, log: Log, read: Callable[[], float] | None) -> None:
         """Without `read`, the data is all there is: its stamps are taken as they are."""
@@ -55,7 +55,7 @@ class Clock:
         return self._present(self._read() + self._shift if self._read else 0.0)
 
     def present(self) -> float:
-        """The stamp for something stated just now: after all that is stored, by the wall clock if by no other."""
+        """A stamp for something stated just now: after all that is stored, by the wall clock if need be."""
         return self._present(self._read() + self._shift if self._read else time.time()) + 1e-5
 
     def _present(self, reading: float) -> float:
@@ -63,7 +63,7 @@ class Clock:
         return reading if not newest or newest <= reading <= newest + RECORDING else newest
 
     def stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
-        """The memory's time for a message. A `doubtful` stamp yields to a clock that other inputs agree with."""
+        """The memory's time for a message. A `doubtful` stamp yields to a clock that others agree with."""
         if not received:
             return stamp + self._shift if stamp else self._log.newest()
         self._follow(received)

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Chunk, Declaration, Name
+from tagmem_ros.facts.records import Chunk, Declaration, Name, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.names import mentions, name_key, singular
@@ -135,8 +135,9 @@ def _is_in(entry: Entry, room: str) -> bool:
 def _declares(declaration: Declaration, request: ForgetRequest) -> bool:
     if not request.object and not request.room:
         return True
+    declared: list[Task | Rule] = [*declaration.tasks, *declaration.rules]
     return any(
         name_key(request.object) in ("", name_key(said.object))
         and name_key(request.room) in ("", name_key(said.room))
-        for said in (*declaration.tasks, *declaration.rules)
+        for said in declared
     )

@@ -46,15 +46,15 @@ class Quota:
     def _evidence(self) -> set[int]:
         """The views of where each object is, was and first was, and the best view of each thing only seen."""
         hops, entries = self._beliefs.hops, self._beliefs.entries
-        views = set()
+        views: set[int] = set()
         for track in hops.everything(TRACKS):
             for hop in filter(None, {track, hops.previous(track), hops.first(track.track)}):
                 views.update(view.id for view in entries.latest("image", 0, hop.stamp, limit=1))
                 views.update(
                     view.id for view in entries.earliest("image", hop.stamp + 1e-3, hop.stamp + EVIDENCE, 1)
                 )
-        best = self._store.db.execute(
-            "SELECT snapshot, max(pixels * objectness) FROM sightings"
+        best = self._store.db.execute(  # objectness is a logit, which is above -5 for all that is kept
+            "SELECT snapshot, max(pixels * (objectness + 5)) FROM sightings"
             " WHERE spot IN (SELECT id FROM spots ORDER BY last DESC LIMIT ?) GROUP BY spot",
             (TRACKS,),
         )
@@ -62,7 +62,7 @@ class Quota:
 
 
 def thinned(snapshots: Sequence[tuple[int, float]], count: int, precious: Collection[int]) -> list[int]:
-    """The ids to remove from (id, stamp) in order of time: each time, the one that leaves the shortest gap."""
+    """The ids to remove from (id, stamp) in order of time: always the one that leaves the least gap."""
     stamps = [-math.inf, *(stamp for _, stamp in snapshots), math.inf]
     before, after = list(range(-1, len(stamps) - 1)), list(range(1, len(stamps) + 1))
 

@@ -140,7 +140,7 @@ class Tagger:
             share = 0.5 if fact_id in self._failed else 1.0
             return Writing(self._log, self._beliefs, fact_id, chunk, self._model.settings.max_frames, share)
         utterance = self._log.get(Action, fact_id)
-        return utterance and Listening(self._beliefs, fact_id, utterance)
+        return Listening(self._beliefs, fact_id, utterance) if utterance else None
 
     def _keep(self, fact_id: int, job: Writing | Listening, reply: Reply[Any]) -> None:
         facts = list(job.facts(reply.form))

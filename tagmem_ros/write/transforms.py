@@ -46,7 +46,7 @@ class Transforms:
         *,
         lasting: bool = False,
     ) -> None:
-        """A `lasting` transform stands until the next; others go stale. Raises TagmemError for a broken one."""
+        """A `lasting` transform stands until the next; others go stale. Raises TagmemError if broken."""
         parent, child = parent.lstrip("/"), child.lstrip("/")
         if not math.isfinite(sum(position)) or not 0.5 < math.hypot(*orientation) < 2:
             raise TagmemError(f"the transform from {parent} to {child} is not finite, or no rotation")

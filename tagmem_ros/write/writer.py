@@ -120,7 +120,8 @@ class Writing:
         for number, frame in enumerate(self._frames, start=1):
             views = [seen for seen in notes.seen if seen.picture == number]
             deeds = [done for done in done_anew if done.picture == number]
-            named = (self._lists.checked(said.room, said.surface)[0] for said in (*views, *deeds))
+            told = [(seen.room, seen.surface) for seen in views] + [(d.room, d.surface) for d in deeds]
+            named = (self._lists.checked(*place)[0] for place in told)
             last, room = room, frame.place.room or next(filter(None, named), room)
             if not frame.place.room and name_key(room) != name_key(last):
                 yield _guess(frame, "navigate", "", Place(room))

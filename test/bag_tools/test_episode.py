@@ -28,7 +28,9 @@ def parts(tmp_path):
     folder = tmp_path / "parts"
     (folder / "frames").mkdir(parents=True)
     (folder / "events.jsonl").write_text("\n".join(map(json.dumps, EVENTS)))
-    (folder / "poses.jsonl").write_text("\n".join(json.dumps({"t": t, "x": t, "y": 0, "yaw": 0}) for t in range(60)))
+    (folder / "poses.jsonl").write_text(
+        "\n".join(json.dumps({"t": t, "x": t, "y": 0, "yaw": 0}) for t in range(60))
+    )
     for t in range(60):
         cv2.imwrite(str(folder / "frames" / f"{t}.jpg"), scene(t))
     return folder
@@ -42,7 +44,9 @@ def ingest(memory, source):
 
 
 def pictures(memory):
-    return [cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_COLOR) for view in memory.recall().images]
+    return [
+        cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_COLOR) for view in memory.recall().images
+    ]
 
 
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
@@ -58,7 +62,9 @@ def test_a_bag_without_metadata_or_in_one_zstd_file_is_read(memory, parts, tmp_p
     pack(parts, tmp_path / "bag", storage="sqlite3")
     (tmp_path / "bag" / "metadata.yaml").unlink()
     facts = ingest(memory, tmp_path / "bag")
-    (tmp_path / "one.db3.zstd").write_bytes(zstandard.compress(next((tmp_path / "bag").iterdir()).read_bytes()))
+    (tmp_path / "one.db3.zstd").write_bytes(
+        zstandard.compress(next((tmp_path / "bag").iterdir()).read_bytes())
+    )
     assert ingest(memory, tmp_path / "one.db3.zstd") == facts != []
 
 
@@ -84,7 +90,9 @@ def write_bag(path, rows, *, compressed=False):
 
 
 def test_stamps_that_are_unset_or_far_from_the_bags_clock_become_its_time(memory, tmp_path, caplog):
-    write_bag(tmp_path / "bag", [(1e9, 1e9 - 2), (1e9 + 1, 0), (1e9 + 2, None), (1e9 + 3, 77)], compressed=True)
+    write_bag(
+        tmp_path / "bag", [(1e9, 1e9 - 2), (1e9 + 1, 0), (1e9 + 2, None), (1e9 + 3, 77)], compressed=True
+    )
     ingest(memory, next((tmp_path / "bag").glob("*.db3")))
     assert [action.stamp - 1e9 for _, action in memory.log.between(Action)] == [-2, 1, 3]
     assert "skipped 1 unreadable" in caplog.text
@@ -100,13 +108,17 @@ def test_a_missing_or_damaged_split_costs_only_itself(memory, tmp_path, caplog):
 
 
 def test_events_are_read_as_people_save_them(memory, tmp_path):
-    (tmp_path / "Events.jsonl").write_bytes(b'\xef\xbb\xbf{"T": "2", "Verb": " Place ", "object": "Mug", "room": null}\r\n\r\n')
+    (tmp_path / "Events.jsonl").write_bytes(
+        b'\xef\xbb\xbf{"T": "2", "Verb": " Place ", "object": "Mug", "room": null}\r\n\r\n'
+    )
     ingest(memory, tmp_path)
     assert memory.find("mug").matches[0].stamp == 2
 
 
 def test_a_bad_event_names_its_line(tmp_path):
-    (tmp_path / "events.jsonl").write_text('{"t": 1, "verb": "pick"}\n\n{"t": 2, "verb": "pick", "objet": "mug"}')
+    (tmp_path / "events.jsonl").write_text(
+        '{"t": 1, "verb": "pick"}\n\n{"t": 2, "verb": "pick", "objet": "mug"}'
+    )
     with pytest.raises(TagmemError, match="line 3: objet: unknown key"), open_episode(tmp_path):
         pass
 
@@ -118,7 +130,11 @@ def test_spots_raw_and_compressed_pictures_have_the_same_colours(memory, data):
         rgb = next(m.data for m in bag.read(bag.topics) if getattr(m.data, "encoding", "") == "rgb8")
     truth = rgb.data.reshape(rgb.height, rgb.width, 3)[..., ::-1].astype(int)
     coloured = np.abs(truth - truth[..., ::-1]).max(axis=2) > 80
-    errors = [np.abs(picture - truth)[coloured].mean() for picture in pictures(memory) if picture.shape == truth.shape]
+    errors = [
+        np.abs(picture - truth)[coloured].mean()
+        for picture in pictures(memory)
+        if picture.shape == truth.shape
+    ]
     assert sum(error < 20 for error in errors) == 2
 
 
@@ -136,7 +152,8 @@ def test_the_recorders_mcap_is_read(memory, data):
 @pytest.mark.parametrize(
     "name",
     [
-        "not_ros", "spot/compressedDepth.bag", "rosbag2/db3_split_no_metadata", "rosbag2/empty_bag", "rosbag2/mcap_service_events",
+        "not_ros", "spot/compressedDepth.bag", "rosbag2/db3_split_no_metadata",
+        "rosbag2/empty_bag", "rosbag2/mcap_service_events",
         "split_zstd/db3", "split_zstd/db3_zstd", "split_zstd/mcap", "split_zstd/mcap_zstd",
     ],
 )  # fmt: skip

@@ -19,7 +19,9 @@ deeds = st.fixed_dictionaries(
         "status": st.sampled_from(["succeeded"] * 4 + ["failed"]),
     }
 )
-utterances = st.sampled_from(["put two mugs in the box", "one more", "forks go on the shelf", "check every room"])
+utterances = st.sampled_from(
+    ["put two mugs in the box", "one more", "forks go on the shelf", "check every room"]
+)
 stories = st.lists(deeds | utterances.map(lambda text: {"verb": "instruct", "text": text}), max_size=25)
 
 
@@ -41,7 +43,12 @@ def answers(memory):
 @given(stories, st.randoms(use_true_random=False))
 def test_beliefs_are_the_same_in_any_order_of_arrival_and_after_a_reindex(story, chance):
     actions = [Action(stamp=stamp, **fields) for stamp, fields in enumerate(story, start=1)]
-    with TemporaryDirectory() as a, TemporaryDirectory() as b, Memory(a, PLAIN) as timely, Memory(b, PLAIN) as late:
+    with (
+        TemporaryDirectory() as a,
+        TemporaryDirectory() as b,
+        Memory(a, PLAIN) as timely,
+        Memory(b, PLAIN) as late,
+    ):
         timely.record(*actions)
         for action in chance.sample(actions, len(actions)):
             late.record(action)

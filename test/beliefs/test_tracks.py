@@ -7,7 +7,11 @@ from tagmem_ros.memory import Action
 def test_an_object_has_a_present_a_previous_and_an_original_place(memory):
     moved(memory, "vase", "shelf", "desk")
     moved(memory, "vase", "desk", "sofa")
-    assert [surfaces(memory, "vase", when=when) for when in ("now", "previous", "original")] == [["sofa"], ["desk"], ["shelf"]]
+    assert [surfaces(memory, "vase", when=when) for when in ("now", "previous", "original")] == [
+        ["sofa"],
+        ["desk"],
+        ["shelf"],
+    ]
 
 
 @pytest.mark.parametrize("status", ["failed", "started"])
@@ -129,7 +133,12 @@ def test_a_missing_room_and_surface_come_from_the_last_navigation(memory):
 
 
 def test_sentences_work_as_actions(memory):
-    told = ["Went to the kitchen", "Picked up the fork from the dresser.", "Failed to put it on the floor", "I put it on the table"]
+    told = [
+        "Went to the kitchen",
+        "Picked up the fork from the dresser.",
+        "Failed to put it on the floor",
+        "I put it on the table",
+    ]
     memory.record(*(Action(stamp=stamp, text=text) for stamp, text in enumerate(told, start=1)))
     assert memory.find("fork").matches[0].place[:2] == ("kitchen", "table")
     assert surfaces(memory, "Put the fork back") == ["dresser"]

@@ -45,7 +45,13 @@ def test_after_a_remap_old_facts_keep_their_rooms_and_lose_their_poses(memory, i
     if is_reindexed:
         memory.reindex()
     (mug,), (pen,) = memory.find("mug").matches, memory.find("pen").matches
-    assert (mug.room, mug.surface, mug.map_id, mug.viewpoint, mug.position) == ("kitchen", "counter", "flat-1", None, None)
+    assert (mug.room, mug.surface, mug.map_id, mug.viewpoint, mug.position) == (
+        "kitchen",
+        "counter",
+        "flat-1",
+        None,
+        None,
+    )
     assert (pen.room, pen.viewpoint) == ("bedroom", AT_COUNTER)
 
 

@@ -49,7 +49,12 @@ def test_the_store_is_private_to_its_user(memory):
         (lambda file: run_sql(file, "PRAGMA application_id = 7"), "not a tagmem store"),
         (lambda file: file.write_bytes(b"rubbish" * 999), "not a database"),
         (lambda file: file.write_bytes(file.read_bytes()[:300_000]), "malformed"),
-        (lambda file: file.write_bytes((whole := file.read_bytes())[:300_000] + bytes(9000) + whole[309_000:]), "damaged|malformed"),
+        (
+            lambda file: file.write_bytes(
+                (whole := file.read_bytes())[:300_000] + bytes(9000) + whole[309_000:]
+            ),
+            "damaged|malformed",
+        ),
     ],
 )
 def test_a_newer_or_damaged_store_is_refused_untouched(file, plain_settings, harm, cause):

@@ -37,7 +37,17 @@ def test_a_query_names_things_and_a_time(text, names, when):
     assert ([item.name for item in query.items], query.when) == (names, when)
 
 
-@pytest.mark.parametrize(("one", "many"), [("knife", "knives"), ("olive", "olives"), ("glass", "glasses"), ("loaf", "loaves"), ("cookie", "cookies"), ("CD", "cds")])
+@pytest.mark.parametrize(
+    ("one", "many"),
+    [
+        ("knife", "knives"),
+        ("olive", "olives"),
+        ("glass", "glasses"),
+        ("loaf", "loaves"),
+        ("cookie", "cookies"),
+        ("CD", "cds"),
+    ],
+)
 def test_a_plural_is_the_same_name(one, many):
     assert name_key(one) == name_key(many) == name_key(singular(many))
 
@@ -45,7 +55,10 @@ def test_a_plural_is_the_same_name(one, many):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Moved the mug from the desk in the study to the kitchen counter", ["pick mug desk study", "place mug counter kitchen"]),
+        (
+            "Moved the mug from the desk in the study to the kitchen counter",
+            ["pick mug desk study", "place mug counter kitchen"],
+        ),
         ("Picked up the mug and put it on the shelf", ["pick mug", "place mug shelf"]),
         ("placed two apples in the basket", ["place apple basket"] * 2),
         ("dropped off the parcel at the front desk", ["place parcel front desk"]),
@@ -59,11 +72,17 @@ def test_a_plural_is_the_same_name(one, many):
     ],
 )
 def test_a_sentence_tells_deeds(text, expected):
-    told = [deed.model_dump(exclude_defaults=True, exclude={"text"}) for deed in deeds(Action(text=text), Places())]
+    told = [
+        deed.model_dump(exclude_defaults=True, exclude={"text"})
+        for deed in deeds(Action(text=text), Places())
+    ]
     assert [" ".join(fields.values()) for fields in told] == expected
 
 
-WORDS = "the a of and , . to in on from it them all each 3 0 999999 times twice more not put go goes press place keep is where for you that back away mug kitchen room make never mind"
+WORDS = (
+    "the a of and , . to in on from it them all each 3 0 999999 times twice more not put go goes press "
+    "place keep is where for you that back away mug kitchen room make never mind"
+)
 texts = st.text(max_size=60) | st.lists(st.sampled_from(WORDS.split()), max_size=14).map(" ".join)
 
 
@@ -79,6 +98,8 @@ def test_no_text_crashes_a_parser(text):
     read_every_way(text)
 
 
-@pytest.mark.parametrize("piece", ["a", "where ", "the place for is ", "in ", "9", "one ", "put 99 mugs and ", "\u00b2"])
+@pytest.mark.parametrize(
+    "piece", ["a", "where ", "the place for is ", "in ", "9", "one ", "put 99 mugs and ", "\u00b2"]
+)
 def test_the_longest_text_is_read(piece):
     read_every_way((piece * MAX_TEXT)[:MAX_TEXT])

@@ -4,7 +4,9 @@ from story import did, moved, saw, scene, surfaces
 from tagmem_ros.errors import TagmemError
 
 
-@pytest.mark.parametrize("query", ["SprayBottle", "spray_bottle", "spraybottle", "spray bottles", "SPRAY-BOTTLE", "the bottle"])
+@pytest.mark.parametrize(
+    "query", ["SprayBottle", "spray_bottle", "spraybottle", "spray bottles", "SPRAY-BOTTLE", "the bottle"]
+)
 def test_spellings_are_one_name(memory, query):
     did(memory, "place", "SprayBottle", "toilet")
     assert surfaces(memory, query) == ["toilet"]
@@ -75,7 +77,12 @@ def test_the_evidence_is_the_view_after_a_place_and_before_a_pick(memory):
 
 @pytest.mark.parametrize(
     ("query", "options", "cause"),
-    [("  ", {}, "query"), ("x" * 5000, {}, "4000"), ("mug", {"max_results": 10**6}, "max_results"), ("mug", {"max_age": float("nan")}, "max_age")],
+    [
+        ("  ", {}, "query"),
+        ("x" * 5000, {}, "4000"),
+        ("mug", {"max_results": 10**6}, "max_results"),
+        ("mug", {"max_age": float("nan")}, "max_age"),
+    ],
 )
 def test_a_bad_request_is_refused_with_its_cause(memory, query, options, cause):
     with pytest.raises(TagmemError, match=cause):

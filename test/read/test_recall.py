@@ -17,7 +17,9 @@ def test_a_timeline_marks_the_latest_hop_and_the_one_before_the_last_move(memory
     moved(memory, "vase", "shelf", "desk")
     moved(memory, "vase", "desk", "sofa")
     marked = [line for line in memory.recall("vase").text.splitlines() if "<-" in line]
-    assert ["desk" in marked[0], "before the last move" in marked[0], "sofa" in marked[1], len(marked)] == [True] * 3 + [2]
+    assert ["desk" in marked[0], "before the last move" in marked[0], "sofa" in marked[1], len(marked)] == [
+        True
+    ] * 3 + [2]
 
 
 def test_spare_image_slots_are_filled_evenly_over_time(memory):

@@ -4,7 +4,13 @@ from story import did, heard, moved, surfaces
 from tagmem_ros.facts.places import Places, Surface
 from tagmem_ros.memory import Rule
 
-FURNITURE = [("side table", "hall"), ("side table", "study"), ("fridge", "kitchen"), ("countertop", "kitchen"), ("shelf", "study")]
+FURNITURE = [
+    ("side table", "hall"),
+    ("side table", "study"),
+    ("fridge", "kitchen"),
+    ("countertop", "kitchen"),
+    ("shelf", "study"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +72,9 @@ def test_a_bare_clear_uses_what_is_believed_to_be_there(memory):
     heard(memory, "apples go in the fridge", "books go on the shelf")
     did(memory, "see", "apple", "countertop")
     did(memory, "see", "book", "side table", "hall")
-    assert [(m.object, m.surface) for m in memory.find("clear the countertop").matches] == [("apple", "fridge")]
+    assert [(m.object, m.surface) for m in memory.find("clear the countertop").matches] == [
+        ("apple", "fridge")
+    ]
 
 
 def test_a_rule_can_be_declared_cancelled_and_repealed(memory):

@@ -13,12 +13,12 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
-
 from story import scene
-from bag_tools.pack import pack
-from tagmem_ros.memory import Memory
 from tagmem_ros.msg import ActionEvent, Entry, Rule, Task
 from tagmem_ros.srv import Find
+
+from bag_tools.pack import pack
+from tagmem_ros.memory import Memory
 
 
 def header(second):
@@ -27,7 +27,14 @@ def header(second):
 
 def red_image(second):
     pixels = np.full((48, 64, 3), (200, 0, 0), np.uint8)
-    return Image(header=header(second), height=48, width=64, step=192, encoding="rgb8", data=array.array("B", pixels.tobytes()))
+    return Image(
+        header=header(second),
+        height=48,
+        width=64,
+        step=192,
+        encoding="rgb8",
+        data=array.array("B", pixels.tobytes()),
+    )
 
 
 def test_the_answer_is_the_same_after_a_restart_and_a_second_writer_is_refused(robot):
@@ -41,10 +48,19 @@ def test_the_answer_is_the_same_after_a_restart_and_a_second_writer_is_refused(r
 
     answer = robot.call("find", query="Where is the mug?")
     (match,) = answer.matches
-    assert (answer.status, match.surface, match.has_viewpoint, match.viewpoint.header.frame_id) == (answer.FOUND, "desk", True, "map")
-    assert cv2.imdecode(np.frombuffer(match.image.data, np.uint8), cv2.IMREAD_COLOR)[0, 0] == pytest.approx((0, 0, 200), abs=3)
+    assert (answer.status, match.surface, match.has_viewpoint, match.viewpoint.header.frame_id) == (
+        answer.FOUND,
+        "desk",
+        True,
+        "map",
+    )
+    assert cv2.imdecode(np.frombuffer(match.image.data, np.uint8), cv2.IMREAD_COLOR)[0, 0] == pytest.approx(
+        (0, 0, 200), abs=3
+    )
 
-    assert robot.start("tagmem_ros.ros.node", {"db": robot.folder / "db"}, ["-r", "__node:=second"]).wait() == 2
+    assert (
+        robot.start("tagmem_ros.ros.node", {"db": robot.folder / "db"}, ["-r", "__node:=second"]).wait() == 2
+    )
     assert "another process is writing" in robot.log
     assert robot.stop(node, signal.SIGTERM) == 0
     robot.start_memory()
@@ -59,8 +75,13 @@ def test_each_service_answers_and_a_slow_call_holds_up_none(robot):
     robot.wait_until(lambda: robot.node.count_publishers("tagmem/entries"))
     slow = robot.send("flush", topics=["utterances"], counts=[1], timeout=80.0)
 
-    declared = robot.call("declare", tasks=[Task(verb="press", object="bell", total=3)], rules=[Rule(object="mug", room="hall")])
-    assert robot.call("record", events=[ActionEvent(verb="press", object="bell"), ActionEvent(text="Put the pen on the desk")]).success
+    declared = robot.call(
+        "declare", tasks=[Task(verb="press", object="bell", total=3)], rules=[Rule(object="mug", room="hall")]
+    )
+    assert robot.call(
+        "record",
+        events=[ActionEvent(verb="press", object="bell"), ActionEvent(text="Put the pen on the desk")],
+    ).success
     assert [(task.id, task.remaining) for task in robot.call("progress").tasks] == [(declared.task_ids[0], 2)]
     assert robot.call("find", query="mug", when=Find.Request.WHEN_BELONGS).matches[0].room == "hall"
     assert robot.call("recall", query="pen").timelines[0].hops[0].surface == "desk"
@@ -84,7 +105,11 @@ def test_bad_messages_and_requests_are_survived(robot):
         return "0 bytes are too few" in robot.log
 
     robot.wait_until(is_skipped)
-    for event in (ActionEvent(), ActionEvent(verb="pick", status=9), ActionEvent(verb="see", object="mug", surface="desk")):
+    for event in (
+        ActionEvent(),
+        ActionEvent(verb="pick", status=9),
+        ActionEvent(verb="see", object="mug", surface="desk"),
+    ):
         actions.publish(event)
     assert robot.call("flush", topics=["actions"], counts=[3]).success
     assert "needs a verb or a text" in robot.log
@@ -121,7 +146,10 @@ def test_without_autostart_it_waits_for_its_lifecycle(robot):
     assert is_active == [False, True, False, False, False, True]
 
 
-@pytest.mark.parametrize(("parameter", "cause"), [({"chunks.seconds": -1}, "chunks.seconds"), ({"places": "nowhere.yaml"}, "nowhere.yaml")])
+@pytest.mark.parametrize(
+    ("parameter", "cause"),
+    [({"chunks.seconds": -1}, "chunks.seconds"), ({"places": "nowhere.yaml"}, "nowhere.yaml")],
+)
 def test_a_bad_setting_gets_one_line(robot, parameter, cause):
     assert robot.start("tagmem_ros.ros.node", {"db": robot.folder / "db", **parameter}).wait() == 2
     (line,) = robot.log.splitlines()
@@ -132,7 +160,10 @@ def test_a_bad_setting_gets_one_line(robot, parameter, cause):
 def test_a_replay_gives_the_memory_that_an_ingest_gives(robot, tagmem, tmp_path, rate, storage):
     parts = tmp_path / "parts"
     (parts / "frames").mkdir(parents=True)
-    events = [{"t": 0, "verb": "instruct", "text": "hello"}, *({"t": t, "verb": "press"} for t in (3, 3, 17.5))]
+    events = [
+        {"t": 0, "verb": "instruct", "text": "hello"},
+        *({"t": t, "verb": "press"} for t in (3, 3, 17.5)),
+    ]
     (parts / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
     (parts / "poses.jsonl").write_text("\n".join(json.dumps({"t": t / 3, "x": t, "y": 0}) for t in range(90)))
     (parts / "episode.yaml").write_text("camera: {fx: 50, fy: 50, cx: 40, cy: 30, height: 1}")
@@ -143,7 +174,10 @@ def test_a_replay_gives_the_memory_that_an_ingest_gives(robot, tagmem, tmp_path,
     robot.start_memory({"use_sim_time": True, "topics.cameras": "/camera/image_raw/compressed"})
     assert robot.start("bag_tools.replay", {"bag": tmp_path / "bag", "rate": rate}).wait() == 0, robot.log
     assert tagmem("ingest", tmp_path / "bag", "--db", tmp_path / "ingested")[0] == 0
-    with Memory(tmp_path / "db", readonly=True) as live, Memory(tmp_path / "ingested", readonly=True) as ingested:
+    with (
+        Memory(tmp_path / "db", readonly=True) as live,
+        Memory(tmp_path / "ingested", readonly=True) as ingested,
+    ):
         replayed, expected = (m.store.db.execute("SELECT * FROM facts").fetchall() for m in (live, ingested))
     assert replayed == expected
     assert len(expected) > 10

@@ -37,10 +37,21 @@ def result(tagmem, db):
 def test_questions_print_the_services_fields(result, tmp_path):
     answer = result("find", "spray bottles", "--images", tmp_path / "pictures")
     (match,) = answer["matches"]
-    assert (answer["status"], match["surface"], match["source"], match["has_viewpoint"]) == ("found", "Sink", "action", False)
-    assert base64.b64decode(match["image"]["data"]) == (tmp_path / "pictures" / f"{match['image_id']}.jpg").read_bytes()
+    assert (answer["status"], match["surface"], match["source"], match["has_viewpoint"]) == (
+        "found",
+        "Sink",
+        "action",
+        False,
+    )
+    assert (
+        base64.b64decode(match["image"]["data"])
+        == (tmp_path / "pictures" / f"{match['image_id']}.jpg").read_bytes()
+    )
     assert result("find", "spray bottle", "--when", "Previous")["matches"][0]["surface"] == "Toilet"
-    assert [hop["surface"] for hop in result("recall", "spray bottle")["timelines"][0]["hops"]] == ["Toilet", "Sink"]
+    assert [hop["surface"] for hop in result("recall", "spray bottle")["timelines"][0]["hops"]] == [
+        "Toilet",
+        "Sink",
+    ]
     assert result("progress")["tasks"][0]["remaining"] == 2
 
 
@@ -57,7 +68,9 @@ def test_a_backup_and_an_export_are_made_beside_a_writer(result, db, tmp_path, p
     assert result("find", "spray bottle", db=tmp_path / "copy") == result("find", "spray bottle")
     rows = [json.loads(line) for line in (tmp_path / "out" / "facts.jsonl").read_text().splitlines()]
     assert rows[0]["text"] == "press the bell twice"
-    assert [(tmp_path / "out" / row["image"]).is_file() for row in rows if row["kind"] == "snapshot"] == [True]
+    assert [(tmp_path / "out" / row["image"]).is_file() for row in rows if row["kind"] == "snapshot"] == [
+        True
+    ]
 
 
 def test_forget_takes_dates(result):

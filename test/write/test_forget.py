@@ -52,7 +52,9 @@ def test_a_dry_run_counts_and_removes_nothing(memory):
     assert memory.forget(object="diary", dry_run=True) == memory.forget(object="diary") == (4, 1)
 
 
-@pytest.mark.parametrize("conditions", [{}, {"object": "*"}, {"since": 1, "room": "%"}, {"since": 9, "until": 1}])
+@pytest.mark.parametrize(
+    "conditions", [{}, {"object": "*"}, {"since": 1, "room": "%"}, {"since": 9, "until": 1}]
+)
 def test_a_request_without_a_sound_condition_is_refused(memory, conditions):
     with pytest.raises(TagmemError):
         memory.forget(**conditions)

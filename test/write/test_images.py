@@ -17,7 +17,9 @@ def raw(encoding, pixels, *, padding=0, step=None, is_bigendian=0, height=96):
     rows = np.ascontiguousarray(pixels).view(np.uint8).reshape(len(pixels), -1)
     rows = np.pad(rows, ((0, 0), (0, padding)))
     step = rows.shape[1] if step is None else step
-    return SimpleNamespace(encoding=encoding, width=128, height=height, step=step, is_bigendian=is_bigendian, data=rows.ravel())
+    return SimpleNamespace(
+        encoding=encoding, width=128, height=height, step=step, is_bigendian=is_bigendian, data=rows.ravel()
+    )
 
 
 def bayer(pattern):
@@ -60,7 +62,9 @@ def test_each_camera_form_gives_the_right_colours(form):
     assert np.abs(decode(COLOUR[form]).pixels.astype(int) - BGR).mean() < 4
 
 
-@pytest.mark.parametrize("message", [raw("mono8", GREY), raw("mono16", GREY.astype("<u2") << 8), compressed(".jpg", GREY, "jpeg")])
+@pytest.mark.parametrize(
+    "message", [raw("mono8", GREY), raw("mono16", GREY.astype("<u2") << 8), compressed(".jpg", GREY, "jpeg")]
+)
 def test_grey_is_grey(message):
     assert np.abs(decode(message).pixels.astype(int) - GREY[..., None]).mean() < 2
 

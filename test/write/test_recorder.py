@@ -18,7 +18,9 @@ def stamps(memory):
 
 
 def stood(memory, stamp, x, yaw=0.0):
-    memory.receive("/tf", topics.TF, messages.base_transform(messages.nanoseconds(stamp), Pose(x=x, y=0, yaw=yaw)))
+    memory.receive(
+        "/tf", topics.TF, messages.base_transform(messages.nanoseconds(stamp), Pose(x=x, y=0, yaw=yaw))
+    )
 
 
 def sent(memory, stamp, received, **fields):
@@ -31,7 +33,9 @@ def test_noise_exposure_and_a_tremor_add_no_snapshot(memory):
     chance = np.random.default_rng(0)
     table = cv2.rectangle(scene(1), (200, 200), (400, 300), (20, 20, 20), -1)
     for second in range(1, 20):
-        frame = table[:, second % 2 :][:, :638] * chance.uniform(0.95, 1.05) + chance.normal(0, 5, (480, 638, 3))
+        frame = table[:, second % 2 :][:, :638] * chance.uniform(0.95, 1.05) + chance.normal(
+            0, 5, (480, 638, 3)
+        )
         saw(memory, second, frame.clip(0, 255).astype(np.uint8))
     memory.flush()
     assert stamps(memory) == [1]
@@ -89,7 +93,9 @@ def test_a_repeated_id_is_ignored_but_its_start_does_not_hide_its_end(memory):
 
 def test_a_malformed_message_is_skipped_counted_and_logged(memory, caplog):
     memory.receive("/camera", topics.COMPRESSED_IMAGE, messages.jpeg_image(1, "", b"rubbish"))
-    memory.receive("/tf", topics.TF, messages.transform(1, "map", "base_link", (math.nan, 0, 0), (0, 0, 0, 1)))
+    memory.receive(
+        "/tf", topics.TF, messages.transform(1, "map", "base_link", (math.nan, 0, 0), (0, 0, 0, 1))
+    )
     memory.receive("/tagmem/utterances", topics.SENTENCE, messages.make(topics.SENTENCE, data="x" * 5000))
     assert memory.recorder.skipped == {"/camera": 1, "/tf": 1, "/tagmem/utterances": 1}
     assert "no JPEG" in caplog.text

@@ -11,7 +11,7 @@ string id
 # Any word. These, and their everyday synonyms, have meaning: pick, place, navigate (arrived),
 # press, instruct (someone said `text`), see (a detector's sighting), miss (looked, and it was gone).
 string verb
-# What it was done to, such as "spray bottle".
+# What it was done to, such as "spray bottle". A place without one is of what was last picked.
 string object
 # Optional. Tells twins apart: your own id, or a Match's `instance`.
 string instance
@@ -22,7 +22,7 @@ string room
 # Where the object is, if known.
 bool has_position
 geometry_msgs/Point position
-# Only SUCCEEDED moves or counts anything.
+# Only SUCCEEDED moves or counts anything. Report a cancelled action as FAILED.
 uint8 status
 # Who did it; empty means the robot.
 string actor

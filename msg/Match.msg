@@ -14,7 +14,7 @@ string surface
 string container
 # It is being carried, so it has no surface.
 bool held
-# From 0 to 1.
+# From 0 to 1. Branch on Find's `status`, and use this to rank.
 float32 confidence
 uint8 source
 # When the object was known to be there.
@@ -23,14 +23,17 @@ builtin_interfaces/Time stamp
 # A JPEG; empty if there is none, or with omit_images. `image_id` is its entry, or 0.
 sensor_msgs/CompressedImage image
 uint64 image_id
+# The object in that picture, if it was made out there.
 Box box
 # The ids of the entries behind this match.
 uint64[] entries
 
-# Where the base stood: planar, in the map frame, fit to hand to Nav2.
+# Where the base stood: planar, in the map frame, with a stamp of zero, fit to hand to Nav2.
+# Without has_viewpoint its frame_id is empty.
 bool has_viewpoint
 geometry_msgs/PoseStamped viewpoint
 # The object is within position_radius metres of this point in the map frame.
+# Where only its surface is known, these are that surface's centre and half its diagonal.
 bool has_position
 geometry_msgs/Point position
 float32 position_radius

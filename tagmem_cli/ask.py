@@ -68,7 +68,11 @@ def progress(arguments: Arguments) -> None:
     with read_memory(arguments) as memory:
         standing = memory.progress(arguments.query)
     tasks = list(map(plain_data.task, standing.tasks))
-    show(arguments, {"message": standing.message, "tasks": tasks}, standing.message)
+    show(
+        arguments,
+        {"message": standing.message, "all_done": not standing.pending, "tasks": tasks},
+        standing.message,
+    )
 
 
 def ask(arguments: Arguments) -> None:

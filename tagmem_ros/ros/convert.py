@@ -60,7 +60,7 @@ def declare_options(request: Declare.Request) -> dict[str, Any]:
             Task(id=t.id, verb=t.verb, object=t.object, target=t.target, total=_total(t.verb, t.total))
             for t in request.tasks
         ]
-        rules = [Rule(id=r.id, object=r.object, room=r.room, surface=r.surface) for r in request.rules]
+        rules = [Rule(**{name: getattr(r, name) for name in Rule.model_fields}) for r in request.rules]
     return {"tasks": tasks, "rules": rules, "cancel": request.cancel}
 
 
@@ -70,7 +70,9 @@ def _total(verb: str, total: int) -> int | None:
 
 def progress_response(progress: Standing) -> Progress.Response:
     tasks = [msg.Task(**plain_data.task(task)) for task in progress.tasks]
-    return Progress.Response(success=True, message=progress.message, tasks=tasks)
+    return Progress.Response(
+        success=True, message=progress.message, all_done=not progress.pending, tasks=tasks
+    )
 
 
 def find_response(answer: Answer, map_frame: str) -> Find.Response:

@@ -74,11 +74,6 @@ def browser():
 
     chromium = shutil.which("chromium")
     assert chromium, "this test needs Chromium: apt install chromium"
-    quiet = [
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--disable-quic",
-    ]
+    quiet = [f"--disable-{what}" for what in ("background-networking", "component-update", "sync", "quic")]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)

@@ -3,10 +3,12 @@
 python3 examples/fetch_planner.py "Bring me the mug"
 """
 
+import argparse
 import sys
 
 import rclpy
 from geometry_msgs.msg import PoseStamped
+from rclpy.utilities import remove_ros_args
 from tagmem_ros.msg import ActionEvent, Match
 
 from tagmem_ros.ros.client import MemoryClient
@@ -34,6 +36,7 @@ def fetch(memory: MemoryClient, body: Body, request: str) -> bool:
     print(answer.message)
     for match in [*answer.matches, *answer.alternatives]:
         if not (match.has_viewpoint and body.drive_to(match.viewpoint)):
+            print(f"cannot get to the {match.object}")
             continue
         place = {"room": match.room, "surface": match.surface}
         thing = {"object": match.object, "instance": match.instance, **place}
@@ -49,6 +52,9 @@ def fetch(memory: MemoryClient, body: Body, request: str) -> bool:
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("request")
+    arguments = parser.parse_args(remove_ros_args()[1:])
     rclpy.init()
     with MemoryClient(rclpy.create_node("fetch_planner")) as client:
-        sys.exit(0 if fetch(client, Body(), sys.argv[1]) else 1)
+        sys.exit(0 if fetch(client, Body(), arguments.request) else 1)

@@ -1,6 +1,7 @@
 """Start the memory node, and adapters if asked. An empty argument leaves its setting to `config`."""
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -12,6 +13,8 @@ ARGUMENTS = {
     "db": ("db", "The store's folder; by default ~/.ros/tagmem, with the namespace added"),
     "camera": ("topics.cameras", "Image topics, separated by commas; by default every colour camera"),
     "pose": ("topics.pose", "A pose or odometry topic to use instead of TF"),
+    "map_frame": ("frames.map", "The fixed frame; by default map"),
+    "base_frame": ("frames.base", "The robot's frame; by default base_link"),
     "places": ("places", "A YAML file of rooms and surfaces"),
     "vision": ("vision.enabled", "false turns the local visual index off"),
     "provider": ("vlm.provider", "gemini or openai sends pictures to a vision-language model"),
@@ -38,8 +41,9 @@ def nodes_for(context):
         for argument, (parameter, _) in ARGUMENTS.items()
         if given[argument]
     }
+    use_sim_time, has_nav2 = (IfCondition(given[name]).evaluate(context) for name in ("use_sim_time", "nav2"))
     nodes = {"memory_node": parameters}
-    if given["nav2"].lower() == "true":
+    if has_nav2:
         nodes["nav2_adapter"] = {}
     if given["gripper_joint"]:
         nodes["gripper_adapter"] = {
@@ -51,7 +55,7 @@ def nodes_for(context):
             package="tagmem_ros",
             executable=executable,
             namespace=given["namespace"] or None,
-            parameters=[{**own, "use_sim_time": given["use_sim_time"].lower() == "true"}],
+            parameters=[{**own, "use_sim_time": use_sim_time}],
             remappings=[("/tf", given["tf"]), ("/tf_static", f"{given['tf']}_static")],
             output="screen",
         )

@@ -7,25 +7,23 @@ from pathlib import Path
 from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import tag
 from tagmem_ros.errors import validating
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.records import Action, Chunk, Declaration, Rule, Snapshot, Task
+from tagmem_ros.facts.records import Action, Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_yaml
-from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.models.vlm import VisionLanguageModel
 from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.consult import Call, Consultant
+from tagmem_ros.read.census import census
 from tagmem_ros.read.find import Finder
 from tagmem_ros.read.inventory import inventory
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.read.recall import Recaller
-from tagmem_ros.read.routine import Routine
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
@@ -58,26 +56,21 @@ class Memory:
         self.settings = settings = settings or Settings()
         places = load_yaml(Path(settings.places).expanduser(), Places) if settings.places else None
         self.store = Store(Path(db or settings.db).expanduser(), readonly=readonly, create=create)
+        self._depth = 0
         try:
             self.log = Log(self.store)
             self.beliefs = Beliefs(self.store, self.log)
             self.clock = Clock(self.store, self.log, clock)
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
-            self._recaller = Recaller(self.log, self.beliefs, settings.recall)
-            self.lexicon = Lexicon(settings)
-            self._routine = Routine(self.log, self.beliefs, self.lexicon)
-            self._depth = 0
             if places and not readonly:
                 self.set_places(places)
+            self.lexicon = Lexicon(settings)
             self.vision = Vision(self.store, self.log, self.beliefs, settings.vision)
-            self._finder = Finder(
-                self.log, self.beliefs, self.vision, self.lexicon.meant, settings.find.effort
-            )
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
+            self._finder = Finder(self.log, self.beliefs, self.vision, self.lexicon, self.clock.now)
+            self._recaller = Recaller(self.log, self.beliefs, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.lexicon, settings)
-            self._consultant = Consultant(
-                self.store, self.log, self.beliefs, briefer, self.vlm, self._look_up, self.clock.now
-            )
+            self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
         except BaseException:
@@ -123,48 +116,29 @@ class Memory:
 
     def find(self, query: str, **options: Any) -> Answer:
         """Where something is, was or belongs. The options are FindRequest's fields."""
-        request = _request("find", query=query, **options)
-        call = Call(request.timeout or self.settings.find.timeout)
-        answer = self._look_up(request)
-        return (
-            self._consultant.second_opinion(request, answer, call)
-            if self._needs_model(request, answer)
-            else answer
-        )
+        request = self._request("find", query=query, **options)
+        call = Call(request.timeout)
+        with self.store.reading():
+            answer = self._finder.find(request)
+        return self._consultant.second_opinion(request, answer, call) if _is_open(request, answer) else answer
 
     def find_instantly(self, query: str, **options: Any) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
-        request = _request("find", query=query, **options)
-        answer = self._find(request, instantly=True)
-        return None if answer is None or self._needs_model(request, answer) else answer
+        request = self._request("find", query=query, **options)
+        with self.store.reading():
+            answer = self._finder.find_instantly(request)
+        return None if answer is None or _is_open(request, answer) else answer
 
     def ask(
         self, question: str, *, timeout: float = 0.0, omit_images: bool = False, **hooks: Any
     ) -> Explanation:
         """Put any question to the vision-language model. The hooks are Call's `cancel` and `on_stage`."""
-        request = _request("ask", query=question, timeout=timeout, omit_images=omit_images)
-        return self._consultant.ask(request, Call(timeout or self.settings.find.timeout, **hooks))
+        request = self._request("ask", query=question, timeout=timeout, omit_images=omit_images)
+        return self._consultant.ask(request, Call(request.timeout, **hooks))
 
     def brief(self, query: str, **options: Any) -> Briefing:
         """What that model is given for a question. It needs no model."""
-        return self._consultant.brief(_request("brief", query=query, **options))
-
-    def _needs_model(self, request: FindRequest, answer: Answer) -> bool:
-        return (request.effort or self.settings.find.effort) == "model" and answer.status != "found"
-
-    def _look_up(self, request: FindRequest) -> Answer:
-        answer = self._find(request, instantly=False)
-        assert answer
-        return answer
-
-    def _find(self, request: FindRequest, *, instantly: bool) -> Answer | None:
-        with self.store.reading():
-            parsed = parse_query(request.query, self.beliefs.vocabulary.is_name)
-            if (request.when or parsed.when) == "belongs":
-                return None if instantly else self._routine.find(parsed, request, self.clock.now())
-            return self._finder.find(
-                parsed, request, self.clock.now() if request.max_age else 0.0, instantly=instantly
-            )
+        return self._consultant.brief(self._request("brief", query=query, **options))
 
     def recall(self, query: str = "", **options: Any) -> Recollection:
         """What the memory holds about something. The options are RecallRequest's fields."""
@@ -183,10 +157,8 @@ class Memory:
         with validating("progress"):
             query = RecallRequest(query=query).query
         with self.store.reading():
-            return progress(
-                self.beliefs.tasks.progress(self.clock.now(), self.settings.tasks.expiry, self.lexicon.meant),
-                query,
-            )
+            expiry = self.settings.tasks.expiry
+            return progress(self.beliefs.tasks.progress(self.clock.now(), expiry, self.lexicon.meant), query)
 
     def declare(
         self, *, tasks: Sequence[Task] = (), rules: Sequence[Rule] = (), cancel: Sequence[str] = ()
@@ -239,14 +211,9 @@ class Memory:
 
     def status(self) -> dict[str, Any]:
         with self.store.reading():
-            entries = self.beliefs.entries
-            utterances = entries.count(tag("act", "instruct")) - entries.count_guesses("instruct")
             return {
                 "db": str(self.store.folder),
-                "actions": self.log.count(Action) - utterances - entries.count_guesses(),
-                "utterances": utterances,
-                "snapshots": self.log.count(Snapshot),
-                "chunks": self.log.count(Chunk),
+                **census(self.log, self.beliefs.entries),
                 "pending": self.pending,
                 "vision": self.vision.problem or ("on" if self.vision.enabled else "off"),
                 **self.tagger.status(),
@@ -271,7 +238,15 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _request(self, what: str, **fields: Any) -> FindRequest:
+        """With the settings' choices where it makes none."""
+        with validating(what):
+            request = FindRequest(**fields)
+        default = self.settings.find
+        choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
+        return request.model_copy(update=choices)
 
-def _request(what: str, **fields: Any) -> FindRequest:
-    with validating(what):
-        return FindRequest(**fields)
+
+def _is_open(request: FindRequest, answer: Answer) -> bool:
+    """Whether the model is to be asked."""
+    return request.effort == "model" and answer.status != "found"

@@ -7,7 +7,7 @@ from typing import Any
 
 from bag_tools.evaluation.questions import Question, Truth
 from bag_tools.strategies.base import Material, Reply
-from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.names import mentions, name_key
 from tagmem_ros.language.verbs import verb_key
 
 SAME_FRAME = 0.01  # seconds
@@ -110,13 +110,8 @@ def _is_in(material: Material, truth: Truth, frames: Sequence[float]) -> bool:
     """A picture shows the object there, or one line names it together with its place."""
     names = [name for name in (truth.object, truth.room, truth.surface) if name]
     return _shows(material.stamps, frames) or any(
-        all(_mentions(line, name) for name in names) for line in material.lines + material.timeline
+        all(mentions(line, name) for name in names) for line in material.lines + material.timeline
     )
-
-
-def _mentions(line: str, name: str) -> bool:
-    said, length = words(line), len(words(name))
-    return any(name_key(" ".join(said[at : at + length])) == name_key(name) for at in range(len(said)))
 
 
 def _shows(stamps: Iterable[float], frames: Sequence[float]) -> bool:

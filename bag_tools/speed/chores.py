@@ -63,4 +63,11 @@ class Chores:
 
     def _at(self, surface: Surface, verb: str, name: str = "") -> Action:
 
-        return Action(stamp=next(self._stamps), verb=verb, object=name, room=surface.room, surface=surface.name, pose=standpoint(surface))
+        return Action(
+            stamp=next(self._stamps),
+            verb=verb,
+            object=name,
+            room=surface.room,
+            surface=surface.name,
+            pose=standpoint(surface),
+        )

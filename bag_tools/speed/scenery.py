@@ -27,7 +27,12 @@ def jpeg(pixels: MatLike) -> bytes:
 
 def snapshot_after(action: Action, size: tuple[int, int]) -> tuple[Snapshot, bytes]:
     snapshot = Snapshot(
-        stamp=action.stamp + 1, camera="head", width=size[0], height=size[1], reason="action", pose=action.pose
+        stamp=action.stamp + 1,
+        camera="head",
+        width=size[0],
+        height=size[1],
+        reason="action",
+        pose=action.pose,
     )
     return snapshot, _picture(size)
 

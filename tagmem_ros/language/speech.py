@@ -11,6 +11,8 @@ def any_of(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(patterns)})\b")
 
 
+# "Three, no, four times" was a slip of the tongue.
+_SLIP = re.compile(r"\b\d+ (?:, )?(?:(?:no|wait|sorry|i mean|or rather|uh|um) (?:, )?)+(?=\d)")
 _RETHINK = any_of(
     "on second thoughts?|(i )?(have )?changed my mind|change of plans?|come to think of it|hang on|hold on",
     "(no |oh )?wait( no)?|sorry|oops|i mean(?= )|^no(?= ,| \\d| make| put| the)",
@@ -27,6 +29,7 @@ _FILLER = any_of(
     "(in|at|around) (this|our|my) (house|home|household|flat|apartment|family)|around here",
     "(of|in) the (house|flat|apartment|home)|1 (by 1|at a time)|(and )?(do not|without) (skip|miss)\\w* any",
     r"^instead of (the )?\w+",
+    r"(?<=put )like|(?<=place )like|like(?=( ,)? u[mh]\b)",
 )
 _CONTRAST = re.compile(
     r"(\b(?:in|on) [\w ]+?)(?: ,| and)? (?:not|rather than|instead of) (?:in|on|the)\b"
@@ -43,6 +46,7 @@ _QUESTION = re.compile(
     r"|(?:is|are|was|were|did|does|has|have) (?:you|the|it|there|my|we|that|any\w*|some\w*))\b"
 )
 _PAST = any_of("yesterday|earlier|ago|already|used to|last (night|week|time|year)|this morning")
+_FORECAST = re.compile(r"it (is )?(supposed|going|about|due) to (?!go|be)")
 _FOREIGN = re.compile(r"\b(?:in|on|the) (?:de|het|der|die|das|dem|den|la|le|el|il) \w")
 _ALWAYS = any_of("always|usually|normally|generally")
 _WHENEVER = any_of(
@@ -77,11 +81,12 @@ class Statement(NamedTuple):
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """Less questions, reports of the past, and what is not English."""
-    whole = _FILLER.sub(" ", _RETHINK.sub("actually", " ".join(tokens(text))))
+    """Less questions, forecasts, reports of the past, and what is not English."""
+    whole = _FILLER.sub(" ", _RETHINK.sub("actually", _SLIP.sub("", " ".join(tokens(text)))))
     for part in _BREAK.split(_CONTRAST.sub(r"\1", " ".join(whole.split()))):
         part = part.strip(" ,")
-        if not part or _QUESTION.match(part) or _PAST.search(part) or _FOREIGN.search(part):
+        is_aside = _QUESTION.match(part) or _FORECAST.match(part) or _PAST.search(part)
+        if not part or is_aside or _FOREIGN.search(part):
             continue
         said = " ".join(_ALWAYS.sub("", _WHENEVER.sub(" , ", part)).split())
         is_habit = said != part

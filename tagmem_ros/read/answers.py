@@ -11,6 +11,7 @@ from tagmem_ros.facts.records import Name, Point, Pose, Source, Text
 from tagmem_ros.files import Keyword, Strict
 from tagmem_ros.language.queries import When
 
+ALTERNATIVES = 5  # unless a request sets `max_results`
 MAX_RESULTS = 1000
 MAX_TEXTS = 1000
 MAX_IMAGES = 64

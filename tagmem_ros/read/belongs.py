@@ -1,7 +1,6 @@
-"""Where things belong: by the rules that were heard or declared, else by where such things keep being put."""
+"""Where things belong: by the rules that were heard or declared, else by habit."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,30 +8,19 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import tag
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.beliefs.rules import StandingRule, standing_rules
-from tagmem_ros.beliefs.vocabulary import Synonyms, meaning_among
-from tagmem_ros.facts.records import Source, Task
+from tagmem_ros.beliefs.vocabulary import meaning_among
+from tagmem_ros.facts.records import Source
 from tagmem_ros.language.names import name_key, plain, singular
-from tagmem_ros.models.kinds import Kinds
+from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.read.answers import Match
 from tagmem_ros.read.evidence import Evidence
-from tagmem_ros.read.tracked import Finding
+from tagmem_ros.read.habits import AKIN, PLACINGS, Habit, Habits, Placing
+from tagmem_ros.read.tracked import SURE, Finding
 
-PLACINGS = 2000  # the latest that are looked at
-HABIT = 2  # placings that make a habit
-STRONG_HABIT = 3  # placings of the very thing that outweigh a rule for its class
-AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
-FAINT = 0.04  # the least membership for a rule to be offered at all
+# How well a rule's subject fits a thing. Up to 1, it is the thing's membership of that class.
+FAINT, MEMBER, COVERED, NAMED = 0.04, 0.5, 3.0, 4.0
+FIRM_HABIT = 2.0  # ranks among those: above a rule for a class, below one for the thing itself
 UNSURE = 0.45
-
-
-class Placing(NamedTuple):
-    """Something was put somewhere, by the robot or a person."""
-
-    stamp: float
-    entry: int
-    object: str
-    place: Place
-    source: Source
 
 
 class _Reason(NamedTuple):
@@ -47,163 +35,96 @@ class _Reason(NamedTuple):
 class Belongs:
     """A specific rule beats a general one, and a newer one an older."""
 
-    def __init__(self, beliefs: Beliefs, evidence: Evidence, kinds: Callable[[], Kinds]) -> None:
+    def __init__(self, beliefs: Beliefs, evidence: Evidence, habits: Habits, lexicon: Lexicon) -> None:
         self._beliefs = beliefs
         self._evidence = evidence
-        self._kinds = kinds
+        self._habits = habits
+        self._lexicon = lexicon
 
-    def find(
-        self,
-        name: str,
-        origins: Sequence[str],
-        since: float,
-        seen: Sequence[Placing],
-        synonyms: Synonyms | None,
-    ) -> Finding:
-        """`origins` are where the thing is now, and `seen` are placings that only pictures show."""
+    def find(self, name: str, origins: Sequence[str], since: float, *, may_look: bool) -> Finding:
+        """`origins` are where the thing is now. Pictures are searched only if words leave it open."""
         name = singular(name)
-        placings = [placing for placing in (*self._placings(), *seen) if placing.stamp >= since]
-        rules = [rule for rule in standing_rules(self._beliefs.directives) if rule.stamp >= since]
-        reasons = [
-            *self._by_rules(name, origins, rules, placings, synonyms),
-            *self._by_habit(name, placings, synonyms),
-        ]
+        placings = self._habits.reported(since)
+        by_rules = list(self._by_rules(name, origins, since, placings))
+        reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))
+        if may_look and not any(reason.confidence >= SURE for reason in reasons):
+            placings += self._habits.seen(name, since)
+            reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))
+        if not reasons:
+            return Finding([], [], f"No rule or habit tells where the {name} belongs.")
         reasons.sort(key=lambda reason: reason.rank, reverse=True)
         matches: dict[tuple[str, ...], Match] = {}
-        for index, reason in enumerate(reasons):
+        for reason in reasons:
             for place in reason.places:
-                matches.setdefault(place.key, self._match(name, reason, place, is_best=index == 0))
-        best, *others = [*matches.values()] or [None]
-        if best is None:
-            return Finding([], [], f"No rule or habit tells where the {name} belongs.")
-        doubt = (
-            f"The rule for the {name} does not say which room."
-            if len(reasons[0].places) > 1 or not best.room
-            else ""
-        )
-        return Finding([best], [match for match in others if match], doubt)
+                matches.setdefault(place.key, self._match(name, reason, place, is_best=reason is reasons[0]))
+        best, *others = matches.values()
+        is_roomless = len(reasons[0].places) > 1 or not best.room
+        return Finding([best], others, f"It is not known which room the {name} goes in." * is_roomless)
 
     def _by_rules(
-        self,
-        name: str,
-        origins: Sequence[str],
-        rules: list[StandingRule],
-        placings: list[Placing],
-        synonyms: Synonyms | None,
-    ) -> list[_Reason]:
-        fits = {standing: self._fit(name, standing.rule.object, synonyms) for standing in rules}
-        sure = [standing.rule.object for standing, fit in fits.items() if 0.5 <= fit <= 1]
-        reasons = []
+        self, name: str, origins: Sequence[str], since: float, placings: list[Placing]
+    ) -> Iterator[_Reason]:
+        rules = [standing for standing in standing_rules(self._beliefs.directives) if standing.stamp >= since]
+        fits = {standing: self._fit(name, standing.rule.object) for standing in rules}
+        classes = [standing.rule.object for standing, fit in fits.items() if MEMBER <= fit <= 1]
         for standing, fit in fits.items():
-            rule = standing.rule
             if fit < FAINT:
                 continue
-            narrower_than = (
-                sum(self._kinds().is_narrower(rule.object, other) for other in sure) if fit <= 1 else 0
-            )
+            rule = standing.rule
+            # Among classes that hold it, the narrower goes before the surer.
+            level = 1 if MEMBER <= fit <= 1 else fit
+            narrowness = sum(self._lexicon.kinds.is_narrower(rule.object, c) for c in classes if fit <= 1)
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
-            # Among classes that surely hold it, how surely does not matter, but a stretch loses to a plain fit.
-            level = 1 + fit if fit > 1 else 1 if fit >= 0.5 else fit
-            rank = (level, from_there, narrower_than, fit > 0.75, standing.stamp)
-            places = self._places_for(standing, placings, synonyms)
-            confidence = min(0.95, 0.35 + 0.6 * fit) if fit >= 0.5 else min(fit, UNSURE)
-            reasons.append(_Reason(rank, confidence, places, standing.stamp, (standing.entry,)))
-        return reasons
+            yield _Reason(
+                rank=(level, from_there, narrowness, fit > 0.75, standing.stamp),
+                confidence=min(0.95, 0.35 + 0.6 * fit) if fit >= MEMBER else min(fit, UNSURE),
+                places=self._places_for(standing, placings),
+                stamp=standing.stamp,
+                entries=(standing.entry,),
+            )
 
-    def _fit(self, name: str, subject: str, synonyms: Synonyms | None) -> float:
-        """3 for the very name, 2 for one that covers it, as "mug" does "red mug"; else its class membership."""
+    def _fit(self, name: str, subject: str) -> float:
+        """A name is covered by another word for it, and "red mug" by "mug"."""
         if name_key(name) == name_key(subject):
-            return 3
-        if _is_same(name, subject, synonyms) and not self._kinds().is_class(subject):
-            return 2
-        return self._kinds().membership(name, subject)
+            return NAMED
+        kinds = self._lexicon.kinds
+        is_covered = meaning_among(subject, [plain(name)], self._lexicon.meant).names or _is_among(
+            name, [subject]
+        )
+        return COVERED if is_covered and not kinds.is_class(subject) else kinds.membership(name, subject)
 
-    def _by_habit(self, name: str, placings: list[Placing], synonyms: Synonyms | None) -> list[_Reason]:
-        names = {plain(placing.object) for placing in placings}
-        meaning = meaning_among(name, sorted(names), synonyms)
-        same = set(meaning.names if meaning.sure else ())
-        likeness = {other: 1.0 if other in same else self._kinds().likeness(name, other) for other in names}
-        at_place: dict[tuple[str, ...], list[Placing]] = defaultdict(list)
-        for placing in placings:
-            if likeness[plain(placing.object)] >= AKIN:
-                at_place[placing.place.key].append(placing)
-        weights = {key: _weight(here, likeness) for key, here in at_place.items()}
-        reasons = []
-        for key, here in at_place.items():
-            own = sum(plain(placing.object) in same for placing in here)
-            share = weights[key] / sum(weights.values())
-            if len(here) >= HABIT or weights[key] >= 0.5:
-                strength = (
-                    min(weights[key] / (HABIT + 1), 1.0) * (0.5 + share / 2) if len(here) >= HABIT else 0.03
-                )
-                level = 2 if own >= STRONG_HABIT and share > 0.5 else 0.99 * strength + 0.001 * own
-                confidence = 0.8 if level == 2 or (own >= HABIT and share > 0.6) else 0.85 * strength
-                last = max(here)
-                entries = tuple(placing.entry for placing in sorted(here)[-10:])
-                reasons.append(
-                    _Reason(
-                        (level, weights[key], last.stamp),
-                        confidence,
-                        [last.place],
-                        last.stamp,
-                        entries,
-                        last.source,
-                    )
-                )
-        return reasons
-
-    def _placings(self) -> list[Placing]:
-        """What was put somewhere on request shows no habit."""
-        asked = [
-            said for said in self._beliefs.directives.since(0.0, Task) if isinstance(said.directive, Task)
-        ]
-        errands = {
-            (name_key(task.object), name_key(task.target)) for _, _, task in asked if isinstance(task, Task)
-        }
-        reported = [hop for hop in self._beliefs.hops.placings(PLACINGS) if hop.object]
-        return [
-            Placing(hop.stamp, hop.entry, hop.object, hop.place, hop.source)
-            for hop in reported or self._beliefs.guesses.placings(PLACINGS)
-            if any(hop.place)
-            and hop.object
-            and (name_key(hop.object), name_key(hop.container or hop.surface)) not in errands
-        ]
-
-    def _places_for(
-        self, standing: StandingRule, placings: list[Placing], synonyms: Synonyms | None
-    ) -> list[Place]:
+    def _places_for(self, standing: StandingRule, placings: list[Placing]) -> list[Place]:
         """A rule without a room takes it from where such things were put, or from the only such surface."""
         rule = standing.rule
         room = next(iter(self._beliefs.vocabulary.meaning(rule.room, "room").names), rule.room)
-        known = [
-            place for place in self._places_named(rule.surface, synonyms) if place.agrees_with(Place(room))
-        ]
+        known = [place for place in self._places_named(rule.surface) if place.agrees_with(Place(room))]
         if len(known) <= 1:
             return [known[0]._replace(room=known[0].room or room)] if known else [Place(room, rule.surface)]
-        used = [
-            (placing.stamp >= standing.stamp, placing.stamp, place)
-            for placing in placings
-            for place in known
-            if place.key == placing.place.key
-            and self._fit(singular(placing.object), rule.object, synonyms) >= AKIN
-        ]
-        if used:
-            return [max(known, key=lambda place: _usage(place, used))]
-        return known
 
-    def _places_named(self, surface: str, synonyms: Synonyms | None) -> list[Place]:
+        def usage(place: Place) -> tuple[int, int, float]:
+            stamps = [
+                placing.stamp
+                for placing in placings
+                if placing.place.key == place.key and self._fit(singular(placing.object), rule.object) >= AKIN
+            ]
+            return sum(stamp >= standing.stamp for stamp in stamps), len(stamps), max(stamps, default=0.0)
+
+        most_used = max(known, key=usage)
+        return [most_used] if any(usage(most_used)) else known
+
+    def _places_named(self, surface: str) -> list[Place]:
+        """A container such as "the toy box" is wherever it is now."""
         if not surface:
             return []
-        containers = [
-            hop for hop in self._beliefs.hops.named(surface) if hop.surface and not (hop.missing or hop.held)
-        ]
         places = self._beliefs.whereabouts.places
+        containers = [] if places.surfaces_named(surface) else self._beliefs.hops.named(surface)
         found = [
             Place(hop.room, hop.surface, hop.object)
             for hop in containers
-            if not places.surfaces_named(surface)
+            if hop.surface and not (hop.missing or hop.held)
         ]
-        for name in () if found else self._beliefs.vocabulary.meaning(surface, "surf", synonyms).names:
+        names = () if found else self._beliefs.vocabulary.meaning(surface, "surf", self._lexicon.meant).names
+        for name in names:
             listed = [Place(places.room_of(each), each.name) for each in places.surfaces_named(name)]
             met = self._beliefs.entries.tagged(tag("surf", name), 0, float("inf"), PLACINGS)
             found += (
@@ -216,39 +137,24 @@ class Belongs:
     def _match(self, name: str, reason: _Reason, place: Place, *, is_best: bool) -> Match:
         is_plain = is_best and len(reason.places) == 1 and place.room
         confidence = reason.confidence if is_plain else min(reason.confidence, UNSURE) / len(reason.places)
-        match = Match(
-            object=name, confidence=confidence, source=reason.source, stamp=reason.stamp, **place._asdict()
+        return replace(
+            self._evidence.destination(place),
+            object=name,
+            confidence=confidence,
+            source=reason.source,
+            stamp=reason.stamp,
+            entries=reason.entries,
         )
-        return self._located(replace(match, entries=reason.entries), place)
-
-    def _located(self, match: Match, place: Place) -> Match:
-        """With the picture and viewpoint of the last time that the robot was there."""
-        for hop in self._beliefs.hops.at(place.room, place.surface):
-            if hop.verb == "place" and not hop.actor:
-                there = self._evidence.match(hop, 0.0)
-                return replace(
-                    match, image_id=there.image_id, viewpoint=there.viewpoint, position=there.position,
-                    position_radius=there.position_radius, map_id=there.map_id,
-                )  # fmt: skip
-        return replace(match, map_id=self._beliefs.whereabouts.places.map)
 
 
-def _weight(placings: list[Placing], likeness: dict[str, float]) -> float:
-    """Newer placings count a little more, so that a habit can change."""
-    newest_first = sorted(placings, reverse=True)
-    return sum(likeness[plain(placing.object)] * 0.9**age for age, placing in enumerate(newest_first))
-
-
-def _usage(place: Place, used: list[tuple[bool, float, Place]]) -> tuple[int, int, float]:
-    here = [(is_after, stamp) for is_after, stamp, where in used if where == place]
-    return sum(is_after for is_after, _ in here), len(here), max((stamp for _, stamp in here), default=0.0)
-
-
-def _is_same(name: str, subject: str, synonyms: Synonyms | None) -> bool:
-    return bool(
-        meaning_among(subject, [plain(name)], synonyms).names or meaning_among(name, [plain(subject)]).names
+def _by_habit(habit: Habit) -> _Reason:
+    last = habit.placings[-1]
+    level = FIRM_HABIT if habit.is_firm else 0.99 * habit.strength + 0.001 * habit.own
+    entries = tuple(placing.entry for placing in habit.placings[-10:])
+    return _Reason(
+        (level, habit.weight, last.stamp), habit.confidence, [last.place], last.stamp, entries, last.source
     )
 
 
-def _is_among(place: str, origins: Sequence[str]) -> bool:
-    return bool(meaning_among(place, [plain(origin) for origin in origins]).names)
+def _is_among(phrase: str, names: Sequence[str]) -> bool:
+    return bool(meaning_among(phrase, [plain(name) for name in names]).names)

@@ -15,15 +15,16 @@ from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.provider import ModelError
 from tagmem_ros.models.vlm import VisionLanguageModel
-from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, Picture
+from tagmem_ros.read.answers import ALTERNATIVES, Answer, Explanation, FindRequest, Match, Picture
 from tagmem_ros.read.briefing import Briefer
+from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.find import Finder
 from tagmem_ros.read.reader import Briefing, Located, Reader, Reading
 from tagmem_ros.read.tracked import SURE
 from tagmem_ros.read.translator import translate
 
 BACKED = 0.75  # the confidence of a sure reading that names a picture, or that the memory agrees with
 UNBACKED = 0.4
-ALTERNATIVES = 5
 
 _ASKED = {
     "now": "where it is now",
@@ -55,19 +56,17 @@ class Consultant:
         store: Store,
         log: Log,
         beliefs: Beliefs,
+        finder: Finder,
         briefer: Briefer,
         model: VisionLanguageModel,
-        look_up: Callable[[FindRequest], Answer],
-        now: Callable[[], float],
     ) -> None:
-        """`look_up` is find without a model."""
         self._store, self._log, self._beliefs, self._briefer = store, log, beliefs, briefer
-        self._model, self._look_up, self._now = model, look_up, now
+        self._finder, self._model, self._evidence = finder, model, Evidence(log, beliefs)
         self._under_way: set[threading.Event] = set()
 
     def brief(self, request: FindRequest) -> Briefing:
         """What the reader would be given, short of a translation."""
-        since = self._since(request)
+        since = self._finder.since(request)
         with self._store.reading():
             recalled = self._briefer.recall(request, since)
             return self._briefer.brief(request, since, recalled, self._leads(request))
@@ -131,7 +130,7 @@ class Consultant:
 
     def _prepared(self, request: FindRequest, found: Answer, call: Call) -> tuple[Briefing, Answer]:
         """The briefing, and the answer without a model to the question as it was understood."""
-        since = self._since(request)
+        since = self._finder.since(request)
         with self._store.reading():
             recalled = self._briefer.recall(request, since)
             names = [] if recalled.matched else self._beliefs.vocabulary.names("obj")
@@ -147,12 +146,10 @@ class Consultant:
             return self._briefer.brief(request, since, recalled, found), found
 
     def _leads(self, request: FindRequest) -> Answer:
-        return self._look_up(
-            request.model_copy(update={"effort": "vision", "max_results": 0, "omit_images": True})
-        )
-
-    def _since(self, request: FindRequest) -> float:
-        return max(self._now() - request.max_age, 0.0) if request.max_age else 0.0
+        """The answer without a model, with all its alternatives."""
+        wider = request.model_copy(update={"effort": "vision", "max_results": 0, "omit_images": True})
+        with self._store.reading():
+            return self._finder.find(wider)
 
     def _count(self, request: FindRequest) -> int | None:
         """How many things are asked for, if the query says."""
@@ -213,10 +210,9 @@ class Consultant:
                 viewpoint=snapshot.pose if snapshot and is_there else None,
                 map_id=map_id,
             )
-        surfaces = whereabouts.places.surfaces_named(match.surface, match.room) if match.surface else []
-        if len(surfaces) == 1 and surfaces[0].position and match.map_id == whereabouts.places.map:
-            x, y, z, *_ = (*surfaces[0].position, 0.0)
-            match = replace(match, position=(x, y, z), position_radius=surfaces[0].radius)
+        if match.map_id == whereabouts.places.map:
+            position, radius = self._evidence.position_of(match.place)
+            match = replace(match, position=position, position_radius=radius)
         return match
 
 

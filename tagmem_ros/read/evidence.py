@@ -1,7 +1,7 @@
 """What backs a match: its picture, where the robot stood, and where the object lies."""
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.hops import Hop, Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
@@ -14,6 +14,7 @@ AFTER = 3.0  # seconds after an action in which a snapshot shows its result
 BEFORE = 60.0  # seconds for which an earlier snapshot may stand in: an unchanged view adds none
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
 SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
+RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 REPORTED_RADIUS = 0.1  # metres
 
 
@@ -45,7 +46,9 @@ class Evidence:
             place = Place(room, "", hop.container if hop.verb == "carry" else "")
         elif map_id == self._whereabouts.places.map and (action := self._log.get(Action, hop.entry)):
             viewpoint = self._viewpoint(action, view, place)
-            position, radius = self._position(action, place)
+            position, radius = (
+                (action.position, REPORTED_RADIUS) if action.position else self.position_of(place)
+            )
         return Match(
             object=hop.object,
             instance=hop.instance,
@@ -90,6 +93,42 @@ class Evidence:
             map_id=map_id,
         )
 
+    def destination(self, place: Place) -> Match:
+        """A place to put something, with its latest picture, and where the robot last stood at it."""
+        map_id = self._whereabouts.places.map
+        met = self._entries.tagged(tag("surf", place.surface), 0, float("inf"), RECENT)
+        here = [entry for entry in met if place.agrees_with(Place(entry.room))]
+        poses = (self._standpoint(e, place) for e in here if self._whereabouts.places_for(e.id).map == map_id)
+        position, radius = self.position_of(place)
+        return Match(
+            object="",
+            **place._asdict(),
+            confidence=0.0,
+            source="action",
+            stamp=0.0,
+            image_id=next((entry.id for entry in here if entry.kind == "image"), 0),
+            viewpoint=next(filter(None, poses), None),
+            position=position,
+            position_radius=radius,
+            map_id=map_id,
+        )
+
+    def position_of(self, place: Place) -> tuple[Point | None, float]:
+        """The centre and radius of its surface, if the places file has just one such."""
+        surfaces = self._whereabouts.places.surfaces_named(place.surface, place.room) if place.surface else []
+        if len(surfaces) != 1 or not surfaces[0].position:
+            return None, 0.0
+        x, y, z, *_ = (*surfaces[0].position, 0.0)
+        return (x, y, z), surfaces[0].radius
+
+    def _standpoint(self, entry: Entry, place: Place) -> Pose | None:
+        """Driving past a place, or being told of it, is not standing at it."""
+        if snapshot := self._log.get(Snapshot, entry.id):
+            return snapshot.pose if snapshot.reason != "period" else None
+        action = self._log.get(Action, entry.id)
+        is_own = action and not action.actor and entry.verb != "instruct"
+        return self._viewpoint(action, None, place) if action and is_own else None
+
     def _robot_room(self, pick: Hop) -> str:
         view = self._entries.latest("image", pick.stamp, float("inf"), limit=1)
         text = self._entries.latest("text", pick.stamp, float("inf"), limit=1)
@@ -103,12 +142,3 @@ class Evidence:
         # The robot can be told of something that happened in another room.
         is_there = pose and place.agrees_with(Place(self._whereabouts.places.room_at(pose.x, pose.y)))
         return pose if is_there else None
-
-    def _position(self, action: Action, place: Place) -> tuple[Point | None, float]:
-        if action.position:
-            return action.position, REPORTED_RADIUS
-        surfaces = self._whereabouts.places.surfaces_named(place.surface, place.room) if place.surface else []
-        if len(surfaces) != 1 or not surfaces[0].position:
-            return None, 0.0
-        x, y, z, *_ = (*surfaces[0].position, 0.0)
-        return (x, y, z), surfaces[0].radius

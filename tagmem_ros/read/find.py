@@ -1,71 +1,134 @@
-"""Find: where it is, or was."""
+"""Find: where it is, was or belongs."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.facts.log import Log
-from tagmem_ros.language.lexicon import COLOURS
-from tagmem_ros.language.names import is_plural, plain
-from tagmem_ros.language.queries import Item, Query
-from tagmem_ros.read.answers import Answer, Effort, FindRequest, Match, Status
+from tagmem_ros.language.lexicon import COLOURS, is_portable
+from tagmem_ros.language.names import is_plural, plain, singular
+from tagmem_ros.language.queries import Item, Query, parse_query
+from tagmem_ros.models.lexicon import Lexicon
+from tagmem_ros.read.answers import ALTERNATIVES, Answer, FindRequest, Match, Status
+from tagmem_ros.read.belongs import Belongs
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.guessed import Guessed
+from tagmem_ros.read.habits import Habits
 from tagmem_ros.read.seen import Seen
 from tagmem_ros.read.tracked import Finding, Tracked
 from tagmem_ros.vision.vision import Vision
 
-ALTERNATIVES = 5
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
+SENTENCES = 5  # for the matches of one item
+
+_EVERYTHING = Item("", None)
 
 
 class Finder:
-    """Reports answer first. Words' meanings and pictures are for what they leave open."""
+    """Reports answer first. Words' meanings and pictures are for what they leave open.
+
+    Call it inside `Store.reading`.
+    """
 
     def __init__(
-        self, log: Log, beliefs: Beliefs, vision: Vision, synonyms: Synonyms, effort: Effort
+        self, log: Log, beliefs: Beliefs, vision: Vision, lexicon: Lexicon, now: Callable[[], float]
     ) -> None:
         self._log = log
+        self._vocabulary = beliefs.vocabulary
         self._vision = vision
-        self._synonyms = synonyms
-        self._effort = effort
+        self._synonyms = lexicon.meant
+        self._now = now
         evidence = Evidence(log, beliefs)
         self._tracked = Tracked(beliefs, evidence)
         self._guessed = Guessed(beliefs, evidence)
-        self._seen = Seen(beliefs, vision, evidence, synonyms)
+        self._seen = Seen(beliefs, vision, evidence, lexicon.meant)
+        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, vision, lexicon), lexicon)
 
-    def find(
-        self, query: Query, request: FindRequest, now: float, *, instantly: bool = False
-    ) -> Answer | None:
-        """None only if it is wanted `instantly`, and needs a model."""
-        query = replace(query, when=request.when or query.when)
-        since = now - request.max_age if request.max_age else 0.0
-        spare = request.max_results or ALTERNATIVES
-        may_look = self._vision.enabled and (request.effort or self._effort) != "beliefs"
-        items, findings = _items(query), []
+    def find(self, request: FindRequest) -> Answer:
+        query = self._query(request)
+        if query.when == "belongs":
+            return self._homes(query, request)
+        findings = [(item, self._find(item, query, request)) for item in _items(query)]
+        return self._answer(findings, query, request)
+
+    def find_instantly(self, request: FindRequest) -> Answer | None:
+        """The same answer, or None if that may take a model."""
+        query = self._query(request)
+        if query.when == "belongs":
+            return None
+        findings = []
+        for item in _items(query):
+            finding = self._tracked.find(item, query, self.since(request), _spare(request))
+            if self._may_look(request) and not self._is_settled(finding, item, query):
+                return None
+            findings.append((item, self._with_guesses(finding, item, query, request)))
+        return self._answer(findings, query, request)
+
+    def since(self, request: FindRequest) -> float:
+        return max(self._now() - request.max_age, 0.0) if request.max_age else 0.0
+
+    def _query(self, request: FindRequest) -> Query:
+        query = parse_query(request.query, self._vocabulary.is_name)
+        return replace(query, when=request.when) if request.when else query
+
+    def _may_look(self, request: FindRequest) -> bool:
+        return self._vision.enabled and request.effort != "beliefs"
+
+    def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
+        since, spare = self.since(request), _spare(request)
+        finding = self._tracked.find(item, query, since, spare)
+        if self._may_look(request) and not self._is_settled(finding, item, query):
+            finding = self._look(item, query, since, spare)
+        return self._with_guesses(finding, item, query, request)
+
+    def _with_guesses(self, finding: Finding, item: Item, query: Query, request: FindRequest) -> Finding:
+        synonyms = self._synonyms if self._may_look(request) else None
+        return self._guessed.fill(finding, item, query, self.since(request), _spare(request), synonyms)
+
+    def _homes(self, query: Query, request: FindRequest) -> Answer:
+        """One match for each item, in the order listed. That of an item with no known home has no place."""
+        names = [item.name.removeprefix("other ") for item in query.items for _ in range(item.count or 1)]
+        if len(names) == 1 and self._is_place(names[0]):
+            query, names = replace(query, at=(names[0], *query.at)), []
+        if not names and (query.at or query.came_from):
+            there = self._find(_EVERYTHING, replace(query, when="now"), request).matches
+            names = [plain(match.object) for match in there if not match.container and not match.held]
+        if not names:
+            return Answer("not_found", "Nothing is known to be there, and the query lists no items.")
+        origins, since = query.at + query.came_from, self.since(request)
+        homes = {
+            name: self._belongs.find(name, origins, since, may_look=self._may_look(request))
+            for name in dict.fromkeys(names)
+        }
+        answer = self._answer([(Item(name), home) for name, home in homes.items()], query, request)
+        if answer.status == "not_found":
+            return answer
+        placeless = Match(object="", confidence=0.0, source="action", stamp=0.0)
+        matches = [next(iter(homes[n].matches), replace(placeless, object=singular(n))) for n in names]
+        return replace(answer, matches=self._illustrated(matches[: request.max_results or None], request))
+
+    def _is_place(self, name: str) -> bool:
+        """To tidy up the desk is about what is on it. A bowl that things were put in is still a thing."""
+        is_thing = self._vocabulary.has("track", name) or is_portable(name)
+        meaning = self._vocabulary.meaning
+        return not is_thing and bool(meaning(name, "surf").names or meaning(name, "room").names)
+
+    def _answer(self, items: list[tuple[Item, Finding]], query: Query, request: FindRequest) -> Answer:
         if not items:
             return Answer("not_found", "The query names no object.")
-        for item in items:
-            finding = self._tracked.find(item, query, since, spare)
-            if may_look and not self._is_settled(finding, item, query):
-                if instantly:
-                    return None
-                finding = self._look(item, query, since, spare)
-            findings.append(
-                self._guessed.fill(finding, item, query, since, spare, self._synonyms if may_look else None)
-            )
-        matches = [match for finding in findings for match in finding.matches][: request.max_results or None]
-        alternatives = [match for finding in findings for match in finding.alternatives][:spare]
+        findings = [finding for _, finding in items]
+        matches = [match for finding in findings for match in finding.matches]
+        alternatives = [match for finding in findings for match in finding.alternatives]
         status = _status(findings)
-        sentences = [_sentence(item, finding, query) for item, finding in zip(items, findings, strict=True)]
-        if may_look and status != "found" and self._vision.problem:
+        sentences = [_sentence(item, finding, query) for item, finding in items]
+        if self._may_look(request) and status != "found" and self._vision.problem:
             sentences.append(f"The pictures were not searched in full: {self._vision.problem}.")
         return Answer(
             status,
             " ".join(sentences),
-            self._illustrated(matches, request),
-            self._illustrated(alternatives, request),
+            self._illustrated(matches[: request.max_results or None], request),
+            self._illustrated(alternatives[: _spare(request)], request),
             self._vision.pending(MAX_PENDING),
         )
 
@@ -91,10 +154,14 @@ class Finder:
         return tuple(replace(match, image=self._log.image(match.image_id)) for match in matches)
 
 
+def _spare(request: FindRequest) -> int:
+    return request.max_results or ALTERNATIVES
+
+
 def _items(query: Query) -> list[Item]:
     """A name listed twice asks for two. "What is on the desk?" asks for all things, whatever their names."""
     if not query.items:
-        return [Item("", None)] if query.at or query.came_from or query.moved_by else []
+        return [_EVERYTHING] if query.at or query.came_from or query.moved_by else []
     listed = Counter(query.items)
     return [replace(item, count=item.count and item.count * times) for item, times in listed.items()]
 
@@ -121,8 +188,8 @@ def _sentence(item: Item, finding: Finding, query: Query) -> str:
     doubt = "" if finding.is_sure else "Perhaps "
     sentences = [
         f"{doubt}the {plain(match.object)} {verb} {'being carried' if match.held else match.place}."
-        for match in finding.matches[:ALTERNATIVES]
+        for match in finding.matches[:SENTENCES]
     ]
-    if len(finding.matches) > ALTERNATIVES:
-        sentences.append(f"There are {len(finding.matches) - ALTERNATIVES} more.")
+    if len(finding.matches) > SENTENCES:
+        sentences.append(f"There are {len(finding.matches) - SENTENCES} more.")
     return " ".join(sentence[0].upper() + sentence[1:] for sentence in [finding.note, *sentences] if sentence)

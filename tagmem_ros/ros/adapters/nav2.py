@@ -40,6 +40,8 @@ class Nav2Adapter(Node):  # type: ignore[misc]
             for goal in statuses.status_list
             if goal.status == GoalStatus.STATUS_SUCCEEDED
         }
+        if action not in self._reached:
+            self.get_logger().info(f"following the goals of {action}")
         # Finished goals stay listed for minutes, so those in the first message are from before our time.
         for goal in reached - self._reached.get(action, reached):
             self._events.publish(ActionEvent(id=str(goal), verb="navigate"))

@@ -1,0 +1,37 @@
+"""Free speech. A model wrote and labelled each set without seeing the parser. `pytest -s` prints the scores."""
+
+import json
+from pathlib import Path
+
+import pytest
+from story import heard
+
+from tagmem_ros.beliefs.rules import standing_rules
+from tagmem_ros.language.names import name_key
+from tagmem_ros.memory import Memory
+
+SETS = Path(__file__).with_name("utterances")
+
+
+def standing(tasks, rules):
+    return (
+        sorted((t["verb"], name_key(t["object"]), name_key(t["target"]), t["total"] or 0) for t in tasks),
+        sorted((name_key(r["object"]), name_key(r["surface"]), name_key(r["room"])) for r in rules),
+    )
+
+
+def understood(memory, row):
+    heard(memory, *row["before"], row["text"])
+    tasks = [task._asdict() for task in memory.progress().tasks]
+    rules = [each.rule.model_dump() for each in standing_rules(memory.beliefs.directives)]
+    memory.declare(cancel=[each["id"] for each in tasks + rules])
+    return standing(tasks, rules)
+
+
+@pytest.mark.parametrize("name", ["tuning", "held_out"])
+def test_nine_utterances_in_ten_leave_exactly_the_right_tasks_and_rules(name, tmp_path, plain_settings):
+    rows = [json.loads(line) for line in (SETS / f"{name}.jsonl").read_text().splitlines()]
+    with Memory(tmp_path, plain_settings) as memory:
+        right = sum(understood(memory, row) == standing(row["tasks"], row["rules"]) for row in rows)
+    print(f"\n{name}: {right} of {len(rows)}")
+    assert right >= 0.9 * len(rows)

@@ -1,0 +1,127 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.time import Time
+from std_msgs.msg import String
+from tagmem_ros.msg import ActionEvent, Rule, Task
+
+from tagmem_ros.ros.client import AsyncMemoryClient, MemoryClient, TagmemError
+
+
+@pytest.fixture(scope="module")
+def robot(shared_robot):
+    shared_robot.start_memory()
+    events = [ActionEvent(verb="place", object="mug", surface="desk")]
+    assert shared_robot.call("record", events=events).success
+    return shared_robot
+
+
+@pytest.fixture(scope="module")
+def client(robot):
+    with MemoryClient(robot.node) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
+def awaitable(robot):
+    with AsyncMemoryClient(robot.node) as opened:
+        yield opened
+
+
+def test_what_is_recorded_can_be_found_recalled_and_forgotten(client):
+    ids = client.record(ActionEvent(text="Moved the vase from the shelf to the table"))
+    assert client.find("vase").matches[0].surface == "table"
+    assert client.find("vase", when="previous", timeout=5, max_age=3600).matches[0].surface == "shelf"
+    assert [entry.id for entry in client.recall(tags=["obj=vase"], since=Time(seconds=1)).entries] == ids
+    assert client.forget(object="vase", dry_run=True).entries == client.forget(object="vase").entries == 1
+    assert not client.find("vase").matches
+
+
+def test_all_done_follows_the_tasks(client):
+    (task,) = client.declare(tasks=[Task(verb="press", object="bell", total=2)]).task_ids
+    states = []
+    for _ in range(2):
+        client.record(ActionEvent(verb="press", object="bell"))
+        states.append(client.progress().all_done)
+    assert states == [False, True]
+    client.declare(cancel=[task])
+    assert not client.progress().tasks
+
+
+def test_a_rule_with_an_origin_is_only_for_what_comes_from_there(client):
+    client.declare(rules=[Rule(object="towel", surface="rack"), Rule(object="towel", origin="floor", surface="hamper")])
+    client.record(ActionEvent(verb="see", object="towel", surface="floor"))
+    assert client.find("towel", when="belongs").matches[0].surface == "hamper"
+    assert client.find("Where does the towel from the bed belong?").matches[0].surface == "rack"
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda client: client.find(""), "query"),
+        (lambda client: client.find("mug", when="later"), "WHEN_LATER"),
+        (lambda client: client.record(ActionEvent()), "a verb or a text"),
+        (lambda client: client.ask("Is the mug clean?"), "vlm.provider"),
+    ],
+)
+def test_a_refusal_raises_with_its_cause(client, call, cause):
+    with pytest.raises(TagmemError, match=cause):
+        call(client)
+
+
+def test_a_flush_that_runs_out_of_time_is_an_answer(client):
+    assert client.flush().success
+    assert "has 0 of 1" in client.flush("received", counts={"action_text": 1}, timeout=0.05).message
+
+
+def test_an_absent_memory_is_named_and_a_closed_client_says_so(robot):
+    with MemoryClient(robot.node, "absent", patience=0.1) as client, pytest.raises(TagmemError) as raised:
+        client.find("mug")
+    assert f"nothing offers {robot.namespace}/absent/find" in str(raised.value)
+    with pytest.raises(TagmemError, match="closed"):
+        client.find("mug")
+
+
+def test_a_callback_may_block_on_a_call(robot, client):
+    answers = []
+    robot.node.create_subscription(String, "orders", lambda order: answers.append(client.find(order.data)), 1)
+    robot.publisher(String, "orders").publish(String(data="mug"))
+    robot.wait_until(lambda: answers)
+    assert answers[0].matches[0].surface == "desk"
+
+
+def test_other_callbacks_run_while_one_awaits_a_call(robot, awaitable):
+    """The flush ends only when another callback of the same thread has spoken."""
+    utterances, results = robot.publisher(String, "tagmem/utterances"), []
+
+    async def wait(_):
+        others.publish(String(data="good morning"))
+        results.append((await awaitable.flush(counts={"utterances": 1})).success)
+        try:
+            await awaitable.find("")
+        except TagmemError as error:
+            results.append(str(error))
+
+    robot.node.create_subscription(String, "go", wait, 1, callback_group=MutuallyExclusiveCallbackGroup())
+    robot.node.create_subscription(String, "others", utterances.publish, 1)
+    others = robot.publisher(String, "others")
+    robot.publisher(String, "go").publish(String())
+    robot.wait_until(lambda: len(results) == 2)
+    assert results[0] is True
+    assert "query" in results[1]
+
+
+def test_calls_run_side_by_side_under_asyncio(awaitable):
+    async def ask_all():
+        return await asyncio.gather(*(awaitable.find(name) for name in ("mug", "umbrella") * 20))
+
+    assert [len(answer.matches) for answer in asyncio.run(ask_all())] == [1, 0] * 20
+
+
+def test_it_needs_nothing_from_the_venv():
+    script = "import sys, tagmem_ros.ros.client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"pydantic", "cv2", "tagmem_ros.memory"}.intersection(loaded)

@@ -57,6 +57,7 @@ class Memory:
         places = load_yaml(Path(settings.places).expanduser(), Places) if settings.places else None
         self.store = Store(Path(db or settings.db).expanduser(), readonly=readonly, create=create)
         self._depth = 0
+        self._is_closed = False
         try:
             self.log = Log(self.store)
             self.beliefs = Beliefs(self.store, self.log)
@@ -223,6 +224,9 @@ class Memory:
             }
 
     def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
         self._consultant.close()
         self.tagger.close()
         self.vision.close()

@@ -62,7 +62,6 @@ class Chores:
             yield self._at(goal, "place", name)
 
     def _at(self, surface: Surface, verb: str, name: str = "") -> Action:
-
         return Action(
             stamp=next(self._stamps),
             verb=verb,

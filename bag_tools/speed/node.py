@@ -1,0 +1,123 @@
+"""The memory node in its own process, measured from outside: start-up, service calls and a camera's cost."""
+
+import time
+from collections.abc import Iterator
+from itertools import cycle, islice
+from typing import Any
+
+from rclpy.node import Node
+from std_srvs.srv import Empty
+from tagmem_ros.srv import Find
+
+from bag_tools.private_ros import Process, await_service, child, memory_node, own_node
+from bag_tools.speed import peers
+from bag_tools.speed.figures import Bench, Figure, Figures, cpu_seconds, percentile, resident_mb, timed
+from bag_tools.speed.stores import PLAIN, filled, scratch
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.ros.calls import Caller
+
+ENTRIES = 1_000_000
+CALLS = 3000
+PAUSE = 0.01  # seconds between calls under load, so that they span many frames and snapshots
+PATIENCE = 60.0
+SETTLING = 5.0  # seconds for discovery and a first snapshot
+
+
+class _Finder:
+    def __init__(self, node: Node, server: Process) -> None:
+        self.caller = Caller(node)
+        self._client = node.create_client(Find, "tagmem/find")
+        await_service(self._client, server)
+
+    def find(self, name: str, *, picture: bool = False) -> Any:
+        return self.caller.call(self._client, Find.Request(query=name, omit_images=not picture), PATIENCE)
+
+    def await_answer(self, name: str) -> None:
+        """The service is offered before the node is active."""
+        deadline = time.monotonic() + PATIENCE
+        while (reply := self.find(name)).status != Find.Response.FOUND:
+            if time.monotonic() > deadline:
+                raise TagmemError(f"the node does not find the {name}: {reply.message}")
+            time.sleep(0.01)
+
+
+def service(bench: Bench) -> Figures:
+    """Start-up, and /tagmem/find for a handled object beside a service that does nothing."""
+    store = filled(bench.work, bench.size(ENTRIES))
+    names = list(islice(cycle(store.truth), bench.size(CALLS)))
+    with own_node("bench") as node, child(peers.__name__, "server") as server:
+        empty = node.create_client(Empty, "empty")
+        await_service(empty, server)
+        start = time.perf_counter()
+        with memory_node("tagmem", store.folder, PLAIN) as process:
+            finder = _Finder(node, process)
+            finder.await_answer(names[0])
+            yield Figure(f"first answer at {bench.size(ENTRIES):,} entries", time.perf_counter() - start, "s")
+            finds, nothings = [], []
+            for name in names:  # in turns, so that both meet the same machine
+                finds += timed(finder.find, [name])
+                nothings += timed(lambda ask: finder.caller.call(empty, ask, PATIENCE), [Empty.Request()])
+            yield Figure("resident memory", resident_mb(process.pid), "MB")
+    yield Figure("found", sum(reply.status == Find.Response.FOUND for _, reply in finds) / len(finds))
+    yield Figure("find without the picture, median", percentile(finds), "ms")
+    yield Figure("empty service, median", percentile(nothings), "ms")
+    yield Figure("ratio", percentile(finds) / percentile(nothings), "times")
+
+
+def load(bench: Bench) -> Figures:
+    """/tagmem/find with the picture, while a 30 Hz 720p camera streams and the models index."""
+    store = filled(bench.work, bench.size(ENTRIES))
+    settings = Settings().updated({"topics.cameras": [peers.CAMERA], "vision.cache": ""})
+    with (
+        scratch(bench.work, store.folder) as folder,
+        own_node("bench") as node,
+        child(peers.__name__, "camera", "raw"),
+        memory_node("tagmem", folder, settings) as process,
+        Memory(folder, settings, readonly=True) as memory,
+    ):
+        finder = _Finder(node, process)
+        finder.await_answer(next(iter(store.truth)))
+        time.sleep(4 * SETTLING)  # the models load
+        before, start, cpu = memory.log.count("snapshot"), time.perf_counter(), cpu_seconds(process.pid)
+        finds = timed(
+            lambda name: _picture_bytes(finder.find(name, picture=True)),
+            _slowly(list(islice(cycle(store.truth), bench.size(CALLS)))),
+        )
+        yield Figure("node's CPU", (cpu_seconds(process.pid) - cpu) / (time.perf_counter() - start), "cores")
+        yield Figure("snapshots taken meanwhile", memory.log.count("snapshot") - before)
+    yield Figure("mean picture", sum(size for _, size in finds) / len(finds) / 1000, "kB")
+    yield Figure("find with the picture, median", percentile(finds), "ms")
+    yield Figure("find with the picture, 99th percentile", percentile(finds, 99), "ms")
+
+
+def camera(bench: Bench) -> Figures:
+    """The node's CPU on a 30 Hz 720p camera, models off, beside a subscriber that does nothing."""
+    settings = PLAIN.updated({"topics.cameras": [peers.CAMERA]})
+    seconds = bench.size(60)
+    for form in peers.FORMS:
+        with (
+            scratch(bench.work) as folder,
+            child(peers.__name__, "camera", form),
+            child(peers.__name__, "subscriber", form) as idle,
+            memory_node("tagmem", folder, settings) as busy,
+        ):
+            time.sleep(SETTLING)
+            before = cpu_seconds(busy.pid), cpu_seconds(idle.pid)
+            time.sleep(seconds)
+            ours, theirs = cpu_seconds(busy.pid) - before[0], cpu_seconds(idle.pid) - before[1]
+            with Memory(folder, settings, readonly=True) as memory:
+                yield Figure(f"{form}: snapshots", memory.log.count("snapshot"))
+        yield Figure(f"{form}: memory node", 100 * ours / seconds, "% of a core")
+        yield Figure(f"{form}: idle subscriber", 100 * theirs / seconds, "% of a core")
+        yield Figure(f"{form}: ratio", ours / theirs, "times")
+
+
+def _slowly(names: list[str]) -> Iterator[str]:
+    for name in names:
+        time.sleep(PAUSE)
+        yield name
+
+
+def _picture_bytes(reply: Any) -> int:
+    return sum(len(match.image.data) for match in reply.matches)

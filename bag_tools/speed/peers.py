@@ -1,0 +1,61 @@
+"""The nodes that the memory node is measured with and against. Run one as `python -m`, with its role."""
+
+import sys
+from contextlib import suppress
+from itertools import cycle
+
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CompressedImage, Image
+from std_srvs.srv import Empty
+
+from bag_tools.speed.scenery import HD, frames, jpeg
+
+CAMERA = "/camera/image"
+RATE = 30  # Hz
+HELD = RATE // 2  # the video has two frames a second
+FORMS = {"raw": Image, "jpeg": CompressedImage}
+
+
+def camera(node: Node, form: str) -> None:
+    if form == "jpeg":
+        views = [CompressedImage(format="jpeg", data=jpeg(pixels)) for pixels in frames(40)]
+    else:
+        layout = {"width": HD[0], "height": HD[1], "step": 3 * HD[0], "encoding": "bgr8"}
+        views = [Image(**layout) for _ in range(40)]
+        for view, pixels in zip(views, frames(40), strict=True):
+            view.data.frombytes(pixels.tobytes())
+    film = cycle([view for view in views for _ in range(HELD)])
+    publisher = node.create_publisher(FORMS[form], CAMERA, qos_profile_sensor_data)
+
+    def publish() -> None:
+        frame = next(film)
+        frame.header.stamp, frame.header.frame_id = node.get_clock().now().to_msg(), "head"
+        publisher.publish(frame)
+
+    node.create_timer(1 / RATE, publish)
+
+
+def subscriber(node: Node, form: str) -> None:
+    node.create_subscription(FORMS[form], CAMERA, lambda frame: None, qos_profile_sensor_data)
+
+
+def server(node: Node) -> None:
+    node.create_service(Empty, "empty", lambda request, response: response)
+
+
+def main(role: str, *arguments: str) -> None:
+    rclpy.init(args=[])
+    node = Node(role)
+    if role == "server":
+        server(node)
+    else:
+        {"camera": camera, "subscriber": subscriber}[role](node, *arguments)
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(node)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

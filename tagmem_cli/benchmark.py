@@ -7,6 +7,7 @@ from typing import get_args
 
 from bag_tools import pack as packing
 from bag_tools.evaluation.inputs import Inputs
+from bag_tools.speed import parts as speed
 from bag_tools.strategies.catalogue import BUILT_IN
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
 from tagmem_ros.errors import TagmemError
@@ -54,6 +55,11 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "runs", type=Path, nargs="+", metavar="DIR", help="eval's --out; the report goes into the first"
     )
+
+    parser = add_command(commands, bench, db=False)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(speed.PARTS)} (default: all)")
+    parser.add_argument("--work", type=Path, required=True, metavar="DIR", help="keeps the large stores")
+    parser.add_argument("--scale", type=float, default=1.0, help="of every size and duration")
 
 
 def pack(arguments: Arguments) -> None:
@@ -124,3 +130,16 @@ def _episodes(path: Path) -> list[Path]:
     if not found and not path.is_file():
         raise TagmemError(f"{path}: no episode with a questions.jsonl there")
     return found
+
+
+def bench(arguments: Arguments) -> None:
+    """Measure speed, size and durability."""
+    if unknown := [part for part in arguments.parts if part not in speed.PARTS]:
+        raise TagmemError(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(speed.PARTS)}")
+    if not 0 < arguments.scale < math.inf:
+        raise TagmemError("--scale must be above 0")
+    for part in arguments.parts or speed.PARTS:
+        figures = speed.run(part, arguments.work, arguments.scale)
+        lines = [f"  {name:<44}{round(value, 3):>12,} {unit}".rstrip() for name, value, unit in figures]
+        as_json = json.dumps({"part": part, "figures": [figure._asdict() for figure in figures]})
+        show(arguments, as_json, "\n".join([part, *lines]))

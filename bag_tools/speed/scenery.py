@@ -10,6 +10,7 @@ from tagmem_ros.facts.records import Action, Snapshot
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 HD = (1280, 720)
+THUMBNAIL = (16, 9)
 
 
 def frames(count: int, size: tuple[int, int] = HD) -> list[MatLike]:
@@ -34,9 +35,9 @@ def snapshot_after(action: Action, size: tuple[int, int]) -> tuple[Snapshot, byt
         reason="action",
         pose=action.pose,
     )
-    return snapshot, _picture(size)
+    return snapshot, picture(size)
 
 
 @cache
-def _picture(size: tuple[int, int]) -> bytes:
+def picture(size: tuple[int, int]) -> bytes:
     return jpeg(frames(10, size)[-1])

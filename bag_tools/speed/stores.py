@@ -11,13 +11,12 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from bag_tools.speed.chores import HOUSE, OBJECTS, Chores
-from bag_tools.speed.scenery import HD, snapshot_after
+from bag_tools.speed.scenery import HD, THUMBNAIL, snapshot_after
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.memory import Memory, Settings
 
 PLAIN = Settings().updated({"vision.enabled": False})
 BATCH = 5000  # entries
-THUMBNAIL = (16, 9)
 FULL_SIZE = 50 * len(OBJECTS)  # the last entries, among which nearly every object is placed
 
 

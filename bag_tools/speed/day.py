@@ -1,0 +1,63 @@
+"""Long runs, replayed fast: does the process grow, and does a parked robot's store?"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from bag_tools.episode import feed
+from bag_tools.messages import Message, base_transform, jpeg_image, nanoseconds
+from bag_tools.speed.chores import START
+from bag_tools.speed.figures import Bench, Figure, Figures, resident_mb
+from bag_tools.speed.loops import Loop
+from bag_tools.speed.scenery import frames, jpeg
+from bag_tools.speed.stores import PLAIN, scratch
+from tagmem_ros.facts.records import Pose
+from tagmem_ros.memory import Memory
+from tagmem_ros.write import topics
+
+HOUR = 3600
+NOISE = 4.0  # grey levels, as of a cheap sensor indoors
+FLICKER = 0.02  # of the exposure
+
+
+def day(bench: Bench) -> Figures:
+    """24 hours of a robot at work, models off, with a question after each round of the house."""
+    loop = Loop()
+    rounds = math.ceil(bench.size(24 * HOUR) / loop.seconds)
+    first_hour = math.ceil(bench.size(HOUR) / loop.seconds)
+    with scratch(bench.work) as folder, loop.open(folder, PLAIN) as memory:
+        for number in range(1, rounds + 1):
+            feed(memory, loop.round(number))
+            memory.find("mug")
+            if number in (first_hour, rounds // 2, rounds):
+                hours = number * loop.seconds / HOUR
+                yield Figure(f"resident memory after {hours:.1f} h", resident_mb(), "MB")
+        memory.flush()
+        yield Figure("snapshots", memory.log.count("snapshot"))
+        yield Figure("store", memory.store.size / 1e6 / (rounds * loop.seconds / HOUR), "MB an hour")
+
+
+def parked(bench: Bench) -> Figures:
+    """An hour of one 720p view, with sensor noise and flicker."""
+    seconds = bench.size(HOUR)
+    settings = PLAIN.updated({"topics.cameras": ["/camera"]})
+    with scratch(bench.work) as folder, Memory(folder, settings) as memory:
+        memory.flush()
+        empty = memory.store.size
+        feed(memory, _standing_still(seconds))
+        memory.flush()
+        yield Figure("snapshots", memory.log.count("snapshot"))
+        yield Figure("store", (memory.store.size - empty) / 1e6 * HOUR / seconds, "MB an hour")
+
+
+def _standing_still(seconds: int) -> Iterator[Message]:
+    random = np.random.default_rng(0)
+    view = frames(10)[-1].astype(np.float32)
+    takes = [view * random.normal(1, FLICKER) + random.normal(0, NOISE, view.shape) for _ in range(30)]
+    pictures = [jpeg(take.clip(0, 255).astype(np.uint8)) for take in takes]
+    for tick in range(2 * seconds):
+        time = nanoseconds(START + tick / 2)
+        yield Message("/tf", topics.TF, time, base_transform(time, Pose(x=1, y=1)))
+        picture = pictures[random.integers(len(pictures))]
+        yield Message("/camera", topics.COMPRESSED_IMAGE, time, jpeg_image(time, "head", picture))

@@ -1,0 +1,93 @@
+"""Finding a handled object in process, beside eMEM over the same entries."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bag_tools.speed.figures import Bench, Figure, Figures, percentile, timed
+from bag_tools.speed.stores import PLAIN, Filled, filled, scratch
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.facts.records import Action
+from tagmem_ros.memory import Memory
+from tagmem_ros.models.text_encoder import TextEncoder
+
+SIZES = (10_000, 100_000)
+RESULTS = 60  # as many text entries as a recall reads
+
+
+def lookup(bench: Bench) -> Figures:
+    """Find in process, beside eMEM's search with its embedding."""
+    for size in map(bench.size, SIZES):
+        store = filled(bench.work, size)
+        with Memory(store.folder, PLAIN, readonly=True) as memory, scratch(bench.work) as folder:
+            start = time.perf_counter()
+            with _rival(memory, folder) as rival:
+                yield Figure(f"{size:,}: filling eMEM", time.perf_counter() - start, "s")
+                for name, figure in _compare(memory, rival, store):
+                    yield figure._replace(name=f"{size:,}: {name} {figure.name}".strip())
+
+
+class _Rival:
+    def __init__(self, memory: Memory, emem: Any, entries: list[Entry]) -> None:
+        self._emem = emem
+        self._now = entries[-1].stamp
+        self._actions: dict[str, Action] = {}
+        for entry in entries:
+            if (action := memory.log.get(Action, entry.id)) and action.pose:
+                added = emem.add(entry.text, action.pose.x, action.pose.y, timestamp=entry.stamp)
+                self._actions[added] = action
+
+    def search(self, name: str) -> list[Any]:
+        return list(self._emem.store.semantic_search(name, n_results=RESULTS, reference_time=self._now))
+
+    def place(self, name: str, results: list[Any]) -> tuple[str, str] | None:
+        """A flawless reader, whose time is not counted: the latest placing of the object among the results."""
+        actions = [self._actions[result.id] for result in results]
+        placings = [action for action in actions if action.verb == "place" and action.object == name]
+        latest = max(placings, key=lambda action: action.stamp, default=None)
+        return latest and (latest.room, latest.surface)
+
+
+def _compare(memory: Memory, rival: _Rival, store: Filled) -> Iterator[tuple[str, Figure]]:
+    truth = {name: (place.room, place.surface) for name, place in store.truth.items()}
+    ours = timed(lambda name: memory.find(name, omit_images=True).matches, truth)
+    theirs = timed(rival.search, truth)
+    our_places = [(matches[0].room, matches[0].surface) if matches else None for _, matches in ours]
+    their_places = [rival.place(name, results) for name, (_, results) in zip(truth, theirs, strict=True)]
+    for who, times, places in (("tagmem", ours, our_places), ("eMEM", theirs, their_places)):
+        right = sum(place == true for place, true in zip(places, truth.values(), strict=True))
+        yield who, Figure("median", percentile(times), "ms")
+        yield who, Figure("right", right / len(truth))
+    yield "tagmem", Figure("is faster by", percentile(theirs) / percentile(ours), "times")
+
+
+@contextmanager
+def _rival(memory: Memory, folder: Path) -> Iterator[_Rival]:
+    from emem import SpatioTemporalMemory
+    from emem.config import SpatioTemporalMemoryConfig
+    from emem.embeddings import CallableEmbeddingProvider
+
+    from bag_tools.strategies.emem import RECENCY_WEIGHT
+
+    entries = sorted(memory.beliefs.entries.latest("text", 0.0, float("inf"), memory.log.count("action")))
+    encoder = TextEncoder(PLAIN.vision.text_model)
+    vector = cache(encoder.vector)  # entries repeat; each query is new to it
+    config = SpatioTemporalMemoryConfig(
+        db_path=str(folder / "emem.db"),
+        hnsw_path=str(folder / "emem.hnsw"),
+        embedding_dim=len(vector("")),
+        hnsw_max_elements=len(entries) + 1,
+        flush_batch_size=1,
+        recency_weight=RECENCY_WEIGHT,
+    )
+    provider = CallableEmbeddingProvider(lambda texts: np.stack(list(map(vector, texts))), config.embedding_dim)
+    emem = SpatioTemporalMemory(
+        config=config, embedding_provider=provider, get_current_time=lambda: entries[-1].stamp
+    )
+    with closing(emem):
+        yield _Rival(memory, emem, entries)

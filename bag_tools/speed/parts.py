@@ -1,0 +1,35 @@
+"""The benchmarks by name. Each runs in a fresh process, so that none inherits another's memory or caches."""
+
+import pkgutil
+from pathlib import Path
+
+from loky import ProcessPoolExecutor
+
+from bag_tools.speed.figures import Bench, Figure
+from tagmem_ros.errors import TagmemError
+
+# Some need ROS or eMEM, so none is imported before it runs.
+PARTS = {
+    "service": "node",
+    "load": "node",
+    "camera": "node",
+    "lookup": "lookup",
+    "visual": "visual",
+    "ingest": "intake",
+    "day": "day",
+    "parked": "day",
+    "kills": "kills",
+}
+
+
+def run(part: str, work: Path, scale: float) -> list[Figure]:
+    work.mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor(1) as pool:
+        return list(pool.submit(_measure, part, Bench(work.resolve(), scale)).result())
+
+
+def _measure(part: str, bench: Bench) -> list[Figure]:
+    try:
+        return list(pkgutil.resolve_name(f"{__package__}.{PARTS[part]}:{part}")(bench))
+    except ModuleNotFoundError as error:
+        raise TagmemError(f"the benchmark '{part}' needs {error.name}") from None

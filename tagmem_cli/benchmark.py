@@ -141,5 +141,5 @@ def bench(arguments: Arguments) -> None:
     for part in arguments.parts or speed.PARTS:
         figures = speed.run(part, arguments.work, arguments.scale)
         lines = [f"  {name:<44}{round(value, 3):>12,} {unit}".rstrip() for name, value, unit in figures]
-        as_json = json.dumps({"part": part, "figures": [figure._asdict() for figure in figures]})
+        as_json = {"part": part, "figures": [figure._asdict() for figure in figures]}
         show(arguments, as_json, "\n".join([part, *lines]))

@@ -12,7 +12,7 @@ from bag_tools.speed.figures import Bench, Figure, Figures, resident_mb
 from bag_tools.speed.loops import Loop
 from bag_tools.speed.scenery import frames, jpeg
 from bag_tools.speed.stores import PLAIN, scratch
-from tagmem_ros.facts.records import Pose
+from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.memory import Memory
 from tagmem_ros.write import topics
 
@@ -34,7 +34,7 @@ def day(bench: Bench) -> Figures:
                 hours = number * loop.seconds / HOUR
                 yield Figure(f"resident memory after {hours:.1f} h", resident_mb(), "MB")
         memory.flush()
-        yield Figure("snapshots", memory.log.count("snapshot"))
+        yield Figure("snapshots", memory.log.count(Snapshot))
         yield Figure("store", memory.store.size / 1e6 / (rounds * loop.seconds / HOUR), "MB an hour")
 
 
@@ -47,7 +47,7 @@ def parked(bench: Bench) -> Figures:
         empty = memory.store.size
         feed(memory, _standing_still(seconds))
         memory.flush()
-        yield Figure("snapshots", memory.log.count("snapshot"))
+        yield Figure("snapshots", memory.log.count(Snapshot))
         yield Figure("store", (memory.store.size - empty) / 1e6 * HOUR / seconds, "MB an hour")
 
 

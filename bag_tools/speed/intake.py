@@ -9,6 +9,7 @@ from bag_tools.speed.chores import HOUSE, Chores
 from bag_tools.speed.figures import Bench, Figure, Figures
 from bag_tools.speed.scenery import SAMPLE
 from bag_tools.speed.stores import PLAIN, scratch
+from tagmem_ros.facts.records import Action
 from tagmem_ros.memory import Memory
 from tagmem_ros.write import topics
 
@@ -39,4 +40,4 @@ def _actions_a_second(bench: Bench, count: int) -> float:
         start = time.perf_counter()
         feed(memory, events)
         memory.flush()
-        return memory.log.count("action") / (time.perf_counter() - start)
+        return memory.log.count(Action) / (time.perf_counter() - start)

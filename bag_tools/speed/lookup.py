@@ -74,7 +74,7 @@ def _rival(memory: Memory, folder: Path) -> Iterator[_Rival]:
 
     from bag_tools.strategies.emem import RECENCY_WEIGHT
 
-    entries = sorted(memory.beliefs.entries.latest("text", 0.0, float("inf"), memory.log.count("action")))
+    entries = sorted(memory.beliefs.entries.latest("text", 0.0, float("inf"), memory.log.count(Action)))
     encoder = TextEncoder(PLAIN.vision.text_model)
     vector = cache(encoder.vector)  # entries repeat; each query is new to it
     config = SpatioTemporalMemoryConfig(

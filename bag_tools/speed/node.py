@@ -14,6 +14,7 @@ from bag_tools.speed import peers
 from bag_tools.speed.figures import Bench, Figure, Figures, cpu_seconds, percentile, resident_mb, timed
 from bag_tools.speed.stores import PLAIN, filled, scratch
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.ros.calls import Caller
 
@@ -79,13 +80,13 @@ def load(bench: Bench) -> Figures:
         finder = _Finder(node, process)
         finder.await_answer(next(iter(store.truth)))
         time.sleep(4 * SETTLING)  # the models load
-        before, start, cpu = memory.log.count("snapshot"), time.perf_counter(), cpu_seconds(process.pid)
+        before, start, cpu = memory.log.count(Snapshot), time.perf_counter(), cpu_seconds(process.pid)
         finds = timed(
             lambda name: _picture_bytes(finder.find(name, picture=True)),
             _slowly(list(islice(cycle(store.truth), bench.size(CALLS)))),
         )
         yield Figure("node's CPU", (cpu_seconds(process.pid) - cpu) / (time.perf_counter() - start), "cores")
-        yield Figure("snapshots taken meanwhile", memory.log.count("snapshot") - before)
+        yield Figure("snapshots taken meanwhile", memory.log.count(Snapshot) - before)
     yield Figure("mean picture", sum(size for _, size in finds) / len(finds) / 1000, "kB")
     yield Figure("find with the picture, median", percentile(finds), "ms")
     yield Figure("find with the picture, 99th percentile", percentile(finds, 99), "ms")
@@ -107,7 +108,7 @@ def camera(bench: Bench) -> Figures:
             time.sleep(seconds)
             ours, theirs = cpu_seconds(busy.pid) - before[0], cpu_seconds(idle.pid) - before[1]
             with Memory(folder, settings, readonly=True) as memory:
-                yield Figure(f"{form}: snapshots", memory.log.count("snapshot"))
+                yield Figure(f"{form}: snapshots", memory.log.count(Snapshot))
         yield Figure(f"{form}: memory node", 100 * ours / seconds, "% of a core")
         yield Figure(f"{form}: idle subscriber", 100 * theirs / seconds, "% of a core")
         yield Figure(f"{form}: ratio", ours / theirs, "times")

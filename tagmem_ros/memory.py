@@ -17,8 +17,8 @@ from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.models.vlm import VisionLanguageModel
 from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
 from tagmem_ros.read.briefing import Briefer
-from tagmem_ros.read.consult import Call, Consultant
 from tagmem_ros.read.census import census
+from tagmem_ros.read.consult import Call, Consultant
 from tagmem_ros.read.find import Finder
 from tagmem_ros.read.inventory import inventory
 from tagmem_ros.read.progress import Progress, progress

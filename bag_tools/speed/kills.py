@@ -70,7 +70,9 @@ def _do(step: str, loop: Loop, memory: Memory, reached: Callable[[float], None] 
 
 
 def _rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
-    with loop.open(folder / "warm", settings) as memory:  # fills the cache, so that indexing is mostly writing
+    with loop.open(
+        folder / "warm", settings
+    ) as memory:  # fills the cache, so that indexing is mostly writing
         _do("ingest", loop, memory)
         _do("index", loop, memory)
     store = folder / "peace"
@@ -141,7 +143,9 @@ def faults_left(memory: Memory, step: Step, reached: float) -> Iterator[str]:
     if store.value("PRAGMA integrity_check") != "ok" or store.value("PRAGMA foreign_key_check"):
         yield "damaged"
     old = set(step.before.actions)
-    if not {action for action in step.after.actions if action[0] < reached or action in old} <= set(now.actions):
+    if not {action for action in step.after.actions if action[0] < reached or action in old} <= set(
+        now.actions
+    ):
         yield "lost an action"
     if not set(step.before.snapshots) & set(step.after.snapshots) <= set(now.snapshots):
         yield "lost a snapshot"

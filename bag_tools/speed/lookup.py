@@ -85,7 +85,9 @@ def _rival(memory: Memory, folder: Path) -> Iterator[_Rival]:
         flush_batch_size=1,
         recency_weight=RECENCY_WEIGHT,
     )
-    provider = CallableEmbeddingProvider(lambda texts: np.stack(list(map(vector, texts))), config.embedding_dim)
+    provider = CallableEmbeddingProvider(
+        lambda texts: np.stack(list(map(vector, texts))), config.embedding_dim
+    )
     emem = SpatioTemporalMemory(
         config=config, embedding_provider=provider, get_current_time=lambda: entries[-1].stamp
     )

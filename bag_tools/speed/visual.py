@@ -92,7 +92,9 @@ class _Rounds:
         db, snapshot = self._memory.store.db, self._memory.log.get(Snapshot, id)
         assert snapshot
         cells = {cell for (cell,) in db.execute("SELECT cell FROM views WHERE snapshot = ?", (id,))}
-        spots = [spot for (spot,) in db.execute("SELECT spot FROM sightings WHERE snapshot = ? ORDER BY id", (id,))]
+        spots = [
+            spot for (spot,) in db.execute("SELECT spot FROM sightings WHERE snapshot = ? ORDER BY id", (id,))
+        ]
         return _View(snapshot, cells, spots, self._sightings.in_snapshot(id))
 
     def _repeat(self, view: _View, stamp: float) -> None:

@@ -92,9 +92,14 @@ def test_the_fetch_planner_reports_a_miss_and_tries_the_alternative(client, repo
 
 
 def test_a_restarted_planner_does_only_what_is_left(robot, client):
-    client.record(ActionEvent(verb="instruct", text="Press the bell three times"), ActionEvent(verb="press", object="bell"))
+    client.record(
+        ActionEvent(verb="instruct", text="Press the bell three times"),
+        ActionEvent(verb="press", object="bell"),
+    )
     ended = run("resume.py", robot=robot)
-    assert ended.stdout.splitlines() == ["pressing the bell: 2 of 3", "pressing the bell: 3 of 3"], ended.stderr
+    assert ended.stdout.splitlines() == ["pressing the bell: 2 of 3", "pressing the bell: 3 of 3"], (
+        ended.stderr
+    )
     assert [task.done for task in client.progress().tasks] == [3]
 
 
@@ -104,7 +109,9 @@ class Planner(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         results = [message["content"] for message in request["messages"] if message["role"] == "tool"]
-        uses = [(tool["function"]["name"], '{"query": "kettle"}') for tool in request["tools"]] + [("find", "{")]
+        uses = [(tool["function"]["name"], '{"query": "kettle"}') for tool in request["tools"]] + [
+            ("find", "{")
+        ]
         calls = [
             {"id": str(number), "type": "function", "function": {"name": name, "arguments": arguments}}
             for number, (name, arguments) in enumerate(uses)
@@ -121,7 +128,14 @@ def test_a_language_model_gets_the_memory_as_tools(robot, client):
     with HTTPServer(("127.0.0.1", 0), Planner) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/v1"
-        ended = run("llm_tools.py", "model", "Where is the kettle?", robot=robot, OPENAI_BASE_URL=url, OPENAI_API_KEY="none")
+        ended = run(
+            "llm_tools.py",
+            "model",
+            "Where is the kettle?",
+            robot=robot,
+            OPENAI_BASE_URL=url,
+            OPENAI_API_KEY="none",
+        )
         server.shutdown()
     assert ended.returncode == 0, ended.stderr
     found, recalled, mistake = json.loads(ended.stdout)
@@ -132,7 +146,10 @@ def test_a_language_model_gets_the_memory_as_tools(robot, client):
 
 def test_the_evidence_is_read_with_cv_bridge(robot, client, send, tmp_path):
     pytest.importorskip("cv_bridge")
-    send("camera/image_raw/compressed", CompressedImage(format="jpeg", data=cv2.imencode(".jpg", scene(1))[1].tobytes()))
+    send(
+        "camera/image_raw/compressed",
+        CompressedImage(format="jpeg", data=cv2.imencode(".jpg", scene(1))[1].tobytes()),
+    )
     client.record(ActionEvent(verb="place", object="vase", surface="sill"))
     ended = run("evidence.py", "vase", tmp_path / "vase.png", robot=robot)
     assert ended.returncode == 0, ended.stderr

@@ -52,7 +52,9 @@ def test_all_done_follows_the_tasks(client):
 
 
 def test_a_rule_with_an_origin_is_only_for_what_comes_from_there(client):
-    client.declare(rules=[Rule(object="towel", surface="rack"), Rule(object="towel", origin="floor", surface="hamper")])
+    client.declare(
+        rules=[Rule(object="towel", surface="rack"), Rule(object="towel", origin="floor", surface="hamper")]
+    )
     client.record(ActionEvent(verb="see", object="towel", surface="floor"))
     assert client.find("towel", when="belongs").matches[0].surface == "hamper"
     assert client.find("Where does the towel from the bed belong?").matches[0].surface == "rack"

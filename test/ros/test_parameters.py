@@ -41,8 +41,14 @@ def test_each_setting_is_a_parameter_with_its_description_and_range(node_with):
 
 
 def test_a_launch_arguments_text_and_a_whole_number_take_the_settings_type(node_with):
-    settings = read_settings(node_with({"vision.enabled": "false", "snapshots.period": 2, "topics.cameras": "a, b"}))
-    assert (settings.vision.enabled, settings.snapshots.period, settings.topics.cameras) == (False, 2.0, ("a", "b"))
+    settings = read_settings(
+        node_with({"vision.enabled": "false", "snapshots.period": 2, "topics.cameras": "a, b"})
+    )
+    assert (settings.vision.enabled, settings.snapshots.period, settings.topics.cameras) == (
+        False,
+        2.0,
+        ("a", "b"),
+    )
 
 
 def test_the_sample_file_is_a_config_and_a_params_file_and_parameters_override_it(node_with):

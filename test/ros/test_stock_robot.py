@@ -51,7 +51,9 @@ def robot(shared_robot):
     node.create_timer(0.05, localise)
     robot.entries = robot.collect(Entry, "tagmem/entries")
     robot.wait_until(lambda: node.count_publishers("tagmem/actions") == 2)
-    robot.wait_until(lambda: robot.call("flush", topics=["tf", "tf_static"], counts=[1, 1], timeout=0.1).success)
+    robot.wait_until(
+        lambda: robot.call("flush", topics=["tf", "tf_static"], counts=[1, 1], timeout=0.1).success
+    )
     return robot
 
 
@@ -66,7 +68,9 @@ def test_each_goal_that_nav2_reaches_from_now_on_is_one_arrival(robot):
         return told
 
     events = robot.collect(ActionEvent, "tagmem/actions")
-    nav2 = robot.publisher(GoalStatusArray, "navigate_to_pose/_action/status", qos_profile_action_status_default)
+    nav2 = robot.publisher(
+        GoalStatusArray, "navigate_to_pose/_action/status", qos_profile_action_status_default
+    )
     goals = [goal(1, GoalStatus.STATUS_SUCCEEDED), goal(2, GoalStatus.STATUS_ABORTED)]
     nav2.publish(GoalStatusArray(status_list=[*goals, goal(3, GoalStatus.STATUS_EXECUTING)]))
     robot.wait_until(lambda: "navigate_to_pose" in robot.log)
@@ -93,7 +97,10 @@ def test_a_gripper_that_closes_on_something_and_opens_picks_and_places(robot):
     hold(0.0, lambda: next(moves, None) is None)
     hold(0.5, lambda: reported(robot, "pick"))
     hold(0.0, lambda: reported(robot, "place"))
-    assert reported(robot, "pick", "place") == [("pick", "kitchen", "counter"), ("place", "kitchen", "counter")]
+    assert reported(robot, "pick", "place") == [
+        ("pick", "kitchen", "counter"),
+        ("place", "kitchen", "counter"),
+    ]
 
 
 def test_a_surface_marked_from_tf_reaches_the_running_node_and_rviz(robot, tagmem):
@@ -112,7 +119,11 @@ def test_a_surface_marked_from_tf_reaches_the_running_node_and_rviz(robot, tagme
     robot.wait_until(lambda: pictures and "sink" in [marker.text for marker in pictures[-1].markers])
     markers = pictures[-1].markers
     labels = {marker.text: (marker.ns, marker.pose.position.x) for marker in markers}
-    assert [labels[name] for name in ("living room", "sink", "mug")] == [("rooms", 6), ("surfaces", 0.2), ("reported", 6)]
+    assert [labels[name] for name in ("living room", "sink", "mug")] == [
+        ("rooms", 6),
+        ("surfaces", 0.2),
+        ("reported", 6),
+    ]
     assert markers[0].action == Marker.DELETEALL
     assert len({marker.id for marker in markers}) == len(markers)
     assert {marker.header.frame_id for marker in markers} == {"map"}

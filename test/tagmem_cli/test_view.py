@@ -61,7 +61,9 @@ def test_a_search_shows_the_answer_with_its_picture_timeline_and_place_on_the_pl
     expect(page.locator(".verdict")).to_contain_text("table")
     expect(page.locator("article > .picture img")).to_have_js_property("naturalWidth", 640)
     expect(page.locator(".timeline li")).to_contain_text(["counter", "table"])
-    ring, table = (page.locator(part).bounding_box() for part in (".match", ".surface:has-text('table') rect"))
+    ring, table = (
+        page.locator(part).bounding_box() for part in (".match", ".surface:has-text('table') rect")
+    )
     assert ring["x"] + ring["width"] / 2 == pytest.approx(table["x"] + table["width"] / 2, abs=1)
     assert page.locator(".viewpoint").bounding_box()["x"] < table["x"]
     search(page, "umbrella")
@@ -119,7 +121,17 @@ def test_a_port_in_use_gets_one_line(viewer, memory, tagmem):
 
 
 def test_the_command_prints_its_address_and_ends_on_ctrl_c(browser, memory):
-    command = [sys.executable, "-m", "tagmem_cli", "view", "--db", memory.store.folder, "--port", "0", "--json"]
+    command = [
+        sys.executable,
+        "-m",
+        "tagmem_cli",
+        "view",
+        "--db",
+        memory.store.folder,
+        "--port",
+        "0",
+        "--json",
+    ]
     with subprocess.Popen([*command, "--set", "vision.enabled=false"], stdout=subprocess.PIPE) as process:
         try:
             with browser.new_page() as page:

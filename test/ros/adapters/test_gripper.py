@@ -8,7 +8,9 @@ def deeds(*widths, noise=0.0):
     """The fingers take half a second from each width to the next, and rest there for a second."""
     times = np.arange(0, 1.5 * len(widths), 0.02)
     knots = [1.5 * index + rest for index in range(len(widths)) for rest in (0, 1)]
-    path = np.interp(times, knots, np.repeat(widths, 2)) + np.random.default_rng(0).uniform(-noise, noise, len(times))
+    path = np.interp(times, knots, np.repeat(widths, 2)) + np.random.default_rng(0).uniform(
+        -noise, noise, len(times)
+    )
     grip = Grip(margin=0.05, settle=0.4)
     return [deed for stamp, width in zip(times, path, strict=True) if (deed := grip.follow(stamp, width))]
 

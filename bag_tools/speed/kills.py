@@ -1,7 +1,7 @@
 """kill -9 at random moments of ingest, indexing and forgetting.
 
-Each step is first done in peace. After a kill, the store is held against that one, twice: as the kill left it,
-and once the step was done again.
+Each step is first done in peace. After a kill, the store is held against that one twice: as the kill left
+it, and once the step was done again.
 """
 
 import math
@@ -70,9 +70,7 @@ def _do(step: str, loop: Loop, memory: Memory, reached: Callable[[float], None] 
 
 
 def _rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
-    with loop.open(
-        folder / "warm", settings
-    ) as memory:  # fills the cache, so that indexing is mostly writing
+    with loop.open(folder / "warm", settings) as memory:  # fills the cache: indexing is then writing
         _do("ingest", loop, memory)
         _do("index", loop, memory)
     store = folder / "peace"

@@ -46,7 +46,7 @@ class _Rival:
         return list(self._emem.store.semantic_search(name, n_results=RESULTS, reference_time=self._now))
 
     def place(self, name: str, results: list[Any]) -> tuple[str, str] | None:
-        """A flawless reader, whose time is not counted: the latest placing of the object among the results."""
+        """A flawless reader, not timed: the latest placing of the object among the results."""
         actions = [self._actions[result.id] for result in results]
         placings = [action for action in actions if action.verb == "place" and action.object == name]
         latest = max(placings, key=lambda action: action.stamp, default=None)

@@ -22,6 +22,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.models import hub
 from tagmem_ros.ros.client import MemoryClient
 from tagmem_ros.ros.convert import SOURCES, STATUSES
+from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 
 SAMPLE = Path(bag_tools.__file__).with_name("sample")
 STALLED = 120.0  # seconds without progress after which the index is given up
@@ -68,8 +69,8 @@ def main() -> None:
 
 def without_missing_models() -> dict[str, str]:
     try:
-        hub.locate(hub.IMAGE_MODEL, hub.IMAGE_FILES)
-        hub.locate(hub.DETECTOR_MODEL, hub.DETECTOR_FILES)
+        hub.locate(IMAGE_MODEL, hub.IMAGE_FILES)
+        hub.locate(DETECTOR_MODEL, hub.DETECTOR_FILES)
     except hub.ModelMissingError as error:
         print(f"Things that were only seen will not be found: {error}.")
         return {"vision.enabled": "false"}

@@ -10,8 +10,10 @@ from pydantic.fields import FieldInfo
 
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import Keyword, Strict, read_yaml
-from tagmem_ros.models.hub import DETECTOR_MODEL, IMAGE_MODEL, TEXT_MODEL
 
+IMAGE_MODEL = "google/siglip2-base-patch16-224"
+DETECTOR_MODEL = "google/owlvit-base-patch32"
+TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 GEMINI = "gemini-3.7-flash"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.entries import Facet, tag
+from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, UNITS
@@ -55,6 +56,12 @@ class Vocabulary:
         places = self._whereabouts.places
         listed = places.rooms if facet == "room" else places.surfaces if facet == "surf" else ()
         return [plain(place.name) for place in listed]
+
+
+def is_at(place: Place, said: str) -> bool:
+    """Whether a phrase such as "the kitchen table" names the place or a part of it."""
+    names = [plain(name) for name in (*place, f"{place.room} {place.surface}") if plain(name)]
+    return bool(meaning_among(said, names).names)
 
 
 def meaning_among(phrase: str, names: Sequence[str], synonyms: Synonyms | None = None) -> Meaning:

@@ -13,9 +13,10 @@ from tokenizers import CompiledTokenizer, Tokenizer, models, pre_tokenizers
 from tagmem_ros.models import owl_graphs
 from tagmem_ros.models.checkpoint import Checkpoint
 from tagmem_ros.models.household import THINGS, remembered
-from tagmem_ros.models.hub import DETECTOR_FILES, DETECTOR_MODEL
+from tagmem_ros.models.hub import DETECTOR_FILES
 from tagmem_ros.models.image_encoder import patches_of
 from tagmem_ros.models.runtime import Session, Vectors, unit
+from tagmem_ros.settings import DETECTOR_MODEL
 
 MEAN = np.array([122.77, 116.75, 104.09], np.float32)
 DEVIATION = np.array([68.50, 66.63, 70.32], np.float32)

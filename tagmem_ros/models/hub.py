@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL, TEXT_MODEL
 
-IMAGE_MODEL = "google/siglip2-base-patch16-224"
-DETECTOR_MODEL = "google/owlvit-base-patch32"
-TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 IMAGE_FILES = ("config.json", "model.safetensors", "tokenizer.model")
 DETECTOR_FILES = ("config.json", "model.safetensors", "vocab.json", "merges.txt")
 TEXT_FILES = ("onnx/model.onnx", "tokenizer.json")

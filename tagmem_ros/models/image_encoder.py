@@ -13,8 +13,9 @@ from sentencepiece import SentencePieceProcessor
 from tagmem_ros.models import siglip_graphs
 from tagmem_ros.models.checkpoint import Checkpoint
 from tagmem_ros.models.household import FIXTURES, THINGS, remembered
-from tagmem_ros.models.hub import IMAGE_FILES, IMAGE_MODEL
+from tagmem_ros.models.hub import IMAGE_FILES
 from tagmem_ros.models.runtime import Session, Vectors, unit
+from tagmem_ros.settings import IMAGE_MODEL
 
 PROMPT = "a photo of a {}."
 COLOURS = (

@@ -8,8 +8,9 @@ from functools import lru_cache
 import numpy as np
 from tokenizers import Tokenizer
 
-from tagmem_ros.models.hub import TEXT_FILES, TEXT_MODEL, locate
+from tagmem_ros.models.hub import TEXT_FILES, locate
 from tagmem_ros.models.runtime import Session, Vectors, unit
+from tagmem_ros.settings import TEXT_MODEL
 
 MAX_TOKENS = 128
 

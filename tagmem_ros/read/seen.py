@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.hops import Hop, Place
-from tagmem_ros.beliefs.vocabulary import Synonyms, meaning_among
+from tagmem_ros.beliefs.vocabulary import Synonyms, is_at, meaning_among
 from tagmem_ros.language.names import is_plural, plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import Match
@@ -73,7 +73,7 @@ class Seen:
         places, matches = self._beliefs.whereabouts.places, list(reported.matches)
         for surface in places.surfaces if query.when == "now" and not query.came_from else ():
             place = Place(places.room_of(surface), surface.name)
-            if not all(_is_at(place, said) for said in query.at):
+            if not all(is_at(place, said) for said in query.at):
                 continue
             known = [plain(match.object) for match in reported.matches if match.place.agrees_with(place)]
             for name, stay in self._vision.things_on(surface, since):
@@ -117,7 +117,7 @@ class Seen:
         else:
             sought, share = (previous, 1.0) if previous else (present, max(0.8 * present.gone, UNMOVED))
         known = filter(self._is_known_place, query.at + query.came_from)
-        if not all(any(_is_at(stay.place, said) for stay in trail) for said in known):
+        if not all(any(is_at(stay.place, said) for stay in trail) for said in known):
             share *= ELSEWHERE
         fit = 1.0
         if (
@@ -207,8 +207,3 @@ def _one_a_place(ranked: list[Match], skip: list[Match]) -> list[Match]:
 def _dispute(hop: Hop) -> str:
     said = "being carried" if hop.held else hop.place
     return f"The {plain(hop.object)} was reported {said}, but the pictures show otherwise."
-
-
-def _is_at(place: Place, said: str) -> bool:
-    names = [plain(name) for name in (*place, f"{place.room} {place.surface}") if plain(name)]
-    return bool(meaning_among(said, names).names)

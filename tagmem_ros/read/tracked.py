@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.hops import MAX_TWINS, Hop, Hops
-from tagmem_ros.beliefs.vocabulary import Meaning, Synonyms, meaning_among
+from tagmem_ros.beliefs.vocabulary import Meaning, Synonyms, is_at, meaning_among
 from tagmem_ros.language.names import is_plural, name_key, plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import MAX_RESULTS, Match
@@ -104,12 +104,14 @@ class Tracked:
             return 0
         past = self._hops.history(track.track, _HISTORY)
         fits = [
-            2 if _is_at(track, place) and not track.held else any(_is_at(hop, place) for hop in past)
+            2
+            if is_at(track.place, place) and not track.held
+            else any(is_at(hop.place, place) for hop in past)
             for place in query.at
         ]
         fits += [
-            any(_is_at(hop, place) for hop in past)
-            + any(_is_at(hop, place) for hop in past if hop.verb == "pick")
+            any(is_at(hop.place, place) for hop in past)
+            + any(is_at(hop.place, place) for hop in past if hop.verb == "pick")
             for place in query.came_from
         ]
         contents = [plain(thing.object) for thing in self._hops.inside(track.track)] if query.holding else []
@@ -163,8 +165,3 @@ def _was_moved_as_said(track: Hop, query: Query) -> bool:
         return track.before is not None and (track.verb == "see" or bool(track.actor))
     was_guessed_moved = track.source == "model" and (track.verb != "see" or track.before is not None)
     return not query.moved_by or track.moved is not None or was_guessed_moved
-
-
-def _is_at(hop: Hop, place: str) -> bool:
-    names = [plain(name) for name in (*hop.place, f"{hop.room} {hop.surface}") if plain(name)]
-    return bool(meaning_among(place, names).names)

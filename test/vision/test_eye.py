@@ -9,7 +9,8 @@ from story import saw
 
 from tagmem_ros.facts.places import Places
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.models.hub import DETECTOR_MODEL, IMAGE_MODEL, ModelMissingError
+from tagmem_ros.models.hub import ModelMissingError
+from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.eye import DamagedPictureError, Eye
 from tagmem_ros.vision.scene import Scene

@@ -50,7 +50,7 @@ class _Rival:
         actions = [self._actions[result.id] for result in results]
         placings = [action for action in actions if action.verb == "place" and action.object == name]
         latest = max(placings, key=lambda action: action.stamp, default=None)
-        return latest and (latest.room, latest.surface)
+        return (latest.room, latest.surface) if latest else None
 
 
 def _compare(memory: Memory, rival: _Rival, store: Filled) -> Iterator[tuple[str, Figure]]:

@@ -99,6 +99,7 @@ class _Rounds:
 
     def _repeat(self, view: _View, stamp: float) -> None:
         id = self._memory.log.append(view.snapshot.model_copy(update={"stamp": stamp}), picture(THUMBNAIL))
+        assert id is not None
         steps = self._changes[view.spots] + JITTER * self._directions(len(view.spots))
         seen = [
             each._replace(snapshot=id, stamp=stamp, vector=unit(each.vector + step))

@@ -63,8 +63,7 @@ class Spots:
                 lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
                 block = _Block(np.array(ids), vectors, lengths)
                 if self._blocks and len(self._blocks[-1].ids) < BLOCK:
-                    last = self._blocks.pop()
-                    block = _Block(*(np.concatenate([last[part], block[part]]) for part in range(3)))
+                    block = _Block._make(map(np.concatenate, zip(self._blocks.pop(), block, strict=True)))
                 self._blocks.append(block)
                 self._newest = ids[-1]
             return list(self._blocks)

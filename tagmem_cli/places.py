@@ -96,6 +96,7 @@ def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable
         old[0].update(fields)
     else:
         listed.append(fields)
+    file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f"{file.name}.new")
     try:
         yaml.dump(content, draft)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
+from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 
 from tagmem_ros.errors import TagmemError
@@ -31,6 +31,14 @@ def forward_logs(node: Node) -> None:
         logger = logging.getLogger(package)
         logger.handlers = [_Forwarder(node)]
         logger.setLevel(logging.INFO)
+
+
+def spin(node: Node) -> None:
+    """rclpy.spin misses a signal that comes as it starts, and then sleeps until a message arrives."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while rclpy.ok():
+        executor.spin_once(timeout_sec=1.0)
 
 
 def run_process(name: str, body: Callable[[], None]) -> int:

@@ -21,6 +21,13 @@ class _Block(NamedTuple):
     vectors: NDArray[np.int8]
     lengths: Vectors
 
+    def joined(self, other: _Block) -> _Block:
+        return _Block(
+            np.concatenate([self.ids, other.ids]),
+            np.concatenate([self.vectors, other.vectors]),
+            np.concatenate([self.lengths, other.lengths]),
+        )
+
 
 class Spots:
     """An object that stays put is one spot however often it is seen: this grows with change, not time."""
@@ -63,7 +70,7 @@ class Spots:
                 lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
                 block = _Block(np.array(ids), vectors, lengths)
                 if self._blocks and len(self._blocks[-1].ids) < BLOCK:
-                    block = _Block._make(map(np.concatenate, zip(self._blocks.pop(), block, strict=True)))
+                    block = self._blocks.pop().joined(block)
                 self._blocks.append(block)
                 self._newest = ids[-1]
             return list(self._blocks)

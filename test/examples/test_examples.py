@@ -87,7 +87,7 @@ def test_the_fetch_planner_reports_a_miss_and_tries_the_alternative(client, repo
     report_at(3.0, ActionEvent(verb="see", object="pen", surface="table"))
     assert planner["fetch"](client, Body(), "Fetch the pen")
     assert goals == [3.0, 2.0]
-    assert [entry.surface for entry in client.recall(tags=["act=miss"]).entries] == ["table"]
+    assert [entry.surface for entry in client.recall("pen").entries if entry.verb == "miss"] == ["table"]
     assert not planner["fetch"](client, Body(), "Fetch the umbrella")
 
 

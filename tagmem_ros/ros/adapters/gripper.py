@@ -4,7 +4,6 @@ import math
 import sys
 from typing import Any, NamedTuple
 
-import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
@@ -13,7 +12,7 @@ from sensor_msgs.msg import JointState
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import ActionEvent
-from tagmem_ros.ros.process import run_process
+from tagmem_ros.ros.process import run_process, spin
 
 SLIPPED = 0.3  # the confidence that an object which slipped out lies where the robot stands
 PATIENCE = 10.0  # seconds until a joint that never shows up is reported
@@ -102,7 +101,7 @@ class GripperAdapter(Node):  # type: ignore[misc]
 
 
 def main() -> int:
-    return run_process("tagmem_gripper", lambda: rclpy.spin(GripperAdapter()))
+    return run_process("tagmem_gripper", lambda: spin(GripperAdapter()))
 
 
 if __name__ == "__main__":

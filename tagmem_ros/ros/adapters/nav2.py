@@ -3,14 +3,13 @@
 import sys
 from uuid import UUID
 
-import rclpy
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_action_status_default
 
 from tagmem_ros.msg import ActionEvent
-from tagmem_ros.ros.process import run_process
+from tagmem_ros.ros.process import run_process, spin
 
 ACTIONS = ["navigate_to_pose", "navigate_through_poses"]
 
@@ -49,7 +48,7 @@ class Nav2Adapter(Node):  # type: ignore[misc]
 
 
 def main() -> int:
-    return run_process("tagmem_nav2", lambda: rclpy.spin(Nav2Adapter()))
+    return run_process("tagmem_nav2", lambda: spin(Nav2Adapter()))
 
 
 if __name__ == "__main__":

@@ -89,6 +89,7 @@ class Memory:
                 self._depth -= 1
             if not self._depth:
                 self.beliefs.settle()
+                self.recorder.quota.enforce()
 
     def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
         """Take a ROS message, from rclpy or a bag. A malformed one is skipped, counted and logged."""

@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
-        return " ".join(f"{word} the {name}" for word, name in parts if name) or "in an unknown place"
+        return " ".join(f"{word} the {name}" for word, name in parts if name) or "in an unnamed place"
 
 
 class Hop(NamedTuple):

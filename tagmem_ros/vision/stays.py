@@ -16,6 +16,7 @@ from tagmem_ros.vision.proposals import is_cut_off
 from tagmem_ros.vision.sightings import Sighting
 
 ALIKE = 0.74  # cosine; two different objects reach it in one pair of fifty
+SPECK = 0.12  # of a box: what covers less is something on a tray or in a heap, not the same object
 CLEAR = 80  # pixels across, from which more show no more
 
 
@@ -122,7 +123,9 @@ def _overlaps(one: Stay, other: Stay) -> bool | None:
     """Whether their boxes mostly overlap when both are seen, if they ever are. Otherwise they are two."""
     ours = {each.snapshot: each.box for each in sorted(one.sightings, key=lambda each: each.box.area)}
     pairs = [(ours[each.snapshot], each.box) for each in other.sightings if each.snapshot in ours]
-    overlapping = sum(a.overlap(b) >= 0.5 * min(a.area, b.area) for a, b in pairs)
+    overlapping = sum(
+        a.overlap(b) >= max(0.5 * min(a.area, b.area), SPECK * max(a.area, b.area)) for a, b in pairs
+    )
     return 2 * overlapping >= len(pairs) if pairs else None
 
 

@@ -21,9 +21,13 @@ class Quota:
         self._log = log
         self._beliefs = beliefs
         self._settings = settings
+        self.is_due = False  # a snapshot was added
 
     def enforce(self) -> None:
-        """Call it inside `Store.writing`, after a snapshot is added."""
+        """Call it inside `Store.writing`, once beliefs have settled and every snapshot has its entry."""
+        if not self.is_due:
+            return
+        self.is_due = False
         limit = self._settings.quota_mb * 1e6
         while self._store.size > limit or self._settings.max_count:
             rows = self._store.db.execute("SELECT id, stamp FROM entries WHERE kind = 'image' ORDER BY stamp")

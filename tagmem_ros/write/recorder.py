@@ -46,7 +46,7 @@ class Recorder:
         self._clock = clock
         self._settings = settings
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
-        self._quota = Quota(store, log, beliefs, settings.snapshots)
+        self.quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
         self._choosers: dict[str, Chooser] = {}
         self._passing: dict[str, Passing[tuple[Snapshot, Frame]]] = defaultdict(Passing)
@@ -232,7 +232,7 @@ class Recorder:
         if (fact_id := self.append(snapshot, jpeg)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
             self._chunker.snapshot(frame.stamp)
-            self._quota.enforce()
+            self.quota.is_due = True
 
     def _end_chunk(self, stamp: float) -> None:
         if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:

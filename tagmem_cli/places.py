@@ -64,12 +64,13 @@ def _mark(arguments: Arguments, file: Path) -> Places:
             room = Room(name=arguments.name, point=(round(pose.x, 2), round(pose.y, 2)))
         return _rewrite(file, "rooms", room, lambda i: name_key(known.rooms[i].name) == name_key(room.name))
     x, y = pose.x + arguments.ahead * math.cos(pose.yaw), pose.y + arguments.ahead * math.sin(pose.yaw)
-    position = tuple(round(value, 2) for value in (x, y, arguments.height) if value is not None)
+    same = [
+        old for old in known.surfaces_named(arguments.name) if not old.position or old.distance(x, y) < SAME
+    ]
+    heights = [arguments.height, *(old.position[2] for old in same if old.position and old.position[2:])]
+    position = tuple(round(value, 2) for value in (x, y, *heights) if value is not None)[:3]
     with validating("surface"):
         surface = Surface(name=arguments.name, position=position, size=arguments.size)
-    same = [
-        old for old in known.surfaces_named(surface.name) if not old.position or old.distance(x, y) < SAME
-    ]
     return _rewrite(file, "surfaces", surface, lambda i: known.surfaces[i] in same)
 
 

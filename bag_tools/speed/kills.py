@@ -50,9 +50,9 @@ def kills(bench: Bench) -> Figures:
     hits: Counter[str] = Counter()
     faults: Counter[str] = Counter()
     with scratch(bench.work) as folder:
-        steps = list(_rehearse(loop, settings, folder))
+        steps = list(rehearse(loop, settings, folder))
         for step in islice(cycle(steps), max(len(steps), bench.size(KILLS))):
-            faults.update(_suffer(step, loop, settings, folder, moments))
+            faults.update(suffer(step, loop, settings, folder, moments))
             hits[step.name] += 1
     yield from (Figure(f"kills during {name}", count) for name, count in hits.items())
     yield Figure("faults", faults.total())
@@ -69,7 +69,7 @@ def _do(step: str, loop: Loop, memory: Memory, reached: Callable[[float], None] 
     memory.flush()
 
 
-def _rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
+def rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
     with loop.open(folder / "warm", settings) as memory:  # fills the cache: indexing is then writing
         _do("ingest", loop, memory)
         _do("index", loop, memory)
@@ -86,7 +86,7 @@ def _rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
         yield Step(name, start, before, after, seconds)
 
 
-def _suffer(step: Step, loop: Loop, settings: Settings, work: Path, moments: random.Random) -> list[str]:
+def suffer(step: Step, loop: Loop, settings: Settings, work: Path, moments: random.Random) -> list[str]:
     """Kill the step once. If it ended before the kill came, try again."""
     while True:
         with scratch(work, step.start) as folder:

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 from rclpy.node import Node
@@ -15,6 +17,7 @@ from bag_tools.speed.figures import Bench, Figure, Figures, cpu_seconds, percent
 from bag_tools.speed.stores import PLAIN, filled, scratch
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.facts.store import StoreError
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.ros.calls import Caller
 
@@ -22,7 +25,7 @@ ENTRIES = 1_000_000
 CALLS = 3000
 PAUSE = 0.01  # seconds between calls under load, so that they span many frames and snapshots
 PATIENCE = 60.0
-SETTLING = 5.0  # seconds for discovery and a first snapshot
+SETTLING = 5.0  # seconds
 
 
 class _Finder:
@@ -103,7 +106,7 @@ def camera(bench: Bench) -> Figures:
             child(peers.__name__, "subscriber", form) as idle,
             memory_node("tagmem", folder, settings) as busy,
         ):
-            time.sleep(SETTLING)
+            _await_snapshot(folder)
             before = cpu_seconds(busy.pid), cpu_seconds(idle.pid)
             time.sleep(seconds)
             ours, theirs = cpu_seconds(busy.pid) - before[0], cpu_seconds(idle.pid) - before[1]
@@ -112,6 +115,16 @@ def camera(bench: Bench) -> Figures:
         yield Figure(f"{form}: memory node", 100 * ours / seconds, "% of a core")
         yield Figure(f"{form}: idle subscriber", 100 * theirs / seconds, "% of a core")
         yield Figure(f"{form}: ratio", ours / theirs, "times")
+
+
+def _await_snapshot(folder: Path) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        time.sleep(SETTLING)
+        with suppress(StoreError), Memory(folder, PLAIN, readonly=True) as memory:
+            if memory.log.count(Snapshot):
+                return
+    raise TagmemError("no frame of the camera reached the node")
 
 
 def _slowly(names: list[str]) -> Iterator[str]:

@@ -7,7 +7,6 @@ from itertools import cycle
 import rclpy
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Empty
 
@@ -16,6 +15,7 @@ from bag_tools.speed.scenery import HD, frames, jpeg
 CAMERA = "/camera/image"
 RATE = 30  # Hz
 HELD = RATE // 2  # the video has two frames a second
+DEPTH = 10  # and reliable: without that, DDS loses most raw 720p frames
 FORMS = {"raw": Image, "jpeg": CompressedImage}
 
 
@@ -28,7 +28,7 @@ def camera(node: Node, form: str) -> None:
         for view, pixels in zip(views, frames(40), strict=True):
             view.data.frombytes(pixels.tobytes())
     film = cycle([view for view in views for _ in range(HELD)])
-    publisher = node.create_publisher(FORMS[form], CAMERA, qos_profile_sensor_data)
+    publisher = node.create_publisher(FORMS[form], CAMERA, DEPTH)
 
     def publish() -> None:
         frame = next(film)
@@ -39,7 +39,7 @@ def camera(node: Node, form: str) -> None:
 
 
 def subscriber(node: Node, form: str) -> None:
-    node.create_subscription(FORMS[form], CAMERA, lambda frame: None, qos_profile_sensor_data)
+    node.create_subscription(FORMS[form], CAMERA, lambda frame: None, DEPTH)
 
 
 def server(node: Node) -> None:

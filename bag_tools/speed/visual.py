@@ -98,7 +98,9 @@ class _Rounds:
         return _View(snapshot, cells, spots, self._sightings.in_snapshot(id))
 
     def _repeat(self, view: _View, stamp: float) -> None:
-        id = self._memory.log.append(view.snapshot.model_copy(update={"stamp": stamp}), picture(THUMBNAIL))
+        id = self._memory.log.append(
+            view.snapshot.model_copy(update={"stamp": stamp, "id": ""}), picture(THUMBNAIL)
+        )
         assert id is not None
         steps = self._changes[view.spots] + JITTER * self._directions(len(view.spots))
         seen = [

@@ -67,7 +67,7 @@ class Doubts:
         with self._store.writing():
             self._store.db.execute("DELETE FROM doubts WHERE name = ?", (name_key(name),))
             self._store.db.executemany(
-                "INSERT OR IGNORE INTO doubts SELECT id, ? FROM facts WHERE id = ?", doubted
+                "INSERT OR IGNORE INTO doubts SELECT ?, id FROM facts WHERE id = ?", doubted
             )
         self._names.popleft()
         return True

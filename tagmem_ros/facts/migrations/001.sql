@@ -72,9 +72,10 @@ CREATE TRIGGER spots_follow_sightings AFTER DELETE ON sightings BEGIN
 END;
 
 -- Actions that the pictures dispute, or know more than.
+-- The columns are in the key's order, or SQLite 3.40's quick_check takes the table for damaged.
 CREATE TABLE doubts (
-    entry INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
     name TEXT NOT NULL,
+    entry INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
     PRIMARY KEY (name, entry)
 ) WITHOUT ROWID;
 CREATE INDEX doubts_by_entry ON doubts (entry);

@@ -1,0 +1,42 @@
+"""The benchmarks run and their checks can fail. No time is asserted."""
+
+import json
+import random
+
+import pytest
+
+from bag_tools.speed import kills
+from bag_tools.speed.figures import Bench
+from bag_tools.speed.intake import ingest
+from bag_tools.speed.loops import Loop
+from bag_tools.speed.stores import PLAIN
+from tagmem_cli.main import main
+
+
+def test_the_node_finds_every_object_of_a_filled_store(tmp_path, capsys):
+    assert main(["bench", "service", "--work", str(tmp_path), "--scale", "0.002", "--json"]) == 0
+    figures = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["figures"]}
+    assert figures["found"] == 1
+
+
+def test_ingest_is_measured_at_both_sizes(tmp_path):
+    assert [figure.name for figure in ingest(Bench(tmp_path, 0.001))] == ["bag", "20 actions", "200 actions"]
+
+
+@pytest.mark.parametrize("arguments", [["sevrice"], ["day", "--scale", "0"]])
+def test_a_mistake_is_refused_before_anything_runs(tmp_path, arguments):
+    assert main(["bench", *arguments, "--work", str(tmp_path / "work")]) == 2
+    assert not (tmp_path / "work").exists()
+
+
+def test_a_killed_ingest_loses_nothing_and_a_loss_would_be_noticed(tmp_path):
+    loop = Loop()
+    step = next(kills.rehearse(loop, PLAIN, tmp_path))
+    assert kills.suffer(step, loop, PLAIN, tmp_path, random.Random(3)) == []
+    with loop.open(tmp_path / "peace", PLAIN) as memory:
+        memory.store.db.execute("DELETE FROM images")
+        memory.store.db.execute(
+            "DELETE FROM facts WHERE id = (SELECT min(id) FROM facts WHERE kind = 'action')"
+        )
+        faults = list(kills.faults_left(memory, step, reached=float("inf")))
+    assert faults == ["lost an action", "an entry without its image"]

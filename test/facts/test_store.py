@@ -78,7 +78,7 @@ def test_a_migration_is_applied_whole_or_not_at_all(file, plain_settings, tmp_pa
 
 
 def test_a_store_with_a_disputed_report_opens_again(memory):
-    moved(memory, 10, "mug", "table", "shelf")
+    moved(memory, "mug", "table", "shelf")
     with memory.store.writing():
         memory.store.db.execute("INSERT INTO doubts (name, entry) SELECT 'mug', max(id) FROM facts")
     with Memory(memory.store.folder, readonly=True) as reopened:

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import random
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -35,6 +36,7 @@ def sweep(
     (out / "trials").mkdir(parents=True, exist_ok=True)
     kept = {trial: out / "trials" / f"{trial.name}.{_fingerprint(trial)}.json" for trial in trials}
     if to_do := [trial for trial in trials if not kept[trial].exists()]:
+        random.Random(0).shuffle(to_do)  # neighbours share pictures, which side by side both would encode
         with (
             workers(jobs, cluster) as pool,
             tqdm(total=len(trials), initial=len(trials) - len(to_do), unit="trial", disable=None) as bar,

@@ -20,7 +20,7 @@ from tagmem_ros.settings import Topics
 from tagmem_ros.write import decode, topics
 from tagmem_ros.write.clock import FAR, Repeats
 
-BATCH = 200  # messages in one transaction
+BATCH = 500  # messages in one transaction
 
 logger = logging.getLogger(__name__)
 

@@ -85,7 +85,9 @@ class Episode:
                 if not stamp or abs(stamp - message.seconds) > FAR:
                     part.header.stamp = messages.stamp(message.time)
             if message.type == topics.ACTION and not message.data.id:
-                message.data.id = repeats.id_for(message.data)
+                message.data.id = repeats.id_for(
+                    decode.seconds(message.data.header.stamp), repr(message.data)
+                )
             yield message
         while self._recording.problems:
             logger.warning("%s", self._recording.problems.pop(0))

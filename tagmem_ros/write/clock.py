@@ -7,7 +7,6 @@ from collections import OrderedDict
 from collections.abc import Callable
 
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action
 from tagmem_ros.facts.store import Store
 
 JUMP = 5.0  # seconds that a clock must step back to count as reset
@@ -26,10 +25,9 @@ class Repeats:
     def __init__(self) -> None:
         self._seen: OrderedDict[str, int] = OrderedDict()
 
-    def id_for(self, event: Action) -> str:
+    def id_for(self, stamp: float, content: str) -> str:
         """It starts with the second, so that new ids land on one page of the log's index."""
-        content = event.model_dump_json(exclude_defaults=True).encode()
-        digest = f"{event.stamp:.0f}-{hashlib.blake2b(content, digest_size=8).hexdigest()}"
+        digest = f"{stamp:.0f}-{hashlib.blake2b(content.encode(), digest_size=8).hexdigest()}"
         self._seen[digest] = number = self._seen.pop(digest, 0) + 1
         if len(self._seen) > 10_000:
             self._seen.popitem(last=False)

@@ -142,7 +142,8 @@ class Recorder:
         action = decode.action(event)
         if action.stamp and not action.id:
             self._clock.stamp(action.stamp, received)
-            action = action.model_copy(update={"id": self._clock.repeats.id_for(action)})
+            content = action.model_dump_json(exclude_defaults=True)
+            action = action.model_copy(update={"id": self._clock.repeats.id_for(action.stamp, content)})
         if self._wants(action):
             self.action(action, received, event.header.frame_id)
 

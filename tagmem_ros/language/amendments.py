@@ -27,7 +27,7 @@ _FEWER = re.compile(rf"\b(?:{_N}(?: \w+)? (?:less|fewer)|(?:minus|subtract|knock
 _SET = re.compile(
     rf"\b(?:(?:make (?:that|it|them|those|the(?: \w+){{1,3}}?)"
     r"|(?:change|bump|cut|up|drop|reduce|increase)\b.*? to|meant?|only|just)"
-    rf" (?:just |only |a |do |need |want )?{_N}"
+    rf" (?:just |only |a |do |need |want )?(?:, press )?{_N}"
     rf"|{_N}\b.*\b(?:instead|in total|total|altogether|in all|enough|will do|plenty|is fine|not \d+))\b"
 )
 _CORRECTION = re.compile(

@@ -9,6 +9,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+CONTROLS = word_set("button switch pedal lever knob dial trigger")
 COLOURS = word_set(
     "red orange yellow green blue purple violet pink brown black white grey gray beige teal "
     "silver gold golden"

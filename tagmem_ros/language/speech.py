@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tagmem_ros.language.lexicon import CONTROLS
 from tagmem_ros.language.phrases import tokens
 
 
@@ -58,6 +59,7 @@ _PRESSES = re.compile(
     r"\b(\d+|a|another) (?:(more|extra|additional) )?(?:(?:good|quick|firm) )?"
     r"(?:press|push|tap|click|poke)(?:e?s)?\b"
 )
+_PART_OF = re.compile(rf"\b({'|'.join(sorted(CONTROLS))}) (?:of|for) (?=the|my|our|your|that)")
 
 _HOME, _IN = "(?:place|spot|home|location)", "(?:on|in|inside|at)"
 _GOES = "(?:go|goes|belongs?|lives?|stays?|(?:is|are|gets?) (?:kept|stored))"
@@ -92,7 +94,7 @@ def statements(text: str) -> Iterator[Statement]:
         is_habit = said != part
         if inverted := next(filter(None, (pattern.fullmatch(said) for pattern in _INVERSIONS)), None):
             said = f"{inverted['thing']} belongs in {inverted['place']}"
-        yield Statement(_PRESSES.sub(_as_times, said), is_habit)
+        yield Statement(_PRESSES.sub(_as_times, _PART_OF.sub(r"\1 on ", said)), is_habit)
 
 
 def _as_times(presses: re.Match[str]) -> str:

@@ -8,7 +8,7 @@ from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
 from tagmem_ros.language.amendments import Amendment, amendment
 from tagmem_ros.language.groups import KEEPS, Group, groups, is_name
-from tagmem_ros.language.lexicon import is_room
+from tagmem_ros.language.lexicon import CONTROLS, is_room
 from tagmem_ros.language.names import singular
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
 from tagmem_ros.language.sentences import place_fields
@@ -129,7 +129,14 @@ def _named(phrases: list[Phrase]) -> list[str]:
     """The first thing among some phrases, and those listed with it."""
     things = [p for p in phrases if p.relation in ("", "on", "to", "for") and not p.is_pronoun and is_name(p)]
     twins = [p for p in things[1:] if p.listed and p.words[-1] == things[0].words[-1]]
-    return [phrase.text[:MAX_NAME] for phrase in things[:1] + twins]
+    return [_with_owner(phrase, phrases)[:MAX_NAME] for phrase in things[:1] + twins]
+
+
+def _with_owner(thing: Phrase, phrases: list[Phrase]) -> str:
+    """The button on the dryer is the dryer button. The bell on the desk is only the bell."""
+    owners = [each for each in phrases[phrases.index(thing) + 1 :][:1] if each.relation == "on"]
+    is_owned = thing.words[-1] in CONTROLS and owners and is_name(owners[0]) and not owners[0].is_pronoun
+    return f"{owners[0].text} {thing.text}" if is_owned else thing.text
 
 
 def _visits(parts: list[Clause], said: str, known: Places, *, is_all_there_is: bool) -> Iterator[Task]:

@@ -35,3 +35,19 @@ def test_nine_utterances_in_ten_leave_exactly_the_right_tasks_and_rules(name, tm
         right = sum(understood(memory, row) == standing(row["tasks"], row["rules"]) for row in rows)
     print(f"\n{name}: {right} of {len(rows)}")
     assert right >= 0.9 * len(rows)
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "left"),
+    [
+        ([], "Press the button on the oven twice", [("oven button", 2)]),
+        ([], "push the switch of the coffee machine", [("coffee machine switch", 1)]),
+        ([], "Tap the bell on the desk twice", [("bell", 2)]),
+        (["Hit the button for the lift 3 times"], "Never mind the lift", []),
+        (["Press the bell twice"], "Actually, make that six pushes", [("bell", 6)]),
+        (["Press the bell five times"], "change it to two taps", [("bell", 2)]),
+    ],
+)
+def test_a_control_is_named_by_its_owner_and_presses_can_be_a_noun(memory, before, text, left):
+    heard(memory, *before, text)
+    assert [(task.object, task.total) for task in memory.progress().tasks] == left

@@ -8,12 +8,14 @@ import inflection
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+")
+_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s\b")
 _singularize = lru_cache(maxsize=4096)(inflection.singularize)
 
 
 def words(name: str) -> list[str]:
-    """The lower-case words of a name."""
-    return _WORD.findall(_CAMEL.sub(" ", unicodedata.normalize("NFKC", name)).casefold())
+    """The lower-case words of a name. As in a parsed sentence, "dog's bowl" is "dog bowl"."""
+    folded = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
+    return _WORD.findall(_POSSESSIVE.sub("", folded))
 
 
 @lru_cache(maxsize=8192)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from story import heard
+from story import heard, moved
 
 from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.language.names import name_key
@@ -51,3 +51,9 @@ def test_nine_utterances_in_ten_leave_exactly_the_right_tasks_and_rules(name, tm
 def test_a_control_is_named_by_its_owner_and_presses_can_be_a_noun(memory, before, text, left):
     heard(memory, *before, text)
     assert [(task.object, task.total) for task in memory.progress().tasks] == left
+
+
+def test_a_name_with_a_possessive_is_the_same_said_and_reported(memory):
+    heard(memory, "Put two chef's knives on the tray")
+    moved(memory, "Chef's knife", "drawer", "tray")
+    assert [task.remaining for task in memory.progress().tasks] == [1]

@@ -13,6 +13,7 @@ import robot as robots
 from asking import asker_on
 from builtin_interfaces.msg import Time
 from sensor_msgs.msg import CompressedImage
+from short_episode import NO_MODELS, QUESTIONS, outcome_of, write_episode
 from std_msgs.msg import Header
 from tagmem_ros.msg import ActionEvent
 from tagmem_ros.srv import Find, Flush
@@ -99,3 +100,16 @@ def test_smolvlm_writes_and_reads_and_spoils_no_report(robot, server_url, plain_
     print("It read:", result.answer, [(match.object, match.surface, match.room) for match in result.matches])
     assert result.success, result.message
     assert result.answer or result.matches
+
+
+@pytest.mark.parametrize(
+    "label", ["blind", "textlog", "frames", "keyframes", "summary-append", "summary-rewrite"]
+)
+def test_each_rival_runs_on_a_short_episode(server_url, tmp_path, label):
+    settings = NO_MODELS | {"vlm.provider": "openai", "vlm.base_url": server_url, "vlm.timeout": PATIENCE}
+    settings |= {"vlm.max_tokens": 512, "vlm.max_frames": 1, "recall.max_images": 1, "find.timeout": PATIENCE}
+    outcome = outcome_of(write_episode(tmp_path / "day", questions=QUESTIONS[:1]), label, settings)
+    assert not outcome.failure, outcome.traceback or outcome.failure
+    [row] = outcome.rows
+    print(f"{label}: {row['status']} {row['answer']}")
+    assert row["tokens"] > 0

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.models.text_encoder import TextEncoder
 
 SIZES = (10_000, 100_000)
-RESULTS = 60  # as many text entries as a recall reads
+RESULTS = (12, 3, 1)  # the first is as many text entries as a recall reads
 
 
 def lookup(bench: Bench) -> Figures:
@@ -43,7 +43,11 @@ class _Rival:
                 self._actions[added] = action
 
     def search(self, name: str) -> list[Any]:
-        return list(self._emem.store.semantic_search(name, n_results=RESULTS, reference_time=self._now))
+        """Among many equal entries, its index may not reach enough results. Then it is asked for fewer."""
+        for count in RESULTS:
+            with suppress(RuntimeError):
+                return list(self._emem.store.semantic_search(name, n_results=count, reference_time=self._now))
+        return []
 
     def place(self, name: str, results: list[Any]) -> tuple[str, str] | None:
         """A flawless reader, not timed: the latest placing of the object among the results."""

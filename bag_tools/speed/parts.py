@@ -1,9 +1,9 @@
 """The benchmarks by name. Each runs in a fresh process, so that none inherits another's memory or caches."""
 
 import pkgutil
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-
-from loky import ProcessPoolExecutor
 
 from bag_tools.speed.figures import Bench, Figure
 from tagmem_ros.errors import TagmemError
@@ -24,7 +24,7 @@ PARTS = {
 
 def run(part: str, work: Path, scale: float) -> list[Figure]:
     work.mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor(1) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return list(pool.submit(_measure, part, Bench(work.resolve(), scale)).result())
 
 

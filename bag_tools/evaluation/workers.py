@@ -11,6 +11,7 @@ from loky import get_reusable_executor
 from tagmem_ros.errors import TagmemError
 
 CONNECT_TIMEOUT = 10  # seconds
+ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # else loky takes loaded models for a leak, and restarts
 
 
 class Workers(NamedTuple):
@@ -27,9 +28,9 @@ def workers(jobs: int, cluster: str) -> Iterator[Workers]:
         return
     slots = jobs or max(1, (os.cpu_count() or 1) // 2)
     try:
-        yield Workers(lambda: get_reusable_executor(slots), slots)
+        yield Workers(lambda: get_reusable_executor(slots, env=ROOMY), slots)
     finally:
-        get_reusable_executor(slots).shutdown(kill_workers=True)
+        get_reusable_executor(slots, env=ROOMY).shutdown(kill_workers=True)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ PHRASES = (
 
 def visual(bench: Bench) -> Figures:
     """Search by a phrase that is already encoded, and how much of exact search's top 8 it reaches."""
-    settings, loop = Settings(), Loop()
+    settings, loop = Settings().updated({"vision.cache": str(bench.work / "vectors")}), Loop()
     with scratch(bench.work) as folder, loop.open(folder, settings) as memory:
         feed(memory, loop.round(0))
         memory.flush()
@@ -52,6 +52,8 @@ def visual(bench: Bench) -> Figures:
             timed(search.stays, descriptions)  # encodes all that the phrases need, and reads the new spots
             times = timed(search.stays, descriptions)
             yield Figure(f"{size:,}: spots", memory.store.value("SELECT count(*) FROM spots"))
+            nearest = timed(lambda description: spots.nearest(description.vectors, SPOTS), descriptions)
+            yield Figure(f"{size:,}: nearest spots, median", percentile(nearest), "ms")
             yield Figure(f"{size:,}: search, median", percentile(times), "ms")
             yield Figure(f"{size:,}: search, slowest", percentile(times, 100), "ms")
             yield Figure(f"{size:,}: resident memory", resident_mb(), "MB")

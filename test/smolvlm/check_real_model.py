@@ -75,7 +75,6 @@ def test_smolvlm_writes_and_reads_and_spoils_no_report(robot, server_url, plain_
         "vlm.provider": "openai",
         "vlm.base_url": server_url,
         "vlm.timeout": PATIENCE,
-        "vlm.max_tokens": 1024,
     }
     robot.start_memory(settings | {"places": SAMPLE / "places.yaml", "use_sim_time": True})
     events = [

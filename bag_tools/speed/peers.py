@@ -1,16 +1,14 @@
 """The nodes that the memory node is measured with and against. Run one as `python -m`, with its role."""
 
 import sys
-from contextlib import suppress
 from itertools import cycle
 
-import rclpy
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Empty
 
 from bag_tools.speed.scenery import HD, frames, jpeg
+from tagmem_ros.ros.process import run_process, spin
 
 CAMERA = "/camera/image"
 RATE = 30  # Hz
@@ -46,16 +44,14 @@ def server(node: Node) -> None:
     node.create_service(Empty, "empty", lambda request, response: response)
 
 
-def main(role: str, *arguments: str) -> None:
-    rclpy.init(args=[])
+def _play(role: str, *arguments: str) -> None:
     node = Node(role)
     if role == "server":
         server(node)
     else:
         {"camera": camera, "subscriber": subscriber}[role](node, *arguments)
-    with suppress(KeyboardInterrupt, ExternalShutdownException):
-        rclpy.spin(node)
+    spin(node)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(run_process("peer", lambda: _play(*sys.argv[1:])))

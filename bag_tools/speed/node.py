@@ -72,7 +72,7 @@ def service(bench: Bench) -> Figures:
 def load(bench: Bench) -> Figures:
     """/tagmem/find with the picture, while a 30 Hz 720p camera streams and the models index."""
     store = filled(bench.work, bench.size(ENTRIES))
-    settings = Settings().updated({"topics.cameras": [peers.CAMERA], "vision.cache": ""})
+    settings = Settings().updated({"topics.cameras": [peers.CAMERA]})
     with (
         scratch(bench.work, store.folder) as folder,
         own_node("bench") as node,

@@ -44,8 +44,9 @@ class Belongs:
     def find(self, name: str, origins: Sequence[str], since: float, *, may_look: bool) -> Finding:
         """`origins` are where the query says it is. Pictures are searched only if words leave it open."""
         name = singular(name)
-        tracks = [track for track in self._beliefs.hops.named(name) if not track.missing]
-        origins = origins or [part for track in tracks for part in track.place if part]
+        if not origins:
+            tracks = [track for track in self._beliefs.hops.named(name) if not track.missing]
+            origins = [part for track in tracks for part in track.place if part]
         placings = self._habits.reported(since)
         by_rules = list(self._by_rules(name, origins, since, placings))
         reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))

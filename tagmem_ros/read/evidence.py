@@ -8,7 +8,8 @@ from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
 from tagmem_ros.language.names import name_key
 from tagmem_ros.read.answers import Box, Match
 from tagmem_ros.vision.geometry import WHOLE
-from tagmem_ros.vision.stays import Stay, tolerance
+from tagmem_ros.vision.sightings import tolerance
+from tagmem_ros.vision.stays import Stay
 
 AFTER = 3.0  # seconds after an action in which a snapshot shows its result
 BEFORE = 60.0  # seconds for which an earlier snapshot may stand in: an unchanged view adds none

@@ -11,7 +11,7 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.vision.geometry import WHOLE, Camera
 from tagmem_ros.vision.sightings import Sighting, Sightings
-from tagmem_ros.vision.stays import ALIKE, Stay, tolerance
+from tagmem_ros.vision.stays import ALIKE, Stay
 
 VIEWS = 16  # that are read on each side of a stay
 PRIOR = 0.2  # odds that an object has gone, before looking
@@ -42,12 +42,13 @@ class Presence:
         """Going through views towards a stay: the chance that it was absent, and the first to show it."""
         looks: list[tuple[float, float]] = []
         shown = None
+        around = self._sightings.near([snapshot_id for snapshot_id, _ in views], stay.position, stay.distance)
         for snapshot_id, stamp in views:
-            snapshot, camera, seen = self._view(snapshot_id)
-            near = [sighting for sighting in seen if _is_near(stay, sighting)]
+            near = [sighting for sighting in around if sighting.snapshot == snapshot_id]
             if any(_shows(stay, sighting) for sighting in near):
                 shown = stamp
                 break
+            snapshot, camera = self._view(snapshot_id)
             ratio = _telling(stay, snapshot, camera, near) if snapshot else 1.0
             if looks and abs(stamp - looks[-1][0]) <= ONE_LOOK:
                 ratio = max(ratio, looks.pop()[1])
@@ -55,19 +56,13 @@ class Presence:
         ratio = math.prod(sorted((ratio for _, ratio in looks), reverse=True)[:3])
         return (1 - 1 / (1 + PRIOR * (ratio - 1))), shown
 
-    def _read_view(self, snapshot_id: int) -> tuple[Snapshot | None, Camera | None, list[Sighting]]:
+    def _read_view(self, snapshot_id: int) -> tuple[Snapshot | None, Camera | None]:
         snapshot = self._log.get(Snapshot, snapshot_id)
-        return snapshot, Camera.of(snapshot) if snapshot else None, self._sightings.in_snapshot(snapshot_id)
-
-
-def _is_near(stay: Stay, sighting: Sighting) -> bool:
-    if stay.position is None or sighting.position is None:
-        return stay.position is None
-    return math.dist(stay.position, sighting.position) <= tolerance(max(stay.distance, sighting.distance))
+        return snapshot, Camera.of(snapshot) if snapshot else None
 
 
 def _shows(stay: Stay, sighting: Sighting) -> bool:
-    is_twin = any(each.snapshot == sighting.snapshot for each in stay.sightings)
+    is_twin = sighting.snapshot in stay.boxes
     return not is_twin and float(stay.vector @ sighting.vector) >= ALIKE + 0.06
 
 
@@ -79,11 +74,11 @@ def _telling(stay: Stay, snapshot: Snapshot, camera: Camera | None, near: list[S
         return TELLING_WITHOUT_GEOMETRY if is_comparable else 1.0
     scale = seen.distance / camera.distance(stay.position)
     across, up = seen.box.width * scale / 2, seen.box.height * scale
-    u, v = camera.project(stay.position)
+    u, v = camera.project(stay.position).tolist()
     if not (across + 0.02 < u < 0.98 - across and 0.5 * up < v < 0.96):
         return 1.0
     ratio = float(np.interp(seen.pixels * scale, *TELLING))
     # What the detector barely sees it often misses, and something large may hide it.
     is_faint = seen.objectness < -3.2
-    is_hidden = any(each.box.area > 3 * seen.box.area * scale**2 for each in near)
+    is_hidden = max((each.box.area for each in near), default=0.0) > 3 * seen.box.area * scale**2
     return float(ratio ** (0.5 ** (is_faint + is_hidden)))

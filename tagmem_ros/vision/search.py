@@ -11,6 +11,7 @@ from tagmem_ros.vision.stays import ALIKE, Stay, gather, join_pieces
 from tagmem_ros.vision.trails import SERIOUS, share_confidence
 
 SPOTS = 48
+ALL_SPOTS = 5000  # for a search that must miss nothing, and may take seconds
 STAYS = 16  # whose places are looked at again for change
 FAINT = 0.002
 UNPLACED = 0.7  # of its confidence is left to a stay on no surface, where others are on one
@@ -35,6 +36,15 @@ class Search:
         ]
         description.compare(stays)
         return self.weighed(stays[:STAYS])
+
+    def snapshots(self, description: Description, confidence: float) -> set[int]:
+        """Every snapshot of everything that fits this well, however often it was seen or moved."""
+        nearest = self._spots.nearest(description.vectors, ALL_SPOTS)
+        alone = [Stay(seen) for spot in nearest if (seen := self._sightings.of_spot(spot))]
+        description.judge(alone)
+        likely = [stay for stay in alone + self.stays(description) if stay.confidence >= confidence]
+        spots = {sighting.spot for stay in likely for sighting in stay.sightings}
+        return {snapshot for spot in spots for snapshot in self._sightings.snapshots_of(spot)}
 
     def gathered(self, spots: list[int], since: float = 0.0) -> list[Stay]:
         return gather([self._sightings.of_spot(spot, since) for spot in spots])

@@ -17,6 +17,7 @@ from tagmem_ros.vision.geometry import Box
 
 SAME_LOOK = 0.86  # cosine
 SAME_SPOT = 0.3  # metres
+DRIFT, DRIFT_PER_METRE = 0.12, 0.09  # of `tolerance`
 RECENT_SPOTS = 200  # of a cell, that a new sighting may join
 EARLIEST, LATEST = 4, 24  # sightings of a spot that are read
 
@@ -32,6 +33,7 @@ class Sighting(NamedTuple):
     position: Point | None
     box: Box
     vector: Vectors
+    spot: int = 0  # once it is stored
 
 
 class Sightings:
@@ -103,6 +105,14 @@ class Sightings:
     def in_snapshot(self, snapshot: int) -> list[Sighting]:
         return self._select("WHERE snapshot = ? ORDER BY id", snapshot)
 
+    def near(self, snapshots: Sequence[int], position: Point | None, distance: float) -> list[Sighting]:
+        """What some snapshots show of a position that was seen from a distance. Without one, everything."""
+        marks = ", ".join(f"?{5 + number}" for number in range(len(snapshots)))
+        apart = "(x - ?1) * (x - ?1) + (y - ?2) * (y - ?2) + (z - ?3) * (z - ?3)"
+        allowed = f"({DRIFT} + {DRIFT_PER_METRE} * max(distance, ?4))"
+        rest = f"WHERE snapshot IN ({marks}) AND (?1 IS NULL OR {apart} <= {allowed} * {allowed})"
+        return self._select(rest, *position or (None, None, None), distance, *snapshots)
+
     def of_spot(self, spot: int, since: float = 0.0) -> list[Sighting]:
         """Its first few and its latest, oldest first."""
         where = "WHERE spot = ? AND stamp >= ?"
@@ -115,6 +125,11 @@ class Sightings:
             )
             + latest
         )
+
+    def snapshots_of(self, spot: int) -> list[int]:
+        """All that show a spot."""
+        rows = self._store.db.execute("SELECT snapshot FROM sightings WHERE spot = ?", (spot,))
+        return [snapshot for (snapshot,) in rows]
 
     def spots_in(self, cell: str, limit: int) -> list[int]:
         """The most recently seen first."""
@@ -129,19 +144,24 @@ class Sightings:
         ).fetchall()
 
     def _select(self, rest: str, *values: Any) -> list[Sighting]:
-        return [_sighting(*row) for row in self._store.db.execute(f"SELECT * FROM sightings {rest}", values)]
+        rows = self._store.db.execute(f"SELECT * FROM sightings {rest}", values).fetchall()
+        if not rows:
+            return []
+        vectors = unit(unpack([row[-1] for row in rows]).astype(np.float32))
+        return [_sighting(row, vector) for row, vector in zip(rows, vectors, strict=True)]
 
 
-def _sighting(
-    _id: int, snapshot: int, _spot: int, stamp: float, cell: str, room: str, surface: str, *rest: Any
-) -> Sighting:
-    objectness, pixels, distance, x, y, z, *box, packed = rest
-    vector = np.frombuffer(packed, np.int8).astype(np.float32)
-    vector /= math.sqrt(vector @ vector)
-    position = None if x is None else (x, y, z)
+def _sighting(row: tuple[Any, ...], vector: Vectors) -> Sighting:
+    _, snapshot, spot, stamp, cell, room, surface, objectness, pixels, distance, x, y, z, *box, _ = row
+    place, position = Place(room, surface), None if x is None else (x, y, z)
     return Sighting(
-        snapshot, stamp, cell, Place(room, surface), objectness, pixels, distance, position, Box(*box), vector
+        snapshot, stamp, cell, place, objectness, pixels, distance, position, Box(*box), vector, spot
     )
+
+
+def tolerance(distance: float) -> float:
+    """Metres by which two sightings of one position may differ, if the farther was at this distance."""
+    return DRIFT + DRIFT_PER_METRE * distance
 
 
 def pack(vector: Vectors) -> bytes:

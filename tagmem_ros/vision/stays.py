@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.facts.records import Point
 from tagmem_ros.models.runtime import Vectors, unit
-from tagmem_ros.vision.geometry import WHOLE
+from tagmem_ros.vision.geometry import WHOLE, Box
 from tagmem_ros.vision.proposals import is_cut_off
-from tagmem_ros.vision.sightings import Sighting
+from tagmem_ros.vision.sightings import Sighting, tolerance
 
 ALIKE = 0.74  # cosine; two different objects reach it in one pair of fifty
 SPECK = 0.12  # of a box: what covers less is something on a tray or in a heap, not the same object
 CLEAR = 80  # pixels across, from which more show no more
-
-
-def tolerance(distance: float) -> float:
-    """Metres by which two sightings of one position may differ, if the farther was at this distance."""
-    return 0.12 + 0.09 * distance
 
 
 def clarity(sighting: Sighting) -> float:
@@ -69,15 +67,19 @@ class Stay:
     def position(self) -> Point | None:
         if self.clearest.position is None:
             return None
-        positions = np.array([each.position for each in self.sightings])
-        x, y, z = np.average(positions, axis=0, weights=self.weights).tolist()
+        x, y, z = self._mean([each.position for each in self.sightings]).tolist()
         return x, y, z
 
     @cached_property
     def distance(self) -> float:
-        return float(np.average([each.distance for each in self.sightings], weights=self.weights))
+        return float(self._mean([each.distance for each in self.sightings]))
 
-    @property
+    @cached_property
+    def boxes(self) -> dict[int, Box]:
+        """Its largest box in each snapshot that shows it."""
+        return {each.snapshot: each.box for each in sorted(self.sightings, key=lambda each: each.box.area)}
+
+    @cached_property
     def place(self) -> Place:
         return self.clearest.place
 
@@ -87,12 +89,15 @@ class Stay:
     def likeness(self, other: Stay) -> float:
         return float(self.vector @ other.vector)
 
+    def _mean(self, values: Sequence[Any]) -> NDArray[np.float64]:
+        return np.asarray(self.weights @ np.array(values) / self.weights.sum(dtype=np.float64))
+
 
 def gather(spots: list[list[Sighting]]) -> list[Stay]:
     """One object makes several spots: from near and from far, and as the light changes."""
     stays: list[Stay] = []
     for spot in sorted(map(Stay, filter(None, spots)), key=lambda spot: -spot.weights.sum()):
-        alike = [stay for stay in stays if stay.likeness(spot) >= ALIKE and _is_near(stay, spot, slack=1.0)]
+        alike = [stay for stay in stays if _is_near(stay, spot, slack=1.0) and stay.likeness(spot) >= ALIKE]
         if same := [stay for stay in alike if _overlaps(stay, spot) is not False]:
             stay = min(same, key=lambda stay: _apart(stay, spot) - stay.likeness(spot))
             stays[stays.index(stay)] = stay.joined(spot)
@@ -113,16 +118,17 @@ def join_pieces(stays: list[Stay]) -> list[Stay]:
 
 
 def _is_piece(piece: Stay, whole: Stay) -> bool:
+    if piece.place != whole.place:
+        return False
     overlaps = _overlaps(whole, piece)
     if overlaps is None:
         return piece.position is not None and _is_near(whole, piece, slack=1.4)
-    return overlaps and piece.place == whole.place
+    return overlaps
 
 
 def _overlaps(one: Stay, other: Stay) -> bool | None:
     """Whether their boxes mostly overlap when both are seen, if they ever are. Otherwise they are two."""
-    ours = {each.snapshot: each.box for each in sorted(one.sightings, key=lambda each: each.box.area)}
-    pairs = [(ours[each.snapshot], each.box) for each in other.sightings if each.snapshot in ours]
+    pairs = [(one.boxes[each.snapshot], each.box) for each in other.sightings if each.snapshot in one.boxes]
     overlapping = sum(
         a.overlap(b) >= max(0.5 * min(a.area, b.area), SPECK * max(a.area, b.area)) for a, b in pairs
     )

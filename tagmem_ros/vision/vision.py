@@ -71,6 +71,14 @@ class Vision:
             trails, self._problem = [], str(error)
         return trails
 
+    def showing(self, phrase: str, confidence: float) -> set[int]:
+        """The snapshots that may show something. Raises TagmemError if the index cannot be searched."""
+        return (
+            self._search.snapshots(Description(self._encoder(), phrase), confidence)
+            if self.has_seen
+            else set()
+        )
+
     def things_on(self, surface: Surface, since: float = 0.0) -> list[tuple[str, Stay]]:
         """What was seen on a surface, gone or not, each under the household name that fits it best."""
         try:

@@ -117,8 +117,7 @@ class Forgetter:
                 mentions(entry.text, o) for o in others if name_key(o) != name_key(name)
             ):
                 named.append(entry)
-        stays = [stay for trail in self._vision.trails(name) for stay in trail if stay.confidence >= LIKELY]
-        views = self._entries.get(seen.snapshot for stay in stays for seen in stay.sightings)
+        views = self._entries.get(self._vision.showing(name, LIKELY))
         for entry in named:
             if entry.verb != "instruct":
                 views += self._entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1)

@@ -99,7 +99,7 @@ def feed(memory: Memory, stream: Iterable[Message], progress: Callable[[float], 
     for first in iterator:
         with memory.batch():
             for message in itertools.chain([first], itertools.islice(iterator, BATCH - 1)):
-                memory.receive(message.topic, message.type, message.data)
+                memory.recorder.receive(message.topic, message.type, message.data)
         if progress:
             progress(message.seconds)
 

@@ -52,5 +52,5 @@ class Album:
         webp = io.BytesIO()
         small = cv2.cvtColor(images.shrink(picture.pixels, SIDE), cv2.COLOR_BGR2RGB)
         Image.fromarray(small).save(webp, "WEBP", quality=QUALITY)
-        height, width = picture.pixels.shape[:2]
+        width, height = picture.size
         return Thumbnail(self._numbers.setdefault(webp.getvalue(), len(self._numbers)), width, height)

@@ -1,5 +1,6 @@
 """Beliefs follow the log in order of time. A late fact takes them back to its stamp, and on from there."""
 
+import math
 import re
 from pathlib import Path
 
@@ -24,6 +25,7 @@ class Beliefs:
     def __init__(self, store: Store, log: Log) -> None:
         self._store = store
         self._log = log
+        self._unsettled = math.inf  # the stamp from which all must be derived again
         self.entries = Entries(store)
         self.hops, self.guesses = Hops(store), Hops(store, by_model=True)
         self.whereabouts = Whereabouts(store, log)
@@ -38,34 +40,22 @@ class Beliefs:
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged. If it is late, that is left to `settle`."""
-        if self._is_late(fact) or fact.stamp >= self._store.get("unsettled", float("inf")):
-            self.revisit(fact.stamp)
-            return
-        self._derive(fact_id, fact)
-        if isinstance(fact, Action) and fact.source != "model":
-            # Snapshots take their room from the actions up to their stamp.
-            sql = "SELECT min(stamp) FROM entries WHERE kind = 'image' AND stamp >= ?"
-            if (later := self._store.value(sql, fact.stamp)) is not None:
-                self.revisit(later)
+        if isinstance(fact, Action):
+            self.revisit(self._upset_by(fact))
+        if fact.stamp < self._unsettled:
+            self._derive(fact_id, fact)
 
     def revisit(self, stamp: float) -> None:
         """Note that all from a stamp on must be derived again."""
-        self._store.put("unsettled", min(stamp, self._store.get("unsettled", stamp)))
+        self._unsettled = min(stamp, self._unsettled)
 
     def settle(self) -> None:
         """Catch up with late facts, all at once. Call it before the transaction ends."""
-        stamp = self._store.get("unsettled")
-        if stamp is not None:
-            for table in (
-                self.entries,
-                self.hops,
-                self.guesses,
-                self.whereabouts,
-                self.directives,
-                self.tasks,
-            ):
-                table.rewind(stamp)
-            self._derive_from(stamp)
+        if self._unsettled == math.inf:
+            return
+        for table in (self.entries, self.hops, self.guesses, self.whereabouts, self.directives, self.tasks):
+            table.rewind(self._unsettled)
+        self._derive_from(self._unsettled)
 
     def rebuild(self) -> None:
         with self._store.writing():
@@ -76,20 +66,27 @@ class Beliefs:
             self._derive_from(0.0)
             self._store.put("beliefs_version", VERSION)
 
-    def _is_late(self, fact: Fact) -> bool:
-        """Only actions build on each other. A model's always lag behind, but only a model's build on them."""
-        if not isinstance(fact, Action):
-            return False
-        which = "source = 'model' AND verb != 'instruct'" if fact.source == "model" else "kind = 'text'"
-        return bool(
-            self._store.value(f"SELECT 1 FROM entries WHERE {which} AND stamp > ? LIMIT 1", fact.stamp)
-        )
+    def _upset_by(self, action: Action) -> float:
+        """The stamp from which an action changes what was derived without it. Infinite if it comes last.
+
+        Actions build on each other, and snapshots take their room from the actions up to their stamp.
+        A model's actions always lag behind, but only a model's build on them.
+        """
+        if action.source == "model":
+            sql = "SELECT ?1 FROM entries WHERE source = 'model' AND verb != 'instruct' AND stamp > ?1"
+        else:
+            sql = (
+                "SELECT coalesce((SELECT ?1 FROM entries WHERE kind = 'text' AND stamp > ?1),"
+                " (SELECT min(stamp) FROM entries WHERE kind = 'image' AND stamp >= ?1))"
+            )
+        stamp = self._store.value(f"{sql} LIMIT 1", action.stamp)
+        return math.inf if stamp is None else float(stamp)
 
     def _derive_from(self, stamp: float) -> None:
         for kind in (Action, Declaration, Snapshot):
             for fact_id, fact in self._log.between(kind, stamp):
                 self._derive(fact_id, fact)
-        self._store.put("unsettled", None)
+        self._unsettled = math.inf
 
     def _derive(self, fact_id: int, fact: Fact) -> None:
         if isinstance(fact, Snapshot):

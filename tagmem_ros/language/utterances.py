@@ -1,6 +1,7 @@
 """What people ask of a robot, and tell it, in ordinary English. Anything else means nothing here."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import MAX_NAME, Rule, Task
@@ -42,7 +43,8 @@ class Repeal(Strict):
 Directive = Task | Rule | Amendment | Repeal
 
 
-def directives(text: str, known: Places) -> list[Directive]:
+@lru_cache(maxsize=1)  # the recorder asks about each utterance right after the beliefs
+def directives(text: str, known: Places) -> tuple[Directive, ...]:
     """In the order said."""
     found: list[Directive] = []
     things: list[Phrase] = []
@@ -62,7 +64,7 @@ def directives(text: str, known: Places) -> list[Directive]:
         tasks.sort(key=lambda task: statement.said.find(task.object[:4]))
         change = None if rules else amendment(statement.said, parts, tasks)
         found += [change] if change else [*rules, *(task for task in tasks if task.object)]
-    return found
+    return tuple(found)
 
 
 def _is_rule(group: Group, statement: Statement) -> bool:

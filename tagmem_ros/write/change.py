@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from tagmem_ros.write.images import shrink
+from tagmem_ros.write.images import GLANCE, shrink
 
-SIDE = 320
 CONTRAST = 14  # grey levels
-AREA = 4  # pixels at SIDE, within a 5x5 patch
+AREA = 4  # pixels at GLANCE, within a 5x5 patch
 MAX_GAIN = 1.25  # more than this is a light switched, not auto-exposure
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -18,7 +17,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 class View:
     def __init__(self, pixels: MatLike) -> None:
-        self._small = shrink(pixels, SIDE)
+        self._small = shrink(pixels, GLANCE)
         self._level = float(np.median(self._small[::8, ::8])) + 1
 
     @cached_property

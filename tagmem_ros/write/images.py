@@ -16,6 +16,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.settings import Snapshots
 
 MAX_PIXELS = 50_000_000
+GLANCE = 320  # pixels along the longer side, at which views are compared
 
 _DEPTH = ("16UC1", "16SC1", "32FC1", "64FC1")
 _UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}  # as OpenCV programs mean them
@@ -29,16 +30,22 @@ class DepthError(TagmemError):
 
 @dataclass(frozen=True)
 class Picture:
-    pixels: MatLike  # BGR
+    """Most frames get only a glance, so a large JPEG is decoded in full only when that is asked for."""
+
+    glance: MatLike  # BGR: all the pixels, or at least GLANCE along the longer side
+    size: tuple[int, int]
     jpeg: bytes | None = None  # the camera's own
+
+    @property
+    def pixels(self) -> MatLike:
+        is_reduced = self.glance.shape[1] < self.size[0]
+        return _decompressed(self.jpeg, cv2.IMREAD_COLOR) if self.jpeg and is_reduced else self.glance
 
     def encoded(self, settings: Snapshots) -> tuple[bytes, int, int]:
         """The JPEG to keep, with its width and height."""
-        pixels = self.pixels
-        if max(pixels.shape[:2]) > settings.max_side:
-            pixels = shrink(pixels, settings.max_side)
-        elif self.jpeg:
-            return self.jpeg, pixels.shape[1], pixels.shape[0]
+        if self.jpeg and max(self.size) <= settings.max_side:
+            return self.jpeg, *self.size
+        pixels = shrink(self.pixels, settings.max_side)
         jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, settings.quality])[1].tobytes()
         return jpeg, pixels.shape[1], pixels.shape[0]
 
@@ -52,7 +59,9 @@ def shrink(pixels: MatLike, longest_side: int) -> MatLike:
 def decode(message: Any) -> Picture:
     """An Image or a CompressedImage. Raises TagmemError for depth, damage, or too many pixels."""
     try:
-        return _compressed(message) if hasattr(message, "format") else Picture(_raw(message))
+        if hasattr(message, "format"):
+            return _compressed(message)
+        return Picture(_raw(message), (message.width, message.height))
     except (ImageError, cv2.error, Image.DecompressionBombError) as error:
         raise TagmemError(f"cannot decode the image: {' '.join(str(error).split())}") from None
 
@@ -69,10 +78,16 @@ def _compressed(message: Any) -> Picture:
             f"the {len(payload)} bytes of format {message.format!r} are no JPEG or PNG"
         ) from None
     _check_size(*header.size)
-    pixels = cv2.imdecode(np.frombuffer(payload, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    jpeg = payload if header.format == "JPEG" and "exif" not in header.info else None
+    mode = cv2.IMREAD_REDUCED_COLOR_4 if jpeg and max(header.size) >= 4 * GLANCE else cv2.IMREAD_COLOR
+    return Picture(_decompressed(payload, mode), header.size, jpeg)
+
+
+def _decompressed(payload: bytes, mode: int) -> MatLike:
+    pixels = cv2.imdecode(np.frombuffer(payload, np.uint8), mode | cv2.IMREAD_IGNORE_ORIENTATION)
     if pixels is None:
-        raise TagmemError(f"the {header.format} image is damaged")
-    return Picture(pixels, payload if header.format == "JPEG" and "exif" not in header.info else None)
+        raise TagmemError("the image is damaged")
+    return pixels
 
 
 def _raw(message: Any) -> MatLike:

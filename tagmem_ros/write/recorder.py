@@ -55,10 +55,7 @@ class Recorder:
         self.transforms = Transforms(settings.frames)
         self.skipped: Counter[str] = Counter()
         self.last_problem: dict[str, str] = {}
-
-    def receive(self, topic: str, type_name: str, message: Any, received: float | None) -> None:
-        """Take one message. A malformed one is skipped, counted and logged."""
-        handlers: dict[str, Callable[[str, Any, float | None], None]] = {
+        self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,
             topics.SENTENCE: self._on_sentence,
             topics.IMAGE: self._on_frame,
@@ -66,8 +63,11 @@ class Recorder:
             topics.CAMERA_INFO: self._on_info,
             topics.TF: self._on_tf,
         }
+
+    def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
+        """Take one message. A malformed one is skipped, counted and logged."""
         try:
-            handlers.get(type_name, self._on_pose)(topic, message, received)
+            self._handlers.get(type_name, self._on_pose)(topic, message, received)
         except TagmemError as error:
             self.skip(topic, str(error))
 
@@ -80,10 +80,8 @@ class Recorder:
 
     def action(self, action: Action, received: float | None, frame: str = "") -> int:
         """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
-        stamp = self._stamp(action.stamp, received)
-        update: dict[str, Any] = {"stamp": stamp, "pose": action.pose or self.transforms.base(stamp)}
-        if action.position and frame:
-            update["position"] = self.transforms.in_map(action.position, frame, stamp)
+        action = self._situated(action, received, frame)
+        stamp = action.stamp
         for camera, chooser in self._choosers.items():
             if before := chooser.mark(stamp):
                 self._waiting.append(_Chosen(camera, before, "action"))
@@ -91,10 +89,10 @@ class Recorder:
         self._end_chunk(stamp)
         self._chunker.action(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
-        if (repeated := self._log.id_of(action)) is not None:
+        if (fact_id := self.append(action)) is None:
+            repeated = self._log.id_of(action)
+            assert repeated is not None
             return repeated
-        fact_id = self.append(action.model_copy(update=update))
-        assert fact_id is not None
         is_utterance = canonical(action.verb) == "instruct" and action.text
         if is_utterance and not directives(action.text, self._beliefs.whereabouts.places):
             self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
@@ -137,6 +135,16 @@ class Recorder:
 
     def _stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
         return min(self._clock.stamp(max(stamp, 0.0), received, doubtful=doubtful), MAX_STAMP)
+
+    def _situated(self, action: Action, received: float | None, frame: str) -> Action:
+        """In the memory's time and the map's frame, with the robot's pose."""
+        stamp, position = self._stamp(action.stamp, received), action.position
+        pose = action.pose or self.transforms.base(stamp)
+        if position and frame:
+            position = self.transforms.in_map(position, frame, stamp)
+        if (stamp, pose, position) == (action.stamp, action.pose, action.position):
+            return action
+        return action.model_copy(update={"stamp": stamp, "pose": pose, "position": position})
 
     def _on_event(self, topic: str, event: Any, received: float | None) -> None:
         action = decode.action(event)
@@ -192,7 +200,7 @@ class Recorder:
         if self._choosers[topic].wants(stamp):
             picture = images.decode(image)
             frame_key = f"{topic} {given or stamp:.6f}"
-            frame = Frame(stamp, image.header.frame_id, frame_key, picture, View(picture.pixels))
+            frame = Frame(stamp, image.header.frame_id, frame_key, picture, View(picture.glance))
             reason = self._choosers[topic].look(frame)
             if reason or any(surface.position for surface in self._beliefs.whereabouts.places.surfaces):
                 self._waiting.append(_Chosen(topic, frame, reason))

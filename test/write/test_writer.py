@@ -1,6 +1,6 @@
 from filmed import done, places_of, rover_fixture, seen  # noqa: F401
 
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Entries
 from tagmem_ros.memory import Action
 from tagmem_ros.write import writer
 
@@ -104,7 +104,7 @@ def test_tagging_a_backlog_derives_no_report_again_and_equals_a_reindex(rover, m
         {"done": [done("place", "cup", s, by="person")]} for s in ("desk", "counter", "desk")
     )
     with monkeypatch.context() as patched:
-        patched.setattr(Beliefs, "revisit", None)
+        patched.setattr(Entries, "rewind", None)
         memory = rover.start()
         assert memory.catch_up(30)
     memory.record(Action(stamp=25, verb="pick", object="fork"))  # a late report takes both back

@@ -22,17 +22,7 @@ class Workers:
 
     async def run(self, lane: Lane, work: Callable[[], T]) -> T:
         """The callback that awaits this must be in a reentrant group."""
-        finished = RosFuture(executor=self._node.executor)
-
-        def wake(_: Future[T]) -> None:
-            finished.set_result(None)
-            if executor := self._node.executor:
-                executor.wake()
-
-        running = self._pools[lane].submit(work)
-        running.add_done_callback(wake)
-        await finished
-        return running.result()
+        return await result_of(self._pools[lane].submit(work), self._node)
 
     def start(self, lane: Lane, work: Callable[[], None]) -> None:
         """For work that nobody waits for."""
@@ -41,3 +31,17 @@ class Workers:
     def close(self) -> None:
         for pool in self._pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+async def result_of(running: Future[T], node: Node) -> T:
+    """Await another thread's work in a node's callback, while its executor goes on."""
+    finished = RosFuture(executor=node.executor)
+
+    def wake(_: Future[T]) -> None:
+        finished.set_result(None)
+        if executor := node.executor:
+            executor.wake()
+
+    running.add_done_callback(wake)
+    await finished
+    return running.result()

@@ -1,0 +1,64 @@
+"""The client for `async def` code."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from rclpy.node import Node
+
+from tagmem_ros.ros.client.blocking import MemoryClient
+from tagmem_ros.ros.workers import result_of
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _awaitable(
+    method: Callable[Concatenate[MemoryClient, P], T],
+) -> Callable[Concatenate["AsyncMemoryClient", P], Coroutine[Any, Any, T]]:
+    @wraps(method)
+    async def call(self: "AsyncMemoryClient", /, *arguments: P.args, **options: P.kwargs) -> T:
+        return await self._run(lambda: method(self.blocking, *arguments, **options))
+
+    return call
+
+
+class AsyncMemoryClient:
+    """MemoryClient's calls, to await in your node's `async def` callbacks or under asyncio."""
+
+    def __init__(self, node: Node, memory: str = "tagmem", *, patience: float = 30.0) -> None:
+        self._node = node
+        self.blocking = MemoryClient(node, memory, patience=patience)
+        self._pool = ThreadPoolExecutor(thread_name_prefix="tagmem call")
+
+    find = _awaitable(MemoryClient.find)
+    recall = _awaitable(MemoryClient.recall)
+    record = _awaitable(MemoryClient.record)
+    progress = _awaitable(MemoryClient.progress)
+    declare = _awaitable(MemoryClient.declare)
+    forget = _awaitable(MemoryClient.forget)
+    flush = _awaitable(MemoryClient.flush)
+    ask = _awaitable(MemoryClient.ask)
+
+    def close(self) -> None:
+        self.blocking.close()
+        self._pool.shutdown()
+
+    def __enter__(self) -> "AsyncMemoryClient":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        running = self._pool.submit(work)
+        return await (asyncio.wrap_future(running) if _is_in_asyncio() else result_of(running, self._node))
+
+
+def _is_in_asyncio() -> bool:
+    with suppress(RuntimeError):
+        return asyncio.current_task() is not None
+    return False

@@ -1,0 +1,99 @@
+"""A client's line to the memory: a hidden node, spun on a thread of its own."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.task import Future
+
+from tagmem_ros.action import Ask
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
+
+POLL = 0.1  # seconds between looks at whether ROS is still up
+
+_SERVICES = (Find, Recall, Record, Progress, Declare, Forget, Flush)
+
+
+class Connection:
+    """`call` and `ask` raise TagmemError if the memory is not there, or is too slow."""
+
+    def __init__(self, node: Node, memory: str, patience: float) -> None:
+        self._patience = patience
+        self._node = Node(
+            f"_tagmem_client_{uuid.uuid4().hex[:8]}",
+            context=node.context,
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        self._clients = {
+            kind: self._node.create_client(
+                kind, node.resolve_service_name(f"{memory}/{kind.__name__.lower()}")
+            )
+            for kind in _SERVICES
+        }
+        self._ask_name = node.resolve_service_name(f"{memory}/ask")
+        self._ask = ActionClient(self._node, Ask, self._ask_name)
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._executor.add_node(self._node)
+        self._is_closed = False
+        self._thread = threading.Thread(target=self._spin, name="tagmem client", daemon=True)
+        self._thread.start()
+
+    def call(self, kind: Any, request: Any, timeout: float) -> Any:
+        client, deadline = self._clients[kind], time.monotonic() + timeout + self._patience
+        self._reach(client.srv_name, client.wait_for_service, deadline)
+        future = client.call_async(request)
+        try:
+            return self._reply(client.srv_name, future, deadline)
+        finally:
+            client.remove_pending_request(future)
+
+    def ask(self, goal: Ask.Goal) -> Ask.Result:
+        name, deadline = self._ask_name, time.monotonic() + goal.timeout + self._patience
+        self._reach(name, self._ask.wait_for_server, deadline)
+        handle = self._reply(name, self._ask.send_goal_async(goal), deadline)
+        return self._reply(name, handle.get_result_async(), deadline).result
+
+    def close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self._thread.join()
+            self._executor.shutdown()
+            self._ask.destroy()
+            self._node.destroy_node()
+
+    def _reach(self, name: str, is_there: Callable[[float], bool], deadline: float) -> None:
+        self._wait(is_there, deadline, f"nothing offers {name}; is the memory node running?")
+
+    def _reply(self, name: str, future: Future, deadline: float) -> Any:
+        answered = threading.Event()
+        future.add_done_callback(lambda _: answered.set())
+        self._wait(answered.wait, deadline, f"{name} did not answer in time")
+        return future.result()
+
+    def _wait(self, happens_within: Callable[[float], bool], deadline: float, complaint: str) -> None:
+        while self._is_up:
+            if happens_within(POLL):
+                return
+            if time.monotonic() > deadline:
+                raise TagmemError(complaint)
+        raise TagmemError("the memory client is closed")
+
+    @property
+    def _is_up(self) -> bool:
+        return not self._is_closed and bool(self._node.context.ok())
+
+    def _spin(self) -> None:
+        try:
+            while self._is_up:
+                self._executor.spin_once(POLL)
+        except Exception:
+            if self._is_up:  # else a signal took the context away in the middle of a wait
+                raise

@@ -37,7 +37,7 @@ class Diagnostics:
     def check(self) -> Iterator[DiagnosticStatus]:
         wanted = self._inputs.wanted
         named = {*wanted.cameras, wanted.pose, *self._inputs.unusable, *self._memory.recorder.skipped.copy()}
-        yield from map(self._topic, sorted({*self._inputs.subscriptions, *named} - {""}))
+        yield from map(self._topic, sorted({*self._inputs.types, *named} - {""}))
         yield from (self._snapshots(), self._store(), self._vision(), self._vlm())
 
     def _topic(self, topic: str) -> DiagnosticStatus:

@@ -1,13 +1,14 @@
 """The node's subscriptions. A sensor's type and QoS follow its publisher, whenever that turns up."""
 
 import importlib
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.subscription import Subscription
 
 from tagmem_ros.ros.intake import Intake
+from tagmem_ros.ros.tap import Tap
 from tagmem_ros.settings import Topics
 from tagmem_ros.write import topics
 
@@ -29,16 +30,18 @@ class Inputs:
             pose=wanted.pose and node.resolve_topic_name(wanted.pose),
         )
         self._tf = {node.resolve_topic_name(topic): topic for topic in ("/tf", "/tf_static")}
-        self.subscriptions: dict[str, Subscription] = {}
-        self.types: dict[str, str] = {}
+        self.types: dict[str, str] = {}  # of each topic that is listened to
         self.unusable: dict[str, str] = {}
+        self._taps: dict[str, Tap] = {}
+        # On the executor, so that an action is taken before a question that follows it.
+        self._subscriptions = []
         for name, type_name in _OWN.items():
-            self._subscribe(
-                node.resolve_topic_name(name),
-                type_name,
-                _EVERY_ONE,
-                role=f"{node.get_fully_qualified_name()}{name[1:]}",
+            topic = node.resolve_topic_name(name)
+            put = self._putter(topic, type_name, role=f"{node.get_fully_qualified_name()}{name[1:]}")
+            self._subscriptions.append(
+                node.create_subscription(message_class(type_name), topic, put, _EVERY_ONE)
             )
+            self.types[topic] = type_name
         self.discover()
 
     def discover(self) -> None:
@@ -52,13 +55,15 @@ class Inputs:
             for topic, kind in offered.items()
             if (topic in self._tf if kind == topics.TF else topic.startswith(namespace) or topic in named)
         }
-        for topic, type_name in topics.sensor_topics(ours, self.wanted, self.subscriptions).items():
+        for topic, type_name in topics.sensor_topics(ours, self.wanted, self.types).items():
             publishers = self._node.get_publishers_info_by_topic(topic)
             if publishers and topic not in self.unusable:
                 self._follow(topic, type_name, [publisher.qos_profile for publisher in publishers])
 
     def close(self) -> None:
-        for subscription in self.subscriptions.values():
+        for tap in self._taps.values():
+            tap.close()
+        for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
     def _follow(self, topic: str, type_name: str, offers: list[QoSProfile]) -> None:
@@ -72,24 +77,22 @@ class Inputs:
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
         )
-        if old := self.subscriptions.get(topic):
-            if (old.qos_profile.reliability, old.qos_profile.durability) == (qos.reliability, qos.durability):
+        if old := self._taps.get(topic):
+            if (old.qos.reliability, old.qos.durability) == (qos.reliability, qos.durability):
                 return
-            self._node.destroy_subscription(old)
+            self._taps.pop(topic).close()
         try:
-            self._subscribe(topic, type_name, qos, role=self._tf.get(topic, topic))
-            self._node.get_logger().info(f"listening to {topic} ({type_name})")
+            kind = message_class(type_name)
         except ImportError as error:
             self.unusable[topic] = f"cannot listen to it: {error}"
             self._node.get_logger().warning(f"{topic}: {self.unusable[topic]}")
+            return
+        put = self._putter(topic, type_name, role=self._tf.get(topic, topic))
+        self._taps[topic], self.types[topic] = Tap(self._node, kind, topic, put, qos), type_name
+        self._node.get_logger().info(f"listening to {topic} ({type_name})")
 
-    def _subscribe(self, topic: str, type_name: str, qos: QoSProfile, role: str) -> None:
+    def _putter(self, topic: str, type_name: str, role: str) -> Callable[[Any], None]:
         clock = self._node.get_clock()
-
-        def on_message(message: Any) -> None:
-            self._intake.put(topic, type_name, message, clock.now().nanoseconds / 1e9, role)
-
-        self.subscriptions[topic] = self._node.create_subscription(
-            message_class(type_name), topic, on_message, qos
+        return lambda message: self._intake.put(
+            topic, type_name, message, clock.now().nanoseconds / 1e9, role
         )
-        self.types[topic] = type_name

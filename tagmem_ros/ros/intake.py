@@ -15,6 +15,7 @@ from tagmem_ros.write import topics
 MAX_FRAMES = 16  # waiting, for each camera; more are dropped
 MAX_WAITING = 10_000  # messages, beyond which only actions are taken
 BATCH = 200
+GATHER = 8  # sensor messages for which the thread is woken; fewer wait for its next look
 SYNC_PERIOD = 1.0  # seconds of writes that a power loss can cost
 
 _ACTIONS = (topics.ACTION, topics.SENTENCE)
@@ -40,6 +41,7 @@ class Intake:
         self._arrived, self._handled = threading.Condition(lock), threading.Condition(lock)
         self._waiting: Counter[str] = Counter()
         self._is_closing = False
+        self._waiters = 0
         self.actions_waiting = 0
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
@@ -66,7 +68,8 @@ class Intake:
             self._queue.append(_Arrival(topic, type_name, message, received, role))
             self._waiting[topic] += 1
             self.actions_waiting += type_name in _ACTIONS
-            self._arrived.notify()
+            if self._is_due():
+                self._arrived.notify()
 
     def wait_for(self, counts: Mapping[str, int], timeout: float) -> bool:
         """Until what has arrived is handled, and at least these many messages on each topic."""
@@ -76,7 +79,10 @@ class Intake:
             def is_reached() -> bool:
                 return all(self.counts[topic] >= goal for topic, goal in goals.items())
 
+            self._waiters += 1
+            self._arrived.notify()
             self._handled.wait_for(lambda: is_reached() or self._is_closing, timeout)
+            self._waiters -= 1
             return is_reached()
 
     def close(self) -> None:
@@ -88,11 +94,15 @@ class Intake:
         with self._handled:
             self._handled.notify_all()
 
+    def _is_due(self) -> bool:
+        enough = 1 if self._waiters or self.actions_waiting else GATHER
+        return len(self._queue) >= enough or self._is_closing
+
     def _run(self) -> None:
         synced = busy = time.monotonic()
         while self._queue or not self._is_closing:
             with self._arrived:
-                self._arrived.wait_for(lambda: self._queue or self._is_closing, SYNC_PERIOD / 2)
+                self._arrived.wait_for(self._is_due, SYNC_PERIOD / 2)
                 batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
             busy = time.monotonic() if batch else busy
             self._write(batch, idle=time.monotonic() - busy)

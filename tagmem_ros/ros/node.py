@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import rclpy
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
@@ -20,7 +19,7 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.ros.ask import AskServer
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
-from tagmem_ros.ros.process import forward_logs, run_process
+from tagmem_ros.ros.process import forward_logs, run_process, spin
 from tagmem_ros.ros.session import Session
 from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
 
@@ -149,7 +148,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
 def _spin() -> None:
     node = MemoryNode()
     try:
-        rclpy.spin(node)
+        spin(node)
     finally:
         # Ctrl-C reaches a launched node twice; the second must not cut the last writes short.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -92,7 +92,7 @@ class Session:
         counts = dict(zip(map(self._topic, request.topics), request.counts, strict=True))
         timeout = min(request.timeout, 86400.0) if request.timeout > 0 else FLUSH_TIMEOUT
         problem = await self.workers.run("wait", lambda: self._flush(counts, request.level, timeout))
-        topics = sorted(self.inputs.subscriptions)
+        topics = sorted(self.inputs.types)
         return Flush.Response(
             success=not problem,
             message=problem,
@@ -131,7 +131,7 @@ class Session:
     def _topic(self, name: str) -> str:
         """ "actions" is as good as "~/actions" or the full name."""
         stem = name.removeprefix("~/")
-        known = [topic for topic in self.inputs.subscriptions if topic == name or topic.endswith(f"/{stem}")]
+        known = [topic for topic in self.inputs.types if topic == name or topic.endswith(f"/{stem}")]
         return known[0] if known else f"/{name.lstrip('/')}"
 
     async def see_recent_actions(self) -> None:

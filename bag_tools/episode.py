@@ -13,10 +13,9 @@ from bag_tools.messages import ACTIONS_TOPIC, Message, Recording
 from bag_tools.parts import VIDEOS, Parts
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.files import load_yaml
 from tagmem_ros.language.names import name_key
 from tagmem_ros.memory import Memory
-from tagmem_ros.settings import Topics
+from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, topics
 from tagmem_ros.write.clock import FAR, Repeats
 
@@ -70,6 +69,10 @@ class Episode:
     def cameras(self) -> list[str]:
         return [topic for topic, kind in self.topics.items() if kind in topics.IMAGES]
 
+    def open_memory(self, settings: Settings, db: Path | None = None) -> Memory:
+        """One that listens to this episode's topics, and knows its places unless the settings name others."""
+        return Memory(db, settings.model_copy(update={"topics": self.wanted}), places=self.places)
+
     def messages(self, *, actions_only: bool = False) -> Iterator[Message]:
         """In order of time, and the same for every reader at any speed.
 
@@ -116,7 +119,7 @@ def _absolute(topic: str) -> str:
 
 def _places(path: Path, description: Description) -> Places | None:
     """The places file, with the names that only episode.yaml lists."""
-    places = load_yaml(path / "places.yaml", Places) if (path / "places.yaml").is_file() else Places()
+    places = Places.load(path / "places.yaml") if (path / "places.yaml").is_file() else Places()
     rooms = tuple(Room(name=name) for name in description.rooms if not places.is_room(name))
     listed = {name_key(surface.name) for surface in places.surfaces}
     surfaces = tuple(Surface(name=name) for name in description.surfaces if name_key(name) not in listed)

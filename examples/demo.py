@@ -2,22 +2,18 @@
 
 import argparse
 import io
-import os
 import shutil
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-import rclpy
 from PIL import Image, ImageDraw
-from rclpy.node import Node
 from tagmem_ros.msg import ActionEvent, Match
 from tqdm import tqdm
 
 import bag_tools
+from bag_tools.private_ros import Process, child, own_node
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.models import hub
 from tagmem_ros.ros.client import MemoryClient
@@ -47,10 +43,11 @@ def main() -> None:
     settings = {"db": store, "places": SAMPLE / "places.yaml", "use_sim_time": "true"}
     settings |= without_missing_models() | dict(pair.partition("=")[::2] for pair in arguments.set)
 
-    # On this machine alone, and apart from any robot on it.
-    os.environ |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(20 + os.getpid() % 80)}
-    rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
-    with started("tagmem_ros.ros.node", settings) as node, MemoryClient(Node("demo")) as memory:
+    with (
+        own_node("demo") as planner,
+        started("tagmem_ros.ros.node", settings) as node,
+        MemoryClient(planner) as memory,
+    ):
         print("Replaying a robot's camera, poses and actions in a simulated house...", flush=True)
         with started("bag_tools.replay", {"bag": SAMPLE}) as replay:
             while replay.poll() is None and node.poll() is None:
@@ -77,16 +74,10 @@ def without_missing_models() -> dict[str, str]:
     return {}
 
 
-@contextmanager
-def started(module: str, parameters: dict[str, object]) -> Iterator[subprocess.Popen[bytes]]:
-    """A node in a process of its own, as `ros2 run` would start it."""
-    command = [sys.executable, "-m", module, "--ros-args", "--log-level", "warn"]
-    command += [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
-    with subprocess.Popen(command) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+def started(module: str, parameters: dict[str, object]) -> AbstractContextManager[Process]:
+    """A node in a process of its own, as `ros2 run` would start it, but apart from any robot."""
+    words = [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
+    return child(module, "--ros-args", "--log-level", "warn", *words)
 
 
 def wait_for_index(memory: MemoryClient) -> None:

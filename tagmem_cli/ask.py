@@ -4,10 +4,19 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
-from tagmem_cli.common import Arguments, Commands, Parser, add_command, read_memory, show, stamp
+from tagmem_cli.common import (
+    Arguments,
+    Commands,
+    Parser,
+    add_command,
+    add_span_options,
+    fields_of,
+    read_memory,
+    show,
+)
 from tagmem_ros.language.queries import When
 from tagmem_ros.read import plain_data
-from tagmem_ros.read.answers import Effort, Match
+from tagmem_ros.read.answers import Effort, FindRequest, Match, RecallRequest
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,10 +34,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--tag", action="append", default=[], dest="tags", help="a name, or as in room=kitchen"
     )
-    parser.add_argument(
-        "--since", type=stamp, default=0, metavar="TIME", help="a stamp, or as in 2026-03-01T14:00"
-    )
-    parser.add_argument("--until", type=stamp, default=0, metavar="TIME")
+    add_span_options(parser)
     parser.add_argument("--max-texts", type=int, default=0, metavar="N")
     parser.add_argument("--max-images", type=int, default=0, metavar="N")
     _add_image_options(parser)
@@ -43,9 +49,8 @@ def add_commands(commands: Commands) -> None:
 
 def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
-    names = ("when", "effort", "timeout", "max_results", "max_age", "omit_images")
     with read_memory(arguments) as memory:
-        answer = memory.find(arguments.query, **{name: getattr(arguments, name) for name in names})
+        answer = memory.find(**fields_of(arguments, FindRequest))
     lines = [f"{answer.status}: {answer.message}"]
     lines += [f"  {_describe(match)}" for match in answer.matches]
     lines += [f"  or {_describe(match)}" for match in answer.alternatives]
@@ -56,9 +61,8 @@ def find(arguments: Arguments) -> None:
 
 def recall(arguments: Arguments) -> None:
     """Print the entries, timelines and pictures that bear on a query."""
-    names = ("tags", "since", "until", "max_texts", "max_images", "omit_images")
     with read_memory(arguments) as memory:
-        recalled = memory.recall(arguments.query, **{name: getattr(arguments, name) for name in names})
+        recalled = memory.recall(**fields_of(arguments, RecallRequest))
     _save(arguments.images, ((picture.entry.id, picture.jpeg) for picture in recalled.images))
     show(arguments, plain_data.recollection(recalled), recalled.text)
 

@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from pydantic import BaseModel
+
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings
@@ -36,6 +38,17 @@ def add_command(
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser
+
+
+def add_span_options(parser: Parser) -> None:
+    forms = "a stamp, or as in 2026-03-01T14:00"
+    for option in ("--since", "--until"):
+        parser.add_argument(option, type=stamp, default=0, metavar="TIME", help=forms)
+
+
+def fields_of(arguments: Arguments, request: type[BaseModel]) -> dict[str, Any]:
+    """A request's fields, for a command that has an option for each."""
+    return {name: getattr(arguments, name) for name in request.model_fields}
 
 
 def settings_of(arguments: Arguments) -> Settings:

@@ -13,15 +13,17 @@ from tagmem_cli.common import (
     Arguments,
     Commands,
     add_command,
+    add_span_options,
     change_memory,
+    fields_of,
     read_memory,
     settings_of,
     show,
-    stamp,
 )
 from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
 from tagmem_ros.models.hub import fetch_models
+from tagmem_ros.write.forget import ForgetRequest
 
 
 def add_commands(commands: Commands) -> None:
@@ -33,10 +35,7 @@ def add_commands(commands: Commands) -> None:
     add_command(commands, reindex)
 
     parser = add_command(commands, forget)
-    parser.add_argument(
-        "--since", type=stamp, default=0, metavar="TIME", help="a stamp, or as in 2026-03-01T14:00"
-    )
-    parser.add_argument("--until", type=stamp, default=0, metavar="TIME")
+    add_span_options(parser)
     parser.add_argument("--room", default="")
     parser.add_argument("--object", default="")
     parser.add_argument("--dry-run", action="store_true", help="only count what would be removed")
@@ -50,12 +49,7 @@ def ingest(arguments: Arguments) -> None:
     """Add a bag, a video or an episode folder to a memory."""
     given = {"topics.cameras": arguments.camera, "places": arguments.places}
     settings = settings_of(arguments).updated({key: value for key, value in given.items() if value})
-    with (
-        open_episode(arguments.source, settings.topics) as episode,
-        Memory(settings=settings.model_copy(update={"topics": episode.wanted})) as memory,
-    ):
-        if episode.places and not settings.places:
-            memory.set_places(episode.places)
+    with open_episode(arguments.source, settings.topics) as episode, episode.open_memory(settings) as memory:
         print(f"Reading {', '.join(episode.topics)}", file=sys.stderr)
         with _bar("reading", round(episode.duration), "s") as reach:
             feed(memory, episode.messages(), lambda reached: reach(round(reached - episode.start)))
@@ -80,9 +74,8 @@ def reindex(arguments: Arguments) -> None:
 
 def forget(arguments: Arguments) -> None:
     """Remove for good what meets all the conditions given."""
-    conditions = {name: getattr(arguments, name) for name in ("since", "until", "room", "object", "dry_run")}
     with (read_memory if arguments.dry_run else change_memory)(arguments) as memory:
-        gone = memory.forget(**conditions)
+        gone = memory.forget(**fields_of(arguments, ForgetRequest))
     verb = "Would forget" if arguments.dry_run else "Forgot"
     show(arguments, gone._asdict(), f"{verb} {gone.entries} entries, {gone.snapshots} of them snapshots.")
 

@@ -12,7 +12,6 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Action, Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
-from tagmem_ros.files import load_yaml
 from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.models.vlm import VisionLanguageModel
 from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
@@ -48,13 +47,15 @@ class Memory:
         readonly: bool = False,
         create: bool = True,
         clock: Callable[[], float] | None = None,
+        places: Places | None = None,
     ) -> None:
         """Open or make the store in the folder `db`. A `readonly` memory can be opened beside a writer.
 
         `clock` is a live robot's. Without one, the present is the newest fact.
+        `places` stand in if the settings name no places file.
         """
         self.settings = settings = settings or Settings()
-        places = load_yaml(Path(settings.places).expanduser(), Places) if settings.places else None
+        places = Places.load(Path(settings.places).expanduser()) if settings.places else places
         self.store = Store(Path(db or settings.db).expanduser(), readonly=readonly, create=create)
         self._depth = 0
         self._is_closed = False

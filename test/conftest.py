@@ -69,6 +69,15 @@ def shared_robot(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def client(robot):
+    """For files whose `robot` is the shared one, with a memory started."""
+    from tagmem_ros.ros.client import MemoryClient
+
+    with MemoryClient(robot.node) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
 

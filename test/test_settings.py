@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -49,3 +50,9 @@ def test_overrides_win_and_places_are_found_beside_the_file(tmp_path):
 
 def test_the_example_loads():
     assert Settings.load(ROOT / "config" / "memory.yaml").topics.cameras == ("/camera/color/image_raw",)
+
+
+def test_an_empty_places_file_is_accepted_with_a_warning(tmp_path, plain_settings, caplog):
+    (tmp_path / "places.yaml").write_text("\r\n")
+    with Memory(tmp_path / "db", plain_settings.updated({"places": str(tmp_path / "places.yaml")})):
+        assert "places.yaml names no rooms or surfaces" in caplog.text

@@ -48,7 +48,7 @@ class Album:
             logger.warning("some cards have no pictures: %s", error)
         return found
 
-    def _thumbnail(self, picture: images.Picture) -> Thumbnail:
+    def _thumbnail(self, picture: images.Decoded) -> Thumbnail:
         webp = io.BytesIO()
         small = cv2.cvtColor(images.shrink(picture.pixels, SIDE), cv2.COLOR_BGR2RGB)
         Image.fromarray(small).save(webp, "WEBP", quality=QUALITY)

@@ -26,7 +26,7 @@ def day(bench: Bench) -> Figures:
     loop = Loop()
     rounds = math.ceil(bench.size(24 * HOUR) / loop.seconds)
     first_hour = math.ceil(bench.size(HOUR) / loop.seconds)
-    with scratch(bench.work) as folder, loop.open(folder, PLAIN) as memory:
+    with scratch(bench.work) as folder, loop.episode.open_memory(PLAIN, folder) as memory:
         for number in range(1, rounds + 1):
             feed(memory, loop.round(number))
             memory.find("mug")

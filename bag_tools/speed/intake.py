@@ -22,9 +22,7 @@ def ingest(bench: Bench) -> Figures:
         pack(SAMPLE, folder / "bag")
         start = time.perf_counter()
         with open_episode(folder / "bag") as episode:
-            with Memory(folder / "memory", PLAIN.model_copy(update={"topics": episode.wanted})) as memory:
-                if episode.places:
-                    memory.set_places(episode.places)
+            with episode.open_memory(PLAIN, folder / "memory") as memory:
                 feed(memory, episode.messages())
                 memory.flush()
             yield Figure("bag", episode.duration / (time.perf_counter() - start), "times real time")
@@ -35,8 +33,7 @@ def ingest(bench: Bench) -> Figures:
 def _actions_a_second(bench: Bench, count: int) -> float:
     stamped = [(nanoseconds(action.stamp), action) for action in Chores().take(count)]
     events = [Message(ACTIONS_TOPIC, topics.ACTION, at, action_event(at, action)) for at, action in stamped]
-    with scratch(bench.work) as folder, Memory(folder, PLAIN) as memory:
-        memory.set_places(HOUSE)
+    with scratch(bench.work) as folder, Memory(folder, PLAIN, places=HOUSE) as memory:
         start = time.perf_counter()
         feed(memory, events)
         memory.flush()

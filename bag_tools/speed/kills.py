@@ -70,14 +70,15 @@ def _do(step: str, loop: Loop, memory: Memory, reached: Callable[[float], None] 
 
 
 def rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
-    with loop.open(folder / "warm", settings) as memory:  # fills the cache: indexing is then writing
+    # This fills the cache of vectors, after which indexing is only writing.
+    with loop.episode.open_memory(settings, folder / "warm") as memory:
         _do("ingest", loop, memory)
         _do("index", loop, memory)
     store = folder / "peace"
-    loop.open(store, settings).close()
+    loop.episode.open_memory(settings, store).close()
     for name in STEPS:
         start = shutil.copytree(store, folder / name)
-        with loop.open(store, settings) as memory:
+        with loop.episode.open_memory(settings, store) as memory:
             before, began = contents(memory), time.perf_counter()
             _do(name, loop, memory)
             seconds, after = time.perf_counter() - began, contents(memory)
@@ -94,7 +95,7 @@ def suffer(step: Step, loop: Loop, settings: Settings, work: Path, moments: rand
             if reached is None:
                 continue
             try:
-                with loop.open(folder, settings) as memory:
+                with loop.episode.open_memory(settings, folder) as memory:
                     found = list(faults_left(memory, step, reached))
                     _do(step.name, loop, memory)
                     return [*found, *_faults_after_redoing(contents(memory), step.after)]
@@ -121,7 +122,7 @@ def _kill(step: str, loop: Loop, settings: Settings, folder: Path, delay: float)
 
 
 def _victim(step: str, loop: Loop, settings: Settings, folder: Path, mouth: Connection) -> None:
-    with loop.open(folder, settings) as memory:
+    with loop.episode.open_memory(settings, folder) as memory:
         mouth.send(0.0)
         _do(step, loop, memory, mouth.send)
         mouth.send(None)

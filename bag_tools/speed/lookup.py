@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, timed
 from bag_tools.speed.stores import PLAIN, Filled, filled, scratch
 from tagmem_ros.beliefs.entries import Entry
@@ -72,28 +70,10 @@ def _compare(memory: Memory, rival: _Rival, store: Filled) -> Iterator[tuple[str
 
 @contextmanager
 def _rival(memory: Memory, folder: Path) -> Iterator[_Rival]:
-    from emem import SpatioTemporalMemory
-    from emem.config import SpatioTemporalMemoryConfig
-    from emem.embeddings import CallableEmbeddingProvider
+    from bag_tools.strategies.emem import open_emem  # it needs an extra
 
-    from bag_tools.strategies.emem import RECENCY_WEIGHT
-
-    entries = sorted(memory.beliefs.entries.latest("text", 0.0, float("inf"), memory.log.count(Action)))
-    encoder = TextEncoder(PLAIN.vision.text_model)
-    vector = cache(encoder.vector)  # entries repeat; each query is new to it
-    config = SpatioTemporalMemoryConfig(
-        db_path=str(folder / "emem.db"),
-        hnsw_path=str(folder / "emem.hnsw"),
-        embedding_dim=len(vector("")),
-        hnsw_max_elements=len(entries) + 1,
-        flush_batch_size=1,
-        recency_weight=RECENCY_WEIGHT,
-    )
-    provider = CallableEmbeddingProvider(
-        lambda texts: np.stack(list(map(vector, texts))), config.embedding_dim
-    )
-    emem = SpatioTemporalMemory(
-        config=config, embedding_provider=provider, get_current_time=lambda: entries[-1].stamp
-    )
+    entries = memory.beliefs.entries.every("text")
+    vector = cache(TextEncoder(PLAIN.vision.text_model).vector)  # entries repeat; each query is new to it
+    emem = open_emem(folder, vector, lambda: entries[-1].stamp, hnsw_max_elements=len(entries) + 1)
     with closing(emem):
         yield _Rival(memory, emem, entries)

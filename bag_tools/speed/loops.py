@@ -2,29 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from bag_tools.episode import open_episode
 from bag_tools.messages import Message, nanoseconds, stamp
 from bag_tools.speed.scenery import SAMPLE
-from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.write import topics
 
 
 class Loop:
     def __init__(self) -> None:
-        with open_episode(SAMPLE) as episode:
-            self._messages = list(episode.messages())
-            self._places, self._wanted = episode.places, episode.wanted
+        with open_episode(SAMPLE) as self.episode:
+            self._messages = list(self.episode.messages())
         self.seconds = self._messages[-1].seconds - self._messages[0].seconds + 1
-
-    def open(self, folder: Path, settings: Settings) -> Memory:
-        """A memory that listens to the episode's topics and knows its places."""
-        memory = Memory(folder, settings.model_copy(update={"topics": self._wanted}))
-        if self._places:
-            memory.set_places(self._places)
-        return memory
 
     def round(self, number: int) -> Iterator[Message]:
         for message in self._messages:

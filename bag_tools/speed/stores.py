@@ -32,8 +32,7 @@ def filled(work: Path, entries: int) -> Filled:
     if not truth.exists():
         shutil.rmtree(folder, ignore_errors=True)
         chores = Chores()
-        with Memory(folder, PLAIN) as memory:
-            memory.set_places(HOUSE)
+        with Memory(folder, PLAIN, places=HOUSE) as memory:
             _fill(memory, chores, entries)
         truth.write_text(json.dumps({name: (at.room, at.name) for name, at in chores.truth.items()}))
     return Filled(folder, {name: Place(*place) for name, place in json.loads(truth.read_text()).items()})

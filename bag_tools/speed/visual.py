@@ -38,7 +38,7 @@ PHRASES = (
 def visual(bench: Bench) -> Figures:
     """Search by a phrase that is already encoded, and how much of exact search's top 8 it reaches."""
     settings, loop = Settings().updated({"vision.cache": str(bench.work / "vectors")}), Loop()
-    with scratch(bench.work) as folder, loop.open(folder, settings) as memory:
+    with scratch(bench.work) as folder, loop.episode.open_memory(settings, folder) as memory:
         feed(memory, loop.round(0))
         memory.flush()
         memory.catch_up()

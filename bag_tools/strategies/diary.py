@@ -12,8 +12,6 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.write.topics import IMAGES
 
-_ALL = (0.0, float("inf"), -1)
-
 
 class Diarist(Strategy):
     """It borrows the memory's recorder and synonyms, but none of its answers.
@@ -25,11 +23,8 @@ class Diarist(Strategy):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._diary = Memory(
-            setup.folder, setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
-        )
-        if setup.places:
-            self._diary.set_places(setup.places)
+        settings = setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
+        self._diary = Memory(setup.folder, settings, places=setup.places)
         self.lexicon = Lexicon(setup.settings)
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
@@ -43,7 +38,7 @@ class Diarist(Strategy):
         feed(self._diary, (message for message in messages if self.has_camera or message.type not in IMAGES))
         self._diary.flush()
         entries = self._diary.beliefs.entries
-        self.lines, self.views = entries.earliest("text", *_ALL), entries.earliest("image", *_ALL)
+        self.lines, self.views = entries.every("text"), entries.every("image")
 
     def jpeg(self, view: Entry) -> bytes:
         return self.log.image(view.id) or b""

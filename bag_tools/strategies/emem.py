@@ -1,6 +1,8 @@
 """eMEM, from PyPI: sentences with positions, searched by meaning and weighted by recency."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from emem import SpatioTemporalMemory
@@ -13,11 +15,30 @@ from bag_tools.strategies.last_mention import LastMention
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.language.queries import Item, When
+from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.models.text_encoder import TextEncoder
 
 # Tuned on the development houses.
 RECENCY_WEIGHT = 3.0  # of cosine distance, for each hour of age
 NEAR = 0.5  # the cosine from which a line that does not name the object is taken for it
+
+
+def open_emem(
+    folder: Path, vector: Callable[[str], Vectors], now: Callable[[], float], **options: int
+) -> Any:
+    """An empty eMEM that indexes each entry as it is added. The options are those of its config."""
+    config = SpatioTemporalMemoryConfig(
+        db_path=str(folder / "emem.db"),
+        hnsw_path=str(folder / "emem.hnsw"),
+        embedding_dim=len(vector("")),
+        flush_batch_size=1,
+        recency_weight=RECENCY_WEIGHT,
+        **options,
+    )
+    encoder = CallableEmbeddingProvider(
+        lambda texts: np.stack(list(map(vector, texts))), config.embedding_dim
+    )
+    return SpatioTemporalMemory(config=config, embedding_provider=encoder, get_current_time=now)
 
 
 class Emem(LastMention):
@@ -29,19 +50,7 @@ class Emem(LastMention):
     def __init__(self, setup: Setup) -> None:
         self._vector = TextEncoder(setup.settings.vision.text_model).vector
         super().__init__(setup)
-        config = SpatioTemporalMemoryConfig(
-            db_path=str(setup.folder / "emem.db"),
-            hnsw_path=str(setup.folder / "emem.hnsw"),
-            embedding_dim=len(self._vector("")),
-            flush_batch_size=1,
-            recency_weight=RECENCY_WEIGHT,
-        )
-        encoder = CallableEmbeddingProvider(
-            lambda texts: np.stack(list(map(self._vector, texts))), config.embedding_dim
-        )
-        self._emem = SpatioTemporalMemory(
-            config=config, embedding_provider=encoder, get_current_time=self._now
-        )
+        self._emem = open_emem(setup.folder, self._vector, self._now)
         self._added: dict[str, Entry] = {}
 
     def watch(self, messages: Iterable[Message]) -> None:
@@ -50,9 +59,8 @@ class Emem(LastMention):
             action = self.log.get(Action, line.id)
             pose = (action and action.pose) or Pose(x=0, y=0)
             layer = "heard" if line.verb == "instruct" else "done"
-            self._added[self._emem.add(line.text, pose.x, pose.y, timestamp=line.stamp, layer_name=layer)] = (
-                line
-            )
+            added = self._emem.add(line.text, pose.x, pose.y, timestamp=line.stamp, layer_name=layer)
+            self._added[added] = line
 
     def close(self) -> None:
         self._emem.close()

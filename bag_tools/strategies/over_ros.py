@@ -47,7 +47,7 @@ class TagmemOverRos(Tagmem):
     def _node_settings(self) -> Settings:
         cameras = [topic for topic, kind in self.setup.topics.items() if kind in IMAGES]
         settings = self.setup.settings.updated({"topics.cameras": cameras})
-        if not self.setup.places:
+        if settings.places or not self.setup.places:
             return settings
         places = self.setup.folder / "places.yaml"
         places.write_text(yaml.safe_dump(self.setup.places.model_dump(mode="json")))

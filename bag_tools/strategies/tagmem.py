@@ -12,8 +12,6 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.models.provider import UnavailableError
 from tagmem_ros.read.answers import Match
 
-_ALL = (0.0, float("inf"), -1)
-
 
 class Tagmem(Strategy):
     def __init__(self, setup: Setup) -> None:
@@ -21,10 +19,7 @@ class Tagmem(Strategy):
         self.memory = self._open()
 
     def _open(self) -> Memory:
-        memory = Memory(self.setup.folder, self.setup.settings)
-        if self.setup.places:
-            memory.set_places(self.setup.places)
-        return memory
+        return Memory(self.setup.folder, self.setup.settings, places=self.setup.places)
 
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self.memory, messages)
@@ -45,9 +40,9 @@ class Tagmem(Strategy):
 
     def stored(self) -> Material:
         entries, hops = self.memory.beliefs.entries, self.memory.beliefs.hops
-        lines = [entry.text for entry in entries.latest("text", *_ALL)]
+        lines = [entry.text for entry in entries.every("text")]
         lines += [_line(hop) for track in hops.everything(-1) for hop in hops.history(track.track, -1)]
-        return Material(tuple(lines), tuple(view.stamp for view in entries.latest("image", *_ALL)))
+        return Material(tuple(lines), tuple(view.stamp for view in entries.every("image")))
 
     def retrieve(self, query: str, *, resume: bool) -> Material:
         briefing = self.memory.brief(query)

@@ -54,6 +54,10 @@ def tag(facet: Facet, name: str) -> str:
     return f"{facet}={verb_key(name) if facet == 'act' else name_key(name)}"
 
 
+def in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
+
+
 def text_entry(fact_id: int, deeds: Sequence[Action]) -> Entry:
     last = deeds[-1]
     objects = tuple(dict.fromkeys(deed.object for deed in deeds if deed.object and deed.verb != "navigate"))
@@ -137,6 +141,10 @@ class Entries:
     def earliest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
         rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id LIMIT ?"
         return self._select(rest, kind, since, until, limit)
+
+    def every(self, kind: Kind) -> list[Entry]:
+        """Oldest first."""
+        return self.earliest(kind, 0.0, float("inf"), limit=-1)
 
     def places(self, limit: int, *, by_model: bool) -> list[Place]:
         """Where things were done or seen, by a model's word or else by the robot's."""

@@ -1,15 +1,17 @@
 """The rooms and surfaces of a map, as the places file gives them."""
 
+import logging
 import math
 from collections.abc import Mapping
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 from shapely import Point, Polygon
 
 from tagmem_ros.facts.records import Fact, Name, Pose
-from tagmem_ros.files import Strict
+from tagmem_ros.files import Strict, load_yaml
 from tagmem_ros.language.names import name_key
 
 REACH = 1.2  # metres from the base to the edge of a surface that it works at
@@ -17,6 +19,8 @@ DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls 
 TYPICAL_SIZE = (0.6, 0.6)
 
 XY = tuple[float, float]
+
+logger = logging.getLogger(__name__)
 
 
 class Room(Strict):
@@ -77,6 +81,14 @@ class Places(Fact):
                     f"the surface {surface.name!r} is in {surface.room!r}, which is not under rooms"
                 )
         return self
+
+    @classmethod
+    def load(cls, file: Path) -> "Places":
+        """Raises TagmemError for a bad file. An empty one is how a map starts, and gets a warning."""
+        places = load_yaml(file, cls)
+        if not (places.rooms or places.surfaces):
+            logger.warning("%s names no rooms or surfaces yet", file)
+        return places
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> "Places":
         """Made anew, or the copy would keep the look-up tables of this one."""

@@ -3,58 +3,32 @@
 There is no tagger: the small closed classes of English mark the edges, and what lies between is a name.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from text_to_num import alpha2digit
-
 from tagmem_ros.language import verbs
-from tagmem_ros.language.lexicon import ATTRIBUTES, word_set
-from tagmem_ros.language.names import is_plural, words
+from tagmem_ros.language.grammar import (
+    ALSO_NOUNS,
+    BELONGING,
+    DETERMINERS,
+    DIRECTIONS,
+    EVERY,
+    FUNCTION_WORDS,
+    NEGATIONS,
+    NUMBERS,
+    PRONOUNS,
+    RELATIONS,
+    SIDES,
+    SUBJECTS,
+    VERBS,
+    WHEREABOUTS,
+)
+from tagmem_ros.language.lexicon import ATTRIBUTES
+from tagmem_ros.language.names import is_plural
+from tagmem_ros.language.tokens import tokens
 
 IsName = Callable[[str], bool]
 
-_RELATIONS = {
-    word: relation
-    for relation, prepositions in {
-        "from": "from off out",
-        "on": "on onto upon atop at",
-        "in": "in into inside within",
-        "to": "to toward towards",
-        "with": "with containing holding",
-        "near": "near beside by next behind under underneath below above between against around "
-        "beneath closest",
-        "for": "for about through during without than like until except as",
-    }.items()
-    for word in prepositions.split()
-}
-_DETERMINERS = word_set("the a an my your our his her their its this that these those some any another")
-_EVERY = word_set("all every each both")
-_PRONOUNS = word_set("it them they one ones")
-_SUBJECTS = word_set("i you we he she someone somebody anyone people robot")
-_NEGATIONS = word_set("not never cannot unable failed fail no longer without")
-_FUNCTION_WORDS = word_set(
-    "am is are was were be been being do does did have has had will would shall should could may might must "
-    "where wheres what which who when how why there here me us him myself please kindly thanks thank hey hi "
-    "hello ok okay oh um uh so well now just also too again still already ever currently presently right "
-    "earlier later before after previously originally initially recently today yesterday ago usually "
-    "normally always actually really exactly quickly carefully gently successfully up down back away over "
-    "along if whether while since because but or else anymore know remember recall think "
-    "let lets able to more instead only very sitting lying laying resting standing hanging located "
-    "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
-)
-_VERBS = word_set(
-    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
-    "pass open close turn restore clear tidy belong belongs check "
-    "keep live lives help start started begin began end ended try tried trying use touch touched handled"
-)
-_SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")
-_WHEREABOUTS = word_set("location place position spot home")
-_ALSO_NOUNS = word_set("set tap head stack hand end spot store")
-_DIRECTIONS = word_set("up down on off")
-_NUMBERS = {"once": 1, "twice": 2, "thrice": 3, "single": 1, "couple": 2, "dozen": 12}
-_ORDINALS = {"1st": "first", "2nd": "second", "3rd": "third"}
 _LONGEST_NAME = 5
 
 
@@ -72,7 +46,7 @@ class Phrase:
 
     @property
     def is_pronoun(self) -> bool:
-        return self.text in _PRONOUNS
+        return self.text in PRONOUNS
 
     @property
     def is_plural(self) -> bool:
@@ -90,20 +64,6 @@ class Clause:
 
     def related(self, *relations: str) -> list[Phrase]:
         return [phrase for phrase in self.phrases if phrase.relation in relations]
-
-
-def tokens(text: str) -> list[str]:
-    """Lower-case words and punctuation, with numbers as digits and contractions spelt out."""
-    text = re.sub(r"(?i)\bcan[\u2019']?t\b", "cannot", text)
-    text = re.sub(
-        r"(?i)(n[\u2019']t|(?<=\bdo)nt|(?<=did)nt|(?<=\bis)nt|(?<=was)nt|(?<=ould)nt)\b", " not", text
-    )
-    text = re.sub(r"(?i)[\u2019'](s|d|ll|ve|re|m)\b", "", text)
-    text = re.sub(r"(?i)\bhalf a dozen\b", "6", text)
-    pieces = re.findall(r"[,.;:?!\n]|[^,.;:?!\n]+", text)
-    spaced = " ".join(" ".join(words(piece)) or piece.replace("\n", ",").strip()[:1] for piece in pieces)
-    found = re.findall(r"\w+|[,.;:?!]", alpha2digit(spaced, "en", threshold=0))
-    return [_ORDINALS.get(token, token) for token in found]
 
 
 def clauses(text: str, is_name: IsName = lambda _: False) -> list[Clause]:
@@ -141,7 +101,7 @@ class _Scanner:
     def _known_name_at(self, index: int) -> int:
         for length in range(min(_LONGEST_NAME, len(self._tokens) - index), 1, -1):
             span = self._tokens[index : index + length]
-            if span[0] not in _DETERMINERS and all(map(str.isalnum, span)) and self._is_name(" ".join(span)):
+            if span[0] not in DETERMINERS and all(map(str.isalnum, span)) and self._is_name(" ".join(span)):
                 return length
         return 0
 
@@ -159,17 +119,17 @@ class _Scanner:
         elif word in ("times", "time") and phrase.count is not None and not phrase.words:
             self._read_times(phrase.count)
         elif word in ("once", "twice", "thrice"):
-            self._read_times(_NUMBERS[word])
-        elif (word.isdecimal() and len(word) < 7) or word in _NUMBERS:
+            self._read_times(NUMBERS[word])
+        elif (word.isdecimal() and len(word) < 7) or word in NUMBERS:
             self._read_number(word, following)
-        elif word in _DETERMINERS or word in _EVERY:
+        elif word in DETERMINERS or word in EVERY:
             self._read_determiner(word, following)
-        elif word in _DIRECTIONS and expected_noun and not self._is_closed(following):
+        elif word in DIRECTIONS and expected_noun and not self._is_closed(following):
             phrase.words.append(word)  # "the up button"
         elif word == "like" and clause.subject and not clause.verb:
             self._read_verb("want")
-        elif (word in _SIDES and (following in _SIDES or expected_noun)) or (
-            following == "of" and word in _SIDES | _WHEREABOUTS
+        elif (word in SIDES and (following in SIDES or expected_noun)) or (
+            following == "of" and word in SIDES | WHEREABOUTS
         ):
             phrase.words.append(word)
         elif (
@@ -180,22 +140,22 @@ class _Scanner:
             pass  # "take out the soap"
         elif word in ("out", "off") and following in ("to", "on", "onto", "in", "into"):
             self._end_phrase()
-        elif word in _RELATIONS and not expected_noun:
+        elif word in RELATIONS and not expected_noun:
             self._end_phrase()
             # The first of "off of", "next to" and "from on top of" decides.
-            self._phrase.relation = self._phrase.relation or _RELATIONS[word]
-        elif word in _SUBJECTS and not (word == "robot" and self._is_name(word)):
+            self._phrase.relation = self._phrase.relation or RELATIONS[word]
+        elif word in SUBJECTS and not (word == "robot" and self._is_name(word)):
             if clause.verb or clause.phrases or phrase.words:
                 self._end_clause()
             self._clauses[-1].subject = word
-        elif word in _PRONOUNS:
+        elif word in PRONOUNS:
             self._end_phrase()
             self._phrase.words.append(word)
             self._end_phrase()
-        elif word in _NEGATIONS:
+        elif word in NEGATIONS:
             self._end_phrase()
             clause.negated = True
-        elif word in _FUNCTION_WORDS or word in _RELATIONS or self._is_function_here(word, following):
+        elif word in FUNCTION_WORDS or word in RELATIONS or self._is_function_here(word, following):
             self._end_phrase()
             self._expects_noun = expected_noun
         elif not expected_noun and self._is_verb(word, following):
@@ -204,53 +164,46 @@ class _Scanner:
             phrase.words.append(word)
 
     def _is_closed(self, word: str) -> bool:
-        classes = (_DETERMINERS, _EVERY, _PRONOUNS, _SUBJECTS, _FUNCTION_WORDS, _RELATIONS)
+        classes = (DETERMINERS, EVERY, PRONOUNS, SUBJECTS, FUNCTION_WORDS, RELATIONS)
         return not word.isalnum() or any(word in words for words in classes)
 
     def _is_function_here(self, word: str, following: str) -> bool:
         """ "Can you", but "the can"; "last seen", but "the last mug"."""
         if word == "can":
-            return following in _SUBJECTS or (bool(self._clauses[-1].subject) and not self._clauses[-1].verb)
+            return following in SUBJECTS or (bool(self._clauses[-1].subject) and not self._clauses[-1].verb)
         return word in ("first", "last") and (self._is_closed(following) or bool(verbs.meaning(following)))
 
     def _is_verb(self, word: str, following: str) -> bool:
         clause, phrase = self._clauses[-1], self._phrase
-        if verbs.meaning(word) or word in _VERBS:
+        if verbs.meaning(word) or word in VERBS:
             # "The chess set on the table" and "the kitchen tap" end in nouns.
             is_described = bool(phrase.words) and phrase.words[-1] in ATTRIBUTES
-            ends_name = (phrase.words and word in _ALSO_NOUNS) or (is_described and word == "place")
+            ends_name = (phrase.words and word in ALSO_NOUNS) or (is_described and word == "place")
             return not ends_name or (word, following) == ("end", "up")
-        starts_object = following in _DETERMINERS - {"that"} | _EVERY | {"it", "them", "me", "up"}
+        starts_object = following in DETERMINERS - {"that"} | EVERY | {"it", "them", "me", "up"}
         opens_command = (
             not phrase.words
             and not is_plural(word)
             and not phrase.relation
             and (not clause.verb or phrase.listed)
         )
-        is_past = word.endswith("ed") and following in _RELATIONS
+        is_past = word.endswith("ed") and following in RELATIONS
         return (opens_command and (starts_object or is_past)) or bool(
             clause.subject and not (clause.verb or phrase.words or phrase.count)
         )
 
     def _read_determiner(self, word: str, following: str) -> None:
         floats = (
-            word in _EVERY
+            word in EVERY
             and bool(self._phrase.words)
-            and (following in _VERBS or bool(verbs.meaning(following)))
+            and (following in VERBS or bool(verbs.meaning(following)))
         )  # "they all go"
         self._end_phrase()
-        stands_alone = self._is_closed(following) or following in (
-            "belong",
-            "belongs",
-            "go",
-            "goes",
-            "live",
-            "lives",
-        )
+        stands_alone = self._is_closed(following) or following in BELONGING
         if word in ("these", "those", "this") and stands_alone and following.isalnum():
             self._read("them", following)
         elif not floats:
-            self._phrase.every |= word in _EVERY
+            self._phrase.every |= word in EVERY
             self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
 
     def _read_verb(self, word: str) -> None:
@@ -273,19 +226,19 @@ class _Scanner:
         self._clauses[-1].times = times
 
     def _read_number(self, word: str, following: str) -> None:
-        is_counting = not self._is_closed(following) or following in ("of", "more") or word in _NUMBERS
+        is_counting = not self._is_closed(following) or following in ("of", "more") or word in NUMBERS
         if self._phrase.words and not is_counting:
             self._phrase.words.append(word)  # "bedroom 2"
         elif word == "1" and not is_counting:
             self._read("one", following)
         else:
             self._end_phrase()
-            self._phrase.count = _NUMBERS.get(word) or int(word)
+            self._phrase.count = NUMBERS.get(word) or int(word)
 
     def _read_of(self) -> None:
         """ "The side of the sink" is the sink. In "a bar of soap", the word stays."""
         phrase = self._phrase
-        if phrase.words and phrase.words[-1] in _SIDES | _WHEREABOUTS:
+        if phrase.words and phrase.words[-1] in SIDES | WHEREABOUTS:
             phrase.words.clear()
         elif phrase.words:
             phrase.words.append("of")

@@ -7,7 +7,8 @@ from typing import Literal
 from tagmem_ros.language import verbs
 from tagmem_ros.language.lexicon import ATTRIBUTES, is_room, word_set
 from tagmem_ros.language.names import plain
-from tagmem_ros.language.phrases import Clause, IsName, Phrase, clauses, tokens
+from tagmem_ros.language.phrases import Clause, IsName, Phrase, clauses
+from tagmem_ros.language.tokens import tokens
 
 When = Literal["now", "previous", "original", "belongs"]
 
@@ -63,6 +64,10 @@ class Item:
     name: str
     count: int | None = 1  # None asks for all of them
     plural: bool = False
+
+    def wants_all(self, *, is_pair: bool = False) -> bool:
+        """ "The mugs" are all of them, but "the scissors" are one pair."""
+        return self.count is None or (self.plural and self.count == 1 and not is_pair)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.language.lexicon import CONTROLS
-from tagmem_ros.language.phrases import tokens
+from tagmem_ros.language.tokens import tokens
 
 
 def any_of(*patterns: str) -> re.Pattern[str]:

@@ -7,19 +7,10 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from tagmem_ros.models.provider import (
-    Completion,
-    ModelError,
-    Prompt,
-    Schema,
-    Service,
-    SetupError,
-    UnavailableError,
-)
+from tagmem_ros.models.provider import Completion, ModelError, Prompt, QuotaError, Schema, Service, SetupError
 from tagmem_ros.settings import Vlm
 
 MIN_TIMEOUT = 10.0  # seconds; the service refuses a shorter deadline
-QUOTA_WAIT = 3600.0  # seconds between tries once the day's quota is spent
 
 
 class Gemini:
@@ -72,9 +63,7 @@ class Gemini:
         details: list[dict[str, Any]] = body.get("details", []) if isinstance(body, dict) else []
         quotas = [spent.get("quotaId", "") for detail in details for spent in detail.get("violations", [])]
         if any("PerDay" in quota for quota in quotas):
-            return UnavailableError(
-                "Gemini's daily quota is spent; work goes on when it is renewed", QUOTA_WAIT
-            )
+            return QuotaError("Gemini's daily quota")
         delays = [float(detail["retryDelay"].rstrip("s")) for detail in details if "retryDelay" in detail]
         return self._service.refusal(error.code, error.message or "", max(delays, default=0.0))
 

@@ -20,8 +20,7 @@ class ModelMissingError(TagmemError):
 def locate(model: str, files: Sequence[str]) -> Path:
     """The folder with the `files` of `model`, which is a folder or a name on Hugging Face.
 
-    Raises:
-        ModelMissingError: A file is not there.
+    Raises ModelMissingError if a file is not there.
     """
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
@@ -45,8 +44,7 @@ def fetch_models(
 ) -> list[Path]:
     """Downloads what is missing, prepares it for this machine, and returns the models' folders.
 
-    Raises:
-        TagmemError: A model cannot be downloaded, or is not of a kind that can be run.
+    Raises TagmemError if a model cannot be downloaded, or is not of a kind that can be run.
     """
     from tagmem_ros.models.detector import Detector
     from tagmem_ros.models.image_encoder import ImageEncoder

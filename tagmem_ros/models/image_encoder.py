@@ -47,8 +47,7 @@ def patches_of(rgb: NDArray[np.uint8], rows: int, columns: int, size: int) -> Ve
 class ImageEncoder:
     """Each tower is loaded when it is first used. Any thread may call it.
 
-    Raises:
-        ModelMissingError: The model is not on this machine.
+    Raises ModelMissingError if the model is not on this machine.
     """
 
     def __init__(self, model: str = IMAGE_MODEL, *, threads: int = 1) -> None:

@@ -7,18 +7,8 @@ import os
 import openai
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam
 
-from tagmem_ros.models.provider import (
-    Completion,
-    ModelError,
-    Prompt,
-    Schema,
-    Service,
-    SetupError,
-    UnavailableError,
-)
+from tagmem_ros.models.provider import Completion, ModelError, Prompt, QuotaError, Schema, Service, SetupError
 from tagmem_ros.settings import Vlm
-
-QUOTA_WAIT = 3600.0  # seconds between tries once the quota is spent
 
 _FLAWS = {"length": "cut off at vlm.max_tokens", "content_filter": "blocked (content filter)"}
 
@@ -73,9 +63,7 @@ class OpenAiServer:
 
     def _refusal(self, error: openai.APIStatusError) -> ModelError:
         if error.code == "insufficient_quota":
-            return UnavailableError(
-                "the account's quota is spent; work goes on when it is renewed", QUOTA_WAIT
-            )
+            return QuotaError("the account's quota")
         said = error.body.get("message", "") if isinstance(error.body, dict) else error.body or ""
         delay = error.response.headers.get("retry-after", "")
         wait = float(delay) if delay.replace(".", "", 1).isdecimal() else 0.0

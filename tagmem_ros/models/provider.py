@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from tagmem_ros.errors import TagmemError
 
 MAX_CAUSE = 200  # characters of a server's own words in a message
+QUOTA_WAIT = 3600.0  # seconds between tries once a quota is spent
 
 Schema = dict[str, Any]
 
@@ -54,6 +55,15 @@ class SetupError(UnavailableError):
         super().__init__(message, wait=300.0)
 
 
+class QuotaError(UnavailableError):
+    def __init__(self, quota: str) -> None:
+        super().__init__(f"{quota} is spent; work goes on when it is renewed", QUOTA_WAIT)
+
+
+class RejectedError(BadReplyError):
+    """The request was turned down unread: it is too large, or the model cannot do what it asks."""
+
+
 @dataclass(frozen=True)
 class Service:
     """Names a service's failures, and never its key."""
@@ -86,10 +96,6 @@ class Service:
 
     def garbled(self) -> ModelError:
         return UnavailableError(f"{self.name} answered with a web page or other non-JSON; check vlm.base_url")
-
-
-class RejectedError(BadReplyError):
-    """The request was turned down unread: it is too large, or the model cannot do what it asks."""
 
 
 def flat_schema(reply: type[BaseModel]) -> Schema:

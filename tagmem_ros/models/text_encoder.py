@@ -18,8 +18,7 @@ MAX_TOKENS = 128
 class TextEncoder:
     """Any thread may call it.
 
-    Raises:
-        ModelMissingError: The model is not on this machine.
+    Raises ModelMissingError if the model is not on this machine.
     """
 
     def __init__(self, model: str = TEXT_MODEL, *, threads: int = 1) -> None:

@@ -8,7 +8,7 @@ from itertools import chain, groupby, zip_longest
 from PIL import Image, ImageOps
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import Entry, tag
+from tagmem_ros.beliefs.entries import Entry, in_order, tag
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.facts.log import Log
@@ -80,7 +80,7 @@ class Briefer:
                 break
         views = sorted(self._views(recalled, found, since), key=lambda view: view.stamp)
         exhibits = tuple(self._exhibit(view, found.matches + found.alternatives, now) for view in views)
-        entries = tuple(entry.id for entry in _in_order([*notes, *events]))
+        entries = tuple(entry.id for entry in in_order([*notes, *events]))
         return Briefing(text[: self._budget.max_characters], exhibits, self._places(), entries)
 
     def _views(self, recalled: Recollection, found: Answer, since: float) -> list[Entry]:
@@ -144,7 +144,7 @@ class Briefer:
             )
         deeds = [deed for deed in chain.from_iterable(zip_longest(*groups)) if deed]
         deeds.sort(key=lambda deed: named.isdisjoint(map(name_key, deed.objects)))
-        return _in_order([*said, *deeds][:EVENTS])
+        return in_order([*said, *deeds][:EVENTS])
 
     def _places(self) -> PlaceLists:
         """Those of the places file and the robot's reports. A model's names count only for want of a file."""
@@ -187,10 +187,6 @@ def _event(entry: Entry, now: float) -> str:
     if entry.verb == "instruct" or _FAILED.match(entry.text):
         return line(entry, now)
     return line(entry._replace(text=""), now).replace('""  ', "", 1)
-
-
-def _in_order(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
 
 
 def _with_close_up(jpeg: bytes, box: Box) -> bytes:

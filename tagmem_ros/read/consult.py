@@ -154,7 +154,7 @@ class Consultant:
     def _count(self, request: FindRequest) -> int | None:
         """How many things are asked for, if the query says."""
         items = parse_query(request.query, self._beliefs.vocabulary.is_name).items
-        is_open = not items or any(item.count is None or (item.plural and item.count == 1) for item in items)
+        is_open = not items or any(item.wants_all() for item in items)
         return None if is_open else sum(item.count or 0 for item in items)
 
     def _still_wanted(self, request: FindRequest, settled: list[Match], read: list[Match]) -> list[Match]:

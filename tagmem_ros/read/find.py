@@ -169,10 +169,9 @@ def _items(query: Query) -> list[Item]:
 def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
     """No report tells of twins that were never touched, of colours, or of what people did unannounced."""
     is_one_pair = any(is_plural(plain(match.object).rpartition(" ")[2]) for match in finding.matches)
-    wants_all = item.count is None or (item.plural and item.count == 1 and not is_one_pair)
     colours = COLOURS.intersection(item.name.split()[:-1])
     has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
-    return wants_all or not has_colours or query.moved_by == "other"
+    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.moved_by == "other"
 
 
 def _status(findings: list[Finding]) -> Status:

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.hops import Hop, Place
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.read.answers import Answer, Explanation, Match, Recollection, Timeline
@@ -58,11 +59,12 @@ def entry(line: Entry, jpeg: bytes | None = None) -> dict[str, Any]:
 
 
 def timeline(track: Timeline) -> dict[str, Any]:
-    hops = [
-        {"stamp": round(hop.stamp, 6), "verb": hop.verb, "entry": hop.entry, **hop.place._asdict()}
-        for hop in track.hops
-    ]
-    return track._asdict() | {"hops": hops}
+    return track._asdict() | {"hops": list(map(hop, track.hops))}
+
+
+def hop(stop: Hop) -> dict[str, Any]:
+    told = {name: getattr(stop, name) for name in ("verb", *Place._fields, "actor", "source", "entry")}
+    return {"stamp": round(stop.stamp, 6), **told}
 
 
 def _image(jpeg: bytes | None) -> dict[str, str] | None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.language.names import name_key, words
-from tagmem_ros.language.phrases import content_words, tokens
+from tagmem_ros.language.phrases import content_words
+from tagmem_ros.language.tokens import tokens
 from tagmem_ros.language.verbs import meaning
 
 

@@ -80,7 +80,7 @@ class _Remainder(Form):
 
 
 class Reader:
-    """Both methods raise ModelError, and take `timeout` and `cancel` as the model does."""
+    """Both methods raise ModelError. `timeout` and `cancel` are as the model takes them."""
 
     def __init__(self, model: VisionLanguageModel) -> None:
         self._model = model
@@ -106,16 +106,9 @@ class Reader:
             is_sure = is_sure and is_kept and bool(room or surface) and said.picture in (0, *ids)
         return Reading(reply.form.reasoning, reply.form.answer, reply.usage, tuple(objects), is_sure=is_sure)
 
-    def remaining(
-        self,
-        question: str,
-        briefing: Briefing,
-        *,
-        timeout: float = 0.0,
-        cancel: threading.Event | None = None,
-    ) -> Reading:
+    def remaining(self, question: str, briefing: Briefing) -> Reading:
         """The tasks that are still to do."""
-        reply = self._model.ask(prompt(question, briefing), _Remainder, timeout=timeout, cancel=cancel)
+        reply = self._model.ask(prompt(question, briefing), _Remainder)
         tasks = tuple(task for task in reply.form.tasks if task.remaining)
         return Reading(reply.form.reasoning, reply.form.answer, reply.usage, tasks=tasks)
 

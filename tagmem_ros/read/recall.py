@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import cast
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import Entry, Facet, tag
+from tagmem_ros.beliefs.entries import Entry, Facet, in_order, tag
 from tagmem_ros.beliefs.hops import Hop, Place
 from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.errors import TagmemError
@@ -62,7 +62,7 @@ class Recaller:
         )
         views += self.spread(span, max_images - len(views), views)
         matched = bool(hits) or not (request.query or request.tags)
-        texts, views = _in_order(texts), _in_order(views)
+        texts, views = in_order(texts), in_order(views)
         pictures = [
             Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
         ]
@@ -150,7 +150,3 @@ def _first(
 ) -> list[Entry]:
     entries = (entry for group in groups for entry in group if within[0] <= entry.stamp <= within[1])
     return list(dict.fromkeys(entries))[:count]
-
-
-def _in_order(entries: Iterable[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))

@@ -43,7 +43,7 @@ class Tracked:
     ) -> Finding:
         """Matches no older than `since`, and up to `spare` alternatives."""
         meaning = self._vocabulary.meaning(item.name, self._hops.facet, synonyms) if item.name else Meaning()
-        wants_all = item.count is None or (item.plural and item.count == 1 and not _is_plural_name(meaning))
+        wants_all = item.wants_all(is_pair=_is_plural_name(meaning))
         is_plain = not (query.at or query.came_from or query.holding or query.moved_by or query.when != "now")
         limit = MAX_RESULTS if wants_all else _SHORTLIST + (item.count or 0) if is_plain else MAX_TWINS
         tracks = [hop for hop in self._tracks(item, query, meaning, limit) if hop.stamp >= since]

@@ -142,7 +142,7 @@ def entry(line: Entry, jpeg: bytes | None = None) -> msg.Entry:
 
 def timeline(track: Timeline) -> msg.Timeline:
     hops = [
-        msg.Hop(stamp=time(hop.stamp), verb=hop.verb, entry=hop.entry, **hop.place._asdict())
+        msg.Hop(**plain_data.hop(hop) | {"stamp": time(hop.stamp), "source": SOURCES.index(hop.source)})
         for hop in track.hops
     ]
     return msg.Timeline(object=track.object, instance=track.instance, hops=hops)

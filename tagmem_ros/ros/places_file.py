@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import Places
-from tagmem_ros.files import load_yaml
 from tagmem_ros.memory import Memory
 
 logger = logging.getLogger(__name__)
@@ -32,7 +31,7 @@ class PlacesFile:
     def load(self) -> None:
         assert self._path
         try:
-            places = load_yaml(self._path, Places)
+            places = Places.load(self._path)
             if places != self._memory.beliefs.whereabouts.places:
                 self._memory.set_places(places)
                 logger.info("read %s again", self._path)

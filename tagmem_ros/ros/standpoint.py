@@ -66,20 +66,5 @@ class _Listener:
 
     def _hear(self, message: Any) -> None:
         """The robot stands still, so the latest of each transform will do, whatever its stamp."""
-        if hasattr(message, "transforms"):
-            links = [
-                (
-                    link.header.frame_id,
-                    link.child_frame_id,
-                    link.transform.translation,
-                    link.transform.rotation,
-                )
-                for link in message.transforms
-            ]
-        else:
-            pose = getattr(message.pose, "pose", message.pose)
-            links = [(self._frames.map, self._frames.base, pose.position, pose.orientation)]
-        for parent, child, offset, turn in links:
-            self._transforms.add(
-                parent, child, 0.0, decode.point(offset), decode.quaternion(turn), lasting=True
-            )
+        for link in decode.transforms(message, self._frames):
+            self._transforms.add(*link._replace(stamp=0.0), lasting=True)

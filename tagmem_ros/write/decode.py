@@ -1,11 +1,20 @@
 """ROS messages as the core's own types. They are read by field name, so rclpy's and a bag's both work."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.facts.records import Action, Intrinsics, Point, Quaternion
+from tagmem_ros.settings import Frames
 
 STATUSES: tuple[Literal["succeeded", "started", "failed"], ...] = ("succeeded", "started", "failed")
+
+
+class Transform(NamedTuple):
+    parent: str
+    child: str
+    stamp: float
+    position: Point
+    orientation: Quaternion
 
 
 def seconds(stamp: Any) -> float:
@@ -16,8 +25,21 @@ def point(message: Any) -> Point:
     return (message.x, message.y, message.z)
 
 
-def quaternion(message: Any) -> Quaternion:
-    return (message.x, message.y, message.z, message.w)
+def transforms(message: Any, frames: Frames) -> list[Transform]:
+    """Those of a TFMessage, or an Odometry or pose message as one from the map to the base."""
+    if not hasattr(message, "transforms"):
+        pose = getattr(message.pose, "pose", message.pose)
+        return [_transform(frames.map, frames.base, message.header, pose.position, pose.orientation)]
+    return [
+        _transform(
+            t.header.frame_id, t.child_frame_id, t.header, t.transform.translation, t.transform.rotation
+        )
+        for t in message.transforms
+    ]
+
+
+def _transform(parent: str, child: str, header: Any, offset: Any, turn: Any) -> Transform:
+    return Transform(parent, child, seconds(header.stamp), point(offset), (turn.x, turn.y, turn.z, turn.w))
 
 
 def action(event: Any) -> Action:

@@ -29,7 +29,7 @@ class DepthError(TagmemError):
 
 
 @dataclass(frozen=True)
-class Picture:
+class Decoded:
     """Most frames get only a glance, so a large JPEG is decoded in full only when that is asked for."""
 
     glance: MatLike  # BGR: all the pixels, or at least GLANCE along the longer side
@@ -56,17 +56,17 @@ def shrink(pixels: MatLike, longest_side: int) -> MatLike:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
-def decode(message: Any) -> Picture:
+def decode(message: Any) -> Decoded:
     """An Image or a CompressedImage. Raises TagmemError for depth, damage, or too many pixels."""
     try:
         if hasattr(message, "format"):
             return _compressed(message)
-        return Picture(_raw(message), (message.width, message.height))
+        return Decoded(_raw(message), (message.width, message.height))
     except (ImageError, cv2.error, Image.DecompressionBombError) as error:
         raise TagmemError(f"cannot decode the image: {' '.join(str(error).split())}") from None
 
 
-def _compressed(message: Any) -> Picture:
+def _compressed(message: Any) -> Decoded:
     # Drivers write all sorts of things in `format`, so beyond this the payload decides.
     if "compressedDepth" in message.format or message.format.startswith(_DEPTH):
         raise DepthError(message.format)
@@ -80,7 +80,7 @@ def _compressed(message: Any) -> Picture:
     _check_size(*header.size)
     jpeg = payload if header.format == "JPEG" and "exif" not in header.info else None
     mode = cv2.IMREAD_REDUCED_COLOR_4 if jpeg and max(header.size) >= 4 * GLANCE else cv2.IMREAD_COLOR
-    return Picture(_decompressed(payload, mode), header.size, jpeg)
+    return Decoded(_decompressed(payload, mode), header.size, jpeg)
 
 
 def _decompressed(payload: bytes, mode: int) -> MatLike:

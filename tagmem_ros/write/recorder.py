@@ -1,9 +1,9 @@
 """From messages to facts."""
 
 import logging
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.directives import declared, identified
@@ -11,30 +11,22 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Intrinsics, Rule, Snapshot, Task
+from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.settings import Settings
-from tagmem_ros.write import decode, images, topics
-from tagmem_ros.write.change import View
+from tagmem_ros.write import decode, topics
+from tagmem_ros.write.cameras import POSE_WAIT, Cameras
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
-from tagmem_ros.write.passing import Passing
 from tagmem_ros.write.quota import Quota
-from tagmem_ros.write.snapshots import Chooser, Frame, Reason
+from tagmem_ros.write.snapshots import Reason
 from tagmem_ros.write.transforms import Transforms
 
-POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
 
 logger = logging.getLogger(__name__)
-
-
-class _Chosen(NamedTuple):
-    camera: str
-    frame: Frame
-    reason: Reason | None  # without one, it is kept only as the best view of a surface
 
 
 class Recorder:
@@ -48,11 +40,8 @@ class Recorder:
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
         self.quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
-        self._choosers: dict[str, Chooser] = {}
-        self._passing: dict[str, Passing[tuple[Snapshot, Frame]]] = defaultdict(Passing)
-        self._intrinsics: dict[str, Intrinsics | None] = {}
-        self._waiting: deque[_Chosen] = deque()
         self.transforms = Transforms(settings.frames)
+        self._cameras = Cameras(self.transforms, beliefs.whereabouts, settings.snapshots, self._keep)
         self.skipped: Counter[str] = Counter()
         self.last_problem: dict[str, str] = {}
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
@@ -82,10 +71,7 @@ class Recorder:
         """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
         action = self._situated(action, received, frame)
         stamp = action.stamp
-        for camera, chooser in self._choosers.items():
-            if before := chooser.mark(stamp):
-                self._waiting.append(_Chosen(camera, before, "action"))
-        self._release(float("inf"))
+        self._cameras.mark(stamp)
         self._end_chunk(stamp)
         self._chunker.action(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
@@ -121,16 +107,13 @@ class Recorder:
     def idle(self, seconds: float) -> None:
         """No message has come for this long, so data time will not end the waiting."""
         if seconds > 2 * POSE_WAIT:
-            self._release(float("inf"))
+            self._cameras.release(float("inf"))
         if seconds > self._settings.chunks.seconds:
             self._end_chunk(float("inf"))
 
     def finish(self) -> None:
         """Keep each camera's last view, and end the open chunk."""
-        for camera, chooser in self._choosers.items():
-            if last := chooser.take_last():
-                self._waiting.append(_Chosen(camera, last, "period"))
-        self._release(float("inf"))
+        self._cameras.finish()
         self._end_chunk(float("inf"))
 
     def _stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
@@ -163,84 +146,35 @@ class Recorder:
         return self._settings.actions.enabled or canonical(action.verb) == "instruct"
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
-        self._intrinsics[topic] = decode.intrinsics(info)
+        self._cameras.intrinsics[topic] = decode.intrinsics(info)
 
     def _on_tf(self, topic: str, message: Any, received: float | None) -> None:
-        is_static = topic.endswith("static")
-        for link in message.transforms:
-            if link.child_frame_id == self._settings.frames.base and self._settings.topics.pose:
-                continue
-            stamp = 0.0 if is_static else self._stamp(decode.seconds(link.header.stamp), received)
-            offset, turn = (
-                decode.point(link.transform.translation),
-                decode.quaternion(link.transform.rotation),
-            )
-            self.transforms.add(
-                link.header.frame_id, link.child_frame_id, stamp, offset, turn, lasting=is_static
-            )
-        self._release(0.0)
+        frames, is_static = self._settings.frames, topic.endswith("static")
+        for link in decode.transforms(message, frames):
+            if link.child != frames.base or not self._settings.topics.pose:
+                stamp = 0.0 if is_static else self._stamp(link.stamp, received)
+                self.transforms.add(*link._replace(stamp=stamp), lasting=is_static)
+        self._cameras.release(0.0)
 
     def _on_pose(self, topic: str, message: Any, received: float | None) -> None:
-        pose = getattr(message.pose, "pose", message.pose)
-        stamp = self._stamp(decode.seconds(message.header.stamp), received)
-        offset, turn = decode.point(pose.position), decode.quaternion(pose.orientation)
+        [link] = decode.transforms(message, self._settings.frames)
         # A localiser may fall silent while the robot stands still.
-        self.transforms.add(
-            self._settings.frames.map, self._settings.frames.base, stamp, offset, turn, lasting=True
-        )
-        self._release(0.0)
+        self.transforms.add(*link._replace(stamp=self._stamp(link.stamp, received)), lasting=True)
+        self._cameras.release(0.0)
 
     def _on_frame(self, topic: str, image: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
             return
-        given = decode.seconds(image.header.stamp)
-        stamp = self._stamp(given, received, doubtful=True)
-        if topic not in self._choosers:
-            self._choosers[topic] = Chooser(self._settings.snapshots.period)
-        if self._choosers[topic].wants(stamp):
-            picture = images.decode(image)
-            frame_key = f"{topic} {given or stamp:.6f}"
-            frame = Frame(stamp, image.header.frame_id, frame_key, picture, View(picture.glance))
-            reason = self._choosers[topic].look(frame)
-            if reason or any(surface.position for surface in self._beliefs.whereabouts.places.surfaces):
-                self._waiting.append(_Chosen(topic, frame, reason))
-        self._release(stamp)
-        if not self._waiting:
+        stamp = self._stamp(decode.seconds(image.header.stamp), received, doubtful=True)
+        self._cameras.look(topic, image, stamp)
+        if not self._cameras.has_waiting:
             self._end_chunk(stamp)
 
-    def _release(self, now: float) -> None:
-        """Log the chosen frames whose pose is known, or has been waited for long enough."""
-        while self._waiting:
-            stamp = self._waiting[0].frame.stamp
-            if not (self.transforms.has_reached(stamp) or now >= stamp + POSE_WAIT):
-                return
-            self._consider(*self._waiting.popleft())
-
-    def _consider(self, camera: str, frame: Frame, reason: Reason | None) -> None:
-        snapshot = Snapshot(
-            stamp=frame.stamp,
-            id=frame.id,
-            camera=camera,
-            width=0,
-            height=0,
-            reason=reason or "period",
-            pose=self.transforms.base(frame.stamp),
-            camera_pose=self.transforms.camera(frame.frame_id, frame.stamp),
-            intrinsics=self._intrinsics.get(topics.info_topic(camera)),
-        )
-        places = self._beliefs.whereabouts.places
-        if passed := self._passing[camera].look((snapshot, frame), snapshot, places, is_kept=bool(reason)):
-            self._keep(*passed)
-        if reason:
-            self._keep(snapshot, frame)
-
-    def _keep(self, snapshot: Snapshot, frame: Frame) -> None:
-        jpeg, width, height = frame.picture.encoded(self._settings.snapshots)
-        snapshot = snapshot.model_copy(update={"width": width, "height": height})
-        self._end_chunk(frame.stamp)
+    def _keep(self, snapshot: Snapshot, jpeg: bytes) -> None:
+        self._end_chunk(snapshot.stamp)
         if (fact_id := self.append(snapshot, jpeg)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
-            self._chunker.snapshot(frame.stamp)
+            self._chunker.snapshot(snapshot.stamp)
             self.quota.is_due = True
 
     def _end_chunk(self, stamp: float) -> None:

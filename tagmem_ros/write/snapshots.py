@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tagmem_ros.write.change import View
-from tagmem_ros.write.images import Picture
+from tagmem_ros.write.images import Decoded
 
 LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
 AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
@@ -17,7 +17,7 @@ class Frame:
     stamp: float
     frame_id: str
     id: str
-    picture: Picture
+    image: Decoded
     view: View
 
 

@@ -33,7 +33,7 @@ def test_a_killed_ingest_loses_nothing_and_a_loss_would_be_noticed(tmp_path):
     loop = Loop()
     step = next(kills.rehearse(loop, PLAIN, tmp_path))
     assert kills.suffer(step, loop, PLAIN, tmp_path, random.Random(3)) == []
-    with loop.open(tmp_path / "peace", PLAIN) as memory:
+    with loop.episode.open_memory(PLAIN, tmp_path / "peace") as memory:
         memory.store.db.execute("DELETE FROM images")
         memory.store.db.execute(
             "DELETE FROM facts WHERE id = (SELECT min(id) FROM facts WHERE kind = 'action')"

@@ -14,8 +14,6 @@ from sensor_msgs.msg import CompressedImage
 from story import scene
 from tagmem_ros.msg import ActionEvent
 
-from tagmem_ros.ros.client import MemoryClient
-
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -23,12 +21,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 def robot(shared_robot):
     shared_robot.start_memory({"topics.pose": "pose"})
     return shared_robot
-
-
-@pytest.fixture(scope="module")
-def client(robot):
-    with MemoryClient(robot.node) as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")

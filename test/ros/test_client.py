@@ -20,12 +20,6 @@ def robot(shared_robot):
 
 
 @pytest.fixture(scope="module")
-def client(robot):
-    with MemoryClient(robot.node) as opened:
-        yield opened
-
-
-@pytest.fixture(scope="module")
 def awaitable(robot):
     with AsyncMemoryClient(robot.node) as opened:
         yield opened

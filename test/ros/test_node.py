@@ -84,7 +84,8 @@ def test_each_service_answers_and_a_slow_call_holds_up_none(robot):
     ).success
     assert [(task.id, task.remaining) for task in robot.call("progress").tasks] == [(declared.task_ids[0], 2)]
     assert robot.call("find", query="mug", when=Find.Request.WHEN_BELONGS).matches[0].room == "hall"
-    assert robot.call("recall", query="pen").timelines[0].hops[0].surface == "desk"
+    hop = robot.call("recall", query="pen").timelines[0].hops[0]
+    assert (hop.surface, hop.actor, hop.source) == ("desk", "", hop.SOURCE_ACTION)
     assert robot.call("find", query="umbrella").status == Find.Response.NOT_FOUND
     assert robot.call("forget", object="pen").entries == 1
     assert robot.call("find", query="pen").status == Find.Response.NOT_FOUND

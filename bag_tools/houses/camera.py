@@ -1,7 +1,5 @@
 """The robot's camera: a picture for each second of a story, and which objects it shows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager

@@ -1,7 +1,5 @@
 """Which objects a house holds, and the part that each plays in the episode."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from random import Random
 

@@ -1,7 +1,5 @@
 """What a house can hold: the categories of object, the furniture and the rooms."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import yaml

@@ -1,7 +1,5 @@
 """A story, filmed and written down as twin episodes."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """A floor plan: rooms on a grid, doors between them, and furniture against the walls."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from itertools import accumulate, combinations

@@ -1,7 +1,5 @@
 """Sweet Home 3D's furniture libraries, as meshes in metres with z up and the front towards -y."""
 
-from __future__ import annotations
-
 import io
 import re
 import zipfile

@@ -1,7 +1,5 @@
 """The questions about a story. One that needs a picture is asked only if some frame shows it clearly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from random import Random
 from typing import Any

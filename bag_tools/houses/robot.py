@@ -1,7 +1,5 @@
 """The robot: it drives, picks, places and listens, and logs a pose a second and its events."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from random import Random

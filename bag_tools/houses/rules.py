@@ -1,7 +1,5 @@
 """Spoken rules about where things belong. Twin episodes hear the same rules with other places."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple

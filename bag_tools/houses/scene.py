@@ -1,7 +1,5 @@
 """A house as a MuJoCo model. Nothing collides: every object is a body that is set where the story says."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from random import Random

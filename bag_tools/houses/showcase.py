@@ -1,7 +1,5 @@
 """Remakes the contact sheet and the demo's sample. Run it as a module, from the top of a checkout."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What happens in a house: a tour, chores while people talk and move things, and a second tour."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial

@@ -1,7 +1,5 @@
 """Counted tasks: people ask, amend and cancel, the robot works and slips, and the episode is cut."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

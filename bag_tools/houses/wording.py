@@ -1,7 +1,5 @@
 """Sentences for questions, requests and rules, drawn from `wording.yaml`."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from random import Random

@@ -1,7 +1,5 @@
 """A model's published weights, and the graphs that are built from them once for this machine."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

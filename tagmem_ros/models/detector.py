@@ -1,7 +1,5 @@
 """Boxes around whatever looks like an object, without saying what it is: OWL-ViT."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property
 

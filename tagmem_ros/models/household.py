@@ -1,7 +1,5 @@
 """A general vocabulary of indoor things, and its vectors, which are computed once for each model."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Where the local models' files are. Only `fetch_models` uses the network."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

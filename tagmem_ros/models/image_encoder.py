@@ -1,7 +1,5 @@
 """Parts of pictures, and phrases, as vectors in one space: SigLIP 2."""
 
-from __future__ import annotations
-
 import math
 from functools import cached_property, lru_cache
 

@@ -1,7 +1,5 @@
 """Writes the layers of a transformer as an ONNX graph, in floating point or in 8-bit arithmetic."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Callable, Mapping
 from functools import reduce

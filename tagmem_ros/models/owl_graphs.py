@@ -1,7 +1,5 @@
 """OWL-ViT's parts as ONNX graphs, built from the published weights."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from tagmem_ros.models.onnx_graph import RUNTIME_OPS, Graph, Tower

@@ -1,7 +1,5 @@
 """Runs ONNX models: on a GPU where ONNX Runtime has one, else on a set number of CPU threads."""
 
-from __future__ import annotations
-
 from functools import cache
 from pathlib import Path
 from typing import Any

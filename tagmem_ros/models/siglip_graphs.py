@@ -1,7 +1,5 @@
 """SigLIP's parts as ONNX graphs, built from the published weights, so that a robot needs no PyTorch."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from tagmem_ros.models.onnx_graph import Graph, Tower

@@ -1,7 +1,5 @@
 """Words as vectors that lie close when their meanings do: MiniLM, or any BERT-like model in ONNX."""
 
-from __future__ import annotations
-
 import hashlib
 from functools import lru_cache
 

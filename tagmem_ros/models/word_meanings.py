@@ -1,7 +1,5 @@
 """Which of the memory's names a phrase means: "rag" the cloth, "umbrella" none of them."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable
 

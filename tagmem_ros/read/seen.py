@@ -1,7 +1,5 @@
 """Find by sight: what the pictures add to the robot's reports, and where they overrule them."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

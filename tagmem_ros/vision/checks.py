@@ -1,7 +1,5 @@
 """The robot's reports, held against the pictures."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A noun phrase, as something that a stay can be held against."""
 
-from __future__ import annotations
-
 import inflection
 import numpy as np
 from scipy.special import expit, logsumexp, softmax

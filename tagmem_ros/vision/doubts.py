@@ -1,7 +1,5 @@
 """Which reports the pictures dispute: worked out in the background, so that other finds stay instant."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable
 

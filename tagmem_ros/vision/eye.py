@@ -1,7 +1,5 @@
 """From a snapshot's pixels to a box and a vector for each object in it."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from pathlib import Path

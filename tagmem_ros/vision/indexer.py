@@ -1,7 +1,5 @@
 """One job of the durable queue: a snapshot becomes sightings."""
 
-from __future__ import annotations
-
 import logging
 from functools import cached_property
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where in the house the objects of a snapshot are."""
 
-from __future__ import annotations
-
 import math
 
 from tagmem_ros.beliefs.hops import Place

@@ -1,7 +1,5 @@
 """Change: whether other views of a stay's place show it, or show that it is not there."""
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

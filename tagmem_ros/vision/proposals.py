@@ -1,7 +1,5 @@
 """Where in a picture the objects are."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

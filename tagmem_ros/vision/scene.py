@@ -1,7 +1,5 @@
 """What a snapshot looks at: the surfaces in view, and which of them a box stands on."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

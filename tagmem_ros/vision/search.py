@@ -1,7 +1,5 @@
 """From a noun phrase to the stays of the objects that it may name."""
 
-from __future__ import annotations
-
 from tagmem_ros.facts.log import Log
 from tagmem_ros.vision.description import Description
 from tagmem_ros.vision.presence import Presence

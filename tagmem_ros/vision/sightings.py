@@ -1,7 +1,5 @@
 """The index's tables: which objects each snapshot showed, and which places it looked at."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple

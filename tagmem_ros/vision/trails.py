@@ -1,7 +1,5 @@
 """Stays linked into trails: one object, from place to place."""
 
-from __future__ import annotations
-
 from tagmem_ros.vision.stays import Stay
 
 LIKELY = 0.5

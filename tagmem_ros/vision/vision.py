@@ -1,7 +1,5 @@
 """Vision: the one door to the visual index."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The thread that does the index's work, within its share of the CPU."""
 
-from __future__ import annotations
-
 import logging
 import threading
 import time

@@ -1,6 +1,7 @@
 """Rivals that hand notes and pictures to the memory's own reader, within the same budgets."""
 
 import itertools
+import logging
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,6 +24,8 @@ from tagmem_ros.read.reader import Briefing, Exhibit, Reader
 F = TypeVar("F", bound=Form)
 
 HEARD = "someone said "
+
+logger = logging.getLogger(__name__)
 
 
 class Briefed(Diarist):
@@ -127,7 +130,8 @@ class Written(Briefed):
         text = text.format(max_images=self.max_images, max_characters=self.max_characters)
         try:
             return self.model.ask(Prompt(text, tuple(parts)), form).form
-        except BadReplyError:
+        except BadReplyError as error:
+            logger.warning("%s wrote nothing for a chunk: %s", type(self).__name__, error)
             return None
 
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.briefed import Written, evenly
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.models.vlm import Form
+from tagmem_ros.models.vlm import Form, at_most
+from tagmem_ros.read.answers import MAX_IMAGES
 
 
 class _Choice(Form):
-    keep: list[int] = Field(description="the numbers of the pictures to keep, the most useful first")
+    keep: list[int] = at_most(MAX_IMAGES, "the numbers of the pictures to keep, the most useful first")
 
 
 class Keyframes(Written):

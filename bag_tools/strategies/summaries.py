@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.briefed import Written, within_budget
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.models.place_lists import quoted
-from tagmem_ros.models.vlm import Form
+from tagmem_ros.models.vlm import Form, at_most
 
 CONTEXT = 12  # earlier notes in a prompt
+MAX_NOTES = 80  # in one reply: ample, but it ends a loop, as in tagmem's own writer
 
 
 class _Notes(Form):
-    notes: list[str] = Field(description="one sentence each")
+    notes: list[str] = at_most(MAX_NOTES, "one sentence each")
 
 
 class _Summary(Written):

@@ -40,9 +40,9 @@ class Form(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
 
 
-def at_most(items: int) -> Any:
+def at_most(items: int, description: str | None = None) -> Any:
     """A list that servers with constrained decoding end at this length. A longer one is still accepted."""
-    return Field(json_schema_extra={"maxItems": items})
+    return Field(description=description, json_schema_extra={"maxItems": items})
 
 
 F = TypeVar("F", bound=Form)

@@ -104,11 +104,13 @@ def test_smolvlm_writes_and_reads_and_spoils_no_report(robot, server_url, plain_
 @pytest.mark.parametrize(
     "label", ["blind", "textlog", "frames", "keyframes", "summary-append", "summary-rewrite"]
 )
-def test_each_rival_runs_on_a_short_episode(server_url, tmp_path, label):
+def test_each_rival_runs_on_a_short_episode(server_url, tmp_path, caplog, label):
     settings = NO_MODELS | {"vlm.provider": "openai", "vlm.base_url": server_url, "vlm.timeout": PATIENCE}
-    settings |= {"vlm.max_tokens": 512, "vlm.max_frames": 1, "recall.max_images": 1, "find.timeout": PATIENCE}
+    settings |= {"vlm.max_frames": 1, "recall.max_images": 1, "find.timeout": PATIENCE}
     outcome = outcome_of(write_episode(tmp_path / "day", questions=QUESTIONS[:1]), label, settings)
     assert not outcome.failure, outcome.traceback or outcome.failure
     [row] = outcome.rows
     print(f"{label}: {row['status']} {row['answer']}")
-    assert row["tokens"] > 0
+    assert row["status"] != "error", row["message"]
+    assert "wrote nothing" not in caplog.text
+    assert label == "blind" or row["characters_read"] or row["images_read"]

@@ -4,9 +4,7 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -19,7 +17,7 @@ from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.calls import Caller
 from tagmem_ros.ros.inputs import message_class
-from tagmem_ros.ros.process import forward_logs, run_process
+from tagmem_ros.ros.process import forward_logs, parameter, run_process
 from tagmem_ros.settings import Topics
 from tagmem_ros.write import topics
 
@@ -139,21 +137,15 @@ def _under(prefix: str, topic: str) -> str:
     return topic if topic.startswith(f"{prefix}/") else f"{prefix}{topic}"
 
 
-def _parameter(node: Node, name: str, default: Any, description: str) -> Any:
-    return node.declare_parameter(
-        name, default, ParameterDescriptor(description=description, dynamic_typing=True)
-    ).value
-
-
 def _replay() -> None:
     node = Node("tagmem_replay")
     forward_logs(node)
-    bag = _parameter(node, "bag", "", "A rosbag, a video or an episode folder.")
-    rate = _parameter(node, "rate", 0.0, "Times real speed; 0 is as fast as the memory takes it.")
-    memory = _parameter(node, "memory", "tagmem", "The memory node's name.")
-    cameras = _parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
-    pose = _parameter(node, "pose", "", "A pose topic to play.")
-    prefix = _parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
+    bag = parameter(node, "bag", "", "A rosbag, a video or an episode folder.")
+    rate = parameter(node, "rate", 0.0, "Times real speed; 0 is as fast as the memory takes it.")
+    memory = parameter(node, "memory", "tagmem", "The memory node's name.")
+    cameras = parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
+    pose = parameter(node, "pose", "", "A pose topic to play.")
+    prefix = parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
     if not bag:
         raise TagmemError("parameter: bag: name the bag to play")
     if not isinstance(rate, int | float) or not rate >= 0:

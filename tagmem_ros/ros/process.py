@@ -1,10 +1,12 @@
-"""What each node needs as a process: its log, and how it ends."""
+"""What each node needs as a process: its log, its plain parameters, and how it ends."""
 
 import logging
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 
@@ -31,6 +33,12 @@ def forward_logs(node: Node) -> None:
         logger = logging.getLogger(package)
         logger.handlers = [_Forwarder(node)]
         logger.setLevel(logging.INFO)
+
+
+def parameter(node: Node, name: str, default: Any, description: str) -> Any:
+    """Declare one that is read once. Any type is taken, so that a wrong one can get a clear message."""
+    about = ParameterDescriptor(description=description, dynamic_typing=True, read_only=True)
+    return node.declare_parameter(name, default, about).value
 
 
 def spin(node: Node) -> None:

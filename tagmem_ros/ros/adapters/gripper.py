@@ -2,9 +2,8 @@
 
 import math
 import sys
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.time import Time
@@ -12,7 +11,7 @@ from sensor_msgs.msg import JointState
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import ActionEvent
-from tagmem_ros.ros.process import run_process, spin
+from tagmem_ros.ros.process import parameter, run_process, spin
 
 SLIPPED = 0.3  # the confidence that an object which slipped out lies where the robot stands
 PATIENCE = 10.0  # seconds until a joint that never shows up is reported
@@ -56,7 +55,7 @@ class GripperAdapter(Node):  # type: ignore[misc]
     def __init__(self) -> None:
         """Raises TagmemError for a missing or bad parameter."""
         super().__init__("tagmem_gripper")
-        self._joint = str(self._parameter("joint", "", "The finger's joint in joint_states."))
+        self._joint = str(parameter(self, "joint", "", "The finger's joint in joint_states."))
         self._open = self._number("open", "Its position when fully open.")
         self._closed = self._number("closed", "Its position when closed on nothing.")
         margin = self._number("margin", "The share of its travel that is too small to count.", 0.05)
@@ -90,14 +89,10 @@ class GripperAdapter(Node):  # type: ignore[misc]
             self.get_logger().warning(f"joint_states has no joint {self._joint}. Its joints: {offered}")
 
     def _number(self, name: str, description: str, default: float | None = None) -> float:
-        value = self._parameter(name, default, description)
+        value = parameter(self, name, default, description)
         if not isinstance(value, int | float) or not math.isfinite(value):
             raise TagmemError(f"parameter: {name}: give a number. {description}")
         return float(value)
-
-    def _parameter(self, name: str, default: Any, description: str) -> Any:
-        about = ParameterDescriptor(description=description, dynamic_typing=True, read_only=True)
-        return self.declare_parameter(name, default, about).value
 
 
 def main() -> int:

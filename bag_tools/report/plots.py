@@ -5,6 +5,7 @@ import io
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from statistics import fmean
 from typing import NamedTuple
 
@@ -36,6 +37,8 @@ class _Point(NamedTuple):
 
 
 def plots(rows: Sequence[Row]) -> Iterator[Plot]:
+    """A strategy has one colour throughout. Its image budgets differ in their dashes."""
+    strategies = list(dict.fromkeys(_without_budget(row["strategy"]) for row in rows))
     for measure, value in _MEASURES.items():
         scored = [(row, float(y)) for row in rows if (y := value(row)) is not None]
         if not scored:
@@ -45,32 +48,35 @@ def plots(rows: Sequence[Row]) -> Iterator[Plot]:
             for row, y in scored
         ]
         by_budget = [
-            _Point(
-                without_setting(row["strategy"], "recall.max_images"),
-                row["image_budget"],
-                row["image_budget"],
-                y,
-            )
+            _Point(_without_budget(row["strategy"]), row["image_budget"], row["image_budget"], y)
             for row, y in scored
         ]
-        yield _plot(
-            f"{measure} against event density", "actions in the episode, in bands that double", by_events
-        )
-        yield _plot(f"{measure} against image budget", "pictures that the reader may get", by_budget)
+        for what, x_label, points in (
+            ("event density", "actions in the episode, in bands that double", by_events),
+            ("image budget", "pictures that the reader may get", by_budget),
+        ):
+            yield _plot(f"{measure} against {what}", x_label, points, strategies)
 
 
-def _plot(title: str, x_label: str, points: Sequence[_Point]) -> Plot:
+def _without_budget(label: str) -> str:
+    return without_setting(label, "recall.max_images")
+
+
+def _plot(title: str, x_label: str, points: Sequence[_Point], strategies: list[str]) -> Plot:
     curves: dict[str, dict[float, list[_Point]]] = defaultdict(lambda: defaultdict(list))
     for point in points:
         curves[point.curve][point.band].append(point)
     svg = io.BytesIO()
     with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "tagmem", "font.size": 9}):
-        figure = Figure(figsize=(5.6, 3.2 + 0.1 * len(curves)), layout="constrained")
+        figure = Figure(figsize=(5.6, 3.2 + 0.2 * len(strategies)), layout="constrained")
         axes = figure.subplots()
+        dashes = {strategy: cycle(["-", "--", ":", "-."]) for strategy in strategies}
         for name, bands in curves.items():
             xs, ys, below, above = zip(*(_mean(bands[band]) for band in sorted(bands)), strict=True)
+            strategy = _without_budget(name)
+            style = f"C{strategies.index(strategy) % 10}o{next(dashes[strategy])}"
             axes.errorbar(
-                xs, ys, [below, above], label=name, marker="o", markersize=4, capsize=2, elinewidth=0.6
+                xs, ys, [below, above], fmt=style, label=name, markersize=4, capsize=2, elinewidth=0.6
             )
         axes.set(xlabel=x_label, ylim=(0, 1.02))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -9,11 +9,11 @@ from tagmem_ros.models.place_lists import quoted
 from tagmem_ros.models.vlm import Form, at_most
 
 CONTEXT = 12  # earlier notes in a prompt
-MAX_NOTES = 80  # in one reply: ample, but it ends a loop, as in tagmem's own writer
+SHORT_NOTE = 50  # characters
 
 
 class _Notes(Form):
-    notes: list[str] = at_most(MAX_NOTES, "one sentence each")
+    notes: list[str]
 
 
 class _Summary(Written):
@@ -21,13 +21,19 @@ class _Summary(Written):
         super().__init__(setup)
         self.notes: list[str] = []
 
+        class Bounded(_Notes):
+            # As many as the reader could be given. This ends a loop, as in tagmem's own writer.
+            notes: list[str] = at_most(self.max_characters // SHORT_NOTE, "one sentence each")
+
+        self.form = Bounded
+
     def kept(self) -> tuple[Sequence[str], Sequence[Entry]]:
         return self.notes, ()
 
 
 class SummaryAppend(_Summary):
     def write(self, lines: Sequence[Entry], views: Sequence[Entry]) -> None:
-        if reply := self.ask("summary_append.txt", self.notes[-CONTEXT:], lines, views, _Notes):
+        if reply := self.ask("summary_append.txt", self.notes[-CONTEXT:], lines, views, self.form):
             when = self.when(max(entry.stamp for entry in (*lines, *views)))
             self.notes += [f"{when} {quoted(note)}" for note in reply.notes if note]
 
@@ -36,7 +42,7 @@ class SummaryRewrite(_Summary):
     """After MEM: one summary, with an inventory for each room. An empty reply leaves the old one."""
 
     def write(self, lines: Sequence[Entry], views: Sequence[Entry]) -> None:
-        reply = self.ask("summary_rewrite.txt", self.notes, lines, views, _Notes)
+        reply = self.ask("summary_rewrite.txt", self.notes, lines, views, self.form)
         if reply and any(reply.notes):
             self.notes = within_budget(
                 [quoted(note) for note in reply.notes if note], (), self.max_characters

@@ -106,7 +106,12 @@ def test_smolvlm_writes_and_reads_and_spoils_no_report(robot, server_url, plain_
 )
 def test_each_rival_runs_on_a_short_episode(server_url, tmp_path, caplog, label):
     settings = NO_MODELS | {"vlm.provider": "openai", "vlm.base_url": server_url, "vlm.timeout": PATIENCE}
-    settings |= {"vlm.max_frames": 1, "recall.max_images": 1, "find.timeout": PATIENCE}
+    settings |= {
+        "vlm.max_frames": 1,
+        "recall.max_images": 1,
+        "recall.max_characters": 400,
+        "find.timeout": PATIENCE,
+    }
     outcome = outcome_of(write_episode(tmp_path / "day", questions=QUESTIONS[:1]), label, settings)
     assert not outcome.failure, outcome.traceback or outcome.failure
     [row] = outcome.rows

@@ -66,7 +66,7 @@ def snapshot_of(surface, stamp=0.0, distance=1.0, aside=0.0):
 
 def box_at(camera, point, size=0.14):
     u, v = camera.project(point)
-    width, height = size * camera.focus / math.dist(camera.position, point)
+    width, height = np.multiply(size, camera.focus) / math.dist(camera.position, point)
     return Box(u - width / 2, v - 0.8 * height, u + width / 2, v + 0.2 * height)
 
 

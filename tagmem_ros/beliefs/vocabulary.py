@@ -1,6 +1,7 @@
 """The names that the memory has met, and which of them a phrase means."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.entries import Facet, tag
@@ -28,11 +29,10 @@ class Vocabulary:
 
     def names(self, facet: Facet) -> list[str]:
         """In plain words. Rooms and surfaces include those of the places file."""
-        rows = self._store.db.execute(
-            "SELECT name FROM names WHERE tag > ? AND tag < ?", (f"{facet}=", f"{facet}>")
-        )
-        met = [name for (name,) in rows]
-        return list({name_key(name): name for name in met + self._listed(facet)}.values())
+        sql = "SELECT group_concat(name) FROM names WHERE tag > ? AND tag < ?"  # plain words have no comma
+        joined: str | None = self._store.value(sql, f"{facet}=", f"{facet}>")
+        met, listed = joined.split(",") if joined else [], self._listed(facet)
+        return list({name_key(name): name for name in met + listed}.values()) if listed else met
 
     def has(self, facet: Facet, name: str) -> bool:
         listed = name_key(name) in map(name_key, self._listed(facet))
@@ -110,20 +110,21 @@ def _named(words: list[str], names: Sequence[str]) -> tuple[list[str], list[str]
     key = name_key(" ".join(words))
     same, longer = [], []
     for name in names:
-        parts = name.split()
         if name_key(name) == key or (
-            len(words) > 1 and parts[-1].endswith("ed") and sorted(parts) == sorted(words)
+            name.endswith("ed") and len(words) > 1 and sorted(name.split()) == sorted(words)
         ):
             same.append(name)
-        elif len(parts) > 1 and key in _endings(parts):
+        elif " " in name and key in _endings(name):
             longer.append(name)
     return same, longer
 
 
-def _endings(parts: list[str]) -> list[str]:
+@lru_cache(maxsize=8192)
+def _endings(name: str) -> frozenset[str]:
     """What a name is a kind of. "Apple sliced" and "apple 2" are apples."""
+    parts = name.split()
     core = parts[:-1] if parts[-1].endswith("ed") or parts[-1].isdecimal() else parts
-    return [name_key(" ".join(core[cut:])) for cut in range(len(core))]
+    return frozenset(name_key(" ".join(core[cut:])) for cut in range(len(core)))
 
 
 def _colours_differ(words: list[str], others: list[str]) -> bool:

@@ -2,8 +2,10 @@
 
 import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
@@ -35,12 +37,12 @@ class Inputs:
         self._taps: dict[str, Tap] = {}
         # On the executor, so that an action is taken before a question that follows it.
         self._subscriptions = []
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)  # the diagnostics tell more
+        subscribe = partial(node.create_subscription, event_callbacks=events)
         for name, type_name in _OWN.items():
             topic = node.resolve_topic_name(name)
             put = self._putter(topic, type_name, role=f"{node.get_fully_qualified_name()}{name[1:]}")
-            self._subscriptions.append(
-                node.create_subscription(message_class(type_name), topic, put, _EVERY_ONE)
-            )
+            self._subscriptions.append(subscribe(message_class(type_name), topic, put, _EVERY_ONE))
             self.types[topic] = type_name
         self.discover()
 

@@ -3,8 +3,10 @@
 import logging
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
@@ -26,9 +28,12 @@ logger = logging.getLogger(__name__)
 class Outputs:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._entries = node.create_publisher(Entry, "~/entries", 1000)
-        self._markers = node.create_publisher(MarkerArray, "~/markers", 1)
-        self._statuses = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        # The executor would look at rclpy's handlers of QoS events before each service call.
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        publisher = partial(node.create_publisher, event_callbacks=events)
+        self._entries = publisher(Entry, "~/entries", 1000)
+        self._markers = publisher(MarkerArray, "~/markers", 1)
+        self._statuses = publisher(DiagnosticArray, "/diagnostics", 10)
         self._painter = ThreadPoolExecutor(1, "tagmem markers")
         self._drawing: Future[None] | None = None
         self._memory: Memory | None = None

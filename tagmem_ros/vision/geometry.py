@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -53,33 +53,37 @@ class Box(NamedTuple):
 WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 
 
-class Camera:
-    """A pinhole camera at a known pose."""
+class Camera(NamedTuple):
+    """A pinhole camera at a known pose. A search makes hundreds, so it is of plain numbers."""
 
-    def __init__(
-        self, position: Point, rotation: NDArray[np.float64], focus: ArrayLike, centre: ArrayLike
-    ) -> None:
-        self.position = position
-        self.focus = np.array(focus)
-        self._rotation = rotation
-        self._centre = np.array(centre)
+    position: Point
+    axes: tuple[Point, Point, Point]  # right, down and ahead, in the map
+    focus: tuple[float, float]
+    centre: tuple[float, float]
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Camera | None:
         pose, lens = snapshot.camera_pose, snapshot.intrinsics
         if pose is None or lens is None or min(lens.fx, lens.fy) <= 0 or not any(pose.orientation):
             return None
-        return cls(pose.position, _matrix(pose.orientation), (lens.fx, lens.fy), (lens.cx, lens.cy))
+        return cls(pose.position, _axes(pose.orientation), (lens.fx, lens.fy), (lens.cx, lens.cy))
 
     def project(self, points: ArrayLike) -> NDArray[np.float64]:
         """Where points of the map lie in the picture; NaN for those behind the camera."""
-        local = (np.asarray(points) - self.position) @ self._rotation
+        local = (np.asarray(points) - self.position) @ np.transpose(self.axes)
         depth = np.where(local[..., 2:] > NEAREST, local[..., 2:], np.nan)
-        return np.asarray(local[..., :2] / depth * self.focus + self._centre)
+        return np.asarray(local[..., :2] / depth * self.focus + self.centre)
+
+    def project_one(self, point: Point) -> tuple[float, float]:
+        """The same for one point, without NumPy's cost for each call."""
+        x, y, z = map(operator.sub, point, self.position)
+        right, down, ahead = [x * a + y * b + z * c for a, b, c in self.axes]
+        depth = ahead if ahead > NEAREST else math.nan
+        return right / depth * self.focus[0] + self.centre[0], down / depth * self.focus[1] + self.centre[1]
 
     def meet(self, u: float, v: float, height: float) -> Point | None:
         """Where the ray through a point of the picture meets a level plane."""
-        ray = self._rotation @ [*((u, v) - self._centre) / self.focus, 1.0]
+        ray = np.transpose(self.axes) @ [*np.subtract((u, v), self.centre) / self.focus, 1.0]
         rise = height - self.position[2]
         if rise * ray[2] <= 0:
             return None
@@ -90,11 +94,15 @@ class Camera:
         return math.dist(self.position, point)
 
 
-def _matrix(turn: Quaternion) -> NDArray[np.float64]:
-    """SciPy takes twenty times as long over this, and a search needs it for hundreds of views."""
-    sine = math.hypot(*turn[:3])
-    angle = 2 * math.atan2(sine, turn[3])
-    return np.asarray(cv2.Rodrigues(np.multiply(turn[:3], sine and angle / sine))[0], np.float64)
+def _axes(turn: Quaternion) -> tuple[Point, Point, Point]:
+    """The columns of its rotation matrix. SciPy takes fifty times as long over this."""
+    x, y, z, w = turn
+    s = 2 / (x * x + y * y + z * z + w * w)
+    return (
+        (1 - s * (y * y + z * z), s * (x * y + z * w), s * (x * z - y * w)),
+        (s * (x * y - z * w), 1 - s * (x * x + z * z), s * (y * z + x * w)),
+        (s * (x * z + y * w), s * (y * z - x * w), 1 - s * (x * x + y * y)),
+    )
 
 
 def height_of(surface: Surface) -> float:

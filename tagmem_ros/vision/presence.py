@@ -1,6 +1,7 @@
 """Change: whether other views of a stay's place show it, or show that it is not there."""
 
 import math
+from collections import defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -40,9 +41,11 @@ class Presence:
         """Going through views towards a stay: the chance that it was absent, and the first to show it."""
         looks: list[tuple[float, float]] = []
         shown = None
-        around = self._sightings.near([snapshot_id for snapshot_id, _ in views], stay.position, stay.distance)
+        around = defaultdict(list)
+        for sighting in self._sightings.near([view for view, _ in views], stay.position, stay.distance):
+            around[sighting.snapshot].append(sighting)
         for snapshot_id, stamp in views:
-            near = [sighting for sighting in around if sighting.snapshot == snapshot_id]
+            near = around[snapshot_id]
             if any(_shows(stay, sighting) for sighting in near):
                 shown = stamp
                 break
@@ -72,7 +75,7 @@ def _telling(stay: Stay, snapshot: Snapshot, camera: Camera | None, near: list[S
         return TELLING_WITHOUT_GEOMETRY if is_comparable else 1.0
     scale = seen.distance / camera.distance(stay.position)
     across, up = seen.box.width * scale / 2, seen.box.height * scale
-    u, v = camera.project(stay.position).tolist()
+    u, v = camera.project_one(stay.position)
     if not (across + 0.02 < u < 0.98 - across and 0.5 * up < v < 0.96):
         return 1.0
     ratio = float(np.interp(seen.pixels * scale, *TELLING))

@@ -61,7 +61,7 @@ class Stay:
 
     @cached_property
     def vector(self) -> Vectors:
-        return unit(self.weights @ np.stack([sighting.vector for sighting in self.sightings]))
+        return unit(self.weights @ np.array([sighting.vector for sighting in self.sightings]))
 
     @cached_property
     def position(self) -> Point | None:
@@ -97,7 +97,8 @@ def gather(spots: list[list[Sighting]]) -> list[Stay]:
     """One object makes several spots: from near and from far, and as the light changes."""
     stays: list[Stay] = []
     for spot in sorted(map(Stay, filter(None, spots)), key=lambda spot: -spot.weights.sum()):
-        alike = [stay for stay in stays if _is_near(stay, spot, slack=1.0) and stay.likeness(spot) >= ALIKE]
+        here = [stay for stay in stays if stay.place == spot.place]
+        alike = [stay for stay in here if _is_near(stay, spot, slack=1.0) and stay.likeness(spot) >= ALIKE]
         if same := [stay for stay in alike if _overlaps(stay, spot) is not False]:
             stay = min(same, key=lambda stay: _apart(stay, spot) - stay.likeness(spot))
             stays[stays.index(stay)] = stay.joined(spot)
@@ -136,7 +137,8 @@ def _overlaps(one: Stay, other: Stay) -> bool | None:
 
 
 def _is_near(one: Stay, other: Stay, slack: float) -> bool:
-    if one.place != other.place or (one.position is None) != (other.position is None):
+    """For two stays at one place."""
+    if (one.position is None) != (other.position is None):
         return False
     return _apart(one, other) <= slack * tolerance(max(one.distance, other.distance))
 

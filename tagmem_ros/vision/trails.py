@@ -1,5 +1,7 @@
 """Stays linked into trails: one object, from place to place."""
 
+import numpy as np
+
 from tagmem_ros.vision.stays import Stay
 
 LIKELY = 0.5
@@ -14,12 +16,12 @@ Trail = list[Stay]
 
 def share_confidence(stays: list[Stay]) -> None:
     """Pictures of one object resemble each other far more than either resembles its name."""
-    own = [stay.confidence for stay in stays]
+    vectors, own = np.array([stay.vector for stay in stays]), [stay.confidence for stay in stays]
     for stay in stays:
-        for other, confidence in zip(stays, own, strict=True):
-            if confidence > stay.confidence:
-                share = min((stay.likeness(other) - UNLIKE) / (SAME_LOOK - UNLIKE), 0.95)
-                stay.confidence = max(stay.confidence, share * confidence)
+        shares = np.minimum(
+            (np.einsum("sd,d->s", vectors, stay.vector) - UNLIKE) / (SAME_LOOK - UNLIKE), 0.95
+        )
+        stay.confidence = max(stay.confidence, float((shares * own).max()))
 
 
 def link(stays: list[Stay]) -> list[Trail]:

@@ -72,6 +72,11 @@ def test_the_node_answers_and_the_command_reads_its_store(node, tmp_path):
     assert json.loads(printed)["matches"][0]["surface"] == "desk"
 
 
+def test_the_command_can_start_worker_processes(tmp_path):
+    command = [PREFIX / "bin/tagmem", "bench", "parked", "--scale", "0.001", "--json", "--work", tmp_path]
+    assert json.loads(subprocess.check_output(command))["figures"][0]["value"] == 1
+
+
 def test_a_missing_dependency_gets_a_line_that_says_what_to_run(tmp_path):
     (tmp_path / "pydantic.py").write_text("VERSION = '1.10'")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])

@@ -9,6 +9,7 @@ SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("pur
 APT := chromium libegl1 libgl1-mesa-dri sweethome3d-furniture wordnet-base
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
+LOGGED := > $(VENV)/build.log 2>&1 || { tail -n 60 $(VENV)/build.log; exit 1; }
 RUN := source $(VENV)/local_setup.bash &&
 
 export PATH := $(VENV)/bin:$(PATH)
@@ -71,12 +72,12 @@ endif
 $(VENV)/.wheels: requirements/ros-$(WHEELS).txt | $(VENV)/bin/pip
 	$(PIP) --requirement $<
 	sed -i -E 's|"/opt/python/[^"]*"|""|g' $(VENV)/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
-	$(BUILD) --paths test/ros/tf2_msgs
+	$(BUILD) --paths test/ros/tf2_msgs $(LOGGED)
 	touch $@
 
 # The package is built into the venv, behind the checkout, so that edits count at once.
 $(VENV)/.built: CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* scripts/* launch/*.py config/*) | $(VENV)/.installed
-	$(BUILD) --paths . --cmake-args -DTAGMEM_PYTHON=$(VENV)/bin/python
+	$(BUILD) --paths . --cmake-args -DTAGMEM_PYTHON=$(VENV)/bin/python $(LOGGED)
 	cd $(SITE) && rm -rf bag_tools tagmem_cli tagmem_ros/__init__.py tagmem_ros-*.egg-info
 	cd $(SITE)/tagmem_ros && find . -mindepth 1 -maxdepth 1 ! -name msg ! -name srv ! -name action ! -name '*.so' -exec rm -rf {} +
 	touch $@

@@ -1,1 +1,6 @@
 """Local image and text encoders, and clients of vision-language models."""
+
+import os
+
+# Else ONNX Runtime gives this machine an id and reports to Microsoft. It reads this once, as it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -98,7 +98,7 @@ def suffer(step: Step, loop: Loop, settings: Settings, work: Path, moments: rand
                 with loop.episode.open_memory(settings, folder) as memory:
                     found = list(faults_left(memory, step, reached))
                     _do(step.name, loop, memory)
-                    return [*found, *_faults_after_redoing(contents(memory), step.after)]
+                    return [*found, *_faults_after_redoing(memory, step)]
             except TagmemError as error:
                 return [f"unusable: {error}"]
 
@@ -155,10 +155,13 @@ def faults_left(memory: Memory, step: Step, reached: float) -> Iterator[str]:
         yield "half forgotten"
 
 
-def _faults_after_redoing(now: Contents, wanted: Contents) -> Iterator[str]:
-    if now.actions != wanted.actions:
+def _faults_after_redoing(memory: Memory, step: Step) -> Iterator[str]:
+    with memory.store.reading():
+        # Ingest does not wait for the index, so there a snapshot may as well be in its queue.
+        now, queued = contents(memory), memory.vision.pending() if step.name == "ingest" else 0
+    if now.actions != step.after.actions:
         yield "other actions than in peace"
     if len(set(now.snapshots)) < len(now.snapshots):
         yield "a snapshot twice"
-    if now.indexed < wanted.indexed:
+    if now.indexed + queued < len(now.snapshots):
         yield "left unindexed"

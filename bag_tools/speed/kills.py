@@ -163,5 +163,5 @@ def _faults_after_redoing(memory: Memory, step: Step) -> Iterator[str]:
         yield "other actions than in peace"
     if len(set(now.snapshots)) < len(now.snapshots):
         yield "a snapshot twice"
-    if now.indexed + queued < len(now.snapshots):
+    if memory.vision.enabled and now.indexed + queued < len(now.snapshots):
         yield "left unindexed"

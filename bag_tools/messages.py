@@ -82,6 +82,14 @@ def jpeg_image(time: int, frame: str, jpeg: bytes) -> Any:
     return make(topics.COMPRESSED_IMAGE, header=header(time, frame), format="jpeg", data=data)
 
 
+def depth_image(time: int, frame: str, png: bytes) -> Any:
+    """A 16-bit PNG of millimetres, as compressed_depth_image_transport sends it."""
+    data = np.frombuffer(bytes(12) + png, np.uint8)
+    return make(
+        topics.COMPRESSED_IMAGE, header=header(time, frame), format="16UC1; compressedDepth png", data=data
+    )
+
+
 def camera_info(time: int, frame: str, size: tuple[int, int], matrix: list[list[float]]) -> Any:
     k = np.array(matrix)
     return make(

@@ -20,6 +20,7 @@ from tagmem_ros.files import load_lines
 from tagmem_ros.write import topics
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
+DEPTH_TOPIC = "/camera/depth/compressedDepth"
 CAMERA_FRAME = "camera_optical_frame"
 UTTERANCES_TOPIC = "/tagmem/utterances"
 PICTURES = (".jpg", ".jpeg", ".png")
@@ -36,7 +37,7 @@ class _Pose(Pose):
 
 
 class Parts:
-    """events.jsonl, poses.jsonl, and frames/ or a video. Any part may be absent."""
+    """events.jsonl, poses.jsonl, depth/, and frames/ or a video. Any part may be absent."""
 
     def __init__(self, path: Path, description: Description) -> None:
         """Raises TagmemError for a bad part, before anything is read from the others."""
@@ -44,6 +45,7 @@ class Parts:
         videos = [files[name] for suffix in VIDEOS if (name := f"video{suffix}") in files]
         self._video = path if path.is_file() else next(iter(videos), None)
         self._frames = _frame_files(files["frames"]) if "frames" in files else []
+        self._depth = _frame_files(files["depth"]) if "depth" in files else []
         events = load_lines(files["events.jsonl"], _Event) if "events.jsonl" in files else ()
         poses = load_lines(files["poses.jsonl"], _Pose) if "poses.jsonl" in files else ()
         self._events = sorted(events, key=lambda event: event.t)
@@ -65,11 +67,17 @@ class Parts:
             **(
                 {topics.info_topic(CAMERA_TOPIC): topics.CAMERA_INFO} if has_pictures and self._camera else {}
             ),
+            **({DEPTH_TOPIC: topics.COMPRESSED_IMAGE} if self._depth else {}),
             **({ACTIONS_TOPIC: topics.ACTION, UTTERANCES_TOPIC: topics.SENTENCE} if self._events else {}),
         }
 
     def read(self, wanted: Mapping[str, str]) -> Iterator[Message]:
-        streams = [self._transforms(), self._pictures() if CAMERA_TOPIC in wanted else (), self._actions()]
+        streams = [
+            self._transforms(),
+            self._depth_images() if DEPTH_TOPIC in wanted else (),
+            self._pictures() if CAMERA_TOPIC in wanted else (),
+            self._actions(),
+        ]
         merged = heapq.merge(*streams, key=lambda message: message.time)
         return (message for message in merged if message.topic in wanted)
 
@@ -100,6 +108,11 @@ class Parts:
                 )
             else:
                 yield Message(ACTIONS_TOPIC, topics.ACTION, time, messages.action_event(time, event))
+
+    def _depth_images(self) -> Iterator[Message]:
+        for t, file in self._depth:
+            image = messages.depth_image(self._time(t), CAMERA_FRAME, file.read_bytes())
+            yield Message(DEPTH_TOPIC, topics.COMPRESSED_IMAGE, self._time(t), image)
 
     def _pictures(self) -> Iterator[Message]:
         files = ((t, file.read_bytes()) for t, file in self._frames)

@@ -57,7 +57,7 @@ def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> li
         if wanted := {twin: episode for twin, episode in twins.items() if not episode.exists()}:
             with tempfile.TemporaryDirectory(prefix=".parts", dir=out) as parts:
                 story = draw_story(house, density)
-                sightings = film(story, house, Path(parts, "frames"))
+                sightings = film(story, house, Path(parts))
                 for twin, episode in wanted.items():
                     write_parts(story, sightings, house, twin, Path(parts))
                     pack_episode(Path(parts), episode)

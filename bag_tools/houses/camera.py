@@ -1,9 +1,10 @@
-"""The robot's camera: a picture for each second of a story, and which objects it shows."""
+"""The robot's camera: a picture and its depth for each second of a story, and which objects it shows."""
 
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import mujoco
@@ -24,8 +25,14 @@ CAMERA = Camera(fx=500.0, fy=500.0, cx=(WIDTH - 1) / 2, cy=(HEIGHT - 1) / 2, hei
 HALF_VIEW = 0.85  # radians: the pitched camera sees wider at the bottom of its picture
 HIDDEN = 5  # a geom group that MuJoCo does not draw
 JPEG_QUALITY = 85
+RANGE = 8.0  # metres, beyond which the depth camera gives no reading
 Pixels = NDArray[np.uint8]
-Shot = tuple[bytes, dict[Thing, Sighting]]
+
+
+class Shot(NamedTuple):
+    jpeg: bytes
+    depth: bytes  # a 16-bit PNG of millimetres
+    sightings: dict[Thing, Sighting]
 
 
 class Studio:
@@ -53,7 +60,7 @@ class Studio:
         self._context.free()
 
     def shoot(self, t: int) -> Shot:
-        """The frame at `t` as a JPEG, and the things in it. A still robot in a still house is drawn once."""
+        """The frame at `t`, and the things in it. A still robot in a still house is drawn once."""
         pose = self._story.robot.poses[t]
         state = (pose, [thing.stay(t) for thing in self._story.things])
         if self._last is None or self._last[0] != state:
@@ -72,14 +79,15 @@ class Studio:
         # A lens's slight softness, which also takes the steps out of edges.
         picture = cv2.GaussianBlur(self._draw(ids=False)[..., ::-1], (3, 3), 0.55)
         jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        depth = cv2.imencode(".png", self._millimetres())[1].tobytes()
         if not shown:
-            return jpeg, {}
+            return Shot(jpeg, depth, {})
         bodies = self._bodies(self._draw(ids=True))
         sightings = {}
         for body, thing in shown.items():
             if (mask := (bodies == body).view(np.uint8)).any():
                 sightings[thing] = Sighting.measure(picture, mask, self._full_box(thing, pose, t))
-        return jpeg, sightings
+        return Shot(jpeg, depth, sightings)
 
     def _arrange(self, pose: Pose, t: int) -> dict[int, Thing]:
         """Set each thing in its place and hide what the camera cannot see. Returns the rest, by body."""
@@ -109,6 +117,14 @@ class Studio:
         mujoco.mjr_render(viewport, self._scene, self._context)
         mujoco.mjr_readPixels(rgb, None, viewport, self._context)
         return rgb[::-1]
+
+    def _millimetres(self) -> NDArray[np.uint16]:
+        """The depth of what was last drawn."""
+        buffer = np.empty((HEIGHT, WIDTH), np.float32)
+        mujoco.mjr_readPixels(None, buffer, mujoco.MjrRect(0, 0, WIDTH, HEIGHT), self._context)
+        clip, extent = self._model.vis.map, self._model.stat.extent
+        metres = clip.znear * extent / (1 - buffer[::-1] * (1 - clip.znear / clip.zfar))
+        return np.asarray(np.round(1000 * metres * (metres <= RANGE)), np.uint16)
 
     def _bodies(self, ids: Pixels) -> NDArray[np.int16]:
         body_of = np.zeros(self._scene.ngeom + 1, np.int16)

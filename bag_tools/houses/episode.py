@@ -21,21 +21,23 @@ from bag_tools.pack import pack
 BESIDE_THE_BAG = ("places.yaml", "episode.yaml", "questions.jsonl", "CREDITS.md")
 
 
-def film(story: Story, seed: int, frames: Path) -> Sightings:
-    """Write a frame for each second into a new folder."""
-    frames.mkdir(parents=True)
+def film(story: Story, seed: int, folder: Path) -> Sightings:
+    """Write frames/ and depth/, with a picture for each second."""
+    for part in ("frames", "depth"):
+        (folder / part).mkdir(parents=True)
     sightings = Sightings({thing: {} for thing in story.things})
     with studio(story, seed) as house:
         for t in range(len(story.robot.poses)):
-            jpeg, seen = house.shoot(t)
-            (frames / f"{t}.jpg").write_bytes(jpeg)
+            jpeg, depth, seen = house.shoot(t)
+            (folder / "frames" / f"{t}.jpg").write_bytes(jpeg)
+            (folder / "depth" / f"{t}.png").write_bytes(depth)
             for thing, sighting in seen.items():
                 sightings[thing][t] = sighting
     return sightings
 
 
 def write_parts(story: Story, sightings: Sightings, seed: int, twin: str, folder: Path) -> None:
-    """Write every part but the frames, which the twins share."""
+    """Write every part but the pictures, which the twins share."""
     layout, poses = story.layout, localise(Random(f"{seed}/poses"), story.robot.poses)
     _write_lines(folder / "events.jsonl", story.events(twin))
     _write_lines(folder / "poses.jsonl", ({"t": t, **pose._asdict()} for t, pose in enumerate(poses)))

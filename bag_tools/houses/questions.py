@@ -147,7 +147,9 @@ class _Examiner:
     def _placed(self, family: str, kind: str, query: str, stays: list[tuple[Thing, int]]) -> Question:
         """A question whose answer is these stays of these things, with the evidence that scoring needs."""
         truth = [
-            _item(thing.name, surface) for thing, stay in stays if (surface := thing.stays[stay].surface)
+            _item(thing.name, surface) | _body(thing, stay)
+            for thing, stay in stays
+            if (surface := thing.stays[stay].surface)
         ]
         seen = [self.sightings.during(thing, stay) for thing, stay in stays]
         best = [
@@ -167,6 +169,14 @@ def _question(family: str, kind: str, query: str, truth: list[dict[str, Any]]) -
 
 def _item(name: str, surface: Furniture) -> dict[str, Any]:
     return {"object": name, "room": surface.room, "surface": surface.name}
+
+
+def _body(thing: Thing, stay: int) -> dict[str, Any]:
+    """Its centre in the map, and its longest side."""
+    position = thing.position(thing.stays[stay].start)
+    assert position
+    centre = (*position[0][:2], position[1] + thing.size[2] / 2)
+    return {"position": [round(float(each), 3) for each in centre], "size": round(float(max(thing.size)), 3)}
 
 
 def _list(things: list[Thing]) -> dict[str, str]:

@@ -70,7 +70,7 @@ def _portrait(thing: Thing) -> Image.Image:
 def main() -> None:
     story, sample, images = draw_story(SAMPLE_SEED), Path("bag_tools/sample"), Path("docs/images")
     with tempfile.TemporaryDirectory() as scratch:
-        sightings = film(story, SAMPLE_SEED, Path(scratch, "frames"))
+        sightings = film(story, SAMPLE_SEED, Path(scratch))
         frames = [Path(scratch, "frames", f"{t}.jpg") for t in range(len(story.robot.poses))]
         write_parts(story, sightings, SAMPLE_SEED, "a", sample)
         write_video(frames, sample / "video.mp4")

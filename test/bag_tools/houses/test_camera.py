@@ -16,7 +16,7 @@ def house(stories):
 def test_picked_thing_leaves_the_picture_and_the_pixels(stories, house):
     thing = stories[0].cast.carrier
     t = int(thing.stays[1].start)
-    (before, seen), (after, seen_after) = house.shoot(t), house.shoot(t + 1)
+    (before, _, seen), (after, _, seen_after) = house.shoot(t), house.shoot(t + 1)
     assert thing not in seen_after
     a, b = (np.array(Image.open(io.BytesIO(jpeg)), int) for jpeg in (before, after))
     assert a.shape == (480, 640, 3)
@@ -28,7 +28,7 @@ def test_picked_thing_leaves_the_picture_and_the_pixels(stories, house):
 def test_boxes_lie_where_the_published_camera_puts_them(stories, house):
     story, checked = stories[0], 0
     for t in [int(event["t"]) for event in story.events("a") if event["verb"] == "navigate"][:6]:
-        for thing, sighting in house.shoot(t)[1].items():
+        for thing, sighting in house.shoot(t).sightings.items():
             if sighting.clear:
                 at, z = thing.position(t)
                 ((u, v),) = project(story.robot.poses[t], np.array([[at.x, at.y, z + thing.size[2] / 2]]))

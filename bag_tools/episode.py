@@ -14,6 +14,7 @@ from bag_tools.parts import VIDEOS, Parts
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, topics
@@ -119,9 +120,9 @@ def _absolute(topic: str) -> str:
 
 def _places(path: Path, description: Description) -> Places | None:
     """The places file, with the names that only episode.yaml lists."""
-    places = Places.load(path / "places.yaml") if (path / "places.yaml").is_file() else Places()
+    places = NamedPlaces.load(path / "places.yaml") if (path / "places.yaml").is_file() else NamedPlaces()
     rooms = tuple(Room(name=name) for name in description.rooms if not places.is_room(name))
     listed = {name_key(surface.name) for surface in places.surfaces}
     surfaces = tuple(Surface(name=name) for name in description.surfaces if name_key(name) not in listed)
     places = places.model_copy(update={"rooms": places.rooms + rooms, "surfaces": places.surfaces + surfaces})
-    return places if places != Places() else None
+    return places if places != NamedPlaces() else None

@@ -15,14 +15,14 @@ from PIL import Image
 
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.store import FILE_NAME, Store
 from tagmem_ros.files import load_yaml
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.wordnet import WordNet
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.provider import Prompt
 from tagmem_ros.models.text_encoder import TextEncoder
-from tagmem_ros.models.vlm import Form, VisionLanguageModel
-from tagmem_ros.models.wordnet import WordNet
+from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.models.vlm.provider import Prompt
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision import local_models
 
@@ -84,7 +84,7 @@ def _store(settings: Settings) -> str:
 def _places(settings: Settings) -> str:
     if not settings.places:
         return "no file is set, so the memory keeps those that it has"
-    places = load_yaml(Path(settings.places).expanduser(), Places)
+    places = load_yaml(Path(settings.places).expanduser(), NamedPlaces)
     return f"{len(places.rooms)} rooms and {len(places.surfaces)} surfaces"
 
 

@@ -22,7 +22,7 @@ from tagmem_cli.common import (
 )
 from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.hub import fetch_models
+from tagmem_ros.models.fetch import fetch_models
 from tagmem_ros.write.forget import ForgetRequest
 
 

@@ -11,10 +11,11 @@ from ruamel.yaml.comments import CommentedSeq
 
 from tagmem_cli.common import Arguments, Commands, add_command, read_memory, settings_of, show
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.places import Places, Room, Surface
+from tagmem_ros.facts.places import Room, Surface
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.files import load_yaml
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 
 AHEAD = 0.8  # metres from the base to the centre of the surface that it faces
 SAME = 1.0  # metres from a surface within which a namesake is that surface again
@@ -44,7 +45,7 @@ def places(arguments: Arguments) -> None:
             raise TagmemError("expected: places mark room|surface NAME --places FILE")
         known = _mark(arguments, Path(file).expanduser().resolve())
     elif file:
-        known = load_yaml(Path(file).expanduser(), Places)
+        known = load_yaml(Path(file).expanduser(), NamedPlaces)
     else:
         with read_memory(arguments) as memory:
             known = memory.beliefs.whereabouts.places
@@ -56,8 +57,8 @@ def places(arguments: Arguments) -> None:
     show(arguments, known.model_dump(mode="json", exclude={"stamp"}), "\n".join(lines))
 
 
-def _mark(arguments: Arguments, file: Path) -> Places:
-    known = load_yaml(file, Places) if file.exists() else Places()
+def _mark(arguments: Arguments, file: Path) -> NamedPlaces:
+    known = load_yaml(file, NamedPlaces) if file.exists() else NamedPlaces()
     pose = _pose(arguments)
     if arguments.kind == "room":
         with validating("room"):
@@ -86,7 +87,7 @@ def _pose(arguments: Arguments) -> Pose:
         raise TagmemError(f"{error}; source ROS, or give the pose with --at X Y YAW") from None
 
 
-def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable[[int], bool]) -> Places:
+def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable[[int], bool]) -> NamedPlaces:
     """Comments and all else stay as they are, and the file is replaced only by one that reads well."""
     yaml = YAML()
     yaml.indent(sequence=4, offset=2)
@@ -101,7 +102,7 @@ def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable
     draft = file.with_name(f"{file.name}.new")
     try:
         yaml.dump(content, draft)
-        marked = load_yaml(draft, Places)
+        marked = load_yaml(draft, NamedPlaces)
         if file.exists():
             shutil.copymode(file, draft)
         draft.replace(file)

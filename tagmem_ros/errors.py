@@ -1,7 +1,13 @@
 """The one error type at the boundary."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class TagmemError(Exception):
@@ -21,3 +27,16 @@ def validating(what: str) -> Iterator[None]:
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         parts = (what, field, cause.removeprefix("Value error, "))
         raise TagmemError(": ".join(part for part in parts if part)) from None
+
+
+def refusing_unknown_options(function: Callable[P, R]) -> Callable[P, R]:
+    """A keyword that the function lacks raises TagmemError, as a bad value does: planners make up both."""
+    known = inspect.signature(function).parameters
+
+    @wraps(function)
+    def checked(*arguments: P.args, **options: P.kwargs) -> R:
+        if unknown := [name for name in options if name not in known]:
+            raise TagmemError(f"{function.__name__}: {unknown[0]}: unknown key")
+        return function(*arguments, **options)
+
+    return checked

@@ -1,5 +1,6 @@
 """Memory: the one door to the core, for the node, the command line and Python programs."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -7,14 +8,23 @@ from pathlib import Path
 from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.errors import validating
+from tagmem_ros.errors import refusing_unknown_options, validating
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Action, Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
-from tagmem_ros.models.lexicon import Lexicon
-from tagmem_ros.models.vlm import VisionLanguageModel
-from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.queries import When
+from tagmem_ros.models.vlm.client import VisionLanguageModel
+from tagmem_ros.read.answers import (
+    Answer,
+    Effort,
+    Explanation,
+    FindRequest,
+    Match,
+    RecallRequest,
+    Recollection,
+)
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.census import census
 from tagmem_ros.read.consult import Call, Consultant
@@ -23,6 +33,7 @@ from tagmem_ros.read.inventory import inventory
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.read.recall import Recaller
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
@@ -55,7 +66,7 @@ class Memory:
         `places` stand in if the settings name no places file.
         """
         self.settings = settings = settings or Settings()
-        places = Places.load(Path(settings.places).expanduser()) if settings.places else places
+        places = NamedPlaces.load(Path(settings.places).expanduser()) if settings.places else places
         self.store = Store(Path(db or settings.db).expanduser(), readonly=readonly, create=create)
         self._depth = 0
         self._is_closed = False
@@ -66,12 +77,12 @@ class Memory:
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
             if places and not readonly:
                 self.set_places(places)
-            self.lexicon = Lexicon(settings)
+            self.thesaurus = Thesaurus(settings)
             self.vision = Vision(self.store, self.log, self.beliefs, settings.vision)
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            self._finder = Finder(self.log, self.beliefs, self.vision, self.lexicon, self.clock.now)
+            self._finder = Finder(self.log, self.beliefs, self.vision, self.thesaurus, self.clock.now)
             self._recaller = Recaller(self.log, self.beliefs, settings.recall)
-            briefer = Briefer(self.log, self.beliefs, self._recaller, self.lexicon, settings)
+            briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
@@ -112,43 +123,138 @@ class Memory:
 
     def set_places(self, places: Places) -> None:
         """Use these rooms and surfaces from now on. Older facts keep the names that they have."""
+        places = NamedPlaces.of(places)
         if places != self.beliefs.whereabouts.places:
             with self.batch():
                 self.log.append(places)
             self.beliefs.whereabouts.reload()
 
-    def find(self, query: str, **options: Any) -> Answer:
-        """Where something is, was or belongs. The options are FindRequest's fields."""
-        request = self._request("find", query=query, **options)
+    @refusing_unknown_options
+    def find(
+        self,
+        query: str,
+        *,
+        when: When | None = None,
+        effort: Effort | None = None,
+        timeout: float = 0.0,
+        max_results: int = 0,
+        max_age: float = 0.0,
+        omit_images: bool = False,
+    ) -> Answer:
+        """Where something is, was or belongs. None and 0 leave a choice to the wording or the settings."""
+        with validating("find"):
+            request = FindRequest(
+                query=query,
+                when=when,
+                effort=effort,
+                timeout=timeout,
+                max_results=max_results,
+                max_age=max_age,
+                omit_images=omit_images,
+            )
+        request = self._completed(request)
         call = Call(request.timeout)
         with self.store.reading():
             answer = self._finder.find(request)
         return self._consultant.second_opinion(request, answer, call) if _is_open(request, answer) else answer
 
-    def find_instantly(self, query: str, **options: Any) -> Answer | None:
+    @refusing_unknown_options
+    def find_instantly(
+        self,
+        query: str,
+        *,
+        when: When | None = None,
+        effort: Effort | None = None,
+        timeout: float = 0.0,
+        max_results: int = 0,
+        max_age: float = 0.0,
+        omit_images: bool = False,
+    ) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
-        request = self._request("find", query=query, **options)
+        with validating("find"):
+            request = FindRequest(
+                query=query,
+                when=when,
+                effort=effort,
+                timeout=timeout,
+                max_results=max_results,
+                max_age=max_age,
+                omit_images=omit_images,
+            )
+        request = self._completed(request)
         with self.store.reading():
             answer = self._finder.find_instantly(request)
         return None if answer is None or _is_open(request, answer) else answer
 
+    @refusing_unknown_options
     def ask(
-        self, question: str, *, timeout: float = 0.0, omit_images: bool = False, **hooks: Any
+        self,
+        question: str,
+        *,
+        timeout: float = 0.0,
+        omit_images: bool = False,
+        cancel: threading.Event | None = None,
+        on_stage: Callable[[str], None] = lambda _: None,
     ) -> Explanation:
-        """Put any question to the vision-language model. The hooks are Call's `cancel` and `on_stage`."""
-        request = self._request("ask", query=question, timeout=timeout, omit_images=omit_images)
-        return self._consultant.ask(request, Call(request.timeout, **hooks))
+        """Put any question to the vision-language model.
 
-    def brief(self, query: str, **options: Any) -> Briefing:
+        Setting `cancel` ends the call, and `on_stage` is told what is being done.
+        """
+        with validating("ask"):
+            request = self._completed(FindRequest(query=question, timeout=timeout, omit_images=omit_images))
+        return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
+
+    @refusing_unknown_options
+    def brief(
+        self,
+        query: str,
+        *,
+        when: When | None = None,
+        effort: Effort | None = None,
+        timeout: float = 0.0,
+        max_results: int = 0,
+        max_age: float = 0.0,
+        omit_images: bool = False,
+    ) -> Briefing:
         """What that model is given for a question. It needs no model."""
-        return self._consultant.brief(self._request("brief", query=query, **options))
+        with validating("brief"):
+            request = FindRequest(
+                query=query,
+                when=when,
+                effort=effort,
+                timeout=timeout,
+                max_results=max_results,
+                max_age=max_age,
+                omit_images=omit_images,
+            )
+        request = self._completed(request)
+        return self._consultant.brief(request)
 
-    def recall(self, query: str = "", **options: Any) -> Recollection:
-        """What the memory holds about something. The options are RecallRequest's fields."""
+    @refusing_unknown_options
+    def recall(
+        self,
+        query: str = "",
+        *,
+        tags: Sequence[str] = (),
+        since: float = 0.0,
+        until: float = 0.0,
+        max_texts: int = 0,
+        max_images: int = 0,
+        omit_images: bool = False,
+    ) -> Recollection:
+        """What the memory holds about something. 0 leaves a time open, and a budget to the settings."""
         with validating("recall"):
-            request = RecallRequest(query=query, **options)
+            request = RecallRequest(
+                query=query,
+                tags=tags,
+                since=since,
+                until=until,
+                max_texts=max_texts,
+                max_images=max_images,
+                omit_images=omit_images,
+            )
         with self.store.reading():
-            return self._recaller.recall(request, self.lexicon.meant)
+            return self._recaller.recall(request, self.thesaurus.meant)
 
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""
@@ -161,7 +267,9 @@ class Memory:
             query = RecallRequest(query=query).query
         with self.store.reading():
             expiry = self.settings.tasks.expiry
-            return progress(self.beliefs.tasks.progress(self.clock.now(), expiry, self.lexicon.meant), query)
+            return progress(
+                self.beliefs.tasks.progress(self.clock.now(), expiry, self.thesaurus.meant), query
+            )
 
     def declare(
         self, *, tasks: Sequence[Task] = (), rules: Sequence[Rule] = (), cancel: Sequence[str] = ()
@@ -172,10 +280,19 @@ class Memory:
         with self.batch():
             return self.recorder.declare(declaration)
 
-    def forget(self, **conditions: Any) -> Forgotten:
-        """Remove for good what meets all the conditions, which are ForgetRequest's fields."""
+    @refusing_unknown_options
+    def forget(
+        self,
+        *,
+        since: float = 0.0,
+        until: float = 0.0,
+        room: str = "",
+        object: str = "",
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Remove for good what meets all the conditions given. A time of 0 leaves that end open."""
         with validating("forget"):
-            request = ForgetRequest(**conditions)
+            request = ForgetRequest(since=since, until=until, room=room, object=object, dry_run=dry_run)
         forgetter = Forgetter(self.store, self.log, self.beliefs, self.vision)
         if request.dry_run:
             with self.store.reading():
@@ -244,10 +361,8 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _request(self, what: str, **fields: Any) -> FindRequest:
+    def _completed(self, request: FindRequest) -> FindRequest:
         """With the settings' choices where it makes none."""
-        with validating(what):
-            request = FindRequest(**fields)
         default = self.settings.find
         choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
         return request.model_copy(update=choices)

@@ -11,7 +11,7 @@ from standin import KEYS, StandIn
 
 from tagmem_ros.facts.places import Places
 from tagmem_ros.memory import Action, Memory, Settings
-from tagmem_ros.models import vlm
+from tagmem_ros.models.vlm import client
 
 HOUSE = Places.model_validate(
     {
@@ -106,7 +106,7 @@ class Rover:
 
 @pytest.fixture(name="rover")
 def rover_fixture(tmp_path, monkeypatch):
-    monkeypatch.setattr(vlm, "PAUSES", (0.0, 0.0))
+    monkeypatch.setattr(client, "BACKOFF", client.BACKOFF._replace(first=0.0))
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
     with ExitStack() as resources:

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagmem_ros.models.spending import Spending
+from tagmem_ros.models.vlm.spending import Spending
 from tagmem_ros.settings import Settings, Vlm
 
 

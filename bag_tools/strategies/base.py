@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from bag_tools.messages import Message
 from tagmem_ros.facts.places import Places
-from tagmem_ros.models.spending import Usage
+from tagmem_ros.models.vlm.spending import Usage
 from tagmem_ros.settings import Settings
 
 

@@ -15,10 +15,10 @@ from bag_tools.strategies.diary import Diarist
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.phrases import content_words
+from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.models.place_lists import PlaceLists, quoted
-from tagmem_ros.models.provider import BadReplyError, Prompt
-from tagmem_ros.models.vlm import Form, VisionLanguageModel
+from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.models.vlm.provider import BadReplyError, Prompt
 from tagmem_ros.read.reader import Briefing, Exhibit, Reader
 
 F = TypeVar("F", bound=Form)
@@ -81,7 +81,7 @@ class Briefed(Diarist):
     def _shown(self, query: str) -> tuple[Sequence[str], Sequence[Entry]]:
         notes, views = self.kept()
         names = sorted({plain(name) for line in self.lines for name in line.objects})
-        meant = [name for item in parse_query(query).items for name in self.lexicon.meant(item.name, names)]
+        meant = [name for item in parse_query(query).items for name in self.thesaurus.meant(item.name, names)]
         sought = [*content_words(query), *words(" ".join(meant))]
         return within_budget(notes, sought, self.max_characters), evenly(views, self.max_images)
 

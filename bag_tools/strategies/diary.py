@@ -7,9 +7,9 @@ from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Setup, Strategy
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.facts.places import Places
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.lexicon import Lexicon
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.write.topics import IMAGES
 
 
@@ -25,13 +25,13 @@ class Diarist(Strategy):
         super().__init__(setup)
         settings = setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
         self._diary = Memory(setup.folder, settings, places=setup.places)
-        self.lexicon = Lexicon(setup.settings)
+        self.thesaurus = Thesaurus(setup.settings)
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
         self.views: list[Entry] = []
 
     @property
-    def places(self) -> Places:
+    def places(self) -> NamedPlaces:
         return self._diary.beliefs.whereabouts.places
 
     def watch(self, messages: Iterable[Message]) -> None:

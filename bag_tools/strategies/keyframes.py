@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.briefed import Written, evenly
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.models.vlm import Form, at_most
+from tagmem_ros.models.vlm.client import Form, at_most
 from tagmem_ros.read.answers import MAX_IMAGES
 
 

@@ -73,7 +73,7 @@ class LastMention(Diarist):
     def _naming(self, item: Item, lines: Sequence[Entry]) -> list[Entry]:
         names = {line: [plain(rule.object) for rule in self._rules(line)] or line.objects for line in lines}
         known = sorted({plain(name) for each in names.values() for name in each})
-        meaning = meaning_among(item.name, known, self.lexicon.meant)
+        meaning = meaning_among(item.name, known, self.thesaurus.meant)
         meant = set(map(name_key, meaning.names if meaning.sure else ()))
         return [line for line in lines if meant.intersection(map(name_key, names[line]))]
 

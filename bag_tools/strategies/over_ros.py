@@ -13,7 +13,7 @@ from bag_tools.replay import PATIENCE, Player
 from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.models.provider import UnavailableError
+from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.ros import convert
 from tagmem_ros.write.topics import IMAGES
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.briefed import Written, within_budget
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.models.place_lists import quoted
-from tagmem_ros.models.vlm import Form, at_most
+from tagmem_ros.language.place_lists import quoted
+from tagmem_ros.models.vlm.client import Form, at_most
 
 CONTEXT = 12  # earlier notes in a prompt
 SHORT_NOTE = 50  # characters

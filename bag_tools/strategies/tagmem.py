@@ -9,7 +9,7 @@ from bag_tools.strategies.base import Cost, Material, Reply, Setup, Strategy
 from tagmem_ros.beliefs.hops import Hop
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.provider import UnavailableError
+from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.read.answers import Match
 
 

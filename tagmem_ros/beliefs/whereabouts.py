@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Action, Pose, Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 
 ON_SURFACE = 0.3  # metres from a surface's edge within which a reported position is on it
 
-_NO_PLACES = Places()
+_NO_PLACES = NamedPlaces()
 
 
 class _Maps(NamedTuple):
     ids: list[int]
-    places: list[Places]
+    places: list[NamedPlaces]
 
 
 class Whereabouts:
@@ -29,18 +29,18 @@ class Whereabouts:
 
     def reload(self) -> None:
         """Call it when places were added to the log."""
-        versions = sorted(self._log.between(Places), key=lambda version: version[0])
+        versions = sorted(self._log.between(NamedPlaces), key=lambda version: version[0])
         latest = {places.map: places for _, places in versions}
         self._maps = _Maps(
             [fact_id for fact_id, _ in versions], [latest[places.map] for _, places in versions]
         )
 
     @property
-    def places(self) -> Places:
+    def places(self) -> NamedPlaces:
         """Today's."""
         return self._maps.places[-1] if self._maps.places else _NO_PLACES
 
-    def places_for(self, fact_id: int) -> Places:
+    def places_for(self, fact_id: int) -> NamedPlaces:
         """The latest description of the map that was in use when a fact arrived."""
         ids, places = self._maps
         return places[max(bisect(ids, fact_id) - 1, 0)] if places else _NO_PLACES
@@ -100,7 +100,7 @@ class Whereabouts:
         sql = "SELECT room, surface FROM arrivals WHERE stamp <= ? ORDER BY stamp DESC, rowid DESC LIMIT 1"
         return Place(*self._store.db.execute(sql, (stamp,)).fetchone() or ())
 
-    def _standing(self, places: Places, stamp: float, pose: Pose | None, room: str) -> Place:
+    def _standing(self, places: NamedPlaces, stamp: float, pose: Pose | None, room: str) -> Place:
         """Where the robot stands, given that it is in `room` if that is known."""
         arrival = self.last_arrival(stamp)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room

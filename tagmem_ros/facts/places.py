@@ -2,23 +2,27 @@
 
 import logging
 import math
+import re
+import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
+from os.path import commonprefix
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, model_validator
 from shapely import Point, Polygon
 
 from tagmem_ros.facts.records import Fact, Name, Pose
 from tagmem_ros.files import Strict, load_yaml
-from tagmem_ros.language.names import name_key
 
 REACH = 1.2  # metres from the base to the edge of a surface that it works at
 DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
 TYPICAL_SIZE = (0.6, 0.6)
+ENDING = 2  # letters at the end of a room's name that may be written otherwise
 
 XY = tuple[float, float]
+P = TypeVar("P", bound="Places")
 
 logger = logging.getLogger(__name__)
 
@@ -66,6 +70,11 @@ _Sited = tuple[Surface, str]  # with the key of its room
 
 
 class Places(Fact):
+    """The geometry of a map. Case, spaces and signs do not count in a room's name.
+
+    `language.place_names.NamedPlaces` adds look-ups by what people say.
+    """
+
     kind = "places"
 
     map: Name = "map"
@@ -74,31 +83,24 @@ class Places(Fact):
 
     @model_validator(mode="after")
     def _surfaces_are_in_known_rooms(self) -> "Places":
-        known = {name_key(room.name) for room in self.rooms}
         for surface in self.surfaces:
-            if known and surface.room and name_key(surface.room) not in known:
+            if self.rooms and surface.room and self._listed(surface.room) is None:
                 raise ValueError(
                     f"the surface {surface.name!r} is in {surface.room!r}, which is not under rooms"
                 )
         return self
 
     @classmethod
-    def load(cls, file: Path) -> "Places":
+    def load(cls: type[P], file: Path) -> P:
         """Raises TagmemError for a bad file. An empty one is how a map starts, and gets a warning."""
         places = load_yaml(file, cls)
         if not (places.rooms or places.surfaces):
             logger.warning("%s names no rooms or surfaces yet", file)
         return places
 
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> "Places":
+    def model_copy(self: P, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> P:
         """Made anew, or the copy would keep the look-up tables of this one."""
-        return Places(**{name: getattr(self, name) for name in Places.model_fields} | dict(update or {}))
-
-    def is_room(self, name: str) -> bool:
-        return name_key(name) in self._room_keys
-
-    def is_name(self, name: str) -> bool:
-        return self.is_room(name) or bool(self.surfaces_named(name))
+        return type(self)(**{name: getattr(self, name) for name in Places.model_fields} | dict(update or {}))
 
     def room_at(self, x: float, y: float) -> str:
         """The name of the room at a point, or nothing."""
@@ -114,13 +116,13 @@ class Places(Fact):
     def room_of(self, surface: Surface) -> str:
         return surface.room or (self.room_at(*surface.position[:2]) if surface.position else "")
 
-    def surfaces_named(self, name: str, room: str = "") -> list[Surface]:
-        """The surfaces of that name, in that room if one is given."""
-        return _in_room(self._namesakes.get(name_key(name), []), room)
+    def surfaces_in(self, room: str) -> list[Surface]:
+        """The surfaces that may be in a room: its own, and those of no known room. With no room, all."""
+        return self._in_room(self._sited, room)
 
     def surface_at(self, x: float, y: float, room: str, *, within: float) -> Surface | None:
         """The nearest surface of a room, if it is within that many metres."""
-        near = [surface for surface in _in_room(self._sited, room) if surface.distance(x, y) <= within]
+        near = [surface for surface in self.surfaces_in(room) if surface.distance(x, y) <= within]
         return min(near, key=lambda surface: surface.distance(x, y), default=None)
 
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
@@ -129,23 +131,28 @@ class Places(Fact):
         x, y = pose.x + ahead * math.cos(pose.yaw), pose.y + ahead * math.sin(pose.yaw)
         return self.surface_at(x, y, room, within=REACH - ahead)
 
+    def _key(self, room: str) -> str:
+        return re.sub(r"['\u2019]\w\b|[\W_]", "", unicodedata.normalize("NFKC", room).casefold())
+
+    def _listed(self, room: str) -> str | None:
+        """The key of the listed room that has this name, or has it with another ending."""
+        key = self._key(room)
+        if key in self._room_keys:
+            return key
+        shared = {each: len(commonprefix([key, each])) for each in sorted(self._room_keys)}  # noqa: RUF071
+        alike = [each for each in shared if shared[each] >= max(min(len(key), len(each)) - ENDING, 1)]
+        return max(alike, key=shared.__getitem__, default=None)
+
+    def _in_room(self, surfaces: list[_Sited], room: str) -> list[Surface]:
+        keys = ("", self._key(room))
+        return [surface for surface, key in surfaces if not room or key in keys]
+
     @cached_property
     def _room_keys(self) -> set[str]:
-        return {name_key(room.name) for room in self.rooms}
+        return {self._key(room.name) for room in self.rooms}
 
     @cached_property
     def _sited(self) -> list[_Sited]:
-        return [(surface, name_key(self.room_of(surface))) for surface in self.surfaces]
-
-    @cached_property
-    def _namesakes(self) -> dict[str, list[_Sited]]:
-        namesakes: dict[str, list[_Sited]] = {}
-        for surface, room in self._sited:
-            namesakes.setdefault(name_key(surface.name), []).append((surface, room))
-        return namesakes
-
-
-def _in_room(surfaces: list[_Sited], room: str) -> list[Surface]:
-    """Those that may be in a room, which is all of them if none is given."""
-    keys = ("", name_key(room))
-    return [surface for surface, key in surfaces if not room or key in keys]
+        rooms = map(self.room_of, self.surfaces)
+        keys = (self._listed(room) or self._key(room) for room in rooms)
+        return list(zip(self.surfaces, keys, strict=True))

@@ -6,11 +6,11 @@ from typing import Any
 
 import inflection
 
-from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import MAX_NAME, Action
 from tagmem_ros.language import verbs
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
+from tagmem_ros.language.place_names import NamedPlaces
 
 MAX_REPEATS = 100
 
@@ -21,7 +21,7 @@ _GONE = re.compile(r"\b(?:(is|are|was|were)\s+)(?:gone|missing)\b", re.IGNORECAS
 _IS = re.compile(r"\b(is|are|was|were)(n.?t)?\b", re.IGNORECASE)
 
 
-def deeds(action: Action, known: Places) -> list[Action]:
+def deeds(action: Action, known: NamedPlaces) -> list[Action]:
     """The action as steps with canonical verbs: "moved the mug to the shelf" is a pick and a place."""
     if action.source == "model":
         return [action]  # its fields were checked, and its sentence was not
@@ -41,7 +41,7 @@ def deeds(action: Action, known: Places) -> list[Action]:
     return [action.model_copy(update=fields | given | {"verb": verb})]
 
 
-def place_fields(phrases: list[Phrase], known: Places) -> dict[str, str]:
+def place_fields(phrases: list[Phrase], known: NamedPlaces) -> dict[str, str]:
     """The room and surface that some phrases name, as in "on the kitchen counter"."""
     fields: dict[str, str] = {}
     for phrase in phrases:
@@ -61,7 +61,7 @@ def place_fields(phrases: list[Phrase], known: Places) -> dict[str, str]:
     return fields
 
 
-def _read(text: str, known: Places) -> Iterator[dict[str, Any]]:
+def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
     things: list[Phrase] = []
     for clause in clauses(_GONE.sub(r"\1 not", text), known.is_name):
         verb = verbs.canonical(clause.verb) or ("see" if _IS.search(text) and _locates(clause) else "")
@@ -88,7 +88,7 @@ def _locates(clause: Clause) -> bool:
     return clause.negated or bool(clause.related("on", "in"))
 
 
-def _steps(verb: str, clause: Clause, things: list[Phrase], known: Places) -> Iterator[dict[str, Any]]:
+def _steps(verb: str, clause: Clause, things: list[Phrase], known: NamedPlaces) -> Iterator[dict[str, Any]]:
     origin, destination = _ends(clause)
     if verb == "navigate" or (verb == "move" and not clause.related("")):
         yield {"verb": "navigate", **place_fields(clause.related("") + destination, known)}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import MAX_NAME, Rule, Task
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
@@ -12,6 +11,7 @@ from tagmem_ros.language.groups import KEEPS, Group, groups, is_name
 from tagmem_ros.language.lexicon import CONTROLS, is_room
 from tagmem_ros.language.names import singular
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import Statement, any_of, statements
 
@@ -44,7 +44,7 @@ Directive = Task | Rule | Amendment | Repeal
 
 
 @lru_cache(maxsize=1)  # the recorder asks about each utterance right after the beliefs
-def directives(text: str, known: Places) -> tuple[Directive, ...]:
+def directives(text: str, known: NamedPlaces) -> tuple[Directive, ...]:
     """In the order said."""
     found: list[Directive] = []
     things: list[Phrase] = []
@@ -78,7 +78,7 @@ def _is_rule(group: Group, statement: Statement) -> bool:
     return bool(_NORM.search(said) or (is_habit and (group.moves or _WANTS.search(said))))
 
 
-def _rules(group: Group, known: Places) -> Iterator[Rule | Repeal]:
+def _rules(group: Group, known: NamedPlaces) -> Iterator[Rule | Repeal]:
     place, first = place_fields(group.places, known), group.places[0]
     is_errand = group.clause.verb in ("go", "goes") and first.relation in ("to", "near")
     if not place or (is_errand and "room" not in place and not known.is_name(first.text)):
@@ -91,7 +91,7 @@ def _rules(group: Group, known: Places) -> Iterator[Rule | Repeal]:
             yield Rule(object=name, origin=origin, **place)
 
 
-def _placings(group: Group, said: str, known: Places) -> Iterator[Task]:
+def _placings(group: Group, said: str, known: NamedPlaces) -> Iterator[Task]:
     clause = group.clause
     is_wanted = bool(_WANTS.search(said))
     is_ordered = group.moves and (clause.subject in ("", "you") or is_wanted)
@@ -141,7 +141,7 @@ def _with_owner(thing: Phrase, phrases: list[Phrase]) -> str:
     return f"{owners[0].text} {thing.text}" if is_owned else thing.text
 
 
-def _visits(parts: list[Clause], said: str, known: Places, *, is_all_there_is: bool) -> Iterator[Task]:
+def _visits(parts: list[Clause], said: str, known: NamedPlaces, *, is_all_there_is: bool) -> Iterator[Task]:
     """Going to one room is a task only by itself: in "go to the kitchen and ...", it is a means."""
     if not parts or parts[0].negated or (parts[0].subject not in ("", "you") and not _WANTS.search(said)):
         return

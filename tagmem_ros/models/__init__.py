@@ -1,4 +1,4 @@
-"""Local image and text encoders, and clients of vision-language models."""
+"""Local image and text encoders. The clients of vision-language models stand apart, in `vlm`."""
 
 import os
 

@@ -1,10 +1,9 @@
-"""Where the local models' files are. Only `fetch_models` uses the network."""
+"""Where the local models' files are. Only `download` uses the network."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL, TEXT_MODEL
 
 IMAGE_FILES = ("config.json", "model.safetensors", "tokenizer.model")
 DETECTOR_FILES = ("config.json", "model.safetensors", "vocab.json", "merges.txt")
@@ -37,30 +36,8 @@ def locate(model: str, files: Sequence[str]) -> Path:
     return Path(str(cached[0]).removesuffix(files[0]))
 
 
-def fetch_models(
-    image_model: str = IMAGE_MODEL, text_model: str = TEXT_MODEL, detector_model: str = DETECTOR_MODEL
-) -> list[Path]:
-    """Downloads what is missing, prepares it for this machine, and returns the models' folders.
-
-    Raises TagmemError if a model cannot be downloaded, or is not of a kind that can be run.
-    """
-    from tagmem_ros.models.detector import Detector
-    from tagmem_ros.models.image_encoder import ImageEncoder
-    from tagmem_ros.models.text_encoder import TextEncoder
-    from tagmem_ros.models.word_meanings import WordMeanings
-
-    folders = [
-        _download(image_model, IMAGE_FILES),
-        _download(text_model, TEXT_FILES),
-        _download(detector_model, DETECTOR_FILES),
-    ]
-    ImageEncoder(image_model).prepare()
-    WordMeanings(TextEncoder(text_model))
-    Detector(detector_model)
-    return folders
-
-
-def _download(model: str, files: Sequence[str]) -> Path:
+def download(model: str, files: Sequence[str]) -> Path:
+    """As `locate`, but it first fetches what is missing. Raises TagmemError if that fails."""
     from huggingface_hub import snapshot_download
 
     try:

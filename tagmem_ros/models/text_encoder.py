@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from tokenizers import Tokenizer
 
+from tagmem_ros.models.household import FIXTURES, THINGS, remembered
 from tagmem_ros.models.hub import TEXT_FILES, locate
 from tagmem_ros.models.runtime import Session, Vectors, unit
 from tagmem_ros.settings import TEXT_MODEL
@@ -30,6 +31,11 @@ class TextEncoder:
         with (folder / "onnx" / "model.onnx").open("rb") as file:
             #: Tells models apart, whatever they are called and wherever they lie.
             self.fingerprint = hashlib.sha256(file.read(1 << 20)).hexdigest()[:12]
+
+    def household(self) -> dict[str, Vectors]:
+        """The vector of every name among THINGS and FIXTURES."""
+        names = list(dict.fromkeys(name for synonyms in THINGS + FIXTURES for name in synonyms))
+        return dict(zip(names, remembered(self.fingerprint, names, self.vector), strict=True))
 
     def _encode(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids[:MAX_TOKENS]], np.int64)

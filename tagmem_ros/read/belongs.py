@@ -11,10 +11,10 @@ from tagmem_ros.beliefs.rules import StandingRule, standing_rules
 from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Source
 from tagmem_ros.language.names import name_key, plain, singular
-from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.read.answers import Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.habits import AKIN, PLACINGS, Habit, Habits, Placing
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.read.tracked import SURE, Finding
 
 # How well a rule's subject fits a thing. Up to 1, it is the thing's membership of that class.
@@ -35,11 +35,11 @@ class _Reason(NamedTuple):
 class Belongs:
     """A specific rule beats a general one, and a newer one an older."""
 
-    def __init__(self, beliefs: Beliefs, evidence: Evidence, habits: Habits, lexicon: Lexicon) -> None:
+    def __init__(self, beliefs: Beliefs, evidence: Evidence, habits: Habits, thesaurus: Thesaurus) -> None:
         self._beliefs = beliefs
         self._evidence = evidence
         self._habits = habits
-        self._lexicon = lexicon
+        self._thesaurus = thesaurus
 
     def find(self, name: str, origins: Sequence[str], since: float, *, may_look: bool) -> Finding:
         """`origins` are where the query says it is. Pictures are searched only if words leave it open."""
@@ -76,7 +76,7 @@ class Belongs:
             rule = standing.rule
             # Among classes that hold it, the narrower goes before the surer.
             level = 1 if MEMBER <= fit <= 1 else fit
-            narrowness = sum(self._lexicon.kinds.is_narrower(rule.object, c) for c in classes if fit <= 1)
+            narrowness = sum(self._thesaurus.kinds.is_narrower(rule.object, c) for c in classes if fit <= 1)
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
             yield _Reason(
                 rank=(level, from_there, narrowness, fit > 0.75, standing.stamp),
@@ -90,8 +90,8 @@ class Belongs:
         """A name is covered by another word for it, and "red mug" by "mug"."""
         if name_key(name) == name_key(subject):
             return NAMED
-        kinds = self._lexicon.kinds
-        is_covered = meaning_among(subject, [plain(name)], self._lexicon.meant).names or _is_among(
+        kinds = self._thesaurus.kinds
+        is_covered = meaning_among(subject, [plain(name)], self._thesaurus.meant).names or _is_among(
             name, [subject]
         )
         return COVERED if is_covered and not kinds.is_class(subject) else kinds.membership(name, subject)
@@ -126,7 +126,9 @@ class Belongs:
             for hop in containers
             if hop.surface and not (hop.missing or hop.held)
         ]
-        names = () if found else self._beliefs.vocabulary.meaning(surface, "surf", self._lexicon.meant).names
+        names = (
+            () if found else self._beliefs.vocabulary.meaning(surface, "surf", self._thesaurus.meant).names
+        )
         for name in names:
             listed = [Place(places.room_of(each), each.name) for each in places.surfaces_named(name)]
             met = self._beliefs.entries.tagged(tag("surf", name), 0, float("inf"), PLACINGS)

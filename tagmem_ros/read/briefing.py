@@ -14,13 +14,13 @@ from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.models.lexicon import Lexicon
-from tagmem_ros.models.place_lists import PlaceLists, quoted
 from tagmem_ros.read.answers import Answer, Box, FindRequest, Match, RecallRequest, Recollection, Timeline
 from tagmem_ros.read.progress import progress
 from tagmem_ros.read.reader import Briefing, Exhibit
 from tagmem_ros.read.recall import Recaller
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.read.transcript import NO_MATCH, ago, line, transcript
 from tagmem_ros.settings import Settings
 
@@ -45,20 +45,20 @@ class Briefer:
     """Call it inside `Store.reading`. No id is shown, so that an episode always gives the same prompt."""
 
     def __init__(
-        self, log: Log, beliefs: Beliefs, recaller: Recaller, lexicon: Lexicon, settings: Settings
+        self, log: Log, beliefs: Beliefs, recaller: Recaller, thesaurus: Thesaurus, settings: Settings
     ) -> None:
         self._log = log
         self._beliefs = beliefs
         self._entries = beliefs.entries
         self._recaller = recaller
-        self._lexicon = lexicon
+        self._thesaurus = thesaurus
         self._budget = settings.recall
         self._expiry = settings.tasks.expiry
 
     def recall(self, request: FindRequest, since: float, names: Sequence[str] = ()) -> Recollection:
         """`names` are what a model took the query to mean."""
         wanted = RecallRequest(query=request.query, tags=tuple(names), since=since, omit_images=True)
-        return self._recaller.recall(wanted, self._lexicon.meant)
+        return self._recaller.recall(wanted, self._thesaurus.meant)
 
     def brief(self, request: FindRequest, since: float, recalled: Recollection, found: Answer) -> Briefing:
         """`found` is the answer without a model. Its pictures come first, but its verdict is not told."""
@@ -123,7 +123,7 @@ class Briefer:
             conclusions = [f"Rules in force: {quoted(said[-MAX_RULES:])}"] if said else []
             return conclusions, self._events(("place",), since)
         if _ABOUT_TASKS.search(request.query):
-            tasks = self._beliefs.tasks.progress(now, self._expiry, self._lexicon.meant)
+            tasks = self._beliefs.tasks.progress(now, self._expiry, self._thesaurus.meant)
             conclusions = (
                 [f"By the memory's own count: {quoted(progress(tasks, '').message)}"] if tasks else []
             )

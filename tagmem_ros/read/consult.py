@@ -13,8 +13,8 @@ from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.models.provider import ModelError
-from tagmem_ros.models.vlm import VisionLanguageModel
+from tagmem_ros.models.vlm.client import VisionLanguageModel
+from tagmem_ros.models.vlm.provider import ModelError
 from tagmem_ros.read.answers import ALTERNATIVES, Answer, Explanation, FindRequest, Match, Picture
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.evidence import Evidence

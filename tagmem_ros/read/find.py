@@ -9,13 +9,13 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import COLOURS, is_portable
 from tagmem_ros.language.names import is_plural, plain, singular
 from tagmem_ros.language.queries import Item, Query, parse_query
-from tagmem_ros.models.lexicon import Lexicon
 from tagmem_ros.read.answers import ALTERNATIVES, Answer, FindRequest, Match, Status
 from tagmem_ros.read.belongs import Belongs
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.guessed import Guessed
 from tagmem_ros.read.habits import Habits
 from tagmem_ros.read.seen import Seen
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.read.tracked import Finding, Tracked
 from tagmem_ros.vision.vision import Vision
 
@@ -32,18 +32,18 @@ class Finder:
     """
 
     def __init__(
-        self, log: Log, beliefs: Beliefs, vision: Vision, lexicon: Lexicon, now: Callable[[], float]
+        self, log: Log, beliefs: Beliefs, vision: Vision, thesaurus: Thesaurus, now: Callable[[], float]
     ) -> None:
         self._log = log
         self._vocabulary = beliefs.vocabulary
         self._vision = vision
-        self._synonyms = lexicon.meant
+        self._synonyms = thesaurus.meant
         self._now = now
         evidence = Evidence(log, beliefs)
         self._tracked = Tracked(beliefs, evidence)
         self._guessed = Guessed(beliefs, evidence)
-        self._seen = Seen(beliefs, vision, evidence, lexicon.meant)
-        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, vision, lexicon), lexicon)
+        self._seen = Seen(beliefs, vision, evidence, thesaurus.meant)
+        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, vision, thesaurus), thesaurus)
 
     def find(self, request: FindRequest) -> Answer:
         query = self._query(request)

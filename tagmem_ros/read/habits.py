@@ -9,7 +9,7 @@ from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Source, Task
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.models.lexicon import Lexicon
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.vision.checks import LAG
 from tagmem_ros.vision.trails import LIKELY, confidence_of
 from tagmem_ros.vision.vision import Vision
@@ -57,10 +57,10 @@ class Habit(NamedTuple):
 
 
 class Habits:
-    def __init__(self, beliefs: Beliefs, vision: Vision, lexicon: Lexicon) -> None:
+    def __init__(self, beliefs: Beliefs, vision: Vision, thesaurus: Thesaurus) -> None:
         self._beliefs = beliefs
         self._vision = vision
-        self._lexicon = lexicon
+        self._thesaurus = thesaurus
 
     def reported(self, since: float) -> list[Placing]:
         """A model's stand in for want of the robot's. What was put somewhere on request shows no habit."""
@@ -94,9 +94,11 @@ class Habits:
 
     def of(self, name: str, placings: list[Placing]) -> list[Habit]:
         names = sorted({plain(placing.object) for placing in placings})
-        meaning = meaning_among(name, names, self._lexicon.meant)
+        meaning = meaning_among(name, names, self._thesaurus.meant)
         same = set(meaning.names if meaning.sure else ())
-        likeness = {each: 1.0 if each in same else self._lexicon.kinds.likeness(name, each) for each in names}
+        likeness = {
+            each: 1.0 if each in same else self._thesaurus.kinds.likeness(name, each) for each in names
+        }
         by_place: dict[tuple[str, ...], list[Placing]] = defaultdict(list)
         for placing in sorted(placings):
             if likeness[plain(placing.object)] >= AKIN:

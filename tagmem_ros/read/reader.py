@@ -9,11 +9,11 @@ from pydantic import Field
 
 from tagmem_ros.facts.records import Name
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import MAX_ITEMS
-from tagmem_ros.models.place_lists import PlaceLists, quoted
-from tagmem_ros.models.provider import Prompt
-from tagmem_ros.models.spending import Usage
-from tagmem_ros.models.vlm import Form, VisionLanguageModel, at_most
+from tagmem_ros.models.vlm.client import Form, VisionLanguageModel, at_most
+from tagmem_ros.models.vlm.provider import Prompt
+from tagmem_ros.models.vlm.spending import Usage
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tagmem_ros.facts.records import Text
 from tagmem_ros.language.names import name_key
-from tagmem_ros.models.place_lists import quoted
-from tagmem_ros.models.provider import BadReplyError, Prompt
-from tagmem_ros.models.vlm import Form, VisionLanguageModel, at_most
+from tagmem_ros.language.place_lists import quoted
+from tagmem_ros.models.vlm.client import Form, VisionLanguageModel, at_most
+from tagmem_ros.models.vlm.provider import BadReplyError, Prompt
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 

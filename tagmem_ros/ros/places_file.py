@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.places import Places
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class PlacesFile:
     def load(self) -> None:
         assert self._path
         try:
-            places = Places.load(self._path)
+            places = NamedPlaces.load(self._path)
             if places != self._memory.beliefs.whereabouts.places:
                 self._memory.set_places(places)
                 logger.info("read %s again", self._path)

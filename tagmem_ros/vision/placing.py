@@ -4,8 +4,9 @@ import math
 
 from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.beliefs.whereabouts import Whereabouts
-from tagmem_ros.facts.places import Places, Surface
+from tagmem_ros.facts.places import Surface
 from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.vision.eye import Detection
 from tagmem_ros.vision.geometry import WHOLE
 from tagmem_ros.vision.scene import Scene
@@ -48,14 +49,14 @@ def locate(
     return {standpoint, *(surface_cell(places, surface) for surface in watched)}, sightings
 
 
-def surface_cell(places: Places, surface: Surface) -> str:
+def surface_cell(places: NamedPlaces, surface: Surface) -> str:
     """Two shelves in one room are told apart by their order in the places file."""
     room = places.room_of(surface)
     namesakes = places.surfaces_named(surface.name, room)
     return "/".join((places.map, *Place(room, surface.name).key[:2], str(namesakes.index(surface))))
 
 
-def _standpoint(places: Places, snapshot: Snapshot, standing: Place) -> str:
+def _standpoint(places: NamedPlaces, snapshot: Snapshot, standing: Place) -> str:
     where = [places.map, *standing.key[:2], snapshot.camera]
     if (pose := snapshot.pose) and not standing.surface:
         heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS

@@ -6,7 +6,6 @@ import numpy as np
 
 from tagmem_ros.facts.places import Places, Surface
 from tagmem_ros.facts.records import Point, Snapshot
-from tagmem_ros.language.names import name_key
 from tagmem_ros.vision.geometry import WHOLE, Box, Camera, height_of, in_picture, points_on
 
 # Metres.
@@ -69,9 +68,7 @@ class Scene:
 def surfaces_around(camera: Camera, places: Places, within: float) -> list[Surface]:
     """Walls are not modelled, so only the surfaces of the camera's own room can be in view."""
     x, y, _ = camera.position
-    near = [surface for surface in places.surfaces if surface.distance(x, y) <= within]
-    room = name_key(places.room_at(x, y)) if near else ""
-    return [surface for surface in near if not room or name_key(places.room_of(surface)) in ("", room)]
+    return [each for each in places.surfaces_in(places.room_at(x, y)) if each.distance(x, y) <= within]
 
 
 def _window(camera: Camera, surface: Surface) -> Window | None:

@@ -10,6 +10,7 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Surface
 from tagmem_ros.facts.store import Store
 from tagmem_ros.models.image_encoder import ImageEncoder
+from tagmem_ros.runner import Runner
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.checks import Checks
 from tagmem_ros.vision.description import Description, label
@@ -21,7 +22,6 @@ from tagmem_ros.vision.sightings import Sightings
 from tagmem_ros.vision.spots import Spots
 from tagmem_ros.vision.stays import Stay, join_pieces
 from tagmem_ros.vision.trails import Trail, link
-from tagmem_ros.vision.worker import Worker
 
 ROUND = 15.0  # seconds between rounds of checking reports against pictures
 
@@ -46,12 +46,16 @@ class Vision:
         self._problem = ""
         self._has_adopted_models = False
         self._next_round = 0.0
-        self._worker = Worker(self._step, config.cpu_share) if config.enabled and not store.readonly else None
+        self._runner = (
+            Runner("vision", self._step, share=config.cpu_share)
+            if config.enabled and not store.readonly
+            else None
+        )
 
     @property
     def problem(self) -> str:
         """One line, or nothing."""
-        return (self._worker.problem if self._worker else "") or self._problem
+        return (self._runner.problem if self._runner else "") or self._problem
 
     @property
     def has_seen(self) -> bool:
@@ -99,7 +103,7 @@ class Vision:
 
     def catch_up(self, timeout: float | None = None, tick: Callable[[], None] = lambda: None) -> bool:
         """Waits until all is indexed and checked. False if that fails, or takes too long."""
-        return self._worker.catch_up(timeout, tick) if self._worker else not self.pending(1)
+        return self._runner.catch_up(timeout, tick) if self._runner else not self.pending(1)
 
     def reindex(self) -> None:
         self._indexer.locate_again()
@@ -111,8 +115,8 @@ class Vision:
         self.doubts.start_over()
 
     def close(self) -> None:
-        if self._worker:
-            self._worker.stop()
+        if self._runner:
+            self._runner.stop()
 
     def _step(self, is_awaited: bool) -> bool:
         if not self._has_adopted_models:

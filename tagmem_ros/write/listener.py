@@ -6,10 +6,10 @@ from typing import Literal
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.facts.records import Action, Text
+from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.utterances import directives
-from tagmem_ros.models.place_lists import PlaceLists, quoted
-from tagmem_ros.models.provider import Prompt
-from tagmem_ros.models.vlm import Form
+from tagmem_ros.models.vlm.client import Form
+from tagmem_ros.models.vlm.provider import Prompt
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 

@@ -1,7 +1,6 @@
 """The queue of work for the vision-language model, done on a thread of its own."""
 
 import logging
-import math
 import threading
 import time
 from collections.abc import Callable
@@ -10,23 +9,20 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.jobs import TAG, Jobs
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Chunk
 from tagmem_ros.facts.store import Store
-from tagmem_ros.models.provider import BadReplyError, UnavailableError
-from tagmem_ros.models.vlm import Reply, VisionLanguageModel
+from tagmem_ros.models.vlm.client import Reply, VisionLanguageModel
+from tagmem_ros.models.vlm.provider import BadReplyError
+from tagmem_ros.retry import Backoff
+from tagmem_ros.runner import Runner
 from tagmem_ros.write.listener import Listening
 from tagmem_ros.write.writer import Writing
 
 logger = logging.getLogger(__name__)
 
-POLL = 0.25  # seconds between looks at the queue
-FIRST_PAUSE = 2.0  # seconds after a failure; each further one doubles it
-MAX_OUTAGE_PAUSE = 60.0
-MAX_RETRY_PAUSE = 3600.0  # bad replies are paid for
-RECHECK = 5.0  # seconds that an open-ended `catch_up` gives a model that was failing already
+BACKOFF = Backoff(first=2.0, longest=3600.0)  # for jobs with bad replies, which are paid for
 
 
 class Tagger:
@@ -46,13 +42,14 @@ class Tagger:
         self._store, self._log, self._beliefs, self._model, self._batch = store, log, beliefs, model, batch
         self._jobs = Jobs(store, TAG)
         self._is_on = model.is_configured and model.settings.write
-        self.problem = ""  # why work is held up, if it is
-        self._named: set[str] = set()
-        self._successes = self._setbacks = self._streak = 0
+        self._runner: Runner | None = None
+        self._closing = threading.Event()
+        self._successes = 0
         self._failed: dict[int, int] = {}  # for each job with a bad reply, the successes before that
-        self._resume_at = self._retry_at = 0.0
-        self._wake, self._closing = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run, name="tagmem writer", daemon=True)
+        self._retries = 0  # of such jobs, since the last success
+        self._retry_at = 0.0
+        self._flaw = ""  # of the last bad reply, while it holds up work
+        self._logged: set[str] = set()
 
     def start(self) -> None:
         if self._store.readonly:
@@ -61,7 +58,12 @@ class Tagger:
         with self._store.writing():
             self._store.put("tagging", self._is_on)
         if self._is_on:
-            self._thread.start()
+            self._runner = Runner("tagging", self._step)
+
+    @property
+    def problem(self) -> str:
+        """Why work is held up, if it is."""
+        return (self._runner.problem if self._runner else "") or self._flaw
 
     @property
     def pending(self) -> int:
@@ -82,43 +84,20 @@ class Tagger:
 
     def catch_up(self, timeout: float | None, progress: Callable[[], None]) -> bool:
         """Try now, even in a pause. False at the next setback, or once the time is up."""
-        started, setbacks = time.monotonic(), self._setbacks
-        self._resume_at = self._retry_at = 0.0
-        self._wake.set()
-        while self._thread.is_alive() and self.pending and self._setbacks == setbacks:
-            patience = timeout if timeout is not None else RECHECK if self._streak else math.inf
-            if time.monotonic() - started >= patience:
-                break
-            progress()
-            time.sleep(POLL / 10)
+        if self._runner and self.pending:
+            self._retry_at = 0.0
+            self._runner.catch_up(timeout, progress)
         return not self.pending
 
     def close(self) -> None:
         """A call under way is left behind, and its job stays queued."""
         self._closing.set()
-        self._wake.set()
-        if self._thread.is_alive():
-            self._thread.join()
+        if self._runner:
+            self._runner.stop()
 
-    def _run(self) -> None:
-        while not self._closing.is_set():
-            try:
-                if not self._work():
-                    self._wake.wait(POLL)
-                    self._wake.clear()
-            except CancelledError:
-                return
-            except Exception as error:
-                # Whatever it is, this thread must outlive it.
-                cause = str(error) if isinstance(error, TagmemError) else f"internal error: {error!r}"
-                asked = error.wait if isinstance(error, UnavailableError) else 0.0
-                self._name(cause)
-                self._resume_at = time.monotonic() + max(self._pause(MAX_OUTAGE_PAUSE), asked)
-                self._setbacks += 1
-
-    def _work(self) -> bool:
+    def _step(self, _is_awaited: bool) -> bool:
         """Do one job, if one is due."""
-        fact_id = self._jobs.next() if time.monotonic() >= self._resume_at else None
+        fact_id = self._jobs.next()
         if fact_id is None or (fact_id in self._failed and time.monotonic() < self._retry_at):
             return False
         with self._store.reading():
@@ -129,6 +108,8 @@ class Tagger:
             return True
         try:
             reply: Reply[Any] = self._model.ask(job.prompt, job.form, cancel=self._closing)
+        except CancelledError:
+            return False
         except BadReplyError as error:
             self._put_off(fact_id, error)
         else:
@@ -153,31 +134,24 @@ class Tagger:
                 for fact in facts:
                     if (new_id := self._log.append(fact)) is not None:
                         self._beliefs.learn(new_id, fact)
-            if self._streak:
-                self._named.clear()
+            if self._retries:
+                self._logged.clear()
             self._successes += 1
-            self._streak, self._retry_at, self.problem = 0, 0.0, ""
+            self._retries, self._retry_at, self._flaw = 0, 0.0, ""
         self._failed.pop(fact_id, None)
 
     def _put_off(self, fact_id: int, error: BadReplyError) -> None:
-        self._name(str(error))
+        self._flaw = str(error)
+        if self._flaw not in self._logged:
+            self._logged.add(self._flaw)
+            logger.warning("tagging: %s; facts and pictures are kept without its tags for now", self._flaw)
         is_retry = fact_id in self._failed
         is_at_fault = self._failed.setdefault(fact_id, self._successes) < self._successes
         with self._store.writing():
             if self._jobs.finish(fact_id) and not is_at_fault:
                 self._jobs.add(fact_id, priority=-time.time())
             elif is_at_fault:
-                self.problem = ""
+                self._flaw = ""
         if is_retry and not is_at_fault:
-            self._retry_at = time.monotonic() + self._pause(MAX_RETRY_PAUSE)
-            self._setbacks += 1
-
-    def _pause(self, longest: float) -> float:
-        self._streak += 1
-        return min(FIRST_PAUSE * 2.0 ** min(self._streak - 1, 20), longest)
-
-    def _name(self, cause: str) -> None:
-        self.problem = cause
-        if cause not in self._named:
-            self._named.add(cause)
-            logger.warning("%s; facts and pictures are kept without its tags for now", cause)
+            self._retries += 1
+            self._retry_at = time.monotonic() + BACKOFF.pause(self._retries, error)

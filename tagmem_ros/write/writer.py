@@ -16,9 +16,9 @@ from tagmem_ros.beliefs.hops import Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Chunk, Name, Snapshot, Text
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.models.place_lists import PlaceLists, quoted
-from tagmem_ros.models.provider import Prompt
-from tagmem_ros.models.vlm import Form, at_most
+from tagmem_ros.language.place_lists import PlaceLists, quoted
+from tagmem_ros.models.vlm.client import Form, at_most
+from tagmem_ros.models.vlm.provider import Prompt
 
 INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 

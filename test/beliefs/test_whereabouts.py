@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from story import did
 
-from tagmem_ros.facts.places import Places, Room
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.files import load_yaml
 
@@ -61,3 +62,38 @@ def test_a_reindex_applies_corrected_places_of_the_same_map(memory):
     memory.set_places(Places(rooms=(Room(name="kitchen", point=(1, 1)),)))
     memory.reindex()
     assert memory.find("mug").matches[0].room == "kitchen"
+
+
+def _desk_in(room, *rooms):
+    desk = Surface(name="desk", room=room, position=(1, 1))
+    return Places(
+        rooms=tuple(Room(name=name, point=(9 * i, 0)) for i, name in enumerate(rooms)), surfaces=(desk,)
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "listed"),
+    [
+        ("Living_Room", "living room"),
+        ("LivingRooms", "living room"),
+        ("studies", "study"),
+        ("kid's room", "KidRoom"),
+    ],
+)
+def test_a_surface_may_spell_its_room_another_way(memory, written, listed):
+    places = _desk_in(written, listed, "garage")
+    memory.set_places(places)
+    memory.reindex()
+    for each in (places, memory.beliefs.whereabouts.places):
+        assert (each.surfaces_in(listed), each.surfaces_in("garage")) == (list(places.surfaces), [])
+    did(memory, "place", "mug", position=(1, 1, 0.7))
+    assert memory.find("mug").matches[0].place[:2] == (listed, "desk")
+
+
+def test_a_surface_in_an_unlisted_room_is_refused(memory, tmp_path):
+    file = tmp_path / "places.yaml"
+    file.write_text("rooms: [{name: bedroom}]\nsurfaces: [{name: sink, room: bathroom}]")
+    with pytest.raises(TagmemError, match="'bathroom', which is not under rooms"):
+        Places.load(file)
+    with pytest.raises(TagmemError, match="'kitchn', which is not under rooms"):
+        memory.set_places(_desk_in("kitchn", "kitchen"))

@@ -2,7 +2,8 @@ import huggingface_hub
 import pytest
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.models.hub import IMAGE_FILES, ModelMissingError, fetch_models, locate
+from tagmem_ros.models.fetch import fetch_models
+from tagmem_ros.models.hub import IMAGE_FILES, ModelMissingError, locate
 from tagmem_ros.models.image_encoder import ImageEncoder
 
 

@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 from standin import INPUT_TOKENS, KEY, KEYS, OUTPUT_TOKENS, PROVIDERS, RETRY_DELAY, Fault, StandIn
 
-from tagmem_ros.models import spending, vlm
-from tagmem_ros.models.provider import BadReplyError, Prompt, SetupError, UnavailableError
-from tagmem_ros.models.vlm import Form, VisionLanguageModel
+from tagmem_ros.models.vlm import client, spending
+from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.models.vlm.provider import BadReplyError, Prompt, SetupError, UnavailableError
 from tagmem_ros.settings import Settings
 
 PROMPT = Prompt("Name things.", ("Picture 1:", b"\xff\xd8\xfe\xff jpeg", "What is there?"))
@@ -24,7 +24,7 @@ class Things(Form):
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(vlm, "PAUSES", (0.0, 0.0))
+    monkeypatch.setattr(client, "BACKOFF", client.BACKOFF._replace(first=0.0))
     for name, key in KEYS.items():
         monkeypatch.setenv(name, key)
     with StandIn(default=CUP) as standin:

@@ -169,7 +169,9 @@ def test_sighting_is_shown_with_a_close_up_of_its_box(rover):
     memory = rover.start(None)
     frame = Image.open(io.BytesIO(move(rover, "fork", "desk", "counter")[1]))
     boxed = replace(memory.find("fork").matches[0], box=Box(45, 45, 10, 10))
-    briefer = briefing.Briefer(memory.log, memory.beliefs, memory._recaller, memory.lexicon, memory.settings)
+    briefer = briefing.Briefer(
+        memory.log, memory.beliefs, memory._recaller, memory.thesaurus, memory.settings
+    )
     request = FindRequest(query="fork")
     given = briefer.brief(request, 0, briefer.recall(request, 0), Answer("unsure", "", (boxed,)))
     (exhibit,) = [exhibit for exhibit in given.exhibits if "close-up" in exhibit.caption]

@@ -2,7 +2,7 @@ import pytest
 from staged import Flat, Words
 
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.lexicon import Lexicon
+from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.indexer import Indexer
 
@@ -10,7 +10,7 @@ from tagmem_ros.vision.indexer import Indexer
 @pytest.fixture
 def flat(tmp_path, monkeypatch):
     monkeypatch.setattr(local_models, "encoder", lambda *_: Words)
-    monkeypatch.setattr(Lexicon, "meant", lambda *_: [])
+    monkeypatch.setattr(Thesaurus, "meant", lambda *_: [])
     with Memory(tmp_path / "db") as memory:
         flat = Flat(memory)
         monkeypatch.setattr(Indexer, "_eye", flat)

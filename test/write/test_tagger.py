@@ -4,6 +4,7 @@ import pytest
 from filmed import places_of, rover_fixture, seen  # noqa: F401
 from standin import KEY, PROVIDERS, Fault
 
+from tagmem_ros import runner
 from tagmem_ros.memory import Memory
 from tagmem_ros.write import tagger
 
@@ -25,7 +26,7 @@ CAUSES = {
 @pytest.fixture(scope="module", autouse=True)
 def _sdks_are_imported():
     """So that a short timeout is not spent on importing them."""
-    from tagmem_ros.models import gemini, openai_server  # noqa: F401
+    from tagmem_ros.models.vlm import gemini, openai_server  # noqa: F401
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -59,7 +60,8 @@ def test_failing_model_loses_nothing_and_is_caught_up_with(rover, caplog, provid
 
 @pytest.mark.parametrize("fault", [Fault.SERVER_ERROR, Fault.EMPTY])
 def test_queue_catches_up_by_itself_once_the_model_is_back(rover, monkeypatch, fault):
-    monkeypatch.setattr(tagger, "FIRST_PAUSE", 0.01)
+    for module in (runner, tagger):
+        monkeypatch.setattr(module, "BACKOFF", module.BACKOFF._replace(first=0.01))
     is_back = threading.Event()
     rover.server.script.extend([fault] * 6)
     rover.server.default = lambda _: is_back.set() or MUG

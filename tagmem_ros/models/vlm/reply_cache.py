@@ -5,7 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from tagmem_ros.models.provider import Completion, Prompt, Schema, SetupError
+from tagmem_ros.models.vlm.provider import Completion, Prompt, Schema, SetupError
 from tagmem_ros.settings import Vlm
 
 

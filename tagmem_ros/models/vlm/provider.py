@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from pydantic import BaseModel
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.retry import TemporaryError
 
 MAX_CAUSE = 200  # characters of a server's own words in a message
 QUOTA_WAIT = 3600.0  # seconds between tries once a quota is spent
@@ -40,12 +41,8 @@ class BadReplyError(ModelError):
     """The service works, but made nothing of this prompt. Another prompt may do well."""
 
 
-class UnavailableError(ModelError):
+class UnavailableError(ModelError, TemporaryError):
     """The service would fail any prompt now. It asks for `wait` seconds of peace."""
-
-    def __init__(self, message: str, wait: float = 0.0) -> None:
-        super().__init__(message)
-        self.wait = wait
 
 
 class SetupError(UnavailableError):

@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tagmem_ros.models.hub import ModelMissingError
+from tagmem_ros.errors import TagmemError
 
 # Lexicographer files: artifact, communication, food, object, plant, possession, substance, top level.
 _THINGS = {b"03", b"06", b"10", b"13", b"17", b"20", b"21", b"27"}
@@ -18,15 +18,13 @@ class _Synset(NamedTuple):
 
 
 class WordNet:
-    """A sense is known by its synset's offset."""
+    """A sense is known by its synset's offset. Raises TagmemError if the folder has no WordNet."""
 
     def __init__(self, folder: Path) -> None:
         try:
             self._index, self._data = _mapped(folder / "index.noun"), _mapped(folder / "data.noun")
         except (OSError, ValueError):
-            raise ModelMissingError(
-                f"WordNet is not in {folder}; `apt install wordnet-base` gets it"
-            ) from None
+            raise TagmemError(f"WordNet is not in {folder}; `apt install wordnet-base` gets it") from None
         self.senses = lru_cache(maxsize=4096)(self._senses)
         self.ancestors = lru_cache(maxsize=16384)(self._ancestors)
 

@@ -1,6 +1,5 @@
 """The vision-language model: a prompt in, a validated reply out, within a time and a budget."""
 
-import math
 import re
 import threading
 import time
@@ -12,7 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tagmem_ros.models.provider import (
+from tagmem_ros.models.vlm.provider import (
     BadReplyError,
     Completion,
     ModelError,
@@ -23,12 +22,14 @@ from tagmem_ros.models.provider import (
     UnavailableError,
     flat_schema,
 )
-from tagmem_ros.models.reply_cache import ReplyCache
-from tagmem_ros.models.spending import Spending, Usage
+from tagmem_ros.models.vlm.reply_cache import ReplyCache
+from tagmem_ros.models.vlm.spending import Spending, Usage
+from tagmem_ros.retry import Backoff
 from tagmem_ros.settings import Vlm
 
-PAUSES = (0.5, 2.0)  # seconds before the second and third try, unless the service asks for more
-MAX_PAUSE = 65.0  # seconds; a limit by the minute is waited out, and a longer one is an outage
+TRIES = 3
+# A limit by the minute is waited out, and a longer one is an outage.
+BACKOFF = Backoff(first=1.0, longest=65.0)
 POLL = 0.05  # seconds in which a cancellation is noticed
 
 _FENCED = re.compile(r"\A\s*```(?:json)?(.*)```\s*\Z", re.DOTALL)
@@ -104,7 +105,7 @@ class VisionLanguageModel:
 
     def _insist(self, prompt: Prompt, schema: Schema, timeout: float, cancel: threading.Event) -> Completion:
         deadline = time.monotonic() + timeout
-        pauses = iter(PAUSES)
+        failures = 0
         while True:
             call = self._start(prompt, schema, deadline - time.monotonic())
             while not wait([call], POLL).done:
@@ -115,8 +116,9 @@ class VisionLanguageModel:
             try:
                 return call.result()
             except UnavailableError as error:
-                pause = max(next(pauses, math.inf), error.wait)
-                if pause > min(MAX_PAUSE, deadline - time.monotonic()):
+                failures += 1
+                pause = BACKOFF.pause(failures, error)
+                if failures == TRIES or pause > min(BACKOFF.longest, deadline - time.monotonic()):
                     raise
                 if cancel.wait(pause):
                     raise CancelledError from None
@@ -148,10 +150,10 @@ class VisionLanguageModel:
     @cached_property
     def _provider(self) -> Provider:
         if self.settings.provider == "gemini":
-            from tagmem_ros.models.gemini import Gemini
+            from tagmem_ros.models.vlm.gemini import Gemini
 
             return Gemini(self.settings)
-        from tagmem_ros.models.openai_server import OpenAiServer
+        from tagmem_ros.models.vlm.openai_server import OpenAiServer
 
         return OpenAiServer(self.settings)
 

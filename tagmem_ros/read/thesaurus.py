@@ -6,18 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.settings import Settings
 
 if TYPE_CHECKING:
-    from tagmem_ros.models.kinds import Kinds
+    from tagmem_ros.language.kinds import Kinds
+    from tagmem_ros.language.word_meanings import WordMeanings
     from tagmem_ros.models.text_encoder import TextEncoder
-    from tagmem_ros.models.word_meanings import WordMeanings
 
 logger = logging.getLogger(__name__)
 
 
-class Lexicon:
+class Thesaurus:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
@@ -27,13 +28,13 @@ class Lexicon:
 
     @cached_property
     def kinds(self) -> "Kinds":
-        from tagmem_ros.models.kinds import Kinds
-        from tagmem_ros.models.wordnet import WordNet
+        from tagmem_ros.language.kinds import Kinds
+        from tagmem_ros.language.wordnet import WordNet
 
         wordnet = None
         try:
             wordnet = WordNet(Path(self._settings.rules.wordnet).expanduser())
-        except ModelMissingError as error:
+        except TagmemError as error:
             logger.warning("rules for classes such as fruit will be missed: %s", error)
         return Kinds(wordnet, self._encoder.vector if self._encoder else None)
 
@@ -49,6 +50,8 @@ class Lexicon:
 
     @cached_property
     def _meanings(self) -> "WordMeanings | None":
-        from tagmem_ros.models.word_meanings import WordMeanings
+        from tagmem_ros.language.word_meanings import WordMeanings
+        from tagmem_ros.models.household import FIXTURES, THINGS
 
-        return WordMeanings(self._encoder) if self._encoder else None
+        encoder = self._encoder
+        return WordMeanings(THINGS + FIXTURES, encoder.household(), encoder.vector) if encoder else None

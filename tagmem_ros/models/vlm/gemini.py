@@ -7,7 +7,15 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from tagmem_ros.models.provider import Completion, ModelError, Prompt, QuotaError, Schema, Service, SetupError
+from tagmem_ros.models.vlm.provider import (
+    Completion,
+    ModelError,
+    Prompt,
+    QuotaError,
+    Schema,
+    Service,
+    SetupError,
+)
 from tagmem_ros.settings import Vlm
 
 MIN_TIMEOUT = 10.0  # seconds; the service refuses a shorter deadline

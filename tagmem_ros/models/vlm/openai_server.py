@@ -7,7 +7,15 @@ import os
 import openai
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam
 
-from tagmem_ros.models.provider import Completion, ModelError, Prompt, QuotaError, Schema, Service, SetupError
+from tagmem_ros.models.vlm.provider import (
+    Completion,
+    ModelError,
+    Prompt,
+    QuotaError,
+    Schema,
+    Service,
+    SetupError,
+)
 from tagmem_ros.settings import Vlm
 
 _FLAWS = {"length": "cut off at vlm.max_tokens", "content_filter": "blocked (content filter)"}

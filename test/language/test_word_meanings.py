@@ -1,8 +1,9 @@
 import pytest
 
+from tagmem_ros.language.word_meanings import WordMeanings
+from tagmem_ros.models.household import FIXTURES, THINGS
 from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.models.text_encoder import TextEncoder
-from tagmem_ros.models.word_meanings import WordMeanings
 
 NAMES = ["cloth", "atomizer", "salt shaker", "key chain", "cell phone", "pencil", "laptop", "flux capacitor"]
 
@@ -10,9 +11,10 @@ NAMES = ["cloth", "atomizer", "salt shaker", "key chain", "cell phone", "pencil"
 @pytest.fixture(scope="module")
 def meanings():
     try:
-        return WordMeanings(TextEncoder())
+        encoder = TextEncoder()
     except ModelMissingError as error:
         pytest.skip(str(error))
+    return WordMeanings(THINGS + FIXTURES, encoder.household(), encoder.vector)
 
 
 @pytest.mark.parametrize(

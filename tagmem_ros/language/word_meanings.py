@@ -1,12 +1,13 @@
 """Which of the memory's names a phrase means: "rag" the cloth, "umbrella" none of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tagmem_ros.models.household import FIXTURES, THINGS, remembered
-from tagmem_ros.models.text_encoder import TextEncoder
+Encode = Callable[[str], NDArray[np.float32]]
+"""From a text to a unit vector that lies close to those of texts with a like meaning."""
 
 # Cosines: of a phrase to the name that it is taken for, and of two spellings of one name.
 MEANS = 0.62
@@ -20,22 +21,25 @@ class WordMeanings:
     and means the memory's names for that same thing.
     """
 
-    def __init__(self, encoder: TextEncoder) -> None:
-        self._encoder = encoder
+    def __init__(
+        self, vocabulary: Iterable[Sequence[str]], vectors: Mapping[str, NDArray[np.float32]], encode: Encode
+    ) -> None:
+        """`vocabulary` has the names of each thing, and `vectors` has each of those names, encoded."""
+        self._encode = encode
         self._synonyms: dict[str, set[str]] = defaultdict(set)
-        for names in THINGS + FIXTURES:
+        for names in vocabulary:
             for name in names:
                 self._synonyms[name].update(names)
         self._words = list(self._synonyms)
-        self._vectors = remembered(encoder.fingerprint, self._words, encoder.vector)
+        self._vectors = np.stack([vectors[word] for word in self._words])
 
     def meant(self, phrase: str, names: Iterable[str]) -> list[str]:
         """Those of `names` that `phrase` means, best first. All are plain lower-case words."""
         names = list(names)
         if not names or not phrase.strip():
             return []
-        query = self._encoder.vector(phrase)
-        closeness = {name: float(self._encoder.vector(name) @ query) for name in names}
+        query = self._encode(phrase)
+        closeness = {name: float(self._encode(name) @ query) for name in names}
         rivals = dict(zip(self._words, (self._vectors @ query).tolist(), strict=True)) | closeness
         sense = max((word for word in rivals if not _differs(phrase, word)), key=rivals.__getitem__)
         if rivals[sense] < MEANS:
@@ -48,7 +52,7 @@ class WordMeanings:
         """The vocabulary's word for a name that differs only in form, such as a plural."""
         if name in self._synonyms:
             return name
-        closeness = self._vectors @ self._encoder.vector(name)
+        closeness = self._vectors @ self._encode(name)
         nearest = self._words[int(np.argmax(closeness))]
         return nearest if closeness.max() >= SPELLS and not _differs(name, nearest) else name
 

@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from tagmem_ros.models.provider import SetupError, UnavailableError
+from tagmem_ros.models.vlm.provider import SetupError, UnavailableError
 from tagmem_ros.settings import Vlm
 
 FILE_NAME = "spending.db"

@@ -5,7 +5,6 @@ words but confuses classes. So each weighs the other's readings, and either work
 """
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +14,8 @@ import numpy as np
 
 from tagmem_ros.language.lexicon import ATTRIBUTES
 from tagmem_ros.language.names import name_key, words
-from tagmem_ros.models.runtime import Vectors
-from tagmem_ros.models.wordnet import WordNet
+from tagmem_ros.language.word_meanings import Encode
+from tagmem_ros.language.wordnet import WordNet
 
 # Log odds: for each unit of cosine, and for WordNet's first sense of the whole name.
 CLOSENESS = 22.0
@@ -30,9 +29,9 @@ class _Class(NamedTuple):
 
 
 class Kinds:
-    def __init__(self, wordnet: WordNet | None, vector: Callable[[str], Vectors] | None) -> None:
+    def __init__(self, wordnet: WordNet | None, encode: Encode | None) -> None:
         self._wordnet = wordnet
-        self._vector = vector
+        self._encode = encode
         lines = Path(__file__).with_name("kinds.txt").read_text(encoding="utf-8").splitlines()
         self._classes = [self._parse(line) for line in lines if not line.startswith("#")]
         self.classes_of = lru_cache(maxsize=4096)(self._classes_of)
@@ -73,10 +72,10 @@ class Kinds:
         said = {name_key(word) for word in words(thing)[:-1]}  # a "toy train" is a toy
         support += [1.5 * (name_key(each.names[0]) in said) for each in self._classes]
         odds = np.append(LEXICON * support, LEXICON / 3)
-        if self._vector:
-            vector = self._vector(thing)
+        if self._encode:
+            vector = self._encode(thing)
             closeness = [
-                max(float(self._vector(name) @ vector) for name in each.names) for each in self._classes
+                max(float(self._encode(name) @ vector) for name in each.names) for each in self._classes
             ]
             odds = np.append(LEXICON * support, 0) + CLOSENESS * np.append(closeness, NO_CLASS)
         shares = np.exp(odds - odds.max())

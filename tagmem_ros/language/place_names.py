@@ -1,0 +1,42 @@
+"""Rooms and surfaces, looked up by what people call them."""
+
+from functools import cached_property
+
+from tagmem_ros.errors import validating
+from tagmem_ros.facts.places import Places, Surface
+from tagmem_ros.language.names import name_key
+
+
+class NamedPlaces(Places):
+    """Places in which all English spellings of a name are one: "kid's rooms" is the kid room."""
+
+    @classmethod
+    def of(cls, places: Places) -> "NamedPlaces":
+        """Raises TagmemError if a surface is in a room that is not listed."""
+        if isinstance(places, cls):
+            return places
+        with validating("places"):
+            return cls(stamp=places.stamp, map=places.map, rooms=places.rooms, surfaces=places.surfaces)
+
+    def is_room(self, name: str) -> bool:
+        return name_key(name) in self._room_keys
+
+    def is_name(self, name: str) -> bool:
+        return self.is_room(name) or name_key(name) in self._namesakes
+
+    def surfaces_named(self, name: str, room: str = "") -> list[Surface]:
+        """The surfaces of that name, in that room if one is given."""
+        return self._in_room(self._namesakes.get(name_key(name), []), room)
+
+    def _key(self, room: str) -> str:
+        return name_key(room)
+
+    def _listed(self, room: str) -> str | None:
+        return name_key(room) if self.is_room(room) else None
+
+    @cached_property
+    def _namesakes(self) -> dict[str, list[tuple[Surface, str]]]:
+        namesakes: dict[str, list[tuple[Surface, str]]] = {}
+        for surface, room in self._sited:
+            namesakes.setdefault(name_key(surface.name), []).append((surface, room))
+        return namesakes

@@ -80,8 +80,8 @@ def houses(arguments: Arguments) -> None:
 
 def evaluate(arguments: Arguments) -> None:
     """Ask episodes' questions, and score the answers."""
+    from bag_tools.evaluation.budget import Budget
     from bag_tools.evaluation.contenders import contenders
-    from bag_tools.evaluation.purse import Purse
     from bag_tools.evaluation.summary import summarise, table
     from bag_tools.evaluation.sweep import sweep
     from bag_tools.evaluation.trial import Trial
@@ -100,8 +100,8 @@ def evaluate(arguments: Arguments) -> None:
     if not trials:
         raise TagmemError("eval: name episode folders, each with a questions.jsonl")
     cache = Path(settings.vlm.cache or arguments.out / "replies").expanduser().resolve()
-    purse = Purse(cache, arguments.max_dollars)
-    run, rows = sweep(trials, arguments.out, purse, jobs=arguments.jobs, cluster=arguments.cluster)
+    budget = Budget(cache, arguments.max_dollars)
+    run, rows = sweep(trials, arguments.out, budget, jobs=arguments.jobs, cluster=arguments.cluster)
     records = summarise(rows)
     (arguments.out / "summary.json").write_text(json.dumps(records, indent=1))
     if rows or not run.failures:

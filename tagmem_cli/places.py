@@ -80,9 +80,9 @@ def _pose(arguments: Arguments) -> Pose:
         with validating("--at"):
             return Pose(**dict(zip(("x", "y", "yaw"), arguments.at, strict=True)))
     try:
-        from tagmem_ros.ros.standpoint import standpoint
+        from tagmem_ros.ros.current_pose import current_pose
 
-        return standpoint(settings_of(arguments), arguments.namespace, arguments.timeout)
+        return current_pose(settings_of(arguments), arguments.namespace, arguments.timeout)
     except ImportError as error:
         raise TagmemError(f"{error}; source ROS, or give the pose with --at X Y YAW") from None
 

@@ -25,9 +25,9 @@ from tagmem_ros.read.answers import (
     RecallRequest,
     Recollection,
 )
+from tagmem_ros.read.asker import Asker, Call
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.census import census
-from tagmem_ros.read.consult import Call, Consultant
 from tagmem_ros.read.find import Finder
 from tagmem_ros.read.inventory import inventory
 from tagmem_ros.read.progress import Progress, progress
@@ -83,7 +83,7 @@ class Memory:
             self._finder = Finder(self.log, self.beliefs, self.vision, self.thesaurus, self.clock.now)
             self._recaller = Recaller(self.log, self.beliefs, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
-            self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
+            self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
         except BaseException:
@@ -156,7 +156,7 @@ class Memory:
         call = Call(request.timeout)
         with self.store.reading():
             answer = self._finder.find(request)
-        return self._consultant.second_opinion(request, answer, call) if _is_open(request, answer) else answer
+        return self._asker.second_opinion(request, answer, call) if _is_open(request, answer) else answer
 
     @refusing_unknown_options
     def find_instantly(
@@ -202,7 +202,7 @@ class Memory:
         """
         with validating("ask"):
             request = self._completed(FindRequest(query=question, timeout=timeout, omit_images=omit_images))
-        return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
+        return self._asker.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
 
     @refusing_unknown_options
     def brief(
@@ -228,7 +228,7 @@ class Memory:
                 omit_images=omit_images,
             )
         request = self._completed(request)
-        return self._consultant.brief(request)
+        return self._asker.brief(request)
 
     @refusing_unknown_options
     def recall(
@@ -346,7 +346,7 @@ class Memory:
         if self._is_closed:
             return
         self._is_closed = True
-        self._consultant.close()
+        self._asker.close()
         self.tagger.close()
         self.vision.close()
         try:

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 import bag_tools
 import tagmem_ros.memory
-from bag_tools.evaluation.purse import Purse
+from bag_tools.evaluation.budget import Budget
 from bag_tools.evaluation.runs import Failure, Run, write_atomically
 from bag_tools.evaluation.trial import Outcome, Row, Trial
 from bag_tools.evaluation.workers import Workers, workers
@@ -23,11 +23,11 @@ from tagmem_ros.errors import TagmemError
 
 
 def sweep(
-    trials: Sequence[Trial], out: Path, purse: Purse, *, jobs: int = 0, cluster: str = ""
+    trials: Sequence[Trial], out: Path, budget: Budget, *, jobs: int = 0, cluster: str = ""
 ) -> tuple[Run, list[Row]]:
     """Run the trials that `out` does not hold yet, and write answers.jsonl and run.json.
 
-    A trial that fails, or that the purse stops, is among the run's failures, and is tried again next time.
+    A trial that fails, or that the budget stops, is among the run's failures, and is tried again next time.
     """
     for (name, _), count in Counter((trial.name, trial.contender.label) for trial in trials).items():
         if count > 1:
@@ -41,12 +41,12 @@ def sweep(
             workers(jobs, cluster) as pool,
             tqdm(total=len(trials), initial=len(trials) - len(to_do), unit="trial", disable=None) as bar,
         ):
-            for trial, outcome in _outcomes(to_do, pool, purse):
+            for trial, outcome in _outcomes(to_do, pool, budget):
                 if outcome.failure:
                     run.failures.append(Failure.of(trial, outcome))
                 else:
                     write_atomically(kept[trial], json.dumps(vars(outcome)))
-                bar.set_postfix(dollars=f"{purse.spent:.2f}", failed=len(run.failures), refresh=False)
+                bar.set_postfix(dollars=f"{budget.spent:.2f}", failed=len(run.failures), refresh=False)
                 bar.update()
     rows: list[Row] = []
     for trial in (trial for trial in trials if kept[trial].exists()):
@@ -54,29 +54,29 @@ def sweep(
         rows += outcome.rows
         run.cpu_seconds[label] = round(run.cpu_seconds.get(label, 0) + outcome.cpu_seconds, 2)
     write_atomically(out / "answers.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows))
-    run.dollars = purse.spent
+    run.dollars = budget.spent
     run.save(out)
     return run, rows
 
 
-def _outcomes(trials: Sequence[Trial], pool: Workers, purse: Purse) -> Iterator[tuple[Trial, Outcome]]:
+def _outcomes(trials: Sequence[Trial], pool: Workers, budget: Budget) -> Iterator[tuple[Trial, Outcome]]:
     """Each trial as it ends."""
-    capped = Outcome(failure=f"the spending cap of ${purse.max_dollars:g} is reached")
+    capped = Outcome(failure=f"the spending cap of ${budget.max_dollars:g} is reached")
     waiting = deque(trials)
     running: dict[Future[Outcome], Trial] = {}
     while waiting or running:
         while waiting and len(running) < pool.slots:
             trial = waiting.popleft()
-            if purse.stops(trial.contender.settings):
+            if budget.stops(trial.contender.settings):
                 yield trial, capped
             else:
-                running[pool.executor().submit(trial.run, purse)] = trial
+                running[pool.executor().submit(trial.run, budget)] = trial
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             trial = running.pop(future)
             if error := future.exception():
                 yield trial, Outcome(failure=f"its worker died ({type(error).__name__})")
             else:
-                is_capped = future.result().failure and purse.stops(trial.contender.settings)
+                is_capped = future.result().failure and budget.stops(trial.contender.settings)
                 yield trial, capped if is_capped else future.result()
 
 

@@ -12,9 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from bag_tools.episode import Episode, open_episode
+from bag_tools.evaluation.budget import Budget
 from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
-from bag_tools.evaluation.purse import Purse
 from bag_tools.evaluation.questions import Question, load_questions
 from bag_tools.evaluation.scores import cause_of_miss, coverage, score
 from bag_tools.messages import Message
@@ -50,11 +50,11 @@ class Trial:
     def name(self) -> str:
         return self.episode.resolve().name
 
-    def run(self, purse: Purse | None = None) -> Outcome:
+    def run(self, budget: Budget | None = None) -> Outcome:
         """A row for each question, in the file's order."""
         began = time.process_time()
         try:
-            settings = purse.applied(self.contender.settings) if purse else self.contender.settings
+            settings = budget.applied(self.contender.settings) if budget else self.contender.settings
             questions = load_questions(self.episode)
             with (
                 open_episode(self.episode, settings.topics) as episode,

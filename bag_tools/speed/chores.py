@@ -30,7 +30,7 @@ HOUSE = Places(
 OBJECTS = tuple(names[0] for names in THINGS if not is_portable(names[0]))
 
 
-def standpoint(surface: Surface) -> Pose:
+def pose_before(surface: Surface) -> Pose:
     assert surface.position
     return Pose(x=surface.position[0] - 0.9, y=surface.position[1])
 
@@ -68,5 +68,5 @@ class Chores:
             object=name,
             room=surface.room,
             surface=surface.name,
-            pose=standpoint(surface),
+            pose=pose_before(surface),
         )

@@ -14,7 +14,7 @@ from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.facts.store import OutdatedError, Store
-from tagmem_ros.language.sentences import deeds
+from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 
 VERSION = 4
@@ -94,10 +94,10 @@ class Beliefs:
         elif isinstance(fact, Declaration):
             self.directives.add(fact_id, fact.stamp, declared(fact))
         elif isinstance(fact, Action):
-            steps = [
-                self._follow(fact_id, deed) for deed in deeds(fact, self.whereabouts.places_for(fact_id))
+            followed = [
+                self._follow(fact_id, deed) for deed in steps(fact, self.whereabouts.places_for(fact_id))
             ]
-            self.entries.add(text_entry(fact_id, steps))
+            self.entries.add(text_entry(fact_id, followed))
 
     def _follow(self, fact_id: int, deed: Action) -> Action:
         """Apply one deed, and give it back with all that could be filled in."""

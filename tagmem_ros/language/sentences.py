@@ -21,7 +21,7 @@ _GONE = re.compile(r"\b(?:(is|are|was|were)\s+)(?:gone|missing)\b", re.IGNORECAS
 _IS = re.compile(r"\b(is|are|was|were)(n.?t)?\b", re.IGNORECASE)
 
 
-def deeds(action: Action, known: NamedPlaces) -> list[Action]:
+def steps(action: Action, known: NamedPlaces) -> list[Action]:
     """The action as steps with canonical verbs: "moved the mug to the shelf" is a pick and a place."""
     if action.source == "model":
         return [action]  # its fields were checked, and its sentence was not
@@ -80,15 +80,17 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
             state["status"] = "failed"
         elif verb != "see" and (re.search(r"\w{2}(?<!br)ing$", clause.verb) or _PLANNED.search(text)):
             state["status"] = "started"
-        steps = list(_steps(verb, clause, things, known)) * min(clause.times or 1, MAX_REPEATS)
-        yield from (step | state for step in steps[: 2 * MAX_REPEATS])
+        parts = list(_step_fields(verb, clause, things, known)) * min(clause.times or 1, MAX_REPEATS)
+        yield from (part | state for part in parts[: 2 * MAX_REPEATS])
 
 
 def _locates(clause: Clause) -> bool:
     return clause.negated or bool(clause.related("on", "in"))
 
 
-def _steps(verb: str, clause: Clause, things: list[Phrase], known: NamedPlaces) -> Iterator[dict[str, Any]]:
+def _step_fields(
+    verb: str, clause: Clause, things: list[Phrase], known: NamedPlaces
+) -> Iterator[dict[str, Any]]:
     origin, destination = _ends(clause)
     if verb == "navigate" or (verb == "move" and not clause.related("")):
         yield {"verb": "navigate", **place_fields(clause.related("") + destination, known)}

@@ -13,7 +13,7 @@ from rclpy.node import Node
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.ros import convert
-from tagmem_ros.ros.session import Session
+from tagmem_ros.ros.activation import Activation
 
 RESULT_TIMEOUT = 60  # seconds for which a result, with its pictures, is kept for its client
 
@@ -21,9 +21,9 @@ RESULT_TIMEOUT = 60  # seconds for which a result, with its pictures, is kept fo
 class AskServer:
     """Goals run side by side. One that fails is aborted, and its result says why."""
 
-    def __init__(self, node: Node, session: Callable[[], Session | None]) -> None:
+    def __init__(self, node: Node, activation: Callable[[], Activation | None]) -> None:
         self._node = node
-        self._session = session
+        self._activation = activation
         self._cancels: dict[bytes, threading.Event] = {}
         self._server = ActionServer(
             node,
@@ -63,10 +63,10 @@ class AskServer:
         return result
 
     async def _answer(self, goal: Any) -> Ask.Result:
-        session, request = self._session(), goal.request
-        if not session:
+        activation, request = self._activation(), goal.request
+        if not activation:
             raise TagmemError("the memory node is not active")
-        memory, cancel = session.memory, self._cancels[_id(goal)]
+        memory, cancel = activation.memory, self._cancels[_id(goal)]
 
         def ask() -> Ask.Result:
             explanation = memory.ask(
@@ -84,8 +84,8 @@ class AskServer:
                 evidence=[convert.entry(*picture) for picture in explanation.evidence],
             )
 
-        await session.see_recent_actions()
-        return await session.workers.run("model", ask)
+        await activation.see_recent_actions()
+        return await activation.workers.run("model", ask)
 
 
 def _id(goal: Any) -> bytes:

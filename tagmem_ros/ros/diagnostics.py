@@ -10,7 +10,7 @@ from rclpy.qos import ReliabilityPolicy
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Snapshot
-from tagmem_ros.ros.session import Session
+from tagmem_ros.ros.activation import Activation
 from tagmem_ros.write import topics
 
 SILENCE = 5.0  # seconds without a message from a camera or TF
@@ -28,9 +28,9 @@ def status(name: str, level: bytes, message: str, **values: object) -> Diagnosti
 
 
 class Diagnostics:
-    def __init__(self, node: Node, session: Session) -> None:
+    def __init__(self, node: Node, activation: Activation) -> None:
         self._node = node
-        self._memory, self._intake, self._inputs = session.memory, session.intake, session.inputs
+        self._memory, self._intake, self._inputs = activation.memory, activation.intake, activation.inputs
         self._started = time.monotonic()
         self._losses: dict[tuple[str, str], tuple[int, float]] = {}
 

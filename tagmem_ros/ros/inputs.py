@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
 from tagmem_ros.ros.intake import Intake
-from tagmem_ros.ros.tap import Tap
+from tagmem_ros.ros.subscription import ThreadedSubscription
 from tagmem_ros.settings import Topics
 from tagmem_ros.write import topics
 
@@ -34,7 +34,7 @@ class Inputs:
         self._tf = {node.resolve_topic_name(topic): topic for topic in ("/tf", "/tf_static")}
         self.types: dict[str, str] = {}  # of each topic that is listened to
         self.unusable: dict[str, str] = {}
-        self._taps: dict[str, Tap] = {}
+        self._threaded: dict[str, ThreadedSubscription] = {}
         # On the executor, so that an action is taken before a question that follows it.
         self._subscriptions = []
         events = SubscriptionEventCallbacks(use_default_callbacks=False)  # the diagnostics tell more
@@ -63,8 +63,8 @@ class Inputs:
                 self._follow(topic, type_name, [publisher.qos_profile for publisher in publishers])
 
     def close(self) -> None:
-        for tap in self._taps.values():
-            tap.close()
+        for threaded in self._threaded.values():
+            threaded.close()
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
@@ -79,10 +79,10 @@ class Inputs:
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
         )
-        if old := self._taps.get(topic):
+        if old := self._threaded.get(topic):
             if (old.qos.reliability, old.qos.durability) == (qos.reliability, qos.durability):
                 return
-            self._taps.pop(topic).close()
+            self._threaded.pop(topic).close()
         try:
             kind = message_class(type_name)
         except ImportError as error:
@@ -90,7 +90,10 @@ class Inputs:
             self._node.get_logger().warning(f"{topic}: {self.unusable[topic]}")
             return
         put = self._putter(topic, type_name, role=self._tf.get(topic, topic))
-        self._taps[topic], self.types[topic] = Tap(self._node, kind, topic, put, qos), type_name
+        self._threaded[topic], self.types[topic] = (
+            ThreadedSubscription(self._node, kind, topic, put, qos),
+            type_name,
+        )
         self._node.get_logger().info(f"listening to {topic} ({type_name})")
 
     def _putter(self, topic: str, type_name: str, role: str) -> Callable[[Any], None]:

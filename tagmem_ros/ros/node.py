@@ -16,23 +16,23 @@ from rclpy.qos import QoSProfile
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
+from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.ask import AskServer
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process, spin
-from tagmem_ros.ros.session import Session
 from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
 
 TICK = 0.25  # seconds
 
-_SERVICES: dict[str, tuple[Any, Callable[[Session, Any], Awaitable[Any]]]] = {
-    "~/find": (Find, Session.find),
-    "~/recall": (Recall, Session.recall),
-    "~/record": (Record, Session.record),
-    "~/progress": (Progress, Session.progress),
-    "~/declare": (Declare, Session.declare),
-    "~/forget": (Forget, Session.forget),
-    "~/flush": (Flush, Session.flush),
+_SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = {
+    "~/find": (Find, Activation.find),
+    "~/recall": (Recall, Activation.recall),
+    "~/record": (Record, Activation.record),
+    "~/progress": (Progress, Activation.progress),
+    "~/declare": (Declare, Activation.declare),
+    "~/forget": (Forget, Activation.forget),
+    "~/flush": (Flush, Activation.flush),
 }
 
 
@@ -44,7 +44,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         super().__init__("tagmem", automatically_declare_parameters_from_overrides=True, **options)
         forward_logs(self)
         self._memory: Memory | None = None
-        self._session: Session | None = None
+        self._activation: Activation | None = None
         self._failure = ""
         self._is_starting = True
         settings = declare_settings(self)
@@ -62,7 +62,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             self.create_service(
                 kind, name, self._guarded(handler), callback_group=group, qos_profile=QoSProfile(depth=100)
             )
-        self._ask = AskServer(self, lambda: self._session)
+        self._ask = AskServer(self, lambda: self._activation)
         self.create_timer(TICK, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -77,18 +77,18 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._memory
         try:
-            self._session = Session(self, self._memory)
+            self._activation = Activation(self, self._memory)
         except (InvalidTopicNameException, RuntimeError) as error:
             return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
-        self._outputs.start(self._session)
+        self._outputs.start(self._activation)
         self.get_logger().info(f"remembering in {self._memory.store.folder}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:
         self._outputs.stop()
-        if self._session:
-            self._session.close()
-        self._session = None
+        if self._activation:
+            self._activation.close()
+        self._activation = None
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -116,15 +116,15 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.FAILURE
 
     def _guarded(
-        self, handler: Callable[[Session, Any], Awaitable[Any]]
+        self, handler: Callable[[Activation, Any], Awaitable[Any]]
     ) -> Callable[[Any, Any], Awaitable[Any]]:
         """A reply left as it was made says "failed", so any error only needs its message."""
 
         async def serve(request: Any, failure: Any) -> Any:
             try:
-                if not self._session:
+                if not self._activation:
                     raise TagmemError("the memory node is not active")
-                return await handler(self._session, request)
+                return await handler(self._activation, request)
             except TagmemError as error:
                 failure.message = str(error)
             except Exception as error:
@@ -135,8 +135,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         return serve
 
     def _on_tick(self) -> None:
-        if self._session:
-            self._session.look_around()
+        if self._activation:
+            self._activation.look_around()
         self._outputs.publish()
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:

@@ -13,9 +13,9 @@ from visualization_msgs.msg import MarkerArray
 from tagmem_ros.memory import Memory
 from tagmem_ros.msg import Entry
 from tagmem_ros.ros import convert
+from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.diagnostics import WARN, Diagnostics, status
 from tagmem_ros.ros.markers import markers
-from tagmem_ros.ros.session import Session
 
 MAX_ENTRIES = 250  # in one tick
 DIAGNOSTICS_PERIOD = 1.0  # seconds
@@ -41,9 +41,9 @@ class Outputs:
         self._last_entry = 0
         self._next_check = self._next_drawing = 0.0
 
-    def start(self, session: Session) -> None:
-        self._memory, self._diagnostics = session.memory, Diagnostics(self._node, session)
-        self._last_entry = session.memory.beliefs.entries.last_id()
+    def start(self, activation: Activation) -> None:
+        self._memory, self._diagnostics = activation.memory, Diagnostics(self._node, activation)
+        self._last_entry = activation.memory.beliefs.entries.last_id()
 
     def stop(self) -> None:
         """After this, the memory may be closed."""

@@ -25,18 +25,18 @@ INSTRUCTIONS = Path(__file__).with_suffix(".txt").read_text(encoding="utf-8")
 CONTEXT = 8  # earlier notes in a prompt
 MAX_REPORTS = 40  # of the chunk's own, in a prompt
 LOOKBACK = 400  # entries in which to look for the context
-SURFACES, OBJECTS, DEEDS = 6, 40, 10  # in one picture: ample, but they end a loop
+SURFACES, OBJECTS, STEPS = 6, 40, 10  # in one picture: ample, but they end a loop
 MAX_OF_A_KIND = 10  # on one surface; more is a model that loops
 
 
-class Seen(Form):
+class SeenNote(Form):
     picture: int
     room: Name = ""
     surface: Name = ""
     objects: list[Name] = at_most(OBJECTS)
 
 
-class Done(Form):
+class DoneNote(Form):
     picture: int
     verb: Literal["pick", "place", "press", "open", "close", "use"]
     object: Name
@@ -47,20 +47,20 @@ class Done(Form):
 
 
 class Notes(Form):
-    seen: list[Seen]
-    done: list[Done]
+    seen: list[SeenNote]
+    done: list[DoneNote]
 
 
 @cache
 def _notes_for(pictures: int) -> type[Notes]:
     class Bounded(Notes):
-        seen: list[Seen] = at_most(SURFACES * pictures)
-        done: list[Done] = at_most(DEEDS * pictures)
+        seen: list[SeenNote] = at_most(SURFACES * pictures)
+        done: list[DoneNote] = at_most(STEPS * pictures)
 
     return Bounded
 
 
-class Frame(NamedTuple):
+class _Shown(NamedTuple):
     id: int
     snapshot: Snapshot
     jpeg: bytes
@@ -82,7 +82,7 @@ class Writing:
         self._start = chunk.start
         self._lists = PlaceLists.of(whereabouts.places_for(chunk_id))
         self._frames = [
-            Frame(fact_id, snapshot, log.image(fact_id) or b"", whereabouts.of_snapshot(fact_id, snapshot))
+            _Shown(fact_id, snapshot, log.image(fact_id) or b"", whereabouts.of_snapshot(fact_id, snapshot))
             for fact_id, snapshot in _chosen(snapshots, math.ceil(share * min(len(snapshots), max_frames)))
         ]
         self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK)[::-1]
@@ -114,22 +114,22 @@ class Writing:
         return Prompt(INSTRUCTIONS, tuple(parts))
 
     def facts(self, notes: Notes) -> Iterator[Action]:
-        """Picture by picture: the room entered, the deeds, then the view that they left."""
+        """Picture by picture: the room entered, the steps, then the view that they left."""
         room = self._arrival[0].room if self._arrival else ""
         done_anew = [done for done in notes.done if done.by != "robot" or not self._reports_its_work]
         for number, frame in enumerate(self._frames, start=1):
             views = [seen for seen in notes.seen if seen.picture == number]
-            deeds = [done for done in done_anew if done.picture == number]
-            told = [(seen.room, seen.surface) for seen in views] + [(d.room, d.surface) for d in deeds]
+            steps = [done for done in done_anew if done.picture == number]
+            told = [(seen.room, seen.surface) for seen in views] + [(d.room, d.surface) for d in steps]
             named = (self._lists.checked(*place)[0] for place in told)
             last, room = room, frame.place.room or next(filter(None, named), room)
             if not frame.place.room and name_key(room) != name_key(last):
                 yield _guess(frame, "navigate", "", Place(room))
-            for done in deeds:
+            for done in steps:
                 if name_key(done.object):
-                    deed = _guess(frame, done.verb, done.object, self._place(done, frame, room))
+                    step = _guess(frame, done.verb, done.object, self._place(done, frame, room))
                     actor = "" if done.by == "robot" else done.by
-                    yield deed.model_copy(update={"actor": actor, "text": done.text})
+                    yield step.model_copy(update={"actor": actor, "text": done.text})
             in_view: dict[Place, Counter[str]] = defaultdict(Counter)
             for seen in views:  # an entry that is given again adds nothing
                 in_view[self._place(seen, frame, room)] |= Counter(filter(None, map(plain, seen.objects)))
@@ -137,11 +137,11 @@ class Writing:
                 for name, count in counts.items():
                     yield from [_guess(frame, "see", name, place)] * min(count, MAX_OF_A_KIND)
 
-    def _place(self, said: Seen | Done, frame: Frame, room: str) -> Place:
+    def _place(self, said: SeenNote | DoneNote, frame: _Shown, room: str) -> Place:
         """The robot knows its room better than the model does, but a camera sees through doorways."""
         known = Place(*self._lists.checked(frame.place.room or said.room, said.surface))
         beyond = Place(*self._lists.checked(said.room, said.surface))
-        if not known.surface and beyond.surface and isinstance(said, Seen):
+        if not known.surface and beyond.surface and isinstance(said, SeenNote):
             return beyond
         return known if known.room else Place(*self._lists.checked(room, said.surface))
 
@@ -150,7 +150,7 @@ class Writing:
         return f"[{entry.stamp - self._start:.0f} s] {said}{quoted(entry.text)}"
 
 
-def _guess(frame: Frame, verb: str, name: str, place: Place) -> Action:
+def _guess(frame: _Shown, verb: str, name: str, place: Place) -> Action:
     stamp, pose = frame.snapshot.stamp, frame.snapshot.pose
     return Action(
         stamp=stamp, pose=pose, source="model", verb=verb, object=name, room=place.room, surface=place.surface
@@ -162,6 +162,6 @@ def _chosen(snapshots: Sequence[tuple[int, Snapshot]], count: int) -> list[tuple
     chosen: list[tuple[int, Snapshot]] = []
     for is_telling in (True, False):
         group = [pair for pair in snapshots if (pair[1].reason in ("action", "rest")) == is_telling]
-        steps = np.linspace(len(group) - 1, 0, min(count - len(chosen), len(group)))
-        chosen += [group[round(step)] for step in steps]
+        spread = np.linspace(len(group) - 1, 0, min(count - len(chosen), len(group)))
+        chosen += [group[round(at)] for at in spread]
     return sorted(chosen, key=lambda pair: (pair[1].stamp, pair[0]))

@@ -6,7 +6,7 @@ from tagmem_ros.facts.records import MAX_TEXT, Action
 from tagmem_ros.language.names import name_key, singular
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.language.sentences import deeds
+from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 
 
@@ -73,8 +73,8 @@ def test_a_plural_is_the_same_name(one, many):
 )
 def test_a_sentence_tells_deeds(text, expected):
     told = [
-        deed.model_dump(exclude_defaults=True, exclude={"text"})
-        for deed in deeds(Action(text=text), NamedPlaces())
+        step.model_dump(exclude_defaults=True, exclude={"text"})
+        for step in steps(Action(text=text), NamedPlaces())
     ]
     assert [" ".join(fields.values()) for fields in told] == expected
 
@@ -88,7 +88,7 @@ texts = st.text(max_size=60) | st.lists(st.sampled_from(WORDS.split()), max_size
 
 def read_every_way(text):
     assert all(item.name for item in parse_query(text).items)
-    assert deeds(Action(verb="" if text.strip() else "wait", text=text), NamedPlaces())
+    assert steps(Action(verb="" if text.strip() else "wait", text=text), NamedPlaces())
     assert all(directive.model_dump_json() for directive in directives(text, NamedPlaces()))
 
 

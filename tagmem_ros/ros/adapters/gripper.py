@@ -17,7 +17,7 @@ SLIPPED = 0.3  # the confidence that an object which slipped out lies where the 
 PATIENCE = 10.0  # seconds until a joint that never shows up is reported
 
 
-class Deed(NamedTuple):
+class GripChange(NamedTuple):
     verb: str
     stamp: float
     confidence: float = 1.0
@@ -32,23 +32,23 @@ class Grip:
         self._widest = 0.0  # since they last rested
         self._held: float | None = None  # the width of what they hold
 
-    def follow(self, stamp: float, width: float) -> Deed | None:
+    def follow(self, stamp: float, width: float) -> GripChange | None:
         if not (abs(width - self._width) <= self._margin / 2 and stamp >= self._since):
             self._width, self._since = width, stamp
         self._widest = max(self._widest, width)
         if self._held is not None and width > self._held + self._margin:
             self._held, self._widest = None, width
-            return Deed("place", stamp)
+            return GripChange("place", stamp)
         if stamp - self._since < self._settle:
             return None
         has_closed, self._widest = self._widest - width > self._margin, width
         if width <= self._margin:
             held, self._held = self._held, None
-            return None if held is None else Deed("place", self._since, SLIPPED)
+            return None if held is None else GripChange("place", self._since, SLIPPED)
         if not has_closed:
             return None
         held, self._held = self._held, width
-        return Deed("pick", self._since) if held is None else None
+        return GripChange("pick", self._since) if held is None else None
 
 
 class GripperAdapter(Node):  # type: ignore[misc]
@@ -77,9 +77,9 @@ class GripperAdapter(Node):  # type: ignore[misc]
         if not math.isfinite(position := positions.get(self._joint, math.nan)):
             return
         stamp = (Time.from_msg(state.header.stamp).nanoseconds or self.get_clock().now().nanoseconds) / 1e9
-        if deed := self._grip.follow(stamp, (position - self._closed) / (self._open - self._closed)):
-            event = ActionEvent(verb=deed.verb, confidence=deed.confidence)
-            event.header.stamp = Time(seconds=deed.stamp).to_msg()
+        if change := self._grip.follow(stamp, (position - self._closed) / (self._open - self._closed)):
+            event = ActionEvent(verb=change.verb, confidence=change.confidence)
+            event.header.stamp = Time(seconds=change.stamp).to_msg()
             self._events.publish(event)
 
     def _complain(self) -> None:

@@ -4,7 +4,7 @@ import pytest
 from tagmem_ros.ros.adapters.gripper import SLIPPED, Grip
 
 
-def deeds(*widths, noise=0.0):
+def changes(*widths, noise=0.0):
     """The fingers take half a second from each width to the next, and rest there for a second."""
     times = np.arange(0, 1.5 * len(widths), 0.02)
     knots = [1.5 * index + rest for index in range(len(widths)) for rest in (0, 1)]
@@ -12,7 +12,7 @@ def deeds(*widths, noise=0.0):
         -noise, noise, len(times)
     )
     grip = Grip(margin=0.05, settle=0.4)
-    return [deed for stamp, width in zip(times, path, strict=True) if (deed := grip.follow(stamp, width))]
+    return [change for stamp, width in zip(times, path, strict=True) if (change := grip.follow(stamp, width))]
 
 
 @pytest.mark.parametrize("noise", [0.0, 0.01])
@@ -27,15 +27,18 @@ def deeds(*widths, noise=0.0):
     ],
 )
 def test_fingers_that_stop_short_hold_something(widths, verbs, noise):
-    assert [deed.verb for deed in deeds(*widths, noise=noise)] == verbs.split()
+    assert [change.verb for change in changes(*widths, noise=noise)] == verbs.split()
 
 
 def test_what_slips_out_is_a_doubtful_place():
-    assert [(deed.verb, deed.confidence) for deed in deeds(1, 0.4, 0, 1)] == [("pick", 1), ("place", SLIPPED)]
+    assert [(change.verb, change.confidence) for change in changes(1, 0.4, 0, 1)] == [
+        ("pick", 1),
+        ("place", SLIPPED),
+    ]
 
 
 def test_a_pick_is_stamped_when_the_fingers_stopped():
-    assert deeds(1, 0.4)[0].stamp == pytest.approx(1.5, abs=0.05)
+    assert changes(1, 0.4)[0].stamp == pytest.approx(1.5, abs=0.05)
 
 
 def test_a_missing_parameter_gets_one_line(robot):

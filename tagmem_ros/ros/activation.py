@@ -19,7 +19,7 @@ ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived bef
 MAX_EVENTS = 10_000
 
 
-class Session:
+class Activation:
     """Each service converts its request, calls the core once and converts the answer."""
 
     def __init__(self, node: Node, memory: Memory) -> None:

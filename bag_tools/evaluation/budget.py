@@ -10,7 +10,7 @@ from tagmem_ros.settings import Settings, Vlm
 
 
 @dataclass(frozen=True)
-class Purse:
+class Budget:
     cache: Path
     max_dollars: float = math.inf  # over all days and runs; without one, the settings' daily caps hold
 

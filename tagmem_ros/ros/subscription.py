@@ -1,6 +1,6 @@
 """A subscription that bypasses the executor, which costs a millisecond or two for each message.
 
-rclpy's executor gathers all of a node's topics and services anew each time it wakes. A tap waits for one
+rclpy's executor gathers all of a node's topics and services anew each time it wakes. This waits for one
 topic on a thread of its own, in the way of `rclpy.wait_for_message`.
 """
 
@@ -22,7 +22,7 @@ class _Unspun(ReentrantCallbackGroup):  # type: ignore[misc]
         return False
 
 
-class Tap:
+class ThreadedSubscription:
     def __init__(
         self, node: Node, kind: Any, topic: str, on_message: Callable[[Any], None], qos: QoSProfile
     ) -> None:

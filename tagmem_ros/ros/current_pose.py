@@ -19,7 +19,7 @@ from tagmem_ros.write import decode, topics
 from tagmem_ros.write.transforms import Transforms
 
 
-def standpoint(settings: Settings, namespace: str, timeout: float) -> Pose:
+def current_pose(settings: Settings, namespace: str, timeout: float) -> Pose:
     """From the pose topic, else from the namespace's TF. Raises TagmemError if that tells nothing in time."""
     context = Context()
     rclpy.init(args=[], context=context, signal_handler_options=rclpy.SignalHandlerOptions.NO)

@@ -8,12 +8,12 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import rclpy
-import yaml
 from rclpy.client import Client
 from rclpy.context import Context
 from rclpy.node import Node
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Settings
 
 Process = subprocess.Popen[bytes]
@@ -52,7 +52,7 @@ def memory_node(
     name: str, folder: Path, settings: Settings, *, sim_time: bool = False
 ) -> AbstractContextManager[Process]:
     settings = settings.updated({"db": str(folder.resolve()), "autostart": True})
-    (folder / "settings.yaml").write_text(yaml.safe_dump(settings.model_dump(mode="json")))
+    write_yaml(folder / "settings.yaml", settings.model_dump(mode="json"))
     arguments = ["--ros-args", "--log-level", "warn", "-r", f"__node:={name}"]
     arguments += ["-p", f"use_sim_time:={sim_time}", "-p", "config:=settings.yaml"]
     return child("tagmem_ros.ros.node", *arguments, folder=folder)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedSeq
 
 from tagmem_cli.common import Arguments, Commands, add_command, read_memory, settings_of, show
+from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.facts.places import Room, Surface
 from tagmem_ros.facts.records import Pose
@@ -89,8 +89,7 @@ def _pose(arguments: Arguments) -> Pose:
 
 def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable[[int], bool]) -> NamedPlaces:
     """Comments and all else stay as they are, and the file is replaced only by one that reads well."""
-    yaml = YAML()
-    yaml.indent(sequence=4, offset=2)
+    yaml = yaml_text.editor()
     content = (yaml.load(file) if file.exists() else None) or {}
     listed = content[section] = content.get(section) or []
     fields = {key: _inline(value) for key, value in place.model_dump(exclude_defaults=True).items()}
@@ -113,7 +112,7 @@ def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable
 
 def _inline(value: Any) -> Any:
     if isinstance(value, tuple):
-        value = CommentedSeq(value)
+        value = CommentedSeq(map(str, value))
         value.fa.set_flow_style()
     return value
 

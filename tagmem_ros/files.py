@@ -5,15 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict
+from ruamel.yaml import YAML
 
+from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
 
 Model = TypeVar("Model", bound=BaseModel)
 T = TypeVar("T")
-
-MAX_YAML_BYTES = 1 << 20
 
 Keyword = Annotated[T, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
 """One of a few fixed words, in any letter case."""
@@ -32,12 +31,12 @@ class Strict(BaseModel):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file, less its empty keys."""
-    if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
-        raise TagmemError(f"{path}: larger than the limit of {MAX_YAML_BYTES >> 20} MB")
+    """The mapping in a YAML file, less its empty keys. Its scalars are texts, for a model to convert."""
+    if path.is_file() and path.stat().st_size > yaml_text.MAX_BYTES:
+        raise TagmemError(f"{path}: {yaml_text.TOO_LARGE}")
     try:
-        content = yaml.load(_read_text(path), _Loader)
-    except yaml.YAMLError as error:
+        content = yaml_text.parse(_read_text(path))
+    except ValueError as error:
         raise TagmemError(
             f"{path}: {' '.join(str(error).replace('<unicode string>', path.name).split())}"
         ) from None
@@ -51,13 +50,19 @@ def load_yaml(path: Path, model: type[Model]) -> Model:
         return model.model_validate(read_yaml(path))
 
 
+def write_yaml(path: Path, content: dict[str, Any]) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(content, path)
+
+
 def load_lines(path: Path, model: type[Model]) -> Iterator[Model]:
     """Each row of a JSON Lines file. Empty lines are passed over."""
     for number, line in enumerate(_read_text(path).split("\n"), start=1):
         if not line.strip():
             continue
         try:
-            row = json.loads(line.strip(), object_pairs_hook=_mapping)
+            row = json.loads(line.strip(), object_pairs_hook=yaml_text.keyed)
         except ValueError as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else error
             raise TagmemError(f"{path}, line {number}: not one JSON object: {cause}") from None
@@ -72,23 +77,3 @@ def _read_text(path: Path) -> str:
         raise TagmemError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise TagmemError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-
-
-def _mapping(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
-    """Keys count without case or outer spaces, and one without a value counts as absent."""
-    mapping: dict[str, Any] = {}
-    for written, value in pairs:
-        key = str(written).strip().lower()
-        if key in mapping:
-            raise ValueError(f"the key {key!r} is given twice")
-        if value is not None:
-            mapping[key] = value
-    return mapping
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        try:
-            return _mapping(self.construct_pairs(node, deep=True))
-        except ValueError as error:
-            raise yaml.YAMLError(f"{error}, from line {node.start_mark.line + 1}") from None

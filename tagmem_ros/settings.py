@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
 from pydantic.fields import FieldInfo
 
+from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import Keyword, Strict, read_yaml
 
@@ -164,6 +165,9 @@ class Settings(Strict):
         settings = cls()
         if file is not None:
             values = dict(_dotted(read_yaml(file)))
+            for key, _, default in settings.described():
+                if isinstance(default, int | float) and isinstance(values.get(key), str):
+                    values[key] = yaml_text.number(values[key])
             if values.get("places"):
                 values["places"] = str(file.parent / Path(str(values["places"])).expanduser())
             settings = settings.updated(values, origin=str(file))

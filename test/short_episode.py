@@ -3,12 +3,12 @@
 import json
 
 import numpy as np
-import yaml
 from PIL import Image
 
 from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.trial import Trial
 from tagmem_cli.main import main
+from tagmem_ros.files import write_yaml
 from tagmem_ros.settings import Settings
 
 NO_MODELS = {"vision.enabled": False}
@@ -77,7 +77,7 @@ def write_episode(folder, *, events=EVENTS, questions=QUESTIONS):
     poses = [{"t": t, "x": 0 if t < 30 else 5, "y": 0} for t in times]
     for name, rows in {"events": events, "poses": poses, "questions": questions}.items():
         (folder / f"{name}.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    (folder / "places.yaml").write_text(yaml.safe_dump(PLACES))
+    write_yaml(folder / "places.yaml", PLACES)
     (folder / "episode.yaml").write_text(f"start: {START}\n")
     return folder
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-CORE = "errors files settings retry runner facts language beliefs models vision write read memory"
+CORE = "errors yaml_text files settings retry runner facts language beliefs models vision write read memory"
 LAYERS = [*(f"tagmem_ros.{name}" for name in CORE.split()), "tagmem_ros.ros", "bag_tools", "tagmem_cli"]
 ROS = ("rclpy", "launch", "tagmem_ros.ros", "tagmem_ros.msg", "tagmem_ros.srv", "tagmem_ros.action")
 MAY_USE_ROS = (

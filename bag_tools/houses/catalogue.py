@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-import yaml
 from pydantic import BaseModel, ConfigDict
+from ruamel.yaml import YAML
 
 
 class _Entry(BaseModel):
@@ -44,4 +44,4 @@ class Catalogue(_Entry):
         return self.objects[name].kin or name
 
 
-CATALOGUE = Catalogue(**yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text("utf-8")))
+CATALOGUE = Catalogue(**YAML(typ="safe").load(Path(__file__).with_suffix(".yaml")))

@@ -7,8 +7,6 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-import yaml
-
 from bag_tools.houses import models
 from bag_tools.houses.camera import CAMERA, studio
 from bag_tools.houses.layout import Layout
@@ -17,6 +15,7 @@ from bag_tools.houses.robot import localise
 from bag_tools.houses.sightings import Sightings
 from bag_tools.houses.story import Story
 from bag_tools.pack import pack
+from tagmem_ros.files import write_yaml
 
 BESIDE_THE_BAG = ("places.yaml", "episode.yaml", "questions.jsonl", "CREDITS.md")
 
@@ -42,9 +41,9 @@ def write_parts(story: Story, sightings: Sightings, seed: int, twin: str, folder
     _write_lines(folder / "events.jsonl", story.events(twin))
     _write_lines(folder / "poses.jsonl", ({"t": t, **pose._asdict()} for t, pose in enumerate(poses)))
     _write_lines(folder / "questions.jsonl", draw_questions(story, sightings, seed, twin))
-    _write_yaml(folder / "places.yaml", {"map": f"house_{seed}", **_places(layout)})
+    write_yaml(folder / "places.yaml", {"map": f"house_{seed}", **_places(layout)})
     names = {"rooms": sorted(layout.rooms), "surfaces": sorted({piece.name for piece in layout.surfaces})}
-    _write_yaml(folder / "episode.yaml", {"camera": CAMERA.model_dump(), **names})
+    write_yaml(folder / "episode.yaml", {"camera": CAMERA.model_dump(), **names})
     used = [piece.model for piece in layout.surfaces + layout.fixtures] + [
         thing.model for thing in story.things
     ]
@@ -76,7 +75,3 @@ def _places(layout: Layout) -> dict[str, Any]:
 
 def _write_lines(file: Path, rows: Iterable[dict[str, Any]]) -> None:
     file.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
-
-
-def _write_yaml(file: Path, content: dict[str, Any]) -> None:
-    file.write_text(yaml.safe_dump(content, sort_keys=False, default_flow_style=None), "utf-8")

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from random import Random
 
-import yaml
+from ruamel.yaml import YAML
 
 from bag_tools.houses.things import Thing
 
-TEMPLATES: dict[str, list[str]] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_text("utf-8"))
+TEMPLATES: dict[str, list[str]] = YAML(typ="safe").load(Path(__file__).with_suffix(".yaml"))
 NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight")
 SYNONYM_RATE = 0.3
 TRANSCRIPT_RATE = 0.4

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 
-import yaml
 from tagmem_ros.srv import Find, Flush, Progress
 
 from bag_tools.messages import Message
@@ -12,6 +11,7 @@ from bag_tools.private_ros import await_service, memory_node, own_node
 from bag_tools.replay import PATIENCE, Player
 from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
+from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.ros import convert
@@ -50,7 +50,7 @@ class TagmemOverRos(Tagmem):
         if settings.places or not self.setup.places:
             return settings
         places = self.setup.folder / "places.yaml"
-        places.write_text(yaml.safe_dump(self.setup.places.model_dump(mode="json")))
+        write_yaml(places, self.setup.places.model_dump(mode="json"))
         return settings.updated({"places": str(places)})
 
     def watch(self, messages: Iterable[Message]) -> None:

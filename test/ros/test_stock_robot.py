@@ -7,11 +7,11 @@ from pathlib import Path
 
 import cv2
 import pytest
-import yaml
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_action_status_default, qos_profile_sensor_data
+from ruamel.yaml import YAML
 from sensor_msgs.msg import CompressedImage, JointState
 from std_msgs.msg import String
 from story import scene
@@ -110,7 +110,7 @@ def test_a_gripper_that_closes_on_something_and_opens_picks_and_places(robot):
 
 
 def test_a_surface_marked_from_tf_reaches_the_running_node_and_rviz(robot, tagmem):
-    displays = yaml.safe_load((CONFIG / "tagmem.rviz").read_text())["Visualization Manager"]["Displays"]
+    displays = YAML(typ="safe").load(CONFIG / "tagmem.rviz")["Visualization Manager"]["Displays"]
     (topic,) = (display["Topic"]["Value"] for display in displays if display["Class"].endswith("MarkerArray"))
     pictures = robot.collect(MarkerArray, topic)
     robot.call("record", events=[ActionEvent(verb="see", object="mug", surface="coffee table")])

@@ -64,3 +64,20 @@ def test_a_mistake_gets_one_line_and_writes_nothing(tagmem, file, arguments, cau
     status, _, complaint = tagmem("places", "mark", *arguments, "--places", file)
     (line,) = complaint.splitlines()
     assert (status, cause in line, file.exists()) == (2, True, False)
+
+
+def test_names_aliases_and_merge_keys_stay_as_typed(mark, file):
+    typed = """map: 2026-13-45
+rooms:
+  - {name: 1.10, point: [+1, .5]}
+  - name: 'TRUE'
+surfaces:
+  - &desk {name: 012, room: 1.10}
+  - <<: *desk
+    name: 1e3
+"""
+    file.parent.mkdir()
+    file.write_text(typed)
+    surfaces = mark("surface", "007", "--at", 2, 2, 0)["surfaces"]
+    assert [surface["name"] for surface in surfaces] == ["012", "1e3", "007"]
+    assert file.read_text() == f"{typed}  - name: 007\n    position: [2.8, 2.0]\n"

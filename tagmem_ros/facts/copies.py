@@ -19,7 +19,7 @@ def backup(store: Store, folder: Path) -> None:
 
 
 def export(store: Store, folder: Path) -> int:
-    """Write images/ID.jpg, and facts.jsonl in order of time with each entry's sentence. Gives the count."""
+    """Write images/ID.jpg, depth/ID.png, and facts.jsonl in order of time. Gives the count of facts."""
     count = 0
     with (
         _new_folder(folder) as draft,
@@ -29,14 +29,20 @@ def export(store: Store, folder: Path) -> int:
         (draft / "images").mkdir()
         for fact_id, jpeg in store.db.execute("SELECT fact, jpeg FROM images"):
             (draft / "images" / f"{fact_id}.jpg").write_bytes(jpeg)
+        for fact_id, png in store.db.execute("SELECT fact, png FROM depths"):
+            (draft / "depth").mkdir(exist_ok=True)
+            (draft / "depth" / f"{fact_id}.png").write_bytes(png)
         rows = store.db.execute(
-            "SELECT f.id, f.kind, f.body, e.text, e.room, e.surface"
-            " FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id"
+            "SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, f.body,"
+            " e.text, e.room, e.surface FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id",
+            (store.get("robot"),),
         )
-        for fact_id, kind, body, *entry in rows:
-            row = {"id": fact_id, "kind": kind, "fact": json.loads(body)}
+        for fact_id, robot, origin_id, kind, body, *entry in rows:
+            row = {"id": fact_id, "robot": robot, "uid": f"{robot}/{origin_id}", "kind": kind}
+            row |= {"fact": json.loads(body)}
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
             row |= {"image": f"images/{fact_id}.jpg"} if kind == "snapshot" else {}
+            row |= {"depth": name} if (draft / (name := f"depth/{fact_id}.png")).exists() else {}
             print(json.dumps(row, ensure_ascii=False), file=lines)
             count += 1
     return count

@@ -1,12 +1,21 @@
-"""The append-only log of facts, with the pictures that belong to them."""
+"""The append-only log of facts, with the pictures and depth that belong to them."""
 
 from collections.abc import Iterator
 from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
 
 from tagmem_ros.facts.records import Action, Fact, Snapshot
 from tagmem_ros.facts.store import Store
 
 F = TypeVar("F", bound=Fact)
+
+Depth = NDArray[np.float32]
+"""Metres along a camera's optical axis, and 0 where there is no reading."""
+
+MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
 
 
 class Log:
@@ -15,7 +24,7 @@ class Log:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def append(self, fact: Fact, jpeg: bytes | None = None) -> int | None:
+    def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
         if self.id_of(fact) is not None:
             return None
@@ -24,6 +33,10 @@ class Log:
         fact_id = db.execute("INSERT INTO facts (kind, stamp, key, body) VALUES (?, ?, ?, ?)", row).lastrowid
         if jpeg is not None:
             db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
+        if depth is not None:
+            millimetres = np.where((depth > 0) & (depth <= MAX_DEPTH), depth * 1000, 0).round()
+            png = cv2.imencode(".png", millimetres.astype(np.uint16))[1].tobytes()
+            db.execute("INSERT INTO depths VALUES (?, ?)", (fact_id, png))
         return fact_id
 
     def remove(self, fact_id: int) -> None:
@@ -46,6 +59,14 @@ class Log:
     def image(self, fact_id: int) -> bytes | None:
         jpeg: bytes | None = self._store.value("SELECT jpeg FROM images WHERE fact = ?", fact_id)
         return jpeg
+
+    def depth(self, snapshot_id: int) -> Depth | None:
+        """It covers exactly the snapshot's picture, in fewer pixels."""
+        png = self._store.value("SELECT png FROM depths WHERE fact = ?", snapshot_id)
+        if png is None:
+            return None
+        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
+        return np.divide(millimetres, 1000, dtype=np.float32)
 
     def between(
         self, kind: type[F], since: float = 0.0, until: float = float("inf")

@@ -87,7 +87,7 @@ class Action(Fact):
 
 
 class Snapshot(Fact):
-    """A kept frame. Its JPEG lies in the log under the same id."""
+    """A kept frame, as an upright pinhole camera sees it. Its JPEG and depth lie in the log under its id."""
 
     kind = "snapshot"
 

@@ -10,8 +10,8 @@ from tagmem_ros.facts.records import Intrinsics, Snapshot
 from tagmem_ros.settings import Snapshots
 from tagmem_ros.write import decode, images, topics
 from tagmem_ros.write.change import View
-from tagmem_ros.write.passing import Passing
-from tagmem_ros.write.snapshots import Chooser, Frame, Reason
+from tagmem_ros.write.coverage import SurfaceCoverage
+from tagmem_ros.write.keyframes import Candidate, KeyframeSelector, Reason
 from tagmem_ros.write.transforms import Transforms
 
 POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
@@ -19,7 +19,7 @@ POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
 
 class _Chosen(NamedTuple):
     camera: str
-    frame: Frame
+    frame: Candidate
     reason: Reason | None  # without one, it is kept only as the best view of a surface
 
 
@@ -37,8 +37,8 @@ class Cameras:
         self._whereabouts = whereabouts
         self._settings = settings
         self._keep = keep
-        self._choosers: dict[str, Chooser] = defaultdict(lambda: Chooser(settings.period))
-        self._passing: dict[str, Passing[tuple[Snapshot, Frame]]] = defaultdict(Passing)
+        self._choosers: dict[str, KeyframeSelector] = defaultdict(lambda: KeyframeSelector(settings.period))
+        self._passing: dict[str, SurfaceCoverage[tuple[Snapshot, Candidate]]] = defaultdict(SurfaceCoverage)
         self._waiting: deque[_Chosen] = deque()
         self.intrinsics: dict[str, Intrinsics | None] = {}  # by the topic of the camera's info
 
@@ -51,7 +51,7 @@ class Cameras:
         if self._choosers[camera].wants(stamp):
             decoded = images.decode(image)
             key = f"{camera} {decode.seconds(image.header.stamp) or stamp:.6f}"
-            frame = Frame(stamp, image.header.frame_id, key, decoded, View(decoded.glance))
+            frame = Candidate(stamp, image.header.frame_id, key, decoded, View(decoded.glance))
             reason = self._choosers[camera].look(frame)
             if reason or any(surface.position for surface in self._whereabouts.places.surfaces):
                 self._waiting.append(_Chosen(camera, frame, reason))
@@ -79,7 +79,7 @@ class Cameras:
                 return
             self._consider(*self._waiting.popleft())
 
-    def _consider(self, camera: str, frame: Frame, reason: Reason | None) -> None:
+    def _consider(self, camera: str, frame: Candidate, reason: Reason | None) -> None:
         snapshot = Snapshot(
             stamp=frame.stamp,
             id=frame.id,
@@ -97,6 +97,6 @@ class Cameras:
         if reason:
             self._develop(snapshot, frame)
 
-    def _develop(self, snapshot: Snapshot, frame: Frame) -> None:
+    def _develop(self, snapshot: Snapshot, frame: Candidate) -> None:
         jpeg, width, height = frame.image.encoded(self._settings)
         self._keep(snapshot.model_copy(update={"width": width, "height": height}), jpeg)

@@ -1,7 +1,7 @@
 """Chunks: the stretches of time that a model is shown at once."""
 
 from tagmem_ros.facts.records import Chunk
-from tagmem_ros.write.snapshots import AFTER_ACTION, LOOK_PERIOD
+from tagmem_ros.write.keyframes import AFTER_ACTION, LOOK_PERIOD
 
 
 class Chunker:

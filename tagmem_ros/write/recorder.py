@@ -20,8 +20,8 @@ from tagmem_ros.write import decode, topics
 from tagmem_ros.write.cameras import POSE_WAIT, Cameras
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.keyframes import Reason
 from tagmem_ros.write.quota import Quota
-from tagmem_ros.write.snapshots import Reason
 from tagmem_ros.write.transforms import Transforms
 
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}

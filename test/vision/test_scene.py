@@ -6,7 +6,7 @@ from staged import FLAT, SURFACES, box_at, snapshot_of
 from tagmem_ros.facts.places import Places, Surface
 from tagmem_ros.vision.geometry import WHOLE, Box
 from tagmem_ros.vision.scene import Scene
-from tagmem_ros.write.passing import Passing
+from tagmem_ros.write.coverage import SurfaceCoverage
 
 
 def watched(scene):
@@ -60,11 +60,11 @@ def kept_in_passing(passing, distances, already_kept=(), start=0):
 
 
 def test_the_nearest_view_of_a_pass_is_kept_once_and_again_much_later():
-    passing, drive = Passing(), [3.5, 2.4, 1.9, 1.5, 2.2, 3.5]
+    passing, drive = SurfaceCoverage(), [3.5, 2.4, 1.9, 1.5, 2.2, 3.5]
     assert kept_in_passing(passing, drive) == [1.5]
     assert kept_in_passing(passing, drive, start=10) == []
     assert kept_in_passing(passing, drive, start=1000) == [1.5]
 
 
 def test_nothing_is_kept_in_passing_if_a_snapshot_shows_as_much():
-    assert kept_in_passing(Passing(), [2.4, 1.9, 1.5, 1.4, 3.5], already_kept=[1.4]) == []
+    assert kept_in_passing(SurfaceCoverage(), [2.4, 1.9, 1.5, 1.4, 3.5], already_kept=[1.4]) == []

@@ -13,7 +13,7 @@ Reason = Literal["action", "rest", "period"]
 
 
 @dataclass(frozen=True)
-class Frame:
+class Candidate:
     stamp: float
     frame_id: str
     id: str
@@ -21,7 +21,7 @@ class Frame:
     view: View
 
 
-class Chooser:
+class KeyframeSelector:
     """Keeps a frame before and after each action, when the view comes to rest, and at a steady rate.
 
     A frame like the last snapshot is never kept.
@@ -29,8 +29,8 @@ class Chooser:
 
     def __init__(self, period: float) -> None:
         self._period = period
-        self._last: Frame | None = None
-        self._kept: Frame | None = None
+        self._last: Candidate | None = None
+        self._kept: Candidate | None = None
         self._due: list[float] = []
 
     def wants(self, stamp: float) -> bool:
@@ -40,7 +40,7 @@ class Chooser:
         # The margin lets a 2 Hz camera with some jitter through.
         return not self._last or stamp >= self._last.stamp + 0.9 * LOOK_PERIOD
 
-    def look(self, frame: Frame) -> Reason | None:
+    def look(self, frame: Candidate) -> Reason | None:
         """Why to keep this frame, if it is to be kept."""
         previous, self._last = self._last, frame
         is_due = any(frame.stamp >= due for due in self._due)
@@ -58,17 +58,17 @@ class Chooser:
             self._kept = frame
         return reason
 
-    def mark(self, stamp: float) -> Frame | None:
+    def mark(self, stamp: float) -> Candidate | None:
         """An action happened. Gives the frame from before it, if that is to be kept."""
         self._due = [*self._due[-100:], stamp + AFTER_ACTION]
         return self.take_last()
 
-    def take_last(self) -> Frame | None:
+    def take_last(self) -> Candidate | None:
         """The latest frame, if it shows something that no snapshot does."""
         if self._last is None or not self._is_new(self._last):
             return None
         self._kept = self._last
         return self._last
 
-    def _is_new(self, frame: Frame) -> bool:
+    def _is_new(self, frame: Candidate) -> bool:
         return self._kept is None or (frame is not self._kept and frame.view.differs_from(self._kept.view))

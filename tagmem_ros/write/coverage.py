@@ -19,7 +19,7 @@ T = TypeVar("T")
 _Nearness = dict[Surface, NDArray[np.float64]]
 
 
-class Passing(Generic[T]):
+class SurfaceCoverage(Generic[T]):
     """Holds back a frame that shows a surface better than any snapshot, until the view stops improving."""
 
     def __init__(self) -> None:

@@ -48,10 +48,8 @@ class Episode:
         self.start = recording.start if description.start is None else description.start
         self.duration = recording.duration
         self.places = _places(path, description)
-        self.wanted = Topics(
-            cameras=tuple(map(_absolute, wanted.cameras or description.topics.cameras)),
-            pose=_absolute(wanted.pose or description.topics.pose),
-        )
+        chosen = description.topics.model_copy(update=wanted.model_dump(exclude_defaults=True))
+        self.wanted = chosen.resolved(lambda topic: f"/{topic.lstrip('/')}")
         offered = recording.topics
         self.topics = topics.sensor_topics(offered, self.wanted) | {
             topic: kind
@@ -60,19 +58,22 @@ class Episode:
             or (kind == topics.SENTENCE and topic.endswith(("/utterances", "/action_text")))
         }
         listing = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(offered.items())) or "none"
-        for topic in filter(None, (*self.wanted.cameras, self.wanted.pose)):
+        for topic in self.wanted.named:
             if topic not in self.topics:
-                raise TagmemError(f"{path} has no camera or pose topic {topic}. Its topics: {listing}")
-        if not {*topics.IMAGES, topics.ACTION, topics.SENTENCE} & set(self.topics.values()):
+                raise TagmemError(f"{path} has no camera, depth or pose topic {topic}. Its topics: {listing}")
+        if not self.cameras and not {topics.ACTION, topics.SENTENCE} & set(self.topics.values()):
             raise TagmemError(f"{path} has no colour camera, actions or utterances. Its topics: {listing}")
 
     @property
     def cameras(self) -> list[str]:
-        return [topic for topic, kind in self.topics.items() if kind in topics.IMAGES]
+        """The colour topics. Depth comes in messages of the same types."""
+        return topics.cameras(self.topics, self.wanted)
 
     def open_memory(self, settings: Settings, db: Path | None = None) -> Memory:
         """One that listens to this episode's topics, and knows its places unless the settings name others."""
-        return Memory(db, settings.model_copy(update={"topics": self.wanted}), places=self.places)
+        memory = Memory(db, settings.model_copy(update={"topics": self.wanted}), places=self.places)
+        memory.recorder.cameras.expect(self.topics, self.wanted)
+        return memory
 
     def messages(self, *, actions_only: bool = False) -> Iterator[Message]:
         """In order of time, and the same for every reader at any speed.
@@ -112,10 +113,6 @@ def _as_event(sentence: Message) -> Message:
     event = messages.action_event(sentence.time, decode.sentence(sentence.topic, "text"))
     event.text = sentence.data.data
     return Message(ACTIONS_TOPIC, topics.ACTION, sentence.time, event)
-
-
-def _absolute(topic: str) -> str:
-    return topic and f"/{topic.lstrip('/')}"
 
 
 def _places(path: Path, description: Description) -> Places | None:

@@ -17,7 +17,7 @@ from bag_tools.messages import ACTIONS_TOPIC, Message
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.files import load_lines
-from tagmem_ros.write import topics
+from tagmem_ros.write import depth, topics
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
 DEPTH_TOPIC = "/camera/depth/compressedDepth"
@@ -111,7 +111,13 @@ class Parts:
 
     def _depth_images(self) -> Iterator[Message]:
         for t, file in self._depth:
-            image = messages.depth_image(self._time(t), CAMERA_FRAME, file.read_bytes())
+            png = file.read_bytes()
+            try:
+                depth.png_size(png)
+            except TagmemError as error:
+                self.problems.append(f"skipped {file}: {error}")
+                continue
+            image = messages.depth_image(self._time(t), CAMERA_FRAME, png)
             yield Message(DEPTH_TOPIC, topics.COMPRESSED_IMAGE, self._time(t), image)
 
     def _pictures(self) -> Iterator[Message]:
@@ -136,7 +142,7 @@ def _frame_files(folder: Path) -> list[tuple[float, Path]]:
     for file in folder.iterdir():
         if file.suffix.lower() in PICTURES and not file.name.startswith("."):
             if not file.stem.replace(".", "", 1).isdecimal() or float(file.stem) > MAX_TIME:
-                raise TagmemError(f"{file}: name each frame by its time in seconds, as in 12.5.jpg")
+                raise TagmemError(f"{file}: name each frame by its time in seconds, as in 12.5{file.suffix}")
             frames.append((float(file.stem), file))
     return sorted(frames)
 

@@ -144,6 +144,7 @@ def _replay() -> None:
     rate = parameter(node, "rate", 0.0, "Times real speed; 0 is as fast as the memory takes it.")
     memory = parameter(node, "memory", "tagmem", "The memory node's name.")
     cameras = parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
+    depth = parameter(node, "depth", "", "The depth topics to play. Empty: each camera's own.")
     pose = parameter(node, "pose", "", "A pose topic to play.")
     prefix = parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
     if not bag:
@@ -151,7 +152,7 @@ def _replay() -> None:
     if not isinstance(rate, int | float) or not rate >= 0:
         raise TagmemError(f"parameter: rate: {rate!r} is not a number of 0 or more")
     with validating("parameter"):
-        wanted = Topics(cameras=cameras, pose=pose)
+        wanted = Topics(cameras=cameras, depth=depth, pose=pose)
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
         played = Player(node, episode.topics, memory, str(prefix)).play(episode.messages(), rate)

@@ -12,6 +12,7 @@ ARGUMENTS = {
     "config": ("config", "A YAML file of settings, such as config/memory.yaml"),
     "db": ("db", "The store's folder; by default ~/.ros/tagmem, with the namespace added"),
     "camera": ("topics.cameras", "Image topics, separated by commas; by default every colour camera"),
+    "depth": ("topics.depth", "Depth image or point cloud topics, or none; by default each camera's own"),
     "pose": ("topics.pose", "A pose or odometry topic to use instead of TF"),
     "map_frame": ("frames.map", "The fixed frame; by default map"),
     "base_frame": ("frames.base", "The robot's frame; by default base_link"),

@@ -13,6 +13,7 @@ def generate_launch_description():
         "bag": ParameterValue(LaunchConfiguration("bag"), value_type=str),
         "rate": ParameterValue(LaunchConfiguration("rate"), value_type=float),
         "cameras": ParameterValue(LaunchConfiguration("camera"), value_type=str),
+        "depth": ParameterValue(LaunchConfiguration("depth"), value_type=str),
         "pose": ParameterValue(LaunchConfiguration("pose"), value_type=str),
         "prefix": ParameterValue(LaunchConfiguration("namespace"), value_type=str),
     }
@@ -25,6 +26,7 @@ def generate_launch_description():
             DeclareLaunchArgument(
                 "camera", default_value="", description="Image topics, separated by commas"
             ),
+            DeclareLaunchArgument("depth", default_value="", description="Depth topics, likewise, or none"),
             DeclareLaunchArgument(
                 "pose", default_value="", description="A pose or odometry topic to play too"
             ),

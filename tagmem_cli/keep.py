@@ -30,6 +30,7 @@ def add_commands(commands: Commands) -> None:
     parser = add_command(commands, ingest)
     parser.add_argument("source", type=Path, metavar="SOURCE")
     parser.add_argument("--camera", action="append", metavar="TOPIC", help="default: every colour camera")
+    parser.add_argument("--depth", action="append", metavar="TOPIC", help="default: each camera's own")
     parser.add_argument("--places", metavar="FILE", help="default: the episode's places.yaml")
     add_command(commands, status)
     add_command(commands, reindex)
@@ -47,7 +48,7 @@ def add_commands(commands: Commands) -> None:
 
 def ingest(arguments: Arguments) -> None:
     """Add a bag, a video or an episode folder to a memory."""
-    given = {"topics.cameras": arguments.camera, "places": arguments.places}
+    given = {"topics.cameras": arguments.camera, "topics.depth": arguments.depth, "places": arguments.places}
     settings = settings_of(arguments).updated({key: value for key, value in given.items() if value})
     with open_episode(arguments.source, settings.topics) as episode, episode.open_memory(settings) as memory:
         print(f"Reading {', '.join(episode.topics)}", file=sys.stderr)

@@ -1,7 +1,7 @@
 """Every setting, once: the source of ROS parameters, YAML files, --set and the table in the docs."""
 
 import difflib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +16,8 @@ IMAGE_MODEL = "google/siglip2-base-patch16-224"
 DETECTOR_MODEL = "google/owlvit-base-patch32"
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 GEMINI = "gemini-3.7-flash"
+
+_NO_TOPIC = ("", "none")
 
 
 def _listed(value: Any) -> Any:
@@ -38,13 +40,33 @@ Address = Annotated[str, AfterValidator(_address)]
 
 class Topics(Strict):
     cameras: Names = Field((), description="Image or CompressedImage topics. Empty: every colour camera.")
+    depth: Names = Field(
+        (), description="Depth image or PointCloud2 topics. Empty: each camera's own. `none`: no depth."
+    )
     pose: str = Field("", description="An Odometry or pose topic with the base's pose in the map. Empty: TF.")
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        return tuple(topic for topic in (*self.cameras, *self.depth, self.pose) if topic not in _NO_TOPIC)
+
+    def resolved(self, resolve: Callable[[str], str]) -> "Topics":
+        """With full names."""
+
+        def full(topic: str) -> str:
+            return topic if topic in _NO_TOPIC else resolve(topic)
+
+        return Topics(
+            cameras=tuple(map(full, self.cameras)), depth=tuple(map(full, self.depth)), pose=full(self.pose)
+        )
 
 
 class Frames(Strict):
     map: str = Field("map", min_length=1, description="The fixed frame that poses and places are in.")
     base: str = Field("base_link", min_length=1, description="The robot's base frame.")
     max_age: float = Field(30.0, gt=0, description="Seconds for which the last transform stands.")
+    camera_axes: Keyword[Literal["auto", "optical", "body"]] = Field(
+        "auto", description="Whether an image's frame has z ahead (`optical`) or x ahead (`body`)."
+    )
 
 
 class Actions(Strict):

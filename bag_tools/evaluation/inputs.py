@@ -18,8 +18,11 @@ NOISE = 0.1  # the share of actions lost, and the share that name the wrong obje
 
 
 def visible_topics(episode: Episode, inputs: Inputs) -> dict[str, str]:
-    in_video = (*topics.IMAGES, topics.ACTION, topics.SENTENCE)
-    return {topic: kind for topic, kind in episode.topics.items() if inputs != "video" or kind in in_video}
+    return {
+        topic: kind
+        for topic, kind in episode.topics.items()
+        if inputs != "video" or topic in episode.cameras or kind in (topics.ACTION, topics.SENTENCE)
+    }
 
 
 def visible_places(episode: Episode, inputs: Inputs) -> Places | None:

@@ -12,7 +12,7 @@ from PIL import Image
 
 from bag_tools.episode import open_episode
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.write import decode, images, topics
+from tagmem_ros.write import decode, images
 
 SIDE = 288  # pixels
 QUALITY = 45
@@ -40,7 +40,8 @@ class Album:
         try:
             if times:
                 with open_episode(path) as episode:
-                    for frame in (message for message in episode.messages() if message.type in topics.IMAGES):
+                    cameras = episode.cameras
+                    for frame in (message for message in episode.messages() if message.topic in cameras):
                         t = round(decode.seconds(frame.data.header.stamp) - episode.start, 3)
                         if t in times and t not in found:
                             found[t] = self._thumbnail(images.decode(frame.data))

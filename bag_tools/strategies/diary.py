@@ -10,7 +10,7 @@ from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.write.topics import IMAGES
+from tagmem_ros.write.topics import FRAMES
 
 
 class Diarist(Strategy):
@@ -25,6 +25,7 @@ class Diarist(Strategy):
         super().__init__(setup)
         settings = setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
         self._diary = Memory(setup.folder, settings, places=setup.places)
+        self._diary.recorder.cameras.expect(setup.topics, settings.topics)
         self.thesaurus = Thesaurus(setup.settings)
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
@@ -35,7 +36,7 @@ class Diarist(Strategy):
         return self._diary.beliefs.whereabouts.places
 
     def watch(self, messages: Iterable[Message]) -> None:
-        feed(self._diary, (message for message in messages if self.has_camera or message.type not in IMAGES))
+        feed(self._diary, (message for message in messages if self.has_camera or message.type not in FRAMES))
         self._diary.flush()
         entries = self._diary.beliefs.entries
         self.lines, self.views = entries.every("text"), entries.every("image")

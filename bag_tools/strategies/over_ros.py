@@ -15,7 +15,7 @@ from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.ros import convert
-from tagmem_ros.write.topics import IMAGES
+from tagmem_ros.write import topics
 
 
 class TagmemOverRos(Tagmem):
@@ -45,7 +45,7 @@ class TagmemOverRos(Tagmem):
         return self._resources.enter_context(Memory(self.setup.folder, settings, readonly=True))
 
     def _node_settings(self) -> Settings:
-        cameras = [topic for topic, kind in self.setup.topics.items() if kind in IMAGES]
+        cameras = topics.cameras(self.setup.topics, self.setup.settings.topics)
         settings = self.setup.settings.updated({"topics.cameras": cameras})
         if settings.places or not self.setup.places:
             return settings

@@ -19,7 +19,9 @@ class Tagmem(Strategy):
         self.memory = self._open()
 
     def _open(self) -> Memory:
-        return Memory(self.setup.folder, self.setup.settings, places=self.setup.places)
+        memory = Memory(self.setup.folder, self.setup.settings, places=self.setup.places)
+        memory.recorder.cameras.expect(self.setup.topics, self.setup.settings.topics)
+        return memory
 
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self.memory, messages)

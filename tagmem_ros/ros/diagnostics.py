@@ -36,9 +36,9 @@ class Diagnostics:
 
     def check(self) -> Iterator[DiagnosticStatus]:
         wanted = self._inputs.wanted
-        named = {*wanted.cameras, wanted.pose, *self._inputs.unusable, *self._memory.recorder.skipped.copy()}
-        yield from map(self._topic, sorted({*self._inputs.types, *named} - {""}))
-        yield from (self._snapshots(), self._store(), self._vision(), self._vlm())
+        named = {*wanted.named, *self._inputs.unusable, *self._memory.recorder.skipped.copy()}
+        yield from map(self._topic, sorted({*self._inputs.types, *named}))
+        yield from (self._snapshots(), self._depth(), self._store(), self._vision(), self._vlm())
 
     def _topic(self, topic: str) -> DiagnosticStatus:
         last, recorder = self._intake.last_arrival.get(topic), self._memory.recorder
@@ -70,13 +70,13 @@ class Diagnostics:
         if kind in (topics.ACTION, topics.SENTENCE):
             return "a publisher is best-effort, and only reliable ones are heard" if is_lossy else ""
         # Static transforms, camera infos and a localiser at rest need to speak only once.
-        is_stream = kind in topics.IMAGES or (kind == topics.TF and not topic.endswith("static"))
+        is_stream = kind in topics.FRAMES or (kind == topics.TF and not topic.endswith("static"))
         silence = time.monotonic() - self._started if age is None else age
         if silence < SILENCE or (age is not None and not is_stream):
             return ""
         if not offers:
             cause = "nobody publishes it"
-        elif is_lossy and kind == topics.IMAGE:
+        elif is_lossy and kind in (topics.IMAGE, topics.CLOUD):
             cause = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
         else:
             cause = f"its publisher, {offers[0].node_name}, sends nothing"
@@ -92,7 +92,7 @@ class Diagnostics:
         memory, settings = self._memory, self._memory.settings
         if not settings.snapshots.enabled:
             return status("snapshots", OK, "off")
-        if not set(self._inputs.types.values()).intersection(topics.IMAGES):
+        if not topics.cameras(self._inputs.types, self._inputs.wanted):
             cause = "no colour camera is published in this namespace; topics.cameras names any other"
             return status("snapshots", WARN, cause)
         latest = memory.beliefs.entries.latest("image", 0.0, float("inf"), limit=1)
@@ -109,6 +109,18 @@ class Diagnostics:
             has_camera_pose=snapshot.camera_pose is not None,
             has_camera_info=snapshot.intrinsics is not None,
         )
+
+    def _depth(self) -> DiagnosticStatus:
+        """A camera without depth is no fault. One whose depth is of no use is."""
+        cameras = self._memory.recorder.cameras
+        sources, problems = cameras.depth_topics, cameras.depth_problems.copy()
+        if not sources:
+            wanted = self._inputs.wanted.depth
+            cause = "off" if wanted == ("none",) else "no camera has a depth topic; topics.depth names any"
+            return status("depth", WARN if set(wanted) - {"none"} else OK, cause)
+        faults = [f"the latest of {c} has none: {problems[c]}" for c in sources if problems.get(c)]
+        message = "; ".join(faults) or ("snapshots have depth" if problems else "no snapshot yet")
+        return status("depth", WARN if faults else OK, message, **sources)
 
     def _store(self) -> DiagnosticStatus:
         store, backlog = self._memory.store, self._intake.backlog

@@ -27,10 +27,7 @@ class Inputs:
     def __init__(self, node: Node, wanted: Topics, intake: Intake) -> None:
         self._node = node
         self._intake = intake
-        self.wanted = Topics(
-            cameras=tuple(map(node.resolve_topic_name, wanted.cameras)),
-            pose=wanted.pose and node.resolve_topic_name(wanted.pose),
-        )
+        self.wanted = wanted.resolved(node.resolve_topic_name)
         self._tf = {node.resolve_topic_name(topic): topic for topic in ("/tf", "/tf_static")}
         self.types: dict[str, str] = {}  # of each topic that is listened to
         self.unusable: dict[str, str] = {}
@@ -48,16 +45,28 @@ class Inputs:
 
     def discover(self) -> None:
         """Follow the sensors that are published now."""
-        offered = {topic: kinds[0] for topic, kinds in self._node.get_topic_names_and_types()}
+        # A stream that others only subscribe to must not be chosen over one that is published.
+        offered = {
+            topic: kinds[0]
+            for topic, kinds in self._node.get_topic_names_and_types()
+            if kinds[0] not in (*topics.FRAMES, topics.CAMERA_INFO)
+            or topic in self.types
+            or self._node.count_publishers(topic)
+        }
         namespace = self._node.get_namespace().rstrip("/") + "/"
-        named = {*self.wanted.cameras, *map(topics.info_topic, self.wanted.cameras), self.wanted.pose}
+        # A named camera brings its depth along, from whichever namespace.
+        depth = topics.depth_topics(offered, self.wanted, self.types).values() if self.wanted.cameras else ()
+        streams = {*self.wanted.cameras, *self.wanted.depth, *depth}
+        named = {*streams, *map(topics.info_topic, streams), self.wanted.pose}
         # Another robot's cameras and transforms are not ours.
         ours = {
             topic: kind
             for topic, kind in offered.items()
             if (topic in self._tf if kind == topics.TF else topic.startswith(namespace) or topic in named)
         }
-        for topic, type_name in topics.sensor_topics(ours, self.wanted, self.types).items():
+        sensors = topics.sensor_topics(ours, self.wanted, self.types)
+        self._intake.expect(sensors, self.wanted)
+        for topic, type_name in sensors.items():
             publishers = self._node.get_publishers_info_by_topic(topic)
             if publishers and topic not in self.unusable:
                 self._follow(topic, type_name, [publisher.qos_profile for publisher in publishers])
@@ -71,11 +80,11 @@ class Inputs:
     def _follow(self, topic: str, type_name: str, offers: list[QoSProfile]) -> None:
         # Most large frames are lost without reliability, yet a best-effort camera cannot be asked for it.
         is_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-        is_latched = type_name not in topics.IMAGES and all(
+        is_latched = type_name not in topics.FRAMES and all(
             offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
         )
         qos = QoSProfile(
-            depth=10 if type_name in topics.IMAGES else 200,
+            depth=10 if type_name in topics.FRAMES else 200,
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
         )

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from tagmem_ros.facts.store import StoreError
 from tagmem_ros.memory import Memory
+from tagmem_ros.settings import Topics
 from tagmem_ros.write import topics
 
-MAX_FRAMES = 16  # waiting, for each camera; more are dropped
+MAX_FRAMES = 16  # waiting, for each camera or depth topic; more are dropped
 MAX_WAITING = 10_000  # messages, beyond which only actions are taken
 BATCH = 200
 GATHER = 8  # sensor messages for which the thread is woken; fewer wait for its next look
@@ -42,6 +43,7 @@ class Intake:
         self._waiting: Counter[str] = Counter()
         self._is_closing = False
         self._waiters = 0
+        self._expected: deque[tuple[Mapping[str, str], Topics]] = deque(maxlen=1)
         self.actions_waiting = 0
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
@@ -54,12 +56,16 @@ class Intake:
     def backlog(self) -> int:
         return len(self._queue)
 
+    def expect(self, listened: Mapping[str, str], wanted: Topics) -> None:
+        """Tell the memory which sensors there are, before it gets their messages."""
+        self._expected.append((listened, wanted))
+
     def put(self, topic: str, type_name: str, message: Any, received: float, role: str) -> None:
         """`role` is the topic's name before remapping, which tells utterances from actions."""
         with self._arrived:
             self.last_arrival[topic] = time.monotonic()
             is_full = len(self._queue) >= MAX_WAITING or (
-                type_name in topics.IMAGES and self._waiting[topic] >= MAX_FRAMES
+                type_name in topics.FRAMES and self._waiting[topic] >= MAX_FRAMES
             )
             if is_full and type_name not in _ACTIONS:
                 self.dropped[topic] += 1
@@ -104,6 +110,8 @@ class Intake:
             with self._arrived:
                 self._arrived.wait_for(self._is_due, SYNC_PERIOD / 2)
                 batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
+            if self._expected:
+                self._memory.recorder.cameras.expect(*self._expected.pop())
             busy = time.monotonic() if batch else busy
             self._write(batch, idle=time.monotonic() - busy)
             if time.monotonic() - synced >= SYNC_PERIOD / 2:

@@ -1,102 +1,168 @@
-"""From frames to snapshots: each camera's chosen frames wait here until their pose is known."""
+"""From frames to snapshots: each camera's keyframes wait here until their pose and depth are known."""
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from tagmem_ros.beliefs.whereabouts import Whereabouts
-from tagmem_ros.facts.records import Intrinsics, Snapshot
-from tagmem_ros.settings import Snapshots
-from tagmem_ros.write import decode, images, topics
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.log import Depth
+from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.settings import Settings, Topics
+from tagmem_ros.write import decode, images, pairing, topics
 from tagmem_ros.write.change import View
 from tagmem_ros.write.coverage import SurfaceCoverage
 from tagmem_ros.write.keyframes import Candidate, KeyframeSelector, Reason
+from tagmem_ros.write.pairing import DepthBuffer, DepthMessage
+from tagmem_ros.write.snapshots import Keyframe, SnapshotMaker
 from tagmem_ros.write.transforms import Transforms
 
-POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF to catch up
+POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF and depth to catch up
 
 
-class _Chosen(NamedTuple):
+class _Waiting(NamedTuple):
     camera: str
     frame: Candidate
     reason: Reason | None  # without one, it is kept only as the best view of a surface
 
 
 class Cameras:
-    """`keep` is given each snapshot with its JPEG."""
+    """`keep` is given each snapshot with its JPEG and depth; `skip` a topic, and why it was of no use."""
 
     def __init__(
         self,
         transforms: Transforms,
         whereabouts: Whereabouts,
-        settings: Snapshots,
-        keep: Callable[[Snapshot, bytes], None],
+        settings: Settings,
+        keep: Callable[[Snapshot, bytes, Depth | None], None],
+        skip: Callable[[str, str], None],
     ) -> None:
         self._transforms = transforms
         self._whereabouts = whereabouts
-        self._settings = settings
-        self._keep = keep
-        self._choosers: dict[str, KeyframeSelector] = defaultdict(lambda: KeyframeSelector(settings.period))
-        self._passing: dict[str, SurfaceCoverage[tuple[Snapshot, Candidate]]] = defaultdict(SurfaceCoverage)
-        self._waiting: deque[_Chosen] = deque()
-        self.intrinsics: dict[str, Intrinsics | None] = {}  # by the topic of the camera's info
+        self._keep, self._skip = keep, skip
+        self._maker = SnapshotMaker(transforms, settings, skip)
+        self._selectors: dict[str, KeyframeSelector] = defaultdict(
+            lambda: KeyframeSelector(settings.snapshots.period)
+        )
+        self._coverage: dict[str, SurfaceCoverage[Keyframe]] = defaultdict(SurfaceCoverage)
+        self._buffers: dict[str, DepthBuffer] = defaultdict(DepthBuffer)
+        self._waiting: deque[_Waiting] = deque()
+        self._wanted = settings.topics
+        self._topics: dict[str, str] = {}  # with their types
+        self._silent: set[str] = set()  # topics that were waited for in vain, until they speak again
+        self.depth_topics: dict[str, str] = {}  # by camera
+        self.depth_problems: dict[str, str] = {}  # by camera: why its latest snapshot has no depth, if so
 
     @property
     def has_waiting(self) -> bool:
         return bool(self._waiting)
 
-    def look(self, camera: str, image: Any, stamp: float) -> None:
-        """Take an Image or a CompressedImage. Raises TagmemError if it is wanted and cannot be decoded."""
-        if self._choosers[camera].wants(stamp):
-            decoded = images.decode(image)
-            key = f"{camera} {decode.seconds(image.header.stamp) or stamp:.6f}"
-            frame = Candidate(stamp, image.header.frame_id, key, decoded, View(decoded.glance))
-            reason = self._choosers[camera].look(frame)
-            if reason or any(surface.position for surface in self._whereabouts.places.surfaces):
-                self._waiting.append(_Chosen(camera, frame, reason))
+    def expect(self, listened: Mapping[str, str], wanted: Topics) -> None:
+        """Name the topics before they speak, so that even the first snapshot waits for its depth."""
+        self._topics, self._wanted = self._topics | dict(listened), wanted
+        self.depth_topics = topics.depth_topics(self._topics, wanted, self.depth_topics.values())
+
+    def calibrate(self, topic: str, info: Any) -> None:
+        self._maker.infos[topic] = info
+        self.release(0.0)
+
+    def take(self, topic: str, type_name: str, message: Any, stamp: float) -> None:
+        """A frame, a depth image or a cloud. Raises TagmemError for a wanted frame that cannot be decoded."""
+        if topic not in self._topics:
+            self.expect({topic: type_name}, self._wanted)
+        if topic in self.depth_topics.values() or topics.is_depth(topic, type_name, self._wanted):
+            self._pair(DepthMessage(topic, stamp, message))
+        else:
+            self._look(topic, message, stamp)
         self.release(stamp)
 
     def mark(self, stamp: float) -> None:
         """An action happened. Keep the views from before it, and soon those after it."""
-        for camera, chooser in self._choosers.items():
-            if before := chooser.mark(stamp):
-                self._waiting.append(_Chosen(camera, before, "action"))
+        for camera, selector in self._selectors.items():
+            if before := selector.mark(stamp):
+                self._waiting.append(_Waiting(camera, before, "action"))
         self.release(math.inf)
 
     def finish(self) -> None:
         """Keep each camera's last view."""
-        for camera, chooser in self._choosers.items():
-            if last := chooser.take_last():
-                self._waiting.append(_Chosen(camera, last, "period"))
+        for camera, selector in self._selectors.items():
+            if last := selector.take_last():
+                self._waiting.append(_Waiting(camera, last, "period"))
         self.release(math.inf)
 
     def release(self, now: float) -> None:
-        """Hand on the chosen frames whose pose is known, or has been waited for long enough."""
+        """Hand on the frames whose pose and depth are known, or have been waited for long enough."""
         while self._waiting:
-            stamp = self._waiting[0].frame.stamp
-            if not (self._transforms.has_reached(stamp) or now >= stamp + POSE_WAIT):
+            camera, frame, reason = self._waiting[0]
+            awaited = self._awaited(camera, frame)
+            if now < frame.stamp + POSE_WAIT and (awaited or not self._transforms.has_reached(frame.stamp)):
                 return
-            self._consider(*self._waiting.popleft())
+            self._silent |= awaited
+            self._waiting.popleft()
+            keyframe = self._maker.situate(camera, frame, reason or "period")
+            places, coverage = self._whereabouts.places, self._coverage[camera]
+            if passed := coverage.look(keyframe, keyframe.snapshot, places, is_kept=bool(reason)):
+                self._store(passed)
+            if reason:
+                self._store(keyframe)
 
-    def _consider(self, camera: str, frame: Candidate, reason: Reason | None) -> None:
-        snapshot = Snapshot(
-            stamp=frame.stamp,
-            id=frame.id,
-            camera=camera,
-            width=0,
-            height=0,
-            reason=reason or "period",
-            pose=self._transforms.base(frame.stamp),
-            camera_pose=self._transforms.camera(frame.frame_id, frame.stamp),
-            intrinsics=self.intrinsics.get(topics.info_topic(camera)),
-        )
-        places = self._whereabouts.places
-        if passed := self._passing[camera].look((snapshot, frame), snapshot, places, is_kept=bool(reason)):
-            self._develop(*passed)
-        if reason:
-            self._develop(snapshot, frame)
+    def _look(self, camera: str, image: Any, stamp: float) -> None:
+        if not self._selectors[camera].wants(stamp):
+            return
+        decoded = images.decode(image)
+        key = f"{camera} {decode.seconds(image.header.stamp) or stamp:.6f}"
+        frame = Candidate(stamp, image.header.frame_id, key, decoded, View(decoded.glance))
+        if camera in self.depth_topics:
+            frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
+        reason = self._selectors[camera].look(frame)
+        if reason or any(surface.position for surface in self._whereabouts.places.surfaces):
+            self._waiting.append(_Waiting(camera, frame, reason))
 
-    def _develop(self, snapshot: Snapshot, frame: Candidate) -> None:
-        jpeg, width, height = frame.image.encoded(self._settings)
-        self._keep(snapshot.model_copy(update={"width": width, "height": height}), jpeg)
+    def _pair(self, message: DepthMessage) -> None:
+        is_first = not self._buffers[message.topic].messages
+        self._buffers[message.topic].add(message)
+        self._silent.discard(message.topic)
+        for camera, selector in self._selectors.items():
+            if self.depth_topics.get(camera) == message.topic:
+                for frame in filter(
+                    None, [selector.last, *(w.frame for w in self._waiting if w.camera == camera)]
+                ):
+                    frame.depth = pairing.nearest(frame.stamp, frame.depth, message)
+                # Or a robot that stands still would keep only the view from before its depth came up.
+                if is_first and self.depth_problems.get(camera):
+                    selector.renew()
+
+    def _awaited(self, camera: str, frame: Candidate) -> set[str]:
+        """The topics that should yet say something about a frame."""
+        source = self.depth_topics.get(camera)
+        infos = {topics.info_topic(topic) for topic in (camera, source) if topic}
+        awaited = {info for info in infos if info in self._topics and info not in self._maker.infos}
+        if source and not self._buffers[source].has_reached(frame.stamp):
+            awaited.add(source)
+        return awaited - self._silent
+
+    def _store(self, keyframe: Keyframe) -> None:
+        try:
+            jpeg = self._maker.jpeg(keyframe)
+        except TagmemError as error:
+            self._skip(keyframe.snapshot.camera, str(error))
+        else:
+            self._keep(keyframe.snapshot, jpeg, self._depth(keyframe))
+
+    def _depth(self, keyframe: Keyframe) -> Depth | None:
+        camera, message = keyframe.snapshot.camera, keyframe.frame.depth
+        source = self.depth_topics.get(camera)
+        if source is None or not self._buffers[source].messages:
+            self.depth_problems[camera] = f"{source} has sent nothing" if source else "it has no depth topic"
+            return None
+        try:
+            if message is None:
+                raise TagmemError(f"it had no stamp within {pairing.MAX_SKEW} s of the picture's")
+            depth = self._maker.depth(keyframe, message)
+        except TagmemError as error:
+            self.depth_problems[camera] = f"{source}: {error}"
+            self._skip(source, str(error))
+            return None
+        self.depth_problems[camera] = ""
+        return depth

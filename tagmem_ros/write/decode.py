@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.records import Action, Intrinsics, Point, Quaternion
+from tagmem_ros.facts.records import Action, Point, Quaternion
 from tagmem_ros.settings import Frames
 
 STATUSES: tuple[Literal["succeeded", "started", "failed"], ...] = ("succeeded", "started", "failed")
@@ -69,12 +69,3 @@ def sentence(topic: str, text: str) -> Action:
         raise TagmemError("the text is empty")
     with validating("sentence"):
         return Action(verb="instruct" if topic.endswith("utterances") else "", text=text)
-
-
-def intrinsics(info: Any) -> Intrinsics | None:
-    """None for a camera that is not calibrated."""
-    fx, _, cx, _, fy, cy = (float(value) for value in info.k[:6])
-    if not (fx and fy and info.width and info.height):
-        return None
-    with validating("camera info"):
-        return Intrinsics(fx=fx / info.width, fy=fy / info.height, cx=cx / info.width, cy=cy / info.height)

@@ -8,6 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 from cv2.typing import MatLike
+from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 from rosbags.image import image_to_cvimage
 from rosbags.image.image import ImageError, to_cvtype
@@ -25,7 +26,7 @@ _PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
 
 class DepthError(TagmemError):
     def __init__(self, encoding: str) -> None:
-        super().__init__(f"depth images ({encoding}) are not used; name a colour camera in topics.cameras")
+        super().__init__(f"depth ({encoding}) is no picture; name it in topics.depth, not topics.cameras")
 
 
 @dataclass(frozen=True)
@@ -39,20 +40,23 @@ class Decoded:
     @property
     def pixels(self) -> MatLike:
         is_reduced = self.glance.shape[1] < self.size[0]
-        return _decompressed(self.jpeg, cv2.IMREAD_COLOR) if self.jpeg and is_reduced else self.glance
+        return decompressed(self.jpeg, cv2.IMREAD_COLOR) if self.jpeg and is_reduced else self.glance
 
-    def encoded(self, settings: Snapshots) -> tuple[bytes, int, int]:
-        """The JPEG to keep, with its width and height."""
+    def encoded(self, settings: Snapshots) -> bytes:
+        """The JPEG to keep."""
         if self.jpeg and max(self.size) <= settings.max_side:
-            return self.jpeg, *self.size
+            return self.jpeg
         pixels = shrink(self.pixels, settings.max_side)
-        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, settings.quality])[1].tobytes()
-        return jpeg, pixels.shape[1], pixels.shape[0]
+        return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, settings.quality])[1].tobytes()
+
+
+def fitted(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
+    scale = min(1.0, longest_side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
 def shrink(pixels: MatLike, longest_side: int) -> MatLike:
-    scale = min(1.0, longest_side / max(pixels.shape[:2]))
-    size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))
+    size = fitted((pixels.shape[1], pixels.shape[0]), longest_side)
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
@@ -77,13 +81,13 @@ def _compressed(message: Any) -> Decoded:
         raise TagmemError(
             f"the {len(payload)} bytes of format {message.format!r} are no JPEG or PNG"
         ) from None
-    _check_size(*header.size)
+    check_size(*header.size)
     jpeg = payload if header.format == "JPEG" and "exif" not in header.info else None
     mode = cv2.IMREAD_REDUCED_COLOR_4 if jpeg and max(header.size) >= 4 * GLANCE else cv2.IMREAD_COLOR
-    return Decoded(_decompressed(payload, mode), header.size, jpeg)
+    return Decoded(decompressed(payload, mode), header.size, jpeg)
 
 
-def _decompressed(payload: bytes, mode: int) -> MatLike:
+def decompressed(payload: bytes, mode: int) -> MatLike:
     pixels = cv2.imdecode(np.frombuffer(payload, np.uint8), mode | cv2.IMREAD_IGNORE_ORIENTATION)
     if pixels is None:
         raise TagmemError("the image is damaged")
@@ -93,17 +97,12 @@ def _decompressed(payload: bytes, mode: int) -> MatLike:
 def _raw(message: Any) -> MatLike:
     if message.encoding.upper() in _DEPTH:
         raise DepthError(message.encoding)
-    _check_size(message.width, message.height)
+    check_size(message.width, message.height)
     encoding = _UNNAMED.get(message.encoding.upper(), message.encoding.lower())
     depth, _, _, channels = to_cvtype(encoding)
     rows = message.height * 3 // 2 if encoding in _PLANAR else message.height
-    row_bytes = message.width * channels * depth // 8
-    data = np.frombuffer(message.data, np.uint8)
-    step = message.step if message.step >= row_bytes else len(data) // rows
-    if step < row_bytes or len(data) < step * rows:
-        raise TagmemError(f"{len(data)} bytes are too few for {message.width}x{message.height} {encoding}")
     # rosbags-image ignores `step`, and would shear padded rows.
-    packed = np.ascontiguousarray(data[: step * rows].reshape(rows, step)[:, :row_bytes])
+    packed = packed_rows(message, rows, message.width * channels * depth // 8)
     if encoding in _PLANAR:
         return cv2.cvtColor(packed, _PLANAR[encoding])
     image: Any = SimpleNamespace(
@@ -116,6 +115,17 @@ def _raw(message: Any) -> MatLike:
     return image_to_cvimage(image, "bgr8")
 
 
-def _check_size(width: int, height: int) -> None:
+def packed_rows(message: Any, rows: int, row_bytes: int) -> NDArray[np.uint8]:
+    """An Image's bytes, without the padding of its rows. Raises TagmemError if there are too few."""
+    data = np.frombuffer(message.data, np.uint8)
+    step = message.step if message.step >= row_bytes else len(data) // rows
+    if step < row_bytes or len(data) < step * rows:
+        raise TagmemError(
+            f"{len(data)} bytes are too few for {message.width}x{message.height} {message.encoding}"
+        )
+    return np.ascontiguousarray(data[: step * rows].reshape(rows, step)[:, :row_bytes])
+
+
+def check_size(width: int, height: int) -> None:
     if not 0 < width * height <= MAX_PIXELS:
         raise TagmemError(f"a {width}x{height} image is empty or past the limit of {MAX_PIXELS:,} pixels")

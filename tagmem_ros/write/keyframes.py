@@ -5,6 +5,7 @@ from typing import Literal
 
 from tagmem_ros.write.change import View
 from tagmem_ros.write.images import Decoded
+from tagmem_ros.write.pairing import DepthMessage
 
 LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
 AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
@@ -12,13 +13,16 @@ AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
 Reason = Literal["action", "rest", "period"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Candidate:
+    """A frame that was decoded, and may become a keyframe."""
+
     stamp: float
     frame_id: str
     id: str
     image: Decoded
     view: View
+    depth: DepthMessage | None = None  # the nearest in time so far
 
 
 class KeyframeSelector:
@@ -29,20 +33,20 @@ class KeyframeSelector:
 
     def __init__(self, period: float) -> None:
         self._period = period
-        self._last: Candidate | None = None
+        self.last: Candidate | None = None
         self._kept: Candidate | None = None
         self._due: list[float] = []
 
     def wants(self, stamp: float) -> bool:
         """Whether a frame with this stamp is worth decoding. A step back in time is a fresh start."""
-        if self._last and stamp < self._last.stamp - self._period:
-            self._last, self._kept, self._due = None, None, []
+        if self.last and stamp < self.last.stamp - self._period:
+            self.last, self._kept, self._due = None, None, []
         # The margin lets a 2 Hz camera with some jitter through.
-        return not self._last or stamp >= self._last.stamp + 0.9 * LOOK_PERIOD
+        return not self.last or stamp >= self.last.stamp + 0.9 * LOOK_PERIOD
 
     def look(self, frame: Candidate) -> Reason | None:
         """Why to keep this frame, if it is to be kept."""
-        previous, self._last = self._last, frame
+        previous, self.last = self.last, frame
         is_due = any(frame.stamp >= due for due in self._due)
         self._due = [due for due in self._due if due > frame.stamp]
         if not self._is_new(frame):
@@ -65,10 +69,14 @@ class KeyframeSelector:
 
     def take_last(self) -> Candidate | None:
         """The latest frame, if it shows something that no snapshot does."""
-        if self._last is None or not self._is_new(self._last):
+        if self.last is None or not self._is_new(self.last):
             return None
-        self._kept = self._last
-        return self._last
+        self._kept = self.last
+        return self.last
+
+    def renew(self) -> None:
+        """Keep the next frame, even if the view has not changed."""
+        self._kept = None
 
     def _is_new(self, frame: Candidate) -> bool:
         return self._kept is None or (frame is not self._kept and frame.view.differs_from(self._kept.view))

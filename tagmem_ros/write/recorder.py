@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
@@ -10,7 +11,7 @@ from tagmem_ros.beliefs.directives import declared, identified
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.jobs import Jobs
-from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.log import Depth, Log
 from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.utterances import directives
@@ -41,14 +42,13 @@ class Recorder:
         self.quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
         self.transforms = Transforms(settings.frames)
-        self._cameras = Cameras(self.transforms, beliefs.whereabouts, settings.snapshots, self._keep)
+        self.cameras = Cameras(self.transforms, beliefs.whereabouts, settings, self._keep, self.skip)
         self.skipped: Counter[str] = Counter()
         self.last_problem: dict[str, str] = {}
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,
             topics.SENTENCE: self._on_sentence,
-            topics.IMAGE: self._on_frame,
-            topics.COMPRESSED_IMAGE: self._on_frame,
+            **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
             topics.CAMERA_INFO: self._on_info,
             topics.TF: self._on_tf,
         }
@@ -71,7 +71,7 @@ class Recorder:
         """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
         action = self._situated(action, received, frame)
         stamp = action.stamp
-        self._cameras.mark(stamp)
+        self.cameras.mark(stamp)
         self._end_chunk(stamp)
         self._chunker.action(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
@@ -96,9 +96,9 @@ class Recorder:
             each.id for each in said if isinstance(each, Rule)
         ]
 
-    def append(self, fact: Fact, jpeg: bytes | None = None) -> int | None:
+    def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """Log a fact and learn from it. None for a repeat."""
-        fact_id = self._log.append(fact, jpeg)
+        fact_id = self._log.append(fact, jpeg, depth)
         if fact_id is not None:
             self._beliefs.learn(fact_id, fact)
             self._clock.save()
@@ -107,13 +107,13 @@ class Recorder:
     def idle(self, seconds: float) -> None:
         """No message has come for this long, so data time will not end the waiting."""
         if seconds > 2 * POSE_WAIT:
-            self._cameras.release(float("inf"))
+            self.cameras.release(float("inf"))
         if seconds > self._settings.chunks.seconds:
             self._end_chunk(float("inf"))
 
     def finish(self) -> None:
         """Keep each camera's last view, and end the open chunk."""
-        self._cameras.finish()
+        self.cameras.finish()
         self._end_chunk(float("inf"))
 
     def _stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
@@ -146,7 +146,7 @@ class Recorder:
         return self._settings.actions.enabled or canonical(action.verb) == "instruct"
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
-        self._cameras.intrinsics[topic] = decode.intrinsics(info)
+        self.cameras.calibrate(topic, info)
 
     def _on_tf(self, topic: str, message: Any, received: float | None) -> None:
         frames, is_static = self._settings.frames, topic.endswith("static")
@@ -154,25 +154,25 @@ class Recorder:
             if link.child != frames.base or not self._settings.topics.pose:
                 stamp = 0.0 if is_static else self._stamp(link.stamp, received)
                 self.transforms.add(*link._replace(stamp=stamp), lasting=is_static)
-        self._cameras.release(0.0)
+        self.cameras.release(0.0)
 
     def _on_pose(self, topic: str, message: Any, received: float | None) -> None:
         [link] = decode.transforms(message, self._settings.frames)
         # A localiser may fall silent while the robot stands still.
         self.transforms.add(*link._replace(stamp=self._stamp(link.stamp, received)), lasting=True)
-        self._cameras.release(0.0)
+        self.cameras.release(0.0)
 
-    def _on_frame(self, topic: str, image: Any, received: float | None) -> None:
+    def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
             return
-        stamp = self._stamp(decode.seconds(image.header.stamp), received, doubtful=True)
-        self._cameras.look(topic, image, stamp)
-        if not self._cameras.has_waiting:
+        stamp = self._stamp(decode.seconds(message.header.stamp), received, doubtful=True)
+        self.cameras.take(topic, type_name, message, stamp)
+        if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
             self._end_chunk(stamp)
 
-    def _keep(self, snapshot: Snapshot, jpeg: bytes) -> None:
+    def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
         self._end_chunk(snapshot.stamp)
-        if (fact_id := self.append(snapshot, jpeg)) is not None:
+        if (fact_id := self.append(snapshot, jpeg, depth)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
             self._chunker.snapshot(snapshot.stamp)
             self.quota.is_due = True

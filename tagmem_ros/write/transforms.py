@@ -72,10 +72,12 @@ class Transforms:
             return None
         return Pose(x=matrix[0, 3], y=matrix[1, 3], yaw=math.atan2(matrix[1, 0], matrix[0, 0]))
 
-    def camera(self, frame: str, stamp: float) -> CameraPose | None:
+    def camera(self, frame: str, stamp: float, optical: Matrix) -> CameraPose | None:
+        """`optical` is the camera's pose in that frame."""
         matrix = self.lookup(frame, stamp)
         if matrix is None or frame.lstrip("/") in (self._frames.base, self._frames.map):
             return None
+        matrix = matrix @ optical
         return CameraPose(
             position=tuple(matrix[:3, 3]), orientation=tuple(Rotation.from_matrix(matrix[:3, :3]).as_quat())
         )
@@ -87,13 +89,16 @@ class Transforms:
         x, y, z, _ = map(float, matrix @ [*point, 1.0])
         return x, y, z
 
-    def lookup(self, frame: str, stamp: float) -> Matrix | None:
-        """From a frame to the map, if the two are connected at that stamp."""
-        if frame.lstrip("/") not in self._links and frame.lstrip("/") != self._frames.map:
-            return None
+    def children(self, frame: str) -> list[str]:
+        return [child for child, link in self._links.items() if link.parent == frame.lstrip("/")]
+
+    def lookup(self, frame: str, stamp: float, target: str | None = None) -> Matrix | None:
+        """From a frame to another, by default the map, if the two are connected at that stamp."""
         root, to_root = self._to_root(frame.lstrip("/"), stamp)
-        map_root, map_to_root = self._to_root(self._frames.map, stamp)
-        return np.linalg.solve(map_to_root, to_root).astype(np.float64) if root == map_root else None
+        other, target_to_root = self._to_root(
+            self._frames.map if target is None else target.lstrip("/"), stamp
+        )
+        return np.linalg.solve(target_to_root, to_root).astype(np.float64) if root == other else None
 
     def _to_root(self, frame: str, stamp: float) -> tuple[str, Matrix]:
         matrix = np.eye(4)

@@ -1,8 +1,10 @@
+import io
 from types import SimpleNamespace
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from story import scene
 
 from tagmem_ros.errors import TagmemError
@@ -94,15 +96,15 @@ def test_what_cannot_be_used_is_refused_with_its_cause(message, cause):
 
 def test_a_cameras_jpeg_is_kept_as_it_is_unless_it_is_too_large():
     picture = decode(COLOUR["jpg"])
-    assert picture.encoded(Snapshots()) == (COLOUR["jpg"].data.tobytes(), 128, 96)
-    assert picture.encoded(Snapshots(max_side=64))[1:] == (64, 48)
+    assert picture.encoded(Snapshots()) == COLOUR["jpg"].data.tobytes()
+    assert Image.open(io.BytesIO(picture.encoded(Snapshots(max_side=64)))).size == (64, 48)
 
 
 def test_a_large_jpeg_is_glanced_at_small_and_kept_sharp():
     pixels = cv2.resize(BGR, (1920, 1080))
     picture = decode(SimpleNamespace(format="jpeg", data=cv2.imencode(".jpg", pixels)[1]))
     assert picture.glance.shape == (270, 480, 3)
-    jpeg, *size = picture.encoded(Snapshots())
+    jpeg = picture.encoded(Snapshots())
     kept = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
-    assert size == [1280, 720]
-    assert np.abs(kept.astype(int) - cv2.resize(BGR, size)).mean() < 2
+    assert kept.shape == (720, 1280, 3)
+    assert np.abs(kept.astype(int) - cv2.resize(BGR, (1280, 720))).mean() < 2

@@ -7,21 +7,15 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from bag_tools.houses.needs import FURNITURE, no_renderer
 from tagmem_ros.errors import TagmemError
 
 __all__ = ["MAX_DENSITY", "make_houses"]
 
 MAX_DENSITY = 10
-FURNITURE = Path("/usr/share/sweethome3d/furniture")
 
 # MuJoCo reads this when it is first imported. Its own default needs a display.
 os.environ.setdefault("MUJOCO_GL", "egl")
-
-
-def no_renderer(cause: Exception) -> TagmemError:
-    reason = " ".join(str(cause).split())
-    advice = "apt install libegl1 libgl1-mesa-dri, and leave MUJOCO_GL unset"
-    return TagmemError(f"MuJoCo cannot render ({reason}): {advice}")
 
 
 def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> list[Path]:

@@ -13,8 +13,9 @@ import shapely
 from numpy.typing import NDArray
 
 from bag_tools.description import Camera
-from bag_tools.houses import models, no_renderer
+from bag_tools.houses import models
 from bag_tools.houses.layout import Pose
+from bag_tools.houses.needs import no_renderer
 from bag_tools.houses.scene import build_scene, yaw_quaternion
 from bag_tools.houses.sightings import Sighting
 from bag_tools.houses.story import Story

@@ -14,7 +14,7 @@ import trimesh
 from numpy.typing import NDArray
 from PIL import Image
 
-from bag_tools.houses import FURNITURE
+from bag_tools.houses.needs import FURNITURE
 
 # The prefix of a model's name here: its library's file, and that file's licence.
 LIBRARIES = {

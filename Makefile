@@ -15,9 +15,15 @@ RUN := source $(VENV)/local_setup.bash &&
 export PATH := $(VENV)/bin:$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: install test lint demo smolvlm clean
+.PHONY: install gpu test lint demo reference smolvlm clean
 
 install: $(VENV)/.installed
+
+# The two wheels share their files, so removing one takes the other's too.
+gpu: $(VENV)/.installed
+	$(PIP) $(EDITABLE) '.[gpu]'
+	$(VENV)/bin/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu
+	$(PIP) --no-deps onnxruntime-gpu
 
 test: lint $(VENV)/.built $(VENV)/.apt
 	tagmem models
@@ -32,6 +38,11 @@ lint: $(VENV)/.dev
 demo: $(VENV)/.built
 	-tagmem models
 	$(RUN) python examples/demo.py
+
+# What the original models give in PyTorch, for test/models/test_reference.py.
+reference: $(VENV)/.installed
+	$(PIP) $(EDITABLE) '.[reference]'
+	python test/make_reference.py
 
 # A real vision-language model through the node. It needs llama.cpp's server, and downloads 2 GB.
 LLAMA_SERVER ?= llama-server

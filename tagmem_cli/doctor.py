@@ -7,6 +7,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from tagmem_ros.files import load_yaml
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.wordnet import WordNet
 from tagmem_ros.memory import Memory
+from tagmem_ros.models.runtime import has_gpu
 from tagmem_ros.models.text_encoder import TextEncoder
 from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
 from tagmem_ros.models.vlm.provider import Prompt
@@ -99,7 +101,12 @@ def _local_models(settings: Settings) -> str:
     if vision.regions == "objects":
         local_models.detector(vision.detector_model, vision.threads).detect(pixels, 2, 2)
     TextEncoder(vision.text_model).vector("mug")
-    return "they load and run"
+    if not has_gpu() and any(distributions(name="onnxruntime-gpu")):
+        cause = (
+            "the driver is missing or too old, or the onnxruntime wheel overwrote it (`make gpu` mends that)"
+        )
+        raise TagmemError(f"they run on the CPU, though onnxruntime-gpu is installed: {cause}")
+    return f"they load and run on the {'GPU' if has_gpu() else 'CPU'}"
 
 
 def _word_classes(settings: Settings) -> str:

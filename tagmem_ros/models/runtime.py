@@ -14,9 +14,24 @@ GPU, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 @cache
 def has_gpu() -> bool:
+    """Whether a model really loads on one. The GPU wheel offers its provider without a device, too."""
     import onnxruntime
 
-    return GPU in onnxruntime.get_available_providers()
+    if GPU not in onnxruntime.get_available_providers():
+        return False
+    from onnx import parser
+
+    probe = parser.parse_model(
+        '<ir_version: 9, opset_import: ["": 18]> g (float x) => (float y) {y = Abs(x)}'
+    )
+    if hasattr(onnxruntime, "preload_dlls"):  # since 1.21: it finds the CUDA libraries that pip installed
+        onnxruntime.preload_dlls()
+    try:
+        return (
+            GPU in onnxruntime.InferenceSession(probe.SerializeToString(), None, [GPU, CPU]).get_providers()
+        )
+    except Exception:  # Its errors share no other base.
+        return False
 
 
 class Session:

@@ -2,15 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from tagmem_ros.models.checkpoint import Checkpoint
 from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.models.image_encoder import ImageEncoder
-from tagmem_ros.models.onnx_graph import Graph
-from tagmem_ros.models.runtime import Session
 from tagmem_ros.vision.geometry import Box
-
-EVERYTHING = np.ones((1, 196), bool)
 
 
 def loaded(kind):
@@ -40,21 +35,6 @@ def test_each_region_is_nearest_to_its_own_words(encoder, shapes):
     vectors = encoder.pool(encoder.tokens(shapes, 14, 14), regions.reshape(2, -1))
     scores = vectors @ np.stack([encoder.phrase("red circle"), encoder.phrase("blue square")]).T
     assert scores.argmax(axis=1).tolist() == [0, 1]
-
-
-def test_eight_bit_arithmetic_agrees_with_the_graph_that_a_gpu_runs(encoder, shapes, tmp_path, monkeypatch):
-    quantised = encoder.pool(encoder.tokens(shapes, 14, 14), EVERYTHING)[0]
-
-    def load_exact(checkpoint, part, *, threads):
-        path = tmp_path / "graph.onnx"
-        path.write_bytes(part(Graph(checkpoint.weights, {}, quantised=False)))
-        session = Session(path, threads=threads)
-        path.unlink()
-        return session
-
-    monkeypatch.setattr(Checkpoint, "load", load_exact)
-    exact = ImageEncoder()
-    assert 0.98 < quantised @ exact.pool(exact.tokens(shapes, 14, 14), EVERYTHING)[0] < 1 - 1e-6
 
 
 @pytest.mark.parametrize("text", ["", "word " * 500, "茶碗 🍵"])

@@ -17,7 +17,7 @@ SAME_POSE = 1e-3  # metres and radians
 NEAREST = 0.05  # metres in front of the lens
 MAX_SOURCE = 640  # pixels along the longer side; a finer depth image is sampled down first
 MAX_REACH = 8.0  # pixels that a reading covers to each side
-OVERLAP = 1.3  # times its share that a reading covers, for surfaces that the target sees more squarely
+OVERLAP = 1.5  # times its width that a reading covers; a grid that is rolled by 45 degrees needs 1.42
 ONE_SURFACE = 0.1  # the share of their range within which two readings are of one surface
 
 
@@ -32,8 +32,7 @@ def register_image(depth: Depth, lens: Lens, to_target: Matrix, target: Lens) ->
     points = np.column_stack([(columns - source.cx) / source.fx * z, (rows - source.cy) / source.fy * z, z])
     points = _moved(points, to_target)
     shown, pixels = _visible(points, target)
-    # Half of a source pixel's width in the target, where a rolled one is wider.
-    half = 0.5 * max(target.fx, target.fy) / min(source.fx, source.fy) * np.abs(to_target[0, :2]).sum()
+    half = 0.5 * max(target.fx, target.fy) / min(source.fx, source.fy)  # of a source pixel, in the target
     return _rendered(pixels, points[shown, 2], half * z[shown] / points[shown, 2], target)
 
 
@@ -42,9 +41,9 @@ def register_cloud(points: Points, to_target: Matrix, target: Lens) -> Depth:
     points = _moved(points, to_target)
     shown, pixels = _visible(points, target)
     points, reach = points[shown], np.zeros(len(shown))
-    if len(points) > 4:
-        distances, neighbours = KDTree(points, balanced_tree=False).query(points, k=[2, 3, 4, 5])
-        gaps = np.abs(pixels[neighbours] - pixels[:, None]).max(axis=2)
+    if len(points) > 3:  # three neighbours, as many as a point on a surface's edge has
+        distances, neighbours = KDTree(points, balanced_tree=False).query(points, k=[2, 3, 4])
+        gaps = np.linalg.norm(pixels[neighbours] - pixels[:, None], axis=2)
         reach = 0.5 * np.where(distances < ONE_SURFACE * points[:, 2:], gaps, 0).max(axis=1)
     return _rendered(pixels, points[:, 2], reach, target)
 

@@ -160,3 +160,20 @@ def test_the_recorders_mcap_is_read(memory, data):
 def test_a_bag_with_nothing_for_us_lists_its_topics(data, name):
     with pytest.raises(TagmemError, match=r"Its topics: (none|\S+ \()"), open_episode(data / "bags" / name):
         pass
+
+
+def test_a_folders_depth_reaches_its_snapshots_and_a_bad_file_is_named(memory, parts, caplog):
+    (parts / "depth").mkdir()
+    for t in range(60):
+        cv2.imwrite(str(parts / "depth" / f"{t}.png"), np.full((48, 64), 1000 + t, np.uint16))
+    cv2.imwrite(str(parts / "depth/0.png"), np.zeros((48, 64), np.uint8))
+    (parts / "depth/1.png").write_text("rubbish")
+    ingest(memory, parts)
+    depths = {round(view.stamp): memory.log.depth(id_) for id_, view in memory.log.between(Snapshot)}
+    assert (depths.pop(0), depths.pop(1)) == (None, None)
+    assert len(depths) > 10
+    assert {t: np.unique(depth * 1000).round().tolist() for t, depth in depths.items()} == {
+        t: [1000 + t] for t in depths
+    }
+    assert "depth/0.png: the depth is an 8-bit or colour PNG, not 16-bit millimetres" in caplog.text
+    assert "depth/1.png: the depth is no PNG" in caplog.text

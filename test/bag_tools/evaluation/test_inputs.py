@@ -1,8 +1,11 @@
+import cv2
+import numpy as np
 import pytest
 from short_episode import EVENTS, TABLE, write_episode
 
 from bag_tools.episode import open_episode
 from bag_tools.evaluation.inputs import visible_messages, visible_places
+from bag_tools.parts import CAMERA_TOPIC, DEPTH_TOPIC
 from tagmem_ros.write import topics
 
 
@@ -56,3 +59,12 @@ def test_noisy_loses_a_tenth_and_misnames_a_tenth_the_same_each_time(tmp_path):
     assert 40 < len(misnamed) < 80
     assert len(actions) - len(picks) == 50
     assert seen(episode, "noisy")[1] == actions
+
+
+@pytest.mark.parametrize("inputs", ["labelled", "noisy", "unlabelled", "video"])
+def test_only_video_hides_depth(episode, inputs):
+    (episode / "depth").mkdir()
+    cv2.imwrite(str(episode / "depth/1.png"), np.ones((48, 64), np.uint16))
+    with open_episode(episode) as opened:
+        shown = {message.topic for message in visible_messages(opened, inputs)}
+        assert (opened.cameras, DEPTH_TOPIC in shown) == ([CAMERA_TOPIC], inputs != "video")

@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, FiniteFloat
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Text
@@ -22,6 +22,7 @@ class Truth(Strict):
     object: str = ""
     room: str = ""
     surface: str = ""
+    position: tuple[FiniteFloat, FiniteFloat, FiniteFloat] | None = None  # of its centre, in the map
     verb: str = ""
     remaining: int | None = None
 

@@ -1,6 +1,7 @@
-"""The scores of one answer. Each is from 0 to 1; one that does not apply is left out."""
+"""The scores of one answer. Each is from 0 to 1 but `position_error`. One that does not apply is left out."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -26,6 +27,8 @@ def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
         scores["goal_ok"] = all(_shows(goals, stamps) for stamps in _stamps(question, start))
     if reply.status == "error":
         scores = dict.fromkeys(scores, 0)
+    elif len(truth) == len(reply.answer) == 1 and truth[0]["position"]:
+        scores |= _position_error(truth[0]["position"], reply.answer[0].get("position"))
     return {name: float(value) for name, value in scores.items()}
 
 
@@ -69,6 +72,13 @@ def _place_scores(truth: Sequence[_Item], reply: Reply) -> dict[str, float]:
         offered = list(_bag([*reply.answer, *reply.alternatives], "room", "surface"))
         scores["top3"] = next(iter(true_places)) in offered[:3]
     return scores
+
+
+def _position_error(true: Sequence[float], given: Sequence[float] | None) -> dict[str, float]:
+    """In metres."""
+    if given is None or len(given) != len(true) or not all(map(math.isfinite, given)):
+        return {}
+    return {"position_error": math.dist(true, given)}
 
 
 def _task_scores(truth: Sequence[_Item], answer: Sequence[_Item]) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from scipy.stats import binomtest
@@ -23,6 +23,7 @@ _PLACE_COLUMNS = (
     "abstained",
     "written",
     "retrieved",
+    "position_error",
 )
 # A record's headline is the first of these that it has. The last is for a run that asked nothing.
 _COLUMNS = {
@@ -64,7 +65,7 @@ def table(records: Sequence[dict[str, Any]]) -> str:
                 [
                     *(str(record[key]) for key in ("strategy", "family", "group", "n")),
                     f"{record[headline]:.3f} ({low:.2f}-{high:.2f})",
-                    *(f"{record[column]:.2f}" if column in record else "-" for column in columns),
+                    *(_cell(record, column) for column in columns),
                     "/".join(str(record["misses"].get(cause, 0)) for cause in "WRU"),
                 ]
             )
@@ -72,6 +73,14 @@ def table(records: Sequence[dict[str, Any]]) -> str:
         lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
         blocks += ["\n".join(lines)] if shown else []
     return "\n\n".join(blocks) or "No question has a truth to score against."
+
+
+def _cell(record: dict[str, Any], column: str) -> str:
+    if column not in record:
+        return "-"
+    if column == "position_error":
+        return f"{record[column]:.3f} m ({record['positioned']})"
+    return f"{record[column]:.2f}"
 
 
 def _groups(question: dict[str, Any]) -> Iterator[str]:
@@ -96,11 +105,19 @@ def _record(rows: Sequence[Row]) -> dict[str, Any]:
             values["right_if_found"].append(right)
         pairs[row["question"].get("pair", "")].append(right)
     values["pair_ok"] = [all(twins) for pair, twins in pairs.items() if pair and len(twins) > 1]
+    values.pop("position_error", None)
     headline = next(name for name in _COLUMNS if name in values)
     return {
         "n": len(rows),
         "headline": headline,
         "interval": interval(round(sum(values[headline])), len(rows)),
         **{name: fmean(each) for name, each in sorted(values.items()) if each},
+        **_position_error([row["scores"] for row in rows]),
         "misses": dict(Counter(row["miss"] for row in rows if row["miss"])),
     }
+
+
+def _position_error(scores: Sequence[dict[str, float]]) -> dict[str, float]:
+    """The median, and of how many. At a wrong place it would measure the distance between two objects."""
+    errors = [each["position_error"] for each in scores if "position_error" in each and is_right(each)]
+    return {"position_error": median(errors), "positioned": len(errors)} if errors else {}

@@ -4,7 +4,7 @@ from short_episode import DESK, TABLE
 from bag_tools.evaluation.comparison import compare
 from bag_tools.evaluation.questions import Question
 from bag_tools.evaluation.scores import cause_of_miss, coverage, score
-from bag_tools.evaluation.summary import summarise
+from bag_tools.evaluation.summary import summarise, table
 from bag_tools.strategies.base import Material, Reply
 
 MUG, OTHER_MUG = {"object": "mug", **DESK}, {"object": "mug", **TABLE}
@@ -92,6 +92,29 @@ def test_summary_has_wilson_intervals_by_kind_and_size():
     means = {group: record["place"] for group, record in records.items()}
     assert means == {"all": 0.8, "target": 0.8, "target, large": 1, "target, small": 0.6}
     assert records["all"]["interval"] == pytest.approx((0.4902, 0.9433), abs=1e-4)
+
+
+def test_position_error_needs_one_truth_and_one_position_on_each_side():
+    here, there = MUG | {"position": [1, 1, 1]}, MUG | {"position": [1.3, 1, 1.4]}
+    assert scores(question(here), there)["position_error"] == pytest.approx(0.5)
+    for unmeasured in (
+        scores(question(MUG), there),
+        scores(question(here), MUG),
+        scores(question(here), MUG | {"position": [1, 1]}),
+        scores(question(here, here), there, there),
+        scores(question(here), there, status="error"),
+    ):
+        assert "position_error" not in unmeasured
+
+
+def test_summary_has_the_median_position_error_of_right_places():
+    rows = [row(n, n != 3) for n in range(5)]
+    for each, error in zip(rows, (0.01, 0.02, 0.6, 7), strict=False):
+        each["scores"]["position_error"] = error
+    (record,) = summarise(rows)
+    assert (record["position_error"], record["positioned"]) == (0.02, 3)
+    assert "0.020 m (3)" in table([record])
+    assert "position_error" not in summarise(rows[3:])[0]
 
 
 def test_pair_counts_only_if_both_twins_are_right():

@@ -24,6 +24,9 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first house's seed")
     parser.add_argument("--count", type=int, default=1, metavar="N")
     parser.add_argument("--density", type=float, default=1.0, help="scales the number of events")
+    parser.add_argument(
+        "--cluttered", action="store_true", help="crowded rooms, blur, changing light, depth holes and drift"
+    )
 
     parser = add_command(commands, evaluate, name="eval", db=False)
     parser.add_argument("episodes", type=Path, nargs="+", metavar="EPISODE", help="or a folder of episodes")
@@ -74,7 +77,13 @@ def houses(arguments: Arguments) -> None:
     from bag_tools.houses import make_houses
 
     settings_of(arguments)
-    made = make_houses(arguments.out, seed=arguments.seed, count=arguments.count, density=arguments.density)
+    made = make_houses(
+        arguments.out,
+        seed=arguments.seed,
+        count=arguments.count,
+        density=arguments.density,
+        cluttered=arguments.cluttered,
+    )
     show(arguments, {"episodes": list(map(str, made))}, "\n".join(map(str, made)))
 
 

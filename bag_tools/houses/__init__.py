@@ -18,10 +18,13 @@ MAX_DENSITY = 10
 os.environ.setdefault("MUJOCO_GL", "egl")
 
 
-def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> list[Path]:
+def make_houses(
+    out: Path, *, seed: int, count: int, density: float = 1.0, cluttered: bool = False
+) -> list[Path]:
     """Make the houses of `count` seeds from `seed` on, and return their episode folders, two a house.
 
-    Episodes that `out` holds already are kept. `density` scales the robot's carries and the chatter.
+    Episodes that `out` holds already are kept, and get a map if they have none. `density` scales the robot's
+    carries and the chatter. A `cluttered` house has the same events, in crowded rooms with flawed sensors.
     Raises TagmemError for a bad argument, or if the renderer or the furniture is missing.
     """
     if seed < 0 or count < 1:
@@ -36,6 +39,7 @@ def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> li
         from bag_tools.houses.episode import film, pack_episode, write_parts
     except (ImportError, AttributeError, RuntimeError) as error:
         raise no_renderer(error) from error
+    from bag_tools.houses.occupancy import write_map
     from bag_tools.houses.rules import TWINS
     from bag_tools.houses.story import draw_story
 
@@ -43,16 +47,23 @@ def make_houses(out: Path, *, seed: int, count: int, density: float = 1.0) -> li
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TagmemError(f"{out}: cannot make this folder: {error.strerror}") from error
-    suffix = "" if density == 1 else f"_x{density:g}"
+    suffix = ("" if density == 1 else f"_x{density:g}") + ("_cluttered" if cluttered else "")
     episodes: list[Path] = []
     for house in tqdm(range(seed, seed + count), unit="house", disable=None):
         twins = {twin: out / f"house_{house}{suffix}_{twin}" for twin in TWINS}
         episodes += twins.values()
+        unmapped = [episode for episode in twins.values() if not (episode / "map.yaml").exists()]
+        if not unmapped:
+            continue
+        story = draw_story(house, density, cluttered=cluttered)
         if wanted := {twin: episode for twin, episode in twins.items() if not episode.exists()}:
             with tempfile.TemporaryDirectory(prefix=".parts", dir=out) as parts:
-                story = draw_story(house, density)
                 sightings = film(story, house, Path(parts))
                 for twin, episode in wanted.items():
                     write_parts(story, sightings, house, twin, Path(parts))
                     pack_episode(Path(parts), episode)
+        try:
+            write_map(story.layout, story.robot.poses, unmapped)
+        except OSError as error:
+            raise TagmemError(f"{error.filename}: cannot write the map: {error.strerror}") from error
     return episodes

@@ -12,17 +12,18 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from bag_tools.description import Camera
 from bag_tools.houses import models
+from bag_tools.houses.catalogue import CATALOGUE
+from bag_tools.houses.colour_sensor import ColourSensor
+from bag_tools.houses.depth_sensor import read_depth
 from bag_tools.houses.layout import Pose
 from bag_tools.houses.needs import no_renderer
+from bag_tools.houses.optics import CAMERA, HEIGHT, WIDTH, project
 from bag_tools.houses.scene import build_scene, yaw_quaternion
 from bag_tools.houses.sightings import Sighting
 from bag_tools.houses.story import Story
 from bag_tools.houses.things import Thing
 
-WIDTH, HEIGHT = 640, 480
-CAMERA = Camera(fx=500.0, fy=500.0, cx=(WIDTH - 1) / 2, cy=(HEIGHT - 1) / 2, height=1.35, pitch=0.47)
 HALF_VIEW = 0.85  # radians: the pitched camera sees wider at the bottom of its picture
 HIDDEN = 5  # a geom group that MuJoCo does not draw
 JPEG_QUALITY = 85
@@ -36,12 +37,20 @@ class Shot(NamedTuple):
     sightings: dict[Thing, Sighting]
 
 
+class _Render(NamedTuple):
+    picture: Pixels
+    metres: NDArray[np.float32]
+    bodies: NDArray[np.int16]
+    uncluttered: NDArray[np.int64]  # the pixels that each body would have without the clutter
+
+
 class Studio:
     """A story's house, ready to be photographed. Get one from `studio`."""
 
     def __init__(self, story: Story, seed: int) -> None:
-        self._story = story
-        self._model = model = build_scene(Random(seed), story.layout, story.things)
+        self._story, self._seed = story, seed
+        self._things = story.things + story.clutter
+        self._model = model = build_scene(Random(seed), story.layout, self._things)
         model.vis.global_.fovy = math.degrees(2 * math.atan(HEIGHT / 2 / CAMERA.fy))
         model.vis.global_.offwidth, model.vis.global_.offheight = WIDTH, HEIGHT
         model.vis.map.znear = 0.1 / model.stat.extent
@@ -55,7 +64,14 @@ class Studio:
         shapely.prepare(self._walls)
         self._furniture = [_outline(piece.footprint()) for piece in layout.surfaces + layout.fixtures]
         self._points = {thing: _sample_points(thing) for thing in story.things}
-        self._last: tuple[object, Shot] | None = None
+        pieces = layout.surfaces + layout.fixtures
+        obstacles = [piece.name in CATALOGUE.obstacles for piece in pieces]
+        cast = [False] * len(story.things)
+        # These two are by body.
+        self._is_clutter = np.array([False, *cast, *[True] * len(story.clutter), *obstacles])
+        self._is_shiny = np.array([False, *(t.kind.shiny for t in self._things), *[False] * len(pieces)])
+        self._sensor = ColourSensor(story, seed) if story.cluttered else None
+        self._last: tuple[object, _Render, Shot] | None = None
 
     def close(self) -> None:
         self._context.free()
@@ -63,13 +79,49 @@ class Studio:
     def shoot(self, t: int) -> Shot:
         """The frame at `t`, and the things in it. A still robot in a still house is drawn once."""
         pose = self._story.robot.poses[t]
-        state = (pose, [thing.stay(t) for thing in self._story.things])
+        state = (pose, [thing.stay(t) for thing in self._things])
         if self._last is None or self._last[0] != state:
-            self._last = state, self._render(pose, t)
-        return self._last[1]
+            render = self._render(pose, t)
+            self._last = state, render, self._develop(render, t)
+        elif self._sensor:  # its light and noise change even so
+            return self._develop(self._last[1], t)
+        return self._last[2]
 
-    def _render(self, pose: Pose, t: int) -> Shot:
-        shown = self._arrange(pose, t)
+    def _render(self, pose: Pose, t: int) -> _Render:
+        shows_things = self._arrange(pose, t)
+        self._look(pose)
+        # A lens's slight softness, which also takes the steps out of edges.
+        picture = np.asarray(cv2.GaussianBlur(self._draw(ids=False)[..., ::-1], (3, 3), 0.55), np.uint8)
+        metres = self._metres()
+        bodies = bare = self._bodies() if shows_things else np.zeros((HEIGHT, WIDTH), np.int16)
+        if self._is_clutter[bodies].any():
+            self._model.geom_group[self._is_clutter[self._model.geom_bodyid]] = HIDDEN
+            self._look(pose)
+            bare = self._bodies()
+        return _Render(picture, metres, bodies, np.bincount(bare.ravel(), minlength=self._model.nbody))
+
+    def _develop(self, render: _Render, t: int) -> Shot:
+        picture, metres, smear = render.picture, render.metres, None
+        if self._sensor:
+            picture, smear = self._sensor.take(picture, metres, t)
+            noise = np.random.default_rng([self._seed, t, 2])
+            metres = read_depth(noise, metres, render.picture, self._is_shiny[render.bodies])
+        jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        depth = cv2.imencode(".png", np.round(1000 * metres * (metres <= RANGE)).astype(np.uint16))[
+            1
+        ].tobytes()
+        sightings = {}
+        for body, thing in enumerate(self._story.things, 1):
+            if render.uncluttered[body] and (mask := render.bodies == body).any():
+                full_box = self._full_box(thing, self._story.robot.poses[t], t)
+                seen = Sighting.measure(picture, mask.view(np.uint8), full_box)
+                sightings[thing] = seen._replace(
+                    whole=min(seen.whole, round(seen.pixels / int(render.uncluttered[body]), 2)),
+                    smear=0.0 if smear is None else float(smear[mask].mean()),
+                )
+        return Shot(jpeg, depth, sightings)
+
+    def _look(self, pose: Pose) -> None:
         view = mujoco.MjvCamera()
         view.lookat = [*pose.ahead(math.cos(CAMERA.pitch), 0), CAMERA.height - math.sin(CAMERA.pitch)]
         view.distance, view.azimuth, view.elevation = 1.0, math.degrees(pose.yaw), -math.degrees(CAMERA.pitch)
@@ -77,22 +129,10 @@ class Studio:
         mujoco.mjv_updateScene(
             self._model, self._data, mujoco.MjvOption(), None, view, everything, self._scene
         )
-        # A lens's slight softness, which also takes the steps out of edges.
-        picture = cv2.GaussianBlur(self._draw(ids=False)[..., ::-1], (3, 3), 0.55)
-        jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
-        depth = cv2.imencode(".png", self._millimetres())[1].tobytes()
-        if not shown:
-            return Shot(jpeg, depth, {})
-        bodies = self._bodies(self._draw(ids=True))
-        sightings = {}
-        for body, thing in shown.items():
-            if (mask := (bodies == body).view(np.uint8)).any():
-                sightings[thing] = Sighting.measure(picture, mask, self._full_box(thing, pose, t))
-        return Shot(jpeg, depth, sightings)
 
-    def _arrange(self, pose: Pose, t: int) -> dict[int, Thing]:
-        """Set each thing in its place and hide what the camera cannot see. Returns the rest, by body."""
-        things, outlines = self._story.things, []
+    def _arrange(self, pose: Pose, t: int) -> bool:
+        """Set each thing in its place and hide what the camera cannot see. Is any thing left?"""
+        things, outlines = self._things, []
         for index, thing in enumerate(things):
             at, z = thing.position(t) or (Pose(-99, -99, 0), 0)
             self._data.mocap_pos[index], self._data.mocap_quat[index] = (
@@ -109,7 +149,7 @@ class Studio:
         self._model.geom_group[:] = np.where(drawn[self._model.geom_bodyid], 0, HIDDEN)
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
-        return {body: thing for body, thing in enumerate(things, 1) if drawn[body]}
+        return bool(drawn[1 : len(things) + 1].any())
 
     def _draw(self, *, ids: bool) -> Pixels:
         self._scene.flags[mujoco.mjtRndFlag.mjRND_SEGMENT] = ids
@@ -119,15 +159,16 @@ class Studio:
         mujoco.mjr_readPixels(rgb, None, viewport, self._context)
         return rgb[::-1]
 
-    def _millimetres(self) -> NDArray[np.uint16]:
+    def _metres(self) -> NDArray[np.float32]:
         """The depth of what was last drawn."""
         buffer = np.empty((HEIGHT, WIDTH), np.float32)
         mujoco.mjr_readPixels(None, buffer, mujoco.MjrRect(0, 0, WIDTH, HEIGHT), self._context)
         clip, extent = self._model.vis.map, self._model.stat.extent
         metres = clip.znear * extent / (1 - buffer[::-1] * (1 - clip.znear / clip.zfar))
-        return np.asarray(np.round(1000 * metres * (metres <= RANGE)), np.uint16)
+        return np.asarray(metres)
 
-    def _bodies(self, ids: Pixels) -> NDArray[np.int16]:
+    def _bodies(self) -> NDArray[np.int16]:
+        ids = self._draw(ids=True)
         body_of = np.zeros(self._scene.ngeom + 1, np.int16)
         for geom in self._scene.geoms[: self._scene.ngeom]:
             body_of[geom.segid + 1] = self._model.geom_bodyid[geom.objid]
@@ -140,13 +181,6 @@ class Studio:
         x, y, z = self._points[thing].T
         u, v = project(pose, np.column_stack([*position[0].ahead(x, y), z + position[1]])).T
         return float(np.ptp(u) * np.ptp(v))
-
-
-def project(pose: Pose, points: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Points of the map, as pixels of the camera on a base at `pose`."""
-    ahead, left = Pose(0, 0, -pose.yaw).ahead(points[:, 0] - pose.x, points[:, 1] - pose.y)
-    depth, up = Pose(0, 0, CAMERA.pitch).ahead(ahead, points[:, 2] - CAMERA.height)
-    return np.column_stack([CAMERA.cx - CAMERA.fx * left / depth, CAMERA.cy - CAMERA.fy * up / depth])
 
 
 def _outline(footprint: shapely.Polygon) -> list[tuple[float, float]]:

@@ -8,6 +8,7 @@ from bag_tools.houses.layout import DeadEndError
 from bag_tools.houses.things import Thing, Things
 
 OBJECTS = 48
+ABSENT = 5
 SMALL_SHARE = 1 / 3
 
 
@@ -46,7 +47,10 @@ class Cast:
         if self._needs_small() or all(thing.kind.group for thing in self.singles):
             raise DeadEndError
         rng.shuffle(self.singles)
-        self.absent = self._unused
+        self.absent = self._unused[:ABSENT]
+        missed = {CATALOGUE.kin(thing.category) for thing in self.absent}
+        # No question is about these or their kin, so they may serve as clutter.
+        self.spare = [thing for thing in self._unused if CATALOGUE.kin(thing.category) not in missed]
 
     def _needs_small(self) -> bool:
         return sum(thing.small for thing in self.things) < SMALL_SHARE * OBJECTS

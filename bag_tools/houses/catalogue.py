@@ -24,6 +24,8 @@ class Category(_Entry):
     plain: bool = False
     many: bool = False
     plural: bool = False
+    shiny: bool = False
+    resembles: tuple[str, ...] = ()
 
 
 class RoomType(_Entry):
@@ -34,11 +36,16 @@ class RoomType(_Entry):
 class Catalogue(_Entry):
     objects: dict[str, Category]
     containers: dict[str, Category]
+    props: dict[str, Category]
+    obstacles: dict[str, Category]
     groups: dict[str, tuple[str, ...]]
     surfaces: dict[str, Category]
     fixtures: dict[str, Category]
     rooms: dict[str, RoomType]
     colours: dict[str, tuple[float, float, float]]
+
+    def movable(self, name: str) -> Category:
+        return self.objects.get(name) or self.containers.get(name) or self.props[name]
 
     def kin(self, name: str) -> str:
         return self.objects[name].kin or name

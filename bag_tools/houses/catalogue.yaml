@@ -4,6 +4,7 @@
 #   kin     categories so close in name or look that a house holds at most one of them
 #   plain   of one colour, so it can be painted            many    a house may hold several
 #   plural  one object with a plural name                  turn    degrees that show its telling side
+#   shiny   of metal or glass, so depth fails on it        resembles  what a glance may take a prop for
 objects:
   bread: {models: [cc0/bread], group: food, also: [loaf of bread]}
   butter: {models: [cc0/butter], group: food}
@@ -24,7 +25,7 @@ objects:
   tape measure: {models: [kator/tape-measure], group: tools, length: 0.2, also: [measuring tape], kin: tape}
   cell phone:
     {models: [cc0/iphone, by/mobile], group: gadgets, length: 0.15, also: [mobile phone, phone], many: true, kin: slab}
-  tablet: {models: [scopia/tablet], group: gadgets, kin: slab}
+  tablet: {models: [scopia/tablet], group: gadgets, kin: slab, shiny: true}
   laptop: {models: [by/laptop, kator/apple-ibook-2001], group: gadgets, length: 0.3, also: [notebook computer]}
   remote control: {models: [scopia/tv-remote-control], group: gadgets, length: 0.2, also: [remote, TV remote], many: true}
   game controller: {models: [scopia/ps4-joystick], group: gadgets, also: [gamepad], many: true}
@@ -44,11 +45,11 @@ objects:
   mug: {models: [kator/coffee-mug], group: dishes, also: [coffee mug], kin: cup, plain: true, many: true, turn: 90}
   teacup: {models: [cc0/caffe_final, scopia/cup], group: dishes, length: 0.13, kin: cup, many: true}
   plate: {models: [kator/dinner-plate], group: dishes, plain: true, many: true}
-  wine glass: {models: [by/glass], group: dishes, many: true}
-  fork: {models: [by/fork], group: cutlery, length: 0.22, many: true}
-  spoon: {models: [by/spoon], group: cutlery, length: 0.22, many: true}
-  knife: {models: [by/kitchenKnife], group: cutlery, many: true}
-  scissors: {models: [cc0/cissors_swap], group: stationery, length: 0.19, plural: true}
+  wine glass: {models: [by/glass], group: dishes, many: true, shiny: true}
+  fork: {models: [by/fork], group: cutlery, length: 0.22, many: true, shiny: true}
+  spoon: {models: [by/spoon], group: cutlery, length: 0.22, many: true, shiny: true}
+  knife: {models: [by/kitchenKnife], group: cutlery, many: true, shiny: true}
+  scissors: {models: [cc0/cissors_swap], group: stationery, length: 0.19, plural: true, shiny: true}
   stapler: {models: [kator/stapler], group: stationery, length: 0.15, turn: 90}
   highlighter: {models: [cc0/textMarker], group: stationery, length: 0.13, also: [marker], kin: pen, many: true}
   pen: {models: [scopia/pencil1], group: stationery, length: 0.17, kin: pen, many: true}
@@ -57,7 +58,7 @@ objects:
   newspaper: {models: [kator/newspaper], many: true}
   playing cards: {models: [cc0/cardGame], plural: true}
   chessboard: {models: [by/chessboard], length: 0.27, also: [chess set]}
-  keys: {models: [scopia/keys], plural: true}
+  keys: {models: [scopia/keys], plural: true, shiny: true}
   watch: {models: [scopia/montre], also: [wristwatch]}
   banknote: {models: [scopia/billet-20-euros], also: [money]}
   sunglasses: {models: [by/sunglasses, scopia/glasses], also: [shades], plural: true}
@@ -65,14 +66,14 @@ objects:
   spray bottle: {models: [kator/spray-bottle], length: 0.27, plain: true, many: true, turn: 90}
   towel: {models: [scopia/com_bath3_toalla], length: 0.26, plain: true, many: true}
   paper towel roll: {models: [scopia/paperTowelHolder], also: [kitchen roll]}
-  wine bottle: {models: [scopia/wine_bottle, kator/red-wine-bottle-01], also: [bottle of wine], many: true}
-  beer bottle: {models: [by/beer_bottle], length: 0.23, many: true}
+  wine bottle: {models: [scopia/wine_bottle, kator/red-wine-bottle-01], also: [bottle of wine], many: true, shiny: true}
+  beer bottle: {models: [by/beer_bottle], length: 0.23, many: true, shiny: true}
   milk carton: {models: [cc0/tetrapak], length: 0.23, also: [milk], many: true}
   baby bottle: {models: [cc0/mamadeira], length: 0.18}
   kettle: {models: [by/boiler], kin: kettle, plain: true, many: true}
   teapot: {models: [scopia/teapot], kin: kettle}
-  pot: {models: [by/largePan], length: 0.28, also: [cooking pot]}
-  toaster: {models: [scopia/toaster]}
+  pot: {models: [by/largePan], length: 0.28, also: [cooking pot], shiny: true}
+  toaster: {models: [scopia/toaster], shiny: true}
   spatula: {models: [scopia/kitchen_tool3], length: 0.32}
   cutting board: {models: [by/choppingBoard], length: 0.3, also: [chopping board]}
   kitchen scale: {models: [by/kitchenScale], length: 0.24}
@@ -97,6 +98,36 @@ containers:
   tray: {models: [scopia/tray], size: [0.38, 0.28, 0.05], floor: 0.012}
   basket: {models: [scopia/shopping-basket], size: [0.38, 0.32, 0.26], floor: 0.015}
   bowl: {models: [scopia/bowl], size: [0.34, 0.34, 0.08], floor: 0.03}
+
+# What else lies about in a cluttered house. None is an instance of an object or a container above.
+props:
+  plastic cup: {models: [cc0/plasticCup], resembles: [mug, teacup]}
+  tumbler: {models: [kator/12-oz-glass], shiny: true, resembles: [wine glass]}
+  coffee press: {models: [by/coffeePress], length: 0.22, shiny: true, resembles: [kettle, teapot]}
+  coffee maker: {models: [cc0/coffeeBrewer, kator/coffee-maker], length: 0.3, resembles: [kettle]}
+  oil cruets: {models: [kator/oil-servers], length: 0.26, shiny: true, resembles: [wine bottle, beer bottle]}
+  perfume: {models: [cc0/flacon], shiny: true, resembles: [lipstick, beer bottle]}
+  medicine: {models: [scopia/medicoscopia_bottle, scopia/medicoscopia_bottle2], resembles: [baby bottle]}
+  pill box: {models: [scopia/medicoscopia_box], resembles: [butter, milk carton]}
+  parcel: {models: [scopia/cardboard-box], length: 0.2, resembles: [gift box]}
+  clock: {models: [by/clock], length: 0.11, resembles: [watch, kitchen scale]}
+  calendar: {models: [cc0/kalender], length: 0.15, resembles: [picture frame]}
+  ruler: {models: [cc0/ruler], resembles: [tape measure, comb]}
+  angle grinder: {models: [scopia/meuleuse-electrique], length: 0.3, resembles: [drill]}
+  bolt cutter: {models: [scopia/pince-coupante], length: 0.3, resembles: [scissors, screwdriver]}
+  projector: {models: [scopia/video-projector], length: 0.22, resembles: [camera, toaster]}
+  speaker: {models: [cc0/speaker2], length: 0.2}
+  jigsaw: {models: [cc0/housePuzzle]}
+  xylophone: {models: [by/xylophone], length: 0.26, resembles: [toy train]}
+  salt shaker: {models: [by/saltShaker]}
+  spice rack: {models: [scopia/spiceTower], length: 0.24}
+  stone: {models: [cc0/rock1], length: 0.09}
+
+# What stands on the floor of a cluttered house.
+obstacles:
+  chair: {models: [cc0/oakChair, by/kitchenChair, scopia/chair, kator/dining-chair], size: [0.42, 0.44, 0.95]}
+  crate: {models: [cc0/crate, scopia/cardboard-box], size: [0.45, 0.36, 0.4]}
+  bin: {models: [cc0/dustbin], size: [0.28, 0.28, 0.38]}
 
 # What people call each class.
 groups:

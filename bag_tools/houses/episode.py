@@ -8,10 +8,11 @@ from random import Random
 from typing import Any
 
 from bag_tools.houses import models
-from bag_tools.houses.camera import CAMERA, studio
+from bag_tools.houses.camera import studio
 from bag_tools.houses.layout import Layout
+from bag_tools.houses.optics import CAMERA
 from bag_tools.houses.questions import draw_questions
-from bag_tools.houses.robot import localise
+from bag_tools.houses.robot import LASTING_DRIFT, SLIGHT_DRIFT, localise
 from bag_tools.houses.sightings import Sightings
 from bag_tools.houses.story import Story
 from bag_tools.pack import pack
@@ -37,7 +38,8 @@ def film(story: Story, seed: int, folder: Path) -> Sightings:
 
 def write_parts(story: Story, sightings: Sightings, seed: int, twin: str, folder: Path) -> None:
     """Write every part but the pictures, which the twins share."""
-    layout, poses = story.layout, localise(Random(f"{seed}/poses"), story.robot.poses)
+    drift = LASTING_DRIFT if story.cluttered else SLIGHT_DRIFT
+    layout, poses = story.layout, localise(Random(f"{seed}/poses"), story.robot.poses, drift)
     _write_lines(folder / "events.jsonl", story.events(twin))
     _write_lines(folder / "poses.jsonl", ({"t": t, **pose._asdict()} for t, pose in enumerate(poses)))
     _write_lines(folder / "questions.jsonl", draw_questions(story, sightings, seed, twin))
@@ -45,7 +47,7 @@ def write_parts(story: Story, sightings: Sightings, seed: int, twin: str, folder
     names = {"rooms": sorted(layout.rooms), "surfaces": sorted({piece.name for piece in layout.surfaces})}
     write_yaml(folder / "episode.yaml", {"camera": CAMERA.model_dump(), **names})
     used = [piece.model for piece in layout.surfaces + layout.fixtures] + [
-        thing.model for thing in story.things
+        thing.model for thing in story.things + story.clutter
     ]
     (folder / "CREDITS.md").write_text(models.credits(used), "utf-8")
 

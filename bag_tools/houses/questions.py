@@ -14,7 +14,6 @@ from bag_tools.houses.things import Thing
 from bag_tools.houses.wording import about, phrase
 
 Question = dict[str, Any]
-ABSENT = 5
 CUTS = 3  # for each verb
 BOXES = 3
 
@@ -22,7 +21,8 @@ BOXES = 3
 def draw_questions(story: Story, sightings: Sightings, seed: int, twin: str) -> list[Question]:
     """Twin b gets only the questions that its rules answer differently, in the words that twin a gets."""
     examiner = _Examiner(story, sightings, Random(f"{seed}/questions"))
-    paired = [q | {"pair": f"house_{seed}_p{n:02}"} for n, q in enumerate(examiner.heard(twin))]
+    house = f"house_{seed}{'_cluttered' if story.cluttered else ''}"
+    paired = [q | {"pair": f"{house}_p{n:02}"} for n, q in enumerate(examiner.heard(twin))]
     others = [examiner.observed(), examiner.find(), examiner.restore(), examiner.resume(), examiner.recall()]
     questions = paired + [question for family in others if twin == TWINS[0] for question in family]
     return [{"id": f"q{n:02}", **question} for n, question in enumerate(questions)]
@@ -58,7 +58,7 @@ class _Examiner:
                     "multi", phrase(rng, "find_all", object=name, objects=pluralize(name)), *twins
                 )
                 yield question | {"truth": [item | {"object": name} for item in question["truth"]]}
-        for thing in cast.absent[:ABSENT]:
+        for thing in cast.absent:
             yield _question("find", "absent", about(rng, "find", thing), [])
 
     def restore(self) -> Iterator[Question]:

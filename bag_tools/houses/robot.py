@@ -3,7 +3,7 @@
 import math
 from itertools import pairwise
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,20 @@ from bag_tools.houses.things import Stay, Thing, Things
 SPEED = 0.8  # m/s
 TURN_RATE = 1.6  # rad/s
 FAILURE_RATE = 0.1
+INSTANT = 0.01  # seconds
 Event = dict[str, Any]
+
+
+class Drift(NamedTuple):
+    """A localiser's error. Each move keeps a part of it and adds a fresh part; their squares sum to 1."""
+
+    kept: float
+    fresh: float
+    metres: float  # standard deviations
+    radians: float
+
+
+SLIGHT_DRIFT, LASTING_DRIFT = Drift(0.8, 0.6, 0.04, 0.02), Drift(0.96, 0.28, 0.09, 0.035)
 
 
 class Robot:
@@ -25,6 +38,7 @@ class Robot:
         self.room = rng.choice(list(layout.rooms))
         centre = layout.rooms[self.room].centroid
         self.poses = [Pose(centre.x, centre.y, rng.uniform(-math.pi, math.pi))]
+        self.velocities: dict[int, Pose] = {}  # a second, in the map, for the frames taken on the move
         self.events: list[Event] = []
         self.at: Furniture | None = None
 
@@ -116,16 +130,25 @@ class Robot:
             path.append(Pose(x, y, path[-1].yaw))
         turn(final_yaw)
         seconds = np.arange(1, math.ceil(times[-1]) + 1)
-        xs, ys, yaws = (np.interp(seconds, times, column).tolist() for column in zip(*path, strict=True))
-        self.poses += map(Pose, xs, ys, yaws)
+        now, next_instant = (
+            np.column_stack([np.interp(at, times, column) for column in zip(*path, strict=True)])
+            for at in (seconds, seconds + INSTANT)
+        )
+        for pose, velocity in zip(now.tolist(), ((next_instant - now) / INSTANT).tolist(), strict=True):
+            self.poses.append(Pose(*pose))
+            if any(velocity):
+                self.velocities[self.now] = Pose(*velocity)
 
 
-def localise(rng: Random, poses: list[Pose]) -> list[Pose]:
-    """The poses as a localiser reports them: about 4 cm and 1 degree off, drifting as the robot moves."""
+def localise(rng: Random, poses: list[Pose], drift: Drift) -> list[Pose]:
+    """The poses as a localiser reports them, drifting as the robot moves."""
+    spreads = (drift.metres, drift.metres, drift.radians)
     error, reported = [0.0, 0.0, 0.0], []
     for before, pose in pairwise([poses[0], *poses]):
         if pose != before:
-            error = [0.8 * e + 0.6 * rng.gauss(0, s) for e, s in zip(error, (0.04, 0.04, 0.02), strict=True)]
+            error = [
+                drift.kept * e + drift.fresh * rng.gauss(0, s) for e, s in zip(error, spreads, strict=True)
+            ]
         x, y, yaw = (true + e + rng.gauss(0, 0.002) for true, e in zip(pose, error, strict=True))
         reported.append(Pose(round(x, 3), round(y, 3), round(math.remainder(yaw, math.tau), 4)))
     return reported

@@ -11,7 +11,7 @@ import numpy as np
 from bag_tools.houses import models
 from bag_tools.houses.catalogue import CATALOGUE
 from bag_tools.houses.layout import Layout
-from bag_tools.houses.things import Things
+from bag_tools.houses.things import Thing
 
 WALL_HEIGHT = 2.4
 SKIRTING = 0.1
@@ -23,7 +23,7 @@ def yaw_quaternion(yaw: float) -> list[float]:
     return [math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)]
 
 
-def build_scene(rng: Random, layout: Layout, things: Things) -> Any:
+def build_scene(rng: Random, layout: Layout, things: Sequence[Thing]) -> Any:
     """Body `i + 1` is thing `i`, then come the furniture's bodies. Walls and floors are the world's own."""
     spec = lit_scene()
     for thing in things:

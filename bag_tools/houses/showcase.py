@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from bag_tools.houses import models
-from bag_tools.houses.camera import HEIGHT, WIDTH
 from bag_tools.houses.catalogue import CATALOGUE
 from bag_tools.houses.episode import film, write_parts
+from bag_tools.houses.optics import HEIGHT, WIDTH
 from bag_tools.houses.scene import add_model, lit_scene, yaw_quaternion
 from bag_tools.houses.story import Story, draw_story
 from bag_tools.houses.things import Thing
@@ -76,6 +76,7 @@ def main() -> None:
         write_video(frames, sample / "video.mp4")
         contact_sheet(story, frames).save(images / "houses.jpg", quality=85)
     kinds = [CATALOGUE.objects, CATALOGUE.containers, CATALOGUE.surfaces, CATALOGUE.fixtures]
+    kinds += [CATALOGUE.props, CATALOGUE.obstacles]
     every_model = [model for section in kinds for kind in section.values() for model in kind.models]
     Path("bag_tools/houses/CREDITS.md").write_text(models.credits(every_model), "utf-8")
 

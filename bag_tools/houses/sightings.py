@@ -15,6 +15,7 @@ MIN_PIXELS = 250
 MIN_LENGTH = 40  # pixels, along the longer side of the box
 MIN_WHOLE = 0.75
 MIN_CONTRAST = 20  # of 255
+MAX_SMEAR = 0.15  # of the side of a square of its area
 # A frame that shows less than this share of an object's best view is no picture to restore it by.
 GLIMPSE = 0.1
 
@@ -24,6 +25,7 @@ class Sighting(NamedTuple):
     pixels: int
     whole: float  # the share of its box that is neither cut off nor hidden
     contrast: float  # how far its colours lie from the background's, beyond that one's own pattern
+    smear: float = 0.0  # the length of its motion blur, in pixels
 
     @classmethod
     def measure(cls, picture: NDArray[Any], mask: NDArray[np.uint8], full_box: float) -> Sighting:
@@ -40,7 +42,8 @@ class Sighting(NamedTuple):
         """A careful person could name it."""
         x0, y0, x1, y1 = self.box
         large = self.pixels >= MIN_PIXELS and max(x1 - x0, y1 - y0) >= MIN_LENGTH
-        return large and self.whole >= MIN_WHOLE and self.contrast >= MIN_CONTRAST
+        sharp = self.smear <= MAX_SMEAR * math.sqrt(self.pixels)
+        return large and sharp and self.whole >= MIN_WHOLE and self.contrast >= MIN_CONTRAST
 
 
 class Sightings(dict[Thing, dict[int, Sighting]]):

@@ -7,6 +7,7 @@ from itertools import count, cycle, islice
 from random import Random
 
 from bag_tools.houses.cast import Cast
+from bag_tools.houses.clutter import crowd_floors, crowd_surfaces
 from bag_tools.houses.layout import DeadEndError, Furniture, draw_layout
 from bag_tools.houses.robot import Event, Robot
 from bag_tools.houses.rules import RULES, draw_rules
@@ -22,8 +23,8 @@ Chore = tuple[Thing, Callable[[], None]]  # what the robot must fetch first, and
 class Story:
     """Everything about a house but its pictures. Use `draw_story`."""
 
-    def __init__(self, rng: Random, density: float) -> None:
-        self.rng, self.density = rng, density
+    def __init__(self, rng: Random, density: float, *, cluttered: bool) -> None:
+        self.rng, self.density, self.cluttered = rng, density, cluttered
         self.layout = draw_layout(rng)
         self.cast = cast = Cast(rng)
         self.things = cast.things
@@ -46,6 +47,10 @@ class Story:
             raise DeadEndError
         # The rules' words come last, since they may lean on what the robot did.
         self.rules = draw_rules(rng, self.layout, cast)
+        self.clutter: list[Thing] = []
+        if cluttered:
+            self.clutter = crowd_surfaces(rng, self.layout, cast, self.robot.poses)
+            self.layout.fixtures.extend(crowd_floors(rng, self.layout, self.robot.poses))
 
     def events(self, twin: str) -> list[Event]:
         texts = {t: rule.texts[twin] for t, rule in zip(self._rule_times, self.rules, strict=True)}
@@ -178,9 +183,9 @@ def _nearest(goal: Furniture, surfaces: list[Furniture]) -> list[Furniture]:
     return sorted(others, key=lambda s: (s.room != goal.room, s.footprint().distance(goal.footprint())))
 
 
-def draw_story(seed: int, density: float = 1.0) -> Story:
-    """The same seed and density give the same story."""
+def draw_story(seed: int, density: float = 1.0, *, cluttered: bool = False) -> Story:
+    """The same seed and density give the same events, with clutter or without."""
     for attempt in count():
         with suppress(DeadEndError):
-            return Story(Random(f"{seed}/{attempt}"), density)
+            return Story(Random(f"{seed}/{attempt}"), density, cluttered=cluttered)
     raise AssertionError

@@ -39,7 +39,7 @@ class Thing:
 
     @property
     def kind(self) -> Category:
-        return CATALOGUE.objects.get(self.category) or CATALOGUE.containers[self.category]
+        return CATALOGUE.movable(self.category)
 
     @property
     def name(self) -> str:

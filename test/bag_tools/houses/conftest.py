@@ -28,3 +28,8 @@ def ask():
         return draw_questions(story, sightings, 0, twin)
 
     return ask
+
+
+@pytest.fixture(scope="session")
+def cluttered():
+    return {seed: draw_story(seed, cluttered=True) for seed in SEEDS[:2]}

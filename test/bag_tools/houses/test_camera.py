@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bag_tools.houses.camera import project, studio
+from bag_tools.houses.camera import studio
+from bag_tools.houses.optics import project
 
 
 @pytest.fixture(scope="module")

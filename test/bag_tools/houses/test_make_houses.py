@@ -27,10 +27,29 @@ def test_makes_twin_episodes_and_keeps_them_on_a_second_run(tmp_path, one_pictur
     assert episodes == sorted(tmp_path.iterdir()) == [tmp_path / "house_0_a", tmp_path / "house_0_b"]
     for episode in episodes:
         names = {file.name for file in episode.iterdir()}
-        assert names == {"bag", "places.yaml", "episode.yaml", "questions.jsonl", "CREDITS.md"}
+        assert names == {
+            "bag",
+            "places.yaml",
+            "episode.yaml",
+            "questions.jsonl",
+            "CREDITS.md",
+            "map.yaml",
+            "map.pgm",
+        }
     (episodes[0] / "questions.jsonl").write_text("edited")
     assert make_houses(tmp_path, seed=0, count=1) == episodes
     assert (episodes[0] / "questions.jsonl").read_text() == "edited"
+
+
+def test_kept_episode_gets_the_map_that_it_lacks_without_rendering(tmp_path, monkeypatch):
+    monkeypatch.delattr(camera, "build_scene")
+    kept = [tmp_path / f"house_0_cluttered_{twin}" for twin in "ab"]
+    for episode in kept:
+        episode.mkdir()
+    (kept[1] / "map.yaml").write_text("edited")
+    assert make_houses(tmp_path, seed=0, count=1, cluttered=True) == kept
+    assert {file.name for file in kept[0].iterdir()} == {"map.yaml", "map.pgm"}
+    assert (kept[1] / "map.yaml").read_text() == "edited"
 
 
 def test_interrupted_house_leaves_nothing(tmp_path, monkeypatch):

@@ -43,8 +43,9 @@ def test_each_house_asks_every_kind(stories, ask):
         Sighting((0, 0, 25, 25), pixels=600, whole=1.0, contrast=80),
         Sighting((0, 0, 60, 60), pixels=2000, whole=0.4, contrast=80),
         Sighting((0, 0, 60, 60), pixels=2000, whole=1.0, contrast=5),
+        Sighting((0, 0, 60, 60), pixels=2000, whole=1.0, contrast=80, smear=12),
     ],
-    ids=["thin", "far", "hidden", "camouflaged"],
+    ids=["thin", "far", "hidden", "camouflaged", "blurred"],
 )
 def test_nothing_is_asked_that_needs_a_better_picture(stories, ask, view):
     for question in ask(stories[0], view=view):

@@ -7,7 +7,7 @@ import shapely
 
 from bag_tools.houses import models
 from bag_tools.houses.catalogue import CATALOGUE
-from bag_tools.houses.robot import localise
+from bag_tools.houses.robot import SLIGHT_DRIFT, localise
 from bag_tools.houses.story import draw_story
 
 
@@ -87,7 +87,9 @@ def test_twins_differ_only_in_the_rules_that_they_hear(stories):
 
 def test_reported_poses_are_a_few_centimetres_off(stories):
     poses = stories[0].robot.poses
-    errors = [math.dist(a[:2], b[:2]) for a, b in zip(poses, localise(Random(0), poses), strict=True)]
+    errors = [
+        math.dist(a[:2], b[:2]) for a, b in zip(poses, localise(Random(0), poses, SLIGHT_DRIFT), strict=True)
+    ]
     assert 0.03 < sum(errors) / len(errors) < 0.08
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
@@ -57,25 +58,33 @@ def lit_scene() -> Any:
 def add_model(
     spec: Any, body: Any, model: str, size: Sequence[float], paint: Sequence[float] | None = None
 ) -> None:
+    """Copies share their meshes and materials, as MuJoCo draws at most 1,000 materials."""
     parts = models.load(model)
     largest = max(parts, key=lambda part: part.area)
-    for part in parts:
-        name, corners = f"part{len(spec.meshes)}", np.arange(part.faces.size)
-        mesh = spec.add_mesh(
-            name=name,
-            uservert=(part.points * size / models.real_size(model)).ravel(),
-            userface=part.faces.ravel(),
-            usernormal=part.normals.ravel(),
-            userfacenormal=corners,
-            inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
-        )
-        material = spec.add_material(name=name, rgba=part.rgba, specular=0.4)
-        if paint and part is largest:
-            material.rgba = [*paint, 1.0]
-        elif part.texture and part.uv is not None:
-            mesh.usertexcoord, mesh.userfacetexcoord = part.uv.ravel(), corners
-            _add_texture(spec, material, part.texture.tobytes())
+    for index, part in enumerate(parts):
+        name = f"{model} {size} {paint} {index}"
+        if spec.mesh(name) is None:
+            points = part.points * size / models.real_size(model)
+            _add_part(spec, name, replace(part, points=points), paint if part is largest else None)
         body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, material=name, contype=0, conaffinity=0)
+
+
+def _add_part(spec: Any, name: str, part: models.Part, paint: Sequence[float] | None) -> None:
+    corners = np.arange(part.faces.size)
+    mesh = spec.add_mesh(
+        name=name,
+        uservert=part.points.ravel(),
+        userface=part.faces.ravel(),
+        usernormal=part.normals.ravel(),
+        userfacenormal=corners,
+        inertia=mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL,
+    )
+    material = spec.add_material(name=name, rgba=part.rgba, specular=0.4)
+    if paint:
+        material.rgba = [*paint, 1.0]
+    elif part.texture and part.uv is not None:
+        mesh.usertexcoord, mesh.userfacetexcoord = part.uv.ravel(), corners
+        _add_texture(spec, material, part.texture.tobytes())
 
 
 def _add_texture(spec: Any, material: Any, rgb: bytes) -> None:

@@ -10,6 +10,7 @@ import shapely
 from bag_tools.houses.camera import studio
 from bag_tools.houses.catalogue import CATALOGUE
 from bag_tools.houses.robot import LASTING_DRIFT, SLIGHT_DRIFT, localise
+from bag_tools.houses.scene import add_model, lit_scene
 from bag_tools.houses.things import Stay, Thing
 
 
@@ -79,6 +80,14 @@ def test_obstacles_keep_clear_of_the_robot_and_the_furniture(cluttered):
         assert min(piece.footprint().distance(path) for piece in obstacles) > 0.29
         floors = [piece.footprint() for piece in story.layout.surfaces + story.layout.fixtures]
         assert not any(a.intersects(b) for a, b in combinations(floors, 2))
+
+
+def test_copies_of_a_model_share_materials_unless_painted():
+    spec, counts = lit_scene(), []
+    for paint in (None, None, (1, 0, 0)):
+        add_model(spec, spec.worldbody.add_body(), "cc0/ruler", (0.3, 0.03, 0.01), paint)
+        counts.append(len(spec.materials))
+    assert counts[0] == counts[1] < counts[2]
 
 
 def test_lasting_drift_is_larger_and_still_within_a_surface(stories):

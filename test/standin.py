@@ -21,6 +21,7 @@ class Fault(Enum):
     BAD_KEY = auto()
     NO_SUCH_MODEL = auto()
     TOO_LARGE = auto()
+    UNSUPPORTED_OPTION = auto()
     SERVER_ERROR = auto()
     HANG = auto()
     HTML = auto()
@@ -135,6 +136,7 @@ class _Gemini:
             Fault.BAD_KEY: (400, "INVALID_ARGUMENT", f"API key not valid: {KEY}", []),
             Fault.NO_SUCH_MODEL: (404, "NOT_FOUND", "The model is not found.", []),
             Fault.TOO_LARGE: (400, "INVALID_ARGUMENT", "The input token count exceeds the maximum.", []),
+            Fault.UNSUPPORTED_OPTION: (400, "INVALID_ARGUMENT", "Thinking level is not supported.", []),
             Fault.SERVER_ERROR: (500, "INTERNAL", "An internal error has occurred.", []),
         }
         if reply in errors:
@@ -170,6 +172,7 @@ class _OpenAi:
             Fault.BAD_KEY: (401, "invalid_api_key", f"Incorrect API key provided: {KEY}"),
             Fault.NO_SUCH_MODEL: (404, "model_not_found", "The model does not exist."),
             Fault.TOO_LARGE: (400, "context_length_exceeded", "The request exceeds the context size."),
+            Fault.UNSUPPORTED_OPTION: (400, "unsupported_parameter", "Unsupported parameter: 'max_tokens'"),
             Fault.SERVER_ERROR: (500, "server_error", "The server had an error."),
         }
         if reply in errors:

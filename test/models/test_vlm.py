@@ -131,6 +131,36 @@ def test_gemini_has_a_list_price_and_a_local_server_is_free(connect):
     assert connect("openai", model="gpt-4o").ask(PROMPT, Things).usage.dollars == 0
 
 
+@pytest.mark.parametrize(
+    ("provider", "name", "refusals"),
+    [
+        ("openai", "o3", 0),
+        ("openai", "gpt-5-mini", 0),
+        ("openai", "our-deployment", 1),
+        ("gemini", "models/gemini-2.5-flash", 0),
+        ("gemini", "gemini-flash-lite-latest", 1),
+    ],
+)
+def test_options_that_a_model_refuses_are_left_out(server, connect, provider, name, refusals):
+    def reply(request):
+        sent = {*request.body, *request.body.get("generationConfig", ())}
+        return Fault.UNSUPPORTED_OPTION if sent & {"max_tokens", "temperature", "thinkingConfig"} else CUP
+
+    server.default = reply
+    model = connect(provider, model=name, max_tokens=99)
+    assert [model.ask(PROMPT, Things).form.things for _ in range(2)] == [[Thing(name="cup")]] * 2
+    assert len(server.requests) == 2 + refusals
+    body = server.requests[-1].body
+    assert (body.get("max_completion_tokens") or body["generationConfig"]["maxOutputTokens"]) == 99
+
+
+def test_no_spelling_of_a_paid_model_is_free(connect, caplog):
+    names = ("gemini-2.5-flash", "models/gemini-2.5-flash", "gemini-unheard-of")
+    plain, prefixed, unlisted = (connect(model=name).ask(PROMPT, Things).usage.dollars for name in names)
+    assert (prefixed, unlisted) == (plain, 0.0075)
+    assert "gemini-unheard-of has no listed price" in caplog.text
+
+
 def test_bad_reply_is_paid_for_too(server, connect):
     server.default = Fault.TRUNCATED
     model = connect(input_price=2, output_price=10)

@@ -1,6 +1,7 @@
 """Gemini, through google-genai."""
 
 import os
+import re
 from typing import Any
 
 import httpx2
@@ -20,6 +21,8 @@ from tagmem_ros.settings import Vlm
 
 MIN_TIMEOUT = 10.0  # seconds; the service refuses a shorter deadline
 
+_WITHOUT_LEVELS = re.compile(r"gemini-[12]\.|gemma")
+
 
 class Gemini:
     def __init__(self, settings: Vlm) -> None:
@@ -33,6 +36,7 @@ class Gemini:
             base_url=settings.base_url or None, client_args={"follow_redirects": False}
         )
         self._client = genai.Client(vertexai=False, api_key=key, http_options=options)
+        self._has_levels = not _WITHOUT_LEVELS.search(settings.model_name)
 
     def complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:
         model = self._settings.model_name
@@ -50,13 +54,17 @@ class Gemini:
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             http_options=types.HttpOptions(timeout=round(1000 * max(timeout, MIN_TIMEOUT))),
         )
-        if not model.startswith("gemini-2"):  # those have no levels
+        if self._has_levels:
             config.thinking_config = types.ThinkingConfig(thinking_level=types.ThinkingLevel.LOW)
         try:
             response = self._client.models.generate_content(
                 model=model, contents=types.Content(role="user", parts=parts), config=config
             )
         except errors.APIError as error:
+            # An alias or a tuned model does not tell by its name.
+            if config.thinking_config and error.code == 400 and "thinking" in (error.message or "").lower():
+                self._has_levels = False
+                return self.complete(prompt, schema, timeout)
             raise self._refusal(error) from None
         except httpx2.HTTPError as error:
             raise self._service.unreachable(error) from None

@@ -3,6 +3,8 @@
 import base64
 import json
 import os
+import re
+from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam
@@ -19,6 +21,8 @@ from tagmem_ros.models.vlm.provider import (
 from tagmem_ros.settings import Vlm
 
 _FLAWS = {"length": "cut off at vlm.max_tokens", "content_filter": "blocked (content filter)"}
+_REFUSED_OPTION = re.compile(r"(?is)(?=.*(unsupported|not support)).*(max_tokens|temperature)")
+_REASONING = re.compile(r"(^|/)(o\d|gpt-[5-9])")
 
 
 class OpenAiServer:
@@ -32,11 +36,17 @@ class OpenAiServer:
         self._service = Service("the model server", "OPENAI_API_KEY", key)
         # The SDK insists on a key, which a local server ignores.
         self._client = openai.OpenAI(api_key=key or "none", base_url=settings.base_url or None, max_retries=0)
+        self._is_reasoning = bool(_REASONING.search(settings.model_name))
 
     def complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:
         # Most servers only constrain the tokens by the schema, and never show it to the model.
         instructions = (
             f"{prompt.instructions}\nReply with one line of JSON, of this schema: {json.dumps(schema)}"
+        )
+        # Reasoning models refuse the two options that local servers need.
+        is_reasoning, limit = self._is_reasoning, self._settings.max_tokens
+        options: dict[str, Any] = (
+            {"max_completion_tokens": limit} if is_reasoning else {"max_tokens": limit, "temperature": 0}
         )
         try:
             response = self._client.chat.completions.create(
@@ -49,11 +59,14 @@ class OpenAiServer:
                     "type": "json_schema",
                     "json_schema": {"name": "reply", "schema": schema, "strict": True},
                 },
-                max_tokens=self._settings.max_tokens,
-                temperature=0,
                 timeout=timeout,
+                **options,
             )
         except openai.APIStatusError as error:
+            # A gateway or a deployment may give such a model any name.
+            if not is_reasoning and error.status_code == 400 and _REFUSED_OPTION.search(error.message):
+                self._is_reasoning = True
+                return self.complete(prompt, schema, timeout)
             raise self._refusal(error) from None
         except openai.APIConnectionError as error:
             raise self._service.unreachable(error) from None

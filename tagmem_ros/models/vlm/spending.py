@@ -1,17 +1,24 @@
 """What the model has cost, by day. The ledger is a file of its own, since readers of a store spend too."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from tagmem_ros.models.vlm.provider import SetupError, UnavailableError
 from tagmem_ros.settings import Vlm
 
 FILE_NAME = "spending.db"
 CAP_WAIT = 600.0  # seconds between looks at whether a new day has begun
+UNLISTED_PRICES = (5.0, 25.0)  # dollars a million tokens in and out; high, so that the cap errs early
+
+_PAID_HOSTS = ("api.openai.com", "generativelanguage.googleapis.com")
+
+logger = logging.getLogger(__name__)
 
 
 class Usage(NamedTuple):
@@ -30,9 +37,10 @@ class Spending:
     def __init__(self, folder: Path, settings: Vlm) -> None:
         self._file = folder / FILE_NAME
         self._settings = settings
+        self._has_warned = False
 
     def priced(self, input_tokens: int, output_tokens: int) -> Usage:
-        """One call. A model that has no listed or set price is free."""
+        """One call. Only at a server of the user's own is a model with no listed or set price free."""
         settings = self._settings
         dollars = (input_tokens * settings.input_price + output_tokens * settings.output_price) / 1e6
         return Usage(1, input_tokens, output_tokens, dollars or self._listed(input_tokens, output_tokens))
@@ -74,16 +82,29 @@ class Spending:
 
         tokens = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
         model, url = self._settings.model_name, self._settings.base_url
+        is_gemini = self._settings.provider == "gemini"
+        # Google's own listings say "models/…", and Vertex's "publishers/google/models/…".
+        name = model.rpartition("models/")[2]
         try:
-            if self._settings.provider == "gemini":
-                price = genai_prices.calc_price(tokens, model, provider_id="google")
-            elif url:
-                price = genai_prices.calc_price(tokens, model, provider_api_url=url)
+            if url and not is_gemini:
+                price = genai_prices.calc_price(tokens, name, provider_api_url=url)
             else:
-                price = genai_prices.calc_price(tokens, model, provider_id="openai")
+                price = genai_prices.calc_price(tokens, name, provider_id="google" if is_gemini else "openai")
         except LookupError:
-            return 0.0
+            is_paid = is_gemini or not url or urlsplit(url).hostname in _PAID_HOSTS
+            return self._unlisted(input_tokens, output_tokens) if is_paid else 0.0
         return float(price.total_price)
+
+    def _unlisted(self, input_tokens: int, output_tokens: int) -> float:
+        if not self._has_warned:
+            self._has_warned = True
+            logger.warning(
+                "%s has no listed price, and is counted at $%g and $%g a million tokens;"
+                " set vlm.input_price and vlm.output_price",
+                self._settings.model_name,
+                *UNLISTED_PRICES,
+            )
+        return (input_tokens * UNLISTED_PRICES[0] + output_tokens * UNLISTED_PRICES[1]) / 1e6
 
     @contextmanager
     def _ledger(self) -> Iterator[sqlite3.Connection]:

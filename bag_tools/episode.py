@@ -2,23 +2,26 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from bag_tools import messages
-from bag_tools.bags import bag_files, open_bag
+from bag_tools.bags import Bag, bag_files
 from bag_tools.description import Description
 from bag_tools.messages import ACTIONS_TOPIC, Message, Recording
-from bag_tools.parts import VIDEOS, Parts
+from bag_tools.parts import Parts
+from bag_tools.videos import VIDEOS
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings, Topics
-from tagmem_ros.write import decode, topics
-from tagmem_ros.write.clock import FAR, Repeats
+from tagmem_ros.write import decode, robots, topics
+from tagmem_ros.write.clock import Repeats
+from tagmem_ros.write.problems import Problems
+from tagmem_ros.write.stamps import Stamps
 
 BATCH = 500  # messages in one transaction
 
@@ -33,8 +36,7 @@ def open_episode(path: Path, wanted: Topics | None = None) -> Iterator["Episode"
     description = Description.of(path)
     bag = path / "bag" if (path / "bag").is_dir() else path
     if bag_files(bag):
-        with open_bag(bag) as recording:
-            yield Episode(path, description, recording, wanted or Topics())
+        yield Episode(path, description, Bag(bag), wanted or Topics())
     elif path.is_dir() or path.suffix.lower() in VIDEOS:
         yield Episode(path, description, Parts(path, description), wanted or Topics())
     else:
@@ -46,18 +48,21 @@ class Episode:
         self.path = path
         self._recording = recording
         self.start = recording.start if description.start is None else description.start
+        self.is_dated = description.start is not None
         self.duration = recording.duration
+        self.span = recording.start, recording.start + recording.duration
+        self.problems = Problems()
+        self.losses: dict[str, None] = {}  # what could not be read, a line each
         self.places = _places(path, description)
         chosen = description.topics.model_copy(update=wanted.model_dump(exclude_defaults=True))
         self.wanted = chosen.resolved(lambda topic: f"/{topic.lstrip('/')}")
-        offered = recording.topics
-        self.topics = topics.sensor_topics(offered, self.wanted) | {
-            topic: kind
-            for topic, kind in offered.items()
-            if kind == topics.ACTION
-            or (kind == topics.SENTENCE and topic.endswith(("/utterances", "/action_text")))
-        }
-        listing = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(offered.items())) or "none"
+        offered = self._of_one_robot(recording.topics)
+        self.topics = topics.sensor_topics(offered, self.wanted) | _reports(offered)
+        for topic in topics.unreadable_cameras(offered, self.topics):
+            recording.problems.append(
+                f"{topic} is left out: the memory reads no {offered[topic]} of its kind"
+            )
+        listing = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(recording.topics.items())) or "none"
         for topic in self.wanted.named:
             if topic not in self.topics:
                 raise TagmemError(f"{path} has no camera, depth or pose topic {topic}. Its topics: {listing}")
@@ -75,27 +80,61 @@ class Episode:
         memory.recorder.cameras.expect(self.topics, self.wanted)
         return memory
 
-    def messages(self, *, actions_only: bool = False) -> Iterator[Message]:
-        """In order of time, and the same for every reader at any speed.
+    def messages(
+        self, *, actions_only: bool = False, shift: int = 0, quiet: bool = False
+    ) -> Iterator[Message]:
+        """In order of time, `shift` seconds later, and the same for every reader at any speed.
 
         For that, each has a sound stamp, each action has an id, and sentences are ActionEvents.
         """
-        repeats = Repeats()
+        repeats, stamps = Repeats(), Stamps(Problems(quiet=True) if quiet else self.problems)
         wanted = {t: kind for t, kind in self.topics.items() if kind == topics.ACTION or not actions_only}
         for message in self._recording.read(wanted):
             if message.type == topics.SENTENCE:
                 message = _as_event(message)
-            for part in message.data.transforms if message.type == topics.TF else [message.data]:
-                stamp = decode.seconds(part.header.stamp)
-                if not stamp or abs(stamp - message.seconds) > FAR:
-                    part.header.stamp = messages.stamp(message.time)
-            if message.type == topics.ACTION and not message.data.id:
-                message.data.id = repeats.id_for(
-                    decode.seconds(message.data.header.stamp), repr(message.data)
-                )
-            yield message
-        while self._recording.problems:
-            logger.warning("%s", self._recording.problems.pop(0))
+            _restamp(message, stamps, shift)
+            if message.type == topics.ACTION:
+                event = message.data
+                if not event.id:
+                    event.id = repeats.id_for(decode.seconds(event.header.stamp), repr(event))
+                elif shift:  # each run may number its actions from 1
+                    event.id = f"{event.id}+{shift}"
+            yield message._replace(time=message.time + shift * 10**9) if shift else message
+        while self._recording.problems and not quiet:
+            problem = self._recording.problems.pop(0)
+            if problem not in self.losses:
+                self.losses[problem] = None
+                logger.warning("%s", problem)
+
+    def _of_one_robot(self, offered: Mapping[str, str]) -> Mapping[str, str]:
+        """Raises TagmemError if there are several, and nothing tells which is meant."""
+        namespaces = robots.namespaces(offered)
+        if not namespaces:
+            return offered
+
+        def owners(names: Iterable[str]) -> set[str]:
+            return {owner for name in names if (owner := robots.owner(name, namespaces))}
+
+        seeing = owners(topics.cameras(offered, Topics()))
+        acting = {each for each in owners(_reports(offered)) if not any(s.startswith(each) for s in seeing)}
+        active = seeing | acting or namespaces
+        named = self.wanted.namespace
+        meant = {robots.as_prefix(named)} & namespaces if named else owners(self.wanted.named) or active
+        if len(meant) != 1:
+            raise TagmemError(
+                f"{self.path} holds several robots, {' and '.join(sorted(namespaces))}, and a memory is one"
+                " robot's; choose it with --set topics.namespace=NAME"
+            )
+        [ours] = meant
+        # A tree above ours that is no robot's may hold the map.
+        others = {each for each in namespaces - meant if each in active or not ours.startswith(each)}
+        if others:
+            self._recording.problems.append(f"only {ours} is read, not {' or '.join(sorted(others))}")
+        return {
+            topic: kind
+            for topic, kind in offered.items()
+            if robots.owner(topic, namespaces) not in others or topic in self.wanted.named
+        }
 
 
 def feed(memory: Memory, stream: Iterable[Message], progress: Callable[[float], None] | None = None) -> None:
@@ -107,6 +146,32 @@ def feed(memory: Memory, stream: Iterable[Message], progress: Callable[[float], 
                 memory.recorder.receive(message.topic, message.type, message.data)
         if progress:
             progress(message.seconds)
+
+
+def _reports(offered: Mapping[str, str]) -> dict[str, str]:
+    return {
+        topic: kind
+        for topic, kind in offered.items()
+        if kind == topics.ACTION
+        or (kind == topics.SENTENCE and topic.endswith(("/utterances", "/action_text")))
+    }
+
+
+def _restamp(message: Message, stamps: Stamps, shift: int) -> None:
+    topic, received = message.topic, message.seconds
+    if message.type == topics.CAMERA_INFO or topics.is_static(topic):
+        return  # their stamps are never used
+    for part in message.data.transforms if message.type == topics.TF else [message.data]:
+        stamp = decode.seconds(part.header.stamp)
+        if message.type == topics.ACTION:
+            sound = stamps.of_action(topic, stamp, received)
+        else:
+            sound = stamps.of_sensor(
+                topic, stamp, received, part.child_frame_id if message.type == topics.TF else ""
+            )
+        if sound != stamp or not stamp:
+            part.header.stamp = messages.stamp(message.time)
+        part.header.stamp.sec += shift
 
 
 def _as_event(sentence: Message) -> Message:

@@ -1,30 +1,27 @@
 """An episode's parts, or a lone video, read as the messages that a robot would have sent."""
 
 import heapq
-import io
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import cv2
-from PIL import Image, UnidentifiedImageError
 from pydantic import Field
 from scipy.spatial.transform import Rotation
 
 from bag_tools import messages
 from bag_tools.description import Description
 from bag_tools.messages import ACTIONS_TOPIC, Message
+from bag_tools.videos import VIDEOS, video_frames, video_length
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.files import load_lines
-from tagmem_ros.write import depth, topics
+from tagmem_ros.write import depth, images, topics
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
 DEPTH_TOPIC = "/camera/depth/compressedDepth"
 CAMERA_FRAME = "camera_optical_frame"
 UTTERANCES_TOPIC = "/tagmem/utterances"
 PICTURES = (".jpg", ".jpeg", ".png")
-VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm")
 MAX_TIME = 2e9
 
 
@@ -54,7 +51,7 @@ class Parts:
         self.problems: list[str] = []
         self.start = description.start or 0.0
         times = [t for t, _ in self._frames] + [e.t for e in self._events] + [p.t for p in self._poses]
-        self.duration = max([*times, _video_length(self._video) if self._video else 0.0])
+        self.duration = max([*times, video_length(self._video) if self._video else 0.0])
         has_pictures = bool(self._frames or self._video)
         if not (times or has_pictures):
             raise TagmemError(
@@ -121,13 +118,17 @@ class Parts:
             yield Message(DEPTH_TOPIC, topics.COMPRESSED_IMAGE, self._time(t), image)
 
     def _pictures(self) -> Iterator[Message]:
-        files = ((t, file.read_bytes()) for t, file in self._frames)
-        for t, picture in _video_frames(self._video) if self._video and not self._frames else files:
+        sources: Iterator[tuple[float, bytes, Path]] = (
+            (t, file.read_bytes(), file) for t, file in self._frames
+        )
+        if self._video and not self._frames:
+            sources = ((t, jpeg, self._video) for t, jpeg in video_frames(self._video, self.problems))
+        for t, picture, file in sources:
             time = self._time(t)
             try:
-                opened = Image.open(io.BytesIO(picture))
-            except (UnidentifiedImageError, Image.DecompressionBombError):
-                self.problems.append(f"skipped the frame at {t:g} s, which is not a picture that can be read")
+                opened = images.header_of(picture, "in it")
+            except TagmemError as error:
+                self.problems.append(f"skipped {file}: {error}")
                 continue
             if self._camera:
                 info = messages.camera_info(time, CAMERA_FRAME, opened.size, self._camera.matrix)
@@ -145,16 +146,3 @@ def _frame_files(folder: Path) -> list[tuple[float, Path]]:
                 raise TagmemError(f"{file}: name each frame by its time in seconds, as in 12.5{file.suffix}")
             frames.append((float(file.stem), file))
     return sorted(frames)
-
-
-def _video_length(path: Path) -> float:
-    video = cv2.VideoCapture(str(path))
-    if not video.isOpened():
-        raise TagmemError(f"{path}: not a video that can be read")
-    return video.get(cv2.CAP_PROP_FRAME_COUNT) / (video.get(cv2.CAP_PROP_FPS) or 1)
-
-
-def _video_frames(path: Path) -> Iterator[tuple[float, bytes]]:
-    video = cv2.VideoCapture(str(path))
-    while (frame := video.read())[0]:
-        yield max(video.get(cv2.CAP_PROP_POS_MSEC), 0) / 1000, cv2.imencode(".jpg", frame[1])[1].tobytes()

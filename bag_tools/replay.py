@@ -22,6 +22,7 @@ from tagmem_ros.settings import Topics
 from tagmem_ros.write import topics
 
 CLOCK_PERIOD = 0.02
+CLOCK_STEP = 0.25  # seconds by which the memory's clock may differ from a message's time
 IN_FLIGHT = 8  # messages of one topic sent before the memory is waited for
 DISCOVERY = 15.0  # seconds
 PATIENCE = 60.0  # seconds for the memory to turn up, or to take a message
@@ -48,7 +49,7 @@ class Player:
         self._publishers: dict[str, Publisher] = {}
         for topic, kind in (kinds | {self._actions: topics.ACTION}).items():
             latched = (
-                DurabilityPolicy.TRANSIENT_LOCAL if topic.endswith("tf_static") else DurabilityPolicy.VOLATILE
+                DurabilityPolicy.TRANSIENT_LOCAL if topics.is_static(topic) else DurabilityPolicy.VOLATILE
             )
             name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _under(prefix, topic)
             try:
@@ -64,15 +65,16 @@ class Player:
     def play(self, stream: Iterable[Message], rate: float = 0.0) -> int:
         """Play at `rate` times real speed, or with 0 as fast as the memory takes it. Gives the count."""
         played = unconfirmed = 0
-        last_topic, origin = "", None
+        last_topic, last_time, origin = "", 0.0, None
         for message in stream:
             publisher = self._publishers.get(
                 self._actions if message.type == topics.ACTION else message.topic
             )
             if publisher is None:
                 continue
-            if origin is None or message.topic != last_topic or unconfirmed >= IN_FLIGHT:
-                self._publish_clock(message.seconds)
+            # The memory holds each stamp against its clock, which must neither run ahead nor lag.
+            has_moved = origin is None or message.seconds > last_time + CLOCK_STEP
+            if has_moved or message.topic != last_topic or unconfirmed >= IN_FLIGHT:
                 self.flush(Flush.Request.RECEIVED)
                 last_topic, unconfirmed = message.topic, 0
             origin = origin or (time.monotonic(), message.seconds)
@@ -80,6 +82,9 @@ class Player:
                 self._publish_clock(now)
                 time.sleep(min(CLOCK_PERIOD, (message.seconds - now) / rate))
             self._publish_clock(message.seconds)
+            if has_moved:
+                self.flush(Flush.Request.RECEIVED)
+                last_time = message.seconds
             publisher.publish(bytes(TYPES.serialize_cdr(message.data, message.type)))
             if publisher.topic_name in self._counts:
                 self._counts[publisher.topic_name] += 1
@@ -147,12 +152,13 @@ def _replay() -> None:
     depth = parameter(node, "depth", "", "The depth topics to play. Empty: each camera's own.")
     pose = parameter(node, "pose", "", "A pose topic to play.")
     prefix = parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
+    robot = parameter(node, "robot", "", "The namespace to play, of a bag with several robots.")
     if not bag:
         raise TagmemError("parameter: bag: name the bag to play")
     if not isinstance(rate, int | float) or not rate >= 0:
         raise TagmemError(f"parameter: rate: {rate!r} is not a number of 0 or more")
     with validating("parameter"):
-        wanted = Topics(cameras=cameras, depth=depth, pose=pose)
+        wanted = Topics(cameras=cameras, depth=depth, pose=pose, namespace=robot)
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
         played = Player(node, episode.topics, memory, str(prefix)).play(episode.messages(), rate)

@@ -15,6 +15,7 @@ def generate_launch_description():
         "cameras": ParameterValue(LaunchConfiguration("camera"), value_type=str),
         "depth": ParameterValue(LaunchConfiguration("depth"), value_type=str),
         "pose": ParameterValue(LaunchConfiguration("pose"), value_type=str),
+        "robot": ParameterValue(LaunchConfiguration("robot"), value_type=str),
         "prefix": ParameterValue(LaunchConfiguration("namespace"), value_type=str),
     }
     return LaunchDescription(
@@ -29,6 +30,9 @@ def generate_launch_description():
             DeclareLaunchArgument("depth", default_value="", description="Depth topics, likewise, or none"),
             DeclareLaunchArgument(
                 "pose", default_value="", description="A pose or odometry topic to play too"
+            ),
+            DeclareLaunchArgument(
+                "robot", default_value="", description="Of several in the bag, its namespace"
             ),
             DeclareLaunchArgument("namespace", default_value="", description="The memory node's namespace"),
             Node(

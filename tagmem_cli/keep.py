@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from bag_tools.episode import feed, open_episode
+from bag_tools.overlap import shift_for
 from tagmem_cli.common import (
     Arguments,
     Commands,
@@ -20,6 +21,7 @@ from tagmem_cli.common import (
     settings_of,
     show,
 )
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
 from tagmem_ros.models.fetch import fetch_models
@@ -52,11 +54,18 @@ def ingest(arguments: Arguments) -> None:
     settings = settings_of(arguments).updated({key: value for key, value in given.items() if value})
     with open_episode(arguments.source, settings.topics) as episode, episode.open_memory(settings) as memory:
         print(f"Reading {', '.join(episode.topics)}", file=sys.stderr)
+        shift, problems = shift_for(episode, memory), memory.recorder.problems
         with _bar("reading", round(episode.duration), "s") as reach:
-            feed(memory, episode.messages(), lambda reached: reach(round(reached - episode.start)))
+            stream = episode.messages(shift=shift)
+            feed(memory, stream, lambda reached: reach(round(reached - shift - episode.start)))
         memory.flush()
+        causes = [f"{topic}: {cause}" for topic, cause in problems.why_skipped.items()] + list(episode.losses)
+        if causes and not memory.recorder.offered:
+            raise TagmemError(f"nothing in {arguments.source} could be stored: {causes[0]}")
         _catch_up(memory)
-        _show_status(arguments, memory.status() | {"skipped": memory.recorder.skipped.total()})
+        skipped, doubted = problems.skipped.total(), (problems.doubted + episode.problems.doubted).total()
+        counts = {"skipped": skipped, "doubted": doubted, "unread": len(episode.losses)}
+        _show_status(arguments, memory.status() | counts)
 
 
 def status(arguments: Arguments) -> None:

@@ -43,7 +43,13 @@ class Topics(Strict):
     depth: Names = Field(
         (), description="Depth image or PointCloud2 topics. Empty: each camera's own. `none`: no depth."
     )
-    pose: str = Field("", description="An Odometry or pose topic with the base's pose in the map. Empty: TF.")
+    pose: str = Field(
+        "", description="An Odometry or pose topic, in a frame that TF links to the map. Empty: TF."
+    )
+    namespace: str = Field(
+        "",
+        description="The robot's namespace, where several share a bag or a network. Empty: the node's own.",
+    )
 
     @property
     def named(self) -> tuple[str, ...]:
@@ -55,15 +61,14 @@ class Topics(Strict):
         def full(topic: str) -> str:
             return topic if topic in _NO_TOPIC else resolve(topic)
 
-        return Topics(
-            cameras=tuple(map(full, self.cameras)), depth=tuple(map(full, self.depth)), pose=full(self.pose)
-        )
+        cameras, depth = tuple(map(full, self.cameras)), tuple(map(full, self.depth))
+        return Topics(cameras=cameras, depth=depth, pose=full(self.pose), namespace=self.namespace)
 
 
 class Frames(Strict):
     map: str = Field("map", min_length=1, description="The fixed frame that poses and places are in.")
     base: str = Field("base_link", min_length=1, description="The robot's base frame.")
-    max_age: float = Field(30.0, gt=0, description="Seconds for which the last transform stands.")
+    max_age: float = Field(30.0, gt=0, description="Seconds for which a transform at rest stands.")
     camera_axes: Keyword[Literal["auto", "optical", "body"]] = Field(
         "auto", description="Whether an image's frame has z ahead (`optical`) or x ahead (`body`)."
     )

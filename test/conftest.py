@@ -90,3 +90,26 @@ def browser():
     quiet = [f"--disable-{what}" for what in ("background-networking", "component-update", "sync", "quic")]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture(params=["live", "bag"])
+def told(request, tmp_path, plain_settings):
+    """Gives a memory that was sent rows of `recorded`, as the node gets them or as a bag."""
+    from recorded import T0, ingest, ordered, write
+
+    now = [T0]
+    clock = (lambda: now[0]) if request.param == "live" else None
+    with Memory(tmp_path / "db", plain_settings, clock=clock) as memory:
+
+        def tell(rows, wanted=None):
+            if not clock:
+                return ingest(memory, write(tmp_path / "bag", rows), wanted)
+            kinds = {topic: message.__msgtype__ for _, topic, message in rows}
+            memory.recorder.cameras.expect(kinds, plain_settings.topics)
+            for t, topic, message in ordered(rows):
+                now[0] = T0 + t
+                memory.receive(topic, message.__msgtype__, message, now[0])
+            memory.flush()
+            return memory
+
+        yield tell

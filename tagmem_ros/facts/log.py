@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from tagmem_ros.facts.records import Action, Fact, Snapshot
+from tagmem_ros.facts.records import Action, Declaration, Fact, Snapshot
 from tagmem_ros.facts.store import Store
 
 F = TypeVar("F", bound=Fact)
@@ -81,7 +81,8 @@ class Log:
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
 
-    def newest(self) -> float:
-        """The stamp of the latest action or snapshot, or 0."""
-        latest = "SELECT max(stamp) FROM facts WHERE kind = ?"
-        return max(float(self._store.value(latest, kind.kind) or 0.0) for kind in (Action, Snapshot))
+    def newest(self, until: float = float("inf")) -> float:
+        """The stamp of the latest action, snapshot or declaration up to a time, or 0."""
+        latest = "SELECT max(stamp) FROM facts WHERE kind = ? AND stamp <= ?"
+        kinds = (Action, Snapshot, Declaration)
+        return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)

@@ -1,7 +1,9 @@
 """Where the robot stands now, for a program that is no node."""
 
+import logging
 import os
 import time
+from contextlib import suppress
 from typing import Any
 
 import rclpy
@@ -17,6 +19,8 @@ from tagmem_ros.ros.inputs import message_class
 from tagmem_ros.settings import Settings
 from tagmem_ros.write import decode, topics
 from tagmem_ros.write.transforms import Transforms
+
+logger = logging.getLogger(__name__)
 
 
 def current_pose(settings: Settings, namespace: str, timeout: float) -> Pose:
@@ -37,7 +41,8 @@ class _Listener:
         self._node = node
         self._frames = settings.frames
         self._transforms = Transforms(settings.frames)
-        names = [settings.topics.pose] if settings.topics.pose else ["tf", "tf_static"]
+        names = [settings.topics.pose] if settings.topics.pose else []
+        names += ["tf", "tf_static"]
         self._topics = [node.resolve_topic_name(name) for name in names]
         self._unheard = set(self._topics)
 
@@ -45,8 +50,12 @@ class _Listener:
         executor = SingleThreadedExecutor(context=self._node.context)
         executor.add_node(self._node)
         deadline = time.monotonic() + timeout
-        while (pose := self._transforms.base(0.0)) is None:
+        # A doubt may only be TF that is still to come.
+        while (pose := self._transforms.base(0.0)) is None or self._transforms.doubt(0.0):
             if time.monotonic() > deadline:
+                if pose:
+                    logger.warning("%s", self._transforms.doubt(0.0))
+                    break
                 raise TagmemError(
                     f"no pose of {self._frames.base} in {self._frames.map} on {self._topics[0]} within "
                     f"{timeout:g} s; is the robot localised? --at gives a pose by hand"
@@ -67,4 +76,6 @@ class _Listener:
     def _hear(self, message: Any) -> None:
         """The robot stands still, so the latest of each transform will do, whatever its stamp."""
         for link in decode.transforms(message, self._frames):
-            self._transforms.add(*link._replace(stamp=0.0), lasting=True)
+            add = self._transforms.add if hasattr(message, "transforms") else self._transforms.add_pose
+            with suppress(TagmemError):  # a broken link costs only itself
+                add(link._replace(sample=link.sample._replace(stamp=0.0)), "static")

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
-from rclpy.qos import ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.ros.activation import Activation
+from tagmem_ros.ros.inputs import LOSSY
 from tagmem_ros.write import topics
 
 SILENCE = 5.0  # seconds without a message from a camera or TF
@@ -35,18 +36,24 @@ class Diagnostics:
         self._losses: dict[tuple[str, str], tuple[int, float]] = {}
 
     def check(self) -> Iterator[DiagnosticStatus]:
-        wanted = self._inputs.wanted
-        named = {*wanted.named, *self._inputs.unusable, *self._memory.recorder.skipped.copy()}
+        wanted, problems = self._inputs.wanted, self._memory.recorder.problems
+        named = {*wanted.named, *self._inputs.unusable, *problems.skipped.copy(), *problems.doubted.copy()}
         yield from map(self._topic, sorted({*self._inputs.types, *named}))
         yield from (self._snapshots(), self._depth(), self._store(), self._vision(), self._vlm())
 
     def _topic(self, topic: str) -> DiagnosticStatus:
-        last, recorder = self._intake.last_arrival.get(topic), self._memory.recorder
+        last, told = self._intake.last_arrival.get(topic), self._memory.recorder.problems
         age = None if last is None else time.monotonic() - last
-        dropped, skipped = self._intake.dropped[topic], recorder.skipped[topic]
+        dropped, skipped = self._intake.dropped[topic], told.skipped[topic]
+        doubted, lost = told.doubted[topic], self._inputs.lost(topic)
         problems = [self._why_silent(topic, age)]
         if self._has_grown(topic, "skipped", skipped):
-            problems.append(f"skipping messages: {recorder.last_problem.get(topic)}")
+            problems.append(f"skipping messages: {told.why_skipped.get(topic)}")
+        if self._has_grown(topic, "doubted", doubted):
+            problems.append(told.why_doubted.get(topic, ""))
+        # A few frames less cost nothing, since only two a second are looked at.
+        if 4 * lost > self._intake.counts[topic] and self._has_grown(topic, "lost", lost):
+            problems.append(f"{lost} frames were lost on the way: {LOSSY}")
         if self._has_grown(topic, "dropped", dropped):
             problems.append("dropping messages: they come faster than they can be written")
         problem = "; ".join(filter(None, problems))
@@ -58,11 +65,15 @@ class Diagnostics:
             age_seconds="" if age is None else f"{age:.1f}",
             dropped=dropped,
             skipped=skipped,
+            doubted=doubted,
+            lost=lost,
         )
 
     def _why_silent(self, topic: str, age: float | None) -> str:
         if topic in self._inputs.unusable:
             return self._inputs.unusable[topic]
+        if topic not in self._inputs.types and topic not in self._inputs.wanted.named:
+            return ""  # no topic of its own, as with doubts about the pose
         kind, offers = self._inputs.types.get(topic), self._node.get_publishers_info_by_topic(topic)
         is_lossy = any(offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers)
         if strangers := [offer.topic_type for offer in offers if offer.topic_type != kind]:
@@ -70,14 +81,16 @@ class Diagnostics:
         if kind in (topics.ACTION, topics.SENTENCE):
             return "a publisher is best-effort, and only reliable ones are heard" if is_lossy else ""
         # Static transforms, camera infos and a localiser at rest need to speak only once.
-        is_stream = kind in topics.FRAMES or (kind == topics.TF and not topic.endswith("static"))
+        is_stream = kind in topics.FRAMES or (kind == topics.TF and not topics.is_static(topic))
         silence = time.monotonic() - self._started if age is None else age
         if silence < SILENCE or (age is not None and not is_stream):
             return ""
         if not offers:
             cause = "nobody publishes it"
         elif is_lossy and kind in (topics.IMAGE, topics.CLOUD):
-            cause = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
+            cause = LOSSY
+        elif topics.is_static(topic) and offers[0].qos_profile.durability == DurabilityPolicy.VOLATILE:
+            cause = f"{offers[0].node_name} publishes it volatile, so what it sent before is lost; latch it"
         else:
             cause = f"its publisher, {offers[0].node_name}, sends nothing"
         return f"silent for {silence:.0f} s: {cause}"

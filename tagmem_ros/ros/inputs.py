@@ -12,7 +12,9 @@ from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPo
 from tagmem_ros.ros.intake import Intake
 from tagmem_ros.ros.subscription import ThreadedSubscription
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import topics
+from tagmem_ros.write import robots, topics
+
+LOSSY = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
 
 _OWN = {"~/actions": topics.ACTION, "~/action_text": topics.SENTENCE, "~/utterances": topics.SENTENCE}
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL, reliability=ReliabilityPolicy.RELIABLE)
@@ -28,10 +30,12 @@ class Inputs:
         self._node = node
         self._intake = intake
         self.wanted = wanted.resolved(node.resolve_topic_name)
+        tree = robots.as_prefix(wanted.namespace)
         self._tf = {node.resolve_topic_name(topic): topic for topic in ("/tf", "/tf_static")}
+        self._tf |= {f"{tree}{name}": f"/{name}" for name in ("tf", "tf_static") if wanted.namespace}
         self.types: dict[str, str] = {}  # of each topic that is listened to
         self.unusable: dict[str, str] = {}
-        self._threaded: dict[str, ThreadedSubscription] = {}
+        self._threaded: dict[tuple[str, DurabilityPolicy], ThreadedSubscription] = {}
         # On the executor, so that an action is taken before a question that follows it.
         self._subscriptions = []
         events = SubscriptionEventCallbacks(use_default_callbacks=False)  # the diagnostics tell more
@@ -49,11 +53,14 @@ class Inputs:
         offered = {
             topic: kinds[0]
             for topic, kinds in self._node.get_topic_names_and_types()
-            if kinds[0] not in (*topics.FRAMES, topics.CAMERA_INFO)
+            if kinds[0] not in (*topics.FRAMES, topics.CAMERA_INFO, topics.TF)
+            or topic in self._tf
             or topic in self.types
             or self._node.count_publishers(topic)
         }
-        namespace = self._node.get_namespace().rstrip("/") + "/"
+        namespace = robots.as_prefix(self.wanted.namespace or self._node.get_namespace())
+        namespaces = robots.namespaces(offered)
+        others = namespaces - {namespace, robots.owner(namespace, namespaces)}
         # A named camera brings its depth along, from whichever namespace.
         depth = topics.depth_topics(offered, self.wanted, self.types).values() if self.wanted.cameras else ()
         streams = {*self.wanted.cameras, *self.wanted.depth, *depth}
@@ -63,8 +70,11 @@ class Inputs:
             topic: kind
             for topic, kind in offered.items()
             if (topic in self._tf if kind == topics.TF else topic.startswith(namespace) or topic in named)
+            and (topic in named or topic in self._tf or robots.owner(topic, namespaces) not in others)
         }
         sensors = topics.sensor_topics(ours, self.wanted, self.types)
+        for topic in topics.unreadable_cameras(ours, sensors):
+            self._give_up(topic, f"the memory reads no {ours[topic]} of its kind")
         self._intake.expect(sensors, self.wanted)
         for topic, type_name in sensors.items():
             publishers = self._node.get_publishers_info_by_topic(topic)
@@ -77,33 +87,57 @@ class Inputs:
         for subscription in self._subscriptions:
             self._node.destroy_subscription(subscription)
 
+    def lost(self, topic: str) -> int:
+        """The frames that a lone publisher sent, and that never arrived."""
+        threaded = self._threaded.get((topic, DurabilityPolicy.VOLATILE))
+        is_countable = self.types.get(topic) in topics.FRAMES and self._node.count_publishers(topic) == 1
+        return threaded.lost if threaded and is_countable else 0
+
     def _follow(self, topic: str, type_name: str, offers: list[QoSProfile]) -> None:
+        """Only a latched subscription gets what was sent before, and only a volatile one hears the others."""
+        latched = [offer for offer in offers if offer.durability == DurabilityPolicy.TRANSIENT_LOCAL]
+        if type_name in topics.FRAMES:
+            latched = []
+        others = [offer for offer in offers if offer not in latched]
+        for durability, group in (
+            (DurabilityPolicy.TRANSIENT_LOCAL, latched),
+            (DurabilityPolicy.VOLATILE, others),
+        ):
+            if group:
+                self._subscribe(topic, type_name, durability, group)
+            elif old := self._threaded.pop((topic, durability), None):
+                old.close()
+
+    def _subscribe(
+        self, topic: str, type_name: str, durability: DurabilityPolicy, offers: list[QoSProfile]
+    ) -> None:
         # Most large frames are lost without reliability, yet a best-effort camera cannot be asked for it.
         is_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
-        is_latched = type_name not in topics.FRAMES and all(
-            offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
-        )
         qos = QoSProfile(
             depth=10 if type_name in topics.FRAMES else 200,
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE,
+            durability=durability,
         )
-        if old := self._threaded.get(topic):
-            if (old.qos.reliability, old.qos.durability) == (qos.reliability, qos.durability):
+        if old := self._threaded.get((topic, durability)):
+            if old.qos.reliability == qos.reliability:
                 return
-            self._threaded.pop(topic).close()
+            self._threaded.pop((topic, durability)).close()
         try:
             kind = message_class(type_name)
         except ImportError as error:
-            self.unusable[topic] = f"cannot listen to it: {error}"
-            self._node.get_logger().warning(f"{topic}: {self.unusable[topic]}")
+            self._give_up(topic, f"cannot listen to it: {error}")
             return
         put = self._putter(topic, type_name, role=self._tf.get(topic, topic))
-        self._threaded[topic], self.types[topic] = (
-            ThreadedSubscription(self._node, kind, topic, put, qos),
-            type_name,
-        )
+        self._threaded[topic, durability] = ThreadedSubscription(self._node, kind, topic, put, qos)
+        self.types[topic] = type_name
         self._node.get_logger().info(f"listening to {topic} ({type_name})")
+        if not is_reliable and type_name in (topics.IMAGE, topics.CLOUD):
+            self._node.get_logger().warning(f"{topic}: {LOSSY}")
+
+    def _give_up(self, topic: str, cause: str) -> None:
+        if topic not in self.unusable:
+            self.unusable[topic] = cause
+            self._node.get_logger().warning(f"{topic}: {cause}")
 
     def _putter(self, topic: str, type_name: str, role: str) -> Callable[[Any], None]:
         clock = self._node.get_clock()

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from tagmem_ros.facts.store import StoreError
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import topics
+from tagmem_ros.write import packets, topics
 
-MAX_FRAMES = 16  # waiting, for each camera or depth topic; more are dropped
+MAX_FRAMES = 16  # waiting, for each camera or depth topic; more are dropped, unless they build on each other
 MAX_WAITING = 10_000  # messages, beyond which only actions are taken
 BATCH = 200
 GATHER = 8  # sensor messages for which the thread is woken; fewer wait for its next look
@@ -65,7 +65,9 @@ class Intake:
         with self._arrived:
             self.last_arrival[topic] = time.monotonic()
             is_full = len(self._queue) >= MAX_WAITING or (
-                type_name in topics.FRAMES and self._waiting[topic] >= MAX_FRAMES
+                type_name in topics.FRAMES
+                and self._waiting[topic] >= MAX_FRAMES
+                and not packets.codec_of(message)
             )
             if is_full and type_name not in _ACTIONS:
                 self.dropped[topic] += 1
@@ -143,7 +145,7 @@ class Intake:
                 return
             logger.exception("internal error")
             for arrival in batch:
-                self._memory.recorder.skip(arrival.role, repr(error))
+                self._memory.recorder.problems.skip(arrival.role, repr(error))
         with self._handled:
             self._queue.extendleft(reversed(kept))
             for arrival in (arrival for arrival in batch if not (kept and arrival.type in _ACTIONS)):

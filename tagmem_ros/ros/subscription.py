@@ -27,6 +27,8 @@ class ThreadedSubscription:
         self, node: Node, kind: Any, topic: str, on_message: Callable[[Any], None], qos: QoSProfile
     ) -> None:
         self.qos = qos
+        self.lost = 0  # gaps in the publisher's numbering; it means nothing with several publishers
+        self._number = 0
         self._node = node
         self._subscription = node.create_subscription(kind, topic, on_message, qos, callback_group=_Unspun())
         self._alarm = GuardCondition(None, None, node.context)
@@ -51,6 +53,9 @@ class ThreadedSubscription:
                 waiting.add_guard_condition(self._alarm.handle)
                 waiting.wait(FOREVER)
                 if taken := subscription.handle.take_message(subscription.msg_type, False):
+                    number = taken[1].get("publication_sequence_number") or 0
+                    self.lost += max(number - self._number - 1, 0) if self._number else 0
+                    self._number = number
                     subscription.callback(taken[0])
         except Exception:
             if context.ok():  # else a signal took it away

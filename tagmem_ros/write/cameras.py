@@ -10,7 +10,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Depth
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.settings import Settings, Topics
-from tagmem_ros.write import decode, images, pairing, topics
+from tagmem_ros.write import decode, images, packets, pairing, topics
 from tagmem_ros.write.change import View
 from tagmem_ros.write.coverage import SurfaceCoverage
 from tagmem_ros.write.keyframes import Candidate, KeyframeSelector, Reason
@@ -47,6 +47,8 @@ class Cameras:
         )
         self._coverage: dict[str, SurfaceCoverage[Keyframe]] = defaultdict(SurfaceCoverage)
         self._buffers: dict[str, DepthBuffer] = defaultdict(DepthBuffer)
+        self._reader = packets.FrameReader()
+        self._own_stamps: dict[str, float] = {}  # each camera's latest
         self._waiting: deque[_Waiting] = deque()
         self._wanted = settings.topics
         self._topics: dict[str, str] = {}  # with their types
@@ -74,7 +76,8 @@ class Cameras:
         if topic in self.depth_topics.values() or topics.is_depth(topic, type_name, self._wanted):
             self._pair(DepthMessage(topic, stamp, message))
         else:
-            self._look(topic, message, stamp)
+            for header, taken, picture in self._reader.frames(topic, message, stamp):
+                self._look(topic, header, taken, picture)
         self.release(stamp)
 
     def mark(self, stamp: float) -> None:
@@ -107,12 +110,17 @@ class Cameras:
             if reason:
                 self._store(keyframe)
 
-    def _look(self, camera: str, image: Any, stamp: float) -> None:
+    def _look(self, camera: str, header: Any, stamp: float, picture: Callable[[], images.Decoded]) -> None:
+        # A frame is known by its own stamp, unless that is unset or stands still.
+        own, previous = decode.seconds(header.stamp), self._own_stamps.get(camera)
+        self._own_stamps[camera] = own
         if not self._selectors[camera].wants(stamp):
             return
-        decoded = images.decode(image)
-        key = f"{camera} {decode.seconds(image.header.stamp) or stamp:.6f}"
-        frame = Candidate(stamp, image.header.frame_id, key, decoded, View(decoded.glance))
+        if self._transforms.is_on_another_robot(header.frame_id) and camera not in self._wanted.cameras:
+            raise TagmemError(f"its frame {header.frame_id} is on another robot than frames.base")
+        decoded = picture()
+        key = f"{camera} {own if own and own != previous else stamp:.6f}"
+        frame = Candidate(stamp, header.frame_id, key, decoded, View(decoded.glance))
         if camera in self.depth_topics:
             frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
         reason = self._selectors[camera].look(frame)
@@ -140,6 +148,8 @@ class Cameras:
         awaited = {info for info in infos if info in self._topics and info not in self._maker.infos}
         if source and not self._buffers[source].has_reached(frame.stamp):
             awaited.add(source)
+        if not self._transforms.has_base:
+            awaited |= {topic for topic, kind in self._topics.items() if topics.is_moving(topic, kind)}
         return awaited - self._silent
 
     def _store(self, keyframe: Keyframe) -> None:

@@ -1,17 +1,20 @@
-"""Stamps for a live robot, whose clock can be unset, be set back, or disagree with a camera's."""
+"""The memory's time, on a robot whose clock can be unset or set back, and with no robot at all."""
 
 import hashlib
 import logging
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.store import Store
+from tagmem_ros.write.problems import Problems
+from tagmem_ros.write.stamps import BEHIND, FAR, Stamps
 
 JUMP = 5.0  # seconds that a clock must step back to count as reset
-FAR = 3600.0  # a stamp this many seconds from the clock comes from another clock
-RECORDING = 30 * 86400.0  # data this many seconds from the clock is a recording
+RECORDING = 30 * 86400.0  # messages that arrive this many seconds after their stamps are a recording
+FIRST_DATE = 1e9  # earlier stamps count from the start of a video, a simulation or a computer
 
 logger = logging.getLogger(__name__)
 
@@ -43,8 +46,11 @@ class Clock:
         self._log = log
         self._read = read
         self._last: float = store.get("clock", 0.0)
-        self._shift: float = store.get("clock_shift", 0.0) if read else 0.0
-        self._is_confirmed = False
+        self.shift: float = store.get("clock_shift", 0.0) if read else 0.0
+        self._is_confirmed = False  # whether any message has agreed with the clock
+        self._is_playing = False  # whether a recording is being played without its clock
+        self.problems = Problems()
+        self._stamps = Stamps(self.problems)
         self.repeats = Repeats()
 
     def read(self) -> float | None:
@@ -52,40 +58,95 @@ class Clock:
         return self._read() if self._read else None
 
     def now(self) -> float:
-        """What ages are counted from."""
-        return self._present(self._read() + self._shift if self._read else 0.0)
+        """What ages are counted from: the live clock, unless the facts are plainly not on it."""
+        reading, newest = self._reading(), self._newest()
+        if not reading or self._is_playing or 0 < newest < FIRST_DATE <= reading:
+            return newest or reading
+        return max(reading, self._log.newest(reading + JUMP))
 
     def present(self) -> float:
-        """A stamp for something stated just now: after all that is stored, by the wall clock if need be."""
-        return self._present(self._read() + self._shift if self._read else time.time()) + 1e-5
+        """A stamp for something stated just now: after what is stored, and before what comes next."""
+        reading, newest = self._reading(), self._newest()
+        if reading:
+            is_current = not self._is_playing
+        else:  # The wall clock serves a store that is kept on it.
+            reading = time.time()
+            is_current = not newest or newest <= reading <= newest + RECORDING
+            is_current |= newest >= FIRST_DATE and abs(newest - self._last) <= FAR
+        return (max(reading, self._log.newest(reading + JUMP)) if is_current else newest) + 1e-5
 
-    def _present(self, reading: float) -> float:
-        newest = self._log.newest()
-        return reading if not newest or newest <= reading <= newest + RECORDING else newest
-
-    def stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
-        """The memory's time for a message. A `doubtful` stamp yields to a clock that others agree with."""
+    def sensed(self, topic: str, stamp: float, received: float | None, part: str = "") -> float:
+        """The memory's time for a frame or a transform."""
         if not received:
-            return stamp + self._shift if stamp else self._log.newest()
-        self._follow(received)
-        is_near = not stamp or abs(stamp - received) <= FAR
-        self._is_confirmed |= is_near and not doubtful
-        trusted = stamp and (is_near or not doubtful or not self._is_confirmed)
-        return (stamp if trusted else received) + self._shift
+            return stamp + self.shift if stamp > 0 else self._newest()
+        if not self._is_recorded(topic, stamp, received):
+            stamp = self._stamps.of_sensor(topic, stamp, received, part)
+        return stamp + self.shift
+
+    def reported(self, topic: str, stamp: float, received: float | None) -> float:
+        """The memory's time for an action that came on a topic."""
+        if not received:
+            return stamp + self.shift if stamp > 0 else self._newest()
+        if not self._is_recorded(topic, stamp, received):
+            stamp = self._stamps.of_action(topic, stamp, received)
+        return stamp + self.shift
+
+    def stated(self, stamp: float, received: float | None) -> float:
+        """The memory's time for an action that a caller records. It may lie any time back, but not ahead."""
+        if received:
+            self._follow(received)
+            if stamp and stamp < min(FIRST_DATE, received - RECORDING):
+                self._is_playing = not self._is_confirmed
+            elif not stamp or stamp >= received - BEHIND:
+                self._is_confirmed, self._is_playing = True, False
+                stamp = self._stamps.of_action("record", stamp, received)
+            return stamp + self.shift
+        wall = time.time()
+        if wall >= FIRST_DATE and stamp > wall + FAR:
+            self.problems.doubt("record", "an action is stamped in the future, so the present is used")
+            return self.present()
+        if not self._read and abs(stamp - wall) <= JUMP:
+            self._last = wall
+            self._store.put("clock", wall)
+        return self.reported("record", stamp, None)
 
     def save(self) -> None:
         """Call it with each fact, so that a clock set back during a restart is noticed."""
         if self._read:
             self._store.put("clock", self._last)
-            self._store.put("clock_shift", self._shift)
+            self._store.put("clock_shift", self.shift)
+
+    def _reading(self) -> float:
+        """0 with no clock, or with a simulated one that has not yet ticked."""
+        reading = self.read()
+        if not reading:
+            return 0.0
+        return self._log.newest() if reading < self._last - JUMP else reading + self.shift
+
+    def _newest(self) -> float:
+        """One fact from the future does not make all the others old."""
+        horizon = max(time.time(), self._last + self.shift)
+        return self._log.newest(horizon + FAR if horizon >= FIRST_DATE else math.inf) or self._log.newest()
+
+    def _is_recorded(self, topic: str, stamp: float, received: float) -> bool:
+        """Whether a stamp is long past, and nothing so far has agreed with the clock."""
+        self._follow(received)
+        self._is_confirmed |= stamp <= 0 or abs(received - stamp) <= FAR
+        is_recorded = not self._is_confirmed and stamp < received
+        self._is_playing = is_recorded and received - stamp > RECORDING
+        if is_recorded:
+            self.problems.doubt(topic, "its stamps are kept as a recording's; use_sim_time follows a bag")
+        return is_recorded
 
     def _follow(self, reading: float) -> None:
         if reading < self._last - JUMP:
-            self._shift = max(self._log.newest() + 1 - reading, 0.0)
-            self.repeats = Repeats()
+            if (self.read() or 0.0) >= self._last:
+                return  # not the clock: the message has waited in a queue
+            self.shift = max(self._newest() + 1 - reading, 0.0)
+            self.repeats, self._stamps = Repeats(), Stamps(self.problems)
             logger.warning(
                 "the clock went back by %.0f s; new facts are filed after the old", self._last - reading
             )
-        elif self._shift and reading > self._last + JUMP and reading >= self._log.newest():
-            self._shift = 0.0
+        elif self.shift and reading > self._last + JUMP and reading >= self._newest():
+            self.shift = 0.0
         self._last = reading

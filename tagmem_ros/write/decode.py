@@ -1,20 +1,13 @@
 """ROS messages as the core's own types. They are read by field name, so rclpy's and a bag's both work."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.records import Action, Point, Quaternion
+from tagmem_ros.facts.records import Action, Point
 from tagmem_ros.settings import Frames
+from tagmem_ros.write.links import Sample, Transform
 
 STATUSES: tuple[Literal["succeeded", "started", "failed"], ...] = ("succeeded", "started", "failed")
-
-
-class Transform(NamedTuple):
-    parent: str
-    child: str
-    stamp: float
-    position: Point
-    orientation: Quaternion
 
 
 def seconds(stamp: Any) -> float:
@@ -26,10 +19,11 @@ def point(message: Any) -> Point:
 
 
 def transforms(message: Any, frames: Frames) -> list[Transform]:
-    """Those of a TFMessage, or an Odometry or pose message as one from the map to the base."""
+    """Those of a TFMessage, or the one of an Odometry or pose message."""
     if not hasattr(message, "transforms"):
         pose = getattr(message.pose, "pose", message.pose)
-        return [_transform(frames.map, frames.base, message.header, pose.position, pose.orientation)]
+        parent, child = message.header.frame_id or frames.map, getattr(message, "child_frame_id", "")
+        return [_transform(parent, child or frames.base, message.header, pose.position, pose.orientation)]
     return [
         _transform(
             t.header.frame_id, t.child_frame_id, t.header, t.transform.translation, t.transform.rotation
@@ -39,7 +33,8 @@ def transforms(message: Any, frames: Frames) -> list[Transform]:
 
 
 def _transform(parent: str, child: str, header: Any, offset: Any, turn: Any) -> Transform:
-    return Transform(parent, child, seconds(header.stamp), point(offset), (turn.x, turn.y, turn.z, turn.w))
+    sample = Sample(seconds(header.stamp), point(offset), (turn.x, turn.y, turn.z, turn.w))
+    return Transform(parent.lstrip("/"), child.lstrip("/"), sample)
 
 
 def action(event: Any) -> Action:

@@ -11,7 +11,7 @@ from PIL import Image
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import MAX_DEPTH, Depth
-from tagmem_ros.write import images
+from tagmem_ros.write import encodings, images
 
 Points = NDArray[np.float32]  # a row of x, y and z for each
 
@@ -62,7 +62,7 @@ def png_size(png: bytes) -> tuple[int, int]:
     """Without decoding it. Raises TagmemError for anything but a 16-bit PNG of one channel."""
     try:
         header = Image.open(io.BytesIO(png), formats=["PNG"])
-    except (OSError, Image.DecompressionBombError):
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
         raise TagmemError("the depth is no PNG that can be read") from None
     if not header.mode.startswith("I"):
         raise TagmemError("the depth is an 8-bit or colour PNG, not 16-bit millimetres")
@@ -79,7 +79,7 @@ def _raw(message: Any) -> NDArray[Any]:
         raise TagmemError(f"the encoding {message.encoding!r} is no depth: expected 16UC1, mono16 or 32FC1")
     images.check_size(message.width, message.height)
     kind = np.dtype(_order(message) + _ENCODINGS[message.encoding.lower()])
-    return images.packed_rows(message, message.height, message.width * kind.itemsize).view(kind)
+    return encodings.packed_rows(message, message.height, message.width * kind.itemsize).view(kind)
 
 
 def _compressed(message: Any) -> NDArray[Any]:

@@ -1,27 +1,25 @@
 """Camera messages as pixels, and pixels as the JPEG that is kept."""
 
 import io
+import re
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
-from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
-from rosbags.image import image_to_cvimage
-from rosbags.image.image import ImageError, to_cvtype
+from PIL import Image
+from rosbags.image.image import ImageError
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.settings import Snapshots
+from tagmem_ros.write import encodings
 
 MAX_PIXELS = 50_000_000
 GLANCE = 320  # pixels along the longer side, at which views are compared
 
-_DEPTH = ("16UC1", "16SC1", "32FC1", "64FC1")
-_UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}  # as OpenCV programs mean them
-_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+_DEPTH = ("16UC1", "16SC1", "32SC1", "32FC1", "64FC1")
+_BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
 
 
 class DepthError(TagmemError):
@@ -66,7 +64,7 @@ def decode(message: Any) -> Decoded:
         if hasattr(message, "format"):
             return _compressed(message)
         return Decoded(_raw(message), (message.width, message.height))
-    except (ImageError, cv2.error, Image.DecompressionBombError) as error:
+    except (ImageError, cv2.error) as error:
         raise TagmemError(f"cannot decode the image: {' '.join(str(error).split())}") from None
 
 
@@ -75,16 +73,31 @@ def _compressed(message: Any) -> Decoded:
     if "compressedDepth" in message.format or message.format.startswith(_DEPTH):
         raise DepthError(message.format)
     payload = bytes(message.data)
-    try:
-        header = Image.open(io.BytesIO(payload))
-    except (UnidentifiedImageError, OSError):
-        raise TagmemError(
-            f"the {len(payload)} bytes of format {message.format!r} are no JPEG or PNG"
-        ) from None
-    check_size(*header.size)
+    header = header_of(payload, f"of format {message.format!r}")
+    if (bayer := _BAYER.search(message.format.lower())) and len(header.getbands()) == 1:
+        mosaic = decompressed(payload, cv2.IMREAD_ANYDEPTH)
+        return Decoded(encodings.coloured(mosaic, f"{bayer[0]}8"), header.size)
+    if header.mode.startswith("I"):
+        return Decoded(encodings.coloured(decompressed(payload, cv2.IMREAD_ANYDEPTH), "mono8"), header.size)
     jpeg = payload if header.format == "JPEG" and "exif" not in header.info else None
     mode = cv2.IMREAD_REDUCED_COLOR_4 if jpeg and max(header.size) >= 4 * GLANCE else cv2.IMREAD_COLOR
     return Decoded(decompressed(payload, mode), header.size, jpeg)
+
+
+def header_of(payload: bytes, what: str) -> Image.Image:
+    """Without decoding it. Raises TagmemError for what is no picture, is cut short, or is too large."""
+    try:
+        header = Image.open(io.BytesIO(payload))
+    except Image.DecompressionBombError:
+        raise TagmemError(f"the image is past the limit of {MAX_PIXELS:,} pixels") from None
+    except (OSError, ValueError, SyntaxError):
+        raise TagmemError(f"the {len(payload)} bytes {what} are no JPEG or PNG, or are cut short") from None
+    check_size(*header.size)
+    is_cut = header.format == "PNG" and b"IEND" not in payload
+    # The marks for the start of a scan, and for the end of the image.
+    if is_cut or (header.format == "JPEG" and payload.find(b"\xff\xd9", payload.find(b"\xff\xda")) < 0):
+        raise TagmemError(f"the {header.format} is cut short")
+    return header
 
 
 def decompressed(payload: bytes, mode: int) -> MatLike:
@@ -98,32 +111,7 @@ def _raw(message: Any) -> MatLike:
     if message.encoding.upper() in _DEPTH:
         raise DepthError(message.encoding)
     check_size(message.width, message.height)
-    encoding = _UNNAMED.get(message.encoding.upper(), message.encoding.lower())
-    depth, _, _, channels = to_cvtype(encoding)
-    rows = message.height * 3 // 2 if encoding in _PLANAR else message.height
-    # rosbags-image ignores `step`, and would shear padded rows.
-    packed = packed_rows(message, rows, message.width * channels * depth // 8)
-    if encoding in _PLANAR:
-        return cv2.cvtColor(packed, _PLANAR[encoding])
-    image: Any = SimpleNamespace(
-        height=rows,
-        width=message.width,
-        encoding=encoding,
-        is_bigendian=bool(message.is_bigendian) and depth > 8,
-        data=packed,
-    )
-    return image_to_cvimage(image, "bgr8")
-
-
-def packed_rows(message: Any, rows: int, row_bytes: int) -> NDArray[np.uint8]:
-    """An Image's bytes, without the padding of its rows. Raises TagmemError if there are too few."""
-    data = np.frombuffer(message.data, np.uint8)
-    step = message.step if message.step >= row_bytes else len(data) // rows
-    if step < row_bytes or len(data) < step * rows:
-        raise TagmemError(
-            f"{len(data)} bytes are too few for {message.width}x{message.height} {message.encoding}"
-        )
-    return np.ascontiguousarray(data[: step * rows].reshape(rows, step)[:, :row_bytes])
+    return encodings.as_bgr(message)
 
 
 def check_size(width: int, height: int) -> None:

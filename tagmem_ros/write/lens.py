@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Intrinsics
-from tagmem_ros.write.transforms import Matrix
+from tagmem_ros.write.links import Matrix
 
 Size = tuple[int, int]  # width, height
 

@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 from tagmem_ros.settings import Frames
-from tagmem_ros.write.transforms import Matrix, Transforms
+from tagmem_ros.write.links import Matrix
+from tagmem_ros.write.transforms import Transforms
 
 LEVEL = 0.5  # the sine of the steepest slope at which an axis still counts as level
 RISING = 0.25  # the sine of the least slope at which an axis counts as pointing up, or down

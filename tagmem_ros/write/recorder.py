@@ -1,7 +1,6 @@
 """From messages to facts."""
 
-import logging
-from collections import Counter
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,12 +21,11 @@ from tagmem_ros.write.cameras import POSE_WAIT, Cameras
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.keyframes import Reason
+from tagmem_ros.write.poses import Poses
 from tagmem_ros.write.quota import Quota
-from tagmem_ros.write.transforms import Transforms
+from tagmem_ros.write.speech import Speech, spoken
 
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
-
-logger = logging.getLogger(__name__)
 
 
 class Recorder:
@@ -41,48 +39,31 @@ class Recorder:
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
         self.quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
-        self.transforms = Transforms(settings.frames)
-        self.cameras = Cameras(self.transforms, beliefs.whereabouts, settings, self._keep, self.skip)
-        self.skipped: Counter[str] = Counter()
-        self.last_problem: dict[str, str] = {}
+        self.problems = clock.problems
+        self._poses, self._speech = Poses(clock, settings.frames), Speech()
+        self.transforms = self._poses.transforms
+        self.cameras = Cameras(self.transforms, beliefs.whereabouts, settings, self._keep, self.problems.skip)
+        self.offered = 0  # facts that came of the input, repeats included
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,
             topics.SENTENCE: self._on_sentence,
             **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
             topics.CAMERA_INFO: self._on_info,
-            topics.TF: self._on_tf,
+            **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
         }
 
     def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
         """Take one message. A malformed one is skipped, counted and logged."""
         try:
-            self._handlers.get(type_name, self._on_pose)(topic, message, received)
+            if type_name not in self._handlers:
+                raise TagmemError(f"the memory takes no {type_name}")
+            self._handlers[type_name](topic, message, received)
         except TagmemError as error:
-            self.skip(topic, str(error))
-
-    def skip(self, topic: str, cause: str) -> None:
-        self.skipped[topic] += 1
-        self.last_problem[topic] = cause
-        count = self.skipped[topic]
-        if count.bit_count() == 1:  # the first, second, fourth, eighth...
-            logger.warning("%s: skipped a message (%d so far): %s", topic, count, cause)
+            self.problems.skip(topic, str(error))
 
     def action(self, action: Action, received: float | None, frame: str = "") -> int:
         """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
-        action = self._situated(action, received, frame)
-        stamp = action.stamp
-        self.cameras.mark(stamp)
-        self._end_chunk(stamp)
-        self._chunker.action(stamp)
-        # Only now, so that a second run over a bag chooses the same snapshots as the first.
-        if (fact_id := self.append(action)) is None:
-            repeated = self._log.id_of(action)
-            assert repeated is not None
-            return repeated
-        is_utterance = canonical(action.verb) == "instruct" and action.text
-        if is_utterance and not directives(action.text, self._beliefs.whereabouts.places):
-            self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
-        return fact_id
+        return self._act(self._situated(action, self._clock.stated(action.stamp, received), frame))
 
     def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:
         """Log it as of now, and give the ids of its tasks and rules. Raises TagmemError for an unknown id."""
@@ -98,6 +79,7 @@ class Recorder:
 
     def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """Log a fact and learn from it. None for a repeat."""
+        self.offered += 1
         fact_id = self._log.append(fact, jpeg, depth)
         if fact_id is not None:
             self._beliefs.learn(fact_id, fact)
@@ -116,62 +98,80 @@ class Recorder:
         self.cameras.finish()
         self._end_chunk(float("inf"))
 
-    def _stamp(self, stamp: float, received: float | None, *, doubtful: bool = False) -> float:
-        return min(self._clock.stamp(max(stamp, 0.0), received, doubtful=doubtful), MAX_STAMP)
+    def _act(self, action: Action) -> int:
+        stamp = action.stamp
+        self.cameras.mark(stamp)
+        self._end_chunk(stamp)
+        self._chunker.action(stamp)
+        # Only now, so that a second run over a bag chooses the same snapshots as the first.
+        if (fact_id := self.append(action)) is None:
+            repeated = self._log.id_of(action)
+            assert repeated is not None
+            return repeated
+        is_utterance = canonical(action.verb) == "instruct" and action.text
+        if is_utterance and not directives(action.text, self._beliefs.whereabouts.places):
+            self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
+        return fact_id
 
-    def _situated(self, action: Action, received: float | None, frame: str) -> Action:
-        """In the memory's time and the map's frame, with the robot's pose."""
-        stamp, position = self._stamp(action.stamp, received), action.position
-        pose = action.pose or self.transforms.base(stamp)
+    def _situated(self, action: Action, stamp: float, frame: str) -> Action:
+        """At that stamp and in the map's frame, with the robot's pose."""
+        stamp, position, pose = min(stamp, MAX_STAMP), action.position, action.pose
+        if not pose and not self.transforms.is_empty:
+            pose = self.transforms.base(stamp)
+            self._poses.account_for("an action", stamp, pose)
         if position and frame:
-            position = self.transforms.in_map(position, frame, stamp)
+            position = self._poses.in_map(position, frame, stamp)
         if (stamp, pose, position) == (action.stamp, action.pose, action.position):
             return action
         return action.model_copy(update={"stamp": stamp, "pose": pose, "position": position})
 
     def _on_event(self, topic: str, event: Any, received: float | None) -> None:
         action = decode.action(event)
+        stamp = self._clock.reported(topic, action.stamp, received)
         if action.stamp and not action.id:
-            self._clock.stamp(action.stamp, received)
             content = action.model_dump_json(exclude_defaults=True)
             action = action.model_copy(update={"id": self._clock.repeats.id_for(action.stamp, content)})
-        if self._wants(action):
-            self.action(action, received, event.header.frame_id)
+        self._report(action, stamp, event.header.frame_id)
 
     def _on_sentence(self, topic: str, message: Any, received: float | None) -> None:
-        if self._wants(action := decode.sentence(topic, message.data)):
-            self.action(action, received)
+        self._report(decode.sentence(topic, message.data), self._clock.reported(topic, 0.0, received))
 
-    def _wants(self, action: Action) -> bool:
-        return self._settings.actions.enabled or canonical(action.verb) == "instruct"
+    def _report(self, action: Action, stamp: float, frame: str = "") -> None:
+        if canonical(action.verb) == "instruct":
+            self._hear(self._situated(action.model_copy(update={"text": spoken(action.text)}), stamp, frame))
+        elif self._settings.actions.enabled:
+            self._act(self._situated(action, stamp, frame))
+
+    def _hear(self, utterance: Action) -> None:
+        if self._speech.is_repeat(utterance):
+            raise TagmemError("the utterance repeats the one just before it")
+        entry = self._speech.heard(utterance, self._act(utterance))
+        if entry and (outgrown := self._log.get(Action, entry)):
+            self._log.remove(entry)
+            self._beliefs.revisit(outgrown.stamp)
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
         self.cameras.calibrate(topic, info)
 
-    def _on_tf(self, topic: str, message: Any, received: float | None) -> None:
-        frames, is_static = self._settings.frames, topic.endswith("static")
-        for link in decode.transforms(message, frames):
-            if link.child != frames.base or not self._settings.topics.pose:
-                stamp = 0.0 if is_static else self._stamp(link.stamp, received)
-                self.transforms.add(*link._replace(stamp=stamp), lasting=is_static)
-        self.cameras.release(0.0)
-
-    def _on_pose(self, topic: str, message: Any, received: float | None) -> None:
-        [link] = decode.transforms(message, self._settings.frames)
-        # A localiser may fall silent while the robot stands still.
-        self.transforms.add(*link._replace(stamp=self._stamp(link.stamp, received)), lasting=True)
+    def _on_pose(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
+        self._poses.take(topic, type_name, message, received)
         self.cameras.release(0.0)
 
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
             return
-        stamp = self._stamp(decode.seconds(message.header.stamp), received, doubtful=True)
+        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
         self.cameras.take(topic, type_name, message, stamp)
         if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
             self._end_chunk(stamp)
 
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
         self._end_chunk(snapshot.stamp)
+        has_outlines = any(room.polygon for room in self._beliefs.whereabouts.places.rooms)
+        self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
+        # Once the clock was set back, a known stamp may be a bag's next loop, or another run of a simulation.
+        if self._clock.shift and (known := self._log.id_of(snapshot)) and self._log.image(known) != jpeg:
+            snapshot = snapshot.model_copy(update={"id": f"{snapshot.id} {zlib.crc32(jpeg):x}"})
         if (fact_id := self.append(snapshot, jpeg, depth)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
             self._chunker.snapshot(snapshot.stamp)

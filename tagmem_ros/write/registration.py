@@ -11,7 +11,7 @@ from tagmem_ros.facts.log import Depth
 from tagmem_ros.write.depth import Points
 from tagmem_ros.write.images import fitted
 from tagmem_ros.write.lens import Lens
-from tagmem_ros.write.transforms import Matrix
+from tagmem_ros.write.links import Matrix
 
 SAME_POSE = 1e-3  # metres and radians
 NEAREST = 0.05  # metres in front of the lens

@@ -13,9 +13,10 @@ from tagmem_ros.settings import Settings
 from tagmem_ros.write import depth, images, registration, topics
 from tagmem_ros.write.keyframes import Candidate, Reason
 from tagmem_ros.write.lens import Lens, Size, is_same_shape
+from tagmem_ros.write.links import Matrix
 from tagmem_ros.write.mounts import Mounts
 from tagmem_ros.write.pairing import SAME_MOMENT, DepthMessage
-from tagmem_ros.write.transforms import Matrix, Transforms
+from tagmem_ros.write.transforms import Transforms
 
 DEPTH_SIDE = 320  # pixels along the longer side
 

@@ -15,15 +15,19 @@ CLOUD = "sensor_msgs/msg/PointCloud2"
 TF = "tf2_msgs/msg/TFMessage"
 IMAGES = (IMAGE, COMPRESSED_IMAGE)
 FRAMES = (*IMAGES, CLOUD)  # large, and sent many times a second
-POSES = (
-    "geometry_msgs/msg/PoseStamped",
-    "geometry_msgs/msg/PoseWithCovarianceStamped",
-    "nav_msgs/msg/Odometry",
-)
+ESTIMATE = "geometry_msgs/msg/PoseWithCovarianceStamped"  # AMCL sends one only after the robot has moved
+POSES = ("geometry_msgs/msg/PoseStamped", ESTIMATE, "nav_msgs/msg/Odometry")
 
-_TRANSPORT = re.compile(r"/compressed(Depth)?$")
+_PACKETS = ("CompressedVideo", "FFMPEGPacket")
+_TRANSPORT = re.compile(r"/(compressed(Depth)?|h26[45]|ffmpeg|foxglove|theora|zstd)$")
 _NOT_COLOUR = re.compile(
-    r"depth|disparity|/(ir|infra\d?|mask|debug\w*|confidence\w*|zstd)(/|$)", re.IGNORECASE
+    r"depth|disparity|[/_](n?ir\d?|infra\d?|infrared\d?|thermal|confidence\w*)([/_]|$)", re.IGNORECASE
+)
+# What a program has drawn or worked out from a camera's picture.
+_DERIVED = re.compile(
+    r"[/_](debug\w*|dbg|annotated|overlay|masks?|segment(ed|ation)|semantic|detections?|results?"
+    r"|vi[sz]|visuali[sz]ation)([/_]|$)|/zstd$",
+    re.IGNORECASE,
 )
 _COLOUR = re.compile(r"(?<!to_)(?:colou?r/|rgb)", re.IGNORECASE)
 _DEPTH = re.compile(
@@ -67,7 +71,8 @@ def cameras(offered: Mapping[str, str], wanted: Topics, taken: Collection[str] =
     chosen: dict[str, str] = {}
     for topic in sorted(images, key=lambda topic: (topic not in taken, *_camera_preference(topic))):
         # A device may be called "depth_camera" and have a colour stream all the same.
-        if not _NOT_COLOUR.search(_COLOUR.split(topic)[-1]) and not is_depth(topic, IMAGE, wanted):
+        is_other = _NOT_COLOUR.search(_COLOUR.split(topic)[-1]) or _DERIVED.search(topic)
+        if not is_other and not is_depth(topic, IMAGE, wanted):
             view = re.sub(r"/image(_raw|_rect|_colou?r|_mono)*$", "/image", _base(topic))
             chosen.setdefault(view, topic)
     devices = {_device(topic) for topic in chosen.values() if _COLOUR.search(topic)}
@@ -78,6 +83,7 @@ def depth_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[s
     """For each camera that has one, its depth topic: an aligned image, else another image, else a cloud."""
     colour = cameras(offered, wanted, taken)
     streams = [topic for topic, kind in offered.items() if kind in FRAMES and topic not in colour]
+    streams = [topic for topic in streams if topic in wanted.depth or not _DERIVED.search(topic)]
     if wanted.depth:
         streams = [topic for topic in streams if topic in wanted.depth]
     else:
@@ -93,10 +99,29 @@ def depth_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[s
     return {camera: (own[camera] or spare)[0] for camera in colour if own[camera] or spare}
 
 
+def unreadable_cameras(offered: Mapping[str, str], taken: Collection[str]) -> list[str]:
+    """Those that come only in a form that the memory does not read."""
+    views = set(map(_base, taken))
+    return [
+        topic
+        for topic, kind in offered.items()
+        if (kind.rpartition("/")[2] in _PACKETS or topic.endswith("/zstd")) and _base(topic) not in views
+    ]
+
+
 def is_depth(topic: str, type_name: str, wanted: Topics) -> bool:
     if type_name == CLOUD or topic in wanted.depth:
         return True
     return topic not in wanted.cameras and bool(_DEPTH.search(_base(topic)))
+
+
+def is_static(tf_topic: str) -> bool:
+    return tf_topic.endswith("tf_static")
+
+
+def is_moving(topic: str, type_name: str) -> bool:
+    """Whether it may tell where the robot is."""
+    return type_name in POSES or (type_name == TF and not is_static(topic))
 
 
 def is_aligned(depth_topic: str) -> bool:

@@ -1,73 +1,91 @@
 """A short history of TF, to tell where the base and a camera were at a stamp."""
 
 import math
-from bisect import bisect, insort
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import CameraPose, Point, Pose, Quaternion
+from tagmem_ros.facts.records import CameraPose, Point, Pose
 from tagmem_ros.settings import Frames
+from tagmem_ros.write.links import FRESH, Kind, Link, Matrix, Transform
 
-HISTORY = 60.0  # seconds
-MAX_GAP = 2.0  # seconds between two samples that are still interpolated
 MAX_DEPTH = 64
-
-Matrix = NDArray[np.float64]
-
-
-class _Sample(NamedTuple):
-    stamp: float
-    position: Point
-    orientation: Quaternion
-
-
-class _Link(NamedTuple):
-    parent: str
-    lasting: bool
-    samples: list[_Sample]
 
 
 class Transforms:
+    """A pose topic, if there is one, stands in for the links from its own frame down to the base."""
+
     def __init__(self, frames: Frames) -> None:
         self._frames = frames
-        self._links: dict[str, _Link] = {}
+        self._map, self._base = frames.map.lstrip("/"), frames.base.lstrip("/")
+        self._links: dict[str, Link] = {}  # by child
+        self._pose: Link | None = None
+        self._posed = self._base  # the frame whose pose that is
 
-    def add(
-        self,
-        parent: str,
-        child: str,
-        stamp: float,
-        position: Point,
-        orientation: Quaternion,
-        *,
-        lasting: bool = False,
-    ) -> None:
-        """A `lasting` transform stands until the next; others go stale. Raises TagmemError if broken."""
-        parent, child = parent.lstrip("/"), child.lstrip("/")
-        if not math.isfinite(sum(position)) or not 0.5 < math.hypot(*orientation) < 2:
-            raise TagmemError(f"the transform from {parent} to {child} is not finite, or no rotation")
-        link = self._links.get(child)
-        if link is None or link.parent != parent or stamp < link.samples[-1].stamp - HISTORY:
-            link = self._links[child] = _Link(parent, lasting, [])
-        samples = link.samples
-        at = bisect(samples, stamp, key=lambda sample: sample.stamp)
-        if at and samples[at - 1].stamp == stamp:
-            del samples[at - 1]
-        insort(samples, _Sample(stamp, position, orientation))
-        while len(samples) > 2 and samples[1].stamp < samples[-1].stamp - HISTORY:
-            del samples[0]
+    def add(self, transform: Transform, kind: Kind) -> str:
+        """Gives what is odd about it, if anything. Raises TagmemError if it is broken."""
+        transform.check()
+        parent, child, sample = transform
+        link, oddity = self._links.get(child), ""
+        if link and link.parent != parent:
+            oddity = f"{child} has two parents, {link.parent} and {parent}; the latest is used"
+        elif link and child == self._base and kind != "static" and link.is_contested(sample):
+            oddity = f"{child} leaps to and fro: two robots or localisers seem to publish it"
+        if link is None or (link.parent, link.kind) != (parent, kind):
+            link = self._links[child] = Link(parent, kind)
+        link.add(sample)
+        return oddity
+
+    def add_pose(self, transform: Transform, kind: Kind) -> None:
+        """Raises TagmemError if it is broken."""
+        transform.check()
+        if self._pose is None or (self._pose.parent, self._posed) != transform[:2]:
+            self._pose, self._posed = Link(transform.parent, kind), transform.child
+        self._pose.add(transform.sample)
 
     def has_reached(self, stamp: float) -> bool:
         """Whether waiting for more transforms would not improve the base's pose at a stamp."""
-        link = self._links.get(self._frames.base)
+        link = self._drive()
         return link is None or link.samples[-1].stamp >= stamp
 
+    def is_on_another_robot(self, frame: str) -> bool:
+        """Robots that share a tree have the same frames, each under a prefix."""
+        chain, name = self._chain(frame.lstrip("/")), self._base.rpartition("/")[2]
+        is_foreign = self._base not in chain and any(each.rpartition("/")[2] == name for each in chain)
+        return is_foreign and self._base in self._links
+
+    def doubt(self, stamp: float) -> str:
+        """What is wrong with the base's pose at a stamp, if anything."""
+        pose, drive = self._pose, self._drive()
+        if pose and pose.parent != self._map and not self._is_known(self._map):
+            return f"no TF leads from {pose.parent}, the pose's frame, to {self._map}; they are taken as one"
+        if pose and self._between(self._base, self._posed, stamp) is None:
+            return f"no TF leads from {self._posed}, whose pose it is, to {self._base}; they are taken as one"
+        age = drive.age(stamp) if drive else 0.0
+        return f"a silent pose was taken to stand: it was {age:.0f} s old" if age > FRESH else ""
+
+    def why_lost(self, stamp: float) -> str:
+        """Why the base has no pose at a stamp."""
+        if self._pose and self._pose.at(stamp, self._frames.max_age) is None:
+            return "the pose topic has a gap there"
+        start = self._pose.parent if self._pose else self._base
+        if not self._is_known(start):
+            return f"TF has no frame {start}; see frames.base and topics.pose"
+        reached, _ = self._to_root(start, stamp)
+        if reached in self._links:
+            return f"TF from {self._links[reached].parent} to {reached} has a gap there, or a loop"
+        return f"TF leads from {start} up to {reached}, and not to {self._map}; see frames.map"
+
+    @property
+    def has_base(self) -> bool:
+        return bool(self._pose) or self._base in self._links
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._links and not self._pose
+
     def base(self, stamp: float) -> Pose | None:
-        matrix = self.lookup(self._frames.base, stamp)
+        matrix = self.lookup(self._base, stamp)
         if matrix is None:
             return None
         return Pose(x=matrix[0, 3], y=matrix[1, 3], yaw=math.atan2(matrix[1, 0], matrix[0, 0]))
@@ -75,7 +93,7 @@ class Transforms:
     def camera(self, frame: str, stamp: float, optical: Matrix) -> CameraPose | None:
         """`optical` is the camera's pose in that frame."""
         matrix = self.lookup(frame, stamp)
-        if matrix is None or frame.lstrip("/") in (self._frames.base, self._frames.map):
+        if matrix is None or frame.lstrip("/") in (self._base, self._map):
             return None
         matrix = matrix @ optical
         return CameraPose(
@@ -94,33 +112,45 @@ class Transforms:
 
     def lookup(self, frame: str, stamp: float, target: str | None = None) -> Matrix | None:
         """From a frame to another, by default the map, if the two are connected at that stamp."""
-        root, to_root = self._to_root(frame.lstrip("/"), stamp)
-        other, target_to_root = self._to_root(
-            self._frames.map if target is None else target.lstrip("/"), stamp
-        )
+        frame, target = frame.lstrip("/"), self._map if target is None else target.lstrip("/")
+        if self._pose and target == self._map != frame:
+            on_base = self._between(frame, self._base, stamp)
+            if on_base is not None and (frame == self._base or self._map not in self._chain(frame)[:2]):
+                base = self._posed_base(self._pose, stamp)
+                return None if base is None else base @ on_base
+        return self._between(frame, target, stamp)
+
+    def _posed_base(self, pose: Link, stamp: float) -> Matrix | None:
+        origin = self._between(pose.parent, self._map, stamp) if self._is_known(self._map) else np.eye(4)
+        posed, offset = pose.at(stamp, self._frames.max_age), self._between(self._base, self._posed, stamp)
+        if origin is None or posed is None:
+            return None
+        return origin @ posed if offset is None else origin @ posed @ offset
+
+    def _between(self, frame: str, target: str, stamp: float) -> Matrix | None:
+        (root, to_root), (other, target_to_root) = self._to_root(frame, stamp), self._to_root(target, stamp)
         return np.linalg.solve(target_to_root, to_root).astype(np.float64) if root == other else None
 
     def _to_root(self, frame: str, stamp: float) -> tuple[str, Matrix]:
-        matrix = np.eye(4)
+        reached, matrix = frame, np.eye(4)
         for _ in range(MAX_DEPTH):
-            link = self._links.get(frame)
-            step = None if link is None else self._at(link, stamp)
+            link = self._links.get(reached)
+            step = None if link is None else link.at(stamp, self._frames.max_age)
             if link is None or step is None:
-                break
-            frame, matrix = link.parent, step @ matrix
-        return frame, matrix
+                return reached, matrix
+            reached, matrix = link.parent, step @ matrix
+        return frame, np.eye(4)  # a loop leads nowhere
 
-    def _at(self, link: _Link, stamp: float) -> Matrix | None:
-        at = bisect(link.samples, stamp, key=lambda sample: sample.stamp)
-        before, after = link.samples[max(at - 1, 0)], link.samples[min(at, len(link.samples) - 1)]
-        if not link.lasting and not -MAX_GAP <= stamp - before.stamp <= self._frames.max_age:
-            return None
-        gap = after.stamp - before.stamp
-        share = (stamp - before.stamp) / gap if 0 < gap <= MAX_GAP else 0.0
-        # A quaternion and its negative are one rotation; blend the nearer of the two.
-        sign = math.copysign(1.0, np.dot(before.orientation, after.orientation))
-        blend = (1 - share) * np.array(before.orientation) + share * sign * np.array(after.orientation)
-        matrix = np.eye(4)
-        matrix[:3, :3] = Rotation.from_quat(blend).as_matrix()
-        matrix[:3, 3] = (1 - share) * np.array(before.position) + share * np.array(after.position)
-        return matrix
+    def _chain(self, frame: str) -> list[str]:
+        chain = [frame]
+        while chain[-1] in self._links and len(chain) < MAX_DEPTH:
+            chain.append(self._links[chain[-1]].parent)
+        return chain
+
+    def _drive(self) -> Link | None:
+        """The link that moves as the robot drives."""
+        links = (self._links.get(frame) for frame in self._chain(self._base))
+        return self._pose or next((link for link in links if link and link.kind != "static"), None)
+
+    def _is_known(self, frame: str) -> bool:
+        return frame in self._links or bool(self.children(frame))

@@ -8,7 +8,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, Writer
 from story import scene
 
 from bag_tools import messages
-from bag_tools.bags import open_bag
+from bag_tools.bags import Bag
 from bag_tools.episode import feed, open_episode
 from bag_tools.pack import pack
 from tagmem_ros.errors import TagmemError
@@ -126,8 +126,8 @@ def test_a_bad_event_names_its_line(tmp_path):
 def test_spots_raw_and_compressed_pictures_have_the_same_colours(memory, data):
     ingest(memory, data / "bags/spot/raw.bag")
     ingest(memory, data / "bags/spot/compressed.bag")
-    with open_bag(data / "bags/spot/raw.bag") as bag:
-        rgb = next(m.data for m in bag.read(bag.topics) if getattr(m.data, "encoding", "") == "rgb8")
+    bag = Bag(data / "bags/spot/raw.bag")
+    rgb = next(m.data for m in bag.read(bag.topics) if getattr(m.data, "encoding", "") == "rgb8")
     truth = rgb.data.reshape(rgb.height, rgb.width, 3)[..., ::-1].astype(int)
     coloured = np.abs(truth - truth[..., ::-1]).max(axis=2) > 80
     errors = [

@@ -98,7 +98,7 @@ def test_an_uncalibrated_camera_on_a_lost_robot_is_still_stood_upright(memory):
         memory, "/tf_static", messages.transform(1, "base_link", "optical", (0, 0, 1), tuple(turn.as_quat()))
     )
     snapshot, picture, _ = shoot(memory, scene(1), CAMERA.info("optical", k=np.zeros(9), p=np.zeros(12)))
-    assert (snapshot.intrinsics, snapshot.camera_pose, memory.recorder.skipped) == (None, None, {})
+    assert (snapshot.intrinsics, snapshot.camera_pose, memory.recorder.problems.skipped) == (None, None, {})
     assert np.abs(picture.astype(int) - scene(1)[::-1, ::-1]).mean() < 2
 
 
@@ -198,5 +198,5 @@ def test_binning_a_region_and_another_size_are_followed(memory, topic, roi, binn
 )
 def test_an_info_of_no_use_is_counted_and_named_and_the_picture_is_kept(memory, fields, cause):
     snapshot, _, _ = shoot(memory, scene(1), CAMERA.info("optical", **fields))
-    assert (snapshot.intrinsics, memory.recorder.skipped) == (None, {INFO: 1})
-    assert cause in memory.recorder.last_problem[INFO]
+    assert (snapshot.intrinsics, memory.recorder.problems.skipped) == (None, {INFO: 1})
+    assert cause in memory.recorder.problems.why_skipped[INFO]

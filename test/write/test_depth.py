@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from rig import cloud, image
 
-from bag_tools.bags import open_bag
+from bag_tools.bags import Bag
 from bag_tools.messages import TYPES
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.write import topics
@@ -118,8 +118,8 @@ def test_cloud_decoding_agrees_with_sensor_msgs_py(form):
 def test_spots_three_forms_of_one_depth_image_agree(data):
     depths = []
     for name in ("raw", "compressed", "compressedDepth"):
-        with open_bag(data / f"bags/spot/{name}.bag") as bag:
-            depths.append(decode_image(next(m.data for m in bag.read(bag.topics) if "depth" in m.topic)))
+        bag = Bag(data / f"bags/spot/{name}.bag")
+        depths.append(decode_image(next(m.data for m in bag.read(bag.topics) if "depth" in m.topic)))
     assert 0.3 < np.median(depths[0][depths[0] > 0]) < 5
     assert np.array_equal(depths[0], depths[1])
     assert np.array_equal(depths[0], depths[2])

@@ -36,6 +36,17 @@ def nv12():
     return raw("nv12", np.vstack([planes[:96], planes[96:].reshape(2, -1).T.reshape(48, 128)]))
 
 
+def nv24():
+    planes = np.array(cv2.split(BGR[..., ::-1].astype(float)))
+    rows = [[65.481, 128.553, 24.966], [-37.797, -74.203, 112], [112, -93.786, -18.214]]
+    y, u, v = (np.tensordot(rows, planes / 255, 1) + np.array([16, 128, 128])[:, None, None]).round()
+    return raw("nv24", np.vstack([y, np.dstack([u, v]).reshape(192, 128)]).astype(np.uint8))
+
+
+def mosaic(pattern):
+    return bayer(pattern).data.reshape(96, 128)
+
+
 def compressed(suffix, pixels, label):
     return SimpleNamespace(format=label, data=cv2.imencode(suffix, pixels)[1])
 
@@ -52,6 +63,21 @@ COLOUR = {
     "uyvy": raw("yuv422", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_UYVY)),
     "yuyv": raw("yuv422_yuy2", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_YUY2)),
     "nv12": nv12(),
+    "nv12 with all planes in its step": SimpleNamespace(**vars(nv12()) | {"step": 192}),
+    "nv21": raw("nv21", np.vstack([(nv := nv12().data.reshape(144, 64, 2))[:96], nv[96:, :, ::-1]])),
+    "nv24": nv24(),
+    "uyvy by name": raw("uyvy", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_UYVY)),
+    "yuyv by name": raw("yuyv", cv2.cvtColor(BGR, cv2.COLOR_BGR2YUV_YUY2)),
+    "bgra16": raw("bgra16", cv2.cvtColor(BGR.astype("<u2") << 8, cv2.COLOR_BGR2BGRA)),
+    "8SC3": raw("8SC3", BGR),
+    "16UC3": raw("16UC3", BGR.astype("<u2") << 8),
+    "32SC3": raw("32SC3", BGR.astype("<i4")),
+    "32FC3 up to 1": raw("32FC3", BGR.astype("<f4") / 255),
+    "64FC4 up to 255": raw("64FC4", cv2.cvtColor(BGR, cv2.COLOR_BGR2BGRA).astype("<f8")),
+    "bayer of 12 bits": raw("bayer_grbg16", mosaic("grbg").astype("<u2") << 4),
+    "bayer in a jpeg": compressed(".jpg", mosaic("gbrg"), "bayer_gbrg8; jpeg compressed "),
+    "bayer in a png": compressed(".png", mosaic("bggr").astype("u2") << 8, "bayer_bggr16; png compressed"),
+    "bayer, in colour by now": compressed(".jpg", BGR, "bayer_rggb8; jpeg compressed bgr8"),
     **{pattern: bayer(pattern) for pattern in ("rggb", "bggr", "gbrg", "grbg")},
     "jpg": compressed(".jpg", BGR, "jpg"),
     "mislabelled jpeg": compressed(".jpg", BGR, "yuv422_yuy2; jpeg compressed mono8"),
@@ -86,7 +112,7 @@ def test_decoding_agrees_with_cv_bridge(form):
         (raw("bgr8", BGR, height=0), "empty"),
         (raw("bgr8", BGR, height=10**6), "limit"),
         (raw("sepia", BGR), "sepia"),
-        (SimpleNamespace(format="h264", data=b"\0\0\0\1"), "no JPEG or PNG"),
+        (SimpleNamespace(format="webp", data=b"\0\0\0\1"), "no JPEG or PNG"),
     ],
 )
 def test_what_cannot_be_used_is_refused_with_its_cause(message, cause):

@@ -97,7 +97,7 @@ def test_a_malformed_message_is_skipped_counted_and_logged(memory, caplog):
         "/tf", topics.TF, messages.transform(1, "map", "base_link", (math.nan, 0, 0), (0, 0, 0, 1))
     )
     memory.receive("/tagmem/utterances", topics.SENTENCE, messages.make(topics.SENTENCE, data="x" * 5000))
-    assert memory.recorder.skipped == {"/camera": 1, "/tf": 1, "/tagmem/utterances": 1}
+    assert memory.recorder.problems.skipped == {"/camera": 1, "/tf": 1, "/tagmem/utterances": 1}
     assert "no JPEG" in caplog.text
 
 

@@ -9,7 +9,7 @@ import pytest
 from rig import OPTICAL, Pinhole, assert_true_depth, body, cloud, image, mount, send, stored
 from story import scene
 
-from bag_tools.bags import open_bag
+from bag_tools.bags import Bag
 from bag_tools.episode import feed, open_episode
 from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
@@ -161,7 +161,7 @@ def test_depth_of_no_use_is_counted_and_named_and_the_picture_is_kept(
         send(memory, topics.info_topic(DEPTH), CAMERA.info("depth_optical"))
     flat(memory, **{"stamp": 10, "metres": 2} | fields)
     colour(memory, 10)
-    assert (readings(memory), memory.recorder.skipped) == ([(10, None)], {DEPTH: 1})
+    assert (readings(memory), memory.recorder.problems.skipped) == ([(10, None)], {DEPTH: 1})
     assert cause in caplog.text
     assert cause in memory.recorder.cameras.depth_problems[COLOUR]
 
@@ -189,8 +189,8 @@ def test_depth_is_exported_with_its_facts_fleet_id_and_forgotten_with_it(memory,
 
 
 def test_a_real_cloud_lands_on_the_pixels_that_it_was_made_from(memory, data):
-    with open_bag(data / "bags/point_cloud/perception_tutorial.bag") as bag:
-        message = next(bag.read(bag.topics)).data
+    bag = Bag(data / "bags/point_cloud/perception_tutorial.bag")
+    message = next(bag.read(bag.topics)).data
     z = np.nan_to_num(message.data.view("<f4").reshape(480, 640, -1)[..., 2])
     message.header = image(10, "optical", z, "32FC1").header
     calibrate(memory, Pinhole(k=(525, 525, 319.5, 239.5)))
@@ -205,4 +205,4 @@ def test_every_snapshot_of_a_real_realsense_bag_has_depth(tmp_path, plain_settin
     with open_episode(data / "real/office/bag") as bag, bag.open_memory(plain_settings, tmp_path) as memory:
         feed(memory, bag.messages())
         shapes = {depth.shape for _, _, depth in stored(memory)}
-        assert (shapes, memory.recorder.skipped) == ({(213, 320)}, {})
+        assert (shapes, memory.recorder.problems.skipped) == ({(213, 320)}, {})

@@ -27,6 +27,25 @@ def test_one_topic_is_taken_for_each_colour_camera():
     }
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        "/head/image_raw/zstd", "/head/image_raw/h264", "/head/left_ir/image_raw", "/head/ir_image",
+        "/head/infrared/image", "/head/image_debug", "/debug/rgb/image", "/yolo/dbg_image",
+        "/tags/image_annotated", "/sim/segmentation/rgb",
+    ],
+)  # fmt: skip
+def test_what_is_no_further_camera_is_not_taken(other):
+    offered = {other: topics.COMPRESSED_IMAGE, "/head/image_raw": topics.IMAGE}
+    assert topics.sensor_topics(offered, Topics()) == {"/head/image_raw": topics.IMAGE}
+
+
+def test_a_camera_in_no_readable_form_is_named():
+    offered = dict.fromkeys(["/a/image/zstd", "/b/image/zstd"], topics.COMPRESSED_IMAGE)
+    offered |= {"/a/image": topics.IMAGE, "/c/video": "foxglove_msgs/msg/CompressedVideo"}
+    assert topics.unreadable_cameras(offered, ["/a/image"]) == ["/b/image/zstd", "/c/video"]
+
+
 def test_named_topics_are_taken_and_no_others():
     wanted = Topics(cameras=("/head/infra1/image_rect_raw",), depth=("none",), pose="/odom")
     assert set(topics.sensor_topics(OFFERED, wanted)) == {"/head/infra1/image_rect_raw", "/odom", "/tf"}

@@ -40,8 +40,8 @@ def video_frames(path: Path, problems: list[str]) -> Iterator[tuple[float, bytes
                     check_size(frame.width, frame.height)
                     # A bare stream has no times.
                     t = count / float(stream.average_rate or 25) if frame.time is None else frame.time - start
-                    pixels = reformatter.reformat(frame, format="bgr24").to_ndarray()
-                    pixels = np.rot90(pixels, round(frame.rotation / 90))
+                    stored = reformatter.reformat(frame, format="bgr24").to_ndarray()
+                    pixels: Any = np.rot90(stored, round(frame.rotation / 90))
                     yield max(t, 0.0), cv2.imencode(".jpg", pixels)[1].tobytes()
                     count += 1
         except av.FFmpegError as error:

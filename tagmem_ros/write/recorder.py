@@ -169,6 +169,8 @@ class Recorder:
         self._end_chunk(snapshot.stamp)
         has_outlines = any(room.polygon for room in self._beliefs.whereabouts.places.rooms)
         self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
+        if snapshot.pose and snapshot.intrinsics and not snapshot.camera_pose:
+            self.problems.doubt(snapshot.camera, "TF does not place its frame; is /tf_static missing?")
         # Once the clock was set back, a known stamp may be a bag's next loop, or another run of a simulation.
         if self._clock.shift and (known := self._log.id_of(snapshot)) and self._log.image(known) != jpeg:
             snapshot = snapshot.model_copy(update={"id": f"{snapshot.id} {zlib.crc32(jpeg):x}"})

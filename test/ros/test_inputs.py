@@ -5,9 +5,12 @@ import time
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from recorded import act, actions, drive, frames, ingest, say, snapshots, write
 from sensor_msgs.msg import CompressedImage, Image
 from tagmem_ros.msg import ActionEvent
 from tf2_msgs.msg import TFMessage
+
+from tagmem_ros.memory import Memory
 
 
 def static(parent, child, x):
@@ -48,3 +51,22 @@ def test_the_right_topics_are_heard_and_a_lossy_one_is_named(robot):
         return any("lost on the way" in each.message for report in reports for each in report.status)
 
     robot.wait_until(is_loss_told)
+
+
+def test_a_faulty_bag_gives_the_same_facts_replayed_as_ingested(robot, memory, plain_settings):
+    rows = drive(range(9), stamp=lambda t: t + 37) + frames(lambda _: 0, topic=f"{robot.namespace}/image")
+    rows += [
+        say(1.2, "press the"),
+        say(1.6, "press the button twice"),
+        act(5.5, 1e6),
+        act(300, 290),
+        act(900),
+    ]
+    bag = write(robot.folder / "bag", rows)
+    own = ("-r", "/tf:=tf", "-r", "/clock:=clock")
+    robot.start_memory({"db": robot.folder / "replayed", "use_sim_time": True}, own)
+    assert robot.start("bag_tools.replay", {"bag": bag}, own).wait(90) == 0, robot.log
+    ingest(memory, bag)
+    with Memory(robot.folder / "replayed", plain_settings, readonly=True) as replayed:
+        assert (actions(replayed), snapshots(replayed)) == (actions(memory), snapshots(memory))
+    assert (len(actions(memory)), len(snapshots(memory))) == (4, 4)

@@ -13,7 +13,10 @@ def rows(form, stream):
         yield t / 2 + 1, "/camera/image_raw/h264", image
 
 
-@pytest.mark.parametrize(("form", "codec"), [("H.264", "libx264"), ("hevc", "libx265"), ("av1", "libsvtav1")])
+@pytest.mark.parametrize(
+    ("form", "codec"),
+    [("H.264", "libx264"), ("hevc", "libx265"), ("av1", "libsvtav1"), ("vp9", "libvpx-vp9")],
+)
 def test_a_codecs_packets_become_snapshots_at_their_frames_stamps(told, form, codec):
     memory = told(list(rows(form, packets(codec, NUMBERS))))
     assert views(memory)[:4] == [0, 1, 2, 3]

@@ -73,6 +73,13 @@ def test_a_missing_map_is_named(told, caplog):
     assert "TF leads from base_link up to odom, and not to map" in caplog.text
 
 
+def test_a_calibrated_camera_that_tf_does_not_place_is_named(told, caplog):
+    info = messages.camera_info(1, "camera", (128, 96), [[99.0, 0, 64], [0, 99, 48], [0, 0, 1]])
+    memory = told([(0, "/camera/camera_info", info), *drive(), *frames(seconds=1)])
+    assert [(each.pose.x, each.camera_pose) for each in snapshots(memory)] == [(0, None)]
+    assert "is /tf_static missing?" in caplog.text
+
+
 def test_odometry_is_moved_into_the_map_and_onto_the_base(told, caplog):
     rows = [link(0, "base_link", "lidar", 0.5, topic="/tf_static")]
     rows += [row for t in range(3) for row in (link(t, "map", "odom", 6), odometry(t, 1, child="lidar"))]

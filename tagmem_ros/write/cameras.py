@@ -13,7 +13,7 @@ from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, images, packets, pairing, topics
 from tagmem_ros.write.change import View
 from tagmem_ros.write.coverage import SurfaceCoverage
-from tagmem_ros.write.keyframes import Candidate, KeyframeSelector, Reason
+from tagmem_ros.write.keyframes import LOOK_PERIOD, Candidate, KeyframeSelector, Reason
 from tagmem_ros.write.pairing import DepthBuffer, DepthMessage
 from tagmem_ros.write.snapshots import Keyframe, SnapshotMaker
 from tagmem_ros.write.transforms import Transforms
@@ -49,6 +49,7 @@ class Cameras:
         self._buffers: dict[str, DepthBuffer] = defaultdict(DepthBuffer)
         self._reader = packets.FrameReader()
         self._own_stamps: dict[str, float] = {}  # each camera's latest
+        self._black: dict[str, float] = {}  # the stamp of each camera's latest black frame
         self._waiting: deque[_Waiting] = deque()
         self._wanted = settings.topics
         self._topics: dict[str, str] = {}  # with their types
@@ -114,13 +115,19 @@ class Cameras:
         # A frame is known by its own stamp, unless that is unset or stands still.
         own, previous = decode.seconds(header.stamp), self._own_stamps.get(camera)
         self._own_stamps[camera] = own
-        if not self._selectors[camera].wants(stamp):
+        if (
+            not self._selectors[camera].wants(stamp)
+            or abs(stamp - self._black.get(camera, -1.0)) < LOOK_PERIOD
+        ):
             return
         if self._transforms.is_on_another_robot(header.frame_id) and camera not in self._wanted.cameras:
             raise TagmemError(f"its frame {header.frame_id} is on another robot than frames.base")
         decoded = picture()
         key = f"{camera} {own if own and own != previous else stamp:.6f}"
         frame = Candidate(stamp, header.frame_id, key, decoded, View(decoded.glance))
+        if frame.view.is_black:  # it would seem to show that everything is gone
+            self._black[camera] = stamp
+            raise TagmemError("the picture is black")
         if camera in self.depth_topics:
             frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
         reason = self._selectors[camera].look(frame)

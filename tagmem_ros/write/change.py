@@ -20,6 +20,10 @@ class View:
         self._small = shrink(pixels, GLANCE)
         self._level = float(np.median(self._small[::8, ::8])) + 1
 
+    @property
+    def is_black(self) -> bool:
+        return self._level <= CONTRAST and bool(self._small.max() <= 2 * CONTRAST)
+
     @cached_property
     def _band(self) -> tuple[MatLike, MatLike]:
         """The range that each pixel may take if the camera moves by one pixel."""

@@ -101,6 +101,13 @@ def test_a_malformed_message_is_skipped_counted_and_logged(memory, caplog):
     assert "no JPEG" in caplog.text
 
 
+def test_black_frames_are_skipped_but_a_dim_view_is_kept(memory):
+    noise = np.random.default_rng(0).integers(0, 12, (480, 640, 3), np.uint8)
+    for number, frame in enumerate([scene(1), noise * 0, noise, scene(2) // 4]):
+        saw(memory, 1 + 5 * number, frame)
+    assert (stamps(memory), memory.recorder.problems.skipped.total()) == ([1, 16], 2)
+
+
 def test_a_zero_stamp_is_the_time_of_receipt(memory):
     sent(memory, 0, NOW, verb="place", object="mug")
     assert memory.find("mug").matches[0].stamp == NOW

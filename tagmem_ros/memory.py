@@ -3,12 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.errors import refusing_unknown_options, validating
+from tagmem_ros.errors import TagmemError, refusing_unknown_options, validating
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Action, Declaration, Rule, Task
@@ -28,16 +28,19 @@ from tagmem_ros.read.answers import (
 from tagmem_ros.read.asker import Asker, Call
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.census import census
+from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.find import Finder
-from tagmem_ros.read.inventory import inventory
+from tagmem_ros.read.inventory import history, inventory
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.read.recall import Recaller
+from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.settings import Settings
 from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.forget import ForgetRequest, Forgetter, Forgotten
+from tagmem_ros.write.indexer import Indexer
 from tagmem_ros.write.recorder import Recorder
 from tagmem_ros.write.tagger import Tagger
 
@@ -72,20 +75,27 @@ class Memory:
         self._is_closed = False
         try:
             self.log = Log(self.store)
-            self.beliefs = Beliefs(self.store, self.log)
+            self.vision = Vision(self.store, self.log, settings.vision)
+            self.beliefs = Beliefs(self.store, self.log, self.vision)
+            self.indexer = Indexer(self.store, self.log, self.beliefs, self.vision)
+            if self.beliefs.is_outdated:
+                self._update()
             self.clock = Clock(self.store, self.log, clock)
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
             if places and not readonly:
                 self.set_places(places)
             self.thesaurus = Thesaurus(settings)
-            self.vision = Vision(self.store, self.log, self.beliefs, settings.vision)
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            self._finder = Finder(self.log, self.beliefs, self.vision, self.thesaurus, self.clock.now)
-            self._recaller = Recaller(self.log, self.beliefs, settings.recall)
+            self._search = Search(self.store, self.beliefs, self.vision)
+            self._finder = Finder(
+                self.log, self.beliefs, self._search, self.thesaurus, self.clock.now, self.indexer
+            )
+            self._recaller = Recaller(self.log, self.beliefs, self._search, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
+            self.indexer.start(settings.vision.cpu_share)
         except BaseException:
             self.store.close()
             raise
@@ -259,7 +269,12 @@ class Memory:
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""
         with self.store.reading():
-            return inventory(self.log, self.beliefs, self.vision)
+            return inventory(self._search, Evidence(self.log, self.beliefs))
+
+    def history(self, match: Match) -> list[tuple[str, Match]]:
+        """The latest hops of a match's object, oldest first, each as its verb and a match."""
+        with self.store.reading():
+            return history(self._search, Evidence(self.log, self.beliefs), match)
 
     def progress(self, query: str = "") -> Progress:
         """The tasks that were asked for, and what is left of each."""
@@ -293,7 +308,7 @@ class Memory:
         """Remove for good what meets all the conditions given. A time of 0 leaves that end open."""
         with validating("forget"):
             request = ForgetRequest(since=since, until=until, room=room, object=object, dry_run=dry_run)
-        forgetter = Forgetter(self.store, self.log, self.beliefs, self.vision)
+        forgetter = Forgetter(self.store, self.log, self.beliefs, self._search.snapshots)
         if request.dry_run:
             with self.store.reading():
                 return forgetter.count(forgetter.select(request))
@@ -302,7 +317,7 @@ class Memory:
             facts = forgetter.select(request)
             forgotten = forgetter.count(facts)
             forgetter.remove(facts)
-        self.vision.forgot()
+        self._search.nearest.drop()
         self.store.scrub()
         return forgotten
 
@@ -315,19 +330,21 @@ class Memory:
     @property
     def pending(self) -> int:
         """Model work not yet done."""
-        return self.vision.pending() + self.tagger.pending
+        return self.indexer.pending() + self.tagger.pending
 
     def catch_up(self, timeout: float | None = None, progress: Callable[[int], None] | None = None) -> bool:
         """Wait for the models to do their work. False if they cannot, or not in time."""
         started = time.monotonic()
         tick = (lambda: progress(self.pending)) if progress else lambda: None
-        is_indexed = self.vision.catch_up(timeout, tick)
+        is_indexed = self.indexer.catch_up(timeout, tick)
         return self.tagger.catch_up(timeout and timeout - (time.monotonic() - started), tick) and is_indexed
 
     def reindex(self) -> None:
         """Derive all beliefs from the log again."""
-        self.beliefs.rebuild()
-        self.vision.reindex()
+        with self.store.writing():
+            self.beliefs.whereabouts.reload()
+            self.indexer.locate_again()
+            self.beliefs.rebuild()
 
     def status(self) -> dict[str, Any]:
         with self.store.reading():
@@ -335,7 +352,9 @@ class Memory:
                 "db": str(self.store.folder),
                 **census(self.log, self.beliefs.entries),
                 "pending": self.pending,
-                "vision": self.vision.problem or ("on" if self.vision.enabled else "off"),
+                "vision": self.indexer.problem
+                or self._search.problem
+                or ("on" if self.vision.enabled else "off"),
                 **self.tagger.status(),
                 "newest": self.log.newest(),
                 "map_id": self.beliefs.whereabouts.places.map,
@@ -348,7 +367,7 @@ class Memory:
         self._is_closed = True
         self._asker.close()
         self.tagger.close()
-        self.vision.close()
+        self.indexer.close()
         try:
             if not self.store.readonly:
                 self.flush()
@@ -360,6 +379,14 @@ class Memory:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _update(self) -> None:
+        """Derive the beliefs of a store that is new, or that another version wrote."""
+        with self.store.updating():
+            self.beliefs.rebuild()
+            with suppress(TagmemError):  # a reader has no thread to do this later
+                while self.store.readonly and self.indexer.read_name():
+                    pass
 
     def _completed(self, request: FindRequest) -> FindRequest:
         """With the settings' choices where it makes none."""

@@ -11,14 +11,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tagmem_ros.facts import jobs
+from tagmem_ros.facts.detections import Detection, Region
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.facts.records import CameraPose, Intrinsics, Pose, Snapshot
 from tagmem_ros.memory import Action
 from tagmem_ros.models.household import FIXTURES, THINGS
 from tagmem_ros.models.image_encoder import COLOURS
 from tagmem_ros.models.runtime import unit
-from tagmem_ros.vision.eye import Detection
-from tagmem_ros.vision.geometry import Box, Camera, in_picture
+from tagmem_ros.vision.geometry import Camera, in_picture
 
 FLAT = Places(
     rooms=(Room(name="kitchen", point=(0, 0)), Room(name="office", point=(20, 0))),
@@ -67,11 +67,11 @@ def snapshot_of(surface, stamp=0.0, distance=1.0, aside=0.0):
 def box_at(camera, point, size=0.14):
     u, v = camera.project(point)
     width, height = np.multiply(size, camera.focus) / math.dist(camera.position, point)
-    return Box(u - width / 2, v - 0.8 * height, u + width / 2, v + 0.2 * height)
+    return Region(u - width / 2, v - 0.8 * height, u + width / 2, v + 0.2 * height)
 
 
 class Flat:
-    """Things are put on its surfaces, and the robot looks. It is also the eye that reads those looks."""
+    """Things are put on its surfaces, and the robot looks. It is also the extractor of those looks."""
 
     fingerprint = "words objects"
 
@@ -125,12 +125,12 @@ class Flat:
         return entry
 
     def ask(self, query, **options):
-        assert self.memory.catch_up(timeout=60), self.memory.vision.problem
+        assert self.memory.catch_up(timeout=60), self.memory.indexer.problem
         return self.memory.find(query, **options)
 
     def where(self, query, **options):
         answer = self.ask(query, **options)
         return answer.status, *sorted(match.surface for match in answer.matches)
 
-    def look(self, jpeg, scene):
+    def extract(self, jpeg, scene):
         return self._pictures[jpeg]

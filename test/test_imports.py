@@ -15,7 +15,7 @@ MAY_IMPORT = dict.fromkeys(BASE, frozenset()) | {
     "facts": set(),
     "language": {"facts"},
     "models": {"facts"},
-    "vision": {"facts", "models", "language", "beliefs"},
+    "vision": {"facts", "models"},
     "beliefs": {"facts", "language"},
     "write": LOWER,
     "read": LOWER,

@@ -133,7 +133,7 @@ def contents(memory: Memory) -> Contents:
     return Contents(
         sorted(db.execute("SELECT stamp, body FROM facts WHERE kind = 'action'")),
         sorted(stamp for (stamp,) in db.execute("SELECT stamp FROM facts WHERE kind = 'snapshot'")),
-        memory.store.value("SELECT count(DISTINCT snapshot) FROM views"),
+        memory.store.value("SELECT count(*) FROM indexed"),
     )
 
 
@@ -158,7 +158,7 @@ def faults_left(memory: Memory, step: Step, reached: float) -> Iterator[str]:
 def _faults_after_redoing(memory: Memory, step: Step) -> Iterator[str]:
     with memory.store.reading():
         # Ingest does not wait for the index, so there a snapshot may as well be in its queue.
-        now, queued = contents(memory), memory.vision.pending() if step.name == "ingest" else 0
+        now, queued = contents(memory), memory.indexer.pending() if step.name == "ingest" else 0
     if now.actions != step.after.actions:
         yield "other actions than in peace"
     if len(set(now.snapshots)) < len(now.snapshots):

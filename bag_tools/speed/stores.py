@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from bag_tools.speed.chores import HOUSE, OBJECTS, Chores
 from bag_tools.speed.scenery import HD, THUMBNAIL, snapshot_after
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.memory import Memory, Settings
 
 PLAIN = Settings().updated({"vision.enabled": False})

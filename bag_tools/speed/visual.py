@@ -1,6 +1,6 @@
 """Visual search as snapshots pile up.
 
-Indexing a week's pictures would take days. So the sample house is indexed once, and its sightings are written
+Indexing a week's pictures would take days. So the sample house is indexed once, and that is tracked
 again for each later round of the house, in which some of the objects have been changed for look-alikes.
 """
 
@@ -15,19 +15,19 @@ from bag_tools.speed.figures import Bench, Figure, Figures, percentile, resident
 from bag_tools.speed.loops import Loop
 from bag_tools.speed.scenery import THUMBNAIL, picture
 from bag_tools.speed.stores import scratch
+from tagmem_ros.facts.detections import PER_FACT, Detection, unpack
 from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.language.captions import caption
 from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.models.household import NAMES
 from tagmem_ros.models.runtime import Vectors, unit
-from tagmem_ros.vision import local_models
+from tagmem_ros.read.search import VIEWS, Search
 from tagmem_ros.vision.description import Description
-from tagmem_ros.vision.search import SPOTS, Search
-from tagmem_ros.vision.sightings import Sighting, Sightings, unpack
-from tagmem_ros.vision.spots import Spots
 
 SIZES = (2_000, 20_000, 100_000)
 CHANGED = 0.2  # of the objects, in each round
 CHANGE = 0.8  # the length of the step to a look-alike, whose cosine to the original is then 0.78
-JITTER = 0.1  # the same between two sightings of one object
+JITTER = 0.1  # the same between two views of one object
 TOP = 8
 PHRASES = (
     *("mug", "red mug", "plate", "bowl", "bottle", "wine glass", "vase", "plant", "book", "laptop"),
@@ -42,23 +42,28 @@ def visual(bench: Bench) -> Figures:
         feed(memory, loop.round(0))
         memory.flush()
         memory.catch_up()
-        sightings, spots = Sightings(memory.store), Spots(memory.store)
-        encoder = local_models.encoder(settings.vision.image_model, settings.vision.threads)
-        descriptions = [Description(encoder, phrase) for phrase in PHRASES]
-        search = Search(memory.log, sightings, spots)
-        rounds = _Rounds(memory, sightings, loop.seconds)
+        search = Search(memory.store, memory.beliefs, memory.vision)
+        descriptions = [Description(memory.vision.encoder, *caption(phrase, NAMES)) for phrase in PHRASES]
+        rounds = _Rounds(memory, loop.seconds)
+
+        def nearest(description: Description) -> list[int]:
+            return search.nearest.views(description.vectors, VIEWS)
+
         for size in map(bench.size, SIZES):
             rounds.extend_to(size)
-            timed(search.stays, descriptions)  # encodes all that the phrases need, and reads the new spots
-            times = timed(search.stays, descriptions)
-            yield Figure(f"{size:,}: spots", memory.store.value("SELECT count(*) FROM spots"))
-            nearest = timed(lambda description: spots.nearest(description.vectors, SPOTS), descriptions)
-            yield Figure(f"{size:,}: nearest spots, median", percentile(nearest), "ms")
+            # The first time encodes all that the phrases need, and reads the new views.
+            _, times = (timed(lambda phrase: search.with_sight([], phrase), PHRASES) for _ in range(2))
+            yield Figure(
+                f"{size:,}: distinct views", memory.store.value("SELECT count(*) FROM distinct_views")
+            )
+            yield Figure(f"{size:,}: nearest views, median", percentile(timed(nearest, descriptions)), "ms")
             yield Figure(f"{size:,}: search, median", percentile(times), "ms")
             yield Figure(f"{size:,}: search, slowest", percentile(times, 100), "ms")
             yield Figure(f"{size:,}: resident memory", resident_mb(), "MB")
             shares = [
-                np.isin(best, spots.nearest(description.vectors, SPOTS)).mean()
+                np.isin(
+                    best, [state.track for state in memory.beliefs.states.present(nearest(description))]
+                ).mean()
                 for description, best in zip(descriptions, _exact(memory, descriptions), strict=True)
             ]
             yield Figure(f"{size:,}: of exact search's top {TOP}", float(np.mean(shares)))
@@ -66,19 +71,18 @@ def visual(bench: Bench) -> Figures:
 
 class _View(NamedTuple):
     snapshot: Snapshot
-    cells: set[str]
-    spots: list[int]  # of each sighting
-    sightings: list[Sighting]
+    detections: list[Detection]
+    tracks: list[int]  # of each detection
 
 
 class _Rounds:
-    def __init__(self, memory: Memory, sightings: Sightings, seconds: float) -> None:
-        self._memory, self._sightings, self._seconds = memory, sightings, seconds
+    def __init__(self, memory: Memory, seconds: float) -> None:
+        self._memory, self._seconds = memory, seconds
         self._random = np.random.default_rng(0)
-        self._views = [self._view(snapshot) for snapshot in sightings.snapshots()]
-        spots = memory.store.value("SELECT max(id) FROM spots") + 1
-        width = len(memory.store.value("SELECT vector FROM spots"))
-        self._changes = np.zeros((spots, width), np.float32)
+        self._views = [self._view(id, snapshot) for id, snapshot in memory.log.between(Snapshot)]
+        tracks = memory.store.value("SELECT max(track) FROM states") + 1
+        width = len(memory.store.value("SELECT vector FROM detections"))
+        self._changes = np.zeros((tracks, width), np.float32)
         self._done = 1
 
     def extend_to(self, snapshots: int) -> None:
@@ -90,38 +94,34 @@ class _Rounds:
                     self._repeat(view, view.snapshot.stamp + number * self._seconds)
             self._done = number + 1
 
-    def _view(self, id: int) -> _View:
-        db, snapshot = self._memory.store.db, self._memory.log.get(Snapshot, id)
-        assert snapshot
-        cells = {cell for (cell,) in db.execute("SELECT cell FROM views WHERE snapshot = ?", (id,))}
-        spots = [
-            spot for (spot,) in db.execute("SELECT spot FROM sightings WHERE snapshot = ? ORDER BY id", (id,))
-        ]
-        return _View(snapshot, cells, spots, self._sightings.in_snapshot(id))
+    def _view(self, id: int, snapshot: Snapshot) -> _View:
+        tracks = {state.id % PER_FACT: state.track for state in self._memory.beliefs.states.of_entry(id)}
+        found = self._memory.vision.detections.of(id) or []
+        return _View(snapshot, found, [tracks.get(number, 0) for number in range(len(found))])
 
     def _repeat(self, view: _View, stamp: float) -> None:
-        id = self._memory.log.append(
-            view.snapshot.model_copy(update={"stamp": stamp, "id": ""}), picture(THUMBNAIL)
-        )
+        snapshot = view.snapshot.model_copy(update={"stamp": stamp, "id": ""})
+        id = self._memory.log.append(snapshot, picture(THUMBNAIL))
         assert id is not None
-        steps = self._changes[view.spots] + JITTER * self._directions(len(view.spots))
+        steps = self._changes[view.tracks] + JITTER * self._directions(len(view.tracks))
         seen = [
-            each._replace(snapshot=id, stamp=stamp, vector=unit(each.vector + step))
-            for each, step in zip(view.sightings, steps, strict=True)
+            each._replace(vector=unit(each.vector + step))
+            for each, step in zip(view.detections, steps, strict=True)
         ]
-        self._sightings.add(id, stamp, view.cells, seen)
+        self._memory.vision.detections.put(id, seen)
+        self._memory.beliefs.learn(id, snapshot)
 
     def _directions(self, count: int) -> Vectors:
         return unit(self._random.standard_normal((count, self._changes.shape[1]), np.float32))
 
 
 def _exact(memory: Memory, descriptions: list[Description]) -> Iterator[list[int]]:
-    """For each phrase, the spots of the sightings nearest to it, out of every sighting there is."""
-    spots, scores = [], []
-    cursor = memory.store.db.execute("SELECT spot, vector FROM sightings")
+    """For each phrase, the tracks of the detections nearest to it, out of all that are in any."""
+    tracks, scores = [], []
+    cursor = memory.store.db.execute("SELECT track, vector FROM detections JOIN states USING (id)")
     while rows := cursor.fetchmany(20_000):
         vectors = unit(unpack([vector for _, vector in rows]).astype(np.float32))
-        spots += [spot for spot, _ in rows]
+        tracks += [track for track, _ in rows]
         scores.append(np.stack([(vectors @ each.vectors.T).max(axis=1) for each in descriptions]))
     for row in np.concatenate(scores, axis=1):
-        yield [spots[index] for index in np.argpartition(-row, TOP)[:TOP]]
+        yield [tracks[index] for index in np.argpartition(-row, TOP)[:TOP]]

@@ -9,13 +9,13 @@ from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.language.queries import Item, When, parse_query
 from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.vision import local_models
-from tagmem_ros.vision.eye import Eye
+from tagmem_ros.vision.extractor import Extractor
 from tagmem_ros.vision.scene import Scene
 
 # Tuned on the development houses.
@@ -35,7 +35,9 @@ class FrameVectors(Diarist):
     def __init__(self, setup: Setup) -> None:
         config = setup.settings.vision
         self._encoder = local_models.encoder(config.image_model, config.threads)
-        self._eye = Eye(self._encoder, None, Path(config.cache).expanduser() if config.cache else None)
+        self._extractor = Extractor(
+            self._encoder, None, Path(config.cache).expanduser() if config.cache else None
+        )
         super().__init__(setup)
         self._index: dict[Entry, tuple[Vectors, Place]] = {}
 
@@ -43,7 +45,7 @@ class FrameVectors(Diarist):
         super().watch(messages)
         for view in self.views:
             if view not in self._index and (snapshot := self.log.get(Snapshot, view.id)):
-                (whole,) = self._eye.look(self.jpeg(view), Scene(snapshot, Places()))
+                (whole,) = self._extractor.extract(self.jpeg(view), Scene(snapshot, Places()))
                 self._index[view] = whole.vector, self._looked_at(view, snapshot.pose)
 
     def find(self, query: str) -> Reply:

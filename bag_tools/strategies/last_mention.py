@@ -6,7 +6,7 @@ from typing import Any
 from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Action, Rule, Task
 from tagmem_ros.language.names import name_key, plain

@@ -6,8 +6,8 @@ from typing import Any
 from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Cost, Material, Reply, Setup, Strategy
-from tagmem_ros.beliefs.hops import Hop
 from tagmem_ros.beliefs.tasks import TaskProgress
+from tagmem_ros.beliefs.tracks import Track
 from tagmem_ros.memory import Memory
 from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.read.answers import Match
@@ -27,7 +27,7 @@ class Tagmem(Strategy):
         feed(self.memory, messages)
         self.memory.flush()
         # A chunk that got only bad replies stays pending too, but that is the model's own result.
-        if not self.memory.catch_up() and (problem := self.memory.vision.problem or self.memory.vlm.outage):
+        if not self.memory.catch_up() and (problem := self.memory.indexer.problem or self.memory.vlm.outage):
             raise UnavailableError(problem)
 
     def find(self, query: str) -> Reply:
@@ -41,9 +41,11 @@ class Tagmem(Strategy):
         return self._tasks(progress.message, progress.tasks)
 
     def stored(self) -> Material:
-        entries, hops = self.memory.beliefs.entries, self.memory.beliefs.hops
+        entries = self.memory.beliefs.entries
         lines = [entry.text for entry in entries.every("text")]
-        lines += [_line(hop) for track in hops.everything(-1) for hop in hops.history(track.track, -1)]
+        states = self.memory.beliefs.states
+        for track in (Track(states, state) for state in states.latest(-1, named=True)):
+            lines += [f"{track.name}: {hop.verb} {hop.place}" for hop in track.hops()]
         return Material(tuple(lines), tuple(view.stamp for view in entries.every("image")))
 
     def retrieve(self, query: str, *, resume: bool) -> Material:
@@ -85,13 +87,11 @@ class Tagmem(Strategy):
     def _item(self, match: Match) -> dict[str, Any]:
         item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}
         item["confidence"] = round(match.confidence, 3)
+        if isinstance(match.position, tuple) and match.extent:
+            item["position"] = match.position
         for view in self.memory.beliefs.entries.get([match.image_id]):
             item["image_stamp"] = round(view.stamp, 6)
         return item
-
-
-def _line(hop: Hop) -> str:
-    return f"{hop.object}: {hop.verb} {hop.place}"
 
 
 def _hops(timelines: Iterable[str]) -> Iterator[str]:

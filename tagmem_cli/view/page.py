@@ -10,21 +10,26 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pydantic import BaseModel, Field
 
 from tagmem_cli.view.plan import floor_plan
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.names import plain
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.answers import Answer, Match
-from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.transcript import ago
 
 FILM = 24  # snapshots on a page
 MATCHES = 12
-STOPS = 12  # of a timeline
 
-_VERBS = {"pick": "picked up", "place": "put", "see": "seen", "miss": "missing", "carry": "carried"}
+_VERBS = {
+    "pick": "picked up",
+    "place": "put",
+    "see": "seen",
+    "miss": "missing",
+    "carry": "carried",
+    "give": "given away",
+}
 
 
 class _Request(BaseModel):
@@ -42,7 +47,6 @@ class Stop(NamedTuple):
 class Page:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._evidence = Evidence(memory.log, memory.beliefs)
         templates = Environment(
             loader=FileSystemLoader(Path(__file__).parent),
             autoescape=True,
@@ -91,17 +95,7 @@ class Page:
         return self._memory.log.get(Snapshot, entry)
 
     def _timeline(self, match: Match) -> list[Stop]:
-        """Oldest first: the track that the match is on, else the trail of sightings."""
-        beliefs = self._memory.beliefs
-        for hops in (beliefs.hops, beliefs.guesses):
-            for present in hops.of_instance(match.instance)[:1] if match.instance else ():
-                history = reversed(hops.history(present.track, STOPS))
-                return [Stop(_VERBS[hop.verb], self._evidence.match(hop, hop.confidence)) for hop in history]
-        for trail in self._memory.vision.trails(match.object) if match.source == "vision" else ():
-            stops = [Stop("seen", self._evidence.sighting(match.object, stay, 0.0)) for stay in trail]
-            if any((stop.match.image_id, stop.match.box) == (match.image_id, match.box) for stop in stops):
-                return stops[-STOPS:]
-        return []
+        return [Stop(_VERBS[verb], stop) for verb, stop in self._memory.history(match)]
 
 
 def _by_place(things: list[Match]) -> list[tuple[str, list[Match]]]:

@@ -1,116 +1,163 @@
-"""Beliefs follow the log in order of time. A late fact takes them back to its stamp, and on from there."""
+"""Beliefs follow from the log, fact by fact. One that is late or forgotten redoes those that it bears on."""
 
+import heapq
 import math
 import re
 from pathlib import Path
+from uuid import uuid4
 
 from tagmem_ros.beliefs.directives import Directives, declared
 from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
-from tagmem_ros.beliefs.hops import Hops
+from tagmem_ros.beliefs.observations import STATUS, Observation, Place
+from tagmem_ros.beliefs.revisions import Backlog, Revision
+from tagmem_ros.beliefs.states import States
 from tagmem_ros.beliefs.tasks import Tasks
-from tagmem_ros.beliefs.tracks import Tracks
+from tagmem_ros.beliefs.tracker import Tracker
+from tagmem_ros.beliefs.views import AFTER, BEFORE, Eyesight, Views, cell_at
 from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action, Declaration, Fact, Rule, Snapshot, Task
-from tagmem_ros.facts.store import OutdatedError, Store
+from tagmem_ros.facts.records import Action, Declaration, Fact, Release, Rule, Snapshot, Task
+from tagmem_ros.facts.store import Store
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
+from tagmem_ros.language.verbs import is_parting
 
-VERSION = 4
+VERSION = 5
 _SCHEMA = Path(__file__).with_name("schema.sql")
+_KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Release)
+_TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
+_SIGHTING = 0.92  # of that, for a sighting
 
 
 class Beliefs:
-    def __init__(self, store: Store, log: Log) -> None:
+    """Call the methods that change them inside `Store.writing`, and `settle` before that ends."""
+
+    def __init__(self, store: Store, log: Log, eyesight: Eyesight) -> None:
         self._store = store
         self._log = log
-        self._unsettled = math.inf  # the stamp from which all must be derived again
         self.entries = Entries(store)
-        self.hops, self.guesses = Hops(store), Hops(store, by_model=True)
+        self.states = States(store)
         self.whereabouts = Whereabouts(store, log)
+        self.views = Views(log, self.entries, self.whereabouts, eyesight)
         self.vocabulary = Vocabulary(store, self.whereabouts)
         self.directives = Directives(store)
-        self.tasks = Tasks(store, self.directives, self.hops, self.guesses, self.whereabouts, self.vocabulary)
-        self._tracks, self._guessed_tracks = Tracks(self.hops, log), Tracks(self.guesses, log)
-        if store.get("beliefs_version") != VERSION:
-            if store.readonly:
-                raise OutdatedError(store.folder)
-            self.rebuild()
+        self.tasks = Tasks(store, self.directives, self.states, self.whereabouts, self.vocabulary)
+        self.backlog = Backlog(store, self.states)
+        self._tracker = Tracker(self.views)
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self._store.get("beliefs_version") != VERSION)
 
     def learn(self, fact_id: int, fact: Fact) -> None:
-        """Take in a fact that was just logged. If it is late, that is left to `settle`."""
-        if isinstance(fact, Action):
-            self.revisit(self._upset_by(fact))
-        if fact.stamp < self._unsettled:
-            self._derive(fact_id, fact)
+        """Take in a fact that was just logged."""
+        if isinstance(fact, _KINDS):
+            self._derive(fact_id, fact.stamp, fact, is_last=not self.entries.any_after(fact.stamp))
 
-    def revisit(self, stamp: float) -> None:
-        """Note that all from a stamp on must be derived again."""
-        self._unsettled = min(stamp, self._unsettled)
+    def revisit(self, fact_id: int, stamp: float) -> None:
+        """Note that a fact was removed, or that a snapshot was indexed."""
+        self.backlog.add(stamp, fact_id)
+        if self.states.detections.any() and any(
+            entry.kind == "image" for entry in self.entries.get([fact_id])
+        ):
+            self._revisit_reports_around(stamp)
+
+    def recognised(self, name_key: str) -> None:
+        """Note that a model has read a name, so that reports of it can be matched with what was seen."""
+        for first in self.entries.earliest("image", 0.0, math.inf, limit=1):
+            for stamp, entry in self.backlog.readers(f"name_key {name_key}", first.stamp - AFTER, math.inf):
+                self.backlog.add(stamp, entry)
+            for state in self.states.unseen(name_key, first.stamp):
+                self.backlog.watch(state, (state.stamp, state.entry))
 
     def settle(self) -> None:
-        """Catch up with late facts, all at once. Call it before the transaction ends."""
-        if self._unsettled == math.inf:
-            return
-        for table in (self.entries, self.hops, self.guesses, self.whereabouts, self.directives, self.tasks):
-            table.rewind(self._unsettled)
-        self._derive_from(self._unsettled)
+        for stamp, fact_id in self.backlog.drain():
+            fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
+            self.entries.remove(fact_id)
+            self.directives.remove(stamp, fact_id)
+            self.tasks.remove(stamp, fact_id)
+            self._derive(fact_id, stamp, fact, is_last=False)
 
     def rebuild(self) -> None:
-        with self._store.writing():
-            for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
-                self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
-            self._store.run_script(_SCHEMA)
-            self.whereabouts.reload()
-            self._derive_from(0.0)
-            self._store.put("beliefs_version", VERSION)
+        for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
+            self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
+        self._store.run_script(_SCHEMA)
+        self.backlog.clear()
+        self.whereabouts.reload()
+        # A report looks for the snapshot after it, so the snapshots' entries come first.
+        for fact_id, snapshot in self._log.between(Snapshot):
+            self.entries.add(image_entry(fact_id, snapshot, Place()))
+        facts = heapq.merge(
+            *(self._log.between(kind) for kind in _KINDS), key=lambda pair: (pair[1].stamp, pair[0])
+        )
+        for fact_id, fact in facts:
+            if isinstance(fact, Snapshot):
+                self.entries.remove(fact_id)
+            self._derive(fact_id, fact.stamp, fact, is_last=True)
+        self.settle()
+        self._store.put("beliefs_version", VERSION)
+        self._store.put("beliefs_made", uuid4().hex)
 
-    def _upset_by(self, action: Action) -> float:
-        """The stamp from which an action changes what was derived without it. Infinite if it comes last.
-
-        Actions build on each other, and snapshots take their room from the actions up to their stamp.
-        A model's actions always lag behind, but only a model's build on them.
-        """
-        if action.source == "model":
-            sql = "SELECT ?1 FROM entries WHERE source = 'model' AND verb != 'instruct' AND stamp > ?1"
-        else:
-            sql = (
-                "SELECT coalesce((SELECT ?1 FROM entries WHERE kind = 'text' AND stamp > ?1),"
-                " (SELECT min(stamp) FROM entries WHERE kind = 'image' AND stamp >= ?1))"
-            )
-        stamp = self._store.value(f"{sql} LIMIT 1", action.stamp)
-        return math.inf if stamp is None else float(stamp)
-
-    def _derive_from(self, stamp: float) -> None:
-        for kind in (Action, Declaration, Snapshot):
-            for fact_id, fact in self._log.between(kind, stamp):
-                self._derive(fact_id, fact)
-        self._unsettled = math.inf
-
-    def _derive(self, fact_id: int, fact: Fact) -> None:
-        if isinstance(fact, Snapshot):
-            self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
-        elif isinstance(fact, Declaration):
-            self.directives.add(fact_id, fact.stamp, declared(fact))
-        elif isinstance(fact, Action):
-            followed = [
-                self._follow(fact_id, deed) for deed in steps(fact, self.whereabouts.places_for(fact_id))
-            ]
+    def _derive(self, fact_id: int, stamp: float, fact: Fact | None, *, is_last: bool) -> None:
+        """A fact that is None has been removed."""
+        at = Revision(self._store, self.states, None if is_last else self.backlog, stamp, fact_id)
+        arrivals = [] if is_last else self.whereabouts.take_back(stamp, fact_id)
+        if isinstance(fact, Action):
+            followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(fact_id))]
             self.entries.add(text_entry(fact_id, followed))
+        elif isinstance(fact, Snapshot):
+            self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
+            if view := self.views.get(fact_id, fact):
+                self._tracker.look(at, view)
+        elif isinstance(fact, Declaration):
+            self.directives.add(fact_id, stamp, declared(fact))
+        elif isinstance(fact, Release):
+            self._tracker.release(at, fact.pick)
+        at.finish()
+        if not is_last and arrivals != self.whereabouts.made_by(stamp, fact_id):
+            # Until the robot next arrives somewhere, everything takes its place from this.
+            for later in self.entries.ids_between(stamp, self.whereabouts.next_arrival(stamp, fact_id)):
+                if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
+                    self.backlog.add(*later)
 
-    def _follow(self, fact_id: int, deed: Action) -> Action:
-        """Apply one deed, and give it back with all that could be filled in."""
-        if deed.verb == "instruct":
-            return self._hear(fact_id, deed)
-        deed, furniture = self.whereabouts.locate(fact_id, deed)
-        if deed.status != "succeeded":
-            return deed
-        self.whereabouts.follow(fact_id, deed)
-        self.tasks.count(deed)
-        tracks = self._guessed_tracks if deed.source == "model" else self._tracks
-        hop = tracks.apply(fact_id, deed, furniture)
-        return deed.model_copy(update={"object": hop.object}) if hop and not deed.object else deed
+    def _revisit_reports_around(self, stamp: float) -> None:
+        following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, limit=1)
+        for entry in self.entries.earliest(
+            "text", stamp - AFTER, following[0].stamp if following else stamp + BEFORE, -1
+        ):
+            if entry.objects or entry.verb in STATUS:
+                self.backlog.add(entry.stamp, entry.id)
+
+    def _follow(self, at: Revision, step: Action) -> Action:
+        """Apply one step of an action, and give it back with all that could be filled in."""
+        if step.verb == "instruct":
+            return self._hear(at.entry, step)
+        said_surface = step.surface
+        step, furniture = self.whereabouts.locate(at.entry, step)
+        if step.status != "succeeded":
+            return step
+        self.whereabouts.follow(at.entry, step)
+        self.tasks.count(at.entry, step)
+        is_nameless_sighting = step.verb in ("see", "miss") and not (step.object or step.instance)
+        verb = "give" if is_parting(step.verb) else step.verb
+        if verb not in STATUS or is_nameless_sighting:
+            return step
+        trust = _TRUST[step.source] * (_SIGHTING if step.verb in ("see", "miss") else 1)
+        observation = Observation(
+            "model" if step.source == "model" else "action",
+            verb,
+            Place(step.room, step.surface),
+            step.object,
+            step.instance,
+            step.actor,
+            trust * step.confidence,
+            step.position,
+            cell=cell_at(self.whereabouts.places_for(at.entry).map, step.position) if step.position else "",
+            is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
+        )
+        state = self._tracker.report(at, observation, furniture)
+        return step.model_copy(update={"object": state.name}) if state and not step.object else step
 
     def _hear(self, fact_id: int, utterance: Action) -> Action:
         """Note what an utterance asks or lays down. The first such thing and its place are its tags."""

@@ -50,8 +50,8 @@ class Directives:
         ]
         self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?)", rows)
 
-    def rewind(self, stamp: float) -> None:
-        self._store.db.execute("DELETE FROM directives WHERE stamp >= ?", (stamp,))
+    def remove(self, stamp: float, entry: int) -> None:
+        self._store.db.execute("DELETE FROM directives WHERE stamp = ? AND entry = ?", (stamp, entry))
 
     def ids(self) -> set[str]:
         """Of all tasks and rules ever stated, those that an amendment gave rise to included."""

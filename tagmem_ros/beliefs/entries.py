@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.records import Action, Snapshot, Source
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.names import name_key, plain
@@ -22,6 +22,7 @@ _PHRASINGS = {
     "navigate": ("go", "arrived"),
     "press": ("press {thing}", "pressed {thing}"),
     "see": ("see {thing}", "saw {thing}"),
+    "give": ("give away {thing}", "gave away {thing}"),
     "miss": ("look for {thing}", "did not find {thing}"),
 }
 
@@ -58,9 +59,9 @@ def in_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
 
 
-def text_entry(fact_id: int, deeds: Sequence[Action]) -> Entry:
-    last = deeds[-1]
-    objects = tuple(dict.fromkeys(deed.object for deed in deeds if deed.object and deed.verb != "navigate"))
+def text_entry(fact_id: int, steps: Sequence[Action]) -> Entry:
+    last = steps[-1]
+    objects = tuple(dict.fromkeys(step.object for step in steps if step.object and step.verb != "navigate"))
     text = _sentence(last)
     return Entry(fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface)
 
@@ -73,19 +74,19 @@ def image_entry(fact_id: int, snapshot: Snapshot, place: Place) -> Entry:
     return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface)
 
 
-def _sentence(deed: Action) -> str:
-    if deed.text and (deed.status == "succeeded" or deed.verb == "instruct"):
-        return deed.text
-    thing = f"the {plain(deed.object)}" if deed.object else "something"
-    plain_form = f"{deed.verb} {{thing}}" if deed.object else deed.verb
-    attempt, done = _PHRASINGS.get(deed.verb, (plain_form, f"did: {plain_form}"))
+def _sentence(step: Action) -> str:
+    if step.text and (step.status == "succeeded" or step.verb == "instruct"):
+        return step.text
+    thing = f"the {plain(step.object)}" if step.object else "something"
+    plain_form = f"{step.verb} {{thing}}" if step.object else step.verb
+    attempt, done = _PHRASINGS.get(step.verb, (plain_form, f"did: {plain_form}"))
     what = {"succeeded": done, "started": f"started to {attempt}", "failed": f"failed to {attempt}"}[
-        deed.status
+        step.status
     ]
-    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(deed.verb, "at")
-    where = [f"{word} the {plain(name)}" for word, name in [(on, deed.surface), ("in", deed.room)] if name]
-    sentence = " ".join(filter(None, [deed.actor, what.replace("{thing}", thing), *where]))
-    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({deed.text})" if deed.text else "")
+    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(step.verb, "at")
+    where = [f"{word} the {plain(name)}" for word, name in [(on, step.surface), ("in", step.room)] if name]
+    sentence = " ".join(filter(None, [step.actor, what.replace("{thing}", thing), *where]))
+    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({step.text})" if step.text else "")
 
 
 class Entries:
@@ -104,14 +105,21 @@ class Entries:
             "INSERT OR IGNORE INTO names VALUES (?, ?)", [(tag, plain(name)) for tag, name in tags.items()]
         )
 
-    def rewind(self, stamp: float) -> None:
-        for entry in self._select("WHERE kind IN ('text', 'image') AND stamp >= ?", stamp):
-            self.remove(entry)
+    def remove(self, entry_id: int) -> None:
+        for entry in self.get([entry_id]):
+            rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
+            self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
+            self._store.db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
 
-    def remove(self, entry: Entry) -> None:
-        rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
-        self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
-        self._store.db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+    def any_after(self, stamp: float) -> bool:
+        """Whether a fact with this stamp bears on any entry. A snapshot takes its place from one as early."""
+        sql = "SELECT 1 FROM entries WHERE (kind = 'text' AND stamp > ?1) OR (kind = 'image' AND stamp >= ?1)"
+        return bool(self._store.value(f"{sql} LIMIT 1", stamp))
+
+    def ids_between(self, since: float, until: float) -> list[tuple[float, int]]:
+        """Each with its stamp before it."""
+        sql = "SELECT stamp, id FROM entries WHERE kind IN ('text', 'image') AND stamp BETWEEN ? AND ?"
+        return self._store.db.execute(sql, (since, until)).fetchall()
 
     def get(self, ids: Iterable[int]) -> list[Entry]:
         return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]

@@ -27,48 +27,72 @@ CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
 
 -- Where the robot was, by its own reports.
 CREATE TABLE arrivals (stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL);
-CREATE INDEX arrivals_by_stamp ON arrivals (stamp);
+CREATE INDEX arrivals_by_stamp ON arrivals (stamp, entry);
 
--- A track is a chain of hops. The columns are those of Hop in hops.py.
-CREATE TABLE hops (
+-- One for each observation. The columns are those of State in observations.py, then those of `keys_of`.
+CREATE TABLE states (
     id INTEGER PRIMARY KEY,
-    track INTEGER NOT NULL,
     stamp REAL NOT NULL,
-    entry INTEGER NOT NULL,
     verb TEXT NOT NULL,
-    object TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    is_vague INTEGER NOT NULL,
+    arrives INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    name TEXT NOT NULL,
     instance TEXT NOT NULL,
+    mover TEXT NOT NULL,
     room TEXT NOT NULL,
     surface TEXT NOT NULL,
     container TEXT NOT NULL,
     inside INTEGER,
-    held INTEGER NOT NULL,
-    missing INTEGER NOT NULL,
-    actor TEXT NOT NULL,
     source TEXT NOT NULL,
     confidence REAL NOT NULL,
-    moved REAL,
-    before INTEGER,
-    name TEXT NOT NULL,
-    room_key TEXT NOT NULL,
-    surface_key TEXT NOT NULL,
-    until REAL  -- when the next hop replaced this one
+    entry INTEGER NOT NULL,
+    told REAL NOT NULL,
+    seen REAL NOT NULL,
+    x REAL, y REAL, z REAL,
+    radius REAL NOT NULL,
+    cell TEXT NOT NULL,
+    views TEXT NOT NULL,
+    is_seen INTEGER NOT NULL,
+    absence REAL NOT NULL,
+    track INTEGER NOT NULL,
+    until REAL NOT NULL,
+    next INTEGER NOT NULL,
+    name_key TEXT NOT NULL,
+    spot TEXT NOT NULL,
+    visible_in TEXT NOT NULL
 );
-CREATE INDEX hops_by_track ON hops (track, stamp);
-CREATE INDEX hops_by_end ON hops (until) WHERE until IS NOT NULL;
-CREATE INDEX placings ON hops (id) WHERE verb = 'place';
-CREATE INDEX present_by_name ON hops (name) WHERE until IS NULL;
-CREATE INDEX present_by_place ON hops (surface_key, room_key, name) WHERE until IS NULL;
-CREATE INDEX present_by_instance ON hops (instance) WHERE until IS NULL;
-CREATE INDEX present_held ON hops (name) WHERE until IS NULL AND held;
-CREATE INDEX present_missing ON hops (name) WHERE until IS NULL AND missing;
-CREATE INDEX present_inside ON hops (inside) WHERE until IS NULL AND inside IS NOT NULL;
+CREATE INDEX states_by_track ON states (track, stamp);
+CREATE INDEX arriving ON states (track, stamp) WHERE arrives;
+CREATE INDEX states_by_name_key ON states (name_key, until, stamp, spot) WHERE name_key != '';
+CREATE INDEX states_by_instance ON states (instance, until, stamp) WHERE instance != '';
+CREATE INDEX states_by_spot ON states (spot, until, stamp) WHERE spot != '';
+CREATE INDEX states_by_visible_in ON states (visible_in, until, stamp) WHERE visible_in != '';
+CREATE INDEX present ON states (name != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
+CREATE INDEX contents ON states (inside) WHERE next = 0 AND inside;
+CREATE INDEX placings ON states (source = 'model', stamp) WHERE verb = 'place';
+
+-- The keys under which each fact looked for states. A change before `since` cannot alter what it made of them.
+CREATE TABLE lookups (
+    key TEXT NOT NULL,
+    stamp REAL NOT NULL,
+    entry INTEGER NOT NULL,
+    since REAL NOT NULL,
+    PRIMARY KEY (key, stamp, entry)
+) WITHOUT ROWID;
+CREATE INDEX lookups_by_entry ON lookups (entry);
+
+-- The detections that are searched: those that look unlike the earlier views of their hop.
+CREATE TABLE distinct_views (id INTEGER PRIMARY KEY AUTOINCREMENT, view INTEGER NOT NULL UNIQUE);
 
 -- What was asked or laid down, in an utterance or a declaration. `body` is a Directive as JSON.
 CREATE TABLE directives (stamp REAL NOT NULL, entry INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);
 CREATE INDEX directives_by_stamp ON directives (stamp);
 CREATE INDEX directives_by_kind ON directives (kind, stamp);
 
--- Succeeded deeds that move nothing, such as presses, for counting.
-CREATE TABLE deeds (stamp REAL NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL);
-CREATE INDEX deeds_by_stamp ON deeds (stamp);
+-- Succeeded steps that move nothing, such as presses, for counting.
+CREATE TABLE repeats (
+    stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL
+);
+CREATE INDEX repeats_by_stamp ON repeats (stamp);

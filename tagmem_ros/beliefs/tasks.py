@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.directives import Cancel, Directives
-from tagmem_ros.beliefs.hops import Hop, Hops
+from tagmem_ros.beliefs.states import States, facet_of, keyed
+from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.beliefs.vocabulary import Synonyms, Vocabulary, meaning_among
 from tagmem_ros.beliefs.whereabouts import Whereabouts
-from tagmem_ros.facts.records import MAX_TOTAL, Action, Task
+from tagmem_ros.facts.records import MAX_TOTAL, Action, Source, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.amendments import Amendment
 from tagmem_ros.language.names import name_key, plain, words
@@ -39,31 +40,24 @@ class Tasks:
         self,
         store: Store,
         directives: Directives,
-        hops: Hops,
-        guesses: Hops,
+        states: States,
         whereabouts: Whereabouts,
         vocabulary: Vocabulary,
     ) -> None:
         self._store = store
         self._directives = directives
-        self._hops = hops
-        self._guesses = guesses
+        self._states = states
         self._whereabouts = whereabouts
         self._vocabulary = vocabulary
 
-    def count(self, deed: Action) -> None:
-        """Note a succeeded deed that neither tracks nor whereabouts keep."""
-        if deed.verb not in ("", "place", "navigate", "see", "miss") and not deed.actor:
-            row = (
-                deed.stamp,
-                verb_key(deed.verb),
-                plain(deed.object or deed.surface),
-                deed.source == "model",
-            )
-            self._store.db.execute("INSERT INTO deeds VALUES (?, ?, ?, ?)", row)
+    def count(self, entry: int, step: Action) -> None:
+        """Note a succeeded step that neither tracks nor whereabouts keep."""
+        if step.verb not in ("", "place", "navigate", "see", "miss") and not step.actor:
+            what = (verb_key(step.verb), plain(step.object or step.surface), step.source == "model")
+            self._store.db.execute("INSERT INTO repeats VALUES (?, ?, ?, ?, ?)", (step.stamp, entry, *what))
 
-    def rewind(self, stamp: float) -> None:
-        self._store.db.execute("DELETE FROM deeds WHERE stamp >= ?", (stamp,))
+    def remove(self, stamp: float, entry: int) -> None:
+        self._store.db.execute("DELETE FROM repeats WHERE stamp = ? AND entry = ?", (stamp, entry))
 
     def progress(self, now: float, expiry: float, synonyms: Synonyms | None = None) -> list[TaskProgress]:
         """Each task that is neither cancelled nor expired, oldest first."""
@@ -88,9 +82,9 @@ class Tasks:
             done, rooms = self._visited(task, since)
             verb, total = "visit", rooms if total is None else total
         elif verb in ("place", "move"):
-            verb, done = "place", self._placed(self._hops, task, since, synonyms)
-            if not done and not any(hop.object for hop in self._hops.placings(1)):
-                done = self._placed(self._guesses, task, since, synonyms)
+            verb, done = "place", self._placed("action", task, since, synonyms)
+            if not done and not any(state.name for state in self._states.placings(1, by_model=False)):
+                done = self._placed("model", task, since, synonyms)
         else:
             done = self._repeated(task, since, synonyms)
         remaining = None if total is None else max(total - done, 0)
@@ -104,26 +98,29 @@ class Tasks:
         rooms = {name_key(room.name) for room in self._whereabouts.places.rooms}
         return (len(rooms & visited.keys()), len(rooms)) if rooms else (len(visited), None)
 
-    def _placed(self, hops: Hops, task: Task, since: float, synonyms: Synonyms | None) -> int:
+    def _placed(self, source: Source, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """The objects that are at the target now, and were not when it was asked for."""
-        meaning = self._vocabulary.meaning(task.object, hops.facet, synonyms)
-        names = meaning.names + meaning.wider if task.object else self._vocabulary.names(hops.facet)
-        tracks = [hop for name in names for hop in hops.named(name, MAX_OBJECTS) if hop.stamp >= since]
+        facet = facet_of(source)
+        meaning = self._vocabulary.meaning(task.object, facet, synonyms)
         arrived = 0
-        for track in tracks:
-            earlier = hops.history(track.track, 1, until=since - 1e-6)
-            first = (earlier[0] if earlier else hops.first(track.track)) or track
-            was_put = first.stamp >= since and first.verb == "place"
-            was_there = not was_put and bool(task.target or task.room) and _is_at(first, task, synonyms)
-            has_moved = was_put or track.verb != "see" or track.before is not None
-            arrived += _is_delivered(track, task, synonyms) and has_moved and not was_there
+        for name in meaning.names + meaning.wider if task.object else self._vocabulary.names(facet):
+            for state in self._states.current(limit=MAX_OBJECTS, name_key=keyed(source, name_key(name))):
+                track = Track(self._states, state)
+                if track.now.stamp >= since and _is_delivered(track.now, task, synonyms):
+                    first = next(track.hops(since - 1e-6), None) or track.first() or track.now
+                    was_put = first.stamp >= since and first.verb == "place"
+                    was_there = bool(task.target or task.room) and _is_at(first, task, synonyms)
+                    arrived += was_put or (
+                        not was_there and (track.now.verb != "see" or bool(track.previous))
+                    )
         return arrived
 
     def _repeated(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         rows = self._store.db.execute(
-            # A model's count stands only while the robot has reported no such deed.
-            "SELECT object, count(*) FROM deeds WHERE stamp >= ?1 AND verb = ?2 "
-            "AND guessed = (SELECT min(guessed) FROM deeds WHERE stamp >= ?1 AND verb = ?2) GROUP BY object",
+            # A model's count stands only while the robot has reported no such step.
+            "SELECT object, count(*) FROM repeats WHERE stamp >= ?1 AND verb = ?2 "
+            "AND guessed = (SELECT min(guessed) FROM repeats WHERE stamp >= ?1 AND verb = ?2) "
+            "GROUP BY object",
             (since, verb_key(task.verb)),
         )
         counts = dict(rows)
@@ -136,7 +133,7 @@ class Tasks:
 def _is_delivered(hop: Hop, task: Task, synonyms: Synonyms | None) -> bool:
     """What lies in the basket stays delivered while the basket is carried."""
     is_riding = hop.verb == "carry" and _names(task.target, [hop.container], synonyms)
-    return not hop.missing and (is_riding or (not hop.held and _is_at(hop, task, synonyms)))
+    return (is_riding and hop.held) or (hop.status == "there" and (is_riding or _is_at(hop, task, synonyms)))
 
 
 def _is_at(hop: Hop, task: Task, synonyms: Synonyms | None) -> bool:

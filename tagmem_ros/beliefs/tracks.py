@@ -1,230 +1,167 @@
-"""Object tracks: which object an action was about, and where that leaves it."""
+"""A track is one physical object, and a hop is that object at one place."""
+
+from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
-from tagmem_ros.beliefs.hops import Hop, Hops, Place
-from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action
-from tagmem_ros.language.lexicon import is_portable
-from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.beliefs.appearance import Appearance
+from tagmem_ros.beliefs.observations import END, Moment, Place, State, Status
+from tagmem_ros.beliefs.states import States, carried
+from tagmem_ros.facts.detections import PER_FACT
+from tagmem_ros.facts.records import Source
+from tagmem_ros.language.names import plain
 
-SAME_SPOT = 0.3  # metres between two sightings of one object that has not moved
-MAX_NESTING = 8
+RECENT = 12  # hops
 
-
-class Tracks:
-    """Without instance ids, an object is known by its name and place.
-
-    One that turns up where none of its name was is a twin, unless one has gone missing.
-    """
-
-    def __init__(self, hops: Hops, log: Log) -> None:
-        self._hops = hops
-        self._log = log
-
-    def apply(self, entry: int, deed: Action, furniture: str) -> Hop | None:
-        """Follow one succeeded deed, done at `furniture`, and give its object's new hop."""
-        if deed.verb not in ("pick", "place", "see", "miss"):
-            return None
-        if deed.verb in ("see", "miss") and not (deed.object or deed.instance):
-            return None
-        place, inside = self._resolve(entry, deed, furniture)
-        if deed.verb == "miss":
-            self._miss(entry, deed, place)
-            return None
-        old = self._identify(deed, place)
-        if old and deed.verb != "place" and self._is_at(old, place) and not old.missing:
-            # "From the kitchen" says less than is known.
-            place = Place(*(new or known for new, known in zip(place, old.place, strict=True)))
-            inside = inside or old.inside
-        if old and deed.verb == "place" and not furniture and self._was_mistaken(old, place):
-            self._advance(old, entry, deed, place, inside)
-            old = None
-        hop = self._advance(old, entry, deed, place, inside)
-        if old is None or old.verb == "see":
-            self._claim_contents(hop, old.place if old else place, deed)
-        self._carry(hop, deed)
-        return hop
-
-    def _identify(self, deed: Action, place: Place) -> Hop | None:
-        if deed.instance and (same := self._by_instance(deed)):
-            return same
-        if deed.verb == "place":
-            held = self._own(deed, self._hops.held(deed.object or None)) or self._own(
-                deed, self._hops.held("")
-            )
-            carried = [hop for hop in held if hop.inside is None or hop.verb == "pick"]
-            if carried or held or not deed.object:
-                return next(iter(carried or held), None)
-            # Its pick went unreported. One that is there already was placed before: this is another.
-            others = self._own(
-                deed, self._hops.missing(deed.object) + self._hops.named(deed.object, limit=10)
-            )
-            return next((hop for hop in others if hop.missing or hop.place.key != place.key), None)
-        if not deed.object:
-            return None
-        here = [hop for hop in self._found_at(deed, place) if not self._is_another(hop, deed)]
-        if deed.verb == "pick":
-            # Of twins on one table, the one in the bowl is meant only if the bowl is named.
-            here.sort(key=lambda hop: name_key(hop.container) != name_key(place.container))
-        return next(iter(here or self._own(deed, self._hops.missing(deed.object))), None)
-
-    def _was_mistaken(self, held: Hop, destination: Place) -> bool:
-        """A pick from "somewhere in this room" was taken for the one known there. If it is carried to
-        where that one lay, it was a twin.
-        """
-        pick = self._log.get(Action, held.entry) if held.held and held.place.key == destination.key else None
-        return bool(pick and pick.room and held.surface and not (pick.surface or pick.instance or pick.text))
-
-    def _by_instance(self, deed: Action) -> Hop | None:
-        # Ids such as "1" may be counted for each name.
-        hops = self._hops.of_instance(deed.instance)
-        names = (name_key(deed.object), "")
-        return next((hop for hop in hops if not deed.object or name_key(hop.object) in names), None)
-
-    def _own(self, deed: Action, hops: Iterable[Hop]) -> list[Hop]:
-        """The tracks that a deed may speak of. One with another given id is another object."""
-        return [hop for hop in hops if not (deed.instance and _has_given_id(hop))]
-
-    def _found_at(self, deed: Action, place: Place) -> list[Hop]:
-        exact = self._own(deed, self._hops.at(place.room, place.surface, deed.object))
-        found = [hop for hop in exact if not hop.missing and self._is_at(hop, place)]
-        if found:
-            return found
-        named = self._own(deed, self._hops.named(deed.object, limit=20))
-        return [hop for hop in named if not hop.missing and self._is_at(hop, place)]
-
-    @staticmethod
-    def _is_at(hop: Hop, place: Place) -> bool:
-        if hop.held:
-            # What lies in a carried bowl can be taken out of it, and a sighting in the gripper is no twin.
-            return name_key(place.container) == name_key(hop.container) != "" and hop.verb == "carry"
-        return hop.place.agrees_with(place)
-
-    def _is_another(self, hop: Hop, deed: Action) -> bool:
-        """Two sightings at one moment, or well apart, are two objects."""
-        if deed.verb != "see":
-            return False
-        if hop.verb == "see" and hop.stamp == deed.stamp:
-            return True
-        earlier = self._log.get(Action, hop.entry) if deed.position else None
-        return bool(
-            earlier
-            and earlier.position
-            and deed.position
-            and math.dist(earlier.position, deed.position) > SAME_SPOT
-        )
-
-    def _resolve(self, entry: int, deed: Action, furniture: str) -> tuple[Place, int | None]:
-        """The deed's place. A surface that can be carried is a container, and has a place of its own."""
-        if not deed.surface or name_key(deed.surface) == name_key(furniture):
-            return Place(deed.room, deed.surface), None
-        around = Place(deed.room, furniture)
-        known = self._own(deed.model_copy(update={"instance": ""}), self._hops.named(deed.surface, limit=20))
-        known = self._hops.of_instance(deed.surface) or known
-        # A detector may report a table, too; it stays furniture until something moves it.
-        movable = [
-            hop for hop in known if not hop.missing and (hop.moved is not None or is_portable(hop.object))
-        ]
-        container = next((hop for hop in movable if not hop.held and hop.place.agrees_with(around)), None)
-        container = container or next((hop for hop in movable if hop.held), None)
-        if container is None and furniture and is_portable(deed.surface):
-            sighting = deed.model_copy(update={"verb": "see", "object": deed.surface, "instance": ""})
-            container = self._advance(None, entry, sighting, around, None)
-        if container is None:
-            return Place(deed.room, deed.surface), None
-        return Place(container.room or deed.room, container.surface, container.object), container.track
-
-    def _claim_contents(self, hop: Hop, place: Place, deed: Action) -> None:
-        """A box counts as furniture until it is first handled. Then what was put "on" it is in it."""
-        if hop.verb == "see" and not is_portable(hop.object):
-            return
-        for thing in self._own(
-            deed.model_copy(update={"instance": ""}), self._hops.at(place.room, hop.object)
-        ):
-            if hop.object and not thing.held and thing.inside is None and thing.track != hop.track:
-                self._hops.end(thing, deed.stamp)
-                within = {"surface": place.surface, "container": hop.object, "inside": hop.track}
-                self._hops.add(thing._replace(id=self._hops.next_id(), stamp=deed.stamp, **within))  # type: ignore[arg-type]
-
-    def _carry(self, container: Hop, deed: Action, depth: int = 0) -> None:
-        for thing in self._hops.inside(container.track) if depth < MAX_NESTING else ():
-            place = Place(container.room, container.surface, container.object)
-            state = (container.held, container.missing, place.key)
-            taken_out = thing.held and thing.verb == "pick"
-            if not taken_out and state != (thing.held, thing.missing, thing.place.key):
-                carried = deed.model_copy(update={"object": thing.object, "instance": thing.instance})
-                hop = self._advance(
-                    thing, container.entry, carried, place, container.track, with_container=container
-                )
-                self._carry(hop, deed, depth + 1)
-
-    def _miss(self, entry: int, deed: Action, place: Place) -> None:
-        if deed.instance:
-            gone = [hop for hop in [self._by_instance(deed)] if hop and hop.place.agrees_with(place)]
-        else:
-            gone = [hop for hop in self._found_at(deed, place) if not hop.held]
-        # Without a surface, it means the place that a find would have given.
-        for hop in gone if place.surface else gone[:1]:
-            missing = self._advance(hop, entry, deed, hop.place, hop.inside)
-            self._carry(self._reunite(hop, missing, deed), deed)
-
-    def _reunite(self, last_seen: Hop, missing: Hop, deed: Action) -> Hop:
-        """A twin that turned up after this one was last seen is this one, moved by someone."""
-        for twin in self._own(deed.model_copy(update={"instance": ""}), self._hops.named(missing.object)):
-            if twin.track > last_seen.id and twin.moved is None and not (twin.missing or _has_given_id(twin)):
-                self._hops.end(twin, deed.stamp)
-                sighting = deed.model_copy(update={"verb": "see", "instance": ""})
-                return self._advance(missing, twin.entry, sighting, twin.place, twin.inside)
-        return missing
-
-    def _advance(
-        self,
-        old: Hop | None,
-        entry: int,
-        deed: Action,
-        place: Place,
-        inside: int | None,
-        with_container: Hop | None = None,
-    ) -> Hop:
-        """End a track's present hop and add the next, or start a track."""
-        hop_id = self._hops.next_id()
-        track = old.track if old else hop_id
-        name = deed.object or (old.object if old else re.sub(r"[\W_]*\d+$", "", deed.instance))
-        given = deed.instance or (old.instance if old and (old.object or _has_given_id(old)) else "")
-        is_handled = deed.verb in ("pick", "place") and not deed.actor and deed.source == "action"
-        hop = Hop(
-            hop_id,
-            track,
-            deed.stamp,
-            entry,
-            "carry" if with_container else deed.verb,
-            name,
-            given or self._new_instance(name, entry),
-            *place,
-            inside=None if inside == track else inside,
-            held=with_container.held if with_container else deed.verb == "pick",
-            missing=with_container.missing if with_container else deed.verb == "miss",
-            actor=deed.actor,
-            source=deed.source,
-            confidence=deed.confidence,
-            moved=deed.stamp if is_handled else old and old.moved,
-            before=old and (old.before if old.place.key == place.key else old.id),
-        )
-        if old:
-            self._hops.end(old, deed.stamp)
-        self._hops.add(hop)
-        return hop
-
-    def _new_instance(self, name: str, entry: int) -> str:
-        """Made from the entry's id, which neither a late fact nor a reindex changes."""
-        instance = f"{plain(name).replace(' ', '_')}#{entry}"
-        while self._hops.of_instance(instance):
-            instance += "+"
-        return instance
+_MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
 
 
-def _has_given_id(hop: Hop) -> bool:
-    return "#" not in hop.instance or name_key(hop.instance.partition("#")[0]) != name_key(hop.object)
+class Hop(NamedTuple):
+    """From `stamp` to `until`. Unless its status is "there", its place is where the object last was."""
+
+    stamp: float
+    until: float
+    verb: str  # what began it: pick, place, see, miss, give, or carry when its container moved
+    actor: str
+    source: Source
+    entry: int
+    room: str
+    surface: str
+    container: str
+    status: Status
+    state: State  # after the last observation behind it
+
+    @property
+    def place(self) -> Place:
+        return Place(self.room, self.surface, self.container)
+
+    @property
+    def held(self) -> bool:
+        return self.status == "held"
+
+
+class Track:
+    """Made from the present state of each of its parts, oldest first. It has several once they are linked."""
+
+    def __init__(self, states: States, *parts: State) -> None:
+        self._states = states
+        self.parts = parts
+        self.name = next((part.name for part in reversed(parts) if part.name), "")
+        self.mover = max((part.mover for part in parts), key=["", "other", "robot"].index)
+        self.is_guess = parts[-1].source == "model"
+
+    def followed_by(self, other: Track) -> Track:
+        return Track(self._states, *self.parts, *other.parts)
+
+    def seen_as(self, other: State) -> Track:
+        """With the views and position of another track, which shows it where it is now."""
+        sight = {name: getattr(other, name) for name in ("views", "is_seen", "x", "y", "z", "radius", "seen")}
+        return Track(self._states, *self.parts[:-1], self.parts[-1]._replace(**sight))
+
+    @cached_property
+    def now(self) -> Hop:
+        return next(self.hops())
+
+    @cached_property
+    def recent(self) -> list[Hop]:
+        """Newest first."""
+        return list(islice(self.hops(), RECENT))
+
+    @cached_property
+    def previous(self) -> Hop | None:
+        """The last hop at the place before the last move."""
+        if self.now.status != "there":
+            return self.now
+        return next((hop for hop in self.hops() if not hop.place.agrees_with(self.now.place)), None)
+
+    @cached_property
+    def appearance(self) -> Appearance | None:
+        """How it looked when it was last seen."""
+        seen = [part for part in self.parts if part.views][-1:]
+        return next(iter(self._states.appearances(seen).values()), None)
+
+    @cached_property
+    def instance(self) -> str:
+        """The id that a report gave it. Else one is made from its first observation."""
+        if given := next((part.instance for part in self.parts if part.instance), ""):
+            return given
+        first = self._states.after(self.parts[0].track) or self.parts[0]
+        entry, number = divmod(first.id, PER_FACT)
+        if first.source == "vision":
+            return f"seen#{entry}.{number}"
+        twins = _begun_by(self._states, entry, _stem(first)) if number else [first]
+        return f"{_stem(first)}#{entry}" + "+" * twins.index(first)
+
+    def appearance_at(self, hop: Hop) -> Appearance | None:
+        return self._states.appearance_at(hop.state)
+
+    def first(self, since: float = 0.0) -> Hop | None:
+        """The first hop at which it was known to be, from a stamp on."""
+        for part in self.parts:
+            state = self._states.after(part.track, (since, 0))
+            while state and state.status in ("missing", "given"):
+                state = self._states.after(part.track, state.moment, arrives=True)
+            if state:
+                end = self._states.after(part.track, state.moment, arrives=True)
+                hops = self._hops_of(part, end.moment if end else END)
+                if not state.inside:
+                    return next(hops)
+                return next(hop for hop in hops if hop.stamp <= state.stamp)
+        return None
+
+    def hops(self, until: float = math.inf) -> Iterator[Hop]:
+        """Those that began up to a stamp, newest first."""
+        end = math.inf
+        for part in reversed(self.parts):
+            for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):
+                # That it had left says nothing more, once it is known where it went.
+                if part is self.parts[-1] or hop.state.id != part.id or hop.status != "missing":
+                    yield hop._replace(until=min(hop.until, end)) if part is not self.parts[-1] else hop
+                    end = hop.stamp
+
+    def _hops_of(self, part: State, end: Moment) -> Iterator[Hop]:
+        """What is in a container has a hop for each of the container's, which is in no row of its own."""
+        states = self._states
+        state = part if part.moment < end else states.before(part.track, end)
+        while state:
+            containers = list(states.containers(state, end))
+            arrivals = [
+                each if each.arrives else states.before(each.track, each.moment, arrives=True) or each
+                for each in (state, *containers)
+            ]
+            began = max(arrivals, key=lambda each: each.moment)
+            verb, here = began.verb if began is arrivals[0] else "carry", carried(state, containers)
+            if verb == "carry":
+                outer = containers[-1]
+                told = {name: getattr(outer, name) for name in ("x", "y", "z", "radius", "entry", "absence")}
+                here = here._replace(seen=max(here.seen, outer.seen), **told)
+                here = here._replace(is_seen=state.is_seen and state.seen > began.stamp)
+            start = (verb, began.actor, began.source, began.id // PER_FACT)
+            yield Hop(began.stamp, end[0], *start, *here.place, here.status, here)
+            end = began.moment
+            state = states.before(part.track, end)
+
+
+def made_by(states: States, instance: str) -> State | None:
+    """The observation that an instance was made from. So it holds whatever is later learnt of the track."""
+    if not (made := _MADE.fullmatch(instance)):
+        return None
+    stem, entry, number, marks = made.groups()
+    if number is not None:
+        return states.get(int(entry) * PER_FACT + int(number)) if stem == "seen" else None
+    named = [state for state in states.of_entry(int(entry)) if _stem(state) == stem or not stem]
+    return next(iter(_begun_by(states, int(entry), stem)[len(marks) :] or named), None)
+
+
+def _begun_by(states: States, entry: int, stem: str) -> list[State]:
+    named = [state for state in states.of_entry(entry) if _stem(state) == stem]
+    return [state for state in named if not states.before(state.track, state.moment)]
+
+
+def _stem(state: State) -> str:
+    return plain(state.name).replace(" ", "_")

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.entries import Facet, tag
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, UNITS
@@ -48,9 +48,11 @@ class Vocabulary:
         """Drop the names that no entry and no track has any more."""
         self._store.db.execute(
             "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tags WHERE tags.tag = names.tag)"
-            " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS"
-            " (SELECT 1 FROM hops WHERE until IS NULL AND hops.name = substr(names.tag, 7)))"
+            " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS (SELECT 1 FROM states"
+            " WHERE name_key = iif(tag GLOB 'guess=*', '?', '') || substr(tag, 7) AND name_key != ''))"
         )
+        tracked = "SELECT substr(tag, 7) FROM names WHERE tag GLOB 'track=*' OR tag GLOB 'guess=*'"
+        self._store.db.execute(f"DELETE FROM name_vectors WHERE name NOT IN ({tracked})")
 
     def _listed(self, facet: Facet) -> list[str]:
         places = self._whereabouts.places

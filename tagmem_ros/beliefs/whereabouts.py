@@ -1,11 +1,13 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
+import math
 from bisect import bisect
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import END, Moment, Place
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action, Pose, Snapshot
+from tagmem_ros.facts.places import FLOOR, SUNK
+from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
@@ -46,46 +48,60 @@ class Whereabouts:
         return places[max(bisect(ids, fact_id) - 1, 0)] if places else _NO_PLACES
 
     def of_snapshot(self, fact_id: int, snapshot: Snapshot) -> Place:
-        return self._standing(self.places_for(fact_id), snapshot.stamp, snapshot.pose, "")
+        return self._standing(self.places_for(fact_id), (snapshot.stamp, 1 << 62), snapshot.pose, "")
 
-    def locate(self, fact_id: int, deed: Action) -> tuple[Action, str]:
-        """The deed with its room and surface filled in, and the furniture that the robot stands at."""
+    def locate(self, fact_id: int, step: Action) -> tuple[Action, str]:
+        """The step with its room and surface filled in, and the furniture that the robot stands at."""
         places = self.places_for(fact_id)
-        room, surface = deed.room, deed.surface
-        if deed.verb == "navigate" and deed.object and not (room and surface):
-            goal = deed.object
+        room, surface = step.room, step.surface
+        if step.verb == "navigate" and step.object and not (room and surface):
+            goal = step.object
             is_a_room = is_room(goal) or places.is_room(goal)
             room, surface = (room or goal, surface) if is_a_room else (room, surface or goal)
-        if deed.position:
-            room = room or places.room_at(*deed.position[:2])
-            under = places.surface_at(*deed.position[:2], room, within=ON_SURFACE)
-            surface = surface or (under.name if under else "")
+        if step.position:
+            room = room or places.room_at(*step.position[:2])
+            surface = surface or _support(places, step.position, room)
         namesakes = places.surfaces_named(surface, room) if surface else []
         if not room and len(namesakes) == 1:
             room = places.room_of(namesakes[0])
-        here = Place(room) if room and namesakes else self._standing(places, deed.stamp, deed.pose, room)
-        if not surface and (deed.verb != "navigate" or not room):
+        here = (
+            Place(room)
+            if room and namesakes
+            else self._standing(places, (step.stamp, fact_id), step.pose, room)
+        )
+        if not surface and (step.verb != "navigate" or not room):
             surface = here.surface
         furniture = surface if namesakes else here.surface
-        if (here.room, surface) != (deed.room, deed.surface):
-            deed = deed.model_copy(update={"room": here.room, "surface": surface})
-        return deed, furniture
+        if (here.room, surface) != (step.room, step.surface):
+            step = step.model_copy(update={"room": here.room, "surface": surface})
+        return step, furniture
 
-    def follow(self, entry: int, deed: Action) -> None:
+    def follow(self, entry: int, step: Action) -> None:
         """The robot is where it last arrived, or last worked if that was another room."""
-        if deed.actor or deed.source != "action" or deed.verb not in ("navigate", "pick", "place", "press"):
+        if step.actor or step.source != "action" or step.verb not in ("navigate", "pick", "place", "press"):
             return
-        if deed.verb == "navigate":
+        if step.verb == "navigate":
             self._store.db.execute(
-                "INSERT INTO arrivals VALUES (?, ?, ?, ?)", (deed.stamp, entry, deed.room, deed.surface)
+                "INSERT INTO arrivals VALUES (?, ?, ?, ?)", (step.stamp, entry, step.room, step.surface)
             )
-        elif name_key(deed.room) != name_key(self.last_arrival(deed.stamp).room):
+        elif name_key(step.room) != name_key(self.last_arrival((step.stamp, entry)).room):
             self._store.db.execute(
-                "INSERT INTO arrivals VALUES (?, ?, ?, '')", (deed.stamp, entry, deed.room)
+                "INSERT INTO arrivals VALUES (?, ?, ?, '')", (step.stamp, entry, step.room)
             )
 
-    def rewind(self, stamp: float) -> None:
-        self._store.db.execute("DELETE FROM arrivals WHERE stamp >= ?", (stamp,))
+    def made_by(self, stamp: float, entry: int) -> list[Place]:
+        sql = "SELECT room, surface FROM arrivals WHERE stamp = ? AND entry = ? ORDER BY rowid"
+        return [Place(*row) for row in self._store.db.execute(sql, (stamp, entry))]
+
+    def take_back(self, stamp: float, entry: int) -> list[Place]:
+        """Removes the arrivals that a fact made, and gives them."""
+        arrivals = self.made_by(stamp, entry)
+        self._store.db.execute("DELETE FROM arrivals WHERE stamp = ? AND entry = ?", (stamp, entry))
+        return arrivals
+
+    def next_arrival(self, stamp: float, entry: int) -> float:
+        sql = "SELECT stamp FROM arrivals WHERE (stamp, entry) > (?, ?) ORDER BY stamp, entry LIMIT 1"
+        return float(self._store.value(sql, stamp, entry) or math.inf)
 
     def rooms_since(self, stamp: float) -> list[str]:
         rows = self._store.db.execute(
@@ -96,16 +112,28 @@ class Whereabouts:
         )
         return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
 
-    def last_arrival(self, stamp: float = float("inf")) -> Place:
-        sql = "SELECT room, surface FROM arrivals WHERE stamp <= ? ORDER BY stamp DESC, rowid DESC LIMIT 1"
-        return Place(*self._store.db.execute(sql, (stamp,)).fetchone() or ())
+    def last_arrival(self, until: Moment = END) -> Place:
+        """Up to a stamp and an entry."""
+        sql = "SELECT room, surface FROM arrivals WHERE (stamp, entry) <= (?, ?)"
+        last = self._store.db.execute(f"{sql} ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1", until)
+        return Place(*last.fetchone() or ())
 
-    def _standing(self, places: NamedPlaces, stamp: float, pose: Pose | None, room: str) -> Place:
+    def _standing(self, places: NamedPlaces, moment: Moment, pose: Pose | None, room: str) -> Place:
         """Where the robot stands, given that it is in `room` if that is known."""
-        arrival = self.last_arrival(stamp)
+        arrival = self.last_arrival(moment)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room
         if pose and any(surface.position for surface in places.surfaces):
             faced = places.surface_before(pose, room)
             if faced or any(surface.position for surface in places.surfaces_named(arrival.surface)):
                 return Place(room or (places.room_of(faced) if faced else ""), faced.name if faced else "")
         return Place(room, arrival.surface if arrival.agrees_with(Place(room)) else "")
+
+
+def _support(places: NamedPlaces, position: Point, room: str) -> str:
+    """The name of what a reported position is on. A height of exactly 0 was left unset."""
+    x, y, z = position
+    if not z:
+        under = places.surface_at(x, y, room, within=ON_SURFACE)
+    else:
+        under = places.surface_under(x, y, z, room, within=ON_SURFACE)
+    return under.name if under else FLOOR if 0 < abs(z) <= SUNK else ""

@@ -16,10 +16,11 @@ class Jobs:
             "INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", (fact_id, self._queue, priority)
         )
 
-    def next(self) -> int | None:
-        """The fact with the highest priority, oldest first. It stays queued until `finish`."""
+    def next(self, *, by_priority: bool = True) -> int | None:
+        """The fact with the highest priority, or else the oldest. It stays queued until `finish`."""
+        order = "priority DESC, fact" if by_priority else "fact"
         fact_id: int | None = self._store.value(
-            "SELECT fact FROM jobs WHERE queue = ? ORDER BY priority DESC, fact LIMIT 1", self._queue
+            f"SELECT fact FROM jobs WHERE queue = ? ORDER BY {order} LIMIT 1", self._queue
         )
         return fact_id
 

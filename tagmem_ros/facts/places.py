@@ -18,6 +18,8 @@ from tagmem_ros.files import Strict, load_yaml
 
 REACH = 1.2  # metres from the base to the edge of a surface that it works at
 DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
+SUNK, TALL = 0.12, 0.6  # metres below and above a surface's top, between which a thing is on it
+FLOOR = "floor"
 TYPICAL_SIZE = (0.6, 0.6)
 ENDING = 2  # letters at the end of a room's name that may be written otherwise
 
@@ -124,6 +126,22 @@ class Places(Fact):
         """The nearest surface of a room, if it is within that many metres."""
         near = [surface for surface in self.surfaces_in(room) if surface.distance(x, y) <= within]
         return min(near, key=lambda surface: surface.distance(x, y), default=None)
+
+    def surface_under(self, x: float, y: float, z: float, room: str, *, within: float) -> Surface | None:
+        """The surface that bears what rests at a height: the nearest, and of shelves the highest below it."""
+
+        def gap(surface: Surface) -> float:
+            """Above its top. Where that is unknown, anything off the floor may be on it."""
+            return (
+                z - surface.position[2] if surface.position and surface.position[2:] else min(z - 2 * SUNK, 0)
+            )
+
+        near = [
+            each
+            for each in self.surfaces_in(room)
+            if each.distance(x, y) <= within and -SUNK <= gap(each) <= TALL
+        ]
+        return min(near, key=lambda each: each.distance(x, y) + abs(gap(each)), default=None)
 
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
         """The surface that the robot faces and can reach."""

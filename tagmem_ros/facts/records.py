@@ -148,3 +148,11 @@ class Declaration(Fact):
     tasks: tuple[Task, ...] = Field((), max_length=1000)
     rules: tuple[Rule, ...] = Field((), max_length=1000)
     cancel: tuple[Name, ...] = Field((), max_length=1000)
+
+
+class Release(Fact):
+    """What the entry `pick` left in the gripper is there no longer. It stands in for a forgotten placing."""
+
+    kind = "release"
+
+    pick: int

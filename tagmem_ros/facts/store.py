@@ -1,11 +1,13 @@
 """The store: one SQLite file in a private folder, with one writer and any number of readers."""
 
+import logging
 import os
 import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -17,6 +19,9 @@ APPLICATION_ID = int.from_bytes(b"TAGM", "big")
 CHECKED_BYTES = 100_000_000  # a larger store would take too long to read through at each start
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 """Script n takes a store from format n - 1 to format n. A released script never changes."""
+PICTURES = ("images", "depths")  # the tables that take nearly all the space
+
+logger = logging.getLogger(__name__)
 
 
 class StoreError(TagmemError):
@@ -32,6 +37,8 @@ class Store:
         self.readonly = readonly
         self._file = folder / FILE_NAME
         self._local = threading.local()
+        self._copy: Path | None = None  # what a reader of an older store reads, but for the pictures
+        self._is_updating = False
         self._write_lock = threading.RLock()
         self._resources = ExitStack()
         if (readonly or not create) and not self._file.exists():
@@ -73,10 +80,9 @@ class Store:
             raise StoreError(f"the memory in {self.folder} is damaged; restore it from a backup")
 
     def _migrate(self, version: int) -> None:
-        if self.readonly:
-            raise OutdatedError(self.folder)
-        self.db.execute("PRAGMA journal_mode = WAL")
-        with self.writing():
+        if not self.readonly:
+            self.db.execute("PRAGMA journal_mode = WAL")
+        with self.updating():
             for script in MIGRATIONS[version:]:
                 self.run_script(script)
             self.db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -88,10 +94,11 @@ class Store:
         try:
             connection: sqlite3.Connection = self._local.connection
         except AttributeError:
-            connection = sqlite3.connect(
-                self._file, timeout=30, isolation_level=None, check_same_thread=False
-            )
+            file = (self._copy or self._file).absolute().as_uri()
+            connection = sqlite3.connect(file, 30, isolation_level=None, check_same_thread=False, uri=True)
             self._resources.callback(connection.close)
+            if self._copy:
+                connection.execute("ATTACH ? AS original", (f"{self._file.absolute().as_uri()}?mode=ro",))
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA synchronous = NORMAL")
             connection.execute("PRAGMA secure_delete = ON")
@@ -112,7 +119,7 @@ class Store:
 
         Raises StoreError if the disk refuses.
         """
-        if self.readonly:
+        if self.readonly and not self._is_updating:
             raise StoreError(f"the memory in {self.folder} was opened for reading")
         with self._write_lock:
             if self.db.in_transaction:
@@ -126,6 +133,40 @@ class Store:
                 raise
             except sqlite3.DatabaseError as error:
                 raise StoreError(f"cannot write to the memory in {self.folder}: {error}") from error
+
+    @contextmanager
+    def updating(self) -> Iterator[None]:
+        """As `writing`, to bring the store up to date on opening. A reader does so in a private copy."""
+        if self.readonly and not self._copy:
+            self._make_copy()
+        self._is_updating = True
+        self.db.execute("PRAGMA query_only = 0")
+        try:
+            with self.writing():
+                yield
+        finally:
+            self._is_updating = False
+            self.db.execute(f"PRAGMA query_only = {int(self.readonly)}")
+
+    def _make_copy(self) -> None:
+        logger.warning(
+            "the memory in %s is from an earlier tagmem, and is read through a temporary copy; "
+            "`tagmem reindex` updates it for good",
+            self.folder,
+        )
+        self._copy = Path(self._resources.enter_context(TemporaryDirectory()), FILE_NAME)
+        self._local = threading.local()
+        self.db.execute("PRAGMA query_only = 0")
+        self.db.execute("PRAGMA foreign_keys = OFF")
+        with self.reading():
+            schema = (
+                "SELECT type, name, tbl_name, sql FROM original.sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+            )
+            for kind, name, table, sql in self.db.execute(f"{schema} ORDER BY type != 'table'").fetchall():
+                if table not in PICTURES:
+                    self.db.execute(sql)
+                    if kind == "table":
+                        self.db.execute(f'INSERT INTO main."{name}" SELECT * FROM original."{name}"')
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -157,8 +198,11 @@ class Store:
     @property
     def size(self) -> int:
         """The bytes in use."""
-        pages = self.value("PRAGMA page_count") - self.value("PRAGMA freelist_count")
-        return int(pages * self.value("PRAGMA page_size"))
+        counts = ("page_count", "freelist_count", "page_size")
+        pages, free, size = (
+            self.value(f"PRAGMA {'original' if self._copy else 'main'}.{each}") for each in counts
+        )
+        return int((pages - free) * size)
 
     def sync(self) -> None:
         """A commit outlives the process at once. This makes it outlive a power loss too."""
@@ -173,10 +217,3 @@ class Store:
 
     def close(self) -> None:
         self._resources.close()
-
-
-class OutdatedError(StoreError):
-    """A reader met a store that only a writer can bring up to date."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(f"the memory in {folder} needs an update; run `tagmem reindex --db {folder}`")

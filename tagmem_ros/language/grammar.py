@@ -34,7 +34,8 @@ FUNCTION_WORDS = word_set(
 VERBS = word_set(
     "make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
     "pass open close turn restore clear tidy belong belongs check "
-    "keep live lives help start started begin began end ended try tried trying use touch touched handled"
+    "keep live lives help start started begin began end ended try tried trying use touch touched handled "
+    "handed disposed"
 )
 BELONGING = word_set("belong belongs go goes live lives")
 SIDES = word_set("side top front back left right edge corner middle center centre end bottom rest inside")

@@ -18,6 +18,8 @@ _PLAIN_ROOMS = ("room", "kitchen", "office", "garage")  # a "laundry basket" can
 _FAILED = re.compile(r"\b(fail\w*|unsuccessful\w*|aborted|(tried|attempted) to)\b", re.IGNORECASE)
 _PLANNED = re.compile(r"\b(will|about to|start\w*|trying to)\b", re.IGNORECASE)
 _GONE = re.compile(r"\b(?:(is|are|was|were)\s+)(?:gone|missing)\b", re.IGNORECASE)
+_AWAY = re.compile(r"\b(away|out)\b", re.IGNORECASE)
+_TO_ME = re.compile(r"\b(me|us|to the robot)\b|\b(i|we) (was|were)\b", re.IGNORECASE)
 _IS = re.compile(r"\b(is|are|was|were)(n.?t)?\b", re.IGNORECASE)
 
 
@@ -65,11 +67,20 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
     things: list[Phrase] = []
     for clause in clauses(_GONE.sub(r"\1 not", text), known.is_name):
         verb = verbs.canonical(clause.verb) or ("see" if _IS.search(text) and _locates(clause) else "")
+        is_thrown = verb == "place" and verbs.is_parting(f"{clause.verb} away")
+        if is_thrown and _AWAY.search(text) and not clause.related("on", "in"):
+            verb = "throw away"
+        elif verbs.is_parting(verb) and _TO_ME.search(text):
+            continue
         named = [phrase for phrase in clause.related("") if not phrase.is_pronoun]
         if verb in ("pick", "place") and named and is_room(named[0].text):
             continue  # "left the kitchen"
         things = named or things
-        if not verb or (not clause.phrases and verb not in ("pick", "place", "press", "see")):
+        if not verb or (
+            not clause.phrases
+            and verb not in ("pick", "place", "press", "see")
+            and not verbs.is_parting(verb)
+        ):
             continue
         state: dict[str, Any] = {}
         if clause.subject in ("someone", "somebody", "he", "she", "people"):
@@ -99,6 +110,8 @@ def _step_fields(
         if verb == "move" or (verb == "pick" and clause.related("to")) or (verb == "place" and origin):
             yield {"verb": "pick", "object": name, **place_fields(origin, known)}
             yield {"verb": "place", "object": name, **place_fields(destination, known)}
+        elif verbs.is_parting(verb):  # to a person, who is no surface
+            yield {"verb": verb, "object": name}
         else:
             yield {"verb": verb, "object": name, **place_fields(origin + destination, known)}
 

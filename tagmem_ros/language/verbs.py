@@ -17,6 +17,10 @@ _SYNONYMS = {
     "see": "see saw seen spot detect observe notice find found sight",
     "miss": "miss notfound absent",
 }
+_PARTING = re.compile(
+    r"(g[ai]v(e|en|ing)|hand(ed|ing)?|discard(ed|ing)?|dispos(e|ed|ing))( ?(over|away|off?|to|object))*"
+    r"|(thr[oe]w|thrown|toss(ed)?) ?(away|out)"
+)
 _FILLERS = {
     "up",
     "down",
@@ -67,6 +71,11 @@ def canonical(verb: str) -> str:
     first, *rest = words(verb) or [""]
     known = meaning(first) if _FILLERS.issuperset(rest) else meaning("".join([first, *rest]))
     return known or " ".join([first, *rest])
+
+
+def is_parting(verb: str) -> bool:
+    """Whether a canonical verb gives or throws its object away."""
+    return bool(_PARTING.fullmatch(verb))
 
 
 @lru_cache(maxsize=1024)

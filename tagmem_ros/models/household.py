@@ -18,6 +18,7 @@ def _section(text: str) -> list[tuple[str, ...]]:
 _text = files("tagmem_ros.models").joinpath("household.txt").read_text("utf-8")
 #: What can be carried, and what stays put. Each is a tuple of names, the usual one first.
 THINGS, FIXTURES = map(_section, _text.partition("[things]")[2].split("[fixtures]"))
+NAMES = tuple(name for names in THINGS + FIXTURES for name in names)
 
 
 def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], Vectors]) -> Vectors:

@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.tracks import Hop
 from tagmem_ros.facts.records import Name, Point, Pose, Source, Text
 from tagmem_ros.files import Keyword, Strict
 from tagmem_ros.language.queries import When
 
 ALTERNATIVES = 5  # unless a request sets `max_results`
+SURE = 0.6  # the confidence from which a match counts as found
 MAX_RESULTS = 1000
 MAX_TEXTS = 1000
 MAX_IMAGES = 64
@@ -59,11 +61,24 @@ class Match:
     viewpoint: Pose | None = None
     position: Point | None = None
     position_radius: float = 0.0
+    extent: Point | None = None  # its size along the map's axes, where there was depth
     map_id: str = ""
 
     @property
     def place(self) -> Place:
         return Place(self.room, self.surface, self.container)
+
+
+class Finding(NamedTuple):
+    """For one item of a query."""
+
+    matches: list[Match]
+    alternatives: list[Match]
+    note: str = ""  # why there is no match, or no sure one
+
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.matches) and all(match.confidence >= SURE for match in self.matches)
 
 
 @dataclass(frozen=True)
@@ -96,6 +111,7 @@ class Timeline(NamedTuple):
     object: str
     instance: str
     hops: tuple[Hop, ...]  # oldest first
+    previous: Hop | None = None  # the last before its last move
 
 
 @dataclass(frozen=True)

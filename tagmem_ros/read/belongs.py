@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import tag
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import StandingRule, standing_rules
+from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Source
 from tagmem_ros.language.names import name_key, plain, singular
-from tagmem_ros.read.answers import Match
+from tagmem_ros.read.answers import SURE, Finding, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.habits import AKIN, PLACINGS, Habit, Habits, Placing
 from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.read.tracked import SURE, Finding
 
 # How well a rule's subject fits a thing. Up to 1, it is the thing's membership of that class.
 FAINT, MEMBER, COVERED, NAMED = 0.04, 0.5, 3.0, 4.0
@@ -45,8 +45,7 @@ class Belongs:
         """`origins` are where the query says it is. Pictures are searched only if words leave it open."""
         name = singular(name)
         if not origins:
-            tracks = [track for track in self._beliefs.hops.named(name) if not track.missing]
-            origins = [part for track in tracks for part in track.place if part]
+            origins = [part for hop in self._reported(name) for part in hop.place if part]
         placings = self._habits.reported(since)
         by_rules = list(self._by_rules(name, origins, since, placings))
         reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))
@@ -120,11 +119,9 @@ class Belongs:
         if not surface:
             return []
         places = self._beliefs.whereabouts.places
-        containers = [] if places.surfaces_named(surface) else self._beliefs.hops.named(surface)
+        containers = [] if places.surfaces_named(surface) else self._reported(surface)
         found = [
-            Place(hop.room, hop.surface, hop.object)
-            for hop in containers
-            if hop.surface and not (hop.missing or hop.held)
+            Place(hop.room, hop.surface, hop.state.name) for hop in containers if hop.surface and not hop.held
         ]
         names = (
             () if found else self._beliefs.vocabulary.meaning(surface, "surf", self._thesaurus.meant).names
@@ -138,6 +135,11 @@ class Belongs:
                 or listed
             )
         return list({place.key: place for place in found}.values())
+
+    def _reported(self, name: str) -> list[Hop]:
+        states = self._beliefs.states
+        hops = [Track(states, state).now for state in states.current(name_key=name_key(name))]
+        return [hop for hop in hops if hop.status in ("there", "held")]
 
     def _match(self, name: str, reason: _Reason, place: Place, *, is_best: bool) -> Match:
         is_plain = is_best and len(reason.places) == 1 and place.room

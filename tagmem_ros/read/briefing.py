@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, in_order, tag
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import is_portable
@@ -131,20 +131,22 @@ class Briefer:
         return [], []
 
     def _events(self, verbs: Sequence[str], since: float) -> list[Entry]:
-        """The latest utterances, then deeds on the things that they name, then each verb's latest in turn."""
+        """The latest utterances, then actions on what they name, then each verb's latest in turn."""
         said = self._entries.tagged(tag("act", "instruct"), since, float("inf"), UTTERANCES)
         named = {name_key(name) for utterance in said for name in utterance.objects}
         groups = []
         for verb in verbs:
-            deeds = self._entries.tagged(tag("act", verb), since, float("inf"), 4 * EVENTS)
-            deeds = [deed for deed in deeds if not _STARTED.match(deed.text)]
+            actions = self._entries.tagged(tag("act", verb), since, float("inf"), 4 * EVENTS)
+            actions = [action for action in actions if not _STARTED.match(action.text)]
             is_tour = verb == "navigate"  # of which one arrival in each room is enough
             groups.append(
-                [next(stay) for _, stay in groupby(deeds, lambda deed: deed.room)] if is_tour else deeds
+                [next(stay) for _, stay in groupby(actions, lambda action: action.room)]
+                if is_tour
+                else actions
             )
-        deeds = [deed for deed in chain.from_iterable(zip_longest(*groups)) if deed]
-        deeds.sort(key=lambda deed: named.isdisjoint(map(name_key, deed.objects)))
-        return in_order([*said, *deeds][:EVENTS])
+        actions = [action for action in chain.from_iterable(zip_longest(*groups)) if action]
+        actions.sort(key=lambda action: named.isdisjoint(map(name_key, action.objects)))
+        return in_order([*said, *actions][:EVENTS])
 
     def _places(self) -> PlaceLists:
         """Those of the places file and the robot's reports. A model's names count only for want of a file."""

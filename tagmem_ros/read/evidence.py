@@ -2,27 +2,24 @@
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
-from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.tracks import Hop, Track
+from tagmem_ros.beliefs.views import AFTER, BEFORE
+from tagmem_ros.facts.detections import WHOLE, Region
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
 from tagmem_ros.language.names import name_key
 from tagmem_ros.read.answers import Box, Match
-from tagmem_ros.vision.geometry import WHOLE
-from tagmem_ros.vision.sightings import tolerance
-from tagmem_ros.vision.stays import Stay
 
-AFTER = 3.0  # seconds after an action in which a snapshot shows its result
-BEFORE = 60.0  # seconds for which an earlier snapshot may stand in: an unchanged view adds none
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
-SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
-REPORTED_RADIUS = 0.1  # metres
 
 
 class Evidence:
     def __init__(self, log: Log, beliefs: Beliefs) -> None:
         self._log = log
         self._entries = beliefs.entries
+        self._states = beliefs.states
         self._whereabouts = beliefs.whereabouts
 
     def snapshot_for(self, verb: str, stamp: float, place: Place) -> Entry | None:
@@ -36,61 +33,47 @@ class Evidence:
         here = [view for view in views if place.agrees_with(Place(view.room))]
         return min(here, key=lambda view: name_key(view.surface) != name_key(place.surface), default=None)
 
-    def match(self, hop: Hop, confidence: float, *, held: bool = False) -> Match:
+    def picture_of(self, hop: Hop) -> Entry | None:
+        """The best view of the object there, else the view at the time."""
+        if look := self._states.appearance_at(hop.state):
+            return next(iter(self._entries.get([look.picture.snapshot])), None)
+        return self.snapshot_for(hop.verb, hop.stamp if hop.verb != "see" else hop.state.told, hop.place)
+
+    def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
         """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
-        place = hop.place
-        view = self.snapshot_for(hop.verb, hop.stamp, place)
+        state, place, look = hop.state, hop.place, track.appearance_at(hop)
+        view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
+        snapshot = self._log.get(Snapshot, view.id) if view and look else None
+        views = [each.snapshot for each in reversed(look.views)] if look else []
         viewpoint, position, radius = None, None, 0.0
-        map_id = self._whereabouts.places_for(hop.entry).map
+        map_id = self._whereabouts.places_for(state.entry).map
         if held:
-            room = hop.room if hop.actor else self._robot_room(hop)
-            place = Place(room, "", hop.container if hop.verb == "carry" else "")
-        elif map_id == self._whereabouts.places.map and (action := self._log.get(Action, hop.entry)):
-            viewpoint = self._viewpoint(action, view, place)
-            position, radius = (
-                (action.position, REPORTED_RADIUS) if action.position else self.position_of(place)
+            place = Place(
+                hop.room if hop.actor else self._robot_room(hop), "", hop.container if state.inside else ""
             )
+        elif map_id == self._whereabouts.places.map:
+            action = self._log.get(Action, state.entry)
+            viewpoint = (self._viewpoint(action, view, place) if action else None) or (
+                snapshot.pose if snapshot else None
+            )
+            position, radius = (state.position, state.radius) if state.position else self.position_of(place)
         return Match(
-            object=hop.object,
-            instance=hop.instance,
+            object=name,
+            instance=track.instance,
             room=place.room,
             surface=place.surface,
             container=place.container,
             held=held,
             confidence=confidence,
-            source=hop.source,
-            stamp=hop.stamp,
+            source=state.source,
+            stamp=max(state.seen, hop.stamp if hop.status == "there" else 0.0),
             image_id=view.id if view else 0,
-            entries=(hop.entry, view.id) if view else (hop.entry,),
+            box=_in_pixels(look.picture.region, snapshot) if look and snapshot else None,
+            entries=tuple(filter(None, dict.fromkeys([state.entry, hop.entry, view and view.id, *views]))),
             viewpoint=viewpoint,
             position=position,
             position_radius=radius,
-            map_id=map_id,
-        )
-
-    def sighting(self, name: str, stay: Stay, confidence: float) -> Match:
-        """A stay as a match, less the picture's bytes."""
-        seen = stay.picture
-        snapshot = self._log.get(Snapshot, seen.snapshot)
-        assert snapshot
-        map_id = self._whereabouts.places_for(seen.snapshot).map
-        is_on_this_map = map_id == self._whereabouts.places.map
-        position = stay.position if is_on_this_map else None
-        left, right = (round(side * snapshot.width) for side in (seen.box.left, seen.box.right))
-        top, bottom = (round(side * snapshot.height) for side in (seen.box.top, seen.box.bottom))
-        return Match(
-            object=name,
-            room=stay.place.room,
-            surface=stay.place.surface,
-            confidence=min(confidence, SURE_OF_SIGHT),
-            source="vision",
-            stamp=stay.last,
-            image_id=seen.snapshot,
-            box=None if seen.box == WHOLE else Box(left, top, right - left, bottom - top),
-            entries=tuple(dict.fromkeys(each.snapshot for each in [seen, *stay.sightings[:-8:-1]])),
-            viewpoint=snapshot.pose if is_on_this_map else None,
-            position=position,
-            position_radius=tolerance(stay.distance) if position else 0.0,
+            extent=look.extent if look else None,
             map_id=map_id,
         )
 
@@ -99,7 +82,7 @@ class Evidence:
         map_id = self._whereabouts.places.map
         met = self._entries.tagged(tag("surf", place.surface), 0, float("inf"), RECENT)
         here = [entry for entry in met if place.agrees_with(Place(entry.room))]
-        poses = (self._standpoint(e, place) for e in here if self._whereabouts.places_for(e.id).map == map_id)
+        poses = (self._stood_at(e, place) for e in here if self._whereabouts.places_for(e.id).map == map_id)
         position, radius = self.position_of(place)
         return Match(
             object="",
@@ -122,7 +105,7 @@ class Evidence:
         x, y, z, *_ = (*surfaces[0].position, 0.0)
         return (x, y, z), surfaces[0].radius
 
-    def _standpoint(self, entry: Entry, place: Place) -> Pose | None:
+    def _stood_at(self, entry: Entry, place: Place) -> Pose | None:
         """Driving past a place, or being told of it, is not standing at it."""
         if snapshot := self._log.get(Snapshot, entry.id):
             return snapshot.pose if snapshot.reason != "period" else None
@@ -143,3 +126,9 @@ class Evidence:
         # The robot can be told of something that happened in another room.
         is_there = pose and place.agrees_with(Place(self._whereabouts.places.room_at(pose.x, pose.y)))
         return pose if is_there else None
+
+
+def _in_pixels(region: Region, snapshot: Snapshot) -> Box | None:
+    left, right = (round(side * snapshot.width) for side in (region.left, region.right))
+    top, bottom = (round(side * snapshot.height) for side in (region.top, region.bottom))
+    return None if region == WHOLE else Box(left, top, right - left, bottom - top)

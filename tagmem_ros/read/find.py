@@ -3,88 +3,144 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Protocol
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.states import MAX_TWINS
+from tagmem_ros.beliefs.vocabulary import is_at
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import COLOURS, is_portable
 from tagmem_ros.language.names import is_plural, plain, singular
 from tagmem_ros.language.queries import Item, Query, parse_query
-from tagmem_ros.read.answers import ALTERNATIVES, Answer, FindRequest, Match, Status
+from tagmem_ros.read.answers import ALTERNATIVES, MAX_RESULTS, Answer, Finding, FindRequest, Match, Status
 from tagmem_ros.read.belongs import Belongs
 from tagmem_ros.read.evidence import Evidence
-from tagmem_ros.read.guessed import Guessed
 from tagmem_ros.read.habits import Habits
-from tagmem_ros.read.seen import Seen
+from tagmem_ros.read.linking import Candidate
+from tagmem_ros.read.ranking import Ranking
+from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.read.tracked import Finding, Tracked
-from tagmem_ros.vision.vision import Vision
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 SENTENCES = 5  # for the matches of one item
+SHORTLIST = 8  # tracks weighed for a query that only names the object
 
 _EVERYTHING = Item("", None)
 
 
-class Finder:
-    """Reports answer first. Words' meanings and pictures are for what they leave open.
+class Indexing(Protocol):
+    """How far the pictures can be searched."""
 
-    Call it inside `Store.reading`.
+    @property
+    def problem(self) -> str: ...
+
+    def pending(self, limit: int) -> int: ...
+
+
+class Finder:
+    """A query's words are searched for tracks, the tracks are ranked, and the best are put into words.
+
+    Names are searched first. Words' meanings and pictures are for what they leave open. Call it inside
+    `Store.reading`.
     """
 
     def __init__(
-        self, log: Log, beliefs: Beliefs, vision: Vision, thesaurus: Thesaurus, now: Callable[[], float]
+        self,
+        log: Log,
+        beliefs: Beliefs,
+        search: Search,
+        thesaurus: Thesaurus,
+        now: Callable[[], float],
+        indexing: Indexing,
     ) -> None:
+        self._indexing = indexing
         self._log = log
         self._vocabulary = beliefs.vocabulary
-        self._vision = vision
+        self._whereabouts = beliefs.whereabouts
+        self._search = search
         self._synonyms = thesaurus.meant
         self._now = now
         evidence = Evidence(log, beliefs)
-        self._tracked = Tracked(beliefs, evidence)
-        self._guessed = Guessed(beliefs, evidence)
-        self._seen = Seen(beliefs, vision, evidence, thesaurus.meant)
-        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, vision, thesaurus), thesaurus)
+        self._ranking = Ranking(beliefs, evidence, search.novelty)
+        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, search, thesaurus), thesaurus)
 
     def find(self, request: FindRequest) -> Answer:
         query = self._query(request)
         if query.when == "belongs":
             return self._homes(query, request)
-        findings = [(item, self._find(item, query, request)) for item in _items(query)]
-        return self._answer(findings, query, request)
+        return self._answer(
+            [(item, self._find(item, query, request)) for item in _items(query)], query, request
+        )
 
     def find_instantly(self, request: FindRequest) -> Answer | None:
         """The same answer, or None if that may take a model."""
-        query = self._query(request)
+        query, findings = self._query(request), []
         if query.when == "belongs":
             return None
-        findings = []
         for item in _items(query):
-            finding = self._tracked.find(item, query, self.since(request), _spare(request))
-            if self._may_look(request) and not self._is_settled(finding, item, query):
+            if (finding := self._by_name(item, query, request)) is None:
                 return None
-            findings.append((item, self._with_guesses(finding, item, query, request)))
+            findings.append((item, finding))
         return self._answer(findings, query, request)
 
     def since(self, request: FindRequest) -> float:
         return max(self._now() - request.max_age, 0.0) if request.max_age else 0.0
 
     def _query(self, request: FindRequest) -> Query:
-        query = parse_query(request.query, self._vocabulary.is_name)
+        if self._search.of_instance(request.query):
+            query = Query(request.query, (Item(request.query),))
+        else:
+            query = parse_query(request.query, self._vocabulary.is_name)
         return replace(query, when=request.when) if request.when else query
 
     def _may_look(self, request: FindRequest) -> bool:
-        return self._vision.enabled and request.effort != "beliefs"
+        return self._search.may_look and request.effort != "beliefs"
 
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
-        since, spare = self.since(request), _spare(request)
-        finding = self._tracked.find(item, query, since, spare)
-        if self._may_look(request) and not self._is_settled(finding, item, query):
-            finding = self._look(item, query, since, spare)
-        return self._with_guesses(finding, item, query, request)
+        if (finding := self._by_name(item, query, request)) is not None:
+            return finding
+        if found := self._search.of_instance(query.text):
+            found = list(map(self._search.followed, found))
+        elif item.name:
+            named = self._search.named(item.name, _limit(item, query), self._synonyms)
+            found = self._search.with_sight(named, item.name, self.since(request))
+        else:
+            found = self._search.everything(MAX_RESULTS, self._places_in(query), by_sight=True)
+        return self._ranked(found, item, query, request)
 
-    def _with_guesses(self, finding: Finding, item: Item, query: Query, request: FindRequest) -> Finding:
-        synonyms = self._synonyms if self._may_look(request) else None
-        return self._guessed.fill(finding, item, query, self.since(request), _spare(request), synonyms)
+    def _by_name(self, item: Item, query: Query, request: FindRequest) -> Finding | None:
+        """What names alone give. None if it is worth looking further."""
+        if item.name:
+            found = self._search.of_instance(query.text) or self._search.linked(
+                self._search.named(item.name, _limit(item, query))
+            )
+        else:
+            found = self._search.everything(MAX_RESULTS, self._places_in(query), by_sight=False)
+        finding = self._ranked(found, item, query, request)
+        if not self._may_look(request):
+            return finding
+        if (
+            not finding.is_sure
+            or finding.note
+            or (self._search.has_seen and _asks_for_more(finding, item, query))
+        ):
+            return None
+        chosen = {match.instance for match in finding.matches}
+        is_settled = not self._search.has_seen or all(
+            self._search.is_undisputed(each) for each in found if each.track.instance in chosen
+        )
+        return finding if is_settled else None
+
+    def _ranked(self, found: list[Candidate], item: Item, query: Query, request: FindRequest) -> Finding:
+        return self._ranking.finding(found, item, query, self.since(request), _spare(request))
+
+    def _places_in(self, query: Query) -> list[Place]:
+        places = self._whereabouts.places
+        listed = (
+            [Place(places.room_of(surface), surface.name) for surface in places.surfaces] if query.at else []
+        )
+        return [place for place in listed if all(is_at(place, said) for said in query.at)]
 
     def _homes(self, query: Query, request: FindRequest) -> Answer:
         """One match for each item, in the order listed. That of an item with no known home has no place."""
@@ -122,31 +178,16 @@ class Finder:
         alternatives = [match for finding in findings for match in finding.alternatives]
         status = _status(findings)
         sentences = [_sentence(item, finding, query) for item, finding in items]
-        if self._may_look(request) and status != "found" and self._vision.problem:
-            sentences.append(f"The pictures were not searched in full: {self._vision.problem}.")
+        problem = self._indexing.problem or self._search.problem
+        if self._may_look(request) and status != "found" and problem:
+            sentences.append(f"The pictures were not searched in full: {problem}.")
         return Answer(
             status,
             " ".join(sentences),
             self._illustrated(matches[: request.max_results or None], request),
             self._illustrated(alternatives[: _spare(request)], request),
-            self._vision.pending(MAX_PENDING),
+            self._indexing.pending(MAX_PENDING),
         )
-
-    def _is_settled(self, finding: Finding, item: Item, query: Query) -> bool:
-        if not finding.is_sure or finding.note:
-            return False
-        if not self._vision.has_seen:
-            return True
-        names = {match.object for match in finding.matches}
-        return not _asks_for_more(finding, item, query) and not self._vision.doubts.about(names)
-
-    def _look(self, item: Item, query: Query, since: float, spare: int) -> Finding:
-        reported = self._tracked.find(item, query, since, spare, self._synonyms)
-        if not self._vision.has_seen:
-            return reported
-        if not item.name:
-            return self._seen.whatever(reported, query, since)
-        return self._seen.revise(reported, item, query, since)
 
     def _illustrated(self, matches: list[Match], request: FindRequest) -> tuple[Match, ...]:
         if request.omit_images:
@@ -156,6 +197,12 @@ class Finder:
 
 def _spare(request: FindRequest) -> int:
     return request.max_results or ALTERNATIVES
+
+
+def _limit(item: Item, query: Query) -> int:
+    """How many tracks of one name are weighed."""
+    is_plain = not (query.at or query.came_from or query.holding or query.moved_by or query.when != "now")
+    return MAX_RESULTS if item.wants_all() else SHORTLIST + (item.count or 0) if is_plain else MAX_TWINS
 
 
 def _items(query: Query) -> list[Item]:
@@ -171,7 +218,12 @@ def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
     is_one_pair = any(is_plural(plain(match.object).rpartition(" ")[2]) for match in finding.matches)
     colours = COLOURS.intersection(item.name.split()[:-1])
     has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
-    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.moved_by == "other"
+    return (
+        item.wants_all(is_pair=is_one_pair)
+        or not has_colours
+        or query.moved_by == "other"
+        or query.when == "original"
+    )
 
 
 def _status(findings: list[Finding]) -> Status:

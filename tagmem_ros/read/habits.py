@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.states import MAX_TWINS
 from tagmem_ros.beliefs.vocabulary import meaning_among
+from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source, Task
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.read.linking import LIKELY
+from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.vision.checks import LAG
-from tagmem_ros.vision.trails import LIKELY, confidence_of
-from tagmem_ros.vision.vision import Vision
 
 PLACINGS = 2000  # the latest that are looked at
 HABIT = 2  # placings that make a habit
@@ -57,9 +58,9 @@ class Habit(NamedTuple):
 
 
 class Habits:
-    def __init__(self, beliefs: Beliefs, vision: Vision, thesaurus: Thesaurus) -> None:
+    def __init__(self, beliefs: Beliefs, search: Search, thesaurus: Thesaurus) -> None:
         self._beliefs = beliefs
-        self._vision = vision
+        self._search = search
         self._thesaurus = thesaurus
 
     def reported(self, since: float) -> list[Placing]:
@@ -69,28 +70,31 @@ class Habits:
             for _, _, task in self._beliefs.directives.since(0.0, Task)
             if isinstance(task, Task)
         }
-        named = [hop for hop in self._beliefs.hops.placings(PLACINGS) if hop.object]
+        states = self._beliefs.states
+        named = [state for state in states.placings(PLACINGS, by_model=False) if state.name]
         return [
-            Placing(hop.stamp, hop.entry, hop.object, hop.place, hop.source)
-            for hop in named or self._beliefs.guesses.placings(PLACINGS)
-            if hop.object and any(hop.place) and hop.stamp >= since
-            if (name_key(hop.object), name_key(hop.container or hop.surface)) not in errands
+            Placing(state.stamp, state.entry, state.name, state.place, state.source)
+            for state in named or states.placings(PLACINGS, by_model=True)
+            if state.name and any(state.place) and state.stamp >= since
+            if (name_key(state.name), name_key(state.container or state.surface)) not in errands
         ]
 
     def seen(self, name: str, since: float) -> Iterator[Placing]:
-        """Each time that such a thing turned up on a surface, with no report of a placing just then."""
-        reports = [hop for hop in self._beliefs.hops.placings(PLACINGS) if hop.object]
-        trails = self._vision.trails(name, since)
-        least = max([RECOGNISED, *(0.4 * confidence_of(trail) for trail in trails)])
-        for trail in trails:
-            for stay in trail if confidence_of(trail) >= least else ():
-                has_arrived = stay.new >= LIKELY or stay.place != trail[0].place
-                is_reported = any(
-                    abs(hop.stamp - stay.first) <= LAG and hop.place.agrees_with(stay.place)
-                    for hop in reports
-                )
-                if has_arrived and stay.place.surface and not is_reported:
-                    yield Placing(stay.first, stay.picture.snapshot, name, stay.place, "vision")
+        """Each time that such a thing turned up on a surface, with no report that names it."""
+        found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
+        least = max([RECOGNISED, *(0.4 * each.looks for each in found)])
+        for each in (each for each in found if each.looks >= least):
+            stays = [hop for hop in reversed(each.track.recent) if hop.status == "there"]
+            for before, hop in zip([None, *stays], stays, strict=False):
+                is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
+                if is_unreported and hop.surface not in ("", FLOOR) and hop.stamp >= since:
+                    has_arrived = hop.verb == "place" or (
+                        not before.place.agrees_with(hop.place)
+                        if before
+                        else self._search.novelty(each) >= LIKELY
+                    )
+                    if has_arrived:
+                        yield Placing(hop.stamp, hop.entry, name, hop.place, "vision")
 
     def of(self, name: str, placings: list[Placing]) -> list[Habit]:
         names = sorted({plain(placing.object) for placing in placings})

@@ -1,30 +1,41 @@
-"""All that is remembered to lie about, for a picture of the whole. Only `find` weighs one against another."""
+"""All that is remembered to lie about, for a picture of the whole."""
 
-from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.facts.log import Log
-from tagmem_ros.language.names import name_key
 from tagmem_ros.read.answers import Match
 from tagmem_ros.read.evidence import Evidence
-from tagmem_ros.vision.vision import Vision
+from tagmem_ros.read.linking import LIKELY
+from tagmem_ros.read.search import Search
 
-MAX_THINGS = 300  # of each source
-LIKELY = 0.5  # the confidence from which a thing that was only seen is listed
+MAX_THINGS = 300  # that were reported, and as many that were only seen
 
 
-def inventory(log: Log, beliefs: Beliefs, vision: Vision) -> list[Match]:
-    """The latest reported objects, then those only seen on a surface, less their pictures' bytes."""
-    evidence = Evidence(log, beliefs)
-    reported = [
-        evidence.match(hop, hop.confidence, held=hop.held)
-        for hop in beliefs.hops.everything(MAX_THINGS)
-        if not hop.missing
-    ]
-    known = {name_key(match.object) for match in reported}
+def inventory(search: Search, evidence: Evidence) -> list[Match]:
+    """One match for each object, less its picture's bytes: the latest reported ones, then those only seen."""
+    found = [each for each in search.everything(MAX_THINGS) if each.track.now.status in ("there", "held")]
+    reported = [each for each in found if each.is_reported]
     seen = [
-        evidence.sighting(name, stay, stay.confidence)
-        for surface in beliefs.whereabouts.places.surfaces
-        if surface.position
-        for name, stay in vision.things_on(surface)
-        if stay.confidence >= LIKELY and stay.gone < LIKELY and name_key(name) not in known
+        each
+        for each in found
+        if not each.named and each.gone < LIKELY and (each.track.now.surface or each.track.now.state.position)
     ]
-    return reported + seen[:MAX_THINGS]
+    return [
+        evidence.match(
+            each.name,
+            each.track,
+            now := each.track.now,
+            now.state.confidence if each.named else each.looks,
+            held=now.held,
+        )
+        for each in reported + seen[:MAX_THINGS]
+    ]
+
+
+def history(search: Search, evidence: Evidence, match: Match) -> list[tuple[str, Match]]:
+    """The latest hops of a match's object, oldest first, each as its verb and a match."""
+    for found in search.of_instance(match.instance)[:1]:
+        found.name = match.object
+        track = search.followed(found).track
+        return [
+            (hop.verb, evidence.match(match.object, track, hop, hop.state.confidence))
+            for hop in track.recent[::-1]
+        ]
+    return []

@@ -5,8 +5,9 @@ import math
 from typing import Any
 
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tasks import TaskProgress
+from tagmem_ros.beliefs.tracks import Hop
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.read.answers import Answer, Explanation, Match, Recollection, Timeline
 
@@ -51,6 +52,7 @@ def match(found: Match, map_frame: str) -> dict[str, Any]:
         "viewpoint": found.viewpoint and _pose_stamped(found.viewpoint, map_frame),
         "has_position": found.position is not None,
         "position": found.position and dict(zip("xyz", found.position, strict=True)),
+        "extent": found.extent and dict(zip("xyz", found.extent, strict=True)),
     }
 
 
@@ -59,7 +61,7 @@ def entry(line: Entry, jpeg: bytes | None = None) -> dict[str, Any]:
 
 
 def timeline(track: Timeline) -> dict[str, Any]:
-    return track._asdict() | {"hops": list(map(hop, track.hops))}
+    return {"object": track.object, "instance": track.instance, "hops": list(map(hop, track.hops))}
 
 
 def hop(stop: Hop) -> dict[str, Any]:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, parse_query
-from tagmem_ros.read.answers import ALTERNATIVES, Answer, FindRequest, Match
+from tagmem_ros.read.answers import ALTERNATIVES, SURE, Answer, FindRequest, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.reader import Located, Reading
-from tagmem_ros.read.tracked import SURE
 
 BACKED = 0.75  # the confidence of a sure reading that names a picture, or that the memory agrees with
 UNBACKED = 0.4

@@ -1,19 +1,24 @@
 """Recall: the entries, timelines and pictures that bear on a question, within a budget."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice, takewhile
 from typing import cast
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, Facet, in_order, tag
-from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.states import MAX_TWINS
 from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language import verbs
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.phrases import clauses
+from tagmem_ros.language.queries import parse_query
 from tagmem_ros.read.answers import Picture, RecallRequest, Recollection, Timeline
 from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.linking import LIKELY, Candidate
+from tagmem_ros.read.search import Search
 from tagmem_ros.read.transcript import transcript
 from tagmem_ros.settings import Recall
 
@@ -21,12 +26,14 @@ WEIGHTS = {"obj": 4, "word": 3, "surf": 2, "room": 1, "act": 0.5}
 NEWEST = 200  # entries looked at for each tag, beyond the budget
 TIMELINES = 8
 HOPS = 8
+SOUGHT = 4  # things of a query that are looked for by sight
 
 _NAMED: tuple[Facet, ...] = ("obj", "surf", "room")
 
 
 class Recaller:
-    def __init__(self, log: Log, beliefs: Beliefs, settings: Recall) -> None:
+    def __init__(self, log: Log, beliefs: Beliefs, search: Search, settings: Recall) -> None:
+        self._search = search
         self._log = log
         self._beliefs = beliefs
         self._entries = beliefs.entries
@@ -52,7 +59,7 @@ class Recaller:
             texts = _first(max_texts, direct, [entry for entry in near if entry.kind == "text"])
         else:
             texts = self._entries.latest("text", *span, limit=max_texts)
-        timelines = self._timelines([name for tag, name in tags.items() if tag.startswith("obj=")], span)
+        timelines = self._timelines(self._objects(request, tags), span)
         views = _first(
             max_images,
             self.views_of(timelines, direct),
@@ -61,7 +68,7 @@ class Recaller:
             within=span,
         )
         views += self.spread(span, max_images - len(views), views)
-        matched = bool(hits) or not (request.query or request.tags)
+        matched = bool(hits or timelines) or not (request.query or request.tags)
         texts, views = in_order(texts), in_order(views)
         pictures = [
             Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
@@ -106,24 +113,58 @@ class Recaller:
                 scores[entry] = scores.get(entry, 0) + WEIGHTS[name.partition("=")[0]]
         return sorted(scores, key=lambda e: (scores[e], e.source != "model", e.stamp, e.id), reverse=True)
 
-    def _timelines(self, names: Sequence[str], span: tuple[float, float]) -> list[Timeline]:
-        hops = self._beliefs.hops
+    def _objects(self, request: RecallRequest, tags: dict[str, str]) -> list[Candidate]:
+        """The tracks of the names among the tags, and of what looks like the things in the query."""
+        if found := self._search.of_instance(request.query):
+            return list(map(self._search.followed, found))
+        vocabulary = self._beliefs.vocabulary
+        asked = [item.name for item in parse_query(request.query, vocabulary.is_name).items]
+        asked += [
+            name
+            for facet, _, name in (each.rpartition("=") for each in request.tags)
+            if facet.strip().lower() in ("", "obj")
+        ]
+        things = [
+            name for name in asked if not (vocabulary.has("room", name) or vocabulary.has("surf", name))
+        ]
+        objects: dict[str, Candidate] = {}
+        for name in dict.fromkeys(
+            [*things[:SOUGHT], *(name for key, name in tags.items() if key.startswith("obj="))]
+        ):
+            named = self._search.named(name, MAX_TWINS)
+            for each in (
+                self._search.with_sight(named, name) if name in things else self._search.linked(named)
+            ):
+                if each.named == 1 or each.looks >= LIKELY:
+                    objects.setdefault(f"{each.track.parts[-1].id}", each)
+        return list(objects.values())
+
+    def _timelines(self, objects: list[Candidate], span: tuple[float, float]) -> list[Timeline]:
+        """Reported ones first, and then the latest."""
         timelines = []
-        tracks = [hop for own in (hops, self._beliefs.guesses) for name in names for hop in own.named(name)]
-        for track in sorted(tracks, key=lambda hop: (hop.source != "model", hop.id), reverse=True):
-            past = [hop for hop in reversed(hops.history(track.track, HOPS, span[1])) if hop.stamp >= span[0]]
+        for each in sorted(
+            objects, key=lambda o: (o.is_reported, not o.named, o.track.now.state.told), reverse=True
+        ):
+            past = list(
+                takewhile(
+                    lambda hop: hop.until >= span[0] and max(hop.stamp, hop.state.seen) >= span[0],
+                    islice(each.track.hops(span[1]), HOPS),
+                )
+            )
             if past:
-                timelines.append(Timeline(track.object, track.instance, tuple(past)))
-        return timelines[:TIMELINES]
+                timelines.append(
+                    Timeline(each.name, each.track.instance, tuple(reversed(past)), each.track.previous)
+                )
+            if len(timelines) == TIMELINES:
+                break
+        return timelines
 
     def views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
         """Each object's latest hop comes first, then the hop before, and so on."""
-        hops: list[Hop] = [
-            t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)
-        ]
-        moments = [(hop.verb, hop.stamp, hop.place) for hop in hops]
-        moments += [(entry.verb, entry.stamp, Place(entry.room, entry.surface)) for entry in texts]
-        return [view for moment in moments if (view := self._evidence.snapshot_for(*moment))]
+        hops = [t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)]
+        views = list(map(self._evidence.picture_of, hops))
+        views += [self._evidence.snapshot_for(e.verb, e.stamp, Place(e.room, e.surface)) for e in texts]
+        return list(filter(None, views))
 
     def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
         """More snapshots, as evenly spaced over time as there are any."""

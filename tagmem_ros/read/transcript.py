@@ -4,7 +4,8 @@ import json
 from collections.abc import Sequence
 
 from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.hops import Hop, Place
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.tracks import Hop
 from tagmem_ros.language.names import plain
 from tagmem_ros.read.answers import Timeline
 
@@ -16,6 +17,7 @@ _HOPS = {
     "place": "put",
     "see": "seen",
     "miss": "no longer",
+    "give": "given or thrown away, having been",
     "carry": "carried,",
 }
 
@@ -60,9 +62,8 @@ def ago(seconds: float) -> str:
 def _timeline(timeline: Timeline, now: float) -> list[str]:
     rows = [f"  [{ago(now - hop.stamp)}] {_hop(hop)}" for hop in timeline.hops]
     rows[-1] += "  <- latest"
-    latest = timeline.hops[-1]
     for index, hop in enumerate(timeline.hops):
-        if hop.id == (latest.id if latest.held else latest.before):
+        if hop == timeline.previous:
             rows[index] += "  <- before the last move"
     return [f"{plain(timeline.object)} ({json.dumps(timeline.instance, ensure_ascii=False)}):", *rows]
 

@@ -152,11 +152,11 @@ class Diagnostics:
         return status("store", level, message, folder=store.folder, backlog=backlog, **sizes)
 
     def _vision(self) -> DiagnosticStatus:
-        vision = self._memory.vision
+        vision = self._memory.indexer
         pending = vision.pending(BEHIND)
         behind = f"{BEHIND} or more snapshots wait; see vision.threads and snapshots.period"
         problem = vision.problem or (behind if pending >= BEHIND else "")
-        message = problem or ("on" if vision.enabled else "off")
+        message = problem or ("on" if self._memory.settings.vision.enabled else "off")
         return status("vision", WARN if problem else OK, message, pending=pending)
 
     def _vlm(self) -> DiagnosticStatus:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,43 +15,6 @@ from tagmem_ros.facts.records import Point, Quaternion, Snapshot
 
 TYPICAL_HEIGHT = 0.75
 NEAREST = 0.1  # metres in front of the lens
-
-
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def width(self) -> float:
-        return self.right - self.left
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def area(self) -> float:
-        return self.width * self.height
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
-
-    def overlap(self, other: Box) -> float:
-        """The area that both cover."""
-        width = min(self.right, other.right) - max(self.left, other.left)
-        height = min(self.bottom, other.bottom) - max(self.top, other.top)
-        return max(width, 0) * max(height, 0)
-
-    def likeness(self, other: Box) -> float:
-        """Intersection over union."""
-        both = self.overlap(other)
-        return both / (self.area + other.area - both)
-
-
-WHOLE = Box(0.0, 0.0, 1.0, 1.0)
 
 
 class Camera(NamedTuple):
@@ -81,6 +45,15 @@ class Camera(NamedTuple):
         depth = ahead if ahead > NEAREST else math.nan
         return right / depth * self.focus[0] + self.centre[0], down / depth * self.focus[1] + self.centre[1]
 
+    def unproject(self, u: ArrayLike, v: ArrayLike, ahead: ArrayLike) -> NDArray[np.float64]:
+        """The points of the map that lie so far ahead, behind these points of the picture."""
+        rays = np.column_stack([(np.column_stack([u, v]) - self.centre) / self.focus, np.ones(np.size(u))])
+        return np.asarray(rays * np.reshape(ahead, (-1, 1)) @ self.axes + self.position)
+
+    def ahead(self, point: Point) -> float:
+        """Its depth, as a depth camera gives it."""
+        return float(np.subtract(point, self.position) @ self.axes[2])
+
     def meet(self, u: float, v: float, height: float) -> Point | None:
         """Where the ray through a point of the picture meets a level plane."""
         ray = np.transpose(self.axes) @ [*np.subtract((u, v), self.centre) / self.focus, 1.0]
@@ -109,6 +82,7 @@ def height_of(surface: Surface) -> float:
     return surface.position[2] if surface.position and len(surface.position) > 2 else TYPICAL_HEIGHT
 
 
+@lru_cache(maxsize=4096)
 def points_on(surface: Surface, margin: float = 0.0) -> NDArray[np.float64]:
     """A grid of points over the top of a surface that has a position."""
     assert surface.position

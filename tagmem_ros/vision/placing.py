@@ -1,64 +1,74 @@
-"""Where in the house the objects of a snapshot are."""
+"""Where in the map a detection is: by its depth, else by the surface that its box stands on."""
 
-import math
+import numpy as np
 
-from tagmem_ros.beliefs.hops import Place
-from tagmem_ros.beliefs.whereabouts import Whereabouts
-from tagmem_ros.facts.places import Surface
-from tagmem_ros.facts.records import Snapshot
-from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.vision.eye import Detection
-from tagmem_ros.vision.geometry import WHOLE
-from tagmem_ros.vision.scene import Scene
-from tagmem_ros.vision.sightings import Sighting
+from tagmem_ros.facts.detections import WHOLE, Detection, Region
+from tagmem_ros.facts.log import Depth
+from tagmem_ros.facts.places import FLOOR, SUNK, Places
+from tagmem_ros.facts.records import Point, Snapshot
+from tagmem_ros.vision.geometry import Camera
+from tagmem_ros.vision.scene import OVERHANG, Scene
 
-STANDPOINT = 1.0  # metres
-HEADINGS = 8
+CORE = 0.5  # of a box's sides: its middle, which is mostly the object
+FRONT = (
+    35  # the percentile of depths there that is taken for the object's, since a thin one shows what is behind
+)
+LEAST_READ = 0.15  # of that middle must have readings
+LEVEL = 0.012  # metres by which readings of a table differ in height
+THICKNESS = 0.6  # of its size: readings this far before or behind that depth are the object's too
 
 
-def locate(
-    snapshot_id: int, snapshot: Snapshot, scene: Scene, detections: list[Detection], whereabouts: Whereabouts
-) -> tuple[set[str], list[Sighting]]:
-    """The cells that a snapshot looked at, and its sightings.
-
-    An object is on the surface under its box. If the geometry is unknown, it is where the robot stands.
-    """
-    places, standing = whereabouts.places_for(snapshot_id), whereabouts.of_snapshot(snapshot_id, snapshot)
-    # Without a pose, a robot that is on the move has left the surface where it last arrived.
-    if scene.has_surfaces or (snapshot.pose is None and snapshot.reason == "period"):
-        standing = Place(standing.room)
-    standpoint = _standpoint(places, snapshot, standing)
-    watched = [window.surface for window in scene.windows if window.surface]
-    sightings = []
-    for box, objectness, vector in detections:
-        surface, position = scene.footing(box) or (None, None)
-        if box == WHOLE and watched:
-            surface, position = watched[0], None
-        cell, place = (
-            (surface_cell(places, surface), Place(places.room_of(surface), surface.name))
-            if surface
-            else (standpoint, standing)
+def placed(
+    thing: Detection, snapshot: Snapshot, scene: Scene, places: Places, depth: Depth | None
+) -> Detection:
+    """With all the fields that geometry gives."""
+    region, camera = thing.region, scene.camera
+    pixels = max(region.width * snapshot.width, region.height * snapshot.height)
+    thing = Detection(region, thing.objectness, thing.vector, pixels=pixels)
+    if region == WHOLE:
+        surface = next(iter(scene.watched), None)
+    elif camera and depth is not None and (body := measure(camera, depth, region)):
+        (x, y, z), extent = body
+        room, foot = places.room_at(x, y), z - extent[2] / 2
+        surface = places.surface_under(x, y, foot, room, within=OVERHANG)
+        thing = thing._replace(
+            position=(x, y, z), extent=extent, room=room, surface=FLOOR * (abs(foot) <= SUNK)
         )
-        pixels = max(box.width * snapshot.width, box.height * snapshot.height)
-        distance = scene.camera.distance(position) if scene.camera and position else 0.0
-        sightings.append(
-            Sighting(
-                snapshot_id, snapshot.stamp, cell, place, objectness, pixels, distance, position, box, vector
-            )
-        )
-    return {standpoint, *(surface_cell(places, surface) for surface in watched)}, sightings
+    else:
+        surface, position = scene.footing(region) or (None, None)
+        thing = thing._replace(position=position)
+    if surface:
+        thing = thing._replace(room=places.room_of(surface), surface=surface.name)
+    return thing._replace(distance=camera.distance(thing.position)) if camera and thing.position else thing
 
 
-def surface_cell(places: NamedPlaces, surface: Surface) -> str:
-    """Two shelves in one room are told apart by their order in the places file."""
-    room = places.room_of(surface)
-    namesakes = places.surfaces_named(surface.name, room)
-    return "/".join((places.map, *Place(room, surface.name).key[:2], str(namesakes.index(surface))))
+def measure(camera: Camera, depth: Depth, region: Region) -> tuple[Point, Point] | None:
+    """The centre and the extent, along the map's axes, of what a region shows in front."""
+    core = readings(depth, region, CORE)[2]
+    if np.count_nonzero(core) < max(LEAST_READ * core.size, 1):
+        return None
+    ahead = float(np.percentile(core[core > 0], FRONT))
+    size = ahead * max(region.width / camera.focus[0], region.height / camera.focus[1])
+    u, v, z = readings(depth, region, 1.0)
+    is_object = (z > 0) & (np.abs(z - ahead) <= THICKNESS * size)
+    if not is_object.any():
+        return None
+    points = camera.unproject(u[is_object], v[is_object], z[is_object])
+    # A box shows some of what the object stands on, too.
+    foot = np.percentile(points[:, 2], 4)
+    raised = points[points[:, 2] > foot + LEVEL]
+    low, high = np.percentile(raised if len(raised) > LEAST_READ * len(points) else points, [4, 96], axis=0)
+    low[2] = foot
+    return tuple(((low + high) / 2).tolist()), tuple((high - low).tolist())
 
 
-def _standpoint(places: NamedPlaces, snapshot: Snapshot, standing: Place) -> str:
-    where = [places.map, *standing.key[:2], snapshot.camera]
-    if (pose := snapshot.pose) and not standing.surface:
-        heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS
-        where.append(f"{round(pose.x / STANDPOINT)} {round(pose.y / STANDPOINT)} {heading}")
-    return "/".join(where)
+def readings(depth: Depth, region: Region, share: float) -> tuple[Depth, Depth, Depth]:
+    """Across, down and depth, for the pixels in the middle of a region."""
+    height, width = depth.shape
+    (u, v), spans = region.centre, (region.width * share / 2, region.height * share / 2)
+    columns, rows = (
+        np.arange(max(int((middle - span) * size), 0), min(int((middle + span) * size) + 1, size))
+        for middle, span, size in zip((u, v), spans, (width, height), strict=True)
+    )
+    across, down = np.meshgrid((columns + 0.5) / width, (rows + 0.5) / height)
+    return across.ravel(), down.ravel(), depth[np.ix_(rows, columns)].ravel()

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tagmem_ros.facts.detections import EDGE, Region
 from tagmem_ros.models.detector import Detector
-from tagmem_ros.vision.geometry import Box
 from tagmem_ros.vision.scene import Scene, Window
 
 PATCHES = 140  # for a window
@@ -16,7 +16,6 @@ FINEST = 15  # pixels along a patch: more zoom shows nothing new
 SMALLEST = 14  # pixels along a box's longer side
 SAME_BOX = 0.45  # intersection over union
 
-EDGE = 0.006  # of the picture
 FURNITURE = 0.08  # of the picture: where size cannot be measured, what lies in a larger box is no part of it
 
 # The detector's logits: the least that a box needs, and what it loses for being doubtful.
@@ -28,7 +27,7 @@ CUT_OFF = 1.5
 
 
 class Proposal(NamedTuple):
-    box: Box
+    box: Region
     objectness: float
 
 
@@ -58,23 +57,19 @@ def _in_window(detector: Detector, rgb: NDArray[np.uint8], scene: Scene, window:
     )
     kept: list[Proposal] = []
     for index in sorted(np.flatnonzero(fits & (logits > LEAST)), key=lambda index: -logits[index]):
-        found = Proposal(Box(*(boxes[index] / extent).tolist()), float(logits[index]))
+        found = Proposal(Region(*(boxes[index] / extent).tolist()), float(logits[index]))
         is_new = not any(_repeats(found, likelier) for likelier in kept)
         if is_new and not _is_cut_by(window.box, found.box) and scene.belongs(found.box, window):
             kept.append(found)
     wholes = [each for each in kept if scene.has_surfaces or each.box.area < FURNITURE]
     weighed = [
-        Proposal(each.box, each.objectness - PART * _is_part(each, wholes) - CUT_OFF * is_cut_off(each.box))
+        Proposal(each.box, each.objectness - PART * _is_part(each, wholes) - CUT_OFF * each.box.is_cut_off)
         for each in kept
     ]
     return [each for each in weighed if each.objectness > _least(each.box, scene, window)]
 
 
-def is_cut_off(box: Box) -> bool:
-    return min(box.left, box.top, 1 - box.right, 1 - box.bottom) < EDGE
-
-
-def _is_cut_by(window: Box, box: Box) -> bool:
+def _is_cut_by(window: Region, box: Region) -> bool:
     """What runs out of a window, and not just out of the picture, is furniture or a wall."""
     return any(abs(side - edge) < EDGE < edge < 1 - EDGE for side, edge in zip(box, window, strict=True))
 
@@ -85,10 +80,10 @@ def _repeats(found: Proposal, likelier: Proposal) -> bool:
         found.box.overlap(likelier.box) > 0.7 * likelier.box.area and likelier.box.area < 0.6 * found.box.area
     )
     is_loose = surrounds and found.objectness < min(likelier.objectness - 0.5, -3.0)
-    return is_loose or found.box.likeness(likelier.box) >= SAME_BOX
+    return is_loose or found.box.iou(likelier.box) >= SAME_BOX
 
 
-def _least(box: Box, scene: Scene, window: Window) -> float:
+def _least(box: Region, scene: Scene, window: Window) -> float:
     if window.surface or not scene.has_surfaces:
         return LEAST
     return LEAST_FAR if scene.footing(box) else LEAST_ELSEWHERE

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tagmem_ros.facts.detections import WHOLE, Region
 from tagmem_ros.facts.places import Places, Surface
 from tagmem_ros.facts.records import Point, Snapshot
-from tagmem_ros.vision.geometry import WHOLE, Box, Camera, height_of, in_picture, points_on
+from tagmem_ros.vision.geometry import Camera, height_of, in_picture, points_on
 
 # Metres.
 FARTHEST = 4.0  # beyond it, a small object is a few pixels
@@ -23,7 +24,7 @@ MAX_SURFACES = 2
 class Window(NamedTuple):
     """A part of the picture to look for objects in."""
 
-    box: Box
+    box: Region
     surface: Surface | None = None
     distance: float = 0.0
 
@@ -44,7 +45,17 @@ class Scene:
         if not any(window.distance < AT_HAND and window.box.area > 0.15 for window in self.windows):
             self.windows.append(Window(WHOLE))
 
-    def footing(self, box: Box) -> tuple[Surface, Point] | None:
+    @property
+    def watched(self) -> list[Surface]:
+        return [window.surface for window in self.windows if window.surface]
+
+    def searched(self, surface: str, *, has_depth: bool) -> bool:
+        """Whether the detector looks well at what is on a surface, or on none. Only depth shows the walls."""
+        if self.has_surfaces:
+            return any(each.name == surface for each in self.watched)
+        return has_depth or not surface
+
+    def footing(self, box: Region) -> tuple[Surface, Point] | None:
         """The surface that an object in this box would stand on, and where."""
         if self.camera is None:
             return None
@@ -58,7 +69,7 @@ class Scene:
                     footings.append((off + 0.05 * distance, surface, foot))
         return min(footings, key=lambda footing: footing[0])[1:] if footings else None
 
-    def belongs(self, box: Box, window: Window) -> bool:
+    def belongs(self, box: Region, window: Window) -> bool:
         """Each box is one window's to report, though windows overlap."""
         footing = self.footing(box)
         watched = [each.surface for each in self.windows]
@@ -79,5 +90,5 @@ def _window(camera: Camera, surface: Surface) -> Window | None:
         return None
     distance = float(np.median(np.linalg.norm(top[seen] - camera.position, axis=1)))
     corners = np.vstack([projected, camera.project(top + np.array([0, 0, HEADROOM]))]).clip(0, 1)
-    box = Box(*np.nanmin(corners, axis=0).tolist(), *np.nanmax(corners, axis=0).tolist())
+    box = Region(*np.nanmin(corners, axis=0).tolist(), *np.nanmax(corners, axis=0).tolist())
     return Window(box, surface, distance) if distance <= FARTHEST else None

@@ -1,6 +1,6 @@
 """Forgetting, for good: facts, pictures, vectors, a model's replies, and all that was derived from them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pydantic import Field, model_validator
@@ -8,11 +8,10 @@ from pydantic import Field, model_validator
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Chunk, Declaration, Name, Rule, Task
+from tagmem_ros.facts.records import Chunk, Declaration, Name, Release, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.names import mentions, name_key, singular
-from tagmem_ros.vision.vision import Vision
 
 LIKELY = 0.3  # a picture that may show the object goes too
 AROUND = 3.0  # seconds around an action in which snapshots are taken to show its object
@@ -48,12 +47,15 @@ class Forgotten(NamedTuple):
 
 
 class Forgetter:
-    def __init__(self, store: Store, log: Log, beliefs: Beliefs, vision: Vision) -> None:
+    def __init__(
+        self, store: Store, log: Log, beliefs: Beliefs, showing: Callable[[str, float], set[int]]
+    ) -> None:
+        """`showing` gives the snapshots of what a name means, with at least some chance."""
         self._store = store
         self._log = log
         self._beliefs = beliefs
         self._entries = beliefs.entries
-        self._vision = vision
+        self._showing = showing
 
     def select(self, request: ForgetRequest) -> dict[int, float]:
         """The facts that a request is about, each with its stamp."""
@@ -90,9 +92,16 @@ class Forgetter:
         """Call it inside `Store.writing`."""
         if not facts:
             return
-        for fact_id in facts:
+        releases = self._releases(facts)
+        for fact_id, stamp in facts.items():
             self._log.remove(fact_id)
-        self._beliefs.revisit(min(facts.values()))
+            self._beliefs.revisit(fact_id, stamp)
+        for fact_id, release in list(self._log.between(Release, min(facts.values()), max(facts.values()))):
+            if release.pick in facts:
+                self._log.remove(fact_id)
+                self._beliefs.revisit(fact_id, release.stamp)
+        for release in releases:
+            self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
         self._beliefs.settle()
         self._beliefs.vocabulary.prune()
         # What a model wrote is in facts of its own, so its raw replies can all go.
@@ -100,6 +109,14 @@ class Forgetter:
         for fact_id, chunk in list(self._log.between(Chunk, min(facts.values()))):
             if not self._entries.latest("image", chunk.start, chunk.stamp, 1):
                 self._log.remove(fact_id)
+
+    def _releases(self, facts: dict[int, float]) -> list[Release]:
+        """Without its placing, a thing would seem to be in the gripper for ever."""
+        states = self._beliefs.states
+        ended = [state for fact_id in facts for state in states.of_entry(fact_id) if state.arrives]
+        held = [before for state in ended if (before := states.before(state.track, state.moment))]
+        picks = {each.entry: each.stamp for each in held if each.status == "held" and each.entry not in facts}
+        return [Release(stamp=stamp, pick=entry) for entry, stamp in picks.items()]
 
     def _about(self, name: str, span: tuple[float, float]) -> list[Entry]:
         """The entries that name an object, and the snapshots that show it."""
@@ -117,7 +134,7 @@ class Forgetter:
                 mentions(entry.text, o) for o in others if name_key(o) != name_key(name)
             ):
                 named.append(entry)
-        views = self._entries.get(self._vision.showing(name, LIKELY))
+        views = self._entries.get(self._showing(name, LIKELY))
         for entry in named:
             if entry.verb != "instruct":
                 views += self._entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1)

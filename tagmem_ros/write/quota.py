@@ -5,6 +5,8 @@ import math
 from collections.abc import Collection, Sequence
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.tracks import Track
+from tagmem_ros.beliefs.views import AFTER
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.store import Store
 from tagmem_ros.settings import Snapshots
@@ -12,7 +14,6 @@ from tagmem_ros.settings import Snapshots
 SLACK = 0.02  # the share of the quota that is freed, so that thinning is rare
 MAX_REMOVED = 500  # at a time, so that writes are not held up
 TRACKS = 2000  # the newest, whose evidence is kept longest
-EVIDENCE = 3.0  # seconds around a hop
 
 
 class Quota:
@@ -44,25 +45,25 @@ class Quota:
 
     def _remove(self, ids: list[int]) -> None:
         for entry in self._beliefs.entries.get(ids):
-            self._beliefs.entries.remove(entry)
             self._log.remove(entry.id)
+            self._beliefs.revisit(entry.id, entry.stamp)
+        self._beliefs.settle()
 
     def _evidence(self) -> set[int]:
-        """The views of where each object is, was and first was, and the best view of each thing only seen."""
-        hops, entries = self._beliefs.hops, self._beliefs.entries
+        """The views of where each object is, was and first was."""
+        states, entries = self._beliefs.states, self._beliefs.entries
         views: set[int] = set()
-        for track in hops.everything(TRACKS):
-            for hop in filter(None, {track, hops.previous(track), hops.first(track.track)}):
-                views.update(view.id for view in entries.latest("image", 0, hop.stamp, limit=1))
-                views.update(
-                    view.id for view in entries.earliest("image", hop.stamp + 1e-3, hop.stamp + EVIDENCE, 1)
-                )
-        best = self._store.db.execute(  # objectness is a logit, which is above -5 for all that is kept
-            "SELECT snapshot, max(pixels * (objectness + 5)) FROM sightings"
-            " WHERE spot IN (SELECT id FROM spots ORDER BY last DESC LIMIT ?) GROUP BY spot",
-            (TRACKS,),
-        )
-        return views | {snapshot for snapshot, _ in best}
+        for state in states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False):
+            track = Track(states, state)
+            for hop in filter(None, {track.now, track.previous, track.first()}):
+                if look := track.appearance_at(hop):
+                    views.add(look.picture.snapshot)
+                else:
+                    views.update(view.id for view in entries.latest("image", 0, hop.stamp, limit=1))
+                    views.update(
+                        view.id for view in entries.earliest("image", hop.stamp + 1e-3, hop.stamp + AFTER, 1)
+                    )
+        return views
 
 
 def thinned(snapshots: Sequence[tuple[int, float]], count: int, precious: Collection[int]) -> list[int]:

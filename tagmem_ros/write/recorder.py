@@ -148,7 +148,7 @@ class Recorder:
         entry = self._speech.heard(utterance, self._act(utterance))
         if entry and (outgrown := self._log.get(Action, entry)):
             self._log.remove(entry)
-            self._beliefs.revisit(outgrown.stamp)
+            self._beliefs.revisit(entry, outgrown.stamp)
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
         self.cameras.calibrate(topic, info)

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
-from tagmem_ros.beliefs.hops import Place
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Chunk, Name, Snapshot, Text
 from tagmem_ros.language.names import name_key, plain

@@ -11,9 +11,11 @@ THINGS = ["mug", "bowl", "box", "fork"]
 
 deeds = st.fixed_dictionaries(
     {
-        "verb": st.sampled_from(["pick", "place", "pick", "place", "see", "miss", "navigate", "press"]),
+        "verb": st.sampled_from(
+            ["pick", "place", "pick", "place", "see", "miss", "navigate", "press", "give"]
+        ),
         "object": st.sampled_from([*THINGS, ""]),
-        "surface": st.sampled_from(["", "table", "shelf", "bowl", "box"]),
+        "surface": st.sampled_from(["", "table", "shelf", "bowl", "box", "fork"]),
         "room": st.sampled_from(["", "kitchen", "hall"]),
         "instance": st.sampled_from(["", "", "", "a", "b"]),
         "status": st.sampled_from(["succeeded"] * 4 + ["failed"]),
@@ -26,8 +28,12 @@ stories = st.lists(deeds | utterances.map(lambda text: {"verb": "instruct", "tex
 
 
 def tables(memory):
-    names = ("entries", "tags", "hops", "arrivals", "deeds", "directives")
-    return {name: sorted(memory.store.db.execute(f"SELECT * FROM {name}"), key=repr) for name in names}
+    """The numbers of tracks are arbitrary; which state follows which is not."""
+    names = ("entries", "tags", "arrivals", "repeats", "directives")
+    rows = {name: sorted(memory.store.db.execute(f"SELECT * FROM {name}"), key=repr) for name in names}
+    return rows | {
+        "states": [state._replace(track=0) for state in memory.beliefs.states.select("ORDER BY id")]
+    }
 
 
 def answers(memory):
@@ -77,6 +83,6 @@ def test_beliefs_of_another_version_are_rebuilt_on_opening(tmp_path):
     with Memory(tmp_path, PLAIN) as memory:
         moved(memory, "mug", "desk", "sink")
         memory.store.put("beliefs_version", 0)
-        memory.store.db.execute("DELETE FROM hops")
+        memory.store.db.execute("DELETE FROM states")
     with Memory(tmp_path, PLAIN) as memory:
         assert surfaces(memory, "mug") == ["sink"]

@@ -75,11 +75,3 @@ def test_a_migration_is_applied_whole_or_not_at_all(file, plain_settings, tmp_pa
     with Memory(file.parent, plain_settings) as memory:
         assert memory.store.value("PRAGMA user_version") == len(store.MIGRATIONS)
         assert surfaces(memory, "mug") == ["sink"]
-
-
-def test_a_store_with_a_disputed_report_opens_again(memory):
-    moved(memory, "mug", "table", "shelf")
-    with memory.store.writing():
-        memory.store.db.execute("INSERT INTO doubts (name, entry) SELECT 'mug', max(id) FROM facts")
-    with Memory(memory.store.folder, readonly=True) as reopened:
-        assert reopened.store.value("SELECT count(*) FROM doubts") == 1

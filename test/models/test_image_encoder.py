@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from tagmem_ros.facts.detections import Region
 from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.models.image_encoder import ImageEncoder
-from tagmem_ros.vision.geometry import Box
 
 
 def loaded(kind):
@@ -45,6 +45,6 @@ def test_any_text_gives_a_unit_vector(encoder, text):
 @pytest.mark.parametrize("grid", [(7, 7), (8, 12)])
 def test_the_detector_boxes_each_shape_whatever_the_grid(shapes, grid):
     boxes, logits = loaded(Detector).detect(shapes, *grid)
-    likeliest = [Box(*box * 224) for box in boxes[np.argsort(-logits)[:8]]]
-    for shape in (Box(16, 72, 96, 152), Box(132, 76, 204, 148)):
-        assert max(shape.likeness(box) for box in likeliest) > 0.8
+    likeliest = [Region(*box * 224) for box in boxes[np.argsort(-logits)[:8]]]
+    for shape in (Region(16, 72, 96, 152), Region(132, 76, 204, 148)):
+        assert max(shape.iou(box) for box in likeliest) > 0.8

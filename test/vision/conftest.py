@@ -4,7 +4,7 @@ from staged import Flat, Words
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.vision import local_models
-from tagmem_ros.vision.indexer import Indexer
+from tagmem_ros.vision.vision import Vision
 
 
 @pytest.fixture
@@ -13,5 +13,5 @@ def flat(tmp_path, monkeypatch):
     monkeypatch.setattr(Thesaurus, "meant", lambda *_: [])
     with Memory(tmp_path / "db") as memory:
         flat = Flat(memory)
-        monkeypatch.setattr(Indexer, "_eye", flat)
+        monkeypatch.setattr(Vision, "extractor", flat)
         yield flat

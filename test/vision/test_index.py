@@ -5,8 +5,8 @@ from story import did, saw, scene
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.vision import spots
-from tagmem_ros.vision.eye import DamagedPictureError
+from tagmem_ros.read import nearest
+from tagmem_ros.vision.extractor import DamagedPictureError
 
 
 def rows(flat, table):
@@ -33,23 +33,23 @@ def test_work_that_failed_is_done_later(flat, monkeypatch):
 
     flat.put("mug", "desk")
     with monkeypatch.context() as broken:
-        broken.setattr(flat, "look", fail)
+        broken.setattr(flat, "extract", fail)
         flat.visit("desk")
         assert not flat.memory.catch_up()
-        assert (flat.memory.vision.problem, flat.memory.pending) == ("out of order", 1)
+        assert (flat.memory.indexer.problem, flat.memory.pending) == ("out of order", 1)
     assert flat.where("mug") == ("found", "desk")
-    assert not flat.memory.vision.problem
+    assert not flat.memory.indexer.problem
 
 
 def test_a_damaged_picture_does_not_block_the_queue(flat, monkeypatch):
-    look = flat.look
+    look = flat.extract
 
     def damage_the_first(jpeg, scene):
         if jpeg == b"120.0":
             raise DamagedPictureError
         return look(jpeg, scene)
 
-    monkeypatch.setattr(flat, "look", damage_the_first)
+    monkeypatch.setattr(flat, "extract", damage_the_first)
     flat.put("mug", "desk")
     flat.visit("table", "desk")
     assert flat.where("mug") == ("found", "desk")
@@ -60,7 +60,7 @@ def test_no_find_waits_behind_the_indexer(flat, monkeypatch):
     flat.visit("desk")
     assert flat.memory.catch_up()
     looking, may_finish = threading.Event(), threading.Event()
-    monkeypatch.setattr(flat, "look", lambda *_: (looking.set(), may_finish.wait(60), [])[-1])
+    monkeypatch.setattr(flat, "extract", lambda *_: (looking.set(), may_finish.wait(60), [])[-1])
     flat.visit("table")
     try:
         assert looking.wait(60)
@@ -76,11 +76,11 @@ def test_what_stays_put_is_searched_once_however_often_it_is_seen(flat):
     flat.put("mug", "desk")
     flat.visit(*["desk"] * 40)
     assert flat.ask("mug").matches[0].stamp == flat.now
-    assert (rows(flat, "sightings"), rows(flat, "spots")) == (40, 1)
+    assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (40, 1)
 
 
 def test_past_the_limit_the_longest_unseen_is_not_searched(flat, monkeypatch):
-    monkeypatch.setattr(spots, "MAX_SPOTS", 2)
+    monkeypatch.setattr(nearest, "MAX_VIEWS", 2)
     for thing, surface in (("mug", "desk"), ("fork", "table"), ("book", "counter")):
         flat.put(thing, surface)
     flat.visit("desk", "table", "counter", "desk")
@@ -93,8 +93,9 @@ def test_vectors_go_with_their_snapshots(flat):
     for left in (1, 0):
         snapshot = flat.ask("mug").matches[0].image_id
         with flat.memory.batch():
-            flat.memory.store.db.execute("DELETE FROM facts WHERE id = ?", (snapshot,))
-        assert (rows(flat, "sightings"), rows(flat, "spots")) == (left, left)
+            flat.memory.log.remove(snapshot)
+            flat.memory.beliefs.revisit(snapshot, flat.memory.beliefs.entries.get([snapshot])[0].stamp)
+        assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (left, left)
     assert flat.where("mug") == ("not_found",)
 
 
@@ -102,7 +103,7 @@ def test_reindex_looks_at_no_picture_again(flat, monkeypatch):
     flat.put("mug", "desk")
     flat.visit("desk", "table")
     before = flat.ask("mug")
-    monkeypatch.setattr(flat, "look", None)
+    monkeypatch.setattr(flat, "extract", None)
     flat.memory.reindex()
     assert flat.ask("mug") == before
 
@@ -112,17 +113,13 @@ def test_only_other_models_look_at_everything_again(flat, monkeypatch, fingerpri
     flat.put("mug", "desk")
     flat.visit("desk", "table")
     assert flat.memory.catch_up()
-    flat.memory.vision.close()
-    look, looked = flat.look, []
-    monkeypatch.setattr(flat, "look", lambda *arguments: looked.append(1) or look(*arguments))
+    flat.memory.close()
+    look, looked = flat.extract, []
+    monkeypatch.setattr(flat, "extract", lambda *arguments: looked.append(1) or look(*arguments))
     monkeypatch.setattr(flat, "fingerprint", fingerprint)
-    memory = flat.memory
-    again = type(memory.vision)(memory.store, memory.log, memory.beliefs, memory.settings.vision)
-    try:
+    with Memory(flat.memory.store.folder) as again:
         assert again.catch_up()
-        assert (len(looked), again.trails("mug")[0][0].place.surface) == (looks, "desk")
-    finally:
-        again.close()
+        assert (len(looked), again.find("mug").matches[0].surface) == (looks, "desk")
 
 
 def test_a_reader_searches_beside_the_writer(flat):

@@ -3,8 +3,8 @@ import math
 import pytest
 from staged import FLAT, SURFACES, box_at, snapshot_of
 
+from tagmem_ros.facts.detections import WHOLE, Region
 from tagmem_ros.facts.places import Places, Surface
-from tagmem_ros.vision.geometry import WHOLE, Box
 from tagmem_ros.vision.scene import Scene
 from tagmem_ros.write.coverage import SurfaceCoverage
 
@@ -35,7 +35,7 @@ def test_a_surface_behind_the_camera_or_in_another_room_is_not_in_view():
 def test_without_geometry_it_is_the_whole_picture(missing):
     scene = Scene(snapshot_of("table").model_copy(update={missing: None}), FLAT)
     assert [window.box for window in scene.windows] == [WHOLE]
-    assert scene.footing(Box(0.4, 0.4, 0.6, 0.6)) is None
+    assert scene.footing(Region(0.4, 0.4, 0.6, 0.6)) is None
 
 
 def test_a_box_stands_where_its_foot_meets_the_top():

@@ -1,6 +1,5 @@
 from filmed import done, places_of, rover_fixture, seen  # noqa: F401
 
-from tagmem_ros.beliefs.entries import Entries
 from tagmem_ros.memory import Action
 from tagmem_ros.write import writer
 
@@ -95,7 +94,7 @@ def test_sighting_of_a_reported_object_is_no_twin(rover):
     assert [match.surface for match in memory.find("two forks").matches] == ["counter", "desk"]
 
 
-def test_tagging_a_backlog_derives_no_report_again_and_equals_a_reindex(rover, monkeypatch):
+def test_tagging_a_backlog_equals_a_reindex(rover):
     rover.start(None)
     for surface in ("desk", "counter", "desk"):
         rover.look()
@@ -103,15 +102,13 @@ def test_tagging_a_backlog_derives_no_report_again_and_equals_a_reindex(rover, m
     rover.server.script.extend(
         {"done": [done("place", "cup", s, by="person")]} for s in ("desk", "counter", "desk")
     )
-    with monkeypatch.context() as patched:
-        patched.setattr(Entries, "rewind", None)
-        memory = rover.start()
-        assert memory.catch_up(30)
-    memory.record(Action(stamp=25, verb="pick", object="fork"))  # a late report takes both back
-    before = [memory.recall(name).timelines for name in ("fork", "cup")]
+    memory = rover.start()
+    assert memory.catch_up(30)
+    memory.record(Action(stamp=25, verb="pick", object="fork"))
+    before = [memory.recall(name).text for name in ("fork", "cup")]
     memory.reindex()
-    assert [memory.recall(name).timelines for name in ("fork", "cup")] == before
-    assert [len(timeline.hops) for timeline in before[1]] == [3]
+    assert [memory.recall(name).text for name in ("fork", "cup")] == before
+    assert [len(timeline.hops) for timeline in memory.recall("cup").timelines] == [3]
 
 
 def test_model_names_what_the_robot_left_nameless(rover):

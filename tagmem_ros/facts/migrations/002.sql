@@ -10,3 +10,39 @@ CREATE TABLE depths (
     fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
     png BLOB NOT NULL
 );
+
+-- What the local models made of each snapshot. The columns are those of Detection in detections.py.
+CREATE TABLE indexed (snapshot INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE);
+CREATE TABLE detections (
+    id INTEGER PRIMARY KEY,
+    snapshot INTEGER NOT NULL REFERENCES indexed ON DELETE CASCADE,
+    box_left REAL NOT NULL, box_top REAL NOT NULL, box_right REAL NOT NULL, box_bottom REAL NOT NULL,
+    objectness REAL NOT NULL,
+    pixels REAL NOT NULL,
+    distance REAL NOT NULL,
+    x REAL, y REAL, z REAL,
+    extent_x REAL, extent_y REAL, extent_z REAL,
+    room TEXT NOT NULL,
+    surface TEXT NOT NULL,
+    vector BLOB NOT NULL
+);
+CREATE INDEX detections_by_snapshot ON detections (snapshot);
+
+-- And of each name that was reported: the noun as a caption has it, and a vector for each of its meanings.
+CREATE TABLE name_vectors (name TEXT PRIMARY KEY, noun TEXT NOT NULL, vectors BLOB NOT NULL);
+
+INSERT INTO indexed SELECT DISTINCT snapshot FROM views;
+INSERT INTO detections
+SELECT (snapshot << 20) + row_number() OVER (PARTITION BY snapshot ORDER BY objectness DESC, id) - 1, snapshot,
+    box_left, box_top, box_right, box_bottom, objectness, pixels, distance, x, y, z, NULL, NULL, NULL,
+    room, surface, vector
+FROM sightings;
+
+DROP TRIGGER spots_follow_sightings;
+DROP TABLE sightings;
+DROP TABLE spots;
+DROP TABLE views;
+DROP TABLE doubts;
+-- Of the derived tables, those that are no longer rebuilt.
+DROP TABLE IF EXISTS hops;
+DROP TABLE IF EXISTS deeds;

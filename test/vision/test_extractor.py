@@ -12,7 +12,7 @@ from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.models.hub import ModelMissingError
 from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 from tagmem_ros.vision import local_models
-from tagmem_ros.vision.eye import DamagedPictureError, Eye
+from tagmem_ros.vision.extractor import DamagedPictureError, Extractor
 from tagmem_ros.vision.scene import Scene
 
 ANYWHERE = Scene(snapshot_of("table"), Places())
@@ -44,25 +44,27 @@ def jpeg():
 
 
 def test_what_has_not_changed_is_not_encoded_again(models, passes, jpeg):
-    eye = Eye(*models)
-    first = eye.look(jpeg, ANYWHERE)
+    extractor = Extractor(*models)
+    first = extractor.extract(jpeg, ANYWHERE)
     passes.clear()
-    assert len(eye.look(jpeg, ANYWHERE)) == len(first) > 0
+    assert len(extractor.extract(jpeg, ANYWHERE)) == len(first) > 0
     assert len(passes) <= max(len(first) - 8, 0)
 
 
-def test_the_cache_serves_another_eye_but_not_another_kind(models, passes, jpeg, tmp_path):
-    first = Eye(*models, tmp_path).look(jpeg, ANYWHERE)
+def test_the_cache_serves_another_extractor_but_not_another_kind(models, passes, jpeg, tmp_path):
+    first = Extractor(*models, tmp_path).extract(jpeg, ANYWHERE)
     passes.clear()
-    assert [each.box for each in Eye(*models, tmp_path).look(jpeg, ANYWHERE)] == [each.box for each in first]
+    assert [each.region for each in Extractor(*models, tmp_path).extract(jpeg, ANYWHERE)] == [
+        each.region for each in first
+    ]
     assert not passes
-    assert len(Eye(models[0], None, tmp_path).look(jpeg, ANYWHERE)) == len(passes) == 1
+    assert len(Extractor(models[0], None, tmp_path).extract(jpeg, ANYWHERE)) == len(passes) == 1
 
 
 @pytest.mark.parametrize("damaged", [b"", b"not a picture"])
 def test_a_damaged_picture_is_named_as_such(models, damaged):
     with pytest.raises(DamagedPictureError):
-        Eye(*models).look(damaged, ANYWHERE)
+        Extractor(*models).extract(damaged, ANYWHERE)
 
 
 def test_a_banana_on_a_real_table_is_boxed_with_no_pose_or_places(models, data, tmp_path):

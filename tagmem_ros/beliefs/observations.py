@@ -1,0 +1,211 @@
+"""An observation, and the state that it leaves its object in."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, NamedTuple
+
+from tagmem_ros.beliefs.appearance import Appearance
+from tagmem_ros.facts.records import Point, Source
+from tagmem_ros.language.names import name_key
+
+Status = Literal["there", "held", "missing", "given"]
+Moment = tuple[float, int]
+"""A stamp, then an id: the order of observations."""
+
+END: Moment = (math.inf, 0)
+STATUS: dict[str, Status] = {
+    "pick": "held",
+    "place": "there",
+    "see": "there",
+    "miss": "missing",
+    "give": "given",
+}
+"""The verbs of observations, each with where it leaves the object."""
+
+RANK: dict[Source, int] = {"model": 0, "vision": 1, "action": 2}
+"""Where sources agree, the latest of the highest rank speaks for the hop."""
+
+REPORTED_RADIUS = 0.1  # metres around a position that a report gives
+PRIOR = 0.2  # odds that an object has gone, before looking
+GONE = {"vision": 0.7, "action": 0.9}  # the chance at which pictures overrule a source
+
+
+class Place(NamedTuple):
+    """Each part is empty where unknown."""
+
+    room: str = ""
+    surface: str = ""
+    container: str = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(map(name_key, self))
+
+    def agrees_with(self, other: Place) -> bool:
+        """Whether the two can be one place: no part that both know differs."""
+        return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
+
+    def filled_from(self, other: Place) -> Place:
+        return Place(*(own or theirs for own, theirs in zip(self, other, strict=True)))
+
+    def __str__(self) -> str:
+        parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
+        return " ".join(f"{word} the {name}" for word, name in parts if name) or "in an unnamed place"
+
+
+class Observation(NamedTuple):
+    """Something was, or was no longer, somewhere: by a report, a picture or a vision-language model."""
+
+    source: Source
+    verb: str  # a key of STATUS
+    place: Place
+    name: str = ""
+    instance: str = ""
+    actor: str = ""
+    confidence: float = 1.0
+    position: Point | None = None
+    inside: int | None = None  # an observation of its container
+    cell: str = ""
+    is_vague: bool = False  # it names a room and no more
+    appearance: Appearance | None = None  # with the view that it adds
+
+
+class State(NamedTuple):
+    """What is believed of an object just after one observation. A track is a chain of these.
+
+    Nothing in it dates from the start of a hop, so a late observation changes only the next few states.
+    """
+
+    id: int
+    stamp: float
+    verb: str = ""
+    actor: str = ""
+    is_vague: bool = False
+    arrives: bool = True  # it starts a hop
+    status: Status = "there"
+    name: str = ""
+    instance: str = ""  # if a report gave one
+    mover: str = ""  # "robot" once the robot has handled it, else "other" once anyone has
+    room: str = ""  # if it is not `there`, where it last was
+    surface: str = ""
+    container: str = ""
+    inside: int | None = None
+    source: Source = "model"  # of the observation that speaks for the hop, as are the next three
+    confidence: float = 0.0
+    entry: int = 0
+    told: float = 0.0
+    seen: float = 0.0  # when anything last showed it there
+    x: float | None = None
+    y: float | None = None
+    z: float | None = None
+    radius: float = 0.0
+    cell: str = ""  # the part of the map whose views may show it
+    views: str = ""  # the ids of its few best detections
+    is_seen: bool = False  # they are of this hop, not of an earlier one
+    absence: float = 1.0  # how much likelier the views since are if it has gone than if it has not
+    # The chain itself, which is no belief.
+    track: int = 0
+    until: float = math.inf  # the moment of the next state
+    next: int = 0
+
+    @property
+    def moment(self) -> Moment:
+        return self.stamp, self.id
+
+    @property
+    def belief(self) -> tuple[object, ...]:
+        return self[:-3]
+
+    @property
+    def place(self) -> Place:
+        return Place(self.room, self.surface, self.container)
+
+    @property
+    def position(self) -> Point | None:
+        return None if self.x is None or self.y is None or self.z is None else (self.x, self.y, self.z)
+
+    @property
+    def view_ids(self) -> list[int]:
+        return list(map(int, self.views.split()))
+
+    @property
+    def gone(self) -> float:
+        """The chance that it has left, by the pictures."""
+        return chance(self.absence)
+
+    @property
+    def spot(self) -> str:
+        """Where the tracker looks it up. What left unnamed is only found by its looks."""
+        if self.status == "there":
+            return f"in {name_key(self.container)}" if self.inside else spot_of(self.place)
+        return self.status if self.status == "held" or (self.status == "missing" and self.name) else ""
+
+
+def spot_of(place: Place) -> str:
+    return f"{name_key(place.room)}/{name_key(place.surface)}"
+
+
+def chance(absence: float) -> float:
+    """That an object is not at a place, given the likelihood ratio of the views without it."""
+    return 1 - 1 / (1 + PRIOR * (absence - 1))
+
+
+def observed(old: State | None, new: Observation, moment: Moment, entry: int, *, stays: bool) -> State:
+    """The state after an observation. If the object `stays`, that extends its hop."""
+    stamp, id = moment
+    old = old or State(0, 0.0)
+    status, look = STATUS[new.verb], new.appearance
+    is_here = stays or (status != "there" and old.status == "there" and old.place.agrees_with(new.place))
+    speaks = not stays or RANK[new.source] >= RANK[old.source]
+    # A model's word must not spoil a report, so it fills in only what pictures leave open.
+    if not is_here:
+        place = new.place
+    elif speaks and (new.source != "vision" or look):
+        place = new.place.filled_from(old.place)
+    else:
+        place = old.place if RANK[old.source] - RANK[new.source] > 1 else old.place.filled_from(new.place)
+    position, radius, cell = (old.position, old.radius, old.cell) if is_here else (None, 0.0, "")
+    if new.position and speaks and not look:
+        position, radius, cell = new.position, REPORTED_RADIUS, new.cell
+    elif look and radius != REPORTED_RADIUS:
+        position, radius, cell = look.position, look.radius, new.cell
+    is_told = speaks and (new.source != "model" or old.source == "model")
+    is_move = new.verb in ("pick", "place") and is_told
+    x, y, z = position or (None, None, None)
+    return State(
+        id,
+        stamp,
+        new.verb,
+        new.actor,
+        new.is_vague,
+        not stays,
+        status,
+        (is_told and new.name) or old.name,
+        (is_told and new.instance) or old.instance,
+        ("other" if new.actor and old.mover != "robot" else "robot") if is_move else old.mover,
+        *place,
+        inside=(new.inside or (old.inside if stays else None)) if status == "there" else None,
+        source=new.source if speaks else old.source,
+        # A weak report after a sure one takes a little from it, not all.
+        confidence=round(max(new.confidence, 0.9 * old.confidence * stays), 2) if speaks else old.confidence,
+        entry=entry if speaks else old.entry,
+        told=stamp if speaks else old.told,
+        seen=old.seen if status in ("missing", "given") or not (speaks or look) else stamp,
+        x=x,
+        y=y,
+        z=z,
+        radius=radius,
+        cell=cell,
+        views=" ".join(str(view.id) for view in look.views) if look else old.views,
+        is_seen=bool(look) or (is_here and old.is_seen),
+    )
+
+
+def not_seen(old: State, absence: float, moment: Moment, entry: int) -> State:
+    """The state after a view that should have shown the object. Enough of them end its hop."""
+    stamp, id = moment
+    state = old._replace(id=id, stamp=stamp, verb="miss", actor="", arrives=False, absence=round(absence, 2))
+    if state.gone < GONE[old.source]:
+        return state
+    return state._replace(arrives=True, status="missing", source="vision", entry=entry, inside=None)

@@ -1,0 +1,144 @@
+"""The table of states, as it stood at any moment."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from tagmem_ros.beliefs.appearance import Appearance
+from tagmem_ros.beliefs.observations import END, Moment, Place, State
+from tagmem_ros.facts.detections import PER_FACT, Detections
+from tagmem_ros.facts.records import Source
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.names import name_key
+
+MAX_TWINS = 100
+"""How many tracks of one name, or at one spot, are looked at: those last told of."""
+
+_COLUMNS = ", ".join(State._fields)
+
+
+def keyed(source: Source, key: str) -> str:
+    """What only a model tells of is looked up apart, so that its word never moves what others saw or did."""
+    return f"?{key}" if key and source == "model" else key
+
+
+def facet_of(source: Source) -> Literal["track", "guess"]:
+    """Of the vocabulary."""
+    return "guess" if source == "model" else "track"
+
+
+def keys_of(state: State) -> dict[str, str]:
+    """The columns by which a state is looked up."""
+    is_visible = state.status == "there" and not state.inside and state.source != "model"
+    return {
+        "name_key": keyed(state.source, name_key(state.name)),
+        "spot": keyed(state.source, state.spot),
+        "visible_in": state.cell if is_visible else "",
+    }
+
+
+class States:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.detections = Detections(store)
+
+    def get(self, id: int) -> State | None:
+        return self._one("WHERE id = ?", id)
+
+    def of_entry(self, entry: int) -> list[State]:
+        return self.select("WHERE id >= ? AND id < ? ORDER BY id", entry * PER_FACT, (entry + 1) * PER_FACT)
+
+    def current(self, at: Moment = END, limit: int = MAX_TWINS, **equal: str) -> list[State]:
+        """Each track's last state before a moment, if it has these values. The first column is an index."""
+        index = next(iter(equal))
+        where = " AND ".join(f"{column} = ?{number}" for number, column in enumerate(equal, start=4))
+        return self.select(
+            f"INDEXED BY states_by_{index} WHERE {where} AND {index} != '' AND until >= ?1"
+            " AND (until > ?1 OR next >= ?2) AND (stamp, id) < (?1, ?2) ORDER BY told DESC, id DESC LIMIT ?3",
+            *at,
+            limit,
+            *equal.values(),
+        )
+
+    def present(self, ids: Iterable[int]) -> list[State]:
+        """The present state of the track of each of some observations, once each."""
+        rows = self._store.db.execute(
+            f"SELECT DISTINCT track FROM states WHERE id IN ({','.join(map(str, ids))})"
+        )
+        return sorted(filter(None, (self.before(track) for (track,) in rows.fetchall())))
+
+    def snapshots_of(self, track: int) -> list[int]:
+        """All that show an object."""
+        sql = "SELECT snapshot FROM states JOIN detections USING (id) WHERE track = ?"
+        return [snapshot for (snapshot,) in self._store.db.execute(sql, (track,))]
+
+    def latest(self, limit: int, *, named: bool) -> list[State]:
+        """The present states, of things with a name or of those without, that are somewhere."""
+        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
+        return self.select(f"INDEXED BY present {rest} LIMIT ?", named, limit)
+
+    def unseen(self, name_key: str, since: float) -> list[State]:
+        """The states of a name that no picture bears out, and that still stood at a stamp."""
+        rest = "name_key = ? AND name_key != '' AND until >= ? AND status = 'there' AND NOT is_seen"
+        return self.select(f"WHERE {rest}", name_key, since)
+
+    def placings(self, limit: int, *, by_model: bool) -> list[State]:
+        """The latest, whether or not their objects are still there."""
+        rest = "WHERE verb = 'place' AND (source = 'model') = ? ORDER BY stamp DESC, id DESC LIMIT ?"
+        return self.select(f"INDEXED BY placings {rest}", by_model, limit)
+
+    def before(self, track: int, at: Moment = END, *, arrives: bool = False) -> State | None:
+        """A track's last state before a moment, or its last that starts a hop."""
+        only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
+        rest = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
+        return self._one(f"{only} {rest}", track, *at)
+
+    def after(self, track: int, at: Moment = (-1.0, 0), *, arrives: bool = False) -> State | None:
+        only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
+        return self._one(f"{only} track = ? AND (stamp, id) > (?, ?) ORDER BY stamp, id LIMIT 1", track, *at)
+
+    def containers(self, state: State, at: Moment = END) -> Iterator[State]:
+        """What it is in at a moment, from the innermost outwards."""
+        met = {state.track}
+        while state.inside and (link := self.get(state.inside)) and link.track not in met:
+            met.add(link.track)
+            state = self.before(link.track, at) or link
+            yield state
+
+    def contents(self, track: int) -> list[State]:
+        """What is directly in a container now."""
+        within = "(SELECT track FROM states AS container WHERE container.id = states.inside)"
+        return self.select(f"INDEXED BY contents WHERE next = 0 AND inside AND {within} = ?", track)
+
+    def appearances(self, states: Iterable[State]) -> dict[int, Appearance]:
+        """By the state's id, for those that were ever seen."""
+        ids = {state.id: state.view_ids for state in states if state.views}
+        known = self.detections.get({id for views in ids.values() for id in views})
+        found = {state: [known[id] for id in views if id in known] for state, views in ids.items()}
+        return {state: Appearance(views) for state, views in found.items() if views}
+
+    def appearance_at(self, state: State) -> Appearance | None:
+        """How an object looked during a hop, if it was seen then."""
+        return self.appearances([state]).get(state.id) if state.is_seen else None
+
+    def select(self, rest: str, *values: Any) -> list[State]:
+        return list(map(State._make, self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values)))
+
+    def _one(self, rest: str, *values: Any) -> State | None:
+        row = self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values).fetchone()
+        return State._make(row) if row else None
+
+
+def within(containers: list[State]) -> Place:
+    """The place of what is in these, innermost first. One that is nowhere in particular is like furniture."""
+    inner, outer = containers[0], containers[-1]
+    if outer.surface or outer.mover:
+        return Place(outer.room, outer.surface, inner.name)
+    return Place(outer.room, outer.name, "" if inner is outer else inner.name)
+
+
+def carried(state: State, containers: list[State]) -> State:
+    """A state with the place and status that its containers give it."""
+    if not containers:
+        return state
+    room, surface, container = within(containers)
+    return state._replace(room=room, surface=surface, container=container, status=containers[-1].status)

@@ -1,0 +1,356 @@
+"""The tracker: which object an observation is of. It goes by instance, by name and place, and by sight."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from tagmem_ros.beliefs.appearance import ALIKE, Appearance
+from tagmem_ros.beliefs.observations import (
+    Observation,
+    Place,
+    State,
+    chance,
+    not_seen,
+    observed,
+    spot_of,
+)
+from tagmem_ros.beliefs.revisions import Revision
+from tagmem_ros.beliefs.states import carried, keyed, within
+from tagmem_ros.beliefs.tracks import made_by
+from tagmem_ros.beliefs.views import AFTER, View, Views
+from tagmem_ros.facts.detections import PER_FACT, Detection
+from tagmem_ros.language.lexicon import is_portable
+from tagmem_ros.language.names import name_key
+
+SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
+TWINS = 20  # tracks of one name that a report is held against
+IN_CELL = 200  # tracks of one cell that a view is held against
+
+RECOGNISED = 0.2  # how well a thing that was only seen must fit a report, to be its object
+PLAUSIBLE = 0.04  # and for a thing that turns up where a report puts the object
+SAME_OBJECT = 0.76  # cosine between views at two places
+SECOND_BOX = 0.82  # and between two boxes around one object
+PINNED = 0.2  # by which ALIKE may be less at the very same position
+ESTABLISHED = 0.04  # of cosine, for a track that was seen well or handled, so that a stray twin of it starves
+ONE_LOOK = 2.0  # seconds within which views fail together, if they fail
+TELLING = 1.5  # the least likelihood ratio for which an empty view is an observation
+
+
+class Tracker:
+    """Without instance ids, an object is known by its name and place, or by its position and looks.
+
+    One that turns up where none like it was is a twin, unless one of its name has gone missing. Whether it
+    is a look-alike that has left another place stays open until someone asks: see `read.linking`.
+    """
+
+    def __init__(self, views: Views) -> None:
+        self._views = views
+
+    def report(self, at: Revision, new: Observation, furniture: str) -> State | None:
+        """Follow what the robot or a model says happened at `furniture`, and give the object's new state."""
+        new, old = _without_alias(at, self._contained(at, new, furniture))
+        may_echo = new.source == "model" and new.verb in ("see", "place")
+        if may_echo and (echoed := self._there(at, new._replace(source="action", verb="see"))):
+            return _add(at, echoed, new._replace(verb="see"))
+        if new.verb == "miss":
+            for gone in self._missed(at, new, old):
+                _add(at, gone, new._replace(name="", place=gone.place))
+            return None
+        old = old or self._identify(at, new)
+        if old and new.verb == "place" and not furniture and _was_mistaken(old, new.place):
+            _add(at, old, new)
+            old = None
+        if old and new.verb == "give":
+            new = new._replace(place=old.place)
+        if not (old or new.name):
+            new = new._replace(name=re.sub(r"[\W_]*\d+$", "", new.instance))
+        if new.verb in ("pick", "place") and new.name and not (old and old.mover):
+            old = self._claim_contents(at, new, old)
+        return _add(at, old, new)
+
+    def look(self, at: Revision, view: View) -> None:
+        """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
+        detections = view.sight.detections
+        places = {*view.watched, *map(view.place_of, detections)}
+        known = {state.id: state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
+        for spot in sorted(
+            {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
+        ):
+            known |= {state.id: state for state in at.current(spot=spot) if not state.is_seen}
+        for place in view.watched:
+            at.note(f"watched {spot_of(place)}")
+        states = [state for _, state in sorted(known.items()) if view.sight.may_show(state.position)]
+        looks = at.states.appearances(states)
+        pairs = [
+            (fit, state.id, n) for state in states for n, fit in self._fits(state, looks.get(state.id), view)
+        ]
+        matched: dict[int, State] = {}
+        for _, state_id, number in sorted(pairs, reverse=True):
+            if number not in matched and state_id in known:
+                matched[number] = known.pop(state_id)
+        for number, thing in enumerate(detections):
+            old = matched.get(number)
+            rivals = (each for n, each in enumerate(detections) if n < number or n in matched)
+            if old or not any(_is_second_box(thing, each) for each in rivals):
+                at.skip_to(thing.id)
+                _sighted(at, old, looks.get(old.id) if old and old.is_seen else None, thing, view)
+        at.skip_to(at.entry * PER_FACT + len(detections))
+        for state in states:
+            if state.id in known and state.is_seen and state.id in looks:
+                _absent(at, state, view.sight.absence(looks[state.id].summary))
+
+    def release(self, at: Revision, pick: int) -> None:
+        """What an entry left in the gripper has left it, and nobody knows for where."""
+        for state in at.current(spot="held"):
+            if state.id // PER_FACT == pick:
+                _add(at, state, Observation("action", "miss", state.place))
+
+    def _fits(self, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
+        """The detections that may be this object, by number. One seen in its spot before goes first."""
+        things = view.sight.detections
+        if state.is_seen and look:
+            for number, thing in enumerate(things):
+                apart = _apart(look.position, thing, default=0.0 if state.cell == view.outlook else math.inf)
+                reach, likeness = max(look.radius, thing.radius), look.likeness(thing)
+                # Depth pins a thing down so well that it may look less alike.
+                least = ALIKE - PINNED * bool(thing.extent and look.extent) * max(1 - 2 * apart / reach, 0)
+                if apart <= reach and likeness >= least:
+                    yield (
+                        number,
+                        2 + likeness - apart + ESTABLISHED * (min(look.weight, 1) + bool(state.mover)),
+                    )
+            return
+        there = [number for number, thing in enumerate(things) if _is_as_reported(state, thing, view)]
+        named = there and self._views.recognise(name_key(state.name), [things[number] for number in there])
+        for number, fit in zip(there, named or [0.0] * len(there), strict=True):
+            likeness = look.likeness(things[number]) if look else 0.0
+            fit += (likeness >= SAME_OBJECT) * likeness / 2 + 0.3 * bool(state.position)
+            if fit >= PLAUSIBLE:
+                yield number, fit / 2
+
+    def _identify(self, at: Revision, new: Observation) -> State | None:
+        if new.instance:
+            # Ids such as "1" may be counted for each name.
+            for state in at.current(instance=new.instance):
+                if _is_named(state, new.name):
+                    return state
+        if new.verb in ("pick", "see"):
+            return self._there(at, new) or _first(_named(at, new), status="missing")
+        held = keyed(new.source, "held")
+        if new.name and (last := at.first(name_key=_key(new), spot=held)) and _may_be(last, new):
+            return last
+        in_hand = [state for state in at.current(spot=held) if _may_be(state, new)]
+        if not new.name:
+            return _first(in_hand)
+        named = _named(at, new)
+        elsewhere = [state for state in named if state.place.key != new.place.key or new.verb == "give"]
+        # If its pick went unreported, one that is there already was placed before: this is another.
+        return (
+            _first(named, status="held")
+            or _first(in_hand, name="")
+            or _first(named, status="missing")
+            or _first(elsewhere, status="there")
+        )
+
+    def _there(self, at: Revision, new: Observation) -> State | None:
+        """The object that is already at the observation's place."""
+        if new.name and not new.place.container:
+            last = at.first(name_key=_key(new), spot=keyed(new.source, spot_of(new.place)))
+            if last and _may_be(last, new) and not _is_twin(last, new, at.stamp):
+                return last
+        here = [state for state in _at_place(at, new) if not _is_twin(state, new, at.stamp)]
+        # Of twins on one table, the one in the bowl is meant only if the bowl is named.
+        here.sort(key=lambda state: name_key(state.container) != name_key(new.place.container))
+        if here:
+            return here[0]
+        # If the pictures lost sight of it there, the report shows that they were wrong.
+        lost = [
+            state
+            for state in _named(at, new)
+            if state.source == "vision" and state.place.agrees_with(new.place)
+        ]
+        return _first(lost, status="missing") or _first(
+            [state for fit, state in self._in_sight(at, new) if fit >= RECOGNISED]
+        )
+
+    def _in_sight(self, at: Revision, new: Observation) -> list[tuple[float, State]]:
+        """What was seen where a report is, the likeliest to be its object first.
+
+        That is what looks like its name, lies at its position, or is gone just after a pick.
+        """
+        if new.source == "model" or not at.states.detections.any():
+            return []
+        before, after = self._views.around(at.stamp)
+        cells = [new.cell] if new.position else before.cells if before and not new.place.surface else []
+        near = [state for cell in cells for state in at.current(IN_CELL, visible_in=cell)]
+        states = [
+            state
+            for state in dict.fromkeys([*at.current(IN_CELL, spot=spot_of(new.place)), *near])
+            if state.is_seen and not (state.name and new.name) and state.place.agrees_with(new.place)
+        ]
+        looks = at.states.appearances(states)
+        states = [state for state in states if state.id in looks]
+        things = [looks[state.id].summary for state in states]
+        named = things and self._views.recognise(name_key(new.name), things)
+        fits = []
+        for state, thing, fit in zip(states, things, named or [0.0] * len(things), strict=True):
+            if (apart := _apart(new.position, thing, default=-1.0)) >= 0:
+                fit = (fit + 0.5 - apart / 2) * (apart <= SAME_SPOT)
+            absence = after.sight.absence(thing) if after and new.verb == "pick" else 1.0
+            fit = fit + chance(absence) * min(looks[state.id].weight, 0.5) if absence else fit / 5
+            fits.append((fit, state))
+        return sorted(fits, reverse=True)
+
+    def _missed(self, at: Revision, new: Observation, known: State | None) -> list[State]:
+        if new.instance or known:
+            known = known or _first([s for s in at.current(instance=new.instance) if _is_named(s, new.name)])
+            return [known] if known and known.place.agrees_with(new.place) else []
+        gone = [state for state in _at_place(at, new) if state.status == "there"]
+        seen = [(fit, state) for fit, state in self._in_sight(at, new) if fit >= PLAUSIBLE]
+        gone += [state for rank, (fit, state) in enumerate(seen) if fit >= RECOGNISED or not (rank or gone)]
+        # Without a surface, it means the place that a find would have given.
+        return gone if new.place.surface else gone[:1]
+
+    def _contained(self, at: Revision, new: Observation, furniture: str) -> Observation:
+        """A surface that can be carried is a container, and has a place of its own."""
+        name = new.place.surface
+        if not name or name_key(name) == name_key(furniture) or new.verb == "give":
+            return new
+        box = Observation(
+            new.source, "see", Place(new.place.room, furniture), name, confidence=new.confidence
+        )
+        known = at.current(instance=name) or _named(at, box)
+        # A detector may report a table, too; it stays furniture until something moves it.
+        movable = [state for state in known if state.mover or is_portable(state.name)]
+        here = [state for state in movable if state.place.agrees_with(box.place)]
+        container = _first(here, status="there") or _first(movable, status="held")
+        if container is None and is_portable(name) and new.verb != "miss":
+            container = _add(at, self._there(at, box), box)
+        if container is None:
+            return new
+        place = within([container, *at.containers(container)]).filled_from(Place(new.place.room))
+        return new._replace(place=place, inside=container.id)
+
+    def _claim_contents(self, at: Revision, new: Observation, old: State | None) -> State | None:
+        """A trolley counts as furniture until it is first handled. Then what was put "on" it is in it."""
+        place = old.place if old else new.place
+        contents = at.current(-1, spot=keyed(new.source, spot_of(Place(place.room, new.name))))
+        for thing in contents:
+            if not (old and old.name):
+                old = _add(at, old, new._replace(verb="see", place=place, inside=None))
+            if thing.track != old.track:
+                within_it = {"surface": place.surface, "container": old.name, "inside": old.id}
+                moment = {"stamp": at.stamp, "id": at.now[1], "verb": "see", "arrives": False}
+                at.add(thing._replace(**within_it, **moment), thing)  # type: ignore[arg-type]
+        return old
+
+
+def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool = False) -> State:
+    outer = at.states.get(new.inside) if old and new.inside else None
+    if old and outer and old.track in {each.track for each in (outer, *at.containers(outer))}:
+        new = new._replace(inside=None)  # nothing lies within itself
+    stays = bool(old and new.verb == "see" and (new.appearance or _is_at(old, new.place)))
+    if old and stays and old.position and new.position:
+        stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
+    return at.add(observed(old, new, at.now, at.entry, stays=stays), old, is_distinct=is_distinct)
+
+
+def _sighted(at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View) -> None:
+    new = Appearance([*look.views, thing] if look else [thing])
+    place = view.place_of(new.clearest if new.clearest.surface else thing)
+    observation = Observation("vision", "see", place, cell=view.cell_of(new.position), appearance=new)
+    _add(at, old, observation, is_distinct=look is None or look.gains_by(thing))
+
+
+def _is_second_box(thing: Detection, other: Detection) -> bool:
+    """Whether it is a part of the other, or that with some of the table."""
+    overlaps = thing.region.overlap(other.region) >= 0.6 * min(thing.region.area, other.region.area)
+    return overlaps and float(thing.vector @ other.vector) >= SECOND_BOX
+
+
+def _absent(at: Revision, old: State, ratio: float) -> None:
+    is_same_look = old.verb == "miss" and at.stamp - old.stamp <= ONE_LOOK
+    absence = max(old.absence, ratio) if is_same_look else old.absence * ratio
+    if ratio >= TELLING and absence > old.absence:
+        at.add(not_seen(old, absence, at.now, at.entry), old)
+
+
+def _without_alias(at: Revision, new: Observation) -> tuple[Observation, State | None]:
+    """An instance that the memory made stands for a track, and is no id to keep."""
+    first = made_by(at.states, new.instance) if "#" in new.instance else None
+    if first is None:
+        return new, None
+    at.note(f"name_key {keyed(first.source, name_key(first.name))}")
+    last = at.states.before(first.track, at.now)
+    return new._replace(instance=""), last and carried(last, at.containers(last))
+
+
+def _named(at: Revision, new: Observation) -> list[State]:
+    return (
+        [state for state in at.current(TWINS, name_key=_key(new)) if _may_be(state, new)] if new.name else []
+    )
+
+
+def _at_place(at: Revision, new: Observation) -> list[State]:
+    if not new.name:
+        return []
+    spot = f"in {name_key(new.place.container)}" if new.inside else spot_of(new.place)
+    exact = at.current(TWINS, name_key=_key(new), spot=keyed(new.source, spot))
+    found = [state for state in exact if _may_be(state, new) and _is_at(state, new.place)]
+    return found or [state for state in _named(at, new) if _is_at(state, new.place)]
+
+
+def _is_at(state: State, place: Place) -> bool:
+    if state.status == "held":
+        # What lies in a carried bowl can be taken out of it.
+        return bool(state.inside) and name_key(place.container) == name_key(state.container)
+    return state.status == "there" and state.place.agrees_with(place)
+
+
+def _was_mistaken(held: State, destination: Place) -> bool:
+    """A pick from "somewhere in this room" was taken for the one known there. If it is carried to where
+    that one lay, it was a twin.
+    """
+    return bool(held.verb == "pick" and held.is_vague and held.surface and held.place.key == destination.key)
+
+
+def _is_as_reported(state: State, thing: Detection, view: View) -> bool:
+    """Whether a detection lies where a report put an object."""
+    if state.position and thing.position:
+        return math.dist(state.position, thing.position) <= thing.radius
+    place = view.place_of(thing)
+    is_pinned = bool(place.surface and state.surface) or view.stamp - state.told <= AFTER
+    return is_pinned and state.place.agrees_with(place)
+
+
+def _is_twin(state: State, new: Observation, stamp: float) -> bool:
+    """Two reported sightings at one moment, or well apart, are two objects."""
+    if new.verb != "see":
+        return False
+    if state.verb == "see" and state.told == stamp and state.source == new.source:
+        return True
+    reach = SAME_SPOT + state.radius * state.is_seen
+    return bool(state.position and new.position and math.dist(state.position, new.position) > reach)
+
+
+def _apart(position: tuple[float, ...] | None, thing: Detection, default: float) -> float:
+    if position and thing.position:
+        return math.dist(position, thing.position)
+    return default if default < 0 or position == thing.position else math.inf
+
+
+def _may_be(state: State, new: Observation) -> bool:
+    """One with another given id is another object."""
+    return not (new.instance and state.instance)
+
+
+def _is_named(state: State, name: str) -> bool:
+    return not name or name_key(state.name) in ("", name_key(name))
+
+
+def _key(new: Observation) -> str:
+    return keyed(new.source, name_key(new.name))
+
+
+def _first(states: list[State], **fields: str) -> State | None:
+    return next((state for state in states if all(getattr(state, k) == v for k, v in fields.items())), None)

@@ -1,0 +1,108 @@
+"""Indexed snapshots as the tracker needs them: what each shows, and which parts of the map it covers."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from tagmem_ros.beliefs.entries import Entries
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.whereabouts import Whereabouts
+from tagmem_ros.facts.detections import Detection
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import REACH, Places, Surface
+from tagmem_ros.facts.records import Point, Snapshot
+
+CELL = 2.0  # metres along a side
+HEADINGS = 8
+AFTER = 3.0  # seconds after an action in which a snapshot shows its result
+BEFORE = 60.0  # seconds for which an earlier snapshot stands: an unchanged view adds none
+
+
+class Sight(Protocol):
+    """What vision makes of one snapshot."""
+
+    detections: list[Detection]
+    watched: list[Surface]
+    has_surfaces: bool
+
+    def coverage(self) -> Iterable[Point]:
+        """Points all over what the camera can see."""
+        ...
+
+    def may_show(self, position: Point | None) -> bool: ...
+
+    def absence(self, thing: Detection) -> float:
+        """How much likelier this picture is if the thing is not there than if it is. 0 if it shows it."""
+        ...
+
+
+class Eyesight(Protocol):
+    def sight(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> Sight | None:
+        """None until the snapshot is indexed."""
+        ...
+
+    def recognise(self, name_key: str, things: Sequence[Detection]) -> list[float] | None:
+        """The chance that each is what a name names. None until a model has read the name."""
+        ...
+
+
+class View(NamedTuple):
+    stamp: float
+    sight: Sight
+    map: str
+    standing: Place  # of what geometry puts on no surface
+    outlook: str  # the cell of what has no position
+    watched: list[Place]
+
+    def place_of(self, thing: Detection) -> Place:
+        if thing.surface:
+            return Place(thing.room, thing.surface).filled_from(Place(self.standing.room))
+        is_in_reach = thing.distance <= 1.5 * REACH
+        return Place(thing.room or self.standing.room, self.standing.surface if is_in_reach else "")
+
+    def cell_of(self, position: Point | None) -> str:
+        return cell_at(self.map, position) if position else self.outlook
+
+    @property
+    def cells(self) -> list[str]:
+        points = [*self.sight.coverage(), *(each.position for each in self.sight.detections), None]
+        return sorted(set(map(self.cell_of, points)))
+
+
+def cell_at(map_id: str, position: Point | None) -> str:
+    return f"{map_id} {int(position[0] // CELL)} {int(position[1] // CELL)}" if position else ""
+
+
+class Views:
+    def __init__(self, log: Log, entries: Entries, whereabouts: Whereabouts, eyesight: Eyesight) -> None:
+        self._log = log
+        self._entries = entries
+        self._whereabouts = whereabouts
+        self._eyesight = eyesight
+        self.recognise = eyesight.recognise
+
+    def get(self, snapshot_id: int, snapshot: Snapshot | None = None) -> View | None:
+        places, snapshot = (
+            self._whereabouts.places_for(snapshot_id),
+            snapshot or self._log.get(Snapshot, snapshot_id),
+        )
+        sight = snapshot and self._eyesight.sight(snapshot_id, snapshot, places)
+        if not (snapshot and sight):
+            return None
+        standing = self._whereabouts.of_snapshot(snapshot_id, snapshot)
+        # Without a pose, a robot that is on the move has left the surface where it last arrived.
+        if sight.has_surfaces or (snapshot.pose is None and snapshot.reason == "period"):
+            standing = Place(standing.room)
+        outlook = [places.map, *standing.key[:2], snapshot.camera]
+        if (pose := snapshot.pose) and not standing.surface:
+            outlook.append(
+                f"{round(pose.x)} {round(pose.y)} {round(pose.yaw / math.tau * HEADINGS) % HEADINGS}"
+            )
+        watched = [Place(places.room_of(surface), surface.name) for surface in sight.watched]
+        return View(snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
+
+    def around(self, stamp: float) -> tuple[View | None, View | None]:
+        """The last view up to a moment, and the first just after it."""
+        before = self._entries.latest("image", stamp - BEFORE, stamp, limit=1)
+        after = self._entries.earliest("image", math.nextafter(stamp, math.inf), stamp + AFTER, limit=1)
+        return self.get(before[0].id) if before else None, self.get(after[0].id) if after else None

@@ -1,0 +1,172 @@
+"""Which tracks are one object. It is settled only when someone asks, since the words asked with help."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from tagmem_ros.beliefs.appearance import ALIKE, Appearance
+from tagmem_ros.beliefs.tracker import PLAUSIBLE, SAME_OBJECT
+from tagmem_ros.beliefs.tracks import Hop, Track
+from tagmem_ros.beliefs.views import AFTER
+
+LIKELY, CLEARLY = 0.5, 0.7
+SERIOUS = 0.25  # what is this sure, or nearly as sure as any, is never linked with what is doubtful
+HELD = 0.3  # the chance that what the robot holds was put down, before any picture says so
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A track, and how well it fits what was asked for."""
+
+    track: Track
+    name: str
+    named: float = 0.0  # by its name: 1, less if that is loosely meant, and 0 without one
+    looks: float = 0.0  # the chance, by its looks
+    suits: float = 1.0  # how well its colour and the like fit
+    appearance: Appearance | None = None
+    kind: str = ""  # only those of one kind are linked, where not all were found by one phrase
+    is_exact: bool = True  # it has the very name, not a longer one
+    is_belied: bool = False  # the pictures show it elsewhere, and never where it was reported
+
+    @property
+    def is_reported(self) -> bool:
+        return bool(self.named) and not self.track.is_guess
+
+    @cached_property
+    def first(self) -> Hop:
+        return self.track.first() or self.track.now
+
+    @property
+    def gone(self) -> float:
+        now = self.track.now
+        return (
+            now.state.gone if now.status == "there" or now.source == "vision" else HELD if now.held else 1.0
+        )
+
+
+Novelty = Callable[[Candidate], float]
+"""The chance that the place where something was first seen had been seen without it."""
+
+
+def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
+    """One for each object: without the second boxes and echoes, and with moves that nobody reported."""
+    if all(each.is_reported and each.track.now.status != "missing" for each in candidates):
+        return candidates
+    serious = min(SERIOUS, 0.4 * max(each.looks for each in candidates))
+    wholes: list[Candidate] = []
+    for each in sorted(candidates, key=lambda each: _standing(each, serious), reverse=True):
+        is_loose = each.track.is_guess or not (each.named or each.track.mover)
+        if not (is_loose and any(_absorbs(whole, each, serious) for whole in wholes)):
+            wholes.append(each)
+    chains: dict[str, list[Candidate]] = defaultdict(list)
+    for later in sorted((each for each in wholes if each.named or each.looks >= serious), key=_first_stamp):
+        chain = chains[later.kind]
+        if ended := [earlier for earlier in chain if _may_follow(earlier, later, novelty)]:
+            _join(max(ended, key=lambda earlier: _fit(earlier, later)), later)
+            wholes.remove(later)
+        else:
+            chain.append(later)
+    return wholes
+
+
+def _standing(found: Candidate, serious: float) -> tuple[float, ...]:
+    weight = found.appearance.weight if found.appearance else 0.0
+    return (
+        found.is_reported,
+        not found.track.is_guess,
+        bool(found.track.mover),
+        found.looks >= serious,
+        weight,
+    )
+
+
+def _first_stamp(found: Candidate) -> float:
+    return found.first.stamp
+
+
+def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
+    """A candle's flame is no second candle, and what a model sees the robot handle is no second object."""
+    last, is_kin = piece.track.now.state, whole.kind == piece.kind
+    hops = (hop for hop in whole.track.recent if hop.place.agrees_with(last.place))
+    if piece.track.is_guess:
+        return is_kin and not whole.track.is_guess and any(hops)
+    for hop in hops:
+        if not piece.appearance or hop.status != "there" or last.seen > hop.until:
+            continue
+        if seen := whole.track.appearance_at(hop):
+            is_meant = is_kin and piece.looks >= serious
+            is_alike = is_meant or seen.likeness(piece.appearance) >= ALIKE
+            was_there = last.status == "there" or last.stamp >= hop.stamp
+            if is_alike and was_there and seen.overlaps(piece.appearance, slack=1.4 if is_meant else 1.0):
+                whole.looks = max(whole.looks, piece.looks * is_kin)
+                return True
+        elif (
+            is_kin
+            and piece.looks >= PLAUSIBLE
+            and last.seen >= hop.stamp - AFTER
+            and bool(hop.surface) == bool(last.surface)
+        ):
+            if hop.until == math.inf and last.status == "there":  # so the report gets its picture
+                whole.track = whole.track.seen_as(last)
+                whole.appearance, whole.looks, whole.suits = piece.appearance, piece.looks, piece.suits
+            return True
+    return False
+
+
+def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
+    """A look-alike follows one that was never seen again, if that one is gone or this one is new."""
+    last, first = earlier.track.now, later.first
+    if earlier.track.is_guess != later.track.is_guess or last.status == "given":
+        return False
+    if earlier.track.parts[-1].instance and later.track.parts[-1].instance:
+        return False
+    is_same_spot = bool(
+        earlier.appearance and later.appearance and earlier.appearance.overlaps(later.appearance)
+    )
+    if last.state.seen >= first.stamp and not (last.status == "missing" and is_same_spot):
+        return False
+    if earlier.named and later.named:
+        was_there = later.track.now.status != "missing" or later.track.now.stamp > last.stamp
+        return last.status == "missing" and first.verb == "see" and was_there
+    likeness = (
+        earlier.appearance.likeness(later.appearance) if earlier.appearance and later.appearance else 0.0
+    )
+    is_alike = (
+        likeness >= SAME_OBJECT or min(earlier.named or earlier.looks, later.named or later.looks) >= LIKELY
+    )
+    if not is_alike or abs(earlier.suits - later.suits) >= 0.7:
+        return False
+    if earlier.named:  # a report stands unless the pictures clearly say otherwise
+        is_sure = later.looks >= SERIOUS or likeness >= SAME_OBJECT
+        return is_sure and (
+            earlier.gone >= LIKELY or (3 * earlier.gone >= LIKELY and novelty(later) >= LIKELY)
+        )
+    if later.named:  # and where it came from is rewritten no more lightly
+        is_clear = min(earlier.gone, earlier.looks) >= CLEARLY and novelty(later) >= CLEARLY
+        return is_clear or (earlier.gone >= LIKELY and last.place.agrees_with(first.place))
+    if earlier.gone >= LIKELY:
+        return True
+    return first.verb == "see" and later.looks >= 0.6 * earlier.looks and novelty(later) >= LIKELY
+
+
+def _fit(earlier: Candidate, later: Candidate) -> tuple[float, float]:
+    likeness = (
+        earlier.appearance.likeness(later.appearance) if earlier.appearance and later.appearance else 0.8
+    )
+    return round(
+        earlier.gone + 4 * likeness + (earlier.named or earlier.looks), 1
+    ), earlier.track.now.state.seen
+
+
+def _join(earlier: Candidate, later: Candidate) -> None:
+    earlier.track = earlier.track.followed_by(later.track)
+    earlier.name = later.name if later.named else earlier.name
+    earlier.named, earlier.looks = max(earlier.named, later.named), max(earlier.looks, later.looks)
+    earlier.appearance, earlier.suits = (
+        later.appearance or earlier.appearance,
+        max(earlier.suits, later.suits),
+    )

@@ -1,0 +1,286 @@
+"""From candidates to matches: which hop of each is asked for, and how sure it is."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.tracks import Hop, Track
+from tagmem_ros.beliefs.vocabulary import is_at, meaning_among
+from tagmem_ros.language.names import is_plural, plain
+from tagmem_ros.language.queries import Item, Query
+from tagmem_ros.read.answers import SURE, Finding, Match
+from tagmem_ros.read.evidence import Evidence
+from tagmem_ros.read.linking import LIKELY, Candidate, Novelty
+
+GUESS = 0.04  # the confidence below which a sighting is only an alternative
+ALL_OF = (GUESS, 0.2, 0.8)  # and the least for the first, second and each further one of "all"
+TWIN = 0.9  # and for a second one at the same place
+SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
+# The rank of a report and of a model's word, beside a sighting's, which is its confidence.
+REPORT, MODEL = 1.96, 0.1
+
+# What is left of a match's confidence, or of its rank, if:
+DISPUTED = 0.3  # the pictures dispute its report
+ELSEWHERE = 0.5  # it is not where the query says
+UNMOVED = 0.3  # the query says that it was moved, and nothing shows that
+OTHER_MOVER = 0.8  # it was moved, but seemingly not by whom the query says
+SPARE = 0.5  # it is a reported twin of the one chosen
+ONCE = 0.2  # it was there once, and is gone from where it was last
+LEFT = 0.05  # it was there once, and has been seen elsewhere since
+
+
+class _Option(NamedTuple):
+    """A place to offer for a candidate."""
+
+    rank: tuple[float, ...]
+    confidence: float
+    found: Candidate
+    hop: Hop
+    is_meant: bool  # it meets all that the query says
+    is_sought: bool = True  # else it is only somewhere to look
+    note: str = ""
+
+
+class Ranking:
+    def __init__(self, beliefs: Beliefs, evidence: Evidence, novelty: Novelty) -> None:
+        self._states = beliefs.states
+        self._vocabulary = beliefs.vocabulary
+        self._evidence = evidence
+        self._novelty = novelty
+
+    def finding(
+        self, candidates: list[Candidate], item: Item, query: Query, since: float, spare: int
+    ) -> Finding:
+        """Matches no older than `since`, and up to `spare` alternatives."""
+        known = [said for said in query.at + query.came_from if self._is_place(said)]
+        options = [option for found in candidates for option in self._options(found, query, since, known)]
+        options.sort(key=lambda option: option.rank, reverse=True)
+        is_pair = any(is_plural(plain(found.name).rpartition(" ")[2]) for found in candidates)
+        chosen = _chosen(options, item, is_pair=is_pair)
+
+        def match(option: _Option, share: float = 1.0) -> Match:
+            is_held = option.hop.held and query.when == "now" and option.is_sought
+            found = option.found
+            return self._evidence.match(
+                found.name, found.track, option.hop, option.confidence * share, held=is_held
+            )
+
+        others = [match(each, SPARE if each.found.named else 1) for each in _others(options, chosen)[:spare]]
+        finding = Finding(list(map(match, chosen)), others)
+        if item.count and 0 < len(chosen) < item.count:
+            return finding._replace(note=f"Only {len(chosen)} of {item.count} {item.name} are known.")
+        if finding.is_sure:
+            return finding
+        notes = [option.note for option in chosen if option.note] + [_loss(found) for found in candidates]
+        notes.append(
+            f"No {item.name} known fits that." * bool(item.name and options and not chosen and not item.count)
+        )
+        return finding._replace(note=next(filter(None, notes), ""))
+
+    def _options(self, found: Candidate, query: Query, since: float, known: list[str]) -> Iterator[_Option]:
+        track = found.track
+        if max(track.now.state.seen, track.now.stamp) < since:
+            return
+        hop, share, note = _sought(found, query, since)
+        fit, mover = self._fit(track, query), self._mover_fit(found, query)
+        doubt = (ELSEWHERE if known and not fit else 1) * (DISPUTED if found.is_belied else 1)
+        is_there = fit >= (2 if query.at else 1) or not (
+            known or (not query.items and (query.at or query.came_from))
+        )
+        ties = (
+            fit,
+            found.is_exact,
+            mover,
+            query.when != "now" and bool(track.previous),
+            track.now.state.told,
+        )
+
+        def option(hop: Hop, share: float, *, is_sought: bool, note: str = "") -> _Option:
+            confidence = _trust(found, hop) * doubt * share
+            rank = MODEL * found.named if track.is_guess else REPORT * found.named if found.named else 0.0
+            rank = (
+                rank * doubt * share**2
+                if rank and not found.is_belied
+                else confidence / (1 + found.is_belied)
+            )
+            suits = max(found.suits, DISPUTED) if found.named else found.suits
+            is_meant = found.is_exact and is_there and mover == 1 and is_sought
+            return _Option(
+                (rank * found.suits * mover, *ties), confidence * suits, found, hop, is_meant, is_sought, note
+            )
+
+        if hop and share:
+            yield option(hop, share, is_sought=True, note=note)
+        if track.now.status == "missing" or len(track.parts) > 1:
+            emptied = {each.place.key for each in track.recent if each.status == "missing"}
+            for past in track.recent:
+                is_next = past.place.key not in emptied and (not hop or past.place.key != hop.place.key)
+                if is_next and any(past.place) and past.state.seen >= since:
+                    emptied.add(past.place.key)
+                    yield option(past, ONCE if found.named and not hop else LEFT, is_sought=False)
+
+    def _fit(self, track: Track, query: Query) -> float:
+        """How well a track bears out the places in a query. Planners also name the place that it has left."""
+        if not (query.at or query.came_from or query.holding):
+            return 0
+        past = track.recent
+        fits = [
+            2
+            if is_at(track.now.place, said) and not track.now.held
+            else any(is_at(hop.place, said) for hop in past)
+            for said in query.at
+        ]
+        fits += [
+            any(is_at(hop.place, said) for hop in past)
+            + any(is_at(hop.place, said) for hop in past if hop.verb == "pick")
+            for said in query.came_from
+        ]
+        contents = (
+            [plain(each.name) for each in self._states.contents(track.parts[-1].track)]
+            if query.holding
+            else []
+        )
+        holds = sum(bool(meaning_among(thing, contents).names) for thing in query.holding)
+        return min(fits, default=0) + sum(fits) / 100 + holds
+
+    def _mover_fit(self, found: Candidate, query: Query) -> float:
+        """1 if it was moved as the query says, or the query says nothing of that."""
+        track = found.track
+        if not query.moved_by and (query.when == "now" or found.named):
+            return 1.0
+        by_robot = track.mover == "robot"
+        by_other = (
+            track.previous and (track.now.verb == "see" or track.now.actor)
+        ) or track.now.status == "missing"
+        if not (by_robot or by_other or found.named):
+            by_other = found.gone >= LIKELY or (found.looks >= GUESS and self._novelty(found) >= LIKELY)
+        if {"robot": by_robot, "other": by_other, "": by_robot or by_other}[query.moved_by]:
+            return 1.0
+        if found.named:
+            return 0.99 if query.moved_by == "robot" else UNMOVED / 2
+        return OTHER_MOVER if by_robot or by_other else UNMOVED
+
+    def _is_place(self, said: str) -> bool:
+        return any(self._vocabulary.meaning(said, facet).names for facet in ("room", "surf"))
+
+
+def _sought(found: Candidate, query: Query, since: float) -> tuple[Hop | None, float, str]:
+    """The hop that a query asks for, the share of the confidence that is left to it, and why not all."""
+    track, now = found.track, found.track.now
+    if query.when == "original":
+        return track.first(since), 1.0, ""
+    if query.when == "previous":
+        by_robot = (
+            [hop for hop in track.recent if hop.verb == "pick" and not hop.actor]
+            if query.moved_by == "robot"
+            else []
+        )
+        previous = by_robot[0] if by_robot and now.verb in ("see", "miss") else track.previous
+        if previous is now and now.source == "vision" and found.named and query.moved_by != "other":
+            # The pictures lost sight of it, and do not show where it went. The last known move stands.
+            earlier = [hop for hop in track.recent if not hop.place.agrees_with(now.place)]
+            return next(iter(earlier), now), ELSEWHERE, _dispute(found)
+        if previous:
+            return previous, float(max(previous.state.seen, previous.stamp) >= since), ""
+        share = ONCE if found.named else max(0.8 * found.gone, UNMOVED)
+        return now, share, f"No move of the {plain(found.name)} is known." * bool(found.named)
+    if now.status in ("there", "held"):
+        share = 1.0 if now.state.source == "action" else 1 - 0.9 * now.state.gone
+        return now, share, _dispute(found) * found.is_belied
+    if now.status == "missing" and now.state.gone >= LIKELY:
+        return now, DISPUTED if found.named else 1 - 0.9 * now.state.gone, _dispute(found) * bool(found.named)
+    return None, 0.0, ""
+
+
+def _trust(found: Candidate, hop: Hop) -> float:
+    """That it is what was asked for, and was there."""
+    state = hop.state
+    if state.name and found.named and state.source != "vision":
+        by_sight = min(found.looks, SURE_OF_SIGHT) * (1 - state.gone) * state.is_seen
+        return max(found.named * state.confidence, by_sight)
+    is_handled_later = any(
+        part.track == state.track and (part.name or len(found.track.parts) == 1) for part in found.track.parts
+    )
+    return min(max(found.looks, 0.9 * found.named * is_handled_later), SURE_OF_SIGHT)
+
+
+def _chosen(options: list[_Option], item: Item, *, is_pair: bool) -> list[_Option]:
+    plausible = [
+        each for each in options if each.confidence >= GUESS or (each.found.named and each.is_sought)
+    ]
+    sought = _without_echoes([each for each in plausible if each.is_sought])
+    if not item.wants_all(is_pair=is_pair):
+        return (sought or plausible[:1])[: item.count] if item.count != 1 else plausible[:1]
+    meant = [each for each in sought if each.is_meant or (item.name and not each.found.named)]
+    firm = [each for each in meant if not each.found.track.is_guess]
+    if not any(each.found.named or each.confidence >= MODEL for each in firm):
+        return (
+            [each for each in meant if each.found.track.is_guess]
+            or _all_of(firm)
+            or [each for each in plausible[:1] if not each.is_sought]
+        )
+    if not item.name:
+        return [each for each in firm if each.found.named or each.confidence >= SURE]
+    if item.count is None:
+        return _all_of(firm)
+    # "The mugs" are all of them, but "the slippers" are one pair, which may have a box for each foot.
+    least = max(SURE, 0.85 * max(each.confidence for each in firm))
+    reported = [each for each in firm if each.found.named]
+    return reported + _others([each for each in firm if each.confidence >= least], reported) or firm[:1]
+
+
+def _all_of(ranked: list[_Option]) -> list[_Option]:
+    """Who asks for all expects at least two. Each further one has to be surer."""
+    chosen: list[_Option] = []
+    for each in ranked:
+        least = ALL_OF[min(len(chosen), len(ALL_OF) - 1)]
+        if each.confidence >= (min(least, DISPUTED + 0.01) if each.found.named else least):
+            chosen.append(each)
+    return chosen
+
+
+def _without_echoes(ranked: list[_Option]) -> list[_Option]:
+    """A second sighting on one table is often a piece of the first, unless it is just as sure."""
+    best = {(each.found.name, *each.hop.place.key[:2]): each for each in reversed(ranked)}
+    return [
+        each
+        for each in ranked
+        if each.found.named
+        or each.confidence >= TWIN
+        or best[(each.found.name, *each.hop.place.key[:2])] is each
+    ]
+
+
+def _others(ranked: list[_Option], chosen: list[_Option]) -> list[_Option]:
+    """A robot that has searched a table once has searched it. Reported twins are each offered."""
+    searched, others = {_area(each) for each in chosen}, []
+    for each in ranked:
+        if not any(each is one for one in chosen) and (
+            _area(each) not in searched or (each.found.named and each.is_sought)
+        ):
+            others.append(each)
+            searched.add(_area(each))
+    return others
+
+
+def _area(option: _Option) -> tuple[str, ...]:
+    """A surface, or where there is none, a part of the map."""
+    hop = option.hop
+    return (*hop.place.key[:2], "" if hop.surface else hop.state.cell)
+
+
+def _dispute(found: Candidate) -> str:
+    said = "being carried" if found.track.now.held else found.track.now.place
+    return f"The {plain(found.name)} was reported {said}, but the pictures show otherwise."
+
+
+def _loss(found: Candidate) -> str:
+    now = found.track.now
+    if not found.named or now.status not in ("missing", "given"):
+        return ""
+    name = plain(found.name)
+    return (
+        f"The {name} was given or thrown away."
+        if now.status == "given"
+        else f"The {name} is no longer {now.place}."
+    )

@@ -1,0 +1,113 @@
+"""The queue of work for the local models: a snapshot becomes detections, and a reported name a vector."""
+
+import logging
+from collections.abc import Callable
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.facts import jobs
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.captions import caption
+from tagmem_ros.models.household import NAMES
+from tagmem_ros.runner import Runner
+from tagmem_ros.vision.description import Description
+from tagmem_ros.vision.extractor import DamagedPictureError
+from tagmem_ros.vision.vision import Vision
+
+logger = logging.getLogger(__name__)
+
+
+class Indexer:
+    """Turned off, or without its models, it leaves the queue as it is."""
+
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, vision: Vision) -> None:
+        self._store, self._log, self._beliefs, self._vision = store, log, beliefs, vision
+        self._jobs = jobs.Jobs(store, jobs.INDEX)
+        self._runner: Runner | None = None
+        self._has_adopted_models = False
+
+    def start(self, cpu_share: float) -> None:
+        if self._vision.enabled and not self._store.readonly:
+            self._runner = Runner("vision", self._step, share=cpu_share)
+
+    @property
+    def problem(self) -> str:
+        """One line, or nothing."""
+        return self._runner.problem if self._runner else ""
+
+    def pending(self, limit: int = -1) -> int:
+        """Snapshots not yet indexed, counted up to a limit."""
+        return self._jobs.count(limit) if self._vision.enabled else 0
+
+    def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> bool:
+        """Waits until all is indexed. False if that fails, or takes too long."""
+        return self._runner.catch_up(timeout, tick) if self._runner else not self.pending(1)
+
+    def close(self) -> None:
+        if self._runner:
+            self._runner.stop()
+
+    def locate_again(self) -> None:
+        """Places the stored detections afresh, which needs no model. Call it before beliefs are rebuilt."""
+        detections, whereabouts = self._vision.detections, self._beliefs.whereabouts
+        for snapshot_id in detections.snapshots():
+            if snapshot := self._log.get(Snapshot, snapshot_id):
+                found, places = detections.of(snapshot_id) or [], whereabouts.places_for(snapshot_id)
+                detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, places))
+
+    def read_name(self) -> bool:
+        """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
+        unread = self._store.db.execute(
+            "SELECT substr(tag, 7), name FROM names WHERE (tag GLOB 'track=*' OR tag GLOB 'guess=*')"
+            " AND substr(tag, 7) NOT IN (SELECT name FROM name_vectors) LIMIT 1"
+        ).fetchone()
+        if not unread or not (self._vision.has_seen or self.pending(1)):
+            return False
+        key, said = unread[0], caption(unread[1], NAMES)
+        description = Description(self._vision.encoder, *said)
+        with self._store.writing():
+            # A name that was forgotten meanwhile must not come back.
+            if self._beliefs.vocabulary.has("track", unread[1]) or self._beliefs.vocabulary.has(
+                "guess", unread[1]
+            ):
+                self._vision.remember(key, said.noun, description)
+                self._beliefs.recognised(key)
+                self._beliefs.settle()
+        return True
+
+    def _step(self, is_awaited: bool) -> bool:
+        if not self._has_adopted_models:
+            self._adopt_models()
+            self._has_adopted_models = True
+        # Who waits for them all is served soonest in order of time, as then no track is redone.
+        return self.read_name() or self._index(self._jobs.next(by_priority=not is_awaited))
+
+    def _index(self, snapshot_id: int | None) -> bool:
+        if snapshot_id is None:
+            return False
+        fingerprint, snapshot = self._vision.extractor.fingerprint, self._log.get(Snapshot, snapshot_id)
+        places, found = self._beliefs.whereabouts.places_for(snapshot_id), None
+        try:
+            found = self._vision.detect(snapshot_id, snapshot, places) if snapshot else None
+        except DamagedPictureError:
+            logger.warning("snapshot %d cannot be decoded, and is left out of the index", snapshot_id)
+        with self._store.writing():
+            if self._jobs.finish(snapshot_id) and snapshot and found is not None:
+                self._vision.detections.put(snapshot_id, found)
+                self._store.put("eye", fingerprint)
+                self._beliefs.revisit(snapshot_id, snapshot.stamp)
+                self._beliefs.settle()
+        return True
+
+    def _adopt_models(self) -> None:
+        """Queues every snapshot again if other models made the index."""
+        made_by = self._store.get("eye")
+        if made_by is None or made_by == self._vision.extractor.fingerprint:
+            return
+        with self._store.writing():
+            for snapshot_id in self._vision.detections.snapshots():
+                self._jobs.add(snapshot_id)
+            self._vision.detections.clear()
+            self._store.put("eye", None)
+            self._beliefs.rebuild()

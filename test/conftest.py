@@ -41,6 +41,14 @@ def memory(tmp_path, plain_settings):
 
 
 @pytest.fixture
+def flat(tmp_path):
+    from staged import staged
+
+    with staged(tmp_path / "db") as opened:
+        yield opened
+
+
+@pytest.fixture
 def tagmem(capsys):
     """Runs a command without the local models, and gives its exit status, stdout and stderr."""
 

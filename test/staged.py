@@ -5,20 +5,25 @@ Each word has an axis of its own, and so has each object's look.
 
 import math
 from collections import defaultdict
-from itertools import count
+from contextlib import contextmanager
+from itertools import count, product
 
 import numpy as np
+import pytest
 from scipy.spatial.transform import Rotation
 
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.detections import Detection, Region
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.facts.records import CameraPose, Intrinsics, Pose, Snapshot
-from tagmem_ros.memory import Action
+from tagmem_ros.memory import Action, Memory
 from tagmem_ros.models.household import FIXTURES, THINGS
 from tagmem_ros.models.image_encoder import COLOURS
 from tagmem_ros.models.runtime import unit
+from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.vision import local_models
 from tagmem_ros.vision.geometry import Camera, in_picture
+from tagmem_ros.vision.vision import Vision
 
 FLAT = Places(
     rooms=(Room(name="kitchen", point=(0, 0)), Room(name="office", point=(20, 0))),
@@ -29,6 +34,7 @@ FLAT = Places(
     ),
 )
 SURFACES = {surface.name: surface for surface in FLAT.surfaces}
+EXTENT = (0.1, 0.1, 0.14)  # of every thing, to a depth camera
 
 _AXES = defaultdict(count().__next__)
 
@@ -70,17 +76,42 @@ def box_at(camera, point, size=0.14):
     return Region(u - width / 2, v - 0.8 * height, u + width / 2, v + 0.2 * height)
 
 
+def depth_of(camera, bodies):
+    """Of the floor and some boxes, each a centre and an extent."""
+    u, v = np.meshgrid((np.arange(160) + 0.5) / 160, (np.arange(120) + 0.5) / 120)
+    rays = camera.unproject(u.ravel(), v.ravel(), np.ones(u.size)) - camera.position
+    depth = np.full(u.size, np.inf)
+    for centre, extent in [((0, 0, -0.5), (100, 100, 1)), *bodies]:
+        sides = [(np.add(centre, np.multiply(extent, half)) - camera.position) / rays for half in (-0.5, 0.5)]
+        near, far = np.minimum(*sides).max(axis=1), np.maximum(*sides).min(axis=1)
+        depth = np.where((near > 0) & (near <= far), np.minimum(depth, near), depth)
+    return np.where(depth < 10, depth, 0).reshape(u.shape).astype(np.float32)
+
+
+def body_at(foot):
+    return np.add(foot, (0, 0, EXTENT[2] / 2)), EXTENT
+
+
+def box_around(camera, centre, extent):
+    corners = [camera.project(centre + np.multiply(extent, side)) for side in product((-0.5, 0.5), repeat=3)]
+    return Region(*np.min(corners, axis=0).tolist(), *np.max(corners, axis=0).tolist())
+
+
 class Flat:
     """Things are put on its surfaces, and the robot looks. It is also the extractor of those looks."""
 
     fingerprint = "words objects"
 
-    def __init__(self, memory):
+    def __init__(self, memory, places=FLAT):
         self.memory = memory
         self.now = 100.0
+        self.has_depth = False
+        self.screened = set()  # the surfaces that have a screen in front
+        self.unindexed = None  # if a list, it gets the snapshots in place of the queue
         self._things = {}
         self._pictures = {}
-        memory.set_places(FLAT)
+        if places:
+            memory.set_places(places)
 
     def put(self, thing, surface, along=0.0, colour="white", fit=0.14):
         """Twins are "mug" and "mug 2". A lower `fit` makes a thing harder to recognise."""
@@ -97,30 +128,40 @@ class Flat:
             self.now += after
             snapshot = snapshot_of(surface, self.now, **standpoint)
             camera, picture = Camera.of(snapshot), str(self.now).encode()
-            self._pictures[picture] = [
-                Detection(box_at(camera, point), -1.0, vector)
+            shown = [
+                (point, vector)
                 for on, point, vector in self._things.values()
-                if on == surface and in_picture(camera.project(point))
+                if on == surface and on not in self.screened and in_picture(camera.project(point))
             ]
+            self._pictures[picture] = [Detection(self._box(camera, at), -1.0, vector) for at, vector in shown]
+            depth = self._depth(camera, surface, [point for point, _ in shown]) if self.has_depth else None
             with self.memory.batch():
-                snapshot_id = self.memory.recorder.append(snapshot, picture)
-                jobs.Jobs(self.memory.store, jobs.INDEX).add(snapshot_id)
+                snapshot_id = self.memory.recorder.append(snapshot, picture, depth)
+                (self.index if self.unindexed is None else self.unindexed.append)(snapshot_id)
 
-    def report(self, verb, name, surface):
+    def index(self, snapshot_id):
+        with self.memory.batch():
+            jobs.Jobs(self.memory.store, jobs.INDEX).add(snapshot_id)
+
+    def report(self, verb, name, surface, **fields):
         self.now += 0.5
-        action = Action(stamp=self.now, verb=verb, object=name, surface=surface, room=SURFACES[surface].room)
-        return self.memory.record(action)[0]
+        place = {"surface": surface, "room": SURFACES[surface].room}
+        return self.memory.record(Action(stamp=self.now, verb=verb, object=name, **place, **fields))[0]
 
-    def carry(self, thing, destination, *, reported_as=None, along=0.0):
+    def say(self, text):
+        self.now += 0.5
+        return self.memory.record(Action(stamp=self.now, text=text))[0]
+
+    def carry(self, thing, destination, *, reported_as=None, along=0.0, **fields):
         """The robot moves a thing, looking before and after. Gives the entry of its placing."""
         origin, name = self._things[thing][0], thing.rstrip(" 23") if reported_as is None else reported_as
         self.visit(origin)
         self.take(thing)
-        self.report("pick", name, origin)
+        self.report("pick", name, origin, **fields)
         self.visit(origin, after=1)
         self.visit(destination)
         self.put(thing, destination, along)
-        entry = self.report("place", name, destination)
+        entry = self.report("place", name, destination, **fields)
         self.visit(destination, after=1)
         return entry
 
@@ -132,5 +173,33 @@ class Flat:
         answer = self.ask(query, **options)
         return answer.status, *sorted(match.surface for match in answer.matches)
 
+    def restart(self):
+        self.memory.close()
+        self.memory = Memory(self.memory.store.folder)
+
     def extract(self, jpeg, scene):
         return self._pictures[jpeg]
+
+    def _box(self, camera, foot):
+        return box_around(camera, *body_at(foot)) if self.has_depth else box_at(camera, foot)
+
+    def _depth(self, camera, surface, feet):
+        x, y, z = SURFACES[surface].position
+        bodies = [((x, y, z / 2), (*SURFACES[surface].size, z)), *map(body_at, feet)]
+        if surface in self.screened:
+            bodies.append(((x - 0.5, y, 1), (0.02, 2, 2)))
+        return depth_of(camera, bodies)
+
+
+@contextmanager
+def staged(folder, places=FLAT):
+    """A flat whose memory is in a folder, with its stand-ins for the models."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(local_models, "encoder", lambda *_: Words)
+        patch.setattr(Thesaurus, "meant", lambda *_: [])
+        flat = Flat(Memory(folder), places)
+        patch.setattr(Vision, "extractor", flat)
+        try:
+            yield flat
+        finally:
+            flat.memory.close()

@@ -13,7 +13,7 @@ from tagmem_ros.beliefs.revisions import Backlog, Revision
 from tagmem_ros.beliefs.states import States
 from tagmem_ros.beliefs.tasks import Tasks
 from tagmem_ros.beliefs.tracker import Tracker
-from tagmem_ros.beliefs.views import AFTER, BEFORE, Eyesight, Views, cell_at
+from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, BEFORE, Eyesight, Views, cell_at
 from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
@@ -23,7 +23,7 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
 
-VERSION = 5
+VERSION = 6
 _SCHEMA = Path(__file__).with_name("schema.sql")
 _KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
@@ -74,6 +74,8 @@ class Beliefs:
     def settle(self) -> None:
         for stamp, fact_id in self.backlog.drain():
             fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
+            if fact and fact.stamp != stamp:  # left by a transaction that was rolled back, whose id is reused
+                continue
             self.entries.remove(fact_id)
             self.directives.remove(stamp, fact_id)
             self.tasks.remove(stamp, fact_id)
@@ -106,6 +108,11 @@ class Beliefs:
         if isinstance(fact, Action):
             followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(fact_id))]
             self.entries.add(text_entry(fact_id, followed))
+            if not is_last:
+                for snapshot in self.backlog.readers(
+                    ANY_SURFACE, math.nextafter(stamp, math.inf), stamp + 2 * AFTER
+                ):
+                    self.backlog.add(*snapshot)
         elif isinstance(fact, Snapshot):
             self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
             if view := self.views.get(fact_id, fact):

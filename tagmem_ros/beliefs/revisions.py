@@ -180,6 +180,8 @@ class Revision:
                 if old:
                     backlog.add_next(old)
                     backlog.watch(old, (self.stamp, self.entry), until=old.until)
+                if new and is_after and (is_after.name, is_after.source) != (new.name, new.source):
+                    backlog.watch(is_after, (self.stamp, self.entry), until=new.until)
                 for state in self._standing([_id(was_after), _id(new)]):
                     backlog.add_next(state)
                     backlog.watch(state, (self.stamp, self.entry))

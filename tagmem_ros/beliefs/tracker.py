@@ -17,7 +17,7 @@ from tagmem_ros.beliefs.observations import (
 from tagmem_ros.beliefs.revisions import Revision
 from tagmem_ros.beliefs.states import carried, keyed, within
 from tagmem_ros.beliefs.tracks import made_by
-from tagmem_ros.beliefs.views import AFTER, View, Views
+from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, View, Views
 from tagmem_ros.facts.detections import PER_FACT, Detection
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import name_key
@@ -72,6 +72,9 @@ class Tracker:
         """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
         detections = view.sight.detections
         places = {*view.watched, *map(view.place_of, detections)}
+        if not view.knows_surfaces:  # then it may show any that a report has just named
+            at.note(ANY_SURFACE)
+            places.update(self._views.just_reported(at.stamp))
         known = {state.id: state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
         for spot in sorted(
             {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
@@ -181,7 +184,9 @@ class Tracker:
         if new.source == "model" or not at.states.detections.any():
             return []
         before, after = self._views.around(at.stamp)
-        cells = [new.cell] if new.position else before.cells if before and not new.place.surface else []
+        cells = [new.cell] if new.position else []
+        if before and not cells and not (new.place.surface and before.knows_surfaces):
+            cells = before.cells
         near = [state for cell in cells for state in at.current(IN_CELL, visible_in=cell)]
         states = [
             state
@@ -278,7 +283,7 @@ def _absent(at: Revision, old: State, ratio: float) -> None:
 def _without_alias(at: Revision, new: Observation) -> tuple[Observation, State | None]:
     """An instance that the memory made stands for a track, and is no id to keep."""
     first = made_by(at.states, new.instance) if "#" in new.instance else None
-    if first is None:
+    if first is None or first.moment >= at.now:
         return new, None
     at.note(f"name_key {keyed(first.source, name_key(first.name))}")
     last = at.states.before(first.track, at.now)

@@ -17,6 +17,7 @@ from tagmem_ros.facts.records import Source
 from tagmem_ros.language.names import plain
 
 RECENT = 12  # hops
+APART = 1.0  # metres between two places that have no names
 
 _MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
 
@@ -43,6 +44,13 @@ class Hop(NamedTuple):
     @property
     def held(self) -> bool:
         return self.status == "held"
+
+    def is_apart_from(self, other: Hop) -> bool:
+        """By their places' names, and by their positions where a surface is unknown."""
+        here, there = self.state.position, other.state.position
+        if here and there and not (self.surface and other.surface) and math.dist(here, there) > APART:
+            return True
+        return not self.place.agrees_with(other.place)
 
 
 class Track:
@@ -77,7 +85,7 @@ class Track:
         """The last hop at the place before the last move."""
         if self.now.status != "there":
             return self.now
-        return next((hop for hop in self.hops() if not hop.place.agrees_with(self.now.place)), None)
+        return next((hop for hop in self.hops() if hop.is_apart_from(self.now)), None)
 
     @cached_property
     def appearance(self) -> Appearance | None:

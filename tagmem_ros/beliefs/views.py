@@ -16,6 +16,7 @@ CELL = 2.0  # metres along a side
 HEADINGS = 8
 AFTER = 3.0  # seconds after an action in which a snapshot shows its result
 BEFORE = 60.0  # seconds for which an earlier snapshot stands: an unchanged view adds none
+ANY_SURFACE = "any surface"  # the key of a snapshot that cannot tell which one it shows
 
 
 class Sight(Protocol):
@@ -53,6 +54,10 @@ class View(NamedTuple):
     standing: Place  # of what geometry puts on no surface
     outlook: str  # the cell of what has no position
     watched: list[Place]
+
+    @property
+    def knows_surfaces(self) -> bool:
+        return self.sight.has_surfaces or bool(self.standing.surface)
 
     def place_of(self, thing: Detection) -> Place:
         if thing.surface:
@@ -100,6 +105,10 @@ class Views:
             )
         watched = [Place(places.room_of(surface), surface.name) for surface in sight.watched]
         return View(snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
+
+    def just_reported(self, stamp: float) -> list[Place]:
+        reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), limit=-1)
+        return [Place(entry.room, entry.surface) for entry in reports]
 
     def around(self, stamp: float) -> tuple[View | None, View | None]:
         """The last view up to a moment, and the first just after it."""

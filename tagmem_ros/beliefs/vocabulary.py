@@ -51,8 +51,10 @@ class Vocabulary:
             " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS (SELECT 1 FROM states"
             " WHERE name_key = iif(tag GLOB 'guess=*', '?', '') || substr(tag, 7) AND name_key != ''))"
         )
-        tracked = "SELECT substr(tag, 7) FROM names WHERE tag GLOB 'track=*' OR tag GLOB 'guess=*'"
-        self._store.db.execute(f"DELETE FROM name_vectors WHERE name NOT IN ({tracked})")
+        things = "tag IN ('obj=' || kept.name, 'track=' || kept.name, 'guess=' || kept.name)"
+        self._store.db.execute(
+            f"DELETE FROM name_vectors AS kept WHERE NOT EXISTS (SELECT 1 FROM names WHERE {things})"
+        )
 
     def _listed(self, facet: Facet) -> list[str]:
         places = self._whereabouts.places

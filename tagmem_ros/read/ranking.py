@@ -178,7 +178,7 @@ def _sought(found: Candidate, query: Query, since: float) -> tuple[Hop | None, f
         previous = by_robot[0] if by_robot and now.verb in ("see", "miss") else track.previous
         if previous is now and now.source == "vision" and found.named and query.moved_by != "other":
             # The pictures lost sight of it, and do not show where it went. The last known move stands.
-            earlier = [hop for hop in track.recent if not hop.place.agrees_with(now.place)]
+            earlier = [hop for hop in track.recent if hop.is_apart_from(now)]
             return next(iter(earlier), now), ELSEWHERE, _dispute(found)
         if previous:
             return previous, float(max(previous.state.seen, previous.stamp) >= since), ""

@@ -59,18 +59,18 @@ class Indexer:
     def read_name(self) -> bool:
         """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
         unread = self._store.db.execute(
-            "SELECT substr(tag, 7), name FROM names WHERE (tag GLOB 'track=*' OR tag GLOB 'guess=*')"
-            " AND substr(tag, 7) NOT IN (SELECT name FROM name_vectors) LIMIT 1"
+            "SELECT tag, substr(tag, instr(tag, '=') + 1) AS key, name FROM names"
+            " WHERE (tag GLOB 'obj=*' OR tag GLOB 'track=*' OR tag GLOB 'guess=*')"
+            " AND key NOT IN (SELECT name FROM name_vectors) LIMIT 1"
         ).fetchone()
         if not unread or not (self._vision.has_seen or self.pending(1)):
             return False
-        key, said = unread[0], caption(unread[1], NAMES)
+        tag, key, name = unread
+        said = caption(name, NAMES)
         description = Description(self._vision.encoder, *said)
         with self._store.writing():
             # A name that was forgotten meanwhile must not come back.
-            if self._beliefs.vocabulary.has("track", unread[1]) or self._beliefs.vocabulary.has(
-                "guess", unread[1]
-            ):
+            if self._store.value("SELECT 1 FROM names WHERE tag = ?", tag):
                 self._vision.remember(key, said.noun, description)
                 self._beliefs.recognised(key)
                 self._beliefs.settle()

@@ -1,4 +1,7 @@
+from itertools import pairwise
+
 import pytest
+from staged import FLAT
 from story import did, moved, surfaces
 
 from tagmem_ros.memory import Action
@@ -142,3 +145,126 @@ def test_sentences_work_as_actions(memory):
     memory.record(*(Action(stamp=stamp, text=text) for stamp, text in enumerate(told, start=1)))
     assert memory.find("fork").matches[0].place[:2] == ("kitchen", "table")
     assert surfaces(memory, "Put the fork back") == ["dresser"]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"surface": "desk"}, {"surface": "desk", "instance": "a"}, {"position": (1, 2, 0.7)}]
+)
+def test_hundreds_of_sightings_in_one_place_are_one_hop(memory, fields):
+    did(memory, "see", "mug", "shelf", "hall", instance=fields.get("instance", ""), stamp=1)
+    did(memory, "miss", "mug", "shelf", "hall", stamp=2)
+    memory.record(*(Action(verb="see", object="mug", room="study", stamp=t, **fields) for t in range(3, 303)))
+    (timeline,) = memory.recall("mug").timelines
+    assert [(hop.verb, hop.stamp) for hop in timeline.hops] == [("see", 1), ("miss", 2), ("see", 3)]
+    assert memory.find("mug").matches[0].stamp == 302
+    assert surfaces(memory, "mug", when="previous") == ["shelf"]
+
+
+def by_moves(memory):
+    moved(memory, "mug", "desk", "sink")
+    moved(memory, "mug", "sink", "desk")
+
+
+def by_sentences(memory):
+    for origin, destination in [("desk", "sink"), ("sink", "desk")]:
+        did(memory, "", text=f"Picked up the mug from the {origin}")
+        did(memory, "", text=f"Put it on the {destination}")
+
+
+def by_instance(memory):
+    for surface in ("desk", "sink", "desk"):
+        did(memory, "see", "mug", surface, instance="a")
+
+
+def by_misses(memory):
+    for step in ("see desk", "miss desk", "see sink", "miss sink", "see desk"):
+        did(memory, step.split()[0], "mug", step.split()[1])
+
+
+def by_late_misses(memory):
+    for step in ("see desk", "see sink", "miss desk", "see desk", "miss sink"):
+        did(memory, step.split()[0], "mug", step.split()[1])
+
+
+@pytest.mark.parametrize("tell", [by_moves, by_sentences, by_instance, by_misses, by_late_misses])
+def test_a_thing_that_went_there_and_back_was_previously_there(memory, tell):
+    tell(memory)
+    assert (surfaces(memory, "all mugs"), surfaces(memory, "mug", when="previous")) == (["desk"], ["sink"])
+    assert [match.surface for match in memory.inventory()] == ["desk"]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"verb": "give", "object": "can"},
+        {"verb": "hand_over"},
+        {"verb": "discard", "instance": "a"},
+        {"text": "I gave the can to Ann"},
+        {"text": "Threw it away"},
+        {"text": "Discarded the can"},
+    ],
+)
+def test_what_was_given_or_thrown_away_is_not_being_carried(memory, fields):
+    did(memory, "pick", "can", "desk", instance="a", stamp=1)
+    memory.record(Action(stamp=2, **fields))
+    answer = memory.find("can")
+    assert "given or thrown away" in answer.message
+    assert (answer.status == "found", any(match.held for match in answer.matches)) == (False, False)
+    assert memory.inventory() == []
+    assert surfaces(memory, "can", when="previous") == ["desk"]
+
+
+def test_what_lies_in_a_thing_that_was_thrown_away_goes_with_it(memory):
+    moved(memory, "peel", "desk", "bag")
+    did(memory, "pick", "bag", room="kitchen")
+    did(memory, "discard", "bag")
+    assert (memory.find("peel").status == "found", memory.inventory()) == (False, [])
+
+
+@pytest.mark.parametrize("thing", ["mug", ""])
+def test_a_thing_whose_last_room_was_forgotten_is_not_being_carried(memory, thing):
+    did(memory, "pick", "mug", "desk", "study")
+    did(memory, "place", thing, "bed", "bedroom")
+    memory.forget(room="bedroom")
+    for _ in ("as it is", "reindexed"):
+        answer = memory.find("mug")
+        assert (answer.status == "found", any(match.held for match in answer.matches)) == (False, False)
+        assert "bed" not in memory.recall("mug").text
+        memory.reindex()
+
+
+def test_containers_nest_a_thousand_deep(memory):
+    boxes = [f"b{number}" for number in range(1001)]
+    steps = [("see", boxes[-1], "desk")] + [("see", box, "desk") for box in boxes[:-1]]
+    steps += [("place", inner, outer) for inner, outer in pairwise(boxes)]
+    steps += [("pick", boxes[-1], "desk"), ("place", boxes[-1], "shelf")]
+    memory.record(
+        *(
+            Action(stamp=stamp, verb=verb, object="box", instance=box, surface=surface)
+            for stamp, (verb, box, surface) in enumerate(steps, start=1)
+        )
+    )
+    assert [(match.surface, match.container) for match in memory.find("b0").matches] == [("shelf", "box")]
+    assert surfaces(memory, "b0", when="previous") == ["desk"]
+
+
+def test_moving_a_full_basket_writes_as_many_rows_as_moving_an_empty_one(memory):
+    def rows_written(origin, destination):
+        before = memory.store.db.total_changes
+        moved(memory, "basket", origin, destination)
+        return memory.store.db.total_changes - before
+
+    moved(memory, "basket", "shelf", "desk")
+    empty = rows_written("desk", "shelf")
+    with memory.batch():
+        for number in range(300):
+            did(memory, "place", f"sock {number}", "basket", "kitchen")
+    assert rows_written("shelf", "desk") == empty
+    assert memory.find("sock 7").matches[0].place == ("kitchen", "desk", "basket")
+
+
+@pytest.mark.parametrize(("z", "surface"), [(0.03, "floor"), (0.93, "counter"), (0.0, "counter")])
+def test_a_position_is_on_what_is_at_its_height_unless_that_was_left_unset(memory, z, surface):
+    memory.set_places(FLAT)
+    did(memory, "see", "sock", position=(0, 6, z))
+    assert memory.find("sock").matches[0].place[:2] == ("kitchen", surface)

@@ -5,7 +5,7 @@ uint8 SOURCE_VISION=1
 uint8 SOURCE_MODEL=2   # a vision-language model's guess
 
 builtin_interfaces/Time stamp
-# What showed it there: pick, place, see, miss, or carry (its container moved).
+# What showed it there: pick, place, see, miss, give (or throw away), or carry (its container moved).
 string verb
 string room
 string surface

@@ -90,7 +90,7 @@ class Memory:
             self._finder = Finder(
                 self.log, self.beliefs, self._search, self.thesaurus, self.clock.now, self.indexer
             )
-            self._recaller = Recaller(self.log, self.beliefs, self._search, settings.recall)
+            self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)

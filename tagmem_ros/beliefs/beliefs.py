@@ -9,11 +9,11 @@ from uuid import uuid4
 from tagmem_ros.beliefs.directives import Directives, declared
 from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
 from tagmem_ros.beliefs.observations import STATUS, Observation, Place
-from tagmem_ros.beliefs.revisions import Backlog, Revision
+from tagmem_ros.beliefs.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.beliefs.states import States
 from tagmem_ros.beliefs.tasks import Tasks
 from tagmem_ros.beliefs.tracker import Tracker
-from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, BEFORE, Eyesight, Views, cell_at
+from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, BEFORE, Perception, Views, cell_at
 from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
@@ -33,18 +33,19 @@ _SIGHTING = 0.92  # of that, for a sighting
 class Beliefs:
     """Call the methods that change them inside `Store.writing`, and `settle` before that ends."""
 
-    def __init__(self, store: Store, log: Log, eyesight: Eyesight) -> None:
+    def __init__(self, store: Store, log: Log, perception: Perception) -> None:
         self._store = store
         self._log = log
         self.entries = Entries(store)
         self.states = States(store)
         self.whereabouts = Whereabouts(store, log)
-        self.views = Views(log, self.entries, self.whereabouts, eyesight)
+        self.views = Views(log, self.entries, self.whereabouts, perception)
         self.vocabulary = Vocabulary(store, self.whereabouts)
         self.directives = Directives(store)
         self.tasks = Tasks(store, self.directives, self.states, self.whereabouts, self.vocabulary)
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views)
+        self._newest = log.newest()  # no entry is later
 
     @property
     def is_outdated(self) -> bool:
@@ -52,15 +53,18 @@ class Beliefs:
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged."""
-        if isinstance(fact, _KINDS):
-            self._derive(fact_id, fact.stamp, fact, is_last=not self.entries.any_after(fact.stamp))
+        if not isinstance(fact, _KINDS):
+            return
+        may_be_late, self._newest = fact.stamp <= self._newest, max(fact.stamp, self._newest)
+        if may_be_late and self.entries.any_after(fact.stamp):
+            self._redo(fact_id, fact.stamp, fact)
+        else:
+            self._derive(Revision(self._store, self.states, fact.stamp, fact_id), fact)
 
     def revisit(self, fact_id: int, stamp: float) -> None:
         """Note that a fact was removed, or that a snapshot was indexed."""
         self.backlog.add(stamp, fact_id)
-        if self.states.detections.any() and any(
-            entry.kind == "image" for entry in self.entries.get([fact_id])
-        ):
+        if self.states.detections.any() and [each.kind for each in self.entries.get([fact_id])] == ["image"]:
             self._revisit_reports_around(stamp)
 
     def recognised(self, name_key: str) -> None:
@@ -72,14 +76,15 @@ class Beliefs:
                 self.backlog.watch(state, (state.stamp, state.entry))
 
     def settle(self) -> None:
+        """Derive again what late, indexed and forgotten facts bear on."""
         for stamp, fact_id in self.backlog.drain():
             fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
-            if fact and fact.stamp != stamp:  # left by a transaction that was rolled back, whose id is reused
-                continue
-            self.entries.remove(fact_id)
-            self.directives.remove(stamp, fact_id)
-            self.tasks.remove(stamp, fact_id)
-            self._derive(fact_id, stamp, fact, is_last=False)
+            # A transaction that was rolled back leaves its backlog, and another fact may have the id by now.
+            if fact is None or fact.stamp == stamp:
+                self.entries.remove(fact_id)
+                self.directives.remove(stamp, fact_id)
+                self.tasks.remove(stamp, fact_id)
+                self._redo(fact_id, stamp, fact)
 
     def rebuild(self) -> None:
         for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
@@ -90,39 +95,38 @@ class Beliefs:
         # A report looks for the snapshot after it, so the snapshots' entries come first.
         for fact_id, snapshot in self._log.between(Snapshot):
             self.entries.add(image_entry(fact_id, snapshot, Place()))
-        facts = heapq.merge(
-            *(self._log.between(kind) for kind in _KINDS), key=lambda pair: (pair[1].stamp, pair[0])
-        )
-        for fact_id, fact in facts:
+        logs = map(self._log.between, _KINDS)
+        for fact_id, fact in heapq.merge(*logs, key=lambda pair: (pair[1].stamp, pair[0])):
             if isinstance(fact, Snapshot):
                 self.entries.remove(fact_id)
-            self._derive(fact_id, fact.stamp, fact, is_last=True)
-        self.settle()
+            self._derive(Revision(self._store, self.states, fact.stamp, fact_id), fact)
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
 
-    def _derive(self, fact_id: int, stamp: float, fact: Fact | None, *, is_last: bool) -> None:
+    def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
-        at = Revision(self._store, self.states, None if is_last else self.backlog, stamp, fact_id)
-        arrivals = [] if is_last else self.whereabouts.take_back(stamp, fact_id)
         if isinstance(fact, Action):
-            followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(fact_id))]
-            self.entries.add(text_entry(fact_id, followed))
-            if not is_last:
-                for snapshot in self.backlog.readers(
-                    ANY_SURFACE, math.nextafter(stamp, math.inf), stamp + 2 * AFTER
-                ):
-                    self.backlog.add(*snapshot)
+            followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(at.entry))]
+            self.entries.add(text_entry(at.entry, followed))
         elif isinstance(fact, Snapshot):
-            self.entries.add(image_entry(fact_id, fact, self.whereabouts.of_snapshot(fact_id, fact)))
-            if view := self.views.get(fact_id, fact):
+            self.entries.add(image_entry(at.entry, fact, self.whereabouts.of_snapshot(at.entry, fact)))
+            if view := self.views.get(at.entry, fact):
                 self._tracker.look(at, view)
         elif isinstance(fact, Declaration):
-            self.directives.add(fact_id, stamp, declared(fact))
+            self.directives.add(at.entry, at.stamp, declared(fact))
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
-        if not is_last and arrivals != self.whereabouts.made_by(stamp, fact_id):
+
+    def _redo(self, fact_id: int, stamp: float, fact: Fact | None) -> None:
+        """Derive a fact that others follow, and queue those that this bears on."""
+        arrivals = self.whereabouts.take_back(stamp, fact_id)
+        self._derive(LateRevision(self._store, self.states, stamp, fact_id, self.backlog), fact)
+        if isinstance(fact, Action):
+            for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
+                if snapshot[0] > stamp:
+                    self.backlog.add(*snapshot)
+        if arrivals != self.whereabouts.made_by(stamp, fact_id):
             # Until the robot next arrives somewhere, everything takes its place from this.
             for later in self.entries.ids_between(stamp, self.whereabouts.next_arrival(stamp, fact_id)):
                 if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
@@ -130,9 +134,8 @@ class Beliefs:
 
     def _revisit_reports_around(self, stamp: float) -> None:
         following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, limit=1)
-        for entry in self.entries.earliest(
-            "text", stamp - AFTER, following[0].stamp if following else stamp + BEFORE, -1
-        ):
+        until = following[0].stamp if following else stamp + BEFORE
+        for entry in self.entries.earliest("text", stamp - AFTER, until, limit=-1):
             if entry.objects or entry.verb in STATUS:
                 self.backlog.add(entry.stamp, entry.id)
 
@@ -173,7 +176,6 @@ class Beliefs:
         for each in said:
             if isinstance(each, Task | Rule):
                 surface = each.surface if isinstance(each, Rule) else each.target
-                return utterance.model_copy(
-                    update={"object": each.object, "room": each.room, "surface": surface}
-                )
+                tags = {"object": each.object, "room": each.room, "surface": surface}
+                return utterance.model_copy(update=tags)
         return utterance

@@ -44,10 +44,14 @@ class Place(NamedTuple):
 
     def agrees_with(self, other: Place) -> bool:
         """Whether the two can be one place: no part that both know differs."""
+        if self == other:
+            return True
         return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
 
     def filled_from(self, other: Place) -> Place:
-        return Place(*(own or theirs for own, theirs in zip(self, other, strict=True)))
+        return Place(
+            self.room or other.room, self.surface or other.surface, self.container or other.container
+        )
 
     def __str__(self) -> str:
         parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
@@ -134,12 +138,26 @@ class State(NamedTuple):
         """The chance that it has left, by the pictures."""
         return chance(self.absence)
 
+    # The keys under which it is looked up. Each is a column, and empty if there is none.
+
+    @property
+    def name_key(self) -> str:
+        return keyed(self.source, name_key(self.name))
+
     @property
     def spot(self) -> str:
-        """Where the tracker looks it up. What left unnamed is only found by its looks."""
-        if self.status == "there":
-            return f"in {name_key(self.container)}" if self.inside else spot_of(self.place)
-        return self.status if self.status == "held" or (self.status == "missing" and self.name) else ""
+        if self.status != "there":
+            return keyed(self.source, "held") if self.status == "held" else ""
+        return keyed(self.source, f"in {name_key(self.container)}" if self.inside else spot_of(self.place))
+
+    @property
+    def visible_in(self) -> str:
+        return self.cell if self.status == "there" and not self.inside and self.source != "model" else ""
+
+
+def keyed(source: Source, key: str) -> str:
+    """What only a model tells of is looked up apart, so that its word never moves what others saw or did."""
+    return f"?{key}" if key and source == "model" else key
 
 
 def spot_of(place: Place) -> str:
@@ -158,20 +176,27 @@ def observed(old: State | None, new: Observation, moment: Moment, entry: int, *,
     status, look = STATUS[new.verb], new.appearance
     is_here = stays or (status != "there" and old.status == "there" and old.place.agrees_with(new.place))
     speaks = not stays or RANK[new.source] >= RANK[old.source]
-    # A model's word must not spoil a report, so it fills in only what pictures leave open.
-    if not is_here:
-        place = new.place
-    elif speaks and (new.source != "vision" or look):
-        place = new.place.filled_from(old.place)
-    else:
-        place = old.place if RANK[old.source] - RANK[new.source] > 1 else old.place.filled_from(new.place)
+
+    name, instance, mover = old.name, old.instance, old.mover
+    if speaks and (new.source != "model" or old.source == "model"):
+        name, instance = new.name or name, new.instance or instance
+        if new.verb in ("pick", "place"):
+            mover = "other" if new.actor and mover != "robot" else "robot"
+
+    source, confidence, told = old.source, old.confidence, old.told
+    if speaks:  # a weak report after a sure one takes a little from it, not all
+        source, told = new.source, stamp
+        confidence = round(max(new.confidence, 0.9 * confidence if stays else 0.0), 2)
+
     position, radius, cell = (old.position, old.radius, old.cell) if is_here else (None, 0.0, "")
-    if new.position and speaks and not look:
-        position, radius, cell = new.position, REPORTED_RADIUS, new.cell
-    elif look and radius != REPORTED_RADIUS:
+    if look and radius != REPORTED_RADIUS:
         position, radius, cell = look.position, look.radius, new.cell
-    is_told = speaks and (new.source != "model" or old.source == "model")
-    is_move = new.verb in ("pick", "place") and is_told
+    elif new.position and speaks:
+        position, radius, cell = new.position, REPORTED_RADIUS, new.cell
+
+    is_shown = status in ("there", "held") and (speaks or look)
+    inside = new.inside or (old.inside if stays else None)
+    room, surface, container = _merged_place(old, new, speaks=speaks) if is_here else new.place
     x, y, z = position or (None, None, None)
     return State(
         id,
@@ -181,25 +206,33 @@ def observed(old: State | None, new: Observation, moment: Moment, entry: int, *,
         new.is_vague,
         not stays,
         status,
-        (is_told and new.name) or old.name,
-        (is_told and new.instance) or old.instance,
-        ("other" if new.actor and old.mover != "robot" else "robot") if is_move else old.mover,
-        *place,
-        inside=(new.inside or (old.inside if stays else None)) if status == "there" else None,
-        source=new.source if speaks else old.source,
-        # A weak report after a sure one takes a little from it, not all.
-        confidence=round(max(new.confidence, 0.9 * old.confidence * stays), 2) if speaks else old.confidence,
-        entry=entry if speaks else old.entry,
-        told=stamp if speaks else old.told,
-        seen=old.seen if status in ("missing", "given") or not (speaks or look) else stamp,
-        x=x,
-        y=y,
-        z=z,
-        radius=radius,
-        cell=cell,
+        name,
+        instance,
+        mover,
+        room,
+        surface,
+        container,
+        inside if status == "there" else None,
+        source,
+        confidence,
+        entry if speaks else old.entry,
+        told,
+        stamp if is_shown else old.seen,
+        x,
+        y,
+        z,
+        radius,
+        cell,
         views=" ".join(str(view.id) for view in look.views) if look else old.views,
         is_seen=bool(look) or (is_here and old.is_seen),
     )
+
+
+def _merged_place(old: State, new: Observation, *, speaks: bool) -> Place:
+    if speaks:
+        return new.place.filled_from(old.place)
+    # A model's word must not spoil a report, so it fills in only what pictures leave open.
+    return old.place if (old.source, new.source) == ("action", "model") else old.place.filled_from(new.place)
 
 
 def not_seen(old: State, absence: float, moment: Moment, entry: int) -> State:

@@ -29,7 +29,7 @@ CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE arrivals (stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL);
 CREATE INDEX arrivals_by_stamp ON arrivals (stamp, entry);
 
--- One for each observation. The columns are those of State in observations.py, then those of `keys_of`.
+-- One for each observation. The columns are those of State in observations.py, then its keys.
 CREATE TABLE states (
     id INTEGER PRIMARY KEY,
     stamp REAL NOT NULL,

@@ -1,6 +1,7 @@
 """The table of states, as it stood at any moment."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any, Literal
 
 from tagmem_ros.beliefs.appearance import Appearance
@@ -8,32 +9,17 @@ from tagmem_ros.beliefs.observations import END, Moment, Place, State
 from tagmem_ros.facts.detections import PER_FACT, Detections
 from tagmem_ros.facts.records import Source
 from tagmem_ros.facts.store import Store
-from tagmem_ros.language.names import name_key
 
 MAX_TWINS = 100
 """How many tracks of one name, or at one spot, are looked at: those last told of."""
 
 _COLUMNS = ", ".join(State._fields)
-
-
-def keyed(source: Source, key: str) -> str:
-    """What only a model tells of is looked up apart, so that its word never moves what others saw or did."""
-    return f"?{key}" if key and source == "model" else key
+_LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
 
 
 def facet_of(source: Source) -> Literal["track", "guess"]:
     """Of the vocabulary."""
     return "guess" if source == "model" else "track"
-
-
-def keys_of(state: State) -> dict[str, str]:
-    """The columns by which a state is looked up."""
-    is_visible = state.status == "there" and not state.inside and state.source != "model"
-    return {
-        "name_key": keyed(state.source, name_key(state.name)),
-        "spot": keyed(state.source, state.spot),
-        "visible_in": state.cell if is_visible else "",
-    }
 
 
 class States:
@@ -49,21 +35,12 @@ class States:
 
     def current(self, at: Moment = END, limit: int = MAX_TWINS, **equal: str) -> list[State]:
         """Each track's last state before a moment, if it has these values. The first column is an index."""
-        index = next(iter(equal))
-        where = " AND ".join(f"{column} = ?{number}" for number, column in enumerate(equal, start=4))
-        return self.select(
-            f"INDEXED BY states_by_{index} WHERE {where} AND {index} != '' AND until >= ?1"
-            " AND (until > ?1 OR next >= ?2) AND (stamp, id) < (?1, ?2) ORDER BY told DESC, id DESC LIMIT ?3",
-            *at,
-            limit,
-            *equal.values(),
-        )
+        return self.select(_current(limit, *equal), *at, *equal.values())
 
     def present(self, ids: Iterable[int]) -> list[State]:
         """The present state of the track of each of some observations, once each."""
-        rows = self._store.db.execute(
-            f"SELECT DISTINCT track FROM states WHERE id IN ({','.join(map(str, ids))})"
-        )
+        listed = ",".join(map(str, ids))
+        rows = self._store.db.execute(f"SELECT DISTINCT track FROM states WHERE id IN ({listed})")
         return sorted(filter(None, (self.before(track) for (track,) in rows.fetchall())))
 
     def snapshots_of(self, track: int) -> list[int]:
@@ -86,15 +63,30 @@ class States:
         rest = "WHERE verb = 'place' AND (source = 'model') = ? ORDER BY stamp DESC, id DESC LIMIT ?"
         return self.select(f"INDEXED BY placings {rest}", by_model, limit)
 
-    def before(self, track: int, at: Moment = END, *, arrives: bool = False) -> State | None:
-        """A track's last state before a moment, or its last that starts a hop."""
-        only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
-        rest = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
-        return self._one(f"{only} {rest}", track, *at)
+    def before(self, track: int, at: Moment = END) -> State | None:
+        """A track's last state before a moment."""
+        return self._one(f"WHERE {_LAST_BEFORE}", track, *at)
+
+    def arrival(self, state: State) -> State:
+        """The state that starts this one's hop."""
+        rest = f"INDEXED BY arriving WHERE arrives AND {_LAST_BEFORE}"
+        return state if state.arrives else self._one(rest, state.track, *state.moment) or state
 
     def after(self, track: int, at: Moment = (-1.0, 0), *, arrives: bool = False) -> State | None:
         only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
         return self._one(f"{only} track = ? AND (stamp, id) > (?, ?) ORDER BY stamp, id LIMIT 1", track, *at)
+
+    def origin(self, track: int) -> State | None:
+        """What a track's instance is made from: its first observation, or first report in format 1."""
+        first = self.after(track)
+        if (
+            first
+            and first.source == "vision"
+            and first.entry <= (last := self._store.get("last_of_format_1", 0))
+        ):
+            rest = "WHERE track = ? AND source = 'action' AND entry <= ? ORDER BY stamp, id LIMIT 1"
+            return self._one(rest, track, last) or first
+        return first
 
     def containers(self, state: State, at: Moment = END) -> Iterator[State]:
         """What it is in at a moment, from the innermost outwards."""
@@ -124,8 +116,16 @@ class States:
         return list(map(State._make, self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values)))
 
     def _one(self, rest: str, *values: Any) -> State | None:
-        row = self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values).fetchone()
-        return State._make(row) if row else None
+        return next(iter(self.select(rest, *values)), None)
+
+
+@lru_cache(maxsize=256)
+def _current(limit: int, *columns: str) -> str:
+    equal = " AND ".join(f"{column} = ?{number}" for number, column in enumerate(columns, start=3))
+    return (
+        f"INDEXED BY states_by_{columns[0]} WHERE {equal} AND {columns[0]} != '' AND (stamp, id) < (?1, ?2)"
+        f" AND until >= ?1 AND (until > ?1 OR next >= ?2) ORDER BY told DESC, id DESC LIMIT {limit}"
+    )
 
 
 def within(containers: list[State]) -> Place:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.directives import Cancel, Directives
-from tagmem_ros.beliefs.states import States, facet_of, keyed
+from tagmem_ros.beliefs.observations import keyed
+from tagmem_ros.beliefs.states import States, facet_of
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.beliefs.vocabulary import Synonyms, Vocabulary, meaning_among
 from tagmem_ros.beliefs.whereabouts import Whereabouts

@@ -10,12 +10,13 @@ from tagmem_ros.beliefs.observations import (
     Place,
     State,
     chance,
+    keyed,
     not_seen,
     observed,
     spot_of,
 )
 from tagmem_ros.beliefs.revisions import Revision
-from tagmem_ros.beliefs.states import carried, keyed, within
+from tagmem_ros.beliefs.states import carried, within
 from tagmem_ros.beliefs.tracks import made_by
 from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, View, Views
 from tagmem_ros.facts.detections import PER_FACT, Detection
@@ -48,7 +49,7 @@ class Tracker:
 
     def report(self, at: Revision, new: Observation, furniture: str) -> State | None:
         """Follow what the robot or a model says happened at `furniture`, and give the object's new state."""
-        new, old = _without_alias(at, self._contained(at, new, furniture))
+        new, old = _by_instance(at, self._contained(at, new, furniture))
         may_echo = new.source == "model" and new.verb in ("see", "place")
         if may_echo and (echoed := self._there(at, new._replace(source="action", verb="see"))):
             return _add(at, echoed, new._replace(verb="see"))
@@ -71,26 +72,20 @@ class Tracker:
     def look(self, at: Revision, view: View) -> None:
         """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
         detections = view.sight.detections
-        places = {*view.watched, *map(view.place_of, detections)}
-        if not view.knows_surfaces:  # then it may show any that a report has just named
-            at.note(ANY_SURFACE)
-            places.update(self._views.just_reported(at.stamp))
-        known = {state.id: state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
-        for spot in sorted(
-            {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
-        ):
-            known |= {state.id: state for state in at.current(spot=spot) if not state.is_seen}
-        for place in view.watched:
-            at.note(f"watched {spot_of(place)}")
-        states = [state for _, state in sorted(known.items()) if view.sight.may_show(state.position)]
+        states = self._in_view(at, view)
+        unmatched = {state.id: state for state in states}
         looks = at.states.appearances(states)
-        pairs = [
-            (fit, state.id, n) for state in states for n, fit in self._fits(state, looks.get(state.id), view)
-        ]
+        pairs = []
+        for state in states:
+            look = looks.get(state.id)
+            if look and state.is_seen:
+                pairs += [(fit, state.id, number) for number, fit in _seen_again(state, look, view)]
+            else:
+                pairs += [(fit, state.id, number) for number, fit in self._as_reported(state, look, view)]
         matched: dict[int, State] = {}
         for _, state_id, number in sorted(pairs, reverse=True):
-            if number not in matched and state_id in known:
-                matched[number] = known.pop(state_id)
+            if number not in matched and state_id in unmatched:
+                matched[number] = unmatched.pop(state_id)
         for number, thing in enumerate(detections):
             old = matched.get(number)
             rivals = (each for n, each in enumerate(detections) if n < number or n in matched)
@@ -98,8 +93,8 @@ class Tracker:
                 at.skip_to(thing.id)
                 _sighted(at, old, looks.get(old.id) if old and old.is_seen else None, thing, view)
         at.skip_to(at.entry * PER_FACT + len(detections))
-        for state in states:
-            if state.id in known and state.is_seen and state.id in looks:
+        for state in unmatched.values():
+            if state.is_seen and state.id in looks:
                 _absent(at, state, view.sight.absence(looks[state.id].summary))
 
     def release(self, at: Revision, pick: int) -> None:
@@ -108,35 +103,34 @@ class Tracker:
             if state.id // PER_FACT == pick:
                 _add(at, state, Observation("action", "miss", state.place))
 
-    def _fits(self, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
-        """The detections that may be this object, by number. One seen in its spot before goes first."""
-        things = view.sight.detections
-        if state.is_seen and look:
-            for number, thing in enumerate(things):
-                apart = _apart(look.position, thing, default=0.0 if state.cell == view.outlook else math.inf)
-                reach, likeness = max(look.radius, thing.radius), look.likeness(thing)
-                # Depth pins a thing down so well that it may look less alike.
-                least = ALIKE - PINNED * bool(thing.extent and look.extent) * max(1 - 2 * apart / reach, 0)
-                if apart <= reach and likeness >= least:
-                    yield (
-                        number,
-                        2 + likeness - apart + ESTABLISHED * (min(look.weight, 1) + bool(state.mover)),
-                    )
-            return
-        there = [number for number, thing in enumerate(things) if _is_as_reported(state, thing, view)]
-        named = there and self._views.recognise(name_key(state.name), [things[number] for number in there])
-        for number, fit in zip(there, named or [0.0] * len(there), strict=True):
-            likeness = look.likeness(things[number]) if look else 0.0
-            fit += (likeness >= SAME_OBJECT) * likeness / 2 + 0.3 * bool(state.position)
+    def _in_view(self, at: Revision, view: View) -> list[State]:
+        """What a snapshot may show: all in the cells that it covers, and what was reported at its places."""
+        places = {*view.watched, *map(view.place_of, view.sight.detections)}
+        if not view.knows_surfaces:  # then it may show any that a report has just named
+            at.note(ANY_SURFACE)
+            places.update(self._views.just_reported(at.stamp))
+        for place in view.watched:
+            at.note(f"watched {spot_of(place)}")
+        spots = {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
+        states = {state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
+        states |= {state for spot in spots for state in at.current(spot=spot) if not state.is_seen}
+        return sorted(state for state in states if view.sight.may_show(state.position))
+
+    def _as_reported(self, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
+        """The detections that may be an object not yet seen where it was reported, each with its fit."""
+        there = {
+            n: each for n, each in enumerate(view.sight.detections) if _is_as_reported(state, each, view)
+        }
+        for number, fit in zip(there, self._views.recognise(state.name, [*there.values()]), strict=True):
+            if look and (likeness := look.likeness(there[number])) >= SAME_OBJECT:
+                fit += likeness / 2
+            if state.position:
+                fit += 0.3
             if fit >= PLAUSIBLE:
                 yield number, fit / 2
 
     def _identify(self, at: Revision, new: Observation) -> State | None:
-        if new.instance:
-            # Ids such as "1" may be counted for each name.
-            for state in at.current(instance=new.instance):
-                if _is_named(state, new.name):
-                    return state
+        """Which object a report is of, if no instance tells."""
         if new.verb in ("pick", "see"):
             return self._there(at, new) or _first(_named(at, new), status="missing")
         held = keyed(new.source, "held")
@@ -172,9 +166,9 @@ class Tracker:
             for state in _named(at, new)
             if state.source == "vision" and state.place.agrees_with(new.place)
         ]
-        return _first(lost, status="missing") or _first(
-            [state for fit, state in self._in_sight(at, new) if fit >= RECOGNISED]
-        )
+        if found_again := _first(lost, status="missing"):
+            return found_again
+        return _first([state for fit, state in self._in_sight(at, new) if fit >= RECOGNISED])
 
     def _in_sight(self, at: Revision, new: Observation) -> list[tuple[float, State]]:
         """What was seen where a report is, the likeliest to be its object first.
@@ -196,11 +190,11 @@ class Tracker:
         looks = at.states.appearances(states)
         states = [state for state in states if state.id in looks]
         things = [looks[state.id].summary for state in states]
-        named = things and self._views.recognise(name_key(new.name), things)
         fits = []
-        for state, thing, fit in zip(states, things, named or [0.0] * len(things), strict=True):
-            if (apart := _apart(new.position, thing, default=-1.0)) >= 0:
-                fit = (fit + 0.5 - apart / 2) * (apart <= SAME_SPOT)
+        for state, thing, fit in zip(states, things, self._views.recognise(new.name, things), strict=True):
+            if new.position and thing.position:
+                apart = math.dist(new.position, thing.position)
+                fit = fit + 0.5 - apart / 2 if apart <= SAME_SPOT else 0.0
             absence = after.sight.absence(thing) if after and new.verb == "pick" else 1.0
             fit = fit + chance(absence) * min(looks[state.id].weight, 0.5) if absence else fit / 5
             fits.append((fit, state))
@@ -208,11 +202,11 @@ class Tracker:
 
     def _missed(self, at: Revision, new: Observation, known: State | None) -> list[State]:
         if new.instance or known:
-            known = known or _first([s for s in at.current(instance=new.instance) if _is_named(s, new.name)])
             return [known] if known and known.place.agrees_with(new.place) else []
         gone = [state for state in _at_place(at, new) if state.status == "there"]
         seen = [(fit, state) for fit, state in self._in_sight(at, new) if fit >= PLAUSIBLE]
-        gone += [state for rank, (fit, state) in enumerate(seen) if fit >= RECOGNISED or not (rank or gone)]
+        gone += [state for fit, state in seen if fit >= RECOGNISED]
+        gone = gone or [state for _, state in seen[:1]]
         # Without a surface, it means the place that a find would have given.
         return gone if new.place.surface else gone[:1]
 
@@ -244,9 +238,8 @@ class Tracker:
             if not (old and old.name):
                 old = _add(at, old, new._replace(verb="see", place=place, inside=None))
             if thing.track != old.track:
-                within_it = {"surface": place.surface, "container": old.name, "inside": old.id}
-                moment = {"stamp": at.stamp, "id": at.now[1], "verb": "see", "arrives": False}
-                at.add(thing._replace(**within_it, **moment), thing)  # type: ignore[arg-type]
+                seen = thing._replace(stamp=at.stamp, id=at.now[1], verb="see", arrives=False)
+                at.add(seen._replace(surface=place.surface, container=old.name, inside=old.id), thing)
         return old
 
 
@@ -258,6 +251,21 @@ def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
     return at.add(observed(old, new, at.now, at.entry, stays=stays), old, is_distinct=is_distinct)
+
+
+def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[int, float]]:
+    """The detections that may be an object where it was seen before. They fit better than any report."""
+    established = ESTABLISHED * min(look.weight, 1) + (ESTABLISHED if state.mover else 0.0)
+    for number, thing in enumerate(view.sight.detections):
+        if look.position and thing.position:
+            apart = math.dist(look.position, thing.position)
+        else:
+            apart = 0.0 if look.position == thing.position and state.cell == view.outlook else math.inf
+        reach, least = max(look.radius, thing.radius), ALIKE
+        if thing.extent and look.extent:  # depth pins a thing down so well that it may look less alike
+            least -= PINNED * max(1 - 2 * apart / reach, 0)
+        if apart <= reach and (likeness := look.likeness(thing)) >= least:
+            yield number, 2 + likeness - apart + established
 
 
 def _sighted(at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View) -> None:
@@ -280,20 +288,24 @@ def _absent(at: Revision, old: State, ratio: float) -> None:
         at.add(not_seen(old, absence, at.now, at.entry), old)
 
 
-def _without_alias(at: Revision, new: Observation) -> tuple[Observation, State | None]:
-    """An instance that the memory made stands for a track, and is no id to keep."""
-    first = made_by(at.states, new.instance) if "#" in new.instance else None
-    if first is None or first.moment >= at.now:
+def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | None]:
+    """The object that a report's instance means. One that the memory made is no id to keep."""
+    if not new.instance:
         return new, None
-    at.note(f"name_key {keyed(first.source, name_key(first.name))}")
-    last = at.states.before(first.track, at.now)
-    return new._replace(instance=""), last and carried(last, at.containers(last))
+    first = made_by(at.states, new.instance)
+    if first and first.moment < at.now:
+        at.note(f"name_key {first.name_key}")
+        last = at.states.before(first.track, at.now)
+        return new._replace(instance=""), last and carried(last, at.containers(last))
+    # Ids such as "1" may be counted for each name.
+    names = ("", name_key(new.name))
+    known = at.current(instance=new.instance)
+    return new, _first([state for state in known if not new.name or name_key(state.name) in names])
 
 
 def _named(at: Revision, new: Observation) -> list[State]:
-    return (
-        [state for state in at.current(TWINS, name_key=_key(new)) if _may_be(state, new)] if new.name else []
-    )
+    known = at.current(TWINS, name_key=_key(new)) if new.name else []
+    return [state for state in known if _may_be(state, new)]
 
 
 def _at_place(at: Revision, new: Observation) -> list[State]:
@@ -334,23 +346,13 @@ def _is_twin(state: State, new: Observation, stamp: float) -> bool:
         return False
     if state.verb == "see" and state.told == stamp and state.source == new.source:
         return True
-    reach = SAME_SPOT + state.radius * state.is_seen
+    reach = SAME_SPOT + (state.radius if state.is_seen else 0.0)
     return bool(state.position and new.position and math.dist(state.position, new.position) > reach)
-
-
-def _apart(position: tuple[float, ...] | None, thing: Detection, default: float) -> float:
-    if position and thing.position:
-        return math.dist(position, thing.position)
-    return default if default < 0 or position == thing.position else math.inf
 
 
 def _may_be(state: State, new: Observation) -> bool:
     """One with another given id is another object."""
     return not (new.instance and state.instance)
-
-
-def _is_named(state: State, name: str) -> bool:
-    return not name or name_key(state.name) in ("", name_key(name))
 
 
 def _key(new: Observation) -> str:

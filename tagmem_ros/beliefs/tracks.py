@@ -45,6 +45,10 @@ class Hop(NamedTuple):
     def held(self) -> bool:
         return self.status == "held"
 
+    @property
+    def last_known(self) -> float:
+        return max(self.stamp, self.state.seen)
+
     def is_apart_from(self, other: Hop) -> bool:
         """By their places' names, and by their positions where a surface is unknown."""
         here, there = self.state.position, other.state.position
@@ -98,12 +102,12 @@ class Track:
         """The id that a report gave it. Else one is made from its first observation."""
         if given := next((part.instance for part in self.parts if part.instance), ""):
             return given
-        first = self._states.after(self.parts[0].track) or self.parts[0]
+        first = self._states.origin(self.parts[0].track) or self.parts[0]
         entry, number = divmod(first.id, PER_FACT)
         if first.source == "vision":
             return f"seen#{entry}.{number}"
         twins = _begun_by(self._states, entry, _stem(first)) if number else [first]
-        return f"{_stem(first)}#{entry}" + "+" * twins.index(first)
+        return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
 
     def appearance_at(self, hop: Hop) -> Appearance | None:
         return self._states.appearance_at(hop.state)
@@ -127,10 +131,12 @@ class Track:
         end = math.inf
         for part in reversed(self.parts):
             for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):
-                # That it had left says nothing more, once it is known where it went.
-                if part is self.parts[-1] or hop.state.id != part.id or hop.status != "missing":
-                    yield hop._replace(until=min(hop.until, end)) if part is not self.parts[-1] else hop
-                    end = hop.stamp
+                if part is not self.parts[-1]:
+                    if hop.state.id == part.id and hop.status == "missing":
+                        continue  # that it had left says nothing more, once it is known where it went
+                    hop = hop._replace(until=min(hop.until, end))
+                yield hop
+                end = hop.stamp
 
     def _hops_of(self, part: State, end: Moment) -> Iterator[Hop]:
         """What is in a container has a hop for each of the container's, which is in no row of its own."""
@@ -138,17 +144,14 @@ class Track:
         state = part if part.moment < end else states.before(part.track, end)
         while state:
             containers = list(states.containers(state, end))
-            arrivals = [
-                each if each.arrives else states.before(each.track, each.moment, arrives=True) or each
-                for each in (state, *containers)
-            ]
-            began = max(arrivals, key=lambda each: each.moment)
-            verb, here = began.verb if began is arrivals[0] else "carry", carried(state, containers)
-            if verb == "carry":
-                outer = containers[-1]
+            own = states.arrival(state)
+            began = max([own, *map(states.arrival, containers)], key=lambda each: each.moment)
+            verb, here = began.verb, carried(state, containers)
+            if began is not own:
+                verb, outer = "carry", containers[-1]
                 told = {name: getattr(outer, name) for name in ("x", "y", "z", "radius", "entry", "absence")}
-                here = here._replace(seen=max(here.seen, outer.seen), **told)
-                here = here._replace(is_seen=state.is_seen and state.seen > began.stamp)
+                is_seen = state.is_seen and state.seen > began.stamp
+                here = here._replace(seen=max(here.seen, outer.seen), is_seen=is_seen, **told)
             start = (verb, began.actor, began.source, began.id // PER_FACT)
             yield Hop(began.stamp, end[0], *start, *here.place, here.status, here)
             end = began.moment

@@ -11,6 +11,7 @@ from tagmem_ros.facts.detections import Detection
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import REACH, Places, Surface
 from tagmem_ros.facts.records import Point, Snapshot
+from tagmem_ros.language.names import name_key
 
 CELL = 2.0  # metres along a side
 HEADINGS = 8
@@ -37,7 +38,9 @@ class Sight(Protocol):
         ...
 
 
-class Eyesight(Protocol):
+class Perception(Protocol):
+    """What beliefs need of `vision`, which they may not import."""
+
     def sight(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> Sight | None:
         """None until the snapshot is indexed."""
         ...
@@ -48,6 +51,8 @@ class Eyesight(Protocol):
 
 
 class View(NamedTuple):
+    """An indexed snapshot, and the places that it looks at."""
+
     stamp: float
     sight: Sight
     map: str
@@ -79,19 +84,16 @@ def cell_at(map_id: str, position: Point | None) -> str:
 
 
 class Views:
-    def __init__(self, log: Log, entries: Entries, whereabouts: Whereabouts, eyesight: Eyesight) -> None:
+    def __init__(self, log: Log, entries: Entries, whereabouts: Whereabouts, perception: Perception) -> None:
         self._log = log
         self._entries = entries
         self._whereabouts = whereabouts
-        self._eyesight = eyesight
-        self.recognise = eyesight.recognise
+        self._perception = perception
 
     def get(self, snapshot_id: int, snapshot: Snapshot | None = None) -> View | None:
-        places, snapshot = (
-            self._whereabouts.places_for(snapshot_id),
-            snapshot or self._log.get(Snapshot, snapshot_id),
-        )
-        sight = snapshot and self._eyesight.sight(snapshot_id, snapshot, places)
+        places = self._whereabouts.places_for(snapshot_id)
+        snapshot = snapshot or self._log.get(Snapshot, snapshot_id)
+        sight = snapshot and self._perception.sight(snapshot_id, snapshot, places)
         if not (snapshot and sight):
             return None
         standing = self._whereabouts.of_snapshot(snapshot_id, snapshot)
@@ -100,11 +102,14 @@ class Views:
             standing = Place(standing.room)
         outlook = [places.map, *standing.key[:2], snapshot.camera]
         if (pose := snapshot.pose) and not standing.surface:
-            outlook.append(
-                f"{round(pose.x)} {round(pose.y)} {round(pose.yaw / math.tau * HEADINGS) % HEADINGS}"
-            )
+            heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS
+            outlook.append(f"{round(pose.x)} {round(pose.y)} {heading}")
         watched = [Place(places.room_of(surface), surface.name) for surface in sight.watched]
         return View(snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
+
+    def recognise(self, name: str, things: Sequence[Detection]) -> list[float]:
+        """The chance that each is what a name names: 0 until a model has read the name."""
+        return (self._perception.recognise(name_key(name), things) if things else None) or [0.0] * len(things)
 
     def just_reported(self, stamp: float) -> list[Place]:
         reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), limit=-1)

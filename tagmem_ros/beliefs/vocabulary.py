@@ -113,7 +113,8 @@ def _named(words: list[str], names: Sequence[str]) -> tuple[list[str], list[str]
     """The names that are these words, and the longer names that end in them."""
     key = name_key(" ".join(words))
     same, longer = [], []
-    for name in names:
+    may_be_reordered = any(word.endswith("ed") for word in words)
+    for name in names if may_be_reordered else _by_ending(tuple(names)).get(key, ()):
         if name_key(name) == key or (
             name.endswith("ed") and len(words) > 1 and sorted(name.split()) == sorted(words)
         ):
@@ -121,6 +122,15 @@ def _named(words: list[str], names: Sequence[str]) -> tuple[list[str], list[str]
         elif " " in name and key in _endings(name):
             longer.append(name)
     return same, longer
+
+
+@lru_cache(maxsize=32)
+def _by_ending(names: tuple[str, ...]) -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for name in filter(None, names):
+        for key in _endings(name) | {name_key(name)}:
+            index.setdefault(key, []).append(name)
+    return index
 
 
 @lru_cache(maxsize=8192)

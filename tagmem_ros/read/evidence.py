@@ -48,14 +48,12 @@ class Evidence:
         viewpoint, position, radius = None, None, 0.0
         map_id = self._whereabouts.places_for(state.entry).map
         if held:
-            place = Place(
-                hop.room if hop.actor else self._robot_room(hop), "", hop.container if state.inside else ""
-            )
+            room = hop.room if hop.actor else self._robot_room(hop)
+            place = Place(room, "", hop.container if state.inside else "")
         elif map_id == self._whereabouts.places.map:
             action = self._log.get(Action, state.entry)
-            viewpoint = (self._viewpoint(action, view, place) if action else None) or (
-                snapshot.pose if snapshot else None
-            )
+            viewpoint = self._viewpoint(action, view, place) if action else None
+            viewpoint = viewpoint or (snapshot.pose if snapshot else None)
             position, radius = (state.position, state.radius) if state.position else self.position_of(place)
         return Match(
             object=name,

@@ -10,23 +10,16 @@ MAX_THINGS = 300  # that were reported, and as many that were only seen
 
 def inventory(search: Search, evidence: Evidence) -> list[Match]:
     """One match for each object, less its picture's bytes: the latest reported ones, then those only seen."""
-    found = [each for each in search.everything(MAX_THINGS) if each.track.now.status in ("there", "held")]
-    reported = [each for each in found if each.is_reported]
-    seen = [
-        each
-        for each in found
-        if not each.named and each.gone < LIKELY and (each.track.now.surface or each.track.now.state.position)
-    ]
-    return [
-        evidence.match(
-            each.name,
-            each.track,
-            now := each.track.now,
-            now.state.confidence if each.named else each.looks,
-            held=now.held,
-        )
-        for each in reported + seen[:MAX_THINGS]
-    ]
+    reported, seen = [], []
+    for each in search.everything(MAX_THINGS):
+        now = each.track.now
+        if now.status not in ("there", "held"):
+            continue
+        if each.is_reported:
+            reported.append(evidence.match(each.name, each.track, now, now.state.confidence, held=now.held))
+        elif not each.named and each.gone < LIKELY and (now.surface or now.state.position):
+            seen.append(evidence.match(each.name, each.track, now, each.looks, held=now.held))
+    return reported + seen[:MAX_THINGS]
 
 
 def history(search: Search, evidence: Evidence, match: Match) -> list[tuple[str, Match]]:
@@ -34,8 +27,6 @@ def history(search: Search, evidence: Evidence, match: Match) -> list[tuple[str,
     for found in search.of_instance(match.instance)[:1]:
         found.name = match.object
         track = search.followed(found).track
-        return [
-            (hop.verb, evidence.match(match.object, track, hop, hop.state.confidence))
-            for hop in track.recent[::-1]
-        ]
+        hops = reversed(track.recent)
+        return [(hop.verb, evidence.match(match.object, track, hop, hop.state.confidence)) for hop in hops]
     return []

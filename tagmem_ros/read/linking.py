@@ -43,9 +43,16 @@ class Candidate:
     @property
     def gone(self) -> float:
         now = self.track.now
-        return (
-            now.state.gone if now.status == "there" or now.source == "vision" else HELD if now.held else 1.0
-        )
+        if now.status == "there" or now.source == "vision":
+            return now.state.gone
+        return HELD if now.held else 1.0
+
+    @property
+    def fit(self) -> float:
+        return self.named or self.looks
+
+    def likeness(self, other: Candidate, unseen: float) -> float:
+        return self.appearance.likeness(other.appearance) if self.appearance and other.appearance else unseen
 
 
 Novelty = Callable[[Candidate], float]
@@ -63,10 +70,11 @@ def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
         if not (is_loose and any(_absorbs(whole, each, serious) for whole in wholes)):
             wholes.append(each)
     chains: dict[str, list[Candidate]] = defaultdict(list)
-    for later in sorted((each for each in wholes if each.named or each.looks >= serious), key=_first_stamp):
+    linkable = [each for each in wholes if each.named or each.looks >= serious]
+    for later in sorted(linkable, key=lambda each: each.first.stamp):
         chain = chains[later.kind]
         if ended := [earlier for earlier in chain if _may_follow(earlier, later, novelty)]:
-            _join(max(ended, key=lambda earlier: _fit(earlier, later)), later)
+            _join(max(ended, key=lambda earlier: _link_rank(earlier, later)), later)
             wholes.remove(later)
         else:
             chain.append(later)
@@ -75,17 +83,8 @@ def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
 
 def _standing(found: Candidate, serious: float) -> tuple[float, ...]:
     weight = found.appearance.weight if found.appearance else 0.0
-    return (
-        found.is_reported,
-        not found.track.is_guess,
-        bool(found.track.mover),
-        found.looks >= serious,
-        weight,
-    )
-
-
-def _first_stamp(found: Candidate) -> float:
-    return found.first.stamp
+    track = found.track
+    return found.is_reported, not track.is_guess, bool(track.mover), found.looks >= serious, weight
 
 
 def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
@@ -94,6 +93,7 @@ def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
     hops = (hop for hop in whole.track.recent if hop.place.agrees_with(last.place))
     if piece.track.is_guess:
         return is_kin and not whole.track.is_guess and any(hops)
+    may_be_it = is_kin and piece.looks >= PLAUSIBLE
     for hop in hops:
         if not piece.appearance or hop.status != "there" or last.seen > hop.until:
             continue
@@ -102,14 +102,9 @@ def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
             is_alike = is_meant or seen.likeness(piece.appearance) >= ALIKE
             was_there = last.status == "there" or last.stamp >= hop.stamp
             if is_alike and was_there and seen.overlaps(piece.appearance, slack=1.4 if is_meant else 1.0):
-                whole.looks = max(whole.looks, piece.looks * is_kin)
+                whole.looks = max(whole.looks, piece.looks) if is_kin else whole.looks
                 return True
-        elif (
-            is_kin
-            and piece.looks >= PLAUSIBLE
-            and last.seen >= hop.stamp - AFTER
-            and bool(hop.surface) == bool(last.surface)
-        ):
+        elif may_be_it and last.seen >= hop.stamp - AFTER and bool(hop.surface) == bool(last.surface):
             if hop.until == math.inf and last.status == "there":  # so the report gets its picture
                 whole.track = whole.track.seen_as(last)
                 whole.appearance, whole.looks, whole.suits = piece.appearance, piece.looks, piece.suits
@@ -124,27 +119,19 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
         return False
     if earlier.track.parts[-1].instance and later.track.parts[-1].instance:
         return False
-    is_same_spot = bool(
-        earlier.appearance and later.appearance and earlier.appearance.overlaps(later.appearance)
-    )
+    is_same_spot = earlier.appearance and later.appearance and earlier.appearance.overlaps(later.appearance)
     if last.state.seen >= first.stamp and not (last.status == "missing" and is_same_spot):
         return False
     if earlier.named and later.named:
         was_there = later.track.now.status != "missing" or later.track.now.stamp > last.stamp
         return last.status == "missing" and first.verb == "see" and was_there
-    likeness = (
-        earlier.appearance.likeness(later.appearance) if earlier.appearance and later.appearance else 0.0
-    )
-    is_alike = (
-        likeness >= SAME_OBJECT or min(earlier.named or earlier.looks, later.named or later.looks) >= LIKELY
-    )
-    if not is_alike or abs(earlier.suits - later.suits) >= 0.7:
+    is_alike = earlier.likeness(later, unseen=0.0) >= SAME_OBJECT
+    if not (is_alike or min(earlier.fit, later.fit) >= LIKELY) or abs(earlier.suits - later.suits) >= 0.7:
         return False
     if earlier.named:  # a report stands unless the pictures clearly say otherwise
-        is_sure = later.looks >= SERIOUS or likeness >= SAME_OBJECT
-        return is_sure and (
-            earlier.gone >= LIKELY or (3 * earlier.gone >= LIKELY and novelty(later) >= LIKELY)
-        )
+        if not is_alike and later.looks < SERIOUS:
+            return False
+        return earlier.gone >= LIKELY or (3 * earlier.gone >= LIKELY and novelty(later) >= LIKELY)
     if later.named:  # and where it came from is rewritten no more lightly
         is_clear = min(earlier.gone, earlier.looks) >= CLEARLY and novelty(later) >= CLEARLY
         return is_clear or (earlier.gone >= LIKELY and last.place.agrees_with(first.place))
@@ -153,20 +140,15 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
     return first.verb == "see" and later.looks >= 0.6 * earlier.looks and novelty(later) >= LIKELY
 
 
-def _fit(earlier: Candidate, later: Candidate) -> tuple[float, float]:
-    likeness = (
-        earlier.appearance.likeness(later.appearance) if earlier.appearance and later.appearance else 0.8
-    )
-    return round(
-        earlier.gone + 4 * likeness + (earlier.named or earlier.looks), 1
-    ), earlier.track.now.state.seen
+def _link_rank(earlier: Candidate, later: Candidate) -> tuple[float, float]:
+    """Of those that fit about as well, the last seen is followed."""
+    fit = earlier.gone + 4 * earlier.likeness(later, unseen=0.8) + earlier.fit
+    return round(fit, 1), earlier.track.now.state.seen
 
 
 def _join(earlier: Candidate, later: Candidate) -> None:
     earlier.track = earlier.track.followed_by(later.track)
     earlier.name = later.name if later.named else earlier.name
     earlier.named, earlier.looks = max(earlier.named, later.named), max(earlier.looks, later.looks)
-    earlier.appearance, earlier.suits = (
-        later.appearance or earlier.appearance,
-        max(earlier.suits, later.suits),
-    )
+    earlier.appearance = later.appearance or earlier.appearance
+    earlier.suits = max(earlier.suits, later.suits)

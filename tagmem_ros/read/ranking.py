@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.beliefs.vocabulary import is_at, meaning_among
 from tagmem_ros.language.names import is_plural, plain
@@ -40,6 +41,10 @@ class _Option(NamedTuple):
     is_sought: bool = True  # else it is only somewhere to look
     note: str = ""
 
+    @property
+    def is_told(self) -> bool:
+        return bool(self.found.named) and self.is_sought
+
 
 class Ranking:
     def __init__(self, beliefs: Beliefs, evidence: Evidence, novelty: Novelty) -> None:
@@ -60,10 +65,8 @@ class Ranking:
 
         def match(option: _Option, share: float = 1.0) -> Match:
             is_held = option.hop.held and query.when == "now" and option.is_sought
-            found = option.found
-            return self._evidence.match(
-                found.name, found.track, option.hop, option.confidence * share, held=is_held
-            )
+            found, confidence = option.found, option.confidence * share
+            return self._evidence.match(found.name, found.track, option.hop, confidence, held=is_held)
 
         others = [match(each, SPARE if each.found.named else 1) for each in _others(options, chosen)[:spare]]
         finding = Finding(list(map(match, chosen)), others)
@@ -72,42 +75,34 @@ class Ranking:
         if finding.is_sure:
             return finding
         notes = [option.note for option in chosen if option.note] + [_loss(found) for found in candidates]
-        notes.append(
-            f"No {item.name} known fits that." * bool(item.name and options and not chosen and not item.count)
-        )
+        if item.name and options and not (chosen or item.count):
+            notes.append(f"No {item.name} known fits that.")
         return finding._replace(note=next(filter(None, notes), ""))
 
     def _options(self, found: Candidate, query: Query, since: float, known: list[str]) -> Iterator[_Option]:
         track = found.track
-        if max(track.now.state.seen, track.now.stamp) < since:
+        if track.now.last_known < since:
             return
         hop, share, note = _sought(found, query, since)
         fit, mover = self._fit(track, query), self._mover_fit(found, query)
         doubt = (ELSEWHERE if known and not fit else 1) * (DISPUTED if found.is_belied else 1)
-        is_there = fit >= (2 if query.at else 1) or not (
-            known or (not query.items and (query.at or query.came_from))
-        )
-        ties = (
-            fit,
-            found.is_exact,
-            mover,
-            query.when != "now" and bool(track.previous),
-            track.now.state.told,
-        )
+        names_a_place = known or (not query.items and (query.at or query.came_from))
+        is_there = fit >= (2 if query.at else 1) or not names_a_place
+        has_moved = query.when != "now" and bool(track.previous)
+        ties = (fit, found.is_exact, mover, has_moved, track.now.state.told)
+        suits = max(found.suits, DISPUTED) if found.named else found.suits
 
         def option(hop: Hop, share: float, *, is_sought: bool, note: str = "") -> _Option:
             confidence = _trust(found, hop) * doubt * share
-            rank = MODEL * found.named if track.is_guess else REPORT * found.named if found.named else 0.0
-            rank = (
-                rank * doubt * share**2
-                if rank and not found.is_belied
-                else confidence / (1 + found.is_belied)
-            )
-            suits = max(found.suits, DISPUTED) if found.named else found.suits
+            if found.is_belied:
+                rank = confidence / 2
+            elif found.named:
+                rank = (MODEL if track.is_guess else REPORT) * found.named * doubt * share**2
+            else:
+                rank = confidence
             is_meant = found.is_exact and is_there and mover == 1 and is_sought
-            return _Option(
-                (rank * found.suits * mover, *ties), confidence * suits, found, hop, is_meant, is_sought, note
-            )
+            order = (rank * found.suits * mover, *ties)
+            return _Option(order, confidence * suits, found, hop, is_meant, is_sought, note)
 
         if hop and share:
             yield option(hop, share, is_sought=True, note=note)
@@ -123,25 +118,15 @@ class Ranking:
         """How well a track bears out the places in a query. Planners also name the place that it has left."""
         if not (query.at or query.came_from or query.holding):
             return 0
-        past = track.recent
-        fits = [
-            2
-            if is_at(track.now.place, said) and not track.now.held
-            else any(is_at(hop.place, said) for hop in past)
-            for said in query.at
-        ]
-        fits += [
-            any(is_at(hop.place, said) for hop in past)
-            + any(is_at(hop.place, said) for hop in past if hop.verb == "pick")
-            for said in query.came_from
-        ]
-        contents = (
-            [plain(each.name) for each in self._states.contents(track.parts[-1].track)]
-            if query.holding
-            else []
-        )
-        holds = sum(bool(meaning_among(thing, contents).names) for thing in query.holding)
-        return min(fits, default=0) + sum(fits) / 100 + holds
+        places = [hop.place for hop in track.recent]
+        origins = [hop.place for hop in track.recent if hop.verb == "pick"]
+        here = [] if track.now.held else [track.now.place]
+        fits = [_bears_out(said, places, best=here) for said in query.at]
+        fits += [_bears_out(said, places, best=origins) for said in query.came_from]
+        contents = self._states.contents(track.parts[-1].track) if query.holding else []
+        names = [plain(each.name) for each in contents]
+        held = [thing for thing in query.holding if meaning_among(thing, names).names]
+        return min(fits, default=0) + sum(fits) / 100 + len(held)
 
     def _mover_fit(self, found: Candidate, query: Query) -> float:
         """1 if it was moved as the query says, or the query says nothing of that."""
@@ -149,9 +134,8 @@ class Ranking:
         if not query.moved_by and (query.when == "now" or found.named):
             return 1.0
         by_robot = track.mover == "robot"
-        by_other = (
-            track.previous and (track.now.verb == "see" or track.now.actor)
-        ) or track.now.status == "missing"
+        now = track.now
+        by_other = now.status == "missing" or bool(track.previous and (now.verb == "see" or now.actor))
         if not (by_robot or by_other or found.named):
             by_other = found.gone >= LIKELY or (found.looks >= GUESS and self._novelty(found) >= LIKELY)
         if {"robot": by_robot, "other": by_other, "": by_robot or by_other}[query.moved_by]:
@@ -170,55 +154,58 @@ def _sought(found: Candidate, query: Query, since: float) -> tuple[Hop | None, f
     if query.when == "original":
         return track.first(since), 1.0, ""
     if query.when == "previous":
-        by_robot = (
-            [hop for hop in track.recent if hop.verb == "pick" and not hop.actor]
-            if query.moved_by == "robot"
-            else []
-        )
-        previous = by_robot[0] if by_robot and now.verb in ("see", "miss") else track.previous
-        if previous is now and now.source == "vision" and found.named and query.moved_by != "other":
-            # The pictures lost sight of it, and do not show where it went. The last known move stands.
-            earlier = [hop for hop in track.recent if hop.is_apart_from(now)]
-            return next(iter(earlier), now), ELSEWHERE, _dispute(found)
-        if previous:
-            return previous, float(max(previous.state.seen, previous.stamp) >= since), ""
-        share = ONCE if found.named else max(0.8 * found.gone, UNMOVED)
-        return now, share, f"No move of the {plain(found.name)} is known." * bool(found.named)
+        return _previous(found, query, since)
+    by_pictures = 1 - 0.9 * now.state.gone
     if now.status in ("there", "held"):
-        share = 1.0 if now.state.source == "action" else 1 - 0.9 * now.state.gone
-        return now, share, _dispute(found) * found.is_belied
+        note = _dispute(found) if found.is_belied else ""
+        return now, 1.0 if now.state.source == "action" else by_pictures, note
     if now.status == "missing" and now.state.gone >= LIKELY:
-        return now, DISPUTED if found.named else 1 - 0.9 * now.state.gone, _dispute(found) * bool(found.named)
+        return (now, DISPUTED, _dispute(found)) if found.named else (now, by_pictures, "")
     return None, 0.0, ""
+
+
+def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None, float, str]:
+    track, now, previous = found.track, found.track.now, found.track.previous
+    if query.moved_by == "robot" and now.verb in ("see", "miss"):
+        previous = next((hop for hop in track.recent if hop.verb == "pick" and not hop.actor), previous)
+    if previous is now and now.source == "vision" and found.named and query.moved_by != "other":
+        # The pictures lost sight of it, and do not show where it went. The last known move stands.
+        return next((hop for hop in track.recent if hop.is_apart_from(now)), now), ELSEWHERE, _dispute(found)
+    if previous:
+        return previous, 1.0 if previous.last_known >= since else 0.0, ""
+    if found.named:
+        return now, ONCE, f"No move of the {plain(found.name)} is known."
+    return now, max(0.8 * found.gone, UNMOVED), ""
+
+
+def _bears_out(said: str, places: list[Place], *, best: list[Place]) -> int:
+    """2 if a phrase names one of the best places, and 1 if another."""
+    if any(is_at(place, said) for place in best):
+        return 2
+    return 1 if any(is_at(place, said) for place in places) else 0
 
 
 def _trust(found: Candidate, hop: Hop) -> float:
     """That it is what was asked for, and was there."""
     state = hop.state
     if state.name and found.named and state.source != "vision":
-        by_sight = min(found.looks, SURE_OF_SIGHT) * (1 - state.gone) * state.is_seen
+        by_sight = min(found.looks, SURE_OF_SIGHT) * (1 - state.gone) if state.is_seen else 0.0
         return max(found.named * state.confidence, by_sight)
-    is_handled_later = any(
-        part.track == state.track and (part.name or len(found.track.parts) == 1) for part in found.track.parts
-    )
-    return min(max(found.looks, 0.9 * found.named * is_handled_later), SURE_OF_SIGHT)
+    parts = found.track.parts
+    is_named_later = any(part.track == state.track and (part.name or len(parts) == 1) for part in parts)
+    return min(max(found.looks, 0.9 * found.named if is_named_later else 0.0), SURE_OF_SIGHT)
 
 
 def _chosen(options: list[_Option], item: Item, *, is_pair: bool) -> list[_Option]:
-    plausible = [
-        each for each in options if each.confidence >= GUESS or (each.found.named and each.is_sought)
-    ]
+    plausible = [each for each in options if each.confidence >= GUESS or each.is_told]
     sought = _without_echoes([each for each in plausible if each.is_sought])
     if not item.wants_all(is_pair=is_pair):
         return (sought or plausible[:1])[: item.count] if item.count != 1 else plausible[:1]
     meant = [each for each in sought if each.is_meant or (item.name and not each.found.named)]
     firm = [each for each in meant if not each.found.track.is_guess]
     if not any(each.found.named or each.confidence >= MODEL for each in firm):
-        return (
-            [each for each in meant if each.found.track.is_guess]
-            or _all_of(firm)
-            or [each for each in plausible[:1] if not each.is_sought]
-        )
+        guesses = [each for each in meant if each.found.track.is_guess]
+        return guesses or _all_of(firm) or [each for each in plausible[:1] if not each.is_sought]
     if not item.name:
         return [each for each in firm if each.found.named or each.confidence >= SURE]
     if item.count is None:
@@ -241,23 +228,20 @@ def _all_of(ranked: list[_Option]) -> list[_Option]:
 
 def _without_echoes(ranked: list[_Option]) -> list[_Option]:
     """A second sighting on one table is often a piece of the first, unless it is just as sure."""
-    best = {(each.found.name, *each.hop.place.key[:2]): each for each in reversed(ranked)}
-    return [
-        each
-        for each in ranked
-        if each.found.named
-        or each.confidence >= TWIN
-        or best[(each.found.name, *each.hop.place.key[:2])] is each
-    ]
+    met, kept = set(), []
+    for each in ranked:
+        key = (each.found.name, *each.hop.place.key[:2])
+        if key not in met or each.found.named or each.confidence >= TWIN:
+            kept.append(each)
+        met.add(key)
+    return kept
 
 
 def _others(ranked: list[_Option], chosen: list[_Option]) -> list[_Option]:
     """A robot that has searched a table once has searched it. Reported twins are each offered."""
     searched, others = {_area(each) for each in chosen}, []
     for each in ranked:
-        if not any(each is one for one in chosen) and (
-            _area(each) not in searched or (each.found.named and each.is_sought)
-        ):
+        if not any(each is one for one in chosen) and (each.is_told or _area(each) not in searched):
             others.append(each)
             searched.add(_area(each))
     return others
@@ -278,9 +262,5 @@ def _loss(found: Candidate) -> str:
     now = found.track.now
     if not found.named or now.status not in ("missing", "given"):
         return ""
-    name = plain(found.name)
-    return (
-        f"The {name} was given or thrown away."
-        if now.status == "given"
-        else f"The {name} is no longer {now.place}."
-    )
+    what = "was given or thrown away" if now.status == "given" else f"is no longer {now.place}"
+    return f"The {plain(found.name)} {what}."

@@ -1,6 +1,6 @@
 """Recall: the entries, timelines and pictures that bear on a question, within a budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, takewhile
 from typing import cast
 
@@ -28,11 +28,15 @@ TIMELINES = 8
 HOPS = 8
 SOUGHT = 4  # things of a query that are looked for by sight
 
-_NAMED: tuple[Facet, ...] = ("obj", "surf", "room")
+_PLACES: tuple[Facet, ...] = ("surf", "room")
+_NAMED: tuple[Facet, ...] = ("obj", *_PLACES)
 
 
 class Recaller:
-    def __init__(self, log: Log, beliefs: Beliefs, search: Search, settings: Recall) -> None:
+    def __init__(
+        self, log: Log, beliefs: Beliefs, search: Search, now: Callable[[], float], settings: Recall
+    ) -> None:
+        self._now = now
         self._search = search
         self._log = log
         self._beliefs = beliefs
@@ -52,28 +56,24 @@ class Recaller:
         hits = self._ranked(tags, span, max_texts)
         direct = [entry for entry in hits if entry.kind == "text"][:max_texts]
         if hits:
-            linked = {tag: name for entry in direct for tag, name in entry.tags.items() if tag not in tags}
-            near = self._ranked(
-                [tag for tag in linked if not tag.startswith(("act=", "word="))], span, max_texts
-            )
-            texts = _first(max_texts, direct, [entry for entry in near if entry.kind == "text"])
+            linked = dict.fromkeys(tag for entry in direct for tag in entry.tags if tag not in tags)
+            named = [tag for tag in linked if not tag.startswith(("act=", "word="))]
+            near = [entry for entry in self._ranked(named, span, max_texts) if entry.kind == "text"]
+            texts = _first(max_texts, direct + near)
+            images = [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2]
         else:
             texts = self._entries.latest("text", *span, limit=max_texts)
+            images = self._entries.latest("image", *span, limit=max_images // 4)
         timelines = self._timelines(self._objects(request, tags), span)
-        views = _first(
-            max_images,
-            self.views_of(timelines, direct),
-            [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2],
-            [] if hits else self._entries.latest("image", *span, limit=max_images // 4),
-            within=span,
-        )
+        views = self.views_of(timelines, direct) + images
+        views = _first(max_images, (view for view in views if span[0] <= view.stamp <= span[1]))
         views += self.spread(span, max_images - len(views), views)
         matched = bool(hits or timelines) or not (request.query or request.tags)
         texts, views = in_order(texts), in_order(views)
         pictures = [
             Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
         ]
-        text = transcript(matched, texts, timelines, views, self._log.newest())
+        text = transcript(matched, texts, timelines, views, self._now())
         return Recollection(matched, tuple(texts), tuple(pictures), tuple(timelines), text)
 
     def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:
@@ -119,42 +119,27 @@ class Recaller:
             return list(map(self._search.followed, found))
         vocabulary = self._beliefs.vocabulary
         asked = [item.name for item in parse_query(request.query, vocabulary.is_name).items]
-        asked += [
-            name
-            for facet, _, name in (each.rpartition("=") for each in request.tags)
-            if facet.strip().lower() in ("", "obj")
-        ]
-        things = [
-            name for name in asked if not (vocabulary.has("room", name) or vocabulary.has("surf", name))
-        ]
-        objects: dict[str, Candidate] = {}
-        for name in dict.fromkeys(
-            [*things[:SOUGHT], *(name for key, name in tags.items() if key.startswith("obj="))]
-        ):
+        written = (each.rpartition("=") for each in request.tags)
+        asked += [name for facet, _, name in written if facet.strip().lower() in ("", "obj")]
+        things = [name for name in asked if not any(vocabulary.has(facet, name) for facet in _PLACES)]
+        tagged = [name for key, name in tags.items() if key.startswith("obj=")]
+        objects: dict[int, Candidate] = {}
+        for name in dict.fromkeys(things[:SOUGHT] + tagged):
             named = self._search.named(name, MAX_TWINS)
-            for each in (
-                self._search.with_sight(named, name) if name in things else self._search.linked(named)
-            ):
+            found = self._search.with_sight(named, name) if name in things else self._search.linked(named)
+            for each in found:
                 if each.named == 1 or each.looks >= LIKELY:
-                    objects.setdefault(f"{each.track.parts[-1].id}", each)
+                    objects.setdefault(each.track.parts[-1].id, each)
         return list(objects.values())
 
     def _timelines(self, objects: list[Candidate], span: tuple[float, float]) -> list[Timeline]:
         """Reported ones first, and then the latest."""
         timelines = []
-        for each in sorted(
-            objects, key=lambda o: (o.is_reported, not o.named, o.track.now.state.told), reverse=True
-        ):
-            past = list(
-                takewhile(
-                    lambda hop: hop.until >= span[0] and max(hop.stamp, hop.state.seen) >= span[0],
-                    islice(each.track.hops(span[1]), HOPS),
-                )
-            )
-            if past:
-                timelines.append(
-                    Timeline(each.name, each.track.instance, tuple(reversed(past)), each.track.previous)
-                )
+        objects.sort(key=lambda o: (o.is_reported, not o.named, o.track.now.state.told), reverse=True)
+        for each in objects:
+            hops = islice(each.track.hops(span[1]), HOPS)
+            if past := tuple(takewhile(lambda hop: min(hop.until, hop.last_known) >= span[0], hops)):
+                timelines.append(Timeline(each.name, each.track.instance, past[::-1], each.track.previous))
             if len(timelines) == TIMELINES:
                 break
         return timelines
@@ -168,26 +153,17 @@ class Recaller:
 
     def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
         """More snapshots, as evenly spaced over time as there are any."""
-        first, last = (
-            self._entries.earliest("image", *span, limit=1),
-            self._entries.latest("image", *span, limit=1),
-        )
-        chosen: list[Entry] = []
+        first = self._entries.earliest("image", *span, limit=1)
+        last = self._entries.latest("image", *span, limit=1)
+        used = list(taken)
         for slot in range(count if first else 0):
             stamp = first[0].stamp + (last[0].stamp - first[0].stamp) * (slot + 0.5) / count
-            reach = len(taken) + len(chosen) + 1
-            near = self._entries.latest("image", span[0], stamp, reach) + self._entries.earliest(
-                "image", stamp, span[1], reach
-            )
-            free = [
-                (abs(view.stamp - stamp), view) for view in near if view not in taken and view not in chosen
-            ]
-            chosen += [min(free)[1]] if free else []
-        return chosen
+            near = self._entries.latest("image", span[0], stamp, limit=len(used) + 1)
+            near += self._entries.earliest("image", stamp, span[1], limit=len(used) + 1)
+            if free := [(abs(view.stamp - stamp), view) for view in near if view not in used]:
+                used.append(min(free)[1])
+        return used[len(taken) :]
 
 
-def _first(
-    count: int, *groups: Iterable[Entry], within: tuple[float, float] = (0, float("inf"))
-) -> list[Entry]:
-    entries = (entry for group in groups for entry in group if within[0] <= entry.stamp <= within[1])
+def _first(count: int, entries: Iterable[Entry]) -> list[Entry]:
     return list(dict.fromkeys(entries))[:count]

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.observations import Place, State, chance, spot_of
-from tagmem_ros.beliefs.states import MAX_TWINS, facet_of, keyed
+from tagmem_ros.beliefs.observations import Place, State, chance, keyed, spot_of
+from tagmem_ros.beliefs.states import MAX_TWINS, facet_of
 from tagmem_ros.beliefs.tracker import ONE_LOOK
 from tagmem_ros.beliefs.tracks import Track, made_by
 from tagmem_ros.beliefs.views import AFTER

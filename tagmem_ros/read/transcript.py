@@ -37,9 +37,9 @@ def transcript(
 
 
 def line(entry: Entry, now: float) -> str:
-    label = (
-        f" image {entry.id}" if entry.kind == "image" else " by a model" if entry.source == "model" else ""
-    )
+    label = " by a model" if entry.source == "model" else ""
+    if entry.kind == "image":
+        label = f" image {entry.id}"
     tags = {
         "obj": ",".join(map(plain, entry.objects)),
         "act": entry.verb,
@@ -47,16 +47,15 @@ def line(entry: Entry, now: float) -> str:
         "surf": plain(entry.surface),
     }
     tagged = " ".join(f"{facet}={name}" for facet, name in tags.items() if name)
-    return (
-        f"[{ago(now - entry.stamp)}{label}] {json.dumps(entry.text, ensure_ascii=False)}  {tagged}".rstrip()
-    )
+    quoted = json.dumps(entry.text, ensure_ascii=False)
+    return f"[{ago(now - entry.stamp)}{label}] {quoted}  {tagged}".rstrip()
 
 
 def ago(seconds: float) -> str:
     for unit, length in (("d", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 10 * length:
             return f"{seconds / length:.0f} {unit} ago"
-    return f"{seconds:.0f} s ago"
+    return f"{max(seconds, 0):.0f} s ago"
 
 
 def _timeline(timeline: Timeline, now: float) -> list[str]:

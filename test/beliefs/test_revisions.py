@@ -104,8 +104,8 @@ def test_a_late_fact_redoes_as_few_facts_in_a_large_store_as_in_a_small_one(tmp_
                 for surface in [("table", "desk")[(n // 6 + n % 2) % 2]]
             ]
             memory.record(*actions)
-            derive, facts = Beliefs._derive, []
-            patch.setattr(Beliefs, "_derive", lambda *a, **k: facts.append(a[1]) or derive(*a, **k))
+            redo, facts = Beliefs._redo, []
+            patch.setattr(Beliefs, "_redo", lambda *given: facts.append(given) or redo(*given))
             memory.record(Action(stamp=8.5, verb=verb, object="mug", surface="table"))
             return len(facts)
 

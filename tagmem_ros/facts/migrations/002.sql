@@ -5,6 +5,9 @@ ALTER TABLE facts ADD COLUMN robot TEXT;
 ALTER TABLE facts ADD COLUMN origin_id INTEGER;
 CREATE UNIQUE INDEX facts_by_origin ON facts (robot, origin_id) WHERE robot IS NOT NULL;
 
+-- Format 1 made instances from reports alone, and planners may hold those.
+INSERT INTO meta SELECT 'last_of_format_1', coalesce(max(id), 0) FROM facts;
+
 -- A snapshot's depth: a 16-bit PNG of millimetres, registered to its picture.
 CREATE TABLE depths (
     fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,

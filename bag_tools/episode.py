@@ -77,7 +77,7 @@ class Episode:
     def open_memory(self, settings: Settings, db: Path | None = None) -> Memory:
         """One that listens to this episode's topics, and knows its places unless the settings name others."""
         memory = Memory(db, settings.model_copy(update={"topics": self.wanted}), places=self.places)
-        memory.recorder.cameras.expect(self.topics, self.wanted)
+        memory.expect(self.topics)
         return memory
 
     def messages(
@@ -143,7 +143,7 @@ def feed(memory: Memory, stream: Iterable[Message], progress: Callable[[float], 
     for first in iterator:
         with memory.batch():
             for message in itertools.chain([first], itertools.islice(iterator, BATCH - 1)):
-                memory.recorder.receive(message.topic, message.type, message.data)
+                memory.receive(message.topic, message.type, message.data)
         if progress:
             progress(message.seconds)
 

@@ -1,6 +1,5 @@
 """Where in a memory's time a recording goes: at its own, unless another recording is there already."""
 
-import json
 import logging
 import math
 from collections import Counter
@@ -12,6 +11,7 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from bag_tools.episode import Episode
+from tagmem_ros.archive import Recordings
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.memory import Memory
@@ -25,9 +25,7 @@ logger = logging.getLogger(__name__)
 
 def shift_for(episode: Episode, memory: Memory) -> int:
     """Seconds to add to its stamps. A recording that was added before gets the same shift again."""
-    shifts: list[int] = json.loads(memory.store.get("recording_shifts", "[0]"))
-    # A recording goes on after its last fact.
-    end = max(memory.store.get("recordings_end", 0.0), memory.log.newest())
+    shifts, end = memory.archive.recordings()
     shift = _shift_among(shifts, episode, memory)
     if shift is None:
         shift = math.ceil(end + 1 - episode.span[0])
@@ -37,9 +35,7 @@ def shift_for(episode: Episode, memory: Memory) -> int:
             episode.path,
             shift,
         )
-    with memory.batch():
-        memory.store.put("recording_shifts", json.dumps(shifts))
-        memory.store.put("recordings_end", max(end, episode.span[1] + shift))
+    memory.archive.set_recordings(Recordings(shifts, max(end, episode.span[1] + shift)))
     return shift
 
 
@@ -64,17 +60,17 @@ class _Span:
     """What a memory holds from the time that a recording would take up, at one shift."""
 
     def __init__(self, episode: Episode, memory: Memory, shift: int) -> None:
-        self.shift, self._log = shift, memory.log
+        self.shift, self._archive = shift, memory.archive
         times = episode.span[0] + shift - 1, episode.span[1] + shift + 1
         cameras = episode.cameras
         self._snapshots = {
             (snapshot.camera, round(snapshot.stamp - shift, 3)): fact_id
-            for fact_id, snapshot in memory.log.between(Snapshot, *times)
+            for fact_id, snapshot in memory.archive.facts(Snapshot, *times)
             if snapshot.camera in cameras
         }
         self._stored = {
             _told(action.stamp - shift, action)
-            for _, action in memory.log.between(Action, *times)
+            for _, action in memory.archive.facts(Action, *times)
             if action.source == "action"
         }
         self._read: set[tuple[float, str, str]] = set()
@@ -111,7 +107,7 @@ class _Span:
 
     def frame(self, camera: str, stamp: float, picture: images.Decoded) -> None:
         """The stored picture may have been scaled, turned and undistorted, which leaves its middle alike."""
-        if jpeg := self._log.image(self._snapshots[camera, round(stamp, 3)]):
+        if jpeg := self._archive.image(self._snapshots[camera, round(stamp, 3)]):
             stored, read = _middle(images.decompressed(jpeg, cv2.IMREAD_COLOR)), _middle(picture.glance)
             difference = min(np.abs(np.rot90(read, turns) - stored).mean() for turns in range(4))
             self._is_alike[bool(difference < UNLIKE)] += 1

@@ -22,9 +22,8 @@ from tagmem_cli.common import (
     show,
 )
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts import copies
+from tagmem_ros.installation import download_models
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.fetch import fetch_models
 from tagmem_ros.write.forget import ForgetRequest
 
 
@@ -54,13 +53,13 @@ def ingest(arguments: Arguments) -> None:
     settings = settings_of(arguments).updated({key: value for key, value in given.items() if value})
     with open_episode(arguments.source, settings.topics) as episode, episode.open_memory(settings) as memory:
         print(f"Reading {', '.join(episode.topics)}", file=sys.stderr)
-        shift, problems = shift_for(episode, memory), memory.recorder.problems
+        shift, problems = shift_for(episode, memory), memory.problems
         with _bar("reading", round(episode.duration), "s") as reach:
             stream = episode.messages(shift=shift)
             feed(memory, stream, lambda reached: reach(round(reached - shift - episode.start)))
         memory.flush()
         causes = [f"{topic}: {cause}" for topic, cause in problems.why_skipped.items()] + list(episode.losses)
-        if causes and not memory.recorder.offered:
+        if causes and not memory.health().offered:
             raise TagmemError(f"nothing in {arguments.source} could be stored: {causes[0]}")
         _catch_up(memory)
         skipped, doubted = problems.skipped.total(), (problems.doubted + episode.problems.doubted).total()
@@ -93,21 +92,20 @@ def forget(arguments: Arguments) -> None:
 def backup(arguments: Arguments) -> None:
     """Copy a memory, even while the node runs. The copy works as a --db."""
     with read_memory(arguments) as memory:
-        copies.backup(memory.store, arguments.folder)
+        memory.archive.backup(arguments.folder)
     show(arguments, {"db": str(arguments.folder)}, f"Copied to {arguments.folder}")
 
 
 def export(arguments: Arguments) -> None:
     """Write all facts as JSON Lines, and all pictures as files."""
     with read_memory(arguments) as memory:
-        count = copies.export(memory.store, arguments.folder)
+        count = memory.archive.export(arguments.folder)
     show(arguments, {"facts": count}, f"Wrote {count} facts to {arguments.folder / 'facts.jsonl'}")
 
 
 def models(arguments: Arguments) -> None:
     """Download the local models, so that they work offline from then on."""
-    vision = settings_of(arguments).vision
-    folders = list(map(str, fetch_models(vision.image_model, vision.text_model, vision.detector_model)))
+    folders = list(map(str, download_models(settings_of(arguments))))
     show(arguments, {"folders": folders}, "\n".join(folders))
 
 

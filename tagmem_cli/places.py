@@ -48,7 +48,7 @@ def places(arguments: Arguments) -> None:
         known = load_yaml(Path(file).expanduser(), NamedPlaces)
     else:
         with read_memory(arguments) as memory:
-            known = memory.beliefs.whereabouts.places
+            known = memory.places()
     lines = [f"map      {known.map}"]
     lines += [f"room     {room.name}{_at(room.centre)}" for room in known.rooms]
     for surface in known.surfaces:

@@ -1,6 +1,7 @@
 """Imports follow the table in docs/architecture.md, and ROS stays at the edge."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -10,6 +11,8 @@ ROOT = Path(__file__).parents[1]
 BASE = {"errors", "files", "retry", "runner", "settings", "yaml_text"}
 LOWER = {"facts", "language", "models", "vision", "beliefs"}
 CORE = {*LOWER, "write", "read", "memory"}
+DOOR = {"memory", "parts", "options", "archive", "health", "installation"}  # these count as "memory"
+EDGES = {"ros", "bag_tools", "tagmem_cli"}
 # Besides itself and BASE.
 MAY_IMPORT = dict.fromkeys(BASE, frozenset()) | {
     "facts": set(),
@@ -25,6 +28,42 @@ MAY_IMPORT = dict.fromkeys(BASE, frozenset()) | {
     "tagmem_cli": {*CORE, "ros", "bag_tools"},
 }
 TOPS = ("tagmem_ros", "bag_tools", "tagmem_cli")
+# What the edges may import from the core. None stands for every name in a module.
+TYPES = {
+    "memory": None,
+    "installation": None,
+    "options": None,
+    "archive": {"Recordings"},
+    "health": {"Health", "MAX_UNINDEXED"},
+    "facts.places": None,
+    "facts.records": None,
+    "facts.store": {"StoreError"},
+    "language.place_names": {"NamedPlaces"},
+    "language.queries": {"When"},
+    "models.vlm.provider": {"UnavailableError"},
+    "beliefs.entries": {"Entry"},
+    "beliefs.observations": {"Place"},
+    "read.answers": None,
+    "read.progress": {"Progress"},
+    "write.forget": {"ForgetRequest"},
+    "write.problems": {"Problems"},
+}
+# And how to read or word those types, and the messages that `receive` takes. None of it touches a store.
+FORMATS = {
+    "language.names": {"name_key", "plain", "mentions"},
+    "language.verbs": {"canonical", "verb_key"},
+    "read.plain_data": None,
+    "read.transcript": {"ago"},
+    "write.clock": {"FIRST_DATE", "Repeats"},
+    **dict.fromkeys(f"write.{name}" for name in ("decode", "depth", "images", "packets", "robots")),
+    **dict.fromkeys(f"write.{name}" for name in ("stamps", "topics", "transforms")),
+}
+PUBLIC = {"settings", "folder", "problems", "archive"}  # among a Memory's attributes
+MAY_REACH_INSIDE = {
+    "bag_tools.speed": "it measures the parts one by one, and checks their tables after a kill",
+    "bag_tools.strategies": "rivals borrow our parsers and model clients, and all are weighed by their rows",
+    "bag_tools.evaluation.budget": "it keeps one ledger for the rivals' model clients",
+}
 ENGLISH = ("inflection", "text_to_num")
 VLM = ("tagmem_ros.models.vlm",)
 ROS = ("rclpy", "launch", "tagmem_ros.ros", "tagmem_ros.msg", "tagmem_ros.srv", "tagmem_ros.action")
@@ -44,7 +83,12 @@ def within(module, packages):
 
 
 def package(module):
-    return module.removeprefix("tagmem_ros.").split(".")[0]
+    name = module.removeprefix("tagmem_ros.").split(".")[0]
+    return "memory" if name in DOOR else name
+
+
+def is_held_to_the_door(module):
+    return package(module) in EDGES and not within(module, MAY_REACH_INSIDE)
 
 
 def is_ros(module):
@@ -52,30 +96,43 @@ def is_ros(module):
 
 
 @pytest.fixture(scope="module")
-def imports():
-    """Pairs of modules, wherever in the first the import stands."""
-    paths = {
-        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+def nodes():
+    """Each module's syntax."""
+    return {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): list(
+            ast.walk(ast.parse(path.read_text()))
+        )
         for top in TOPS
         for path in (ROOT / top).rglob("*.py")
     }
-    pairs = set()
-    for importer, path in paths.items():
-        for node in ast.walk(ast.parse(path.read_text())):
+
+
+@pytest.fixture(scope="module")
+def names(nodes):
+    """The importer, the module and the name of each import, wherever it stands. A whole module is "*"."""
+    found = set()
+    for importer, syntax in nodes.items():
+        for node in syntax:
             if isinstance(node, ast.Import):
-                pairs |= {(importer, alias.name) for alias in node.names}
+                found |= {(importer, alias.name, "*") for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
                 assert not node.level, f"{importer} has a relative import"
-                for name in (f"{node.module}.{alias.name}" for alias in node.names):
-                    is_module = name in paths or node.module == "tagmem_ros"
-                    pairs.add((importer, name if is_module else node.module))
-    return sorted(pairs)
+                for alias in node.names:
+                    path = f"{node.module}.{alias.name}"
+                    is_module = path in nodes or node.module == "tagmem_ros"
+                    found.add((importer, path, "*") if is_module else (importer, node.module, alias.name))
+    return sorted(found)
+
+
+@pytest.fixture(scope="module")
+def imports(names):
+    return sorted({(importer, imported) for importer, imported, _ in names})
 
 
 @pytest.fixture(scope="module")
 def ours(imports):
     pairs = [(importer, imported) for importer, imported in imports if within(imported, TOPS)]
-    assert ("tagmem_ros.memory", "tagmem_ros.facts.log") in pairs
+    assert ("tagmem_ros.parts", "tagmem_ros.facts.log") in pairs
     return pairs
 
 
@@ -84,6 +141,30 @@ def test_each_package_imports_only_what_the_table_allows(ours):
         return imported in {importer, *BASE, *MAY_IMPORT[importer]}
 
     assert [pair for pair in ours if not is_allowed(*map(package, pair))] == []
+
+
+def test_the_edges_import_only_the_memory_and_what_it_takes_and_gives(names):
+    def is_allowed(module, name):
+        allowed = (TYPES | FORMATS).get(module.removeprefix("tagmem_ros."), ())
+        return allowed is None or name in allowed
+
+    taken = [each for each in names if is_held_to_the_door(each[0]) and package(each[1]) in CORE]
+    assert ("tagmem_ros.ros.node", "tagmem_ros.memory", "Memory") in taken
+    assert [each for each in taken if not is_allowed(*each[1:])] == []
+
+
+def test_the_edges_touch_no_part_of_a_memory(nodes, memory):
+    """A part's name may follow only `self` or the settings, so that no alias of a memory slips through."""
+    parts = set(vars(memory)) - PUBLIC
+    assert {"store", "log", "beliefs", "recorder", "indexer", "vlm", "tagger"} <= parts
+    reaches = [
+        f"{module}: {ast.unparse(node)}"
+        for module in filter(is_held_to_the_door, nodes)
+        for node in nodes[module]
+        if isinstance(node, ast.Attribute) and node.attr in parts
+        if not re.fullmatch(r"self|math|np|.*settings", ast.unparse(node.value))
+    ]
+    assert reaches == []
 
 
 def test_facts_know_no_english(imports):

@@ -58,7 +58,7 @@ class TagmemOverRos(Tagmem):
         pending = float("inf")
         while 0 < (reply := self._player.flush(Flush.Request.INDEXED)).pending < pending:
             pending = reply.pending
-        if unindexed := self.memory.indexer.pending():
+        if unindexed := self.memory.health().unindexed:
             raise UnavailableError(f"the node left {unindexed} snapshots unindexed; see its log")
 
     def find(self, query: str) -> Reply:

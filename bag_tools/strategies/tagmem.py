@@ -20,7 +20,7 @@ class Tagmem(Strategy):
 
     def _open(self) -> Memory:
         memory = Memory(self.setup.folder, self.setup.settings, places=self.setup.places)
-        memory.recorder.cameras.expect(self.setup.topics, self.setup.settings.topics)
+        memory.expect(self.setup.topics)
         return memory
 
     def watch(self, messages: Iterable[Message]) -> None:

@@ -11,9 +11,7 @@ from pydantic import BaseModel, Field
 
 from tagmem_cli.view.plan import floor_plan
 from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.names import plain
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.answers import Answer, Match
@@ -60,27 +58,27 @@ class Page:
         """`q` is a query, and `until` the stamp at which the filmstrip ends."""
         with validating("address"):
             request = _Request.model_validate(parameters)
-        memory, beliefs = self._memory, self._memory.beliefs
-        with memory.store.reading():
-            beliefs.whereabouts.reload()
+        memory, archive = self._memory, self._memory.archive
+        with archive.reading():
+            places = memory.places()
             answer = self._answer(request.q) if request.q.strip() else None
             matches = answer.matches[:MATCHES] if answer else ()
-            things, now = memory.inventory(), memory.clock.now()
-            film = beliefs.entries.latest("image", 0.0, request.until, FILM + 1)
-            poses = [view.pose for entry in film[:FILM] if (view := self._snapshot(entry.id)) and view.pose]
+            things, now = memory.inventory(), memory.now()
+            film = archive.image_entries(FILM + 1, request.until)
+            poses = [view.pose for entry in film[:FILM] if (view := archive.snapshot(entry.id)) and view.pose]
             return self._template.render(
                 query=request.q,
                 answer=answer,
                 cards=[(match, self._timeline(match)) for match in matches],
-                plan=floor_plan(beliefs.whereabouts.places, things, matches, poses),
+                plan=floor_plan(places, things, matches, poses),
                 shelves=_by_place(things),
                 film=film[:FILM],
                 earlier=film[FILM].stamp if len(film) > FILM else None,
                 is_latest=request.until == math.inf,
                 tasks=memory.progress().tasks,
-                rules=[standing.rule for standing in standing_rules(beliefs.directives)],
+                rules=archive.rules(),
                 status=memory.status(),
-                snapshot=self._snapshot,
+                snapshot=archive.snapshot,
                 ago=lambda stamp: ago(max(now - stamp, 0)),
             )
 
@@ -90,9 +88,6 @@ class Page:
             return self._memory.find(query, effort="vision", omit_images=True)
         except TagmemError as error:
             return Answer("error", str(error))
-
-    def _snapshot(self, entry: int) -> Snapshot | None:
-        return self._memory.log.get(Snapshot, entry)
 
     def _timeline(self, match: Match) -> list[Stop]:
         return [Stop(_VERBS[verb], stop) for verb, stop in self._memory.history(match)]

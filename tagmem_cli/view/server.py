@@ -74,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _content(self) -> tuple[str, bytes | None]:
         path, _, query = self.path.partition("?")
         if image := _IMAGE.fullmatch(path):
-            return "image/jpeg", self.server.memory.log.image(int(image[1]))
+            return "image/jpeg", self.server.memory.archive.image(int(image[1]))
         page = self.server.page.render(dict(parse_qsl(query))).encode() if path == "/" else None
         return "text/html; charset=utf-8", page
 

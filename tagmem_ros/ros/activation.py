@@ -56,7 +56,7 @@ class Activation:
         def store() -> Record.Response:
             frames = [event.header.frame_id for event in request.events]
             entries = self.memory.record(*map(decode.action, request.events), frames=frames)
-            self.memory.store.sync()
+            self.memory.sync()
             return Record.Response(success=True, entries=entries)
 
         await self.see_recent_actions()
@@ -73,7 +73,7 @@ class Activation:
 
         def store() -> Declare.Response:
             task_ids, rule_ids = self.memory.declare(**options)
-            self.memory.store.sync()
+            self.memory.sync()
             return Declare.Response(success=True, task_ids=task_ids, rule_ids=rule_ids)
 
         await self.see_recent_actions()

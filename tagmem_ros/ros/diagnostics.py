@@ -8,8 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.health import MAX_UNINDEXED, Health
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.inputs import LOSSY
 from tagmem_ros.write import topics
@@ -17,7 +16,6 @@ from tagmem_ros.write import topics
 SILENCE = 5.0  # seconds without a message from a camera or TF
 RECENT = 30.0  # seconds for which a lost message keeps its topic in warning
 BACKLOG = 1000  # messages waiting to be written
-BEHIND = 1000  # snapshots waiting for the visual index; they are counted no further
 LOW_DISK = 1 << 30  # bytes
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -36,13 +34,15 @@ class Diagnostics:
         self._losses: dict[tuple[str, str], tuple[int, float]] = {}
 
     def check(self) -> Iterator[DiagnosticStatus]:
-        wanted, problems = self._inputs.wanted, self._memory.recorder.problems
+        wanted, problems = self._inputs.wanted, self._memory.problems
         named = {*wanted.named, *self._inputs.unusable, *problems.skipped.copy(), *problems.doubted.copy()}
         yield from map(self._topic, sorted({*self._inputs.types, *named}))
-        yield from (self._snapshots(), self._depth(), self._store(), self._vision(), self._vlm())
+        yield self._snapshots()
+        health = self._memory.health()
+        yield from (check(health) for check in (self._depth, self._store, self._vision, self._vlm))
 
     def _topic(self, topic: str) -> DiagnosticStatus:
-        last, told = self._intake.last_arrival.get(topic), self._memory.recorder.problems
+        last, told = self._intake.last_arrival.get(topic), self._memory.problems
         age = None if last is None else time.monotonic() - last
         dropped, skipped = self._intake.dropped[topic], told.skipped[topic]
         doubted, lost = told.doubted[topic], self._inputs.lost(topic)
@@ -108,8 +108,8 @@ class Diagnostics:
         if not topics.cameras(self._inputs.types, self._inputs.wanted):
             cause = "no colour camera is published in this namespace; topics.cameras names any other"
             return status("snapshots", WARN, cause)
-        latest = memory.beliefs.entries.latest("image", 0.0, float("inf"), limit=1)
-        snapshot = memory.log.get(Snapshot, latest[0].id) if latest else None
+        latest = memory.archive.image_entries(1)
+        snapshot = memory.archive.snapshot(latest[0].id) if latest else None
         if snapshot is None:
             return status("snapshots", OK, "none yet")
         source = settings.topics.pose or f"TF from {settings.frames.map} to {settings.frames.base}"
@@ -123,10 +123,9 @@ class Diagnostics:
             has_camera_info=snapshot.intrinsics is not None,
         )
 
-    def _depth(self) -> DiagnosticStatus:
+    def _depth(self, health: Health) -> DiagnosticStatus:
         """A camera without depth is no fault. One whose depth is of no use is."""
-        cameras = self._memory.recorder.cameras
-        sources, problems = cameras.depth_topics, cameras.depth_problems.copy()
+        sources, problems = health.depth_topics, health.depth_problems
         if not sources:
             wanted = self._inputs.wanted.depth
             cause = "off" if wanted == ("none",) else "no camera has a depth topic; topics.depth names any"
@@ -135,12 +134,12 @@ class Diagnostics:
         message = "; ".join(faults) or ("snapshots have depth" if problems else "no snapshot yet")
         return status("depth", WARN if faults else OK, message, **sources)
 
-    def _store(self) -> DiagnosticStatus:
-        store, backlog = self._memory.store, self._intake.backlog
+    def _store(self, health: Health) -> DiagnosticStatus:
+        folder, backlog = self._memory.folder, self._intake.backlog
         try:
-            free = shutil.disk_usage(store.folder).free
+            free = shutil.disk_usage(folder).free
         except OSError as error:
-            return status("store", ERROR, f"{store.folder}: {error.strerror}")
+            return status("store", ERROR, f"{folder}: {error.strerror}")
         level, message = OK, "writing"
         if self._intake.error:
             level, message = ERROR, self._intake.error
@@ -148,31 +147,26 @@ class Diagnostics:
             level, message = WARN, f"only {free >> 20} MB of disk are free"
         elif backlog >= BACKLOG:
             level, message = WARN, f"{backlog} messages wait to be written"
-        sizes = {"used_mb": store.size >> 20, "free_mb": free >> 20}
-        return status("store", level, message, folder=store.folder, backlog=backlog, **sizes)
+        sizes = {"used_mb": health.size >> 20, "free_mb": free >> 20}
+        return status("store", level, message, folder=folder, backlog=backlog, **sizes)
 
-    def _vision(self) -> DiagnosticStatus:
-        vision = self._memory.indexer
-        pending = vision.pending(BEHIND)
-        behind = f"{BEHIND} or more snapshots wait; see vision.threads and snapshots.period"
-        problem = vision.problem or (behind if pending >= BEHIND else "")
+    def _vision(self, health: Health) -> DiagnosticStatus:
+        behind = f"{MAX_UNINDEXED} or more snapshots wait; see vision.threads and snapshots.period"
+        problem = health.vision_problem or (behind if health.unindexed >= MAX_UNINDEXED else "")
         message = problem or ("on" if self._memory.settings.vision.enabled else "off")
-        return status("vision", WARN if problem else OK, message, pending=pending)
+        return status("vision", WARN if problem else OK, message, pending=health.unindexed)
 
-    def _vlm(self) -> DiagnosticStatus:
-        model, tagger = self._memory.vlm, self._memory.tagger
-        if not model.is_configured:
+    def _vlm(self, health: Health) -> DiagnosticStatus:
+        model, problem, today = self._memory.settings.vlm, health.vlm_problem, health.spent_today
+        if model.provider == "none":
             return status("vlm", OK, "off: no picture leaves the robot")
-        problem = tagger.problem or model.problem
-        try:
-            today = model.spending.today()
-        except TagmemError as error:
-            return status("vlm", WARN, str(error))
+        if today is None:
+            return status("vlm", WARN, problem)
         return status(
             "vlm",
             WARN if problem else OK,
-            problem or f"{model.settings.provider} {model.settings.model_name}".strip(),
+            problem or f"{model.provider} {model.model_name}".strip(),
             calls_today=today.calls,
             dollars_today=f"{today.dollars:.4f}",
-            daily_dollars=model.settings.daily_dollars,
+            daily_dollars=model.daily_dollars,
         )

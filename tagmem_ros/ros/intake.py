@@ -113,23 +113,23 @@ class Intake:
                 self._arrived.wait_for(self._is_due, SYNC_PERIOD / 2)
                 batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
             if self._expected:
-                self._memory.recorder.cameras.expect(*self._expected.pop())
+                self._memory.expect(*self._expected.pop())
             busy = time.monotonic() if batch else busy
             self._write(batch, idle=time.monotonic() - busy)
             if time.monotonic() - synced >= SYNC_PERIOD / 2:
                 synced = time.monotonic()
                 with suppress(OSError):  # a failing disk shows in the next write
-                    self._memory.store.sync()
+                    self._memory.sync()
 
     def _write(self, batch: list[_Arrival], idle: float) -> None:
         kept: list[_Arrival] = []
         try:
-            changes = self._memory.store.db.total_changes
+            offered = self._memory.health().offered if self.error else 0
             with self._memory.batch():
                 for arrival in batch:
                     self._memory.receive(arrival.role, arrival.type, arrival.message, arrival.received)
-                self._memory.recorder.idle(idle)
-            if self.error and self._memory.store.db.total_changes > changes:
+                self._memory.idle(idle)
+            if self.error and self._memory.health().offered > offered:
                 logger.info("the memory can be written again")
                 self.error = ""
         except StoreError as error:
@@ -145,7 +145,7 @@ class Intake:
                 return
             logger.exception("internal error")
             for arrival in batch:
-                self._memory.recorder.problems.skip(arrival.role, repr(error))
+                self._memory.problems.skip(arrival.role, repr(error))
         with self._handled:
             self._queue.extendleft(reversed(kept))
             for arrival in (arrival for arrival in batch if not (kept and arrival.type in _ACTIONS)):

@@ -15,6 +15,7 @@ from tagmem_ros.read.answers import Match
 from tagmem_ros.ros.convert import point
 
 LETTER = 0.12  # metres
+THINNEST = 0.01  # metres; RViz refuses a box with a side of 0
 
 _COLOURS = {
     "rooms": ColorRGBA(r=0.45, g=0.6, b=0.9, a=1.0),
@@ -56,7 +57,11 @@ def _things(things: Sequence[Match]) -> Iterator[Marker]:
         if thing.position:
             group, (x, y, z) = "seen" if thing.source == "vision" else "reported", thing.position
             stacks[thing.position] += 1
-            if stacks[thing.position] == 1:
+            if thing.extent:
+                length, width, height = (max(side, THINNEST) for side in thing.extent)
+                yield _marker(group, Marker.CUBE, thing.position, (length, width, height))
+                z += height / 2
+            elif stacks[thing.position] == 1:
                 yield _marker(group, Marker.SPHERE, thing.position, (0.08, 0.08, 0.08))
             name = plain(thing.object) or "something"
             yield _label(group, name, (x, y, z + stacks[thing.position] * LETTER * 1.2), LETTER)

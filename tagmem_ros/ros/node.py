@@ -81,7 +81,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         except (InvalidTopicNameException, RuntimeError) as error:
             return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
         self._outputs.start(self._activation)
-        self.get_logger().info(f"remembering in {self._memory.store.folder}")
+        self.get_logger().info(f"remembering in {self._memory.folder}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:

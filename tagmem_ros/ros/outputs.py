@@ -43,7 +43,7 @@ class Outputs:
 
     def start(self, activation: Activation) -> None:
         self._memory, self._diagnostics = activation.memory, Diagnostics(self._node, activation)
-        self._last_entry = activation.memory.beliefs.entries.last_id()
+        self._last_entry = activation.memory.archive.last_entry()
 
     def stop(self) -> None:
         """After this, the memory may be closed."""
@@ -72,17 +72,17 @@ class Outputs:
         self._statuses.publish(message)
 
     def _publish_entries(self, memory: Memory) -> None:
-        entries = memory.beliefs.entries
         if not self._entries.get_subscription_count():
-            self._last_entry = entries.last_id()
-        for entry in entries.after(self._last_entry, MAX_ENTRIES):
+            self._last_entry = memory.archive.last_entry()
+            return
+        for entry in memory.archive.entries_after(self._last_entry, MAX_ENTRIES):
             self._entries.publish(convert.entry(entry))
             self._last_entry = entry.id
 
     def _publish_markers(self, memory: Memory) -> None:
         started = time.monotonic()
         try:
-            places, frame = memory.beliefs.whereabouts.places, memory.settings.frames.map
+            places, frame = memory.places(), memory.settings.frames.map
             self._markers.publish(markers(places, memory.inventory(), frame))
         except Exception:
             if self._node.context.ok():

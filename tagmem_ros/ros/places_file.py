@@ -32,7 +32,7 @@ class PlacesFile:
         assert self._path
         try:
             places = NamedPlaces.load(self._path)
-            if places != self._memory.beliefs.whereabouts.places:
+            if places != self._memory.places():
                 self._memory.set_places(places)
                 logger.info("read %s again", self._path)
         except TagmemError as error:

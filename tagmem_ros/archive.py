@@ -1,0 +1,81 @@
+"""What a memory holds, as it is stored: for viewers, publishers and copies."""
+
+import json
+import math
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.rules import standing_rules
+from tagmem_ros.facts import copies
+from tagmem_ros.facts.log import F, Log
+from tagmem_ros.facts.records import Rule, Snapshot
+from tagmem_ros.facts.store import Store
+
+
+class Recordings(NamedTuple):
+    """Where in the memory's time the ingested recordings lie."""
+
+    shifts: list[int]  # the seconds that were added to their stamps
+    end: float
+
+
+class Archive:
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs) -> None:
+        self._store, self._log, self._beliefs = store, log, beliefs
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Inside it, this thread's questions all see the memory as it was at the first of them."""
+        return self._store.reading()
+
+    def last_entry(self) -> int:
+        with self.reading():
+            return self._beliefs.entries.last_id()
+
+    def entries_after(self, entry: int, limit: int) -> list[Entry]:
+        with self.reading():
+            return self._beliefs.entries.after(entry, limit)
+
+    def image_entries(self, limit: int, until: float = math.inf) -> list[Entry]:
+        """Newest first."""
+        with self.reading():
+            return self._beliefs.entries.latest("image", 0.0, until, limit)
+
+    def snapshot(self, entry: int) -> Snapshot | None:
+        with self.reading():
+            return self._log.get(Snapshot, entry)
+
+    def image(self, entry: int) -> bytes | None:
+        with self.reading():
+            return self._log.image(entry)
+
+    def facts(self, kind: type[F], since: float, until: float) -> list[tuple[int, F]]:
+        """With their ids, in order of time."""
+        with self.reading():
+            return list(self._log.between(kind, since, until))
+
+    def rules(self) -> list[Rule]:
+        with self.reading():
+            return [standing.rule for standing in standing_rules(self._beliefs.directives)]
+
+    def recordings(self) -> Recordings:
+        with self.reading():
+            # A recording goes on after its last fact.
+            end = max(self._store.get("recordings_end", 0.0), self._log.newest())
+            return Recordings(json.loads(self._store.get("recording_shifts", "[0]")), end)
+
+    def set_recordings(self, recordings: Recordings) -> None:
+        with self._store.writing():
+            self._store.put("recording_shifts", json.dumps(recordings.shifts))
+            self._store.put("recordings_end", recordings.end)
+
+    def backup(self, folder: Path) -> None:
+        """The copy opens as a store."""
+        with self.reading():
+            copies.backup(self._store, folder)
+
+    def export(self, folder: Path) -> int:
+        """Write the facts as JSON Lines and the pictures as files. Gives the count of facts."""
+        return copies.export(self._store, folder)

@@ -1,0 +1,40 @@
+"""How a memory's parts are doing. It counts no table, so a node can ask every second."""
+
+from typing import NamedTuple
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.models.vlm.spending import Usage
+from tagmem_ros.parts import Parts
+
+MAX_UNINDEXED = 1000
+
+
+class Health(NamedTuple):
+    """Each problem is one line, or empty."""
+
+    size: int  # bytes
+    offered: int  # facts that came of the input since opening, repeats included
+    depth_topics: dict[str, str]  # by camera
+    depth_problems: dict[str, str]  # by camera, of its latest snapshot
+    unindexed: int  # snapshots, counted up to MAX_UNINDEXED
+    vision_problem: str
+    vlm_problem: str
+    spent_today: Usage | None  # None without a model, or if its ledger cannot be read
+
+
+def health(parts: Parts) -> Health:
+    vlm_problem, spent = parts.tagger.problem or parts.vlm.problem, None
+    try:
+        spent = parts.vlm.spending.today() if parts.vlm.is_configured else None
+    except TagmemError as error:
+        vlm_problem = str(error)
+    return Health(
+        size=parts.store.size,
+        offered=parts.recorder.offered,
+        depth_topics=parts.recorder.cameras.depth_topics.copy(),
+        depth_problems=parts.recorder.cameras.depth_problems.copy(),
+        unindexed=parts.indexer.pending(MAX_UNINDEXED),
+        vision_problem=parts.indexer.problem,
+        vlm_problem=vlm_problem,
+        spent_today=spent,
+    )

@@ -1,0 +1,33 @@
+"""The keywords of Memory's calls. None and 0 leave a time open, and a choice to wording or settings."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from tagmem_ros.language.queries import When
+from tagmem_ros.read.answers import Effort
+
+
+class FindOptions(TypedDict, total=False):
+    when: When | None
+    effort: Effort | None
+    timeout: float
+    max_results: int
+    max_age: float
+    omit_images: bool
+
+
+class RecallOptions(TypedDict, total=False):
+    tags: Sequence[str]
+    since: float
+    until: float
+    max_texts: int
+    max_images: int
+    omit_images: bool
+
+
+class ForgetOptions(TypedDict, total=False):
+    since: float
+    until: float
+    room: str
+    object: str
+    dry_run: bool

@@ -1,0 +1,130 @@
+"""The parts of a memory, and how they are put together, started and stopped."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tagmem_ros.archive import Archive
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.models.vlm.client import VisionLanguageModel
+from tagmem_ros.read.asker import Asker
+from tagmem_ros.read.briefing import Briefer
+from tagmem_ros.read.find import Finder
+from tagmem_ros.read.recall import Recaller
+from tagmem_ros.read.search import Search
+from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.settings import Settings
+from tagmem_ros.vision.vision import Vision
+from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.forget import Forgetter
+from tagmem_ros.write.indexer import Indexer
+from tagmem_ros.write.recorder import Recorder
+from tagmem_ros.write.tagger import Tagger
+
+
+class Parts:
+    """The base of Memory. Of its attributes, `settings`, `folder`, `problems` and `archive` are public."""
+
+    def __init__(
+        self,
+        db: str | Path | None = None,
+        settings: Settings | None = None,
+        *,
+        readonly: bool = False,
+        create: bool = True,
+        clock: Callable[[], float] | None = None,
+        places: Places | None = None,
+    ) -> None:
+        """Open or make the store in the folder `db`. A `readonly` memory can be opened beside a writer.
+
+        `clock` is a live robot's. Without one, the present is the newest fact.
+        `places` stand in if the settings name no places file.
+        """
+        self.settings = settings = settings or Settings()
+        self.folder = Path(db or settings.db).expanduser()
+        places = NamedPlaces.load(Path(settings.places).expanduser()) if settings.places else places
+        self.store = Store(self.folder, readonly=readonly, create=create)
+        self._depth = 0
+        self._is_closed = False
+        try:
+            self.log = Log(self.store)
+            self.vision = Vision(self.store, self.log, settings.vision)
+            self.beliefs = Beliefs(self.store, self.log, self.vision)
+            self.indexer = Indexer(self.store, self.log, self.beliefs, self.vision)
+            if self.beliefs.is_outdated:
+                self._update()
+            self.clock = Clock(self.store, self.log, clock)
+            self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
+            self.problems = self.recorder.problems
+            self.archive = Archive(self.store, self.log, self.beliefs)
+            if places and not readonly:
+                self.set_places(places)
+            self.thesaurus = Thesaurus(settings)
+            self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
+            self._search = Search(self.store, self.beliefs, self.vision)
+            self._finder = Finder(
+                self.log, self.beliefs, self._search, self.thesaurus, self.clock.now, self.indexer
+            )
+            self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
+            briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
+            self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
+            self._forgetter = Forgetter(self.store, self.log, self.beliefs, self._search.snapshots)
+            self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
+            self.tagger.start()
+            self.indexer.start(settings.vision.cpu_share)
+        except BaseException:
+            self.store.close()
+            raise
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """Write many things in one transaction. Readers see them when it ends."""
+        with self.store.writing():
+            self._depth += 1
+            try:
+                yield
+            finally:
+                self._depth -= 1
+            if not self._depth:
+                self.beliefs.settle()
+                self.recorder.quota.enforce()
+
+    def set_places(self, places: Places) -> None:
+        """Use these rooms and surfaces from now on. Older facts keep the names that they have."""
+        places = NamedPlaces.of(places)
+        if places != self.beliefs.whereabouts.places:
+            with self.batch():
+                self.log.append(places)
+            self.beliefs.whereabouts.reload()
+
+    def flush(self) -> None:
+        """End the open chunk, and put everything received on disk."""
+        with self.batch():
+            self.recorder.finish()
+        self.store.sync()
+
+    def close(self) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        self._asker.close()
+        self.tagger.close()
+        self.indexer.close()
+        try:
+            if not self.store.readonly:
+                self.flush()
+        finally:
+            self.store.close()
+
+    def _update(self) -> None:
+        """Derive the beliefs of a store that is new, or that another version wrote."""
+        with self.store.updating():
+            self.beliefs.rebuild()
+            with suppress(TagmemError):  # a reader has no thread to do this later
+                while self.store.readonly and self.indexer.read_name():
+                    pass

@@ -45,6 +45,7 @@ class Beliefs:
         self.tasks = Tasks(store, self.directives, self.states, self.whereabouts, self.vocabulary)
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views)
+        store.on_rollback.append(self._drop_cached)
         self._newest = log.newest()  # no entry is later
 
     @property
@@ -79,18 +80,16 @@ class Beliefs:
         """Derive again what late, indexed and forgotten facts bear on."""
         for stamp, fact_id in self.backlog.drain():
             fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
-            # A transaction that was rolled back leaves its backlog, and another fact may have the id by now.
-            if fact is None or fact.stamp == stamp:
-                self.entries.remove(fact_id)
-                self.directives.remove(stamp, fact_id)
-                self.tasks.remove(stamp, fact_id)
-                self._redo(fact_id, stamp, fact)
+            self.entries.remove(fact_id)
+            self.directives.remove(stamp, fact_id)
+            self.tasks.remove(stamp, fact_id)
+            self._redo(fact_id, stamp, fact)
 
     def rebuild(self) -> None:
         for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
             self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
         self._store.run_script(_SCHEMA)
-        self.backlog.clear()
+        self._drop_cached()
         self.whereabouts.reload()
         # A report looks for the snapshot after it, so the snapshots' entries come first.
         for fact_id, snapshot in self._log.between(Snapshot):
@@ -102,6 +101,10 @@ class Beliefs:
             self._derive(Revision(self._store, self.states, fact.stamp, fact_id), fact)
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
+
+    def _drop_cached(self) -> None:
+        self.backlog.clear()
+        self.entries.named.clear()
 
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
@@ -149,11 +152,11 @@ class Beliefs:
             return step
         self.whereabouts.follow(at.entry, step)
         self.tasks.count(at.entry, step)
-        is_nameless_sighting = step.verb in ("see", "miss") and not (step.object or step.instance)
         verb = "give" if is_parting(step.verb) else step.verb
-        if verb not in STATUS or is_nameless_sighting:
+        is_sighting = verb in ("see", "miss")
+        if verb not in STATUS or (is_sighting and not (step.object or step.instance)):
             return step
-        trust = _TRUST[step.source] * (_SIGHTING if step.verb in ("see", "miss") else 1)
+        trust = _TRUST[step.source] * (_SIGHTING if is_sighting else 1)
         observation = Observation(
             "model" if step.source == "model" else "action",
             verb,

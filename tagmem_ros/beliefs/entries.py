@@ -62,7 +62,9 @@ def in_order(entries: Iterable[Entry]) -> list[Entry]:
 def text_entry(fact_id: int, steps: Sequence[Action]) -> Entry:
     last = steps[-1]
     objects = tuple(dict.fromkeys(step.object for step in steps if step.object and step.verb != "navigate"))
-    text = _sentence(last)
+    text = _sentence(
+        last.verb, last.status, last.actor, last.object, Place(last.room, last.surface), last.text
+    )
     return Entry(fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface)
 
 
@@ -74,24 +76,29 @@ def image_entry(fact_id: int, snapshot: Snapshot, place: Place) -> Entry:
     return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface)
 
 
-def _sentence(step: Action) -> str:
-    if step.text and (step.status == "succeeded" or step.verb == "instruct"):
-        return step.text
-    thing = f"the {plain(step.object)}" if step.object else "something"
-    plain_form = f"{step.verb} {{thing}}" if step.object else step.verb
-    attempt, done = _PHRASINGS.get(step.verb, (plain_form, f"did: {plain_form}"))
-    what = {"succeeded": done, "started": f"started to {attempt}", "failed": f"failed to {attempt}"}[
-        step.status
-    ]
-    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(step.verb, "at")
-    where = [f"{word} the {plain(name)}" for word, name in [(on, step.surface), ("in", step.room)] if name]
-    sentence = " ".join(filter(None, [step.actor, what.replace("{thing}", thing), *where]))
-    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({step.text})" if step.text else "")
+@lru_cache(maxsize=4096)
+def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text: str) -> str:
+    if text and (status == "succeeded" or verb == "instruct"):
+        return text
+    thing = f"the {plain(name)}" if name else "something"
+    plain_form = f"{verb} {{thing}}" if name else verb
+    attempt, done = _PHRASINGS.get(verb, (plain_form, f"did: {plain_form}"))
+    what = done if status == "succeeded" else f"{status} to {attempt}"
+    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(verb, "at")
+    where = [f"{word} the {plain(part)}" for word, part in [(on, place.surface), ("in", place.room)] if part]
+    sentence = " ".join(filter(None, [actor, what.replace("{thing}", thing), *where]))
+    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({text})" if text else "")
+
+
+@lru_cache(maxsize=256)
+def _insert_tags(count: int) -> str:
+    return "INSERT INTO tags VALUES " + ", ".join(f"(?{3 + number}, ?1, ?2)" for number in range(count))
 
 
 class Entries:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.named: set[str] = set()  # some of the tags that are in the table of names
 
     def add(self, entry: Entry) -> None:
         db = self._store.db
@@ -100,12 +107,14 @@ class Entries:
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
         )
         tags = entry.tags
-        db.executemany("INSERT INTO tags VALUES (?, ?, ?)", [(tag, entry.stamp, entry.id) for tag in tags])
-        db.executemany(
-            "INSERT OR IGNORE INTO names VALUES (?, ?)", [(tag, plain(name)) for tag, name in tags.items()]
-        )
+        if tags:
+            db.execute(_insert_tags(len(tags)), (entry.stamp, entry.id, *tags))
+        for new in tags.keys() - self.named:
+            db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (new, plain(tags[new])))
+            self.named.add(new)
 
     def remove(self, entry_id: int) -> None:
+        self.named.clear()  # a name may go with its last tag
         for entry in self.get([entry_id]):
             rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
             self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tagmem_ros.beliefs.appearance import Appearance
@@ -160,6 +161,7 @@ def keyed(source: Source, key: str) -> str:
     return f"?{key}" if key and source == "model" else key
 
 
+@lru_cache(maxsize=4096)
 def spot_of(place: Place) -> str:
     return f"{name_key(place.room)}/{name_key(place.surface)}"
 

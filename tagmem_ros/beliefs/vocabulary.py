@@ -31,7 +31,7 @@ class Vocabulary:
         """In plain words. Rooms and surfaces include those of the places file."""
         sql = "SELECT group_concat(name) FROM names WHERE tag > ? AND tag < ?"  # plain words have no comma
         joined: str | None = self._store.value(sql, f"{facet}=", f"{facet}>")
-        met, listed = joined.split(",") if joined else [], self._listed(facet)
+        met, listed = list(_split(joined)) if joined else [], self._listed(facet)
         return list({name_key(name): name for name in met + listed}.values()) if listed else met
 
     def has(self, facet: Facet, name: str) -> bool:
@@ -71,7 +71,7 @@ def is_at(place: Place, said: str) -> bool:
 def meaning_among(phrase: str, names: Sequence[str], synonyms: Synonyms | None = None) -> Meaning:
     """From the surest reading to the loosest. Names are in plain words."""
     said = plain(phrase).split()
-    readings = _readings(said)
+    readings = _readings(said) if names else []
     for words in readings:
         for cut in range(len(words)):
             if cut and words[cut - 1] not in ATTRIBUTES:
@@ -122,6 +122,11 @@ def _named(words: list[str], names: Sequence[str]) -> tuple[list[str], list[str]
         elif " " in name and key in _endings(name):
             longer.append(name)
     return same, longer
+
+
+@lru_cache(maxsize=32)
+def _split(joined: str) -> tuple[str, ...]:
+    return tuple(joined.split(","))
 
 
 @lru_cache(maxsize=32)

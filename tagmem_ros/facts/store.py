@@ -4,7 +4,7 @@ import logging
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +35,7 @@ class Store:
         """Raises StoreError if the store is missing, in use, damaged, or from a newer version."""
         self.folder = folder
         self.readonly = readonly
+        self.on_rollback: list[Callable[[], None]] = []  # these drop what was kept of the lost writes
         self._file = folder / FILE_NAME
         self._local = threading.local()
         self._copy: Path | None = None  # what a reader of an older store reads, but for the pictures
@@ -126,13 +127,22 @@ class Store:
                 yield
                 return
             try:
-                with self.db:
+                with self._undoing(), self.db:
                     self.db.execute("BEGIN IMMEDIATE")
                     yield
             except sqlite3.IntegrityError:
                 raise
             except sqlite3.DatabaseError as error:
                 raise StoreError(f"cannot write to the memory in {self.folder}: {error}") from error
+
+    @contextmanager
+    def _undoing(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            for undo in self.on_rollback:
+                undo()
+            raise
 
     @contextmanager
     def updating(self) -> Iterator[None]:

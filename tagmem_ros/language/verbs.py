@@ -73,6 +73,7 @@ def canonical(verb: str) -> str:
     return known or " ".join([first, *rest])
 
 
+@lru_cache(maxsize=1024)
 def is_parting(verb: str) -> bool:
     """Whether a canonical verb gives or throws its object away."""
     return bool(_PARTING.fullmatch(verb))

@@ -29,6 +29,10 @@ SHORTLIST = 8  # tracks weighed for a query that only names the object
 _EVERYTHING = Item("", None)
 
 
+class _Instance(Item):
+    """An object asked for by its id."""
+
+
 class Indexing(Protocol):
     """How far the pictures can be searched."""
 
@@ -89,7 +93,7 @@ class Finder:
 
     def _query(self, request: FindRequest) -> Query:
         if self._search.of_instance(request.query):
-            query = Query(request.query, (Item(request.query),))
+            query = Query(request.query, (_Instance(request.query),))
         else:
             query = parse_query(request.query, self._vocabulary.is_name)
         return replace(query, when=request.when) if request.when else query
@@ -100,8 +104,8 @@ class Finder:
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         if (finding := self._by_name(item, query, request)) is not None:
             return finding
-        if found := self._search.of_instance(query.text):
-            found = list(map(self._search.followed, found))
+        if isinstance(item, _Instance):
+            found = list(map(self._search.followed, self._search.of_instance(item.name)))
         elif item.name:
             named = self._search.named(item.name, _limit(item, query), self._synonyms)
             found = self._search.with_sight(named, item.name, self.since(request))
@@ -111,10 +115,10 @@ class Finder:
 
     def _by_name(self, item: Item, query: Query, request: FindRequest) -> Finding | None:
         """What names alone give. None if it is worth looking further."""
-        if item.name:
-            found = self._search.of_instance(query.text) or self._search.linked(
-                self._search.named(item.name, _limit(item, query))
-            )
+        if isinstance(item, _Instance):
+            found = self._search.of_instance(item.name)
+        elif item.name:
+            found = self._search.linked(self._search.named(item.name, _limit(item, query)))
         else:
             found = self._search.everything(MAX_RESULTS, self._places_in(query), by_sight=False)
         finding = self._ranked(found, item, query, request)
@@ -210,7 +214,9 @@ def _items(query: Query) -> list[Item]:
     if not query.items:
         return [_EVERYTHING] if query.at or query.came_from or query.moved_by else []
     listed = Counter(query.items)
-    return [replace(item, count=item.count and item.count * times) for item, times in listed.items()]
+    return [
+        replace(item, count=item.count * n) if item.count and n > 1 else item for item, n in listed.items()
+    ]
 
 
 def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:

@@ -20,7 +20,10 @@ def test_the_node_finds_every_object_of_a_filled_store(tmp_path, capsys):
 
 
 def test_ingest_is_measured_at_both_sizes(tmp_path):
-    assert [figure.name for figure in ingest(Bench(tmp_path, 0.001))] == ["bag", "20 actions", "200 actions"]
+    assert [figure.name for figure in ingest(Bench(tmp_path, 0.001))] == [
+        *("bag", "20 actions", "200 actions", "a late fact among 20", "a late fact among 200"),
+        *("moving a basket of 0", "moving a basket of 300"),
+    ]
 
 
 @pytest.mark.parametrize("arguments", [["sevrice"], ["day", "--scale", "0"]])

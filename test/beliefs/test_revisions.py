@@ -115,9 +115,10 @@ def test_a_late_fact_redoes_as_few_facts_in_a_large_store_as_in_a_small_one(tmp_
 def test_a_batch_that_fails_leaves_nothing_to_redo(memory):
     moved(memory, "mug", "desk", "sink")
     with pytest.raises(KeyError), memory.batch():
-        did(memory, "place", "mug", "shelf", stamp=15)
+        did(memory, "place", "mug", "attic", stamp=15)
         memory.beliefs.revisit(memory.beliefs.entries.last_id(), 15)
         raise KeyError
-    did(memory, "place", "pen", "desk")
-    assert (surfaces(memory, "mug"), surfaces(memory, "pen")) == (["sink"], ["desk"])
+    did(memory, "place", "pen", "attic")
+    assert (surfaces(memory, "mug"), surfaces(memory, "pen")) == (["sink"], ["attic"])
+    assert memory.recall("attic").matched
     assert_as_reindexed(memory)

@@ -240,11 +240,11 @@ def test_containers_nest_a_thousand_deep(memory):
     steps += [("pick", boxes[-1], "desk"), ("place", boxes[-1], "shelf")]
     memory.record(
         *(
-            Action(stamp=stamp, verb=verb, object="box", instance=box, surface=surface)
+            Action(stamp=stamp, verb=verb, object=f"{box} box", instance=box, surface=surface)
             for stamp, (verb, box, surface) in enumerate(steps, start=1)
         )
     )
-    assert [(match.surface, match.container) for match in memory.find("b0").matches] == [("shelf", "box")]
+    assert [(match.surface, match.container) for match in memory.find("b0").matches] == [("shelf", "b1 box")]
     assert surfaces(memory, "b0", when="previous") == ["desk"]
 
 

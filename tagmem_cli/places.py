@@ -45,7 +45,7 @@ def places(arguments: Arguments) -> None:
             raise TagmemError("expected: places mark room|surface NAME --places FILE")
         known = _mark(arguments, Path(file).expanduser().resolve())
     elif file:
-        known = load_yaml(Path(file).expanduser(), NamedPlaces)
+        known = NamedPlaces.load(Path(file).expanduser())
     else:
         with read_memory(arguments) as memory:
             known = memory.places()

@@ -63,6 +63,8 @@ def load_lines(path: Path, model: type[Model]) -> Iterator[Model]:
             continue
         try:
             row = json.loads(line.strip(), object_pairs_hook=yaml_text.keyed)
+        except RecursionError:
+            raise TagmemError(f"{path}, line {number}: {yaml_text.TOO_DEEP}") from None
         except ValueError as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else error
             raise TagmemError(f"{path}, line {number}: not one JSON object: {cause}") from None

@@ -83,6 +83,8 @@ def _places(settings: Settings) -> str:
     if not settings.places:
         return "no file is set, so the memory keeps those that it has"
     places = load_yaml(Path(settings.places).expanduser(), NamedPlaces)
+    if places.is_empty:
+        raise TagmemError(f"{settings.places} names no rooms or surfaces; add some with `tagmem places mark`")
     return f"{len(places.rooms)} rooms and {len(places.surfaces)} surfaces"
 
 

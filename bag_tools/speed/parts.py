@@ -15,6 +15,7 @@ PARTS = {
     "camera": "node",
     "lookup": "lookup",
     "visual": "visual",
+    "sizes": "sizes",
     "ingest": "intake",
     "day": "day",
     "parked": "day",

@@ -7,8 +7,8 @@ from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Action, Rule, Task
+from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, Query, When, parse_query
 from tagmem_ros.language.utterances import EVERY_ROOM, directives

@@ -1,13 +1,15 @@
 """All that was asked or laid down, in order. Tasks and rules are what is left after reading it through."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
 
 from tagmem_ros.facts.records import Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.amendments import Amendment
 from tagmem_ros.language.utterances import Directive, Repeal
+
+T = TypeVar("T")
 
 
 class Cancel(Strict):
@@ -37,6 +39,34 @@ def identified(fact_id: int, directives: Iterable[Directive | Cancel]) -> Iterat
                 update={"id": f"{type(directive).__name__.lower()}-{fact_id}-{number}"}
             )
         yield directive
+
+
+class Standing(Generic[T]):
+    """What is in force, oldest first. A new one replaces those with its id or its key."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, T] = {}
+        self._keys: dict[str, Hashable] = {}
+        self._ids: dict[Hashable, set[str]] = {}
+
+    def add(self, id: str, key: Hashable, value: T) -> None:
+        for replaced in (id, *self._ids.get(key, ())):
+            self.remove(replaced)
+        self.change(id, key, value)
+
+    def change(self, id: str, key: Hashable, value: T) -> None:
+        """It keeps its turn, and replaces no other."""
+        self._unkey(id)
+        self.by_id[id], self._keys[id] = value, key
+        self._ids.setdefault(key, set()).add(id)
+
+    def remove(self, id: str) -> None:
+        self._unkey(id)
+        self.by_id.pop(id, None)
+
+    def _unkey(self, id: str) -> None:
+        if id in self._keys:
+            self._ids[self._keys.pop(id)].discard(id)
 
 
 class Directives:

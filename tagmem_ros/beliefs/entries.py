@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from tagmem_ros.beliefs.names import note_name
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.records import Action, Snapshot, Source
 from tagmem_ros.facts.store import Store
@@ -110,7 +111,7 @@ class Entries:
         if tags:
             db.execute(_insert_tags(len(tags)), (entry.stamp, entry.id, *tags))
         for new in tags.keys() - self.named:
-            db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (new, plain(tags[new])))
+            note_name(db, new, tags[new])
             self.named.add(new)
 
     def remove(self, entry_id: int) -> None:

@@ -9,11 +9,12 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tagmem_ros.beliefs.names import note_name
 from tagmem_ros.beliefs.observations import END, Moment, State
 from tagmem_ros.beliefs.states import MAX_TWINS, States, carried, facet_of
 from tagmem_ros.facts.detections import PER_FACT
 from tagmem_ros.facts.store import Store
-from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.names import name_key
 
 SHORT = 100  # states: a track's head is renumbered, rather than its tail, while it has fewer
 
@@ -139,8 +140,7 @@ class Revision:
         state = State._make((*state.belief, *self._chain(state, previous)))
         self._db.execute(_INSERT, (*state, state.name_key, state.spot, state.visible_in))
         if state.name and (not previous or previous.name != state.name):
-            row = (f"{facet_of(state.source)}={name_key(state.name)}", plain(state.name))
-            self._db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", row)
+            note_name(self._db, f"{facet_of(state.source)}={name_key(state.name)}", state.name)
         if is_distinct:
             self._db.execute("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", (state.id,))
         self._next_id = state.id + 1

@@ -1,8 +1,9 @@
 """The rules that stand: heard or declared, and neither replaced nor cancelled. They do not expire."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.directives import Cancel, Directives
+from tagmem_ros.beliefs.directives import Cancel, Directives, Standing
 from tagmem_ros.facts.records import Rule
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.utterances import Repeal
@@ -16,24 +17,23 @@ class StandingRule(NamedTuple):
 
 def standing_rules(directives: Directives) -> list[StandingRule]:
     """Oldest first."""
-    rules: list[StandingRule] = []
+    rules: Standing[StandingRule] = Standing()
+    ids: dict[str, set[str]] = defaultdict(set)  # of the rules that were ever about an object
     for stamp, entry, said in directives.since(0.0, Rule, Repeal, Cancel):
-        rules = [standing for standing in rules if not _ends(said, standing.rule)]
         if isinstance(said, Rule):
-            rules.append(StandingRule(stamp, entry, said))
-    return rules
+            rules.add(
+                said.id, (name_key(said.object), name_key(said.origin)), StandingRule(stamp, entry, said)
+            )
+            ids[name_key(said.object)].add(said.id)
+        elif isinstance(said, Repeal):
+            for id in ids[name_key(said.object)]:
+                if id in rules.by_id and _ends(said, rules.by_id[id].rule):
+                    rules.remove(id)
+        elif isinstance(said, Cancel):
+            rules.remove(said.id)
+    return list(rules.by_id.values())
 
 
-def _ends(said: object, rule: Rule) -> bool:
-    if isinstance(said, Repeal):
-        return name_key(said.object) == name_key(rule.object) and name_key(said.surface) in (
-            "",
-            name_key(rule.surface),
-        )
-    if isinstance(said, Rule):
-        is_same = (name_key(said.object), name_key(said.origin)) == (
-            name_key(rule.object),
-            name_key(rule.origin),
-        )
-        return is_same or said.id == rule.id
-    return isinstance(said, Cancel) and said.id == rule.id
+def _ends(said: Repeal, rule: Rule) -> bool:
+    is_there = name_key(said.surface) in ("", name_key(rule.surface))
+    return is_there and name_key(said.object) == name_key(rule.object)

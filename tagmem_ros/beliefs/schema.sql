@@ -24,6 +24,8 @@ CREATE TABLE tags (
 
 -- The vocabulary: each tag and tracked object, with a name for it in plain words.
 CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
+-- Its index: each cue of each name, after the facet. See language/cues.py.
+CREATE TABLE cues (cue TEXT NOT NULL, tag TEXT NOT NULL, PRIMARY KEY (cue, tag)) WITHOUT ROWID;
 
 -- Where the robot was, by its own reports.
 CREATE TABLE arrivals (stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL);
@@ -96,3 +98,5 @@ CREATE TABLE repeats (
     stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL
 );
 CREATE INDEX repeats_by_stamp ON repeats (stamp);
+CREATE INDEX repeats_by_verb ON repeats (verb, guessed, stamp);
+CREATE INDEX repeats_by_object ON repeats (verb, guessed, object, stamp);

@@ -1,16 +1,20 @@
 """Tasks, and how far the robot has got with each."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.directives import Cancel, Directives
+from tagmem_ros.beliefs.directives import Cancel, Directives, Standing
 from tagmem_ros.beliefs.observations import keyed
 from tagmem_ros.beliefs.states import States, facet_of
 from tagmem_ros.beliefs.tracks import Hop, Track
-from tagmem_ros.beliefs.vocabulary import Synonyms, Vocabulary, meaning_among
+from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.records import MAX_TOTAL, Action, Source, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.cues import Index
+from tagmem_ros.language.meanings import Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.utterances import EVERY_ROOM
 from tagmem_ros.language.verbs import canonical, verb_key
@@ -62,22 +66,26 @@ class Tasks:
 
     def progress(self, now: float, expiry: float, synonyms: Synonyms | None = None) -> list[TaskProgress]:
         """Each task that is neither cancelled nor expired, oldest first."""
-        return [self._progress(task, since, synonyms) for task, since, _ in self._standing(now, expiry)]
+        repeated = cache(self._repeated_names)
+        return [
+            self._progress(task, since, repeated, synonyms) for task, since, _ in self._standing(now, expiry)
+        ]
 
     def _standing(self, now: float, expiry: float) -> list[_Request]:
-        requests: list[_Request] = []
+        requests: Standing[_Request] = Standing()
         # Amendments keep a task alive, so its request may be older than the expiry.
         for stamp, entry, said in self._directives.since(now - 10 * expiry, Task, Amendment, Cancel):
-            requests = [request for request in requests if request.touched >= stamp - expiry]
             if isinstance(said, Cancel):
-                requests = [request for request in requests if request.task.id != said.id]
+                requests.remove(said.id)
             elif isinstance(said, Amendment):
-                requests = _amended(requests, said, stamp, entry)
+                _amend(requests, said, stamp, entry, expiry)
             elif isinstance(said, Task):
-                requests = _asked(requests, said, stamp)
-        return [request for request in requests if request.touched >= now - expiry]
+                requests.add(said.id, _key(said), _Request(said, stamp, stamp))
+        return [request for request in requests.by_id.values() if request.touched >= now - expiry]
 
-    def _progress(self, task: Task, since: float, synonyms: Synonyms | None) -> TaskProgress:
+    def _progress(
+        self, task: Task, since: float, repeated: Callable[[str], Index], synonyms: Synonyms | None
+    ) -> TaskProgress:
         verb, total = canonical(task.verb), task.total
         if verb == "navigate":
             done, rooms = self._visited(task, since)
@@ -87,7 +95,7 @@ class Tasks:
             if not done and not any(state.name for state in self._states.placings(1, by_model=False)):
                 done = self._placed("model", task, since, synonyms)
         else:
-            done = self._repeated(task, since, synonyms)
+            done = self._repeated(task, since, repeated(verb_key(task.verb)), synonyms)
         remaining = None if total is None else max(total - done, 0)
         return TaskProgress(task.id, verb, task.object, task.target or task.room, done, total, remaining)
 
@@ -116,19 +124,30 @@ class Tasks:
                     )
         return arrived
 
-    def _repeated(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
-        rows = self._store.db.execute(
-            # A model's count stands only while the robot has reported no such step.
-            "SELECT object, count(*) FROM repeats WHERE stamp >= ?1 AND verb = ?2 "
-            "AND guessed = (SELECT min(guessed) FROM repeats WHERE stamp >= ?1 AND verb = ?2) "
-            "GROUP BY object",
-            (since, verb_key(task.verb)),
-        )
-        counts = dict(rows)
+    def _repeated_names(self, verb: str) -> Index:
+        sql = "SELECT DISTINCT object FROM repeats WHERE verb = ? AND object != '' ORDER BY object"
+        return Index(name for (name,) in self._store.db.execute(sql, (verb,)))
+
+    def _repeated(self, task: Task, since: float, names: Index, synonyms: Synonyms | None) -> int:
+        steps, verb = "FROM repeats WHERE verb = ? AND guessed = ? AND stamp >= ?", verb_key(task.verb)
+        # A model's count stands only while the robot has reported no such step.
+        guessed = not self._store.value(f"SELECT 1 {steps} LIMIT 1", verb, False, since)
         if not task.object:
-            return sum(counts.values())
-        meaning = meaning_among(task.object, [name for name in counts if name], synonyms)
-        return sum(counts.get(name, 0) for name in ("", *meaning.names))
+            return int(self._store.value(f"SELECT count(*) {steps}", verb, guessed, since))
+
+        def count(name: str) -> int:
+            return int(
+                self._store.value(f"SELECT count(*) {steps} AND object = ?", verb, guessed, since, name)
+            )
+
+        def every() -> list[str]:
+            rows = self._store.db.execute(
+                f"SELECT DISTINCT object {steps} AND object != ''", (verb, guessed, since)
+            )
+            return sorted(name for (name,) in rows)
+
+        meaning = meaning_of(task.object, lambda cue: list(filter(count, names.lookup(cue))), every, synonyms)
+        return sum(map(count, ("", *meaning.names)))
 
 
 def _is_delivered(hop: Hop, task: Task, synonyms: Synonyms | None) -> bool:
@@ -147,30 +166,21 @@ def _names(phrase: str, names: list[str], synonyms: Synonyms | None) -> bool:
     return bool(meaning_among(phrase, [plain(name) for name in names if plain(name)], synonyms).names)
 
 
-def _asked(requests: list[_Request], task: Task, stamp: float) -> list[_Request]:
-    """A request replaces an earlier one for the same thing, or with the same id."""
-
-    def key(task: Task) -> tuple[str, ...]:
-        return verb_key(task.verb), name_key(task.object), name_key(task.target), name_key(task.room)
-
-    others = [
-        request for request in requests if key(request.task) != key(task) and request.task.id != task.id
-    ]
-    return [*others, _Request(task, stamp, stamp)]
+def _key(task: Task) -> tuple[str, ...]:
+    """The same for two requests for the same thing."""
+    return verb_key(task.verb), name_key(task.object), name_key(task.target), name_key(task.room)
 
 
-def _amended(requests: list[_Request], change: Amendment, stamp: float, entry: int) -> list[_Request]:
-    if change.change == "cancel all":
-        return []
-    fitting = [request for request in requests if _fits(change, request.task)]
+def _amend(requests: Standing[_Request], change: Amendment, stamp: float, entry: int, expiry: float) -> None:
+    for id, request in list(requests.by_id.items()):
+        if change.change == "cancel all" or request.touched < stamp - expiry:
+            requests.remove(id)
+    fitting = [request for request in requests.by_id.values() if _fits(change, request.task)]
     if not fitting:
-        task = change.otherwise
-        is_new = task and task.object and change.change != "cancel"
-        return (
-            _asked(requests, task.model_copy(update={"id": f"task-{entry}-1"}), stamp)
-            if task and is_new
-            else requests
-        )
+        if change.otherwise and change.otherwise.object and change.change not in ("cancel", "cancel all"):
+            task = change.otherwise.model_copy(update={"id": f"task-{entry}-1"})
+            requests.add(task.id, _key(task), _Request(task, stamp, stamp))
+        return
     meant = max(reversed(fitting), key=lambda request: (_overlap(change, request.task), request.touched))
     total = change.number if change.change == "set" else (meant.task.total or 0) + change.number
     update = (
@@ -178,13 +188,11 @@ def _amended(requests: list[_Request], change: Amendment, stamp: float, entry: i
         if change.change == "redirect"
         else {"total": min(max(total, 0), MAX_TOTAL)}
     )
-    amended = (
-        []
-        if change.change == "cancel"
-        else [_Request(meant.task.model_copy(update=update), meant.since, stamp)]
-    )
-    at = requests.index(meant)
-    return requests[:at] + amended + requests[at + 1 :]
+    if change.change == "cancel":
+        requests.remove(meant.task.id)
+    else:
+        task = meant.task.model_copy(update=update)
+        requests.change(task.id, _key(task), _Request(task, meant.since, stamp))
 
 
 def _fits(change: Amendment, task: Task) -> bool:

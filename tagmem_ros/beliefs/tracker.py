@@ -64,7 +64,7 @@ class Tracker:
         if old and new.verb == "give":
             new = new._replace(place=old.place)
         if not (old or new.name):
-            new = new._replace(name=re.sub(r"[\W_]*\d+$", "", new.instance))
+            new = new._replace(name=re.sub(r"[\s_:./|-]*#?\d+$", "", new.instance))
         if new.verb in ("pick", "place") and new.name and not (old and old.mover):
             old = self._claim_contents(at, new, old)
         return _add(at, old, new)

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import re
 import unicodedata
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,9 +9,13 @@ from os.path import commonprefix
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
+import regex
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
-from shapely import Point, Polygon
+from shapely import Polygon, STRtree, box
 
+from tagmem_ros.facts.outlines import Outlines
 from tagmem_ros.facts.records import Fact, Name, Pose
 from tagmem_ros.files import Strict, load_yaml
 
@@ -59,6 +62,14 @@ class Surface(Strict):
     def radius(self) -> float:
         return math.hypot(*(self.size or TYPICAL_SIZE)) / 2
 
+    @property
+    def bounds(self) -> Polygon | None:
+        """A square that holds its top, with room to spare."""
+        if self.position is None:
+            return None
+        x, y = self.position[:2]
+        return box(x - self.radius, y - self.radius, x + self.radius, y + self.radius)
+
     def distance(self, x: float, y: float) -> float:
         """From a point to this surface's edge: 0 on it, and infinite if it has no position."""
         if self.position is None:
@@ -96,9 +107,17 @@ class Places(Fact):
     def load(cls: type[P], file: Path) -> P:
         """Raises TagmemError for a bad file. An empty one is how a map starts, and gets a warning."""
         places = load_yaml(file, cls)
-        if not (places.rooms or places.surfaces):
+        if places.is_empty:
             logger.warning("%s names no rooms or surfaces yet", file)
         return places
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.rooms or self.surfaces)
+
+    def __hash__(self) -> int:
+        """Caches ask for it with each sentence, so it does not read the outlines."""
+        return hash((self.map, len(self.rooms), len(self.surfaces)))
 
     def model_copy(self: P, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> P:
         """Made anew, or the copy would keep the look-up tables of this one."""
@@ -106,14 +125,10 @@ class Places(Fact):
 
     def room_at(self, x: float, y: float) -> str:
         """The name of the room at a point, or nothing."""
-        here = Point(x, y)
-        outlined = [
-            (room.outline.distance(here), room.outline.area, room.name) for room in self.rooms if room.outline
-        ]
-        if outlined and min(outlined)[0] <= DOORWAY:
-            return min(outlined)[2]
-        marked = [(math.dist(room.point, (x, y)), room.name) for room in self.rooms if room.point]
-        return min(marked)[1] if marked else ""
+        if outlined := self._outlines.at(x, y, within=DOORWAY):
+            return outlined
+        names, points = self._marked
+        return names[np.hypot(*(points - (x, y)).T).argmin()] if names else ""
 
     def room_of(self, surface: Surface) -> str:
         return surface.room or (self.room_at(*surface.position[:2]) if surface.position else "")
@@ -122,9 +137,15 @@ class Places(Fact):
         """The surfaces that may be in a room: its own, and those of no known room. With no room, all."""
         return self._in_room(self._sited, room)
 
+    def surfaces_near(self, x: float, y: float, room: str, *, within: float) -> list[Surface]:
+        """Those of `surfaces_in` whose edges are within that many metres."""
+        hits = self._tops.query(box(x - within, y - within, x + within, y + within))
+        near = self._in_room([self._sited[index] for index in sorted(hits)], room)
+        return [surface for surface in near if surface.distance(x, y) <= within]
+
     def surface_at(self, x: float, y: float, room: str, *, within: float) -> Surface | None:
         """The nearest surface of a room, if it is within that many metres."""
-        near = [surface for surface in self.surfaces_in(room) if surface.distance(x, y) <= within]
+        near = self.surfaces_near(x, y, room, within=within)
         return min(near, key=lambda surface: surface.distance(x, y), default=None)
 
     def surface_under(self, x: float, y: float, z: float, room: str, *, within: float) -> Surface | None:
@@ -136,11 +157,7 @@ class Places(Fact):
                 z - surface.position[2] if surface.position and surface.position[2:] else min(z - 2 * SUNK, 0)
             )
 
-        near = [
-            each
-            for each in self.surfaces_in(room)
-            if each.distance(x, y) <= within and -SUNK <= gap(each) <= TALL
-        ]
+        near = [each for each in self.surfaces_near(x, y, room, within=within) if -SUNK <= gap(each) <= TALL]
         return min(near, key=lambda each: each.distance(x, y) + abs(gap(each)), default=None)
 
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
@@ -150,7 +167,7 @@ class Places(Fact):
         return self.surface_at(x, y, room, within=REACH - ahead)
 
     def _key(self, room: str) -> str:
-        return re.sub(r"['\u2019]\w\b|[\W_]", "", unicodedata.normalize("NFKC", room).casefold())
+        return regex.sub(r"['\u2019]\w\b|[^\w\p{S}#]|_", "", unicodedata.normalize("NFKC", room).casefold())
 
     def _listed(self, room: str) -> str | None:
         """The key of the listed room that has this name, or has it with another ending."""
@@ -164,6 +181,19 @@ class Places(Fact):
     def _in_room(self, surfaces: list[_Sited], room: str) -> list[Surface]:
         keys = ("", self._key(room))
         return [surface for surface, key in surfaces if not room or key in keys]
+
+    @cached_property
+    def _outlines(self) -> Outlines:
+        return Outlines([(room.name, room.outline) for room in self.rooms if room.outline])
+
+    @cached_property
+    def _marked(self) -> tuple[list[str], NDArray[np.float64]]:
+        marked = sorted((room.name, room.point) for room in self.rooms if room.point)
+        return [name for name, _ in marked], np.array([point for _, point in marked])
+
+    @cached_property
+    def _tops(self) -> STRtree:
+        return STRtree([surface.bounds for surface in self.surfaces])
 
     @cached_property
     def _room_keys(self) -> set[str]:

@@ -34,6 +34,11 @@ class Kinds:
         self._encode = encode
         lines = Path(__file__).with_name("kinds.txt").read_text(encoding="utf-8").splitlines()
         self._classes = [self._parse(line) for line in lines if not line.startswith("#")]
+        self._by_name: dict[str, list[_Class]] = {}
+        for each in self._classes:
+            for key in set(map(name_key, each.names)):
+                self._by_name.setdefault(key, []).append(each)
+        self._senses = lru_cache(maxsize=8192)(self._senses_of)
         self.classes_of = lru_cache(maxsize=4096)(self._classes_of)
 
     def membership(self, thing: str, kind: str) -> float:
@@ -91,7 +96,7 @@ class Kinds:
         )
         return next((0.85**rank for rank, is_under in enumerate(under) if is_under), 0.0)
 
-    def _senses(self, name: str) -> list[int]:
+    def _senses_of(self, name: str) -> list[int]:
         """Of the longest ending of a name that WordNet has. In a "milk carton", the milk counts too."""
         said = words(name)
         for cut in range(len(said)) if self._wordnet else ():
@@ -106,7 +111,7 @@ class Kinds:
         return [sense for form in forms if self._wordnet for sense in self._wordnet.things(form)]
 
     def _named(self, kind: str) -> list[_Class]:
-        return [each for each in self._classes if name_key(kind) in map(name_key, each.names)]
+        return self._by_name.get(name_key(kind), [])
 
     def _parse(self, line: str) -> _Class:
         names, senses = line.split(": ")

@@ -5,17 +5,33 @@ import unicodedata
 from functools import lru_cache
 
 import inflection
+import regex
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(r"[^\W_]+")
-_POSSESSIVE = re.compile(r"(?<=\w)['\u2019]s\b")
-_singularize = lru_cache(maxsize=4096)(inflection.singularize)
+_UNSAID = regex.compile(r"[\u00a9\u00ae\u2122\p{Variation_Selector}\u00ad\u2060]")  # trade marks; invisibles
+_POSSESSIVE = regex.compile(r"(?<=[\w+#])['\u2019]s(?![\p{L}\p{N}])")
+_SHARP = r"#(?!\d)"  # in "mug#2" it only announces the number
+_WORD = regex.compile(
+    rf"[\p{{L}}\p{{N}}](?:[\p{{L}}\p{{N}}\p{{M}}]|(?<=\d)[./](?=\d)|[\u200c\u200d](?=\p{{L}}))*(?:\+|{_SHARP})*"
+    r"|(?:\+|#(?!\s*\d))+"
+    r"|(?![<=>|~])(?=[\p{So}\p{Sc}\p{Sm}])\X"  # as one sees it: a flag is two characters
+)
+_NUMBERS_MEET = re.compile(r"(?<=\d) (?=\d)")
+_UNKEYED = str.maketrans("\u0131", "i", " \u200c\u200d")  # both Turkish i's have the capital I
 
 
 def words(name: str) -> list[str]:
-    """The lower-case words of a name. As in a parsed sentence, "dog's bowl" is "dog bowl"."""
-    folded = _CAMEL.sub(" ", unicodedata.normalize("NFKC", name)).casefold()
+    """The lower-case words of a name. As in a parsed sentence, "dog's bowl" is "dog bowl".
+
+    Punctuation only parts words. Marks, symbols and the signs of "C++", "C#" and "1.5" belong to them.
+    """
+    folded = _CAMEL.sub(" ", unicodedata.normalize("NFKC", _UNSAID.sub("", name))).casefold()
+    folded = unicodedata.normalize("NFKC", folded.replace("i\u0307", "i").replace("\u2044", "/"))
     return _WORD.findall(_POSSESSIVE.sub("", folded))
+
+
+def is_symbol(word: str) -> bool:
+    return not word[:1].isalnum()
 
 
 @lru_cache(maxsize=8192)
@@ -30,9 +46,11 @@ def name_key(name: str) -> str:
 
     It is a plural, because plural rules agree where singular rules slip: "olives" is not "olife".
     """
-    *first, last = words(name) or [""]
-    last = re.sub(r"(?<=loa|lea)ves$", "f", last)
-    return inflection.pluralize("".join(first) + (_singularize(last) or last))
+    joined = _NUMBERS_MEET.sub(".", plain(name)).translate(_UNKEYED)  # shelf 1-12 is not shelf 11-2
+    if not "a" <= joined[-1:] <= "z":  # the library would try all its rules, and add an s
+        return joined and f"{joined}s"
+    joined = re.sub(r"(?<=loa|lea)ves$", "f", joined)
+    return inflection.pluralize(inflection.singularize(joined) or joined)
 
 
 @lru_cache(maxsize=4096)

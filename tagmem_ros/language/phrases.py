@@ -24,8 +24,8 @@ from tagmem_ros.language.grammar import (
     WHEREABOUTS,
 )
 from tagmem_ros.language.lexicon import ATTRIBUTES
-from tagmem_ros.language.names import is_plural
-from tagmem_ros.language.tokens import tokens
+from tagmem_ros.language.names import is_plural, is_symbol
+from tagmem_ros.language.tokens import STOPS, tokens
 
 IsName = Callable[[str], bool]
 
@@ -101,7 +101,7 @@ class _Scanner:
     def _known_name_at(self, index: int) -> int:
         for length in range(min(_LONGEST_NAME, len(self._tokens) - index), 1, -1):
             span = self._tokens[index : index + length]
-            if span[0] not in DETERMINERS and all(map(str.isalnum, span)) and self._is_name(" ".join(span)):
+            if span[0] not in DETERMINERS and STOPS.isdisjoint(span) and self._is_name(" ".join(span)):
                 return length
         return 0
 
@@ -114,6 +114,8 @@ class _Scanner:
             self._end_phrase()
             self._phrase.listed = True
             self._phrase.relation = ""
+        elif is_symbol(word):
+            phrase.words += [word] * (expected_noun or self._stands_for_a_thing(word))
         elif word == "of":
             self._read_of()
         elif word in ("times", "time") and phrase.count is not None and not phrase.words:
@@ -165,7 +167,15 @@ class _Scanner:
 
     def _is_closed(self, word: str) -> bool:
         classes = (DETERMINERS, EVERY, PRONOUNS, SUBJECTS, FUNCTION_WORDS, RELATIONS)
-        return not word.isalnum() or any(word in words for words in classes)
+        return not word or word in STOPS or any(word in words for words in classes)
+
+    def _stands_for_a_thing(self, symbol: str) -> bool:
+        """As in "bring ☕". In "bring my mug 🙏" it is an ornament."""
+        clause, phrase = self._clauses[-1], self._phrase
+        if phrase.words:
+            return ATTRIBUTES.issuperset(phrase.words)
+        is_awaited = phrase.relation or phrase.count or (clause.verb and not clause.phrases)
+        return bool(is_awaited) or self._is_name(symbol)
 
     def _is_function_here(self, word: str, following: str) -> bool:
         """ "Can you", but "the can"; "last seen", but "the last mug"."""
@@ -200,7 +210,7 @@ class _Scanner:
         )  # "they all go"
         self._end_phrase()
         stands_alone = self._is_closed(following) or following in BELONGING
-        if word in ("these", "those", "this") and stands_alone and following.isalnum():
+        if word in ("these", "those", "this") and stands_alone and not is_symbol(following):
             self._read("them", following)
         elif not floats:
             self._phrase.every |= word in EVERY

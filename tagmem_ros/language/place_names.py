@@ -4,7 +4,8 @@ from functools import cached_property
 
 from tagmem_ros.errors import validating
 from tagmem_ros.facts.places import Places, Surface
-from tagmem_ros.language.names import name_key
+from tagmem_ros.language.cues import Index
+from tagmem_ros.language.names import name_key, plain
 
 
 class NamedPlaces(Places):
@@ -27,6 +28,14 @@ class NamedPlaces(Places):
     def surfaces_named(self, name: str, room: str = "") -> list[Surface]:
         """The surfaces of that name, in that room if one is given."""
         return self._in_room(self._namesakes.get(name_key(name), []), room)
+
+    @cached_property
+    def room_names(self) -> Index:
+        return Index(dict.fromkeys(plain(room.name) for room in self.rooms))
+
+    @cached_property
+    def surface_names(self) -> Index:
+        return Index(dict.fromkeys(plain(surface.name) for surface in self.surfaces))
 
     def _key(self, room: str) -> str:
         return name_key(room)

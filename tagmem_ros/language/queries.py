@@ -12,7 +12,7 @@ from tagmem_ros.language.tokens import tokens
 
 When = Literal["now", "previous", "original", "belongs"]
 
-MAX_ITEMS = 50
+MAX_ITEMS = 50  # of one query that models work on
 _NOW: When = "now"
 
 _MOVED = (
@@ -103,9 +103,7 @@ def parse_query(text: str, is_name: IsName = lambda _: False) -> Query:
     moved_by: Literal["", "robot", "other"] = (
         "other" if _BY_OTHER.search(said) else "robot" if _BY_ROBOT.search(said) else ""
     )
-    return Query(
-        text, tuple(items[:MAX_ITEMS]), when, moved_by, places("on", "in"), places("from"), places("with")
-    )
+    return Query(text, tuple(items), when, moved_by, places("on", "in"), places("from"), places("with"))
 
 
 def _is_thing(phrase: Phrase) -> bool:
@@ -136,7 +134,7 @@ def _things(parts: list[Clause], *, rooms: bool = False) -> list[Phrase]:
 
 
 def _count(thing: Phrase) -> int | None:
-    return min(thing.count, MAX_ITEMS) if thing.count else None if thing.every else 1
+    return thing.count or (None if thing.every else 1)
 
 
 def _qualifiers(clause: Clause) -> list[Phrase]:

@@ -37,7 +37,7 @@ _CONTRAST = re.compile(
     r"(?: \w+){1,4}(?= ?[.,!]|$)"
 )
 _BREAK = re.compile(
-    r"[.;?!]|\b(?:and )?(?:then|after that|afterwards|but|so|because"
+    r"[;?!]|\.(?!\d)|\b(?:and )?(?:then|after that|afterwards|but|so|because"
     r"|(?:when|once) you (?:are )?(?:done|finish\w*))\b"
     r"|(?<!actually )(?=\b(?:actually|make (?:that|it) \d|scratch that|never mind)\b)"
 )

@@ -40,9 +40,10 @@ class WordMeanings:
             return []
         query = self._encode(phrase)
         closeness = {name: float(self._encode(name) @ query) for name in names}
-        rivals = dict(zip(self._words, (self._vectors @ query).tolist(), strict=True)) | closeness
-        sense = max((word for word in rivals if not _differs(phrase, word)), key=rivals.__getitem__)
-        if rivals[sense] < MEANS:
+        scores = self._vectors @ query
+        rivals = {self._words[at]: float(scores[at]) for at in np.flatnonzero(scores >= MEANS)} | closeness
+        near = (word for word in rivals if rivals[word] >= MEANS and not _differs(phrase, word))
+        if (sense := max(near, key=rivals.__getitem__, default=None)) is None:
             return []
         same = self._synonyms.get(self._spelling(sense), {sense})
         meant = [name for name in names if name == sense or self._spelling(name) in same]

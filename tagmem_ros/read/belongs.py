@@ -1,7 +1,9 @@
 """Where things belong: by the rules that were heard or declared, else by habit."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
@@ -9,8 +11,8 @@ from tagmem_ros.beliefs.entries import tag
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import StandingRule, standing_rules
 from tagmem_ros.beliefs.tracks import Hop, Track
-from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.records import Source
+from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain, singular
 from tagmem_ros.read.answers import SURE, Finding, Match
 from tagmem_ros.read.evidence import Evidence
@@ -40,9 +42,13 @@ class Belongs:
         self._evidence = evidence
         self._habits = habits
         self._thesaurus = thesaurus
+        self._fit = lru_cache(maxsize=16384)(self._fit_of)
 
-    def find(self, name: str, origins: Sequence[str], since: float, *, may_look: bool) -> Finding:
-        """`origins` are where the query says it is. Pictures are searched only if words leave it open."""
+    def find(self, name: str, origins: Sequence[str], since: float, spare: int, *, may_look: bool) -> Finding:
+        """Its home, and up to `spare` alternatives. `origins` are where the query says it is.
+
+        Pictures are searched only if words leave it open.
+        """
         name = singular(name)
         if not origins:
             origins = [part for hop in self._reported(name) for part in hop.place if part]
@@ -58,7 +64,8 @@ class Belongs:
         matches: dict[tuple[str, ...], Match] = {}
         for reason in reasons:
             for place in reason.places:
-                matches.setdefault(place.key, self._match(name, reason, place, is_best=reason is reasons[0]))
+                if place.key not in matches and len(matches) <= spare:
+                    matches[place.key] = self._match(name, reason, place, is_best=reason is reasons[0])
         best, *others = matches.values()
         is_roomless = len(reasons[0].places) > 1 or not best.room
         return Finding([best], others, f"It is not known which room the {name} goes in." * is_roomless)
@@ -68,24 +75,33 @@ class Belongs:
     ) -> Iterator[_Reason]:
         rules = [standing for standing in standing_rules(self._beliefs.directives) if standing.stamp >= since]
         fits = {standing: self._fit(name, standing.rule.object) for standing in rules}
-        classes = [standing.rule.object for standing, fit in fits.items() if MEMBER <= fit <= 1]
+        classes = Counter(standing.rule.object for standing, fit in fits.items() if MEMBER <= fit <= 1)
+        is_narrower, places_named = self._thesaurus.kinds.is_narrower, cache(self._places_named)
+        narrowness = cache(
+            lambda kind: sum(count for other, count in classes.items() if is_narrower(kind, other))
+        )
         for standing, fit in fits.items():
             if fit < FAINT:
                 continue
             rule = standing.rule
             # Among classes that hold it, the narrower goes before the surer.
             level = 1 if MEMBER <= fit <= 1 else fit
-            narrowness = sum(self._thesaurus.kinds.is_narrower(rule.object, c) for c in classes if fit <= 1)
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
             yield _Reason(
-                rank=(level, from_there, narrowness, fit > 0.75, standing.stamp),
+                rank=(
+                    level,
+                    from_there,
+                    narrowness(rule.object) if fit <= 1 else 0,
+                    fit > 0.75,
+                    standing.stamp,
+                ),
                 confidence=min(0.95, 0.35 + 0.6 * fit) if fit >= MEMBER else min(fit, UNSURE),
-                places=self._places_for(standing, placings),
+                places=self._places_for(standing, places_named(rule.surface), placings),
                 stamp=standing.stamp,
                 entries=(standing.entry,),
             )
 
-    def _fit(self, name: str, subject: str) -> float:
+    def _fit_of(self, name: str, subject: str) -> float:
         """A name is covered by another word for it, and "red mug" by "mug"."""
         if name_key(name) == name_key(subject):
             return NAMED
@@ -95,11 +111,11 @@ class Belongs:
         )
         return COVERED if is_covered and not kinds.is_class(subject) else kinds.membership(name, subject)
 
-    def _places_for(self, standing: StandingRule, placings: list[Placing]) -> list[Place]:
+    def _places_for(self, standing: StandingRule, named: list[Place], placings: list[Placing]) -> list[Place]:
         """A rule without a room takes it from where such things were put, or from the only such surface."""
         rule = standing.rule
         room = next(iter(self._beliefs.vocabulary.meaning(rule.room, "room").names), rule.room)
-        known = [place for place in self._places_named(rule.surface) if place.agrees_with(Place(room))]
+        known = [place for place in named if place.agrees_with(Place(room))]
         if len(known) <= 1:
             return [known[0]._replace(room=known[0].room or room)] if known else [Place(room, rule.surface)]
 

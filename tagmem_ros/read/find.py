@@ -9,10 +9,11 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.states import MAX_TWINS
 from tagmem_ros.beliefs.vocabulary import is_at
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language.lexicon import COLOURS, is_portable
 from tagmem_ros.language.names import is_plural, plain, singular
-from tagmem_ros.language.queries import Item, Query, parse_query
+from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
 from tagmem_ros.read.answers import ALTERNATIVES, MAX_RESULTS, Answer, Finding, FindRequest, Match, Status
 from tagmem_ros.read.belongs import Belongs
 from tagmem_ros.read.evidence import Evidence
@@ -24,9 +25,11 @@ from tagmem_ros.read.thesaurus import Thesaurus
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 SENTENCES = 5  # for the matches of one item
+INSTANT = 64  # the most words of a query, and names and tracks that it may mean, for an instant answer
 SHORTLIST = 8  # tracks weighed for a query that only names the object
 
 _EVERYTHING = Item("", None)
+_PAST_ALL = MAX_RESULTS + 1  # tracks: with one more than an answer holds, it is known that some are left out
 
 
 class _Instance(Item):
@@ -73,17 +76,26 @@ class Finder:
         query = self._query(request)
         if query.when == "belongs":
             return self._homes(query, request)
-        return self._answer(
-            [(item, self._find(item, query, request)) for item in _items(query)], query, request
-        )
+        findings = [
+            (item, self._find(item, query, _effort_for(rank, request)))
+            for rank, item in enumerate(_items(query))
+        ]
+        return self._answer(findings, query, request)
 
     def find_instantly(self, request: FindRequest) -> Answer | None:
-        """The same answer, or None if that may take a model."""
-        query, findings = self._query(request), []
+        """The same answer, or None if that may take a model, or long enough to hold up other calls."""
+        if len(plain(request.query).split()) > INSTANT:
+            return None
+        query, findings, left = self._query(request), [], INSTANT
         if query.when == "belongs":
             return None
-        for item in _items(query):
-            if (finding := self._by_name(item, query, request)) is None:
+        for rank, item in enumerate(_items(query)):
+            if not item.name or self._is_crowded(item.name):
+                return None
+            found = self._named(item, query, INSTANT + 1)
+            left -= len(found)
+            finding = None if left < 0 else self._by_name(found, item, query, _effort_for(rank, request))
+            if finding is None:
                 return None
             findings.append((item, finding))
         return self._answer(findings, query, request)
@@ -96,13 +108,15 @@ class Finder:
             query = Query(request.query, (_Instance(request.query),))
         else:
             query = parse_query(request.query, self._vocabulary.is_name)
+        if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
+            raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
         return replace(query, when=request.when) if request.when else query
 
     def _may_look(self, request: FindRequest) -> bool:
         return self._search.may_look and request.effort != "beliefs"
 
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
-        if (finding := self._by_name(item, query, request)) is not None:
+        if (finding := self._by_name(self._named(item, query), item, query, request)) is not None:
             return finding
         if isinstance(item, _Instance):
             found = list(map(self._search.followed, self._search.of_instance(item.name)))
@@ -110,17 +124,26 @@ class Finder:
             named = self._search.named(item.name, _limit(item, query), self._synonyms)
             found = self._search.with_sight(named, item.name, self.since(request))
         else:
-            found = self._search.everything(MAX_RESULTS, self._places_in(query), by_sight=True)
+            found = self._search.everything(_PAST_ALL, self._places_in(query), by_sight=True)
         return self._ranked(found, item, query, request)
 
-    def _by_name(self, item: Item, query: Query, request: FindRequest) -> Finding | None:
-        """What names alone give. None if it is worth looking further."""
+    def _is_crowded(self, name: str) -> bool:
+        meanings = (self._vocabulary.meaning(name, facet, limit=INSTANT + 1) for facet in ("track", "guess"))
+        return any(len(meaning.names + meaning.wider) > INSTANT for meaning in meanings)
+
+    def _named(self, item: Item, query: Query, most: int = _PAST_ALL) -> list[Candidate]:
+        """What names alone give, with at most so many tracks of each."""
+        if not item.name:
+            return self._search.everything(most, self._places_in(query), by_sight=False)
         if isinstance(item, _Instance):
-            found = self._search.of_instance(item.name)
-        elif item.name:
-            found = self._search.linked(self._search.named(item.name, _limit(item, query)))
-        else:
-            found = self._search.everything(MAX_RESULTS, self._places_in(query), by_sight=False)
+            return self._search.of_instance(item.name)
+        return self._search.named(item.name, min(_limit(item, query), most))
+
+    def _by_name(
+        self, found: list[Candidate], item: Item, query: Query, request: FindRequest
+    ) -> Finding | None:
+        """None if it is worth looking further."""
+        found = self._search.linked(found) if item.name else found
         finding = self._ranked(found, item, query, request)
         if not self._may_look(request):
             return finding
@@ -137,7 +160,13 @@ class Finder:
         return finding if is_settled else None
 
     def _ranked(self, found: list[Candidate], item: Item, query: Query, request: FindRequest) -> Finding:
-        return self._ranking.finding(found, item, query, self.since(request), _spare(request))
+        finding = self._ranking.finding(found, item, query, self.since(request), _spare(request))
+        is_cut = not item.name and len(found) > MAX_RESULTS and not self._places_in(query)
+        return (
+            finding._replace(note=f"Only the latest {MAX_RESULTS:,} things were looked at.")
+            if is_cut
+            else finding
+        )
 
     def _places_in(self, query: Query) -> list[Place]:
         places = self._whereabouts.places
@@ -158,8 +187,10 @@ class Finder:
             return Answer("not_found", "Nothing is known to be there, and the query lists no items.")
         origins, since = query.at + query.came_from, self.since(request)
         homes = {
-            name: self._belongs.find(name, origins, since, may_look=self._may_look(request))
-            for name in dict.fromkeys(names)
+            name: self._belongs.find(
+                name, origins, since, _spare(request), may_look=self._may_look(_effort_for(rank, request))
+            )
+            for rank, name in enumerate(dict.fromkeys(names))
         }
         answer = self._answer([(Item(name), home) for name, home in homes.items()], query, request)
         if answer.status == "not_found":
@@ -182,6 +213,11 @@ class Finder:
         alternatives = [match for finding in findings for match in finding.alternatives]
         status = _status(findings)
         sentences = [_sentence(item, finding, query) for item, finding in items]
+        if len(matches) > MAX_RESULTS and not request.max_results:
+            status, matches = "unsure", matches[:MAX_RESULTS]
+            sentences.append(f"Only the first {MAX_RESULTS:,} are listed, which is the limit of an answer.")
+        if self._may_look(request) and len(items) > MAX_ITEMS:
+            sentences.append(f"Those after the first {MAX_ITEMS} were sought by name alone.")
         problem = self._indexing.problem or self._search.problem
         if self._may_look(request) and status != "found" and problem:
             sentences.append(f"The pictures were not searched in full: {problem}.")
@@ -199,6 +235,11 @@ class Finder:
         return tuple(replace(match, image=self._log.image(match.image_id)) for match in matches)
 
 
+def _effort_for(rank: int, request: FindRequest) -> FindRequest:
+    """The request as it holds for one of its items."""
+    return request if rank < MAX_ITEMS else request.model_copy(update={"effort": "beliefs"})
+
+
 def _spare(request: FindRequest) -> int:
     return request.max_results or ALTERNATIVES
 
@@ -206,7 +247,7 @@ def _spare(request: FindRequest) -> int:
 def _limit(item: Item, query: Query) -> int:
     """How many tracks of one name are weighed."""
     is_plain = not (query.at or query.came_from or query.holding or query.moved_by or query.when != "now")
-    return MAX_RESULTS if item.wants_all() else SHORTLIST + (item.count or 0) if is_plain else MAX_TWINS
+    return _PAST_ALL if item.wants_all() else (SHORTLIST if is_plain else MAX_TWINS) + (item.count or 0)
 
 
 def _items(query: Query) -> list[Item]:

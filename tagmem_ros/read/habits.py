@@ -7,9 +7,9 @@ from typing import NamedTuple
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.states import MAX_TWINS
-from tagmem_ros.beliefs.vocabulary import meaning_among
 from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source, Task
+from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.read.linking import LIKELY
 from tagmem_ros.read.search import Search

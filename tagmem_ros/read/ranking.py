@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tracks import Hop, Track
-from tagmem_ros.beliefs.vocabulary import is_at, meaning_among
+from tagmem_ros.beliefs.vocabulary import is_at
+from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import is_plural, plain
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import SURE, Finding, Match

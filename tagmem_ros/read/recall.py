@@ -8,10 +8,10 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, Facet, in_order, tag
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.states import MAX_TWINS
-from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log
 from tagmem_ros.language import verbs
+from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.phrases import clauses
 from tagmem_ros.language.queries import parse_query

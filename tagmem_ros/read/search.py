@@ -12,12 +12,12 @@ from tagmem_ros.beliefs.states import MAX_TWINS, facet_of
 from tagmem_ros.beliefs.tracker import ONE_LOOK
 from tagmem_ros.beliefs.tracks import Track, made_by
 from tagmem_ros.beliefs.views import AFTER
-from tagmem_ros.beliefs.vocabulary import Synonyms
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.captions import caption
+from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
 from tagmem_ros.models.household import NAMES
 from tagmem_ros.models.runtime import Vectors

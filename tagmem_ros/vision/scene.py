@@ -79,7 +79,7 @@ class Scene:
 def surfaces_around(camera: Camera, places: Places, within: float) -> list[Surface]:
     """Walls are not modelled, so only the surfaces of the camera's own room can be in view."""
     x, y, _ = camera.position
-    return [each for each in places.surfaces_in(places.room_at(x, y)) if each.distance(x, y) <= within]
+    return places.surfaces_near(x, y, places.room_at(x, y), within=within)
 
 
 def _window(camera: Camera, surface: Surface) -> Window | None:

@@ -31,7 +31,7 @@ class ForgetRequest(Strict):
         if not (self.since or self.until or name_key(self.room) or name_key(self.object)):
             raise ValueError("give a time, a room or an object")
         if any(name and not name_key(name) for name in (self.room, self.object)):
-            raise ValueError("a name needs a letter or a digit")
+            raise ValueError("a name needs a letter, a digit or a symbol")
         if self.until and self.since > self.until:
             raise ValueError("`since` is after `until`")
         return self

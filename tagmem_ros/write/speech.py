@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Action
+from tagmem_ros.language import names
 
 GROWTH = 3.0  # seconds within which a longer result replaces a partial one
 REPEAT = 10.0  # seconds within which the same words are the same utterance
@@ -57,7 +58,7 @@ class Speech:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return names.words(text)
 
 
 def _grows(partial: list[str], words: list[str]) -> bool:

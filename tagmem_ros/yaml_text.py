@@ -40,7 +40,11 @@ def parse(text: str) -> Any:
         root = editor().compose(text)
     except MaxDepthExceededError:
         raise ValueError(TOO_DEEP) from None
-    except (YAMLError, AssertionError) as error:  # It asserts that it knows the version that a file names.
+    except (
+        YAMLError,
+        AssertionError,
+        OverflowError,
+    ) as error:  # an unknown version, or the escape \UFFFFFFFF
         raise ValueError(str(error)) from None
     return None if root is None else _Expansion().value(root, 1)
 

@@ -3,6 +3,7 @@
 There is no tagger: the small closed classes of English mark the edges, and what lies between is a name.
 """
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -172,6 +173,8 @@ class _Scanner:
     def _stands_for_a_thing(self, symbol: str) -> bool:
         """As in "bring ☕". In "bring my mug 🙏" it is an ornament."""
         clause, phrase = self._clauses[-1], self._phrase
+        if unicodedata.category(symbol[0]) == "Sc":  # money
+            return True
         if phrase.words:
             return ATTRIBUTES.issuperset(phrase.words)
         is_awaited = phrase.relation or phrase.count or (clause.verb and not clause.phrases)

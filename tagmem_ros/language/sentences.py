@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import inflection
@@ -12,7 +14,8 @@ from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
 from tagmem_ros.language.place_names import NamedPlaces
 
-MAX_REPEATS = 100
+MAX_STEPS = 200  # of one sentence
+ROOM_WORDS = 12  # the most that can name a room before a surface, as in "the living room table"
 
 _PLAIN_ROOMS = ("room", "kitchen", "office", "garage")  # a "laundry basket" can stand anywhere
 _FAILED = re.compile(r"\b(fail\w*|unsuccessful\w*|aborted|(tried|attempted) to)\b", re.IGNORECASE)
@@ -28,7 +31,7 @@ def steps(action: Action, known: NamedPlaces) -> list[Action]:
     if action.source == "model":
         return [action]  # its fields were checked, and its sentence was not
     verb = verbs.canonical(action.verb)
-    told = [] if verb == "instruct" or not action.text else list(_read(action.text, known))
+    told = _told(action, known)[:MAX_STEPS]
     given = {name: value for name in ("object", "room", "surface") if (value := getattr(action, name))}
     if action.status != "succeeded":
         given["status"] = action.status
@@ -37,10 +40,25 @@ def steps(action: Action, known: NamedPlaces) -> list[Action]:
     if verb == "move":
         verb = "place" if action.object or any("object" in fields for fields in told) else "navigate"
     fields = next((fields for fields in told if fields["verb"] == verb), {})
-    fields.pop("status", None)
+    fields = {name: value for name, value in fields.items() if name != "status"}
     if verb == action.verb and not fields:
         return [action]
     return [action.model_copy(update=fields | given | {"verb": verb})]
+
+
+def is_cut(action: Action, known: NamedPlaces) -> bool:
+    """Whether its sentence tells of more steps than are followed."""
+    return len(_told(action, known)) > MAX_STEPS
+
+
+def _told(action: Action, known: NamedPlaces) -> list[dict[str, Any]]:
+    is_report = action.text and action.source != "model" and verbs.canonical(action.verb) != "instruct"
+    return _first_steps(action.text, known) if is_report else []
+
+
+@lru_cache(maxsize=1)  # the recorder asks about each sentence right after the beliefs
+def _first_steps(text: str, known: NamedPlaces) -> list[dict[str, Any]]:
+    return list(islice(_read(text, known), MAX_STEPS + 1))
 
 
 def place_fields(phrases: list[Phrase], known: NamedPlaces) -> dict[str, str]:
@@ -53,7 +71,7 @@ def place_fields(phrases: list[Phrase], known: NamedPlaces) -> dict[str, str]:
         if known.is_room(name) or (is_room(name) and not known.is_name(name)):
             fields.setdefault("room", name)
             continue
-        for cut in () if known.is_name(name) else range(len(phrase.words) - 1, 0, -1):
+        for cut in () if known.is_name(name) else range(min(len(phrase.words) - 1, ROOM_WORDS), 0, -1):
             room = " ".join(phrase.words[:cut])[:MAX_NAME]
             if known.is_room(room) or (not known.rooms and room.endswith(_PLAIN_ROOMS)):
                 fields.setdefault("room", room)
@@ -91,8 +109,8 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
             state["status"] = "failed"
         elif verb != "see" and (re.search(r"\w{2}(?<!br)ing$", clause.verb) or _PLANNED.search(text)):
             state["status"] = "started"
-        parts = list(_step_fields(verb, clause, things, known)) * min(clause.times or 1, MAX_REPEATS)
-        yield from (part | state for part in parts[: 2 * MAX_REPEATS])
+        parts = list(_step_fields(verb, clause, things, known))
+        yield from (part | state for _ in range(clause.times or 1) for part in parts)
 
 
 def _locates(clause: Clause) -> bool:
@@ -132,5 +150,5 @@ def _names(things: list[Phrase]) -> list[str]:
     names = []
     for thing in things:
         name = inflection.singularize(thing.text) if thing.count else thing.text
-        names += [name[:MAX_NAME]] * min(thing.count or 1, MAX_REPEATS)
-    return names[:MAX_REPEATS]
+        names += [name[:MAX_NAME]] * min(thing.count or 1, MAX_STEPS + 1)
+    return names[: MAX_STEPS + 1]

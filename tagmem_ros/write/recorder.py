@@ -13,6 +13,7 @@ from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Depth, Log
 from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
+from tagmem_ros.language.sentences import MAX_STEPS, is_cut
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.settings import Settings
@@ -108,6 +109,8 @@ class Recorder:
             repeated = self._log.id_of(action)
             assert repeated is not None
             return repeated
+        if is_cut(action, self._beliefs.whereabouts.places):
+            self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
         is_utterance = canonical(action.verb) == "instruct" and action.text
         if is_utterance and not directives(action.text, self._beliefs.whereabouts.places):
             self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it

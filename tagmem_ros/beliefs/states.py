@@ -72,13 +72,13 @@ class States:
         rest = f"INDEXED BY arriving WHERE arrives AND {_LAST_BEFORE}"
         return state if state.arrives else self._one(rest, state.track, *state.moment) or state
 
-    def after(self, track: int, at: Moment = (-1.0, 0), *, arrives: bool = False) -> State | None:
+    def after(self, track: int, at: Moment, *, arrives: bool = False) -> State | None:
         only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
         return self._one(f"{only} track = ? AND (stamp, id) > (?, ?) ORDER BY stamp, id LIMIT 1", track, *at)
 
     def origin(self, track: int) -> State | None:
         """What a track's instance is made from: its first observation, or first report in format 1."""
-        first = self.after(track)
+        first = self._one("WHERE track = ? ORDER BY stamp, id LIMIT 1", track)
         if (
             first
             and first.source == "vision"

@@ -64,7 +64,7 @@ class Track:
         self._states = states
         self.parts = parts
         self.name = next((part.name for part in reversed(parts) if part.name), "")
-        self.mover = max((part.mover for part in parts), key=["", "other", "robot"].index)
+        self.mover = max(part.mover for part in parts)  # "robot" before "other"
         self.is_guess = parts[-1].source == "model"
 
     def followed_by(self, other: Track) -> Track:

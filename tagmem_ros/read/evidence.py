@@ -24,12 +24,12 @@ class Evidence:
 
     def snapshot_for(self, verb: str, stamp: float, place: Place) -> Entry | None:
         """The view before a pick, and after anything else. Views of that very surface come first."""
-        earlier = self._entries.latest("image", stamp - BEFORE, stamp, limit=8)
+        earlier = self._entries.latest("image", stamp - BEFORE, stamp, limit=8 if verb == "pick" else 1)
         if verb == "pick":
             views = sorted(earlier, key=lambda view: view.stamp > stamp - REACHING)
         else:
             later = self._entries.earliest("image", stamp, stamp + AFTER, limit=4)
-            views = sorted(later, key=lambda view: view.stamp == stamp and verb != "see") + earlier[:1]
+            views = sorted(later, key=lambda view: view.stamp == stamp and verb != "see") + earlier
         here = [view for view in views if place.agrees_with(Place(view.room))]
         return min(here, key=lambda view: name_key(view.surface) != name_key(place.surface), default=None)
 

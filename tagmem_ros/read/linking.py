@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from tagmem_ros.beliefs.appearance import ALIKE, Appearance
 from tagmem_ros.beliefs.tracker import PLAUSIBLE, SAME_OBJECT
@@ -63,6 +63,7 @@ def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
     """One for each object: without the second boxes and echoes, and with moves that nobody reported."""
     if all(each.is_reported and each.track.now.status != "missing" for each in candidates):
         return candidates
+    novelty = cache(novelty)
     serious = min(SERIOUS, 0.4 * max(each.looks for each in candidates))
     wholes: list[Candidate] = []
     for each in sorted(candidates, key=lambda each: _standing(each, serious), reverse=True):

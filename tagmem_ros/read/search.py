@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -155,7 +154,7 @@ class Search:
         return bool(fits and fits[0] >= BORNE_OUT) or not self._was_looked_at(track)
 
     def linked(self, found: list[Candidate]) -> list[Candidate]:
-        return linked(found, lru_cache(maxsize=None)(self.novelty))
+        return linked(found, self.novelty)
 
     def novelty(self, found: Candidate) -> float:
         """The chance that the place where something was first seen had been seen without it."""

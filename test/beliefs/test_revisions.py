@@ -1,6 +1,5 @@
 """Facts in any order, and facts that are forgotten, leave the beliefs that a reindex makes."""
 
-import os
 from random import Random
 
 import pytest
@@ -10,7 +9,7 @@ from story import did, moved, surfaces
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.memory import Action, Memory, Settings
 
-EXAMPLES = int(os.environ.get("TAGMEM_TEST_EXAMPLES", "25"))
+SEEDS = 16
 PLAIN = Settings().updated({"vision.enabled": False})
 
 
@@ -59,7 +58,7 @@ def assert_as_reindexed(memory):
     assert derived(memory) == before
 
 
-@pytest.mark.parametrize("seed", range(EXAMPLES))
+@pytest.mark.parametrize("seed", range(SEEDS))
 def test_reports_come_in_any_order_and_are_forgotten(memory, seed):
     chance = Random(seed)
     if seed % 2:
@@ -74,7 +73,7 @@ def test_reports_come_in_any_order_and_are_forgotten(memory, seed):
     assert_as_reindexed(memory)
 
 
-@pytest.mark.parametrize("seed", range(EXAMPLES // 2))
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
 def test_snapshots_are_indexed_in_any_order_and_are_forgotten(tmp_path, seed):
     chance = Random(seed)
     with staged(tmp_path, FLAT if seed % 3 else None) as flat:

@@ -13,6 +13,8 @@ class Health(NamedTuple):
     """Each problem is one line, or empty."""
 
     size: int  # bytes
+    store_problem: str  # why the last write failed
+    garbled: list[int]  # the facts that were met and could not be read
     offered: int  # facts that came of the input since opening, repeats included
     depth_topics: dict[str, str]  # by camera
     depth_problems: dict[str, str]  # by camera, of its latest snapshot
@@ -30,6 +32,8 @@ def health(parts: Parts) -> Health:
         vlm_problem = str(error)
     return Health(
         size=parts.store.size,
+        store_problem=parts.store.problem,
+        garbled=sorted(parts.log.garbled.copy()),
         offered=parts.recorder.offered,
         depth_topics=parts.recorder.cameras.depth_topics.copy(),
         depth_problems=parts.recorder.cameras.depth_problems.copy(),

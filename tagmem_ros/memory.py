@@ -29,7 +29,8 @@ __all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
 class Memory(Parts):
     """Facts go into a log, beliefs follow from them, and questions are put to the beliefs.
 
-    Any thread may call any method. A mistake in a file, setting or request raises TagmemError.
+    Any thread may call any method. A mistake in a file, setting or request raises TagmemError,
+    and so does any call after `close`.
     """
 
     # Facts go in.
@@ -87,18 +88,21 @@ class Memory(Parts):
         """Wait for the models to do their work. False if they cannot, or not in time."""
         started = time.monotonic()
         tick = (lambda: progress(self.pending)) if progress else lambda: None
-        is_indexed = self.indexer.catch_up(timeout, tick)
-        return self.tagger.catch_up(timeout and timeout - (time.monotonic() - started), tick) and is_indexed
+        with self.store.using():
+            is_indexed = self.indexer.catch_up(timeout, tick)
+            left = timeout and timeout - (time.monotonic() - started)
+            return self.tagger.catch_up(left, tick) and is_indexed
 
     def reindex(self) -> None:
-        """Derive all beliefs from the log again."""
+        """Derive all beliefs from the log again. A garbled fact is named, and left out."""
         with self.store.writing():
+            self.log.check_rows()
             self.beliefs.whereabouts.reload()
             self.indexer.locate_again()
             self.beliefs.rebuild()
 
     def forget(self, **options: Unpack[ForgetOptions]) -> Forgotten:
-        """Remove for good what meets all the conditions given."""
+        """Remove for good what meets all the conditions given. Inside a batch, call `scrub` after it."""
         with validating("forget"):
             request = ForgetRequest.model_validate(options)
         if request.dry_run:
@@ -109,9 +113,16 @@ class Memory(Parts):
             facts = self._forgetter.select(request)
             forgotten = self._forgetter.count(facts)
             self._forgetter.remove(facts)
+            self.store.note_deletion()
+        self._search.nearest.drop()
+        if not self.store.is_in_call:
+            self.scrub()
+        return forgotten
+
+    def scrub(self) -> None:
+        """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
         self._search.nearest.drop()
         self.store.scrub()
-        return forgotten
 
     # Questions are put to them.
 
@@ -119,9 +130,10 @@ class Memory(Parts):
         """Where something is, was or belongs."""
         request = self._request("find", query, options)
         call = Call(request.timeout)
-        with self.store.reading():
-            answer = self._finder.find(request)
-        return self._asker.second_opinion(request, answer, call) if _is_open(request, answer) else answer
+        with self.store.using():
+            with self.store.reading():
+                answer = self._finder.find(request)
+            return self._asker.second_opinion(request, answer, call) if _is_open(request, answer) else answer
 
     def find_instantly(self, query: str, **options: Unpack[FindOptions]) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
@@ -142,11 +154,13 @@ class Memory(Parts):
     ) -> Explanation:
         """Put any question to the vision-language model. `cancel` ends it, and `on_stage` hears its steps."""
         request = self._request("ask", question, {"timeout": timeout, "omit_images": omit_images})
-        return self._asker.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
+        with self.store.using():
+            return self._asker.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
 
     def brief(self, query: str, **options: Unpack[FindOptions]) -> Briefing:
         """What that model is given for a question. It needs no model."""
-        return self._asker.brief(self._request("brief", query, options))
+        with self.store.using():
+            return self._asker.brief(self._request("brief", query, options))
 
     def recall(self, query: str = "", **options: Unpack[RecallOptions]) -> Recollection:
         """What the memory holds about something."""
@@ -205,6 +219,7 @@ class Memory(Parts):
                 "newest": self.log.newest(),
                 "map_id": self.beliefs.whereabouts.places.map,
                 "bytes": self.store.size,
+                **({"garbled": sorted(self.log.garbled.copy())} if self.log.garbled else {}),
             }
 
     def __enter__(self) -> Self:

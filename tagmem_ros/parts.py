@@ -1,5 +1,6 @@
 """The parts of a memory, and how they are put together, started and stopped."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -50,6 +51,7 @@ class Parts:
         places = NamedPlaces.load(Path(settings.places).expanduser()) if settings.places else places
         self.store = Store(self.folder, readonly=readonly, create=create)
         self._depth = 0
+        self._closing = threading.Lock()
         self._is_closed = False
         try:
             self.log = Log(self.store)
@@ -85,6 +87,8 @@ class Parts:
     def batch(self) -> Iterator[None]:
         """Write many things in one transaction. Readers see them when it ends."""
         with self.store.writing():
+            if not self._depth:
+                self.recorder.begin()
             self._depth += 1
             try:
                 yield
@@ -97,29 +101,37 @@ class Parts:
     def set_places(self, places: Places) -> None:
         """Use these rooms and surfaces from now on. Older facts keep the names that they have."""
         places = NamedPlaces.of(places)
-        if places != self.beliefs.whereabouts.places:
-            with self.batch():
-                self.log.append(places)
-            self.beliefs.whereabouts.reload()
+        whereabouts = self.beliefs.whereabouts
+        with self.store.using():
+            if places != whereabouts.places:
+                with self.batch():
+                    self.log.append(places)
+                    whereabouts.reload()
+                    self.store.undo_on_rollback(whereabouts.reload)
 
     def flush(self) -> None:
         """End the open chunk, and put everything received on disk."""
-        with self.batch():
-            self.recorder.finish()
-        self.store.sync()
+        with self.store.using():
+            with self.batch():
+                self.recorder.finish()
+            self.store.sync()
 
     def close(self) -> None:
-        if self._is_closed:
-            return
-        self._is_closed = True
-        self._asker.close()
-        self.tagger.close()
-        self.indexer.close()
-        try:
-            if not self.store.readonly:
-                self.flush()
-        finally:
-            self.store.close()
+        """Calls under way on other threads end first, without their models. Later ones raise TagmemError."""
+        if self.store.is_in_call:
+            raise TagmemError("a memory cannot be closed inside one of its own calls or batches")
+        with self._closing:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            try:
+                self.tagger.close()
+                self.indexer.close()
+                self.store.drain(self._asker.close)
+                if not self.store.readonly:
+                    self.flush()
+            finally:
+                self.store.close()
 
     def _update(self) -> None:
         """Derive the beliefs of a store that is new, or that another version wrote."""

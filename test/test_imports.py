@@ -45,7 +45,7 @@ TYPES = {
     "beliefs.observations": {"Place"},
     "read.answers": None,
     "read.progress": {"Progress"},
-    "write.forget": {"ForgetRequest"},
+    "write.forget": {"ForgetRequest", "Forgotten"},
     "write.problems": {"Problems"},
 }
 # And how to read or word those types, and the messages that `receive` takes. None of it touches a store.
@@ -71,6 +71,7 @@ MAY_USE_ROS = (
     "tagmem_ros.ros",
     "bag_tools.private_ros",
     "bag_tools.replay",
+    "bag_tools.speed.lifecycle",
     "bag_tools.speed.node",
     "bag_tools.speed.peers",
     "bag_tools.strategies.over_ros",

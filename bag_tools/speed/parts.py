@@ -20,6 +20,7 @@ PARTS = {
     "day": "day",
     "parked": "day",
     "kills": "kills",
+    "lifecycle": "lifecycle",
 }
 
 

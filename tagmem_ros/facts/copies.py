@@ -1,21 +1,26 @@
 """Copies of a store, made while it is in use: a backup that opens as one, and an export."""
 
 import json
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.log import BODY
 from tagmem_ros.facts.store import FILE_NAME, Store
+
+logger = logging.getLogger(__name__)
 
 
 def backup(store: Store, folder: Path) -> None:
     with _new_folder(folder) as draft:
         (draft / FILE_NAME).touch(mode=0o600)
         with closing(sqlite3.connect(draft / FILE_NAME)) as copy:
-            store.db.backup(copy)
+            store.db.backup(copy, name=store.schema)
 
 
 def export(store: Store, folder: Path) -> int:
@@ -33,19 +38,27 @@ def export(store: Store, folder: Path) -> int:
             (draft / "depth").mkdir(exist_ok=True)
             (draft / "depth" / f"{fact_id}.png").write_bytes(png)
         rows = store.db.execute(
-            "SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, f.body,"
+            f"SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, {BODY},"
             " e.text, e.room, e.surface FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id",
             (store.get("robot"),),
         )
         for fact_id, robot, origin_id, kind, body, *entry in rows:
             row = {"id": fact_id, "robot": robot, "uid": f"{robot}/{origin_id}", "kind": kind}
-            row |= {"fact": json.loads(body)}
+            row |= _content(fact_id, body)
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
             row |= {"image": f"images/{fact_id}.jpg"} if kind == "snapshot" else {}
             row |= {"depth": name} if (draft / (name := f"depth/{fact_id}.png")).exists() else {}
             print(json.dumps(row, ensure_ascii=False), file=lines)
             count += 1
     return count
+
+
+def _content(fact_id: int, body: bytes) -> dict[str, Any]:
+    try:
+        return {"fact": json.loads(body.decode())}
+    except ValueError:
+        logger.warning("fact %d is garbled, and is exported as plain text", fact_id)
+        return {"fact": None, "garbled": body.decode(errors="backslashreplace")}
 
 
 @contextmanager

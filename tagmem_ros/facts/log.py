@@ -1,13 +1,16 @@
 """The append-only log of facts, with the pictures and depth that belong to them."""
 
+import logging
 from collections.abc import Iterator
 from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import ValidationError
 
-from tagmem_ros.facts.records import Action, Declaration, Fact, Snapshot
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.records import Action, Chunk, Declaration, Fact, Release, Snapshot
 from tagmem_ros.facts.store import Store
 
 F = TypeVar("F", bound=Fact)
@@ -16,13 +19,24 @@ Depth = NDArray[np.float32]
 """Metres along a camera's optical axis, and 0 where there is no reading."""
 
 MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
+BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whole query
+
+_KINDS: dict[str, type[Fact]] = {
+    kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Release, Places)
+}
+
+logger = logging.getLogger(__name__)
 
 
 class Log:
-    """A fact's id is its order of arrival. Its stamp is its order in time."""
+    """A fact's id is its order of arrival. Its stamp is its order in time.
+
+    A garbled fact stays in the store. It is named once, and read as if it were not there.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self.garbled: set[int] = set()
 
     def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
@@ -42,6 +56,7 @@ class Log:
     def remove(self, fact_id: int) -> None:
         """With its picture and all else that refers to it. Beliefs are the caller's to mend."""
         self._store.db.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
+        self.garbled.discard(fact_id)
 
     def id_of(self, fact: Fact) -> int | None:
         """The id of the stored fact that this one repeats."""
@@ -53,8 +68,8 @@ class Log:
         return found
 
     def get(self, kind: type[F], fact_id: int) -> F | None:
-        body = self._store.value("SELECT body FROM facts WHERE id = ? AND kind = ?", fact_id, kind.kind)
-        return None if body is None else kind.model_validate_json(body)
+        body = self._store.value(f"SELECT {BODY} FROM facts WHERE id = ? AND kind = ?", fact_id, kind.kind)
+        return None if body is None else self._read(kind, fact_id, body)
 
     def image(self, fact_id: int) -> bytes | None:
         jpeg: bytes | None = self._store.value("SELECT jpeg FROM images WHERE fact = ?", fact_id)
@@ -65,7 +80,10 @@ class Log:
         png = self._store.value("SELECT png FROM depths WHERE fact = ?", snapshot_id)
         if png is None:
             return None
-        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)
+        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED) if png else None
+        if millimetres is None:
+            logger.warning("the depth of snapshot %d is garbled, and is left out", snapshot_id)
+            return None
         return np.divide(millimetres, 1000, dtype=np.float32)
 
     def between(
@@ -73,10 +91,26 @@ class Log:
     ) -> Iterator[tuple[int, F]]:
         """Facts of one kind with their ids, in order of time. Both ends are included."""
         rows = self._store.db.execute(
-            "SELECT id, body FROM facts WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
+            f"SELECT id, {BODY} FROM facts WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
             (kind.kind, since, until),
         )
-        return ((fact_id, kind.model_validate_json(body)) for fact_id, body in rows)
+        return ((fact_id, fact) for fact_id, body in rows if (fact := self._read(kind, fact_id, body)))
+
+    def garbled_between(self, since: float, until: float) -> dict[int, float]:
+        """The facts of those times that cannot be read, each with its stamp."""
+        marks = ", ".join("?" * len(_KINDS))
+        rows = self._store.db.execute(
+            f"SELECT id, stamp, kind, {BODY} FROM facts WHERE kind IN ({marks}) AND stamp BETWEEN ? AND ?",
+            (*_KINDS, since, until),
+        )
+        return {id_: stamp for id_, stamp, kind, body in rows if not self._read(_KINDS[kind], id_, body)}
+
+    def check_rows(self) -> None:
+        """Name the facts that no reading would come upon."""
+        marks = ", ".join("?" * len(_KINDS))
+        sql = f"SELECT id FROM facts WHERE kind NOT IN ({marks}) OR typeof(stamp) != 'real' OR stamp < 0"
+        for (fact_id,) in self._store.db.execute(sql, tuple(_KINDS)):
+            self._name(fact_id, "its kind or its stamp is unknown")
 
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
@@ -86,3 +120,16 @@ class Log:
         latest = "SELECT max(stamp) FROM facts WHERE kind = ? AND stamp <= ?"
         kinds = (Action, Snapshot, Declaration)
         return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)
+
+    def _read(self, kind: type[F], fact_id: int, body: bytes) -> F | None:
+        try:
+            return kind.model_validate_json(body)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            self._name(fact_id, ": ".join([*map(str, problem["loc"]), problem["msg"]]))
+            return None
+
+    def _name(self, fact_id: int, cause: str) -> None:
+        if fact_id not in self.garbled:
+            self.garbled.add(fact_id)
+            logger.warning("fact %d is garbled, and is left out: %s", fact_id, cause)

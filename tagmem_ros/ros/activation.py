@@ -8,11 +8,12 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.inputs import Inputs
-from tagmem_ros.ros.intake import Intake
+from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
 from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
 from tagmem_ros.write import decode
+from tagmem_ros.write.forget import Forgotten
 
 FLUSH_TIMEOUT = 30.0
 ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived before it
@@ -22,16 +23,18 @@ MAX_EVENTS = 10_000
 class Activation:
     """Each service converts its request, calls the core once and converts the answer."""
 
-    def __init__(self, node: Node, memory: Memory) -> None:
+    def __init__(self, node: Node, memory: Memory, unwritten: list[Arrival]) -> None:
+        """It takes over `unwritten`, and leaves there the actions that the disk still refuses at its end."""
         self._node = node
+        self._unwritten = unwritten
         self.memory = memory
         self.workers = Workers(node)
         self._places = PlacesFile(memory)
-        self.intake = Intake(memory)
+        self.intake = Intake(memory, unwritten)
         try:
             self.inputs = Inputs(node, memory.settings.topics, self.intake)
         except BaseException:
-            self.intake.close()
+            unwritten[:] = self.intake.close()
             raise
 
     async def find(self, request: Find.Request) -> Find.Response:
@@ -82,8 +85,15 @@ class Activation:
     async def forget(self, request: Forget.Request) -> Forget.Response:
         span = {"since": decode.seconds(request.since), "until": decode.seconds(request.until)}
         conditions = {"room": request.room, "object": request.object, "dry_run": request.dry_run, **span}
+
+        def remove() -> Forgotten:
+            with self.memory.batch():
+                return self.memory.forget(**conditions)
+
         await self.see_recent_actions()
-        forgotten = await self.workers.run("write", lambda: self.memory.forget(**conditions))
+        forgotten = await self.workers.run("write", remove)
+        if not request.dry_run:  # a long read can draw this out, and records must not queue behind it
+            await self.workers.run("wait", self.memory.scrub)
         return Forget.Response(success=True, **forgotten._asdict())
 
     async def flush(self, request: Flush.Request) -> Flush.Response:
@@ -109,7 +119,7 @@ class Activation:
 
     def close(self) -> None:
         self.inputs.close()
-        self.intake.close()
+        self._unwritten[:] = self.intake.close()
         self.workers.close()
 
     def _flush(self, counts: dict[str, int], level: int, timeout: float) -> str:
@@ -121,7 +131,8 @@ class Activation:
                 for topic, count in counts.items()
                 if have[topic] < count
             ]
-            return self.intake.error or f"timed out: {', '.join(short) or 'messages are still waiting'}"
+            end = "the memory node was deactivated" if self.intake.is_closing else "timed out"
+            return self.intake.error or f"{end}: {', '.join(short) or 'messages are still waiting'}"
         if level != Flush.Request.RECEIVED:
             self.memory.flush()
         if level == Flush.Request.INDEXED and not self.memory.catch_up(max(deadline - time.monotonic(), 0)):

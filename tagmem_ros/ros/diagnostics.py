@@ -17,6 +17,7 @@ SILENCE = 5.0  # seconds without a message from a camera or TF
 RECENT = 30.0  # seconds for which a lost message keeps its topic in warning
 BACKLOG = 1000  # messages waiting to be written
 LOW_DISK = 1 << 30  # bytes
+FULL_DISK = 1 << 20  # the journal may have room for a few more facts
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
@@ -55,7 +56,8 @@ class Diagnostics:
         if 4 * lost > self._intake.counts[topic] and self._has_grown(topic, "lost", lost):
             problems.append(f"{lost} frames were lost on the way: {LOSSY}")
         if self._has_grown(topic, "dropped", dropped):
-            problems.append("dropping messages: they come faster than they can be written")
+            cause = self._intake.error or "they come faster than they can be written"
+            problems.append(f"dropping messages: {cause}")
         problem = "; ".join(filter(None, problems))
         return status(
             topic,
@@ -141,8 +143,10 @@ class Diagnostics:
         except OSError as error:
             return status("store", ERROR, f"{folder}: {error.strerror}")
         level, message = OK, "writing"
-        if self._intake.error:
-            level, message = ERROR, self._intake.error
+        if health.store_problem or free < FULL_DISK:
+            level, message = ERROR, health.store_problem or f"the disk of {folder} is full"
+        elif health.garbled:
+            level, message = WARN, f"garbled facts are left out: {', '.join(map(str, health.garbled[:10]))}"
         elif free < LOW_DISK:
             level, message = WARN, f"only {free >> 20} MB of disk are free"
         elif backlog >= BACKLOG:

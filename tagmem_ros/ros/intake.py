@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ _ACTIONS = (topics.ACTION, topics.SENTENCE)
 logger = logging.getLogger(__name__)
 
 
-class _Arrival(NamedTuple):
+class Arrival(NamedTuple):
     topic: str
     type: str
     message: Any
@@ -35,13 +35,14 @@ class _Arrival(NamedTuple):
 class Intake:
     """Under overload frames are dropped and counted. Actions never are, even while the disk is full."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, unwritten: Iterable[Arrival] = ()) -> None:
+        """`unwritten` is what an earlier intake had to leave."""
         self._memory = memory
-        self._queue: deque[_Arrival] = deque()
+        self._queue: deque[Arrival] = deque()
         lock = threading.Lock()
         self._arrived, self._handled = threading.Condition(lock), threading.Condition(lock)
         self._waiting: Counter[str] = Counter()
-        self._is_closing = False
+        self.is_closing = False
         self._waiters = 0
         self._expected: deque[tuple[Mapping[str, str], Topics]] = deque(maxlen=1)
         self.actions_waiting = 0
@@ -49,6 +50,9 @@ class Intake:
         self.dropped: Counter[str] = Counter()
         self.last_arrival: dict[str, float] = {}
         self.error = ""
+        self._unwritten: list[Arrival] = []
+        for arrival in unwritten:
+            self.put(*arrival)
         self._thread = threading.Thread(target=self._run, name="tagmem intake")
         self._thread.start()
 
@@ -73,7 +77,7 @@ class Intake:
                 self.dropped[topic] += 1
                 self.counts[topic] += 1
                 return
-            self._queue.append(_Arrival(topic, type_name, message, received, role))
+            self._queue.append(Arrival(topic, type_name, message, received, role))
             self._waiting[topic] += 1
             self.actions_waiting += type_name in _ACTIONS
             if self._is_due():
@@ -89,69 +93,74 @@ class Intake:
 
             self._waiters += 1
             self._arrived.notify()
-            self._handled.wait_for(lambda: is_reached() or self._is_closing, timeout)
+            self._handled.wait_for(lambda: is_reached() or self.is_closing, timeout)
             self._waiters -= 1
             return is_reached()
 
-    def close(self) -> None:
-        """Write what is waiting, and stop."""
+    def close(self) -> list[Arrival]:
+        """Write what is waiting, and stop. Gives the actions that the disk refused."""
         with self._arrived:
-            self._is_closing = True
+            self.is_closing = True
             self._arrived.notify()
         self._thread.join()
         with self._handled:
             self._handled.notify_all()
+        return self._unwritten
 
     def _is_due(self) -> bool:
         enough = 1 if self._waiters or self.actions_waiting else GATHER
-        return len(self._queue) >= enough or self._is_closing
+        return len(self._queue) >= enough or self.is_closing
 
     def _run(self) -> None:
         synced = busy = time.monotonic()
-        while self._queue or not self._is_closing:
+        while self._queue or not self.is_closing:
             with self._arrived:
                 self._arrived.wait_for(self._is_due, SYNC_PERIOD / 2)
                 batch = [self._queue.popleft() for _ in range(min(BATCH, len(self._queue)))]
+                is_last_try = self.is_closing
             if self._expected:
                 self._memory.expect(*self._expected.pop())
             busy = time.monotonic() if batch else busy
-            self._write(batch, idle=time.monotonic() - busy)
+            self._account_for(batch, self._write(batch, idle=time.monotonic() - busy), is_last_try)
             if time.monotonic() - synced >= SYNC_PERIOD / 2:
                 synced = time.monotonic()
-                with suppress(OSError):  # a failing disk shows in the next write
+                with suppress(StoreError):  # the memory's health tells of it
                     self._memory.sync()
 
-    def _write(self, batch: list[_Arrival], idle: float) -> None:
-        kept: list[_Arrival] = []
+    def _write(self, batch: list[Arrival], idle: float) -> list[Arrival]:
+        """Gives what the disk refused."""
         try:
-            offered = self._memory.health().offered if self.error else 0
             with self._memory.batch():
                 for arrival in batch:
                     self._memory.receive(arrival.role, arrival.type, arrival.message, arrival.received)
                 self._memory.idle(idle)
-            if self.error and self._memory.health().offered > offered:
-                logger.info("the memory can be written again")
-                self.error = ""
+            self.error = self.error and self._memory.health().store_problem
         except StoreError as error:
             if not self.error:
                 logger.error("%s; actions wait, and frames are dropped", error)
             self.error = str(error)
-            kept = [] if self._is_closing else [arrival for arrival in batch if arrival.type in _ACTIONS]
+            return batch
         except Exception as error:
             # A fault that one message brings out must cost neither its batch nor this thread.
             if len(batch) > 1:
-                for arrival in batch:
-                    self._write([arrival], idle)
-                return
+                return [refused for arrival in batch for refused in self._write([arrival], idle)]
             logger.exception("internal error")
             for arrival in batch:
                 self._memory.problems.skip(arrival.role, repr(error))
+        return []
+
+    def _account_for(self, batch: list[Arrival], refused: list[Arrival], is_last_try: bool) -> None:
+        kept = [arrival for arrival in refused if arrival.type in _ACTIONS]
         with self._handled:
-            self._queue.extendleft(reversed(kept))
-            for arrival in (arrival for arrival in batch if not (kept and arrival.type in _ACTIONS)):
-                self._waiting[arrival.topic] -= 1
-                self.counts[arrival.topic] += 1
-                self.actions_waiting -= arrival.type in _ACTIONS
+            self.dropped.update(arrival.topic for arrival in refused if arrival.type in topics.FRAMES)
+            done = Counter(arrival.topic for arrival in batch) - Counter(arrival.topic for arrival in kept)
+            self._waiting.subtract(done)
+            self.counts.update(done)
+            self.actions_waiting -= sum(arrival.type in _ACTIONS for arrival in batch) - len(kept)
+            if is_last_try:
+                self._unwritten += kept
+            else:
+                self._queue.extendleft(reversed(kept))
             self._handled.notify_all()
-        if kept:
+        if kept and not is_last_try:
             time.sleep(SYNC_PERIOD / 2)

@@ -18,6 +18,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.ask import AskServer
+from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process, spin
@@ -46,6 +47,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         self._memory: Memory | None = None
         self._activation: Activation | None = None
         self._failure = ""
+        self._unwritten: list[Arrival] = []  # actions that wait for room on the disk
+        self.losses: list[str] = []  # what closing a memory could not store
         self._is_starting = True
         settings = declare_settings(self)
         self.add_on_set_parameters_callback(self._on_set_parameters)
@@ -77,7 +80,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._memory
         try:
-            self._activation = Activation(self, self._memory)
+            self._activation = Activation(self, self._memory, self._unwritten)
         except (InvalidTopicNameException, RuntimeError) as error:
             return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
         self._outputs.start(self._activation)
@@ -106,8 +109,23 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
     def _close(self) -> None:
         self.on_deactivate(None)
         memory, self._memory = self._memory, None
-        if memory:
+        if not memory:
+            return
+        if self._unwritten:
+            last_try = Intake(memory, self._unwritten)
+            self._unwritten, lost = [], last_try.close()
+            for action in lost:
+                self.get_logger().error(f"lost from {action.topic} at {action.received}: {action.message}")
+            if lost:
+                self._lose(f"{len(lost)} actions are lost, and are listed in the log: {last_try.error}")
+        try:
             memory.close()
+        except TagmemError as error:
+            self._lose(f"the last pictures may be lost: {error}")
+
+    def _lose(self, what: str) -> None:
+        self.losses.append(what)
+        self.get_logger().error(what)
 
     def _fail(self, cause: str) -> TransitionCallbackReturn:
         self._failure = cause
@@ -153,6 +171,8 @@ def _spin() -> None:
         # Ctrl-C reaches a launched node twice; the second must not cut the last writes short.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         node.destroy_node()
+        if node.losses:
+            raise TagmemError(node.losses[0])
 
 
 def main() -> int:

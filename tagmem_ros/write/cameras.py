@@ -88,6 +88,10 @@ class Cameras:
                 self._waiting.append(_Waiting(camera, before, "action"))
         self.release(math.inf)
 
+    def restart(self, camera: str) -> None:
+        """Its last snapshot was lost, so keep its next frame even if the view is the same."""
+        self._selectors.pop(camera, None)
+
     def finish(self) -> None:
         """Keep each camera's last view."""
         for camera, selector in self._selectors.items():

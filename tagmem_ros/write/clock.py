@@ -36,6 +36,10 @@ class Repeats:
             self._seen.popitem(last=False)
         return f"{digest}-{number}"
 
+    def take_back(self, unused: str) -> None:
+        digest, _, number = unused.rpartition("-")
+        self._seen[digest] = int(number) - 1
+
 
 class Clock:
     """After the clock is set back, stamps are shifted to go on from the newest fact."""

@@ -82,7 +82,7 @@ class Forgetter:
         for fact_id, declaration in self._log.between(Declaration, since, until):
             if _declares(declaration, request):
                 facts[fact_id] = declaration.stamp
-        return facts
+        return facts if request.object or request.room else facts | self._log.garbled_between(since, until)
 
     def count(self, facts: Iterable[int]) -> Forgotten:
         facts = list(facts)

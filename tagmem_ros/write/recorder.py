@@ -33,6 +33,7 @@ class Recorder:
     """All its methods must be called inside `Store.writing`."""
 
     def __init__(self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, settings: Settings) -> None:
+        self._store = store
         self._log = log
         self._beliefs = beliefs
         self._clock = clock
@@ -52,6 +53,11 @@ class Recorder:
             topics.CAMERA_INFO: self._on_info,
             **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
         }
+
+    def begin(self) -> None:
+        """Call it as a transaction starts, so that messages which it loses can be taken again."""
+        self._store.restore_on_rollback(self._speech)
+        self._store.restore_on_rollback(self._chunker)
 
     def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
         """Take one message. A malformed one is skipped, counted and logged."""
@@ -134,6 +140,7 @@ class Recorder:
         if action.stamp and not action.id:
             content = action.model_dump_json(exclude_defaults=True)
             action = action.model_copy(update={"id": self._clock.repeats.id_for(action.stamp, content)})
+            self._store.undo_on_rollback(partial(self._clock.repeats.take_back, action.id))
         self._report(action, stamp, event.header.frame_id)
 
     def _on_sentence(self, topic: str, message: Any, received: float | None) -> None:
@@ -169,6 +176,7 @@ class Recorder:
             self._end_chunk(stamp)
 
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
+        self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
         self._end_chunk(snapshot.stamp)
         has_outlines = any(room.polygon for room in self._beliefs.whereabouts.places.rooms)
         self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)

@@ -43,3 +43,10 @@ def test_a_killed_ingest_loses_nothing_and_a_loss_would_be_noticed(tmp_path):
         )
         faults = list(kills.faults_left(memory, step, reached=float("inf")))
     assert faults == ["lost an action", "an entry without its image"]
+
+
+def test_the_node_survives_its_lifecycle_under_load_and_leaks_no_descriptor(tmp_path, capsys):
+    assert main(["bench", "lifecycle", "--work", str(tmp_path), "--scale", "0.03", "--json"]) == 0
+    figures = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["figures"]}
+    assert (figures["cycles"], figures["crashes"], figures["calls: internal errors"]) == (6, 0, 0)
+    assert figures["descriptors after the last"] <= figures["descriptors after the first cleanup"]

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
@@ -136,13 +137,9 @@ def test_a_burst_of_actions_loses_none(robot):
 
 def test_without_autostart_it_waits_for_its_lifecycle(robot):
     robot.start_memory({"autostart": False})
-    change = robot.node.create_client(ChangeState, "tagmem/change_state")
-    robot.wait_until(change.service_is_ready)
     is_active = []
     for step in ("configure", "activate", "deactivate", "cleanup", "configure", "activate"):
-        future = change.call_async(ChangeState.Request(transition=Transition(label=step)))
-        robot.wait_until(future.done)
-        assert future.result().success
+        change_state(robot, step)
         is_active.append(robot.call("recall").success)
     assert is_active == [False, True, False, False, False, True]
 
@@ -196,3 +193,54 @@ def test_on_a_full_disk_it_answers_reports_and_recovers(robot):
     resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert robot.call("flush", topics=["actions"], counts=[1]).success
     assert robot.call("find", query="pen").matches[0].surface == "shelf"
+
+
+def change_state(robot, *steps):
+    client = robot.node.create_client(ChangeState, "tagmem/change_state")
+    robot.wait_until(client.service_is_ready)
+    for step in steps:
+        future = client.call_async(ChangeState.Request(transition=Transition(label=step)))
+        robot.wait_until(future.done)
+        assert future.result().success
+
+
+def test_calls_that_wait_at_a_deactivation_are_told_why_they_failed(robot):
+    robot.start_memory()
+    # One more than their lane has threads, and fewer than a client keeps replies.
+    waiting = [robot.send("flush", topics=["actions"], counts=[1], timeout=80.0) for _ in range(9)]
+    assert "one count for each" in robot.call("flush", topics=["actions"]).message  # so the others arrived
+    change_state(robot, "deactivate", "cleanup")
+    robot.wait_until(lambda: all(call.done() for call in waiting))
+    assert {call.result().message[:31] for call in waiting} == {"the memory node was deactivated"}
+
+
+def test_actions_that_a_full_disk_refuses_outlast_a_deactivation_and_are_named_at_the_end(robot):
+    def limit(size):
+        resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    def is_refused():
+        return "cannot write" in robot.call("flush", topics=["actions"], counts=[1], timeout=0.1).message
+
+    node, reports = robot.start_memory(), robot.collect(DiagnosticArray, "/diagnostics")
+    actions = robot.publisher(ActionEvent, "tagmem/actions")
+    limit(20_000)
+    assert not robot.call("record", events=[ActionEvent(verb="press")]).success
+    robot.wait_until(
+        lambda: any(
+            each.level == DiagnosticStatus.ERROR and "cannot write" in each.message
+            for report in reports
+            for each in report.status
+        )
+    )
+    actions.publish(ActionEvent(verb="instruct", text="Press the bell twice"))
+    robot.wait_until(is_refused)
+    change_state(robot, "deactivate")
+    limit(resource.RLIM_INFINITY)
+    change_state(robot, "activate")
+    assert robot.call("flush", topics=["actions"], counts=[1]).success
+    assert [task.remaining for task in robot.call("progress").tasks] == [2]
+
+    limit(20_000)
+    robot.wait_until(lambda: actions.publish(ActionEvent(verb="see", object="pen")) or is_refused())
+    assert robot.stop(node, signal.SIGTERM) == 2
+    assert ("actions are lost" in robot.log, "object='pen'" in robot.log) == (True, True)

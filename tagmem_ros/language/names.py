@@ -34,13 +34,13 @@ def is_symbol(word: str) -> bool:
     return not word[:1].isalnum()
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def plain(name: str) -> str:
     """A name as it is said: "spray bottle"."""
     return " ".join(words(name))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32768)
 def name_key(name: str) -> str:
     """The same for all spellings of a name.
 

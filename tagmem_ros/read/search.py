@@ -65,10 +65,10 @@ class Search:
         found = []
         for source in _NAMERS:
             meaning = self._beliefs.vocabulary.meaning(phrase, facet_of(source), synonyms)
-            for name in meaning.names + meaning.wider:
+            for rank, name in enumerate(meaning.names + meaning.wider):
                 for state in self._states.current(limit=limit, name_key=keyed(source, name_key(name))):
                     fit = 1.0 if meaning.sure else LOOSE
-                    found.append(self._candidate(state, named=fit, is_exact=name in meaning.names))
+                    found.append(self._candidate(state, named=fit, is_exact=rank < len(meaning.names)))
         return found
 
     def of_instance(self, instance: str) -> list[Candidate]:

@@ -14,8 +14,6 @@ class _Lease:
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        self.close = weakref.finalize(self, connection.close)
-        self.close.atexit = False  # a daemon thread may still be reading
 
 
 class _Local(threading.local):
@@ -28,7 +26,8 @@ class Connections:
         """`refusal` makes the error for those who come too late."""
         self._connect, self._refusal = connect, refusal
         self._local = _Local()
-        self._leases: weakref.WeakSet[_Lease] = weakref.WeakSet()
+        self._open: set[sqlite3.Connection] = set()
+        self._ending = threading.RLock()  # so that `close` outlasts a thread that is closing its own
         self._lock = threading.Lock()
         self._is_unused = threading.Event()
         self._users = 0
@@ -41,8 +40,9 @@ class Connections:
             raise self._refusal()
         if (lease := self._local.lease) is None:
             lease = self._local.lease = _Lease(self._connect())
-            with self._lock:
-                self._leases.add(lease)
+            self._open.add(lease.connection)
+            # Not at exit, when a daemon thread may still be reading.
+            weakref.finalize(lease, self._end, lease.connection).atexit = False
         return lease.connection
 
     @property
@@ -81,13 +81,16 @@ class Connections:
 
     def renew(self) -> None:
         """Close them all, so that each thread connects anew. None may be in use."""
-        with self._lock:
-            leases = list(self._leases)
-        for lease in leases:
-            lease.close()
+        for connection in self._open.copy():
+            self._end(connection)
         self._local = _Local()
 
     def close(self) -> None:
         self.drain()
         self._is_closed = True
         self.renew()
+
+    def _end(self, connection: sqlite3.Connection) -> None:
+        with self._ending:
+            connection.close()
+            self._open.discard(connection)

@@ -85,6 +85,9 @@ class Snapshots(Strict):
     quota_mb: float = Field(10_000.0, gt=0, description="Snapshots are thinned to keep the store this small.")
     max_count: int = Field(0, ge=0, description="Snapshots are thinned to this many. 0: no limit.")
     period: float = Field(4.0, gt=0, description="Seconds between snapshots while the view keeps changing.")
+    refresh: float = Field(
+        3600.0, ge=0, description="Seconds for which a view that depth shows unchanged adds no snapshot."
+    )
     max_side: int = Field(
         1280, ge=64, le=4096, description="Larger frames are scaled down to this many pixels."
     )

@@ -196,6 +196,7 @@ def staged(folder, places=FLAT):
     """A flat whose memory is in a folder, with its stand-ins for the models."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(local_models, "encoder", lambda *_: Words)
+        patch.setattr(local_models, "detector", lambda *_: None)
         patch.setattr(Thesaurus, "meant", lambda *_: [])
         flat = Flat(Memory(folder), places)
         patch.setattr(Vision, "extractor", flat)

@@ -62,6 +62,7 @@ PUBLIC = {"settings", "folder", "problems", "archive"}  # among a Memory's attri
 MAY_REACH_INSIDE = {
     "bag_tools.speed": "it measures the parts one by one, and checks their tables after a kill",
     "bag_tools.strategies": "rivals borrow our parsers and model clients, and all are weighed by their rows",
+    "bag_tools.confidence": "it fits the weights of a part",
     "bag_tools.evaluation.budget": "it keeps one ledger for the rivals' model clients",
 }
 ENGLISH = ("inflection", "text_to_num")

@@ -43,7 +43,7 @@ def visual(bench: Bench) -> Figures:
         memory.flush()
         memory.catch_up()
         search = Search(memory.store, memory.beliefs, memory.vision)
-        descriptions = [Description(memory.vision.encoder, *caption(phrase, NAMES)) for phrase in PHRASES]
+        descriptions = [memory.vision.describe(*caption(phrase, NAMES)) for phrase in PHRASES]
         rounds = _Rounds(memory, loop.seconds)
 
         def nearest(description: Description) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -28,7 +29,14 @@ class Appearance:
             del self.views[grades.index(min(grades))]
         self._weights = np.array([view.clarity for view in self.views], np.float32)
         self.weight = float(self._weights.sum())
-        self.clearest = self.views[int(self._weights.argmax())]
+
+    @cached_property
+    def clearest(self) -> Detection:
+        """Of the views that put it on the surface that most do."""
+        votes: dict[str, float] = defaultdict(float)
+        for view in self.views:
+            votes[view.surface] += view.clarity
+        return max(self.views, key=lambda view: (votes[view.surface], view.clarity))
 
     @cached_property
     def picture(self) -> Detection:
@@ -57,7 +65,12 @@ class Appearance:
     @cached_property
     def summary(self) -> Detection:
         """As if one picture showed it so."""
-        return self.clearest._replace(vector=self.vector, position=self.position)
+        known = [view.traits for view in self.views if view.traits is not None]
+        weights = [view.clarity for view in self.views if view.traits is not None]
+        traits = np.average(known, axis=0, weights=weights).astype(np.float32) if known else None
+        return self.clearest._replace(
+            vector=self.vector, traits=traits, position=self.position, weight=self.weight
+        )
 
     def gains_by(self, view: Detection) -> bool:
         """Whether a further view is clearer than any, or is worth keeping and looks unlike them all."""

@@ -27,8 +27,8 @@ SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
 TWINS = 20  # tracks of one name that a report is held against
 IN_CELL = 200  # tracks of one cell that a view is held against
 
-RECOGNISED = 0.2  # how well a thing that was only seen must fit a report, to be its object
-PLAUSIBLE = 0.04  # and for a thing that turns up where a report puts the object
+RECOGNISED = 0.25  # how well a thing that was only seen must fit a report, to be its object
+PLAUSIBLE = 0.1  # and for a thing that turns up where a report puts the object
 SAME_OBJECT = 0.76  # cosine between views at two places
 SECOND_BOX = 0.82  # and between two boxes around one object
 PINNED = 0.2  # by which ALIKE may be less at the very same position

@@ -120,6 +120,8 @@ class Track:
                 state = self._states.after(part.track, state.moment, arrives=True)
             if state:
                 end = self._states.after(part.track, state.moment, arrives=True)
+                if end and end.verb == "pick" and end.surface and not state.surface and state.verb == "see":
+                    state, end = end, self._states.after(part.track, end.moment, arrives=True)  # it says more
                 hops = self._hops_of(part, end.moment if end else END)
                 if not state.inside:
                     return next(hops)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -66,11 +67,12 @@ WHOLE = Region(0.0, 0.0, 1.0, 1.0)
 
 
 class Detection(NamedTuple):
-    """One object in one picture. The models give the first three fields, and geometry the others."""
+    """One object in one picture. The models give the first four fields, and geometry the others."""
 
     region: Region
     objectness: float  # a logit
-    vector: Vector
+    vector: Vector  # the image encoder's
+    traits: Vector | None = None  # the detector's, if it kept any
     id: int = 0
     pixels: float = 0.0  # along the region's longer side
     distance: float = 0.0  # from the camera, if it has a position
@@ -78,6 +80,7 @@ class Detection(NamedTuple):
     extent: Point | None = None  # along the map's axes, if there was depth
     room: str = ""
     surface: str = ""
+    weight: float = 0.0  # if it stands for several views, the sum of their clarities
 
     @property
     def snapshot(self) -> int:
@@ -87,7 +90,7 @@ class Detection(NamedTuple):
     def clarity(self) -> float:
         """How much it counts among the views of an object: large, whole and object-like ones most."""
         whole = 0.3 if self.region != WHOLE and self.region.is_cut_off else 1.0
-        return min(self.pixels / CLEAR, 1) ** 2 * whole / (1 + math.exp(-self.objectness - 3))
+        return self.weight or min(self.pixels / CLEAR, 1) ** 2 * whole / (1 + math.exp(-self.objectness - 3))
 
     @property
     def radius(self) -> float:
@@ -108,7 +111,8 @@ class Detections:
         for id, each in enumerate(detections, start=snapshot * PER_FACT):
             found = (id, snapshot, *each.region, each.objectness, each.pixels, each.distance)
             where = (*(each.position or nowhere), *(each.extent or nowhere), each.room, each.surface)
-            db.execute(f"INSERT INTO detections VALUES (?{', ?' * 17})", (*found, *where, pack(each.vector)))
+            looks = (None if each.traits is None else _pack_traits(each.traits), pack(each.vector))
+            db.execute(f"INSERT INTO detections VALUES (?{', ?' * 18})", (*found, *where, *looks))
 
     def clear(self) -> None:
         self._store.db.execute("DELETE FROM indexed")
@@ -141,8 +145,10 @@ class Detections:
 
 def _detection(row: tuple[Any, ...], vector: Vector) -> Detection:
     position, extent = (None if point[0] is None else point for point in (row[9:12], row[12:15]))
-    region = Region(*row[2:6])
-    return Detection(region, row[6], vector, row[0], row[7], row[8], position, extent, row[15], row[16])
+    region, traits = Region(*row[2:6]), row[17] and _unpack_traits(row[17])
+    return Detection(
+        region, row[6], vector, traits, row[0], row[7], row[8], position, extent, row[15], row[16]
+    )
 
 
 def pack(vector: Vector) -> bytes:
@@ -152,3 +158,13 @@ def pack(vector: Vector) -> bytes:
 
 def unpack(packed: Sequence[bytes]) -> NDArray[np.int8]:
     return np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+
+
+def _pack_traits(traits: Vector) -> bytes:
+    """Their first number is a bias, and their length counts."""
+    return struct.pack("<ff", traits[0], np.abs(traits[1:]).max() / 127) + pack(traits[1:])
+
+
+def _unpack_traits(packed: bytes) -> Vector:
+    bias, step = struct.unpack_from("<ff", packed)
+    return np.concatenate([[bias], np.frombuffer(packed, np.int8, offset=8) * step], dtype=np.float32)

@@ -98,6 +98,7 @@ class Snapshot(Fact):
     pose: Pose | None = None
     camera_pose: CameraPose | None = None
     intrinsics: Intrinsics | None = None
+    detail: float | None = None  # the contrast of its crispest edges, in grey levels
     id: str = ""
 
     @property

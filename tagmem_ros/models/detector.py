@@ -1,7 +1,8 @@
-"""Boxes around whatever looks like an object, without saying what it is: OWL-ViT."""
+"""Boxes around whatever looks like an object, which any name can be held against: OWL-ViT."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from tokenizers import CompiledTokenizer, Tokenizer, models, pre_tokenizers
 
 from tagmem_ros.models import owl_graphs
 from tagmem_ros.models.checkpoint import Checkpoint
-from tagmem_ros.models.household import THINGS, remembered
+from tagmem_ros.models.household import FIXTURES, THINGS, remembered
 from tagmem_ros.models.hub import DETECTOR_FILES
 from tagmem_ros.models.image_encoder import patches_of
 from tagmem_ros.models.runtime import Session, Vectors, unit
@@ -18,6 +19,21 @@ from tagmem_ros.settings import DETECTOR_MODEL
 
 MEAN = np.array([122.77, 116.75, 104.09], np.float32)
 DEVIATION = np.array([68.50, 66.63, 70.32], np.float32)
+
+# A box's objectness is its best logit for any of these, so it needs no list of the things that there are.
+KINDS = (
+    *("object", "thing", "item", "tool", "device", "equipment", "furniture", "container", "appliance"),
+    *("machine", "instrument", "package", "sign", "food", "toy", "clothing", "decoration", "fixture"),
+    *("cable", "part"),
+)
+
+
+class Boxes(NamedTuple):
+    """A row for each."""
+
+    corners: Vectors  # left, top, right and bottom, as fractions of the picture
+    objectness: Vectors  # a logit
+    traits: Vectors  # times `Detector.phrase`, the logit that the box holds what that names
 
 
 class Detector:
@@ -32,15 +48,23 @@ class Detector:
         #: The most patches along a side.
         self.grid = math.isqrt(len(positions))
         self._positions = positions[1:].reshape(self.grid, self.grid, -1)
-        things = remembered(self.fingerprint, [names[0] for names in THINGS], self._encode_name)
-        self._things = np.column_stack([np.ones(len(things), np.float32), things])
-        self._tower = self._owl.load(owl_graphs.box_tower, threads=threads)
+        self._threads = threads
+        #: The vector of a noun phrase, to multiply traits by.
+        self.phrase = lru_cache(maxsize=4096)(self._encode_phrase)
 
-    def detect(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> tuple[Vectors, Vectors]:
-        """For each patch of a grid laid over the picture, a box and the logit that it holds an object.
+    def prepare(self) -> None:
+        """Does now the work that is done once on each machine."""
+        for part in (owl_graphs.box_tower, owl_graphs.name_tower):
+            self._owl.build(part)
+        _ = self._kinds, self.household
 
-        A box is left, top, right and bottom, as fractions of the picture. Each patch costs time.
-        """
+    @cached_property
+    def household(self) -> Vectors:
+        """The vector of each of THINGS, then of each of FIXTURES."""
+        return remembered(self.fingerprint, [names[0] for names in THINGS + FIXTURES], self._encode_phrase)
+
+    def detect(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> Boxes:
+        """A box for each patch of a grid laid over the picture. Each patch costs time."""
         patches = (patches_of(rgb, rows, columns, self._patch_size) - MEAN) / DEVIATION
         patches = patches.reshape(rows * columns, -1)
         # The picture stands in the middle of the model's canvas, and the rest of that is left out.
@@ -54,14 +78,26 @@ class Detector:
         found = expit(output[:, :4] + logit(np.minimum(own_patch, 0.9999))) * self.grid
         centres, sizes = (found[:, :2] - (left, top)) / (columns, rows), found[:, 2:] / (columns, rows)
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
-        return boxes.astype(np.float32), np.einsum("pd,td->pt", output[:, 4:], self._things).max(axis=1)
+        traits = output[:, 4:]
+        return Boxes(
+            boxes.astype(np.float32), np.einsum("pd,kd->pk", traits, self._kinds).max(axis=1), traits
+        )
 
-    def _encode_name(self, name: str) -> Vectors:
+    def _encode_phrase(self, text: str) -> Vectors:
         embeddings = f"{owl_graphs.TEXT.name}.embeddings"
-        ids = self._tokenizer.encode(f"<|startoftext|>a photo of a {name}<|endoftext|>").ids
+        positions = self._owl.weights(f"{embeddings}.position_embedding.weight")
+        *ids, end = self._tokenizer.encode(f"<|startoftext|>a photo of a {text.lower()}<|endoftext|>").ids
+        ids = [*ids[: len(positions) - 1], end]
         tokens = np.stack([self._owl.row(f"{embeddings}.token_embedding.weight", i) for i in ids])
-        positions = self._owl.weights(f"{embeddings}.position_embedding.weight")[: len(ids)]
-        return unit(self._name_tower.run(tokens=tokens + positions)[0])
+        return np.insert(unit(self._name_tower.run(tokens=tokens + positions[: len(ids)])[0]), 0, 1.0)
+
+    @cached_property
+    def _kinds(self) -> Vectors:
+        return remembered(self.fingerprint, KINDS, self._encode_phrase)
+
+    @cached_property
+    def _tower(self) -> Session:
+        return self._owl.load(owl_graphs.box_tower, threads=self._threads)
 
     @cached_property
     def _name_tower(self) -> Session:
@@ -69,7 +105,7 @@ class Detector:
 
     @cached_property
     def _tokenizer(self) -> CompiledTokenizer:
-        """CLIP's, as far as the vocabulary's plain lower-case words need it."""
+        """CLIP's, as far as plain lower-case words need it. It passes over other signs."""
         files = (str(self._owl.folder / name) for name in ("vocab.json", "merges.txt"))
         tokenizer = Tokenizer(models.BPE(*files, end_of_word_suffix="</w>"))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()

@@ -23,5 +23,5 @@ def fetch_models(
     ]
     ImageEncoder(image_model).prepare()
     TextEncoder(text_model).household()
-    Detector(detector_model)
+    Detector(detector_model).prepare()
     return folders

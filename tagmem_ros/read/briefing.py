@@ -62,7 +62,7 @@ class Briefer:
 
     def brief(self, request: FindRequest, since: float, recalled: Recollection, found: Answer) -> Briefing:
         """`found` is the answer without a model. Its pictures come first, but its verdict is not told."""
-        now = self._log.newest()
+        now = self._recaller.now()
         conclusions, events = self._background(request, since, now)
         notes = [entry for entry in recalled.entries if entry not in events]
         timelines = _numbered(recalled.timelines)

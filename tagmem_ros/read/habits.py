@@ -20,7 +20,7 @@ HABIT = 2  # placings that make a habit
 STRONG_HABIT = 3  # placings of the very thing that outweigh a rule for its class
 AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
 FADING = 0.9  # what a placing counts beside the next newer one, so that a habit can change
-RECOGNISED = 0.1  # the least confidence for a sighting to count as a placing
+RECOGNISED = 0.2  # the least confidence for a sighting to count as a placing
 
 
 class Placing(NamedTuple):
@@ -82,7 +82,7 @@ class Habits:
     def seen(self, name: str, since: float) -> Iterator[Placing]:
         """Each time that such a thing turned up on a surface, with no report that names it."""
         found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
-        least = max([RECOGNISED, *(0.4 * each.looks for each in found)])
+        least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
         for each in (each for each in found if each.looks >= least):
             stays = [hop for hop in reversed(each.track.recent) if hop.status == "there"]
             for before, hop in zip([None, *stays], stays, strict=False):

@@ -8,13 +8,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from tagmem_ros.beliefs.appearance import ALIKE, Appearance
+from tagmem_ros.beliefs.appearance import ALIKE, SAME_LOOK, Appearance
 from tagmem_ros.beliefs.tracker import PLAUSIBLE, SAME_OBJECT
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.beliefs.views import AFTER
 
 LIKELY, CLEARLY = 0.5, 0.7
-SERIOUS = 0.25  # what is this sure, or nearly as sure as any, is never linked with what is doubtful
+SERIOUS = 0.3  # what is this sure, or nearly as sure as any, is never linked with what is doubtful
 HELD = 0.3  # the chance that what the robot holds was put down, before any picture says so
 
 
@@ -27,7 +27,6 @@ class Candidate:
     named: float = 0.0  # by its name: 1, less if that is loosely meant, and 0 without one
     looks: float = 0.0  # the chance, by its looks
     suits: float = 1.0  # how well its colour and the like fit
-    appearance: Appearance | None = None
     kind: str = ""  # only those of one kind are linked, where not all were found by one phrase
     is_exact: bool = True  # it has the very name, not a longer one
     is_belied: bool = False  # the pictures show it elsewhere, and never where it was reported
@@ -35,6 +34,10 @@ class Candidate:
     @property
     def is_reported(self) -> bool:
         return bool(self.named) and not self.track.is_guess
+
+    @property
+    def appearance(self) -> Appearance | None:
+        return self.track.appearance
 
     @cached_property
     def first(self) -> Hop:
@@ -64,9 +67,9 @@ def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
     if all(each.is_reported and each.track.now.status != "missing" for each in candidates):
         return candidates
     novelty = cache(novelty)
-    serious = min(SERIOUS, 0.4 * max(each.looks for each in candidates))
+    serious = min(SERIOUS, 0.6 * max(each.looks for each in candidates))
     wholes: list[Candidate] = []
-    for each in sorted(candidates, key=lambda each: _standing(each, serious), reverse=True):
+    for each in sorted(candidates, key=_standing, reverse=True):
         is_loose = each.track.is_guess or not (each.named or each.track.mover)
         if not (is_loose and any(_absorbs(whole, each, serious) for whole in wholes)):
             wholes.append(each)
@@ -82,10 +85,8 @@ def linked(candidates: list[Candidate], novelty: Novelty) -> list[Candidate]:
     return wholes
 
 
-def _standing(found: Candidate, serious: float) -> tuple[float, ...]:
-    weight = found.appearance.weight if found.appearance else 0.0
-    track = found.track
-    return found.is_reported, not track.is_guess, bool(track.mover), found.looks >= serious, weight
+def _standing(found: Candidate) -> tuple[float, ...]:
+    return found.is_reported, not found.track.is_guess, bool(found.track.mover), found.looks
 
 
 def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
@@ -94,7 +95,8 @@ def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
     hops = (hop for hop in whole.track.recent if hop.place.agrees_with(last.place))
     if piece.track.is_guess:
         return is_kin and not whole.track.is_guess and any(hops)
-    may_be_it = is_kin and piece.looks >= PLAUSIBLE
+    is_as_named = whole.named and is_kin and piece.looks >= PLAUSIBLE
+    may_be_it = is_as_named or whole.likeness(piece, unseen=0.0) >= SAME_LOOK
     for hop in hops:
         if not piece.appearance or hop.status != "there" or last.seen > hop.until:
             continue
@@ -108,7 +110,7 @@ def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
         elif may_be_it and last.seen >= hop.stamp - AFTER and bool(hop.surface) == bool(last.surface):
             if hop.until == math.inf and last.status == "there":  # so the report gets its picture
                 whole.track = whole.track.seen_as(last)
-                whole.appearance, whole.looks, whole.suits = piece.appearance, piece.looks, piece.suits
+                whole.looks, whole.suits = piece.looks, piece.suits
             return True
     return False
 
@@ -151,5 +153,4 @@ def _join(earlier: Candidate, later: Candidate) -> None:
     earlier.track = earlier.track.followed_by(later.track)
     earlier.name = later.name if later.named else earlier.name
     earlier.named, earlier.looks = max(earlier.named, later.named), max(earlier.looks, later.looks)
-    earlier.appearance = later.appearance or earlier.appearance
     earlier.suits = max(earlier.suits, later.suits)

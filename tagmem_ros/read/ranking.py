@@ -14,12 +14,12 @@ from tagmem_ros.read.answers import SURE, Finding, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.linking import LIKELY, Candidate, Novelty
 
-GUESS = 0.04  # the confidence below which a sighting is only an alternative
-ALL_OF = (GUESS, 0.2, 0.8)  # and the least for the first, second and each further one of "all"
-TWIN = 0.9  # and for a second one at the same place
+GUESS = 0.22  # the chance by its looks below which a thing is only an alternative
+ALL_OF = (GUESS, 0.3, 0.7)  # and the least confidence for the first, second and each further one of "all"
+TWIN = 0.75  # and for a second one at the same place
 SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
 # The rank of a report and of a model's word, beside a sighting's, which is its confidence.
-REPORT, MODEL = 1.96, 0.1
+REPORT, MODEL = 1.96, 0.25
 
 # What is left of a match's confidence, or of its rank, if:
 DISPUTED = 0.3  # the pictures dispute its report
@@ -45,6 +45,12 @@ class _Option(NamedTuple):
     @property
     def is_told(self) -> bool:
         return bool(self.found.named) and self.is_sought
+
+    @property
+    def is_plausible(self) -> bool:
+        if self.found.named:
+            return self.is_sought or self.confidence > LEFT
+        return self.is_sought and self.found.looks * max(self.found.suits, DISPUTED) >= GUESS
 
 
 class Ranking:
@@ -198,7 +204,7 @@ def _trust(found: Candidate, hop: Hop) -> float:
 
 
 def _chosen(options: list[_Option], item: Item, *, is_pair: bool) -> list[_Option]:
-    plausible = [each for each in options if each.confidence >= GUESS or each.is_told]
+    plausible = [each for each in options if each.is_plausible]
     sought = _without_echoes([each for each in plausible if each.is_sought])
     if not item.wants_all(is_pair=is_pair):
         return (sought or plausible[:1])[: item.count] if item.count != 1 else plausible[:1]

@@ -36,7 +36,7 @@ class Recaller:
     def __init__(
         self, log: Log, beliefs: Beliefs, search: Search, now: Callable[[], float], settings: Recall
     ) -> None:
-        self._now = now
+        self.now = now
         self._search = search
         self._log = log
         self._beliefs = beliefs
@@ -73,7 +73,7 @@ class Recaller:
         pictures = [
             Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
         ]
-        text = transcript(matched, texts, timelines, views, self._now())
+        text = transcript(matched, texts, timelines, views, self.now())
         return Recollection(matched, tuple(texts), tuple(pictures), tuple(timelines), text)
 
     def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:

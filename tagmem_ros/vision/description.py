@@ -1,21 +1,31 @@
 """A noun phrase, as something that a detection can be held against."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit, logsumexp, softmax
 
 from tagmem_ros.facts.detections import Detection
+from tagmem_ros.facts.places import FLOOR
+from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.household import FIXTURES, THINGS
 from tagmem_ros.models.image_encoder import COLOURS, ImageEncoder
 from tagmem_ros.models.runtime import Vectors, unit
 
-# A logistic model of "this is what the noun names", fitted on the tuning and development houses.
-# Its terms are those of `Description.terms`.
-WEIGHTS = np.array([0.03, 0.16, 0.72, 0.62])
+# Logistic models of "this is what the noun names". `python -m bag_tools.confidence` fits them.
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+TERMS = ("one", "fit", "lead", "clarity", "detector_lead")
+TRAIT_TERMS = ("detector_lead",)
 NEAR_COLOUR = 0.5  # logits by which a colour may trail the best and still be meant
 
 _ENTRIES = THINGS + FIXTURES
+_WEIGHTS = {
+    model: np.array([weights.get(term, 0.0) for term in TERMS])
+    for model, weights in json.loads(WEIGHTS_FILE.read_text("utf-8")).items()
+}
 _SPELLINGS = {"gray": "grey", "golden": "gold", "violet": "purple"}
 
 
@@ -23,31 +33,47 @@ class Description:
     """What a picture shows is weighed against all else that it could be: the household's other things."""
 
     def __init__(
-        self, encoder: ImageEncoder, attributes: Sequence[str], noun: str, vectors: Vectors | None = None
+        self,
+        encoder: ImageEncoder,
+        detector: Detector | None,
+        attributes: Sequence[str],
+        noun: str,
+        known: tuple[Vectors, Vectors | None] | None = None,
     ) -> None:
-        """With the `vectors` of an earlier one, it runs no model."""
+        """With the `vectors` and `query` that an earlier one came to, it runs no model."""
         self._encoder = encoder
         colours = [_SPELLINGS.get(word, word) for word in attributes]
         self._colours = [COLOURS.index(colour) for colour in colours if colour in COLOURS]
         others = [word for word in colours if word not in COLOURS]
         senses = [row for row, names in enumerate(_ENTRIES) if noun in names]
         self._nuance = None
-        if vectors is None:
-            said = encoder.phrase(noun)
+        if known:
+            vectors, query = known
+        else:
+            said, query = (
+                encoder.phrase(noun),
+                detector.phrase(" ".join([*attributes, noun])) if detector else None,
+            )
             # "Shades" is more like sunglasses when both words are taken together.
             vectors = unit(said + encoder.household[senses]) if senses else said[None]
-            if others:
+            if attributes:
                 # A large knife is a knife, but a hot dog is no dog.
-                in_full = encoder.phrase(" ".join([*others, noun]))
-                vectors, self._nuance = np.vstack([vectors, in_full]), in_full - said
-        #: One for each meaning.
-        self.vectors = vectors
-        is_rival = [row not in senses and not _overlap(noun, names[0]) for row, names in enumerate(_ENTRIES)]
-        self._rivals = encoder.household[is_rival]
+                in_full = encoder.phrase(" ".join([*attributes, noun]))
+                vectors = np.vstack([vectors, in_full])
+                self._nuance = encoder.phrase(" ".join([*others, noun])) - said if others else None
+        self.vectors = vectors  #: the image encoder's, one for each meaning
+        self.query = query  #: the detector's
+        self._is_rival = np.array(
+            [row not in senses and not _overlap(noun, names[0]) for row, names in enumerate(_ENTRIES)]
+        )
+        self._detector = detector
 
     def judge(self, things: Sequence[Detection]) -> list[float]:
         """The chance that each is what the noun names."""
-        return list(expit(self.terms(things) @ WEIGHTS).tolist()) if things else []
+        if not things:
+            return []
+        weights = [_WEIGHTS[self._model_for(thing)] for thing in things]
+        return list(expit((self.terms(things) * weights).sum(axis=1)).tolist())
 
     def compare(self, things: Sequence[Detection], chances: Sequence[float]) -> list[float]:
         """How well each of some look-alikes suits the phrase's attributes, from 0 to 1."""
@@ -65,13 +91,31 @@ class Description:
             suits *= 0.75 + 0.25 * np.exp(np.minimum(nuance - best, 0))
         return list(suits.tolist())
 
-    def terms(self, things: Sequence[Detection]) -> Vectors:
-        """For each: 1, its fit to the phrase, its lead over the rivals, and how like an object it is."""
+    def terms(self, things: Sequence[Detection]) -> NDArray[np.float64]:
+        """A row of TERMS for each.
+
+        They are its fit to the phrase and its lead over the rivals by the image encoder, how clearly it was
+        seen, and its lead by the detector.
+        """
         vectors = np.stack([thing.vector for thing in things])
         fit = self._logits(vectors, self.vectors).max(axis=1)
-        lead = fit - logsumexp(self._logits(vectors, self._rivals), axis=1)
-        objectness = [min(thing.objectness, -2) for thing in things]
-        return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), objectness]).astype(np.float32)
+        lead = fit - logsumexp(self._logits(vectors, self._encoder.household)[:, self._is_rival], axis=1)
+        clarity = np.log([thing.clarity + 0.05 for thing in things])
+        second = np.zeros(len(things))
+        if self._detector and (rows := [n for n, thing in enumerate(things) if self._has_traits(thing)]):
+            traits = np.array([things[row].traits for row in rows])
+            rivals = np.einsum("sd,pd->sp", traits, self._detector.household)[:, self._is_rival]
+            second[rows] = traits @ self.query - logsumexp(rivals, axis=1)
+        return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
+
+    def _model_for(self, thing: Detection) -> str:
+        """A box on a known surface was cut from a zoomed window, and is seldom part of something larger."""
+        if not self._has_traits(thing):
+            return "without_traits"
+        return "anywhere" if thing.surface in ("", FLOOR) else "on_surface"
+
+    def _has_traits(self, thing: Detection) -> bool:
+        return thing.traits is not None and self.query is not None and self._detector is not None
 
     def _logits(self, vectors: Vectors, phrases: Vectors) -> Vectors:
         return np.asarray(self._encoder.sharpness * np.einsum("sd,pd->sp", vectors, phrases))
@@ -85,5 +129,9 @@ def label(encoder: ImageEncoder, thing: Detection) -> tuple[str, float]:
 
 
 def _overlap(noun: str, name: str) -> bool:
-    """Whether one is a kind of the other, as a wine bottle is of a bottle. Then they are not rivals."""
-    return noun.endswith(f" {name}") or name.endswith(f" {noun}")
+    """Whether one is a kind of the other, as a wine bottle is of a bottle. Then they are not rivals.
+
+    Nor is a basket, or an apple, a rival of a basket of apples.
+    """
+    parts = noun.split(" of ")
+    return name.endswith(f" {noun}") or any(f" {part}".endswith((f" {name}", f" {name}s")) for part in parts)

@@ -16,9 +16,9 @@ from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.vision.proposals import propose
 from tagmem_ros.vision.scene import Scene
 
-VERSION = 1  # of what `extract` gives for a picture
-CLOSE_UPS = 8  # a snapshot; further objects share one pass over the picture
-MAX_OBJECTS = 32
+VERSION = 2  # of what `extract` gives for a picture
+CLOSE_UPS = 14  # a snapshot; further objects share one pass over the picture
+LARGE = 0.2  # of the picture, each way: what is this large gains least by a close-up
 CLOSE_UP_GRID = 10  # patches along a side: as good as the trained 14, at half the time
 MARGIN = 1.2
 UNCHANGED = 16  # grey levels
@@ -37,24 +37,33 @@ class Extractor:
         self._encoder = encoder
         self._detector = detector
         self._cache = cache
-        self._last: tuple[Pixels, list[Detection]] | None = None
+        self._last: tuple[Pixels, list[tuple[Region, Vectors]]] | None = None
         #: Vectors with different fingerprints do not belong in one index.
-        self.fingerprint = f"{VERSION} {encoder.fingerprint} {detector.fingerprint if detector else 'frames'}"
+        self.fingerprint = f"1 {encoder.fingerprint} {detector.fingerprint if detector else 'frames'}"
 
     def extract(self, jpeg: bytes, scene: Scene) -> list[Detection]:
         """Raises DamagedPictureError if the picture is damaged."""
         if self._cache is None:
             return self._extract(jpeg, scene)
         windows = np.round([window.box for window in scene.windows], 3).tolist() if self._detector else []
-        key = f"{self.fingerprint} {windows} {scene.has_surfaces}"
+        key = f"{VERSION} {self.fingerprint} {windows} {scene.has_surfaces}"
         path = self._cache / f"{hashlib.sha256(jpeg + key.encode()).hexdigest()[:32]}.npy"
         if not path.exists():
             self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            rows = [[*each.region, each.objectness, *each.vector] for each in self._extract(jpeg, scene)]
+            rows = [
+                [*each.region, each.objectness, *each.vector, *(() if each.traits is None else each.traits)]
+                for each in self._extract(jpeg, scene)
+            ]
             partial = path.with_suffix(f".{os.getpid()}.npy")
             np.save(partial, np.array(rows, np.float32))
             partial.replace(path)
-        return [Detection(Region(*row[:4].tolist()), float(row[4]), row[5:]) for row in np.load(path)]
+        end = 5 + self._encoder.household.shape[1]
+        return [
+            Detection(
+                Region(*row[:4].tolist()), float(row[4]), row[5:end], row[end:] if self._detector else None
+            )
+            for row in np.load(path)
+        ]
 
     def _extract(self, jpeg: bytes, scene: Scene) -> list[Detection]:
         bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
@@ -63,37 +72,35 @@ class Extractor:
         rgb = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
         if self._detector is None:
             return [Detection(WHOLE, 0.0, self._pooled(rgb, [WHOLE], self._encoder.grid)[0])]
-        detections: list[Detection] = []
-        close_ups: list[Detection] = []
-        rest = []
-        for box, objectness in propose(self._detector, rgb, scene)[:MAX_OBJECTS]:
-            vector = self._as_before(rgb, box)
-            if vector is None and len(close_ups) == CLOSE_UPS:
-                rest.append((box, objectness))
-            elif vector is None:
-                close_ups.append(Detection(box, objectness, self._close_up(rgb, box)))
-            else:
-                detections.append(Detection(box, objectness, vector))
-        detections += close_ups
-        self._last = rgb, detections
-        if not rest:
-            return detections
-        vectors = self._pooled(rgb, [box for box, _ in rest], self._encoder.grid)
-        return detections + [
-            Detection(box, logit, vector) for (box, logit), vector in zip(rest, vectors, strict=True)
+        found = propose(self._detector, rgb, scene)
+        vectors = {
+            n: vector
+            for n, each in enumerate(found)
+            if (vector := self._as_before(rgb, each.region)) is not None
+        }
+        fresh = [n for n in range(len(found)) if n not in vectors]
+        fresh.sort(key=lambda n: min(found[n].region.width, found[n].region.height) >= LARGE)
+        vectors |= {n: self._close_up(rgb, found[n].region) for n in fresh[:CLOSE_UPS]}
+        self._last = rgb, [(found[n].region, vector) for n, vector in vectors.items()]
+        if rest := fresh[CLOSE_UPS:]:
+            vectors |= zip(
+                rest, self._pooled(rgb, [found[n].region for n in rest], self._encoder.grid), strict=True
+            )
+        return [
+            Detection(each.region, each.objectness, vectors[n], each.traits) for n, each in enumerate(found)
         ]
 
     def _as_before(self, rgb: Pixels, box: Region) -> Vectors | None:
         """While the robot stands at a table, most objects look as they did in the last snapshot."""
-        before, detections = self._last or (rgb, [])
-        same = next((each for each in detections if each.region.iou(box) > 0.75), None)
+        before, close_ups = self._last or (rgb, [])
+        same = next((vector for region, vector in close_ups if region.iou(box) > 0.75), None)
         if same is None or before.shape != rgb.shape:
             return None
         old, new = (
             cv2.resize(_square(each, box)[0], (24, 24), interpolation=cv2.INTER_AREA)
             for each in (before, rgb)
         )
-        return same.vector if cv2.absdiff(old, new).max() <= UNCHANGED else None
+        return same if cv2.absdiff(old, new).max() <= UNCHANGED else None
 
     def _close_up(self, rgb: Pixels, box: Region) -> Vectors:
         square, within = _square(rgb, box)

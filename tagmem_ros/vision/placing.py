@@ -7,12 +7,13 @@ from tagmem_ros.facts.log import Depth
 from tagmem_ros.facts.places import FLOOR, SUNK, Places
 from tagmem_ros.facts.records import Point, Snapshot
 from tagmem_ros.vision.geometry import Camera
-from tagmem_ros.vision.scene import OVERHANG, Scene
+from tagmem_ros.vision.scene import OVERHANG, POSE_ERROR, Scene
 
 CORE = 0.5  # of a box's sides: its middle, which is mostly the object
 FRONT = (
     35  # the percentile of depths there that is taken for the object's, since a thin one shows what is behind
 )
+AROUND = 1.5
 LEAST_READ = 0.15  # of that middle must have readings
 LEVEL = 0.012  # metres by which readings of a table differ in height
 THICKNESS = 0.6  # of its size: readings this far before or behind that depth are the object's too
@@ -24,13 +25,15 @@ def placed(
     """With all the fields that geometry gives."""
     region, camera = thing.region, scene.camera
     pixels = max(region.width * snapshot.width, region.height * snapshot.height)
-    thing = Detection(region, thing.objectness, thing.vector, pixels=pixels)
+    thing = Detection(region, thing.objectness, thing.vector, thing.traits, pixels=pixels)
     if region == WHOLE:
         surface = next(iter(scene.watched), None)
     elif camera and depth is not None and (body := measure(camera, depth, region)):
         (x, y, z), extent = body
         room, foot = places.room_at(x, y), z - extent[2] / 2
         surface = places.surface_under(x, y, foot, room, within=OVERHANG)
+        # Its box may take in the table's front, which puts its foot too low.
+        surface = surface or places.surface_under(x, y, z, room, within=POSE_ERROR)
         thing = thing._replace(
             position=(x, y, z), extent=extent, room=room, surface=FLOOR * (abs(foot) <= SUNK)
         )
@@ -44,12 +47,17 @@ def placed(
 
 def measure(camera: Camera, depth: Depth, region: Region) -> tuple[Point, Point] | None:
     """The centre and the extent, along the map's axes, of what a region shows in front."""
-    core = readings(depth, region, CORE)[2]
-    if np.count_nonzero(core) < max(LEAST_READ * core.size, 1):
+    # Black and shiny things give no readings, and then what is around them must do.
+    for share in (CORE, 1.0, AROUND):
+        core = readings(depth, region, share)[2]
+        if np.count_nonzero(core) >= max(LEAST_READ * core.size, 1):
+            break
+    else:
         return None
-    ahead = float(np.percentile(core[core > 0], FRONT))
+    ahead = float(np.percentile(core[core > 0], FRONT if share < AROUND else 50))
     size = ahead * max(region.width / camera.focus[0], region.height / camera.focus[1])
     u, v, z = readings(depth, region, 1.0)
+    z = z if share == CORE else np.where(z > 0, z, ahead)
     is_object = (z > 0) & (np.abs(z - ahead) <= THICKNESS * size)
     if not is_object.any():
         return None

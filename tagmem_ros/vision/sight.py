@@ -17,8 +17,10 @@ SHOWS, MAY_SHOW = 0.8, 0.7
 # How much likelier an empty view is if the object has gone, by the pixels that it would have spanned.
 TELLING = (18, 30, 50), (1.0, 3.0, 14.0)
 TELLING_WITHOUT_GEOMETRY = 2.5
+FEATURELESS = 20  # the detail below which a picture is blocked, blinded or smeared
 FAINT = -3.2  # objectness below which the detector often misses what is there
 FLAT = 0.02  # metres of height, below which depth cannot tell a thing from its table
+FLAT_DOUBT = 1.5  # about such a thing, where it has no window of its own. Each 1 halves the evidence.
 DRIFT = 0.06  # metres by which two poses typically disagree
 EMPTY = -0.4  # the doubt about a place that the camera sees through
 # And about a small thing's, by the readings within its bounds for each in the middle of its box.
@@ -54,6 +56,8 @@ class Sight:
         )
         if likeness >= MAY_SHOW:
             return float(likeness < SHOWS)
+        if self._snapshot.detail is not None and self._snapshot.detail < FEATURELESS:
+            return 1.0
         if thing.position is None or self._camera is None:
             is_comparable = (
                 not self.has_surfaces and self._snapshot.reason != "period" and thing.region != WHOLE
@@ -83,21 +87,26 @@ class Sight:
         """Endless if its place is hidden or still filled, and below 0 if it is plainly empty."""
         assert self._camera and thing.position
         measured = readings(depth, region, 0.5)[2]
-        if np.count_nonzero(measured) < measured.size / 2:
-            return 1.0
+        if np.count_nonzero(measured) < measured.size / 2:  # a shiny table, or something right at the lens
+            return 1.0 if self.has_surfaces and np.count_nonzero(depth) > depth.size / 3 else math.inf
         ahead = self._camera.ahead(thing.position)
-        if np.median(measured[measured > 0]) < ahead - thing.radius:
+        if ahead > FARTHEST or np.median(measured[measured > 0]) < ahead - thing.radius:
             return math.inf
         if not thing.extent or thing.extent[2] < FLAT:
-            return 0.0
-        if thing.extent[2] > 2 * DRIFT and min(thing.extent) > 1.5 * DRIFT:  # no error of pose misses it
-            return math.inf if np.percentile(measured[measured > 0], FRONT) < ahead + DRIFT / 2 else EMPTY
+            return 0.0 if self.has_surfaces else FLAT_DOUBT
+        is_bulky = thing.extent[2] > 2 * DRIFT and min(thing.extent) > 1.5 * DRIFT  # no drift hides it
+        if is_bulky and np.percentile(measured[measured > 0], FRONT) < ahead + DRIFT / 2:
+            return math.inf
+        if is_bulky and self.has_surfaces:
+            return EMPTY
         u, v, z = readings(depth, region, 1 + 2 * DRIFT / ahead * self._camera.focus[0] / region.width)
         offsets = self._camera.unproject(u[z > 0], v[z > 0], z[z > 0]) - thing.position
         is_within = (np.abs(offsets) <= np.array(thing.extent) / 2 + (DRIFT, DRIFT, DRIFT / 2)).all(axis=1)
         # What it stood on stays, so its lowest quarter does not count.
         filled = np.count_nonzero(is_within & (offsets[:, 2] > -thing.extent[2] / 4)) / measured.size
-        return float(np.interp(filled, *FILLING))
+        doubt = float(np.interp(filled, *FILLING))
+        # Without a window of its own, the detector misses so much that only depth can tell.
+        return doubt if self.has_surfaces or doubt < 0 else math.inf
 
     def _is_in_place(self, found: Detection, thing: Detection) -> bool:
         """A twin beside it is not the thing."""

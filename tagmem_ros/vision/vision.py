@@ -13,6 +13,7 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.facts.store import Store
+from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.description import Description
@@ -33,7 +34,7 @@ class Vision:
         self._store = store
         self._log = log
         self._config = config
-        self._described = lru_cache(maxsize=1024)(self._describe)
+        self._recalled = lru_cache(maxsize=1024)(self._recall)
 
     @property
     def has_seen(self) -> bool:
@@ -46,16 +47,24 @@ class Vision:
             raise TagmemError("another image model made the visual index; `tagmem reindex` makes it anew")
         return encoder
 
-    @cached_property
-    def extractor(self) -> Extractor:
+    @property
+    def detector(self) -> Detector | None:
         config = self._config
-        encoder = local_models.encoder(config.image_model, config.threads)
-        detector = (
+        return (
             local_models.detector(config.detector_model, config.threads)
             if config.regions == "objects"
             else None
         )
-        return Extractor(encoder, detector, Path(config.cache).expanduser() if config.cache else None)
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        encoder = local_models.encoder(self._config.image_model, self._config.threads)
+        return Extractor(
+            encoder, self.detector, Path(self._config.cache).expanduser() if self._config.cache else None
+        )
+
+    def describe(self, attributes: Sequence[str], noun: str) -> Description:
+        return Description(self.encoder, self._own_detector(), attributes, noun)
 
     def detect(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> list[Detection]:
         """The objects in a snapshot, each at its place. Raises DamagedPictureError, too."""
@@ -76,19 +85,30 @@ class Vision:
 
     def remember(self, name_key: str, noun: str, description: Description) -> None:
         """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""
-        row = (name_key, noun, description.vectors.astype(np.float32).tobytes())
-        self._store.db.execute("INSERT OR REPLACE INTO name_vectors VALUES (?, ?, ?)", row)
+        query = None if description.query is None else description.query.tobytes()
+        row = (name_key, noun, query, description.vectors.tobytes())
+        self._store.db.execute("INSERT OR REPLACE INTO name_vectors VALUES (?, ?, ?, ?)", row)
 
     def recognise(self, name_key: str, things: Sequence[Detection]) -> list[float] | None:
         """The chance that each is what a name names. None if that was not remembered, or cannot be used."""
         row = self._store.db.execute(
-            "SELECT noun, vectors FROM name_vectors WHERE name = ?", (name_key,)
+            "SELECT noun, query, vectors FROM name_vectors WHERE name = ?", (name_key,)
         ).fetchone()
         try:
-            return self._described(*row).judge(things) if row and self.enabled else None
+            return self._recalled(*row).judge(things) if row and self.enabled else None
         except TagmemError:
             return None
 
-    def _describe(self, noun: str, vectors: bytes) -> Description:
-        width = self.encoder.household.shape[1]
-        return Description(self.encoder, (), noun, np.frombuffer(vectors, np.float32).reshape(-1, width))
+    def _recall(self, noun: str, query: bytes | None, vectors: bytes) -> Description:
+        meanings = np.frombuffer(vectors, np.float32).reshape(-1, self.encoder.household.shape[1])
+        known = meanings, np.frombuffer(query, np.float32) if query else None
+        return Description(self.encoder, self._own_detector(), (), noun, known)
+
+    def _own_detector(self) -> Detector | None:
+        """Another detector's traits mean nothing to this one."""
+        detector = self.detector
+        return (
+            detector
+            if detector and self._store.get("eye", detector.fingerprint).endswith(detector.fingerprint)
+            else None
+        )

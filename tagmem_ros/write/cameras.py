@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Depth
+from tagmem_ros.facts.log import Depth, Log
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, images, packets, pairing, topics
@@ -15,6 +15,7 @@ from tagmem_ros.write.change import View
 from tagmem_ros.write.coverage import SurfaceCoverage
 from tagmem_ros.write.keyframes import LOOK_PERIOD, Candidate, KeyframeSelector, Reason
 from tagmem_ros.write.pairing import DepthBuffer, DepthMessage
+from tagmem_ros.write.revisits import Revisits
 from tagmem_ros.write.snapshots import Keyframe, SnapshotMaker
 from tagmem_ros.write.transforms import Transforms
 
@@ -34,6 +35,7 @@ class Cameras:
         self,
         transforms: Transforms,
         whereabouts: Whereabouts,
+        log: Log,
         settings: Settings,
         keep: Callable[[Snapshot, bytes, Depth | None], None],
         skip: Callable[[str, str], None],
@@ -46,6 +48,7 @@ class Cameras:
             lambda: KeyframeSelector(settings.snapshots.period)
         )
         self._coverage: dict[str, SurfaceCoverage[Keyframe]] = defaultdict(SurfaceCoverage)
+        self._revisits = Revisits(log, settings.snapshots.refresh)
         self._buffers: dict[str, DepthBuffer] = defaultdict(DepthBuffer)
         self._reader = packets.FrameReader()
         self._own_stamps: dict[str, float] = {}  # each camera's latest
@@ -95,6 +98,8 @@ class Cameras:
     def finish(self) -> None:
         """Keep each camera's last view."""
         for camera, selector in self._selectors.items():
+            if best := selector.sharpest(None):
+                self._waiting.append(_Waiting(camera, best, "period"))
             if last := selector.take_last():
                 self._waiting.append(_Waiting(camera, last, "period"))
         self.release(math.inf)
@@ -134,8 +139,18 @@ class Cameras:
             raise TagmemError("the picture is black")
         if camera in self.depth_topics:
             frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
-        reason = self._selectors[camera].look(frame)
-        if reason or any(surface.position for surface in self._whereabouts.places.surfaces):
+        selector = self._selectors[camera]
+        reason = selector.look(frame)
+        if any(surface.position for surface in self._whereabouts.places.surfaces):
+            self._waiting.append(_Waiting(camera, frame, reason))
+            return
+        # Where depth and pose will tell what a frame adds, more are offered than at the steady rate.
+        is_offered = (
+            reason in (None, "period") and self.depth_problems.get(camera) == "" and self._transforms.has_base
+        )
+        if best := selector.sharpest(frame if is_offered else None):
+            self._waiting.append(_Waiting(camera, best, "period"))
+        if reason and not is_offered:
             self._waiting.append(_Waiting(camera, frame, reason))
 
     def _pair(self, message: DepthMessage) -> None:
@@ -145,7 +160,8 @@ class Cameras:
         for camera, selector in self._selectors.items():
             if self.depth_topics.get(camera) == message.topic:
                 for frame in filter(
-                    None, [selector.last, *(w.frame for w in self._waiting if w.camera == camera)]
+                    None,
+                    [selector.last, *selector.burst, *(w.frame for w in self._waiting if w.camera == camera)],
                 ):
                     frame.depth = pairing.nearest(frame.stamp, frame.depth, message)
                 # Or a robot that stands still would keep only the view from before its depth came up.
@@ -168,8 +184,10 @@ class Cameras:
             jpeg = self._maker.jpeg(keyframe)
         except TagmemError as error:
             self._skip(keyframe.snapshot.camera, str(error))
-        else:
-            self._keep(keyframe.snapshot, jpeg, self._depth(keyframe))
+            return
+        snapshot, depth = keyframe.snapshot, self._depth(keyframe)
+        if depth is None or snapshot.reason == "action" or self._revisits.adds_to(snapshot, jpeg, depth):
+            self._keep(snapshot, jpeg, depth)
 
     def _depth(self, keyframe: Keyframe) -> Depth | None:
         camera, message = keyframe.snapshot.camera, keyframe.frame.depth

@@ -25,6 +25,12 @@ class View:
         return self._level <= CONTRAST and bool(self._small.max() <= 2 * CONTRAST)
 
     @cached_property
+    def detail(self) -> float:
+        """The contrast of its crispest edges, in grey levels. Blur, bad exposure and a cover lower it."""
+        edges = np.abs(cv2.Laplacian(cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY), cv2.CV_16S))
+        return round(float(np.partition(edges.ravel(), -edges.size // 100)[-edges.size // 100 :].mean()), 1)
+
+    @cached_property
     def _band(self) -> tuple[MatLike, MatLike]:
         """The range that each pixel may take if the camera moves by one pixel."""
         return cv2.erode(self._small, _NEIGHBOURS), cv2.dilate(self._small, _NEIGHBOURS)

@@ -11,7 +11,6 @@ from tagmem_ros.facts.store import Store
 from tagmem_ros.language.captions import caption
 from tagmem_ros.models.household import NAMES
 from tagmem_ros.runner import Runner
-from tagmem_ros.vision.description import Description
 from tagmem_ros.vision.extractor import DamagedPictureError
 from tagmem_ros.vision.vision import Vision
 
@@ -67,7 +66,7 @@ class Indexer:
             return False
         tag, key, name = unread
         said = caption(name, NAMES)
-        description = Description(self._vision.encoder, *said)
+        description = self._vision.describe(*said)
         with self._store.writing():
             # A name that was forgotten meanwhile must not come back.
             if self._store.value("SELECT 1 FROM names WHERE tag = ?", tag):

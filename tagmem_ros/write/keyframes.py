@@ -8,6 +8,7 @@ from tagmem_ros.write.images import Decoded
 from tagmem_ros.write.pairing import DepthMessage
 
 LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
+BURST = 1.5  # seconds, of whose frames the sharpest is offered
 AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
 
 Reason = Literal["action", "rest", "period"]
@@ -36,6 +37,7 @@ class KeyframeSelector:
         self.last: Candidate | None = None
         self._kept: Candidate | None = None
         self._due: list[float] = []
+        self.burst: list[Candidate] = []
 
     def wants(self, stamp: float) -> bool:
         """Whether a frame with this stamp is worth decoding. A step back in time is a fresh start."""
@@ -61,6 +63,16 @@ class KeyframeSelector:
         if reason:
             self._kept = frame
         return reason
+
+    def sharpest(self, frame: Candidate | None) -> Candidate | None:
+        """Takes each frame that is not kept. Gives the sharpest new one of a burst, once that is over."""
+        is_over = bool(self.burst) and not (frame and 0 <= frame.stamp - self.burst[0].stamp < 0.9 * BURST)
+        best = max(self.burst, key=lambda each: each.view.detail) if is_over else None
+        if is_over:
+            self.burst, self._kept = [], best
+        if frame and self._is_new(frame):
+            self.burst.append(frame)
+        return best
 
     def mark(self, stamp: float) -> Candidate | None:
         """An action happened. Gives the frame from before it, if that is to be kept."""

@@ -44,7 +44,9 @@ class Recorder:
         self.problems = clock.problems
         self._poses, self._speech = Poses(clock, settings.frames), Speech()
         self.transforms = self._poses.transforms
-        self.cameras = Cameras(self.transforms, beliefs.whereabouts, settings, self._keep, self.problems.skip)
+        self.cameras = Cameras(
+            self.transforms, beliefs.whereabouts, log, settings, self._keep, self.problems.skip
+        )
         self.offered = 0  # facts that came of the input, repeats included
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,

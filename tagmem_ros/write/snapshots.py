@@ -59,6 +59,7 @@ class SnapshotMaker:
             reason=reason,
             pose=self._transforms.base(frame.stamp),
             camera_pose=self._transforms.camera(frame.frame_id, frame.stamp, optical @ stored.pose),
+            detail=frame.view.detail,
             intrinsics=stored.intrinsics if lens else None,
         )
         return Keyframe(frame, snapshot, lens, quarters)

@@ -44,7 +44,7 @@ def test_any_text_gives_a_unit_vector(encoder, text):
 
 @pytest.mark.parametrize("grid", [(7, 7), (8, 12)])
 def test_the_detector_boxes_each_shape_whatever_the_grid(shapes, grid):
-    boxes, logits = loaded(Detector).detect(shapes, *grid)
+    boxes, logits, _ = loaded(Detector).detect(shapes, *grid)
     likeliest = [Region(*box * 224) for box in boxes[np.argsort(-logits)[:8]]]
     for shape in (Region(16, 72, 96, 152), Region(132, 76, 204, 148)):
         assert max(shape.iou(box) for box in likeliest) > 0.8

@@ -44,15 +44,11 @@ def test_siglip_gives_the_originals_tokens_regions_and_phrases(arithmetic):
     assert least_cosine([encoder.phrase(phrase) for phrase in PHRASES], "phrases") > least
 
 
-def test_owl_vit_gives_the_originals_names_boxes_and_logits(arithmetic, monkeypatch):
-    names = []
-
-    def encode_phrases(_fingerprint, _texts, encode):
-        names.extend(map(encode, PHRASES))
-        return np.stack(names)
-
-    monkeypatch.setattr(detector, "remembered", encode_phrases)
-    boxes, logits = loaded(detector.Detector).detect(picture(768), 24, 24)
+def test_owl_vit_gives_the_originals_names_boxes_and_logits(arithmetic):
+    owl = loaded(detector.Detector)
+    names = np.stack([owl.phrase(phrase) for phrase in PHRASES])
+    boxes, _, traits = owl.detect(picture(768), 24, 24)
+    names, logits = names[:, 1:], (traits @ names.T).max(axis=1)
     # Rounding moves the boxes of empty patches, which nothing uses.
     kept = np.argsort(-ORIGINAL["logits"])[: {"float": None, "int8": 2}[arithmetic]]
     least, box_error, logit_error = {"float": (0.9999, 0.002, 0.02), "int8": (0.98, 0.02, 0.5)}[arithmetic]

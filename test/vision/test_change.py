@@ -1,3 +1,6 @@
+import staged
+
+
 def test_the_answer_follows_what_a_person_moved_and_restore_shows_the_old_place(flat):
     flat.put("mug", "table")
     flat.visit("table", "desk")
@@ -125,3 +128,13 @@ def test_pictures_name_what_a_gripper_moved_without_naming(flat):
     assert mug.surface == "desk"
     assert placing in mug.entries
     assert [match.object for match in flat.ask("What did you move?").matches] == ["mug"]
+
+
+def test_a_blocked_view_is_no_evidence_that_anything_left(flat, monkeypatch):
+    flat.put("mug", "table")
+    flat.visit("table")
+    flat.take("mug")
+    clear = staged.snapshot_of
+    monkeypatch.setattr(staged, "snapshot_of", lambda *a: clear(*a).model_copy(update={"detail": 3.0}))
+    flat.visit("table", "table", "table")
+    assert flat.where("mug") == ("found", "table")

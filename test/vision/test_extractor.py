@@ -74,7 +74,7 @@ def test_a_banana_on_a_real_table_is_boxed_with_no_pose_or_places(models, data, 
         memory.flush()
         assert memory.catch_up()
         answer = memory.find("banana")
-        assert answer.status == "found"
+        assert answer.status != "not_found", "one glimpse of 37 pixels makes it no surer"
         x, y, width, height = answer.matches[0].box
         hue, saturation, _ = cv2.split(cv2.cvtColor(frame[y : y + height, x : x + width], cv2.COLOR_BGR2HSV))
         assert ((hue > 18) & (hue < 38) & (saturation > 80)).mean() > 0.2

@@ -27,18 +27,19 @@ CREATE TABLE detections (
     extent_x REAL, extent_y REAL, extent_z REAL,
     room TEXT NOT NULL,
     surface TEXT NOT NULL,
+    traits BLOB,
     vector BLOB NOT NULL
 );
 CREATE INDEX detections_by_snapshot ON detections (snapshot);
 
 -- And of each name that was reported: the noun as a caption has it, and a vector for each of its meanings.
-CREATE TABLE name_vectors (name TEXT PRIMARY KEY, noun TEXT NOT NULL, vectors BLOB NOT NULL);
+CREATE TABLE name_vectors (name TEXT PRIMARY KEY, noun TEXT NOT NULL, query BLOB, vectors BLOB NOT NULL);
 
 INSERT INTO indexed SELECT DISTINCT snapshot FROM views;
 INSERT INTO detections
 SELECT (snapshot << 20) + row_number() OVER (PARTITION BY snapshot ORDER BY objectness DESC, id) - 1, snapshot,
     box_left, box_top, box_right, box_bottom, objectness, pixels, distance, x, y, z, NULL, NULL, NULL,
-    room, surface, vector
+    room, surface, NULL, vector
 FROM sightings;
 
 DROP TRIGGER spots_follow_sightings;

@@ -15,8 +15,9 @@ from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.linking import LIKELY, Candidate, Novelty
 
 GUESS = 0.22  # the chance by its looks below which a thing is only an alternative
-ALL_OF = (GUESS, 0.3, 0.7)  # and the least confidence for the first, second and each further one of "all"
-TWIN = 0.75  # and for a second one at the same place
+IMPLIED = 0.12  # the same for its twin or its earlier place, which the query says that there is
+ALL_OF = (GUESS, 0.16, 0.7)  # and the least confidence for the first, second and each further one of "all"
+TWIN = 0.88  # and for a second one at the same place
 SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
 # The rank of a report and of a model's word, beside a sighting's, which is its confidence.
 REPORT, MODEL = 1.96, 0.25
@@ -46,11 +47,10 @@ class _Option(NamedTuple):
     def is_told(self) -> bool:
         return bool(self.found.named) and self.is_sought
 
-    @property
-    def is_plausible(self) -> bool:
+    def is_plausible(self, least: float) -> bool:
         if self.found.named:
             return self.is_sought or self.confidence > LEFT
-        return self.is_sought and self.found.looks * max(self.found.suits, DISPUTED) >= GUESS
+        return self.is_sought and self.found.looks * max(self.found.suits, DISPUTED) >= least
 
 
 class Ranking:
@@ -68,7 +68,9 @@ class Ranking:
         options = [option for found in candidates for option in self._options(found, query, since, known)]
         options.sort(key=lambda option: option.rank, reverse=True)
         is_pair = any(is_plural(plain(found.name).rpartition(" ")[2]) for found in candidates)
-        chosen = _chosen(options, item, is_pair=is_pair)
+        implies_more = query.when != "now" or item.count != 1
+        least = IMPLIED if implies_more and any(each.is_plausible(GUESS) for each in options) else GUESS
+        chosen = _chosen([each for each in options if each.is_plausible(least)], item, is_pair=is_pair)
 
         def match(option: _Option, share: float = 1.0) -> Match:
             is_held = option.hop.held and query.when == "now" and option.is_sought
@@ -182,7 +184,7 @@ def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None,
         return previous, 1.0 if previous.last_known >= since else 0.0, ""
     if found.named:
         return now, ONCE, f"No move of the {plain(found.name)} is known."
-    return now, max(0.8 * found.gone, UNMOVED), ""
+    return now, max(0.8 * found.gone, ONCE), ""
 
 
 def _bears_out(said: str, places: list[Place], *, best: list[Place]) -> int:
@@ -203,8 +205,7 @@ def _trust(found: Candidate, hop: Hop) -> float:
     return min(max(found.looks, 0.9 * found.named if is_named_later else 0.0), SURE_OF_SIGHT)
 
 
-def _chosen(options: list[_Option], item: Item, *, is_pair: bool) -> list[_Option]:
-    plausible = [each for each in options if each.is_plausible]
+def _chosen(plausible: list[_Option], item: Item, *, is_pair: bool) -> list[_Option]:
     sought = _without_echoes([each for each in plausible if each.is_sought])
     if not item.wants_all(is_pair=is_pair):
         return (sought or plausible[:1])[: item.count] if item.count != 1 else plausible[:1]

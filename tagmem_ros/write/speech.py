@@ -11,7 +11,7 @@ from tagmem_ros.language import names
 GROWTH = 3.0  # seconds within which a longer result replaces a partial one
 REPEAT = 10.0  # seconds within which the same words are the same utterance
 
-_MARKER = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|[♪♫]")
+_MARKER = re.compile(r"\[[^\[\]]*\]|<[\w|.]+>|</s>|[♪♫]")
 _ASIDE = re.compile(r"\([^()]*\)|\*[^*]*\*")  # markers only where there is nothing else
 
 

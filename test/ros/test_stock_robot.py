@@ -1,6 +1,7 @@
 """The first hour on a robot that publishes only a camera, TF, Nav2's status and a gripper's joint."""
 
 import math
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -92,21 +93,22 @@ def test_each_goal_that_nav2_reaches_from_now_on_is_one_arrival(robot):
 def test_a_gripper_that_closes_on_something_and_opens_picks_and_places(robot):
     joints = robot.publisher(JointState, "joint_states", qos_profile_sensor_data)
 
-    def hold(position, until):
-        def is_done():
+    def hold(position):
+        until = time.monotonic() + 0.6  # longer than the fingers take to settle
+
+        def is_over():
             joints.publish(JointState(name=["wheel", "finger"], position=[9.0, position]))
-            return until()
+            return time.monotonic() > until
 
-        robot.wait_until(is_done)
+        robot.wait_until(is_over)
 
-    moves = iter(range(20))
-    hold(0.0, lambda: next(moves, None) is None)
-    hold(0.5, lambda: reported(robot, "pick"))
-    hold(0.0, lambda: reported(robot, "place"))
-    assert reported(robot, "pick", "place") == [
-        ("pick", "kitchen", "counter"),
-        ("place", "kitchen", "counter"),
-    ]
+    def is_heard():  # the first grasps are lost if the adapter has yet to find this test, or the memory
+        for position in (0.0, 0.5, 0.0):
+            hold(position)
+        told = reported(robot, "pick", "place")
+        return told[-2:] == [("pick", "kitchen", "counter"), ("place", "kitchen", "counter")]
+
+    robot.wait_until(is_heard)
 
 
 def test_a_surface_marked_from_tf_reaches_the_running_node_and_rviz(robot, tagmem):

@@ -66,7 +66,7 @@ class Description:
         self._is_rival = np.array(
             [row not in senses and not _overlap(noun, names[0]) for row, names in enumerate(_ENTRIES)]
         )
-        self._detector = detector
+        self._detector_rivals = detector.household if detector and query is not None else None
 
     def judge(self, things: Sequence[Detection]) -> list[float]:
         """The chance that each is what the noun names."""
@@ -102,9 +102,11 @@ class Description:
         lead = fit - logsumexp(self._logits(vectors, self._encoder.household)[:, self._is_rival], axis=1)
         clarity = np.log([thing.clarity + 0.05 for thing in things])
         second = np.zeros(len(things))
-        if self._detector and (rows := [n for n, thing in enumerate(things) if self._has_traits(thing)]):
+        if self._detector_rivals is not None and (
+            rows := [n for n, thing in enumerate(things) if self._has_traits(thing)]
+        ):
             traits = np.array([things[row].traits for row in rows])
-            rivals = np.einsum("sd,pd->sp", traits, self._detector.household)[:, self._is_rival]
+            rivals = np.einsum("sd,pd->sp", traits, self._detector_rivals)[:, self._is_rival]
             second[rows] = traits @ self.query - logsumexp(rivals, axis=1)
         return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
 
@@ -115,7 +117,7 @@ class Description:
         return "anywhere" if thing.surface in ("", FLOOR) else "on_surface"
 
     def _has_traits(self, thing: Detection) -> bool:
-        return thing.traits is not None and self.query is not None and self._detector is not None
+        return thing.traits is not None and self._detector_rivals is not None
 
     def _logits(self, vectors: Vectors, phrases: Vectors) -> Vectors:
         return np.asarray(self._encoder.sharpness * np.einsum("sd,pd->sp", vectors, phrases))

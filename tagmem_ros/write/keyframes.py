@@ -70,7 +70,7 @@ class KeyframeSelector:
         best = max(self.burst, key=lambda each: each.view.detail) if is_over else None
         if is_over:
             self.burst, self._kept = [], best
-        if frame and self._is_new(frame):
+        if frame and (frame is self._kept or self._is_new(frame)):
             self.burst.append(frame)
         return best
 

@@ -9,6 +9,7 @@ import pytest
 from rig import OPTICAL, Pinhole, assert_true_depth, body, cloud, image, mount, send, stored
 from story import scene
 
+from bag_tools import messages
 from bag_tools.bags import Bag
 from bag_tools.episode import feed, open_episode
 from tagmem_ros.facts import copies
@@ -206,3 +207,21 @@ def test_every_snapshot_of_a_real_realsense_bag_has_depth(tmp_path, plain_settin
         feed(memory, bag.messages())
         shapes = {depth.shape for _, _, depth in stored(memory)}
         assert (shapes, memory.recorder.problems.skipped) == ({(213, 320)}, {})
+
+
+@pytest.mark.parametrize(("period", "kept"), [(5.0, 6), (0.5, 3)])
+def test_with_depth_a_slow_camera_loses_no_new_view_and_a_fast_one_keeps_one_a_burst(memory, period, kept):
+    expect(memory)
+    calibrate(memory)
+    for number in range(6):
+        stamp = 10 + number * period
+        base = messages.transform(
+            messages.nanoseconds(stamp), "odom", "base_link", (20 * number, 0, 0), (0, 0, 0, 1)
+        )
+        send(memory, "/tf", base)
+        flat(memory, stamp, 2.0)
+        colour(memory, stamp, seed=number)
+    memory.flush()
+    snapshots = [snapshot for snapshot, _, _ in stored(memory)]
+    assert kept <= len(snapshots) <= kept + 1
+    assert all(snapshot.camera_pose for snapshot in snapshots)

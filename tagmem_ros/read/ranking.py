@@ -17,7 +17,8 @@ from tagmem_ros.read.linking import LIKELY, Candidate, Novelty
 GUESS = 0.22  # the chance by its looks below which a thing is only an alternative
 IMPLIED = 0.12  # the same for its twin or its earlier place, which the query says that there is
 ALL_OF = (GUESS, 0.16, 0.7)  # and the least confidence for the first, second and each further one of "all"
-TWIN = 0.88  # and for a second one at the same place
+TWIN = 0.75  # and for a second one at the same place
+AS_SURE = 0.97  # which also needs this share of the first one's
 SURE_OF_SIGHT = 0.97  # the most confidence that pictures alone give
 # The rank of a report and of a model's word, beside a sighting's, which is its confidence.
 REPORT, MODEL = 1.96, 0.25
@@ -236,12 +237,12 @@ def _all_of(ranked: list[_Option]) -> list[_Option]:
 
 def _without_echoes(ranked: list[_Option]) -> list[_Option]:
     """A second sighting on one table is often a piece of the first, unless it is just as sure."""
-    met, kept = set(), []
+    firsts: dict[tuple[str, ...], _Option] = {}
+    kept = []
     for each in ranked:
-        key = (each.found.name, *each.hop.place.key[:2])
-        if key not in met or each.found.named or each.confidence >= TWIN:
+        first = firsts.setdefault((each.found.name, *each.hop.place.key[:2]), each)
+        if each is first or each.found.named or each.confidence >= max(TWIN, AS_SURE * first.confidence):
             kept.append(each)
-        met.add(key)
     return kept
 
 

@@ -46,7 +46,7 @@ def test_a_repeat_resets_no_progress_but_a_new_request_does(told, times, done):
 
 def test_markers_are_no_speech(told):
     noises = ["[BLANK_AUDIO]", " (door closes)", "*coughs*", "<unk>", "♪", "...", "[Music] [Music]"]
-    speech = ["[noise] bring the <unk> cup<|endoftext|>", "wipe the desk (the red one)"]
+    speech = ["[noise] bring the <unk> cup<|endoftext|>", "wipe the desk (the red one) if < 3 or > 5"]
     memory = told([say(t, text) for t, text in enumerate(noises + speech)])
     assert texts(memory) == ["bring the cup", speech[1]]
     assert memory.recorder.problems.skipped.total() == len(noises)

@@ -68,7 +68,7 @@ def examples(folder: Path, work: Path) -> Iterator[Example]:
         _ingest(folder, store, rows if kind == "boxes" else [])
     with Memory(store, SETTINGS) as memory:
         memory.catch_up()
-        has_surfaces = any(surface.position for surface in memory.beliefs.whereabouts.places.surfaces)
+        has_surfaces = memory.beliefs.whereabouts.given.has_tops
         search = Search(memory.store, memory.beliefs, memory.vision)
         labels = {"boxes": _by_box(memory, rows), "objects": _by_position(rows), "questions": _asked(rows)}
         for name, is_right in labels[kind]:

@@ -13,6 +13,7 @@ from bag_tools.messages import ACTIONS_TOPIC, Message, Recording
 from bag_tools.parts import Parts
 from bag_tools.videos import VIDEOS
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
@@ -20,9 +21,11 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, robots, topics
 from tagmem_ros.write.clock import Repeats
+from tagmem_ros.write.map_file import load_map
 from tagmem_ros.write.problems import Problems
 from tagmem_ros.write.stamps import Stamps
 
+MAP_TOPIC = "/map"
 BATCH = 500  # messages in one transaction
 
 logger = logging.getLogger(__name__)
@@ -58,6 +61,8 @@ class Episode:
         self.wanted = chosen.resolved(lambda topic: f"/{topic.lstrip('/')}")
         offered = self._of_one_robot(recording.topics)
         self.topics = topics.sensor_topics(offered, self.wanted) | _reports(offered)
+        self._grid = None if topics.GRID in self.topics.values() else self._map_beside()
+        self.topics |= {MAP_TOPIC: topics.GRID} if self._grid else {}
         for topic in topics.unreadable_cameras(offered, self.topics):
             recording.problems.append(
                 f"{topic} is left out: the memory reads no {offered[topic]} of its kind"
@@ -65,7 +70,9 @@ class Episode:
         listing = ", ".join(f"{topic} ({kind})" for topic, kind in sorted(recording.topics.items())) or "none"
         for topic in self.wanted.named:
             if topic not in self.topics:
-                raise TagmemError(f"{path} has no camera, depth or pose topic {topic}. Its topics: {listing}")
+                raise TagmemError(
+                    f"{path} has no camera, depth, pose or map topic {topic}. Its topics: {listing}"
+                )
         if not self.cameras and not {topics.ACTION, topics.SENTENCE} & set(self.topics.values()):
             raise TagmemError(f"{path} has no colour camera, actions or utterances. Its topics: {listing}")
 
@@ -89,6 +96,9 @@ class Episode:
         """
         repeats, stamps = Repeats(), Stamps(Problems(quiet=True) if quiet else self.problems)
         wanted = {t: kind for t, kind in self.topics.items() if kind == topics.ACTION or not actions_only}
+        if self._grid and wanted.pop(MAP_TOPIC, None):
+            time = messages.nanoseconds(self.span[0] + shift)
+            yield Message(MAP_TOPIC, topics.GRID, time, messages.occupancy_grid(time, self._grid))
         for message in self._recording.read(wanted):
             if message.type == topics.SENTENCE:
                 message = _as_event(message)
@@ -105,6 +115,10 @@ class Episode:
             if problem not in self.losses:
                 self.losses[problem] = None
                 logger.warning("%s", problem)
+
+    def _map_beside(self) -> Grid | None:
+        file = self.path / "map.yaml"
+        return load_map(file) if file.is_file() and self.wanted.map == MAP_TOPIC else None
 
     def _of_one_robot(self, offered: Mapping[str, str]) -> Mapping[str, str]:
         """Raises TagmemError if there are several, and nothing tells which is meant."""
@@ -159,8 +173,12 @@ def _reports(offered: Mapping[str, str]) -> dict[str, str]:
 
 def _restamp(message: Message, stamps: Stamps, shift: int) -> None:
     topic, received = message.topic, message.seconds
-    if message.type == topics.CAMERA_INFO or topics.is_static(topic):
+    if message.type in (topics.CAMERA_INFO, topics.GRID) or topics.is_static(topic):
         return  # their stamps are never used
+    if message.type == topics.PATH:
+        for pose in message.data.poses:
+            pose.header.stamp.sec += shift
+        return
     for part in message.data.transforms if message.type == topics.TF else [message.data]:
         stamp = decode.seconds(part.header.stamp)
         if message.type == topics.ACTION:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.records import Action, Point, Pose, Quaternion
 from tagmem_ros.write import topics
 from tagmem_ros.write.decode import STATUSES
@@ -122,6 +123,19 @@ def transform(time: int, parent: str, child: str, position: Point, orientation: 
         ),
     )
     return make(topics.TF, transforms=[stamped])
+
+
+def occupancy_grid(time: int, grid: Grid) -> Any:
+    height, width = grid.cells.shape
+    x, y, half = grid.origin.x, grid.origin.y, grid.origin.yaw / 2
+    origin = make(
+        "geometry_msgs/msg/Pose",
+        position=make("geometry_msgs/msg/Point", x=x, y=y, z=0.0),
+        orientation=make("geometry_msgs/msg/Quaternion", x=0.0, y=0.0, z=math.sin(half), w=math.cos(half)),
+    )
+    size = {"resolution": grid.resolution, "width": width, "height": height}
+    info = make("nav_msgs/msg/MapMetaData", map_load_time=stamp(time), origin=origin, **size)
+    return make(topics.GRID, header=header(time), info=info, data=grid.chances.ravel())
 
 
 def base_transform(time: int, pose: Pose) -> Any:

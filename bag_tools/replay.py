@@ -48,9 +48,8 @@ class Player:
         }
         self._publishers: dict[str, Publisher] = {}
         for topic, kind in (kinds | {self._actions: topics.ACTION}).items():
-            latched = (
-                DurabilityPolicy.TRANSIENT_LOCAL if topics.is_static(topic) else DurabilityPolicy.VOLATILE
-            )
+            is_latched = topics.is_static(topic) or kind == topics.GRID
+            latched = DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE
             name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _under(prefix, topic)
             try:
                 self._publishers[topic] = node.create_publisher(
@@ -151,6 +150,7 @@ def _replay() -> None:
     cameras = parameter(node, "cameras", "", "The camera topics to play. Empty: every colour camera.")
     depth = parameter(node, "depth", "", "The depth topics to play. Empty: each camera's own.")
     pose = parameter(node, "pose", "", "A pose topic to play.")
+    trajectory = parameter(node, "trajectory", "", "A topic of SLAM's corrected path to play.")
     prefix = parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
     robot = parameter(node, "robot", "", "The namespace to play, of a bag with several robots.")
     if not bag:
@@ -158,7 +158,7 @@ def _replay() -> None:
     if not isinstance(rate, int | float) or not rate >= 0:
         raise TagmemError(f"parameter: rate: {rate!r} is not a number of 0 or more")
     with validating("parameter"):
-        wanted = Topics(cameras=cameras, depth=depth, pose=pose, namespace=robot)
+        wanted = Topics(cameras=cameras, depth=depth, pose=pose, trajectory=trajectory, namespace=robot)
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
         played = Player(node, episode.topics, memory, str(prefix)).play(episode.messages(), rate)

@@ -14,6 +14,8 @@ ARGUMENTS = {
     "camera": ("topics.cameras", "Image topics, separated by commas; by default every colour camera"),
     "depth": ("topics.depth", "Depth image or point cloud topics, or none; by default each camera's own"),
     "pose": ("topics.pose", "A pose or odometry topic to use instead of TF"),
+    "map_topic": ("topics.map", "The occupancy grid's topic, or none; by default map"),
+    "trajectory": ("topics.trajectory", "SLAM's corrected path, by which old poses are moved"),
     "map_frame": ("frames.map", "The fixed frame; by default map"),
     "base_frame": ("frames.base", "The robot's frame; by default base_link"),
     "places": ("places", "A YAML file of rooms and surfaces"),

@@ -15,6 +15,7 @@ def generate_launch_description():
         "cameras": ParameterValue(LaunchConfiguration("camera"), value_type=str),
         "depth": ParameterValue(LaunchConfiguration("depth"), value_type=str),
         "pose": ParameterValue(LaunchConfiguration("pose"), value_type=str),
+        "trajectory": ParameterValue(LaunchConfiguration("trajectory"), value_type=str),
         "robot": ParameterValue(LaunchConfiguration("robot"), value_type=str),
         "prefix": ParameterValue(LaunchConfiguration("namespace"), value_type=str),
     }
@@ -31,6 +32,7 @@ def generate_launch_description():
             DeclareLaunchArgument(
                 "pose", default_value="", description="A pose or odometry topic to play too"
             ),
+            DeclareLaunchArgument("trajectory", default_value="", description="SLAM's path, to play too"),
             DeclareLaunchArgument(
                 "robot", default_value="", description="Of several in the bag, its namespace"
             ),

@@ -1,21 +1,22 @@
-"""The command that lists rooms and surfaces, and names them where the robot stands."""
+"""The commands that list rooms and surfaces, find them in a map, and name them."""
 
 import math
 import shutil
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml.comments import CommentedSeq
 
-from tagmem_cli.common import Arguments, Commands, add_command, read_memory, settings_of, show
+from tagmem_cli.common import Arguments, Commands, add_command, change_memory, read_memory, settings_of, show
 from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.places import Room, Surface
+from tagmem_ros.facts.places import Room, Site, Surface
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.files import load_yaml
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.write.map_file import load_map, rooms_of
 
 AHEAD = 0.8  # metres from the base to the centre of the surface that it faces
 SAME = 1.0  # metres from a surface within which a namesake is that surface again
@@ -23,8 +24,8 @@ SAME = 1.0  # metres from a surface within which a namesake is that surface agai
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, places)
-    parser.add_argument("action", nargs="?", choices=("list", "mark"), default="list")
-    parser.add_argument("kind", nargs="?", choices=("room", "surface"))
+    parser.add_argument("action", nargs="?", choices=("list", "mark", "from-map"), default="list")
+    parser.add_argument("kind", nargs="?", metavar="room|surface|MAP.yaml")
     parser.add_argument("name", nargs="?", metavar="NAME")
     parser.add_argument("--places", metavar="FILE", help="default: the places setting; to list, the store's")
     where = parser.add_argument_group("where the robot stands")
@@ -36,25 +37,63 @@ def add_commands(commands: Commands) -> None:
     shape.add_argument("--height", type=float, help="of its top; it helps to place what the camera sees")
     shape.add_argument("--size", type=float, nargs=2, metavar=("X", "Y"), help="along the map's axes")
 
+    parser = add_command(commands, name)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("--instance", default="", help="the object, as an answer gives it")
+    parser.add_argument("--room", default="", help="the room's present name")
+    parser.add_argument(
+        "--surface", default="", help="the surface's present name; add --room if several have it"
+    )
+
+
+def name(arguments: Arguments) -> None:
+    """Name an object, or rename a room or a surface. While the node runs, call its ~/name instead."""
+    with change_memory(arguments) as memory:
+        meant = {"instance": arguments.instance, "room": arguments.room, "surface": arguments.surface}
+        done = memory.name(arguments.name, **meant)
+    show(arguments, {"message": done}, done)
+
 
 def places(arguments: Arguments) -> None:
-    """List the rooms and surfaces, or mark the room that the robot is in, or the surface that it faces."""
+    """List the rooms and surfaces, mark the one that the robot is at, or find the rooms of a Nav2 map."""
     file = arguments.places or settings_of(arguments).places
     if arguments.action == "mark":
-        if not (arguments.name and file):
+        if not (arguments.kind in ("room", "surface") and arguments.name and file):
             raise TagmemError("expected: places mark room|surface NAME --places FILE")
         known = _mark(arguments, Path(file).expanduser().resolve())
+    elif arguments.action == "from-map":
+        if not arguments.kind or arguments.name:
+            raise TagmemError("expected: places from-map MAP.yaml --places FILE")
+        known = _from_map(
+            Path(arguments.kind).expanduser(), Path(file).expanduser().resolve() if file else None
+        )
     elif file:
         known = NamedPlaces.load(Path(file).expanduser())
     else:
         with read_memory(arguments) as memory:
             known = memory.places()
     lines = [f"map      {known.map}"]
-    lines += [f"room     {room.name}{_at(room.centre)}" for room in known.rooms]
+    lines += [f"room     {room.name}{_at(room.centre)}{_namer(room)}" for room in known.rooms]
     for surface in known.surfaces:
         room = known.room_of(surface)
-        lines.append(f"surface  {surface.name}{room and f' in the {room}'}{_at(surface.position)}")
+        lines.append(
+            f"surface  {surface.name}{room and f' in the {room}'}{_at(surface.position)}{_namer(surface)}"
+        )
     show(arguments, known.model_dump(mode="json", exclude={"stamp"}), "\n".join(lines))
+
+
+def _from_map(map_file: Path, file: Path | None) -> NamedPlaces:
+    """The file gets the rooms that it lacks. One that it marks with a point gets its outline."""
+    known = load_yaml(file, NamedPlaces) if file and file.exists() else NamedPlaces()
+    found = [Room(name=each.name, polygon=each.polygon) for each in rooms_of(load_map(map_file), known)]
+    if not (found or known.rooms):
+        raise TagmemError(f"{map_file}: it has no free space that is large enough for a room")
+    if not file:
+        return NamedPlaces(rooms=tuple(found))
+    keys = [name_key(room.name) for room in known.rooms]
+    return _rewrite(
+        file, "rooms", {e: keys.index(k) if (k := name_key(e.name)) in keys else None for e in found}
+    )
 
 
 def _mark(arguments: Arguments, file: Path) -> NamedPlaces:
@@ -63,7 +102,8 @@ def _mark(arguments: Arguments, file: Path) -> NamedPlaces:
     if arguments.kind == "room":
         with validating("room"):
             room = Room(name=arguments.name, point=(round(pose.x, 2), round(pose.y, 2)))
-        return _rewrite(file, "rooms", room, lambda i: name_key(known.rooms[i].name) == name_key(room.name))
+        namesakes = (i for i, old in enumerate(known.rooms) if name_key(old.name) == name_key(room.name))
+        return _rewrite(file, "rooms", {room: next(namesakes, None)})
     x, y = pose.x + arguments.ahead * math.cos(pose.yaw), pose.y + arguments.ahead * math.sin(pose.yaw)
     same = [
         old for old in known.surfaces_named(arguments.name) if not old.position or old.distance(x, y) < SAME
@@ -72,7 +112,7 @@ def _mark(arguments: Arguments, file: Path) -> NamedPlaces:
     position = tuple(round(value, 2) for value in (x, y, *heights) if value is not None)[:3]
     with validating("surface"):
         surface = Surface(name=arguments.name, position=position, size=arguments.size)
-    return _rewrite(file, "surfaces", surface, lambda i: known.surfaces[i] in same)
+    return _rewrite(file, "surfaces", {surface: known.surfaces.index(same[0]) if same else None})
 
 
 def _pose(arguments: Arguments) -> Pose:
@@ -87,16 +127,20 @@ def _pose(arguments: Arguments) -> Pose:
         raise TagmemError(f"{error}; source ROS, or give the pose with --at X Y YAW") from None
 
 
-def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable[[int], bool]) -> NamedPlaces:
-    """Comments and all else stay as they are, and the file is replaced only by one that reads well."""
+def _rewrite(file: Path, section: str, sites: Mapping[Site, int | None]) -> NamedPlaces:
+    """Each is added, or updates the one with that index.
+
+    Comments and all else stay as they are, and the file is replaced only by one that reads well.
+    """
     yaml = yaml_text.editor()
     content = (yaml.load(file) if file.exists() else None) or {}
     listed = content[section] = content.get(section) or []
-    fields = {key: _inline(value) for key, value in place.model_dump(exclude_defaults=True).items()}
-    if old := [item for index, item in enumerate(listed) if replaces(index)]:
-        old[0].update(fields)
-    else:
-        listed.append(fields)
+    for site, index in sites.items():
+        fields = {key: _inline(value) for key, value in site.model_dump(exclude_defaults=True).items()}
+        if index is None:
+            listed.append(fields)
+        else:
+            listed[index].update(fields)
     file.parent.mkdir(parents=True, exist_ok=True)
     draft = file.with_name(f"{file.name}.new")
     try:
@@ -112,9 +156,13 @@ def _rewrite(file: Path, section: str, place: Room | Surface, replaces: Callable
 
 def _inline(value: Any) -> Any:
     if isinstance(value, tuple):
-        value = CommentedSeq(map(str, value))
+        value = CommentedSeq(_inline(each) if isinstance(each, tuple) else str(each) for each in value)
         value.fa.set_flow_style()
     return value
+
+
+def _namer(site: Site) -> str:
+    return {"sight": " (a guess)", "report": " (as reported)", "person": " (as told)"}.get(site.named_by, "")
 
 
 def _at(position: tuple[float, ...] | None) -> str:

@@ -22,6 +22,7 @@ from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write.forget import ForgetRequest, Forgotten
+from tagmem_ros.write.namer import NameRequest
 
 __all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
 
@@ -72,6 +73,21 @@ class Memory(Parts):
         with self.batch():
             return self.recorder.declare(declaration)
 
+    def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> str:
+        """Name an object, or rename a room or a surface, in old answers too. Gives what was done, in words.
+
+        With a surface, `room` tells which of that name is meant.
+        """
+        with validating("name"):
+            request = NameRequest(name=name, instance=instance, room=room, surface=surface)
+        with self.store.using():
+            with self.batch():
+                before = self.beliefs.whereabouts.places
+                done = self._namer.name(request)
+                self.surveyor.redraw(before)
+            self.surveyor.update()
+            return done
+
     def sync(self) -> None:
         """What is stored outlives the process at once. This makes it outlive a power loss too."""
         self.store.sync()
@@ -85,21 +101,23 @@ class Memory(Parts):
             return self.indexer.pending() + self.tagger.pending
 
     def catch_up(self, timeout: float | None = None, progress: Callable[[int], None] | None = None) -> bool:
-        """Wait for the models to do their work. False if they cannot, or not in time."""
-        started = time.monotonic()
+        """Wait for the survey and the models to do their work. False if they cannot, or not in time."""
+        started, is_done = time.monotonic(), True
         tick = (lambda: progress(self.pending)) if progress else lambda: None
         with self.store.using():
-            is_indexed = self.indexer.catch_up(timeout, tick)
-            left = timeout and timeout - (time.monotonic() - started)
-            return self.tagger.catch_up(left, tick) and is_indexed
+            for worker in (self.surveyor, self.indexer, self.tagger):
+                is_done &= worker.catch_up(timeout and timeout - (time.monotonic() - started), tick)
+        return is_done
 
     def reindex(self) -> None:
         """Derive all beliefs from the log again. A garbled fact is named, and left out."""
         with self.store.writing():
             self.log.check_rows()
             self.beliefs.whereabouts.reload()
-            self.indexer.locate_again()
+            for snapshot_id in self.vision.detections.snapshots():
+                self.indexer.locate(snapshot_id)
             self.beliefs.rebuild()
+            self.surveyor.start_over()
 
     def forget(self, **options: Unpack[ForgetOptions]) -> Forgotten:
         """Remove for good what meets all the conditions given. Inside a batch, call `scrub` after it."""
@@ -112,7 +130,11 @@ class Memory(Parts):
             self.recorder.finish()
             facts = self._forgetter.select(request)
             forgotten = self._forgetter.count(facts)
+            before = self.beliefs.whereabouts.places
             self._forgetter.remove(facts)
+            self.surveyor.doubt()
+            self.surveyor.redraw(before)
+            self.surveyor.update()
             self.store.note_deletion()
         self._search.nearest.drop()
         if not self.store.is_in_call:
@@ -190,11 +212,11 @@ class Memory(Parts):
             return history(self._search, Evidence(self.log, self.beliefs), match)
 
     def places(self) -> NamedPlaces:
-        """Today's rooms and surfaces."""
+        """Today's rooms and surfaces, each with a pose to drive to, and who named it."""
         with self.store.reading():
             if self.store.readonly:  # the writer may have set others
                 self.beliefs.whereabouts.reload()
-            return self.beliefs.whereabouts.places
+            return self.beliefs.whereabouts.viewpoints.places
 
     def now(self) -> float:
         """The stamp that ages are counted from."""

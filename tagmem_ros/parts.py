@@ -24,7 +24,9 @@ from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write.clock import Clock
 from tagmem_ros.write.forget import Forgetter
 from tagmem_ros.write.indexer import Indexer
+from tagmem_ros.write.namer import Namer
 from tagmem_ros.write.recorder import Recorder
+from tagmem_ros.write.surveyor import Surveyor
 from tagmem_ros.write.tagger import Tagger
 
 
@@ -58,6 +60,7 @@ class Parts:
             self.vision = Vision(self.store, self.log, settings.vision)
             self.beliefs = Beliefs(self.store, self.log, self.vision)
             self.indexer = Indexer(self.store, self.log, self.beliefs, self.vision)
+            self.surveyor = Surveyor(self.store, self.log, self.beliefs, self.vision, self.indexer)
             if self.beliefs.is_outdated:
                 self._update()
             self.clock = Clock(self.store, self.log, clock)
@@ -76,9 +79,11 @@ class Parts:
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self._forgetter = Forgetter(self.store, self.log, self.beliefs, self._search.snapshots)
+            self._namer = Namer(self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
             self.indexer.start(settings.vision.cpu_share)
+            self.surveyor.start()
         except BaseException:
             self.store.close()
             raise
@@ -98,16 +103,18 @@ class Parts:
                 self.beliefs.settle()
                 self.recorder.quota.enforce()
 
-    def set_places(self, places: Places) -> None:
-        """Use these rooms and surfaces from now on. Older facts keep the names that they have."""
+    def set_places(self, places: Places) -> bool:
+        """Use these rooms and surfaces from now on. Older facts keep their names. False if it is no news."""
         places = NamedPlaces.of(places)
         whereabouts = self.beliefs.whereabouts
         with self.store.using():
-            if places != whereabouts.places:
-                with self.batch():
-                    self.log.append(places)
-                    whereabouts.reload()
-                    self.store.undo_on_rollback(whereabouts.reload)
+            if places == whereabouts.given:
+                return False
+            with self.batch():
+                self.log.append(places)
+                whereabouts.refresh()
+                self.surveyor.doubt()
+            return True
 
     def flush(self) -> None:
         """End the open chunk, and put everything received on disk."""
@@ -127,6 +134,7 @@ class Parts:
             try:
                 self.tagger.close()
                 self.indexer.close()
+                self.surveyor.close()
                 self.store.drain(self._asker.close)
                 if not self.store.readonly:
                     self.flush()

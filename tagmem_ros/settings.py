@@ -46,6 +46,8 @@ class Topics(Strict):
     pose: str = Field(
         "", description="An Odometry or pose topic, in a frame that TF links to the map. Empty: TF."
     )
+    map: str = Field("map", description="The OccupancyGrid in which rooms are found. `none`: no map.")
+    trajectory: str = Field("", description="SLAM's corrected Path, by which old poses are moved.")
     namespace: str = Field(
         "",
         description="The robot's namespace, where several share a bag or a network. Empty: the node's own.",
@@ -53,7 +55,10 @@ class Topics(Strict):
 
     @property
     def named(self) -> tuple[str, ...]:
-        return tuple(topic for topic in (*self.cameras, *self.depth, self.pose) if topic not in _NO_TOPIC)
+        """Those that must be there. A robot need have no map, unless one is chosen."""
+        chosen = "" if self.map.rpartition("/")[2] == "map" else self.map
+        topics = (*self.cameras, *self.depth, self.pose, chosen, self.trajectory)
+        return tuple(topic for topic in topics if topic not in _NO_TOPIC)
 
     def resolved(self, resolve: Callable[[str], str]) -> "Topics":
         """With full names."""
@@ -62,7 +67,8 @@ class Topics(Strict):
             return topic if topic in _NO_TOPIC else resolve(topic)
 
         cameras, depth = tuple(map(full, self.cameras)), tuple(map(full, self.depth))
-        return Topics(cameras=cameras, depth=depth, pose=full(self.pose), namespace=self.namespace)
+        single = {name: full(getattr(self, name)) for name in ("pose", "map", "trajectory")}
+        return Topics(cameras=cameras, depth=depth, namespace=self.namespace, **single)
 
 
 class Frames(Strict):

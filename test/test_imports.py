@@ -35,6 +35,7 @@ TYPES = {
     "options": None,
     "archive": {"Recordings"},
     "health": {"Health", "MAX_UNINDEXED"},
+    "facts.grid": {"Grid"},
     "facts.places": None,
     "facts.records": None,
     "facts.store": {"StoreError"},
@@ -56,7 +57,7 @@ FORMATS = {
     "read.transcript": {"ago"},
     "write.clock": {"FIRST_DATE", "Repeats"},
     **dict.fromkeys(f"write.{name}" for name in ("decode", "depth", "images", "packets", "robots")),
-    **dict.fromkeys(f"write.{name}" for name in ("stamps", "topics", "transforms")),
+    **dict.fromkeys(f"write.{name}" for name in ("map_file", "stamps", "topics", "transforms")),
 }
 PUBLIC = {"settings", "folder", "problems", "archive"}  # among a Memory's attributes
 MAY_REACH_INSIDE = {

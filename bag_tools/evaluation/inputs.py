@@ -12,7 +12,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.write import topics
 
-Inputs = Literal["labelled", "noisy", "unlabelled", "video"]
+Inputs = Literal["labelled", "noisy", "unlabelled", "stock", "video"]
 
 NOISE = 0.1  # the share of actions lost, and the share that name the wrong object
 
@@ -27,7 +27,7 @@ def visible_topics(episode: Episode, inputs: Inputs) -> dict[str, str]:
 
 def visible_places(episode: Episode, inputs: Inputs) -> Places | None:
     """Names are always given, so that answers can be compared."""
-    if inputs != "video" or not episode.places:
+    if inputs not in ("stock", "video") or not episode.places:
         return episode.places
     names = dict.fromkeys(surface.name for surface in episode.places.surfaces)
     rooms = tuple(Room(name=room.name) for room in episode.places.rooms)
@@ -43,7 +43,7 @@ def visible_messages(episode: Episode, inputs: Inputs) -> Iterator[Message]:
     )
     if inputs == "labelled":
         return messages
-    return _unnamed(messages, verbs=("pick", "place") if inputs == "unlabelled" else ())
+    return _unnamed(messages, verbs=() if inputs == "video" else ("pick", "place"))
 
 
 def _is_action(message: Message) -> bool:

@@ -23,6 +23,7 @@ class Truth(Strict):
     room: str = ""
     surface: str = ""
     position: tuple[FiniteFloat, FiniteFloat, FiniteFloat] | None = None  # of its centre, in the map
+    size: FiniteFloat | None = None  # its longest side
     verb: str = ""
     remaining: int | None = None
 

@@ -12,6 +12,7 @@ from tagmem_ros.language.names import mentions, name_key
 from tagmem_ros.language.verbs import verb_key
 
 SAME_FRAME = 0.01  # seconds
+LOCATED = 0.15  # metres beyond half an object's size
 
 _Item = Mapping[str, Any]
 
@@ -25,6 +26,10 @@ def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
     if question.family == "restore" and question.frames:
         goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
         scores["goal_ok"] = all(_shows(goals, stamps) for stamps in _stamps(question, start))
+    if len(truth) == 1 and truth[0]["position"] and truth[0]["size"]:
+        errors = [_position_error(truth[0]["position"], item.get("position")) for item in reply.answer]
+        error = errors[0].get("position_error", math.inf) if len(errors) == 1 else math.inf
+        scores["located"] = error <= truth[0]["size"] / 2 + LOCATED
     if reply.status == "error":
         scores = dict.fromkeys(scores, 0)
     elif len(truth) == len(reply.answer) == 1 and truth[0]["position"]:

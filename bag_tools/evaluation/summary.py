@@ -13,6 +13,7 @@ from bag_tools.evaluation.trial import Row
 
 _PLACE_COLUMNS = (
     "loc",
+    "located",
     "f1",
     "strict",
     "top3",

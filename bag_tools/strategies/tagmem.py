@@ -87,7 +87,7 @@ class Tagmem(Strategy):
     def _item(self, match: Match) -> dict[str, Any]:
         item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}
         item["confidence"] = round(match.confidence, 3)
-        if isinstance(match.position, tuple) and match.extent:
+        if isinstance(match.position, tuple):
             item["position"] = match.position
         for view in self.memory.beliefs.entries.get([match.image_id]):
             item["image_stamp"] = round(view.stamp, 6)

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from tagmem_ros.beliefs.directives import Directives, declared
 from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
+from tagmem_ros.beliefs.labels import Labels
 from tagmem_ros.beliefs.observations import STATUS, Observation, Place
 from tagmem_ros.beliefs.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.beliefs.states import States
@@ -17,15 +18,15 @@ from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, BEFORE, Perception, Vie
 from tagmem_ros.beliefs.vocabulary import Vocabulary
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action, Declaration, Fact, Release, Rule, Snapshot, Task
+from tagmem_ros.facts.records import Action, Declaration, Fact, Naming, Release, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
 
-VERSION = 7
+VERSION = 8
 _SCHEMA = Path(__file__).with_name("schema.sql")
-_KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Release)
+_KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
 _SIGHTING = 0.92  # of that, for a sighting
 
@@ -39,6 +40,7 @@ class Beliefs:
         self.entries = Entries(store)
         self.states = States(store)
         self.whereabouts = Whereabouts(store, log)
+        self.labels = Labels(store)
         self.views = Views(log, self.entries, self.whereabouts, perception)
         self.vocabulary = Vocabulary(store, self.whereabouts)
         self.directives = Directives(store)
@@ -81,6 +83,7 @@ class Beliefs:
         for stamp, fact_id in self.backlog.drain():
             fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
             self.entries.remove(fact_id)
+            self.labels.remove(fact_id)
             self.directives.remove(stamp, fact_id)
             self.tasks.remove(stamp, fact_id)
             self._redo(fact_id, stamp, fact)
@@ -112,11 +115,13 @@ class Beliefs:
             followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(at.entry))]
             self.entries.add(text_entry(at.entry, followed))
         elif isinstance(fact, Snapshot):
-            self.entries.add(image_entry(at.entry, fact, self.whereabouts.of_snapshot(at.entry, fact)))
+            self.entries.add(image_entry(at.entry, fact, Place(*self.whereabouts.guess(at.entry, fact)[:2])))
             if view := self.views.get(at.entry, fact):
                 self._tracker.look(at, view)
         elif isinstance(fact, Declaration):
             self.directives.add(at.entry, at.stamp, declared(fact))
+        elif isinstance(fact, Naming):
+            self.labels.name(at.entry, fact)
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
@@ -144,6 +149,7 @@ class Beliefs:
 
     def _follow(self, at: Revision, step: Action) -> Action:
         """Apply one step of an action, and give it back with all that could be filled in."""
+        self.labels.follow(at.entry, step, self.whereabouts.given_for(at.entry))
         if step.verb == "instruct":
             return self._hear(at.entry, step)
         said_surface = step.surface

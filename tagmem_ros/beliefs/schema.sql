@@ -100,3 +100,13 @@ CREATE TABLE repeats (
 CREATE INDEX repeats_by_stamp ON repeats (stamp);
 CREATE INDEX repeats_by_verb ON repeats (verb, guessed, stamp);
 CREATE INDEX repeats_by_object ON repeats (verb, guessed, object, stamp);
+
+-- What a person or a report called the room or the surface at a point. See labels.py.
+CREATE TABLE labels (
+    entry INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    named_by TEXT NOT NULL,
+    x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,
+    PRIMARY KEY (named_by, entry, kind)
+) WITHOUT ROWID;

@@ -41,7 +41,7 @@ class Sight(Protocol):
 class Perception(Protocol):
     """What beliefs need of `vision`, which they may not import."""
 
-    def sight(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> Sight | None:
+    def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
         """None until the snapshot is indexed."""
         ...
 
@@ -91,14 +91,16 @@ class Views:
         self._perception = perception
 
     def get(self, snapshot_id: int, snapshot: Snapshot | None = None) -> View | None:
-        places = self._whereabouts.places_for(snapshot_id)
+        places, given = self._whereabouts.places_for(snapshot_id), self._whereabouts.given_for(snapshot_id)
         snapshot = snapshot or self._log.get(Snapshot, snapshot_id)
-        sight = snapshot and self._perception.sight(snapshot_id, snapshot, places)
+        sight = snapshot and self._perception.sight(snapshot_id, snapshot, given)
         if not (snapshot and sight):
             return None
-        standing = self._whereabouts.of_snapshot(snapshot_id, snapshot)
+        guess = self._whereabouts.guess(snapshot_id, snapshot)
+        standing = Place(guess.room, guess.surface)
         # Without a pose, a robot that is on the move has left the surface where it last arrived.
-        if sight.has_surfaces or (snapshot.pose is None and snapshot.reason == "period"):
+        has_left = snapshot.pose is None and snapshot.reason == "period" and guess.chance == 1
+        if has_left or sight.has_surfaces or (snapshot.camera_pose and places.has_tops):
             standing = Place(standing.room)
         outlook = [places.map, *standing.key[:2], snapshot.camera]
         if (pose := snapshot.pose) and not standing.surface:

@@ -1,54 +1,31 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
 import math
-from bisect import bisect
-from typing import NamedTuple
+from collections.abc import Iterable
 
+from tagmem_ros.beliefs.maps import Maps
 from tagmem_ros.beliefs.observations import END, Moment, Place
-from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.places import FLOOR, SUNK
+from tagmem_ros.facts.glances import Glances, Guess
+from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Action, Point, Pose, Snapshot
-from tagmem_ros.facts.store import Store
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 
 ON_SURFACE = 0.3  # metres from a surface's edge within which a reported position is on it
 
-_NO_PLACES = NamedPlaces()
 
-
-class _Maps(NamedTuple):
-    ids: list[int]
-    places: list[NamedPlaces]
-
-
-class Whereabouts:
-    def __init__(self, store: Store, log: Log) -> None:
-        self._store = store
-        self._log = log
-        self.reload()
-
-    def reload(self) -> None:
-        """Call it when places were added to the log."""
-        versions = sorted(self._log.between(NamedPlaces), key=lambda version: version[0])
-        latest = {places.map: places for _, places in versions}
-        self._maps = _Maps(
-            [fact_id for fact_id, _ in versions], [latest[places.map] for _, places in versions]
-        )
-
-    @property
-    def places(self) -> NamedPlaces:
-        """Today's."""
-        return self._maps.places[-1] if self._maps.places else _NO_PLACES
-
-    def places_for(self, fact_id: int) -> NamedPlaces:
-        """The latest description of the map that was in use when a fact arrived."""
-        ids, places = self._maps
-        return places[max(bisect(ids, fact_id) - 1, 0)] if places else _NO_PLACES
-
+class Whereabouts(Maps):
     def of_snapshot(self, fact_id: int, snapshot: Snapshot) -> Place:
         return self._standing(self.places_for(fact_id), (snapshot.stamp, 1 << 62), snapshot.pose, "")
+
+    def guess(self, fact_id: int, snapshot: Snapshot) -> Guess:
+        """The same, or what its looks suggest where nothing else tells."""
+        room, surface, _ = self.of_snapshot(fact_id, snapshot)
+        if snapshot.pose or room or surface:
+            return Guess(room, surface)
+        room, surface, chance = Glances(self._store).guess(fact_id)
+        return Guess(*self.places_for(fact_id).today(room, surface), chance)
 
     def locate(self, fact_id: int, step: Action) -> tuple[Action, str]:
         """The step with its room and surface filled in, and the furniture that the robot stands at."""
@@ -58,6 +35,8 @@ class Whereabouts:
             goal = step.object
             is_a_room = is_room(goal) or places.is_room(goal)
             room, surface = (room or goal, surface) if is_a_room else (room, surface or goal)
+        at = step.position[:2] if step.position else (step.pose.x, step.pose.y) if step.pose else None
+        room, surface = places.today(room, surface, at)
         if step.position:
             room = room or places.room_at(*step.position[:2])
             surface = surface or _support(places, step.position, room)
@@ -88,6 +67,14 @@ class Whereabouts:
             self._store.db.execute(
                 "INSERT INTO arrivals VALUES (?, ?, ?, '')", (step.stamp, entry, step.room)
             )
+
+    def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
+        """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
+        tagged, roomless = (
+            "SELECT entry, stamp FROM tags WHERE tag = ?",
+            "SELECT id, stamp FROM entries WHERE room = ?",
+        )
+        return {row for tag in tags for row in self._store.db.execute(tagged if tag else roomless, (tag,))}
 
     def made_by(self, stamp: float, entry: int) -> list[Place]:
         sql = "SELECT room, surface FROM arrivals WHERE stamp = ? AND entry = ? ORDER BY rowid"
@@ -122,7 +109,7 @@ class Whereabouts:
         """Where the robot stands, given that it is in `room` if that is known."""
         arrival = self.last_arrival(moment)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room
-        if pose and any(surface.position for surface in places.surfaces):
+        if pose and places.has_tops:
             faced = places.surface_before(pose, room)
             if faced or any(surface.position for surface in places.surfaces_named(arrival.surface)):
                 return Place(room or (places.room_of(faced) if faced else ""), faced.name if faced else "")
@@ -136,4 +123,4 @@ def _support(places: NamedPlaces, position: Point, room: str) -> str:
         under = places.surface_at(x, y, room, within=ON_SURFACE)
     else:
         under = places.surface_under(x, y, z, room, within=ON_SURFACE)
-    return under.name if under else FLOOR if 0 < abs(z) <= SUNK else ""
+    return under.name if under else FLOOR if z and places.is_on_floor(z, room) else ""

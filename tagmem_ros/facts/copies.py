@@ -37,6 +37,7 @@ def export(store: Store, folder: Path) -> int:
         for fact_id, png in store.db.execute("SELECT fact, png FROM depths"):
             (draft / "depth").mkdir(exist_ok=True)
             (draft / "depth" / f"{fact_id}.png").write_bytes(png)
+        moves = {fact_id: move for fact_id, *move in store.db.execute("SELECT * FROM corrections")}
         rows = store.db.execute(
             f"SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, {BODY},"
             " e.text, e.room, e.surface FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id",
@@ -45,6 +46,7 @@ def export(store: Store, folder: Path) -> int:
         for fact_id, robot, origin_id, kind, body, *entry in rows:
             row = {"id": fact_id, "robot": robot, "uid": f"{robot}/{origin_id}", "kind": kind}
             row |= _content(fact_id, body)
+            row |= {"correction": moves[fact_id]} if fact_id in moves else {}
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
             row |= {"image": f"images/{fact_id}.jpg"} if kind == "snapshot" else {}
             row |= {"depth": name} if (draft / (name := f"depth/{fact_id}.png")).exists() else {}

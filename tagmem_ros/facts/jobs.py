@@ -1,8 +1,10 @@
-"""The durable queues of model work. A job is added in the same transaction as its fact."""
+"""The durable queues of background work. A job is added in the same transaction as its fact."""
 
 from tagmem_ros.facts.store import Store
 
 INDEX = "index"  # snapshots for the visual index
+GLANCE = "glance"  # snapshots, for what they show of the places
+PLACE = "place"  # facts whose poses or places have changed
 TAG = "tag"  # chunks for the vision-language model
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
+from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.records import Action, Chunk, Declaration, Fact, Release, Snapshot
+from tagmem_ros.facts.records import Action, Chunk, Declaration, Fact, Naming, Pose, Release, Snapshot
 from tagmem_ros.facts.store import Store
 
 F = TypeVar("F", bound=Fact)
@@ -20,9 +21,10 @@ Depth = NDArray[np.float32]
 
 MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
 BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whole query
+_CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON fact = id"
 
 _KINDS: dict[str, type[Fact]] = {
-    kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Release, Places)
+    kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Naming, Release, Places, Grid)
 }
 
 logger = logging.getLogger(__name__)
@@ -68,8 +70,20 @@ class Log:
         return found
 
     def get(self, kind: type[F], fact_id: int) -> F | None:
-        body = self._store.value(f"SELECT {BODY} FROM facts WHERE id = ? AND kind = ?", fact_id, kind.kind)
-        return None if body is None else self._read(kind, fact_id, body)
+        sql = f"{_CORRECTED} WHERE id = ? AND kind = ?"
+        row = self._store.db.execute(sql, (fact_id, kind.kind)).fetchone()
+        return row and self._read(kind, *row)
+
+    def correction(self, fact_id: int) -> Pose:
+        """The move that has been applied to a fact's poses whenever it is read."""
+        row = self._store.db.execute("SELECT x, y, yaw FROM corrections WHERE fact = ?", (fact_id,))
+        x, y, yaw = row.fetchone() or (0.0, 0.0, 0.0)
+        return Pose(x=x, y=y, yaw=yaw)
+
+    def correct(self, fact_id: int, move: Pose) -> None:
+        """In place of any earlier correction. Beliefs are the caller's to mend."""
+        row = (fact_id, move.x, move.y, move.yaw)
+        self._store.db.execute("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)", row)
 
     def image(self, fact_id: int) -> bytes | None:
         jpeg: bytes | None = self._store.value("SELECT jpeg FROM images WHERE fact = ?", fact_id)
@@ -91,10 +105,10 @@ class Log:
     ) -> Iterator[tuple[int, F]]:
         """Facts of one kind with their ids, in order of time. Both ends are included."""
         rows = self._store.db.execute(
-            f"SELECT id, {BODY} FROM facts WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
+            f"{_CORRECTED} WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
             (kind.kind, since, until),
         )
-        return ((fact_id, fact) for fact_id, body in rows if (fact := self._read(kind, fact_id, body)))
+        return ((row[0], fact) for row in rows if (fact := self._read(kind, *row)))
 
     def garbled_between(self, since: float, until: float) -> dict[int, float]:
         """The facts of those times that cannot be read, each with its stamp."""
@@ -112,6 +126,11 @@ class Log:
         for (fact_id,) in self._store.db.execute(sql, tuple(_KINDS)):
             self._name(fact_id, "its kind or its stamp is unknown")
 
+    def ids(self, kind: type[Fact]) -> list[int]:
+        """In order of arrival."""
+        rows = self._store.db.execute("SELECT id FROM facts WHERE kind = ? ORDER BY id", (kind.kind,))
+        return [fact_id for (fact_id,) in rows]
+
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
 
@@ -121,9 +140,10 @@ class Log:
         kinds = (Action, Snapshot, Declaration)
         return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)
 
-    def _read(self, kind: type[F], fact_id: int, body: bytes) -> F | None:
+    def _read(self, kind: type[F], fact_id: int, body: bytes, *move: float | None) -> F | None:
         try:
-            return kind.model_validate_json(body)
+            fact = kind.model_validate_json(body)
+            return fact.moved(Pose(**dict(zip(("x", "y", "yaw"), move, strict=True)))) if any(move) else fact
         except ValidationError as error:
             problem = error.errors()[0]
             self._name(fact_id, ": ".join([*map(str, problem["loc"]), problem["msg"]]))

@@ -1,4 +1,4 @@
-"""The rooms and surfaces of a map, as the places file gives them."""
+"""The rooms and surfaces of a map, as a places file gives them or a survey finds them."""
 
 import logging
 import math
@@ -7,17 +7,17 @@ from collections.abc import Mapping
 from functools import cached_property
 from os.path import commonprefix
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
-from shapely import Polygon, STRtree, box
+from shapely import Point, Polygon, STRtree, box
 
 from tagmem_ros.facts.outlines import Outlines
 from tagmem_ros.facts.records import Fact, Name, Pose
-from tagmem_ros.files import Strict, load_yaml
+from tagmem_ros.files import Keyword, Strict, load_yaml
 
 REACH = 1.2  # metres from the base to the edge of a surface that it works at
 DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
@@ -28,20 +28,34 @@ ENDING = 2  # letters at the end of a room's name that may be written otherwise
 
 XY = tuple[float, float]
 P = TypeVar("P", bound="Places")
+S = TypeVar("S", bound="Site")
+NamedBy = Literal["nobody", "sight", "report", "person", "file"]
+"""Each outranks those before it, except that a person can rename anything."""
 
 logger = logging.getLogger(__name__)
 
 
-class Room(Strict):
-    """An outline, or a point that claims all that is nearer to it than to another. Or just a name."""
+class Site(Strict):
+    """What rooms and surfaces share."""
 
     name: Name = Field(min_length=1)
     polygon: Annotated[tuple[XY, ...], Field(min_length=3)] | None = None
-    point: XY | None = None
+    viewpoint: Pose | None = None  # a pose to drive to
+    named_by: Keyword[NamedBy] = "file"
+    former: tuple[Name, ...] = ()  # what it was called before a person renamed it
 
     @cached_property
     def outline(self) -> Polygon | None:
         return Polygon(self.polygon) if self.polygon else None
+
+    def replace(self: S, **fields: Any) -> S:
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | fields)
+
+
+class Room(Site):
+    """An outline, or a point that claims all that is nearer to it than to another. Or just a name."""
+
+    point: XY | None = None
 
     @property
     def centre(self) -> XY | None:
@@ -50,10 +64,9 @@ class Room(Strict):
         return (inside.x, inside.y) if inside else self.point
 
 
-class Surface(Strict):
-    """A piece of furniture: the centre of its top, with or without height, and its extent along x and y."""
+class Surface(Site):
+    """The centre of a top, with or without height, and its extent along x and y or its outline."""
 
-    name: Name = Field(min_length=1)
     room: Name = ""
     position: Annotated[tuple[float, ...], Field(min_length=2, max_length=3)] | None = None
     size: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] | None = None
@@ -63,17 +76,22 @@ class Surface(Strict):
         return math.hypot(*(self.size or TYPICAL_SIZE)) / 2
 
     @property
-    def bounds(self) -> Polygon | None:
-        """A square that holds its top, with room to spare."""
-        if self.position is None:
-            return None
-        x, y = self.position[:2]
-        return box(x - self.radius, y - self.radius, x + self.radius, y + self.radius)
+    def is_floor(self) -> bool:
+        return self.name == FLOOR and self.polygon is not None
+
+    @cached_property
+    def top(self) -> Polygon | None:
+        if self.outline or self.position is None:
+            return self.outline
+        (x, y), (width, depth) = self.position[:2], self.size or TYPICAL_SIZE
+        return box(x - width / 2, y - depth / 2, x + width / 2, y + depth / 2)
 
     def distance(self, x: float, y: float) -> float:
         """From a point to this surface's edge: 0 on it, and infinite if it has no position."""
         if self.position is None:
             return math.inf
+        if self.outline:
+            return float(self.outline.distance(Point(x, y)))
         width, depth = self.size or TYPICAL_SIZE
         across, along = abs(x - self.position[0]) - width / 2, abs(y - self.position[1]) - depth / 2
         return math.hypot(max(across, 0), max(along, 0))
@@ -114,6 +132,11 @@ class Places(Fact):
     @property
     def is_empty(self) -> bool:
         return not (self.rooms or self.surfaces)
+
+    @cached_property
+    def has_tops(self) -> bool:
+        """Whether it is known where any furniture stands."""
+        return any(surface.position and not surface.is_floor for surface in self.surfaces)
 
     def __hash__(self) -> int:
         """Caches ask for it with each sentence, so it does not read the outlines."""
@@ -160,6 +183,10 @@ class Places(Fact):
         near = [each for each in self.surfaces_near(x, y, room, within=within) if -SUNK <= gap(each) <= TALL]
         return min(near, key=lambda each: each.distance(x, y) + abs(gap(each)), default=None)
 
+    def is_on_floor(self, z: float, room: str) -> bool:
+        """Where depth has not shown the floor, it is at a height of 0."""
+        return abs(z - self._floors.get(self._key(room), self._floors.get("", 0.0))) <= SUNK
+
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
         """The surface that the robot faces and can reach."""
         ahead = REACH / 2
@@ -193,7 +220,12 @@ class Places(Fact):
 
     @cached_property
     def _tops(self) -> STRtree:
-        return STRtree([surface.bounds for surface in self.surfaces])
+        return STRtree([None if each.is_floor or not each.position else each.top for each in self.surfaces])
+
+    @cached_property
+    def _floors(self) -> dict[str, float]:
+        floors = [(each.position, key) for each, key in self._sited if each.is_floor]
+        return {key: position[2] for position, key in floors if position and position[2:]}
 
     @cached_property
     def _room_keys(self) -> set[str]:

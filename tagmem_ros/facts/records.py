@@ -1,8 +1,12 @@
 """The facts. Stamps are in seconds, lengths in metres, angles in radians, and poses in the map frame."""
 
+import math
 from typing import Annotated, ClassVar, Literal
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from tagmem_ros.files import Keyword, Strict
 
@@ -19,11 +23,30 @@ Source = Literal["action", "vision", "model"]
 
 
 class Pose(Strict):
-    """Where the base stands."""
+    """Where the base stands. It is also the move that takes the map's origin there."""
 
     x: float
     y: float
     yaw: float = 0.0
+
+    @property
+    def inverse(self) -> "Pose":
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return Pose(x=-self.x * cos - self.y * sin, y=self.x * sin - self.y * cos, yaw=-self.yaw)
+
+    def then(self, other: "Pose") -> "Pose":
+        """A pose of this one's own frame, in the map."""
+        x, y = self.apply((other.x, other.y))
+        return Pose(x=x, y=y, yaw=math.remainder(self.yaw + other.yaw, math.tau))
+
+    def apply(self, points: ArrayLike) -> NDArray[np.float64]:
+        """The same for points (x, y)."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        return np.asarray(np.asarray(points) @ [[cos, sin], [-sin, cos]] + (self.x, self.y))
+
+    def carry(self, point: Point) -> Point:
+        x, y = self.apply(point[:2]).tolist()
+        return x, y, point[2]
 
 
 class CameraPose(Strict):
@@ -31,6 +54,11 @@ class CameraPose(Strict):
 
     position: Point
     orientation: Quaternion
+
+    def moved(self, by: Pose) -> "CameraPose":
+        (x, y, z, w), sin, cos = self.orientation, math.sin(by.yaw / 2), math.cos(by.yaw / 2)
+        turned = (cos * x - sin * y, cos * y + sin * x, cos * z + sin * w, cos * w - sin * z)
+        return CameraPose(position=by.carry(self.position), orientation=turned)
 
 
 class Intrinsics(Strict):
@@ -53,6 +81,10 @@ class Fact(Strict):
     def key(self) -> str | None:
         """What makes a second fact of this kind a repeat, if anything does."""
         return None
+
+    def moved(self, by: Pose) -> Self:
+        """With its poses and positions corrected."""
+        return self
 
 
 class Action(Fact):
@@ -85,6 +117,10 @@ class Action(Fact):
         # An executive may well give one id to the start and the end of an action.
         return f"{self.status} {self.id}" if self.id else None
 
+    def moved(self, by: Pose) -> Self:
+        pose, position = self.pose and by.then(self.pose), self.position and by.carry(self.position)
+        return self.model_copy(update={"pose": pose, "position": position})
+
 
 class Snapshot(Fact):
     """A kept frame, as an upright pinhole camera sees it. Its JPEG and depth lie in the log under its id."""
@@ -104,6 +140,10 @@ class Snapshot(Fact):
     @property
     def key(self) -> str | None:
         return self.id or None
+
+    def moved(self, by: Pose) -> Self:
+        pose, camera = self.pose and by.then(self.pose), self.camera_pose and self.camera_pose.moved(by)
+        return self.model_copy(update={"pose": pose, "camera_pose": camera})
 
 
 class Chunk(Fact):
@@ -149,6 +189,21 @@ class Declaration(Fact):
     tasks: tuple[Task, ...] = Field((), max_length=1000)
     rules: tuple[Rule, ...] = Field((), max_length=1000)
     cancel: tuple[Name, ...] = Field((), max_length=1000)
+
+
+class Naming(Fact):
+    """A person's name for what `was` called otherwise: an object's instance, a room, or a room's surface.
+
+    A place that the survey found has a `point` on it, by which it is known whatever else is guessed of it.
+    """
+
+    kind = "naming"
+
+    name: Name = Field(min_length=1)
+    of: Literal["object", "room", "surface"]
+    was: Name = Field(min_length=1)
+    room: Name = ""
+    point: Point | None = None
 
 
 class Release(Fact):

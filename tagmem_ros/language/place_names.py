@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from tagmem_ros.errors import validating
-from tagmem_ros.facts.places import Places, Surface
+from tagmem_ros.facts.places import XY, Places, Site, Surface
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.names import name_key, plain
 
@@ -29,6 +29,21 @@ class NamedPlaces(Places):
         """The surfaces of that name, in that room if one is given."""
         return self._in_room(self._namesakes.get(name_key(name), []), room)
 
+    def today(self, room: str, surface: str, at: XY | None = None) -> tuple[str, str]:
+        """What a place is called now. A name that another has taken since is told apart by the point `at`."""
+        if not self._has_renamed:
+            return room, surface
+        once, here = [each.name for each in self.rooms if _was(each, room)], self.room_at(*at) if at else ""
+        if once and (here in once or not self.is_room(room)):
+            room = here if here in once else once[0]
+        if not self.surfaces_named(surface, room):
+            surface = next((each.name for each in self.surfaces_in(room) if _was(each, surface)), surface)
+        return room, surface
+
+    @cached_property
+    def _has_renamed(self) -> bool:
+        return any(each.former for each in (*self.rooms, *self.surfaces))
+
     @cached_property
     def room_names(self) -> Index:
         return Index(dict.fromkeys(plain(room.name) for room in self.rooms))
@@ -49,3 +64,7 @@ class NamedPlaces(Places):
         for surface, room in self._sited:
             namesakes.setdefault(name_key(surface.name), []).append((surface, room))
         return namesakes
+
+
+def _was(site: Site, name: str) -> bool:
+    return name_key(name) in map(name_key, site.former)

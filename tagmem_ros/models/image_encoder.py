@@ -1,6 +1,7 @@
 """Parts of pictures, and phrases, as vectors in one space: SigLIP 2."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import cv2
@@ -12,6 +13,7 @@ from tagmem_ros.models import siglip_graphs
 from tagmem_ros.models.checkpoint import Checkpoint
 from tagmem_ros.models.household import FIXTURES, THINGS, remembered
 from tagmem_ros.models.hub import IMAGE_FILES
+from tagmem_ros.models.place_kinds import kinds
 from tagmem_ros.models.runtime import Session, Vectors, unit
 from tagmem_ros.settings import IMAGE_MODEL
 
@@ -74,6 +76,15 @@ class ImageEncoder:
         """A unit vector for each region: a row of `regions`, which marks some of the tokens."""
         return unit(self._region_head.run(tokens=tokens, regions=regions.astype(np.float32)))
 
+    def vocabulary(self, names: Sequence[str]) -> Vectors:
+        """The vector of each name. Those of common places are computed once on each machine."""
+        return np.stack([self._places[name] if name in self._places else self.phrase(name) for name in names])
+
+    @cached_property
+    def _places(self) -> dict[str, Vectors]:
+        names = kinds().names
+        return dict(zip(names, remembered(self.fingerprint, names, self._encode_phrase), strict=True))
+
     @cached_property
     def household(self) -> Vectors:
         """The vector of each of THINGS, then of each of FIXTURES."""
@@ -88,7 +99,7 @@ class ImageEncoder:
         """Does now the work that is done once on each machine."""
         for part in (siglip_graphs.image_tower, siglip_graphs.region_head, siglip_graphs.text_tower):
             self._siglip.build(part)
-        _ = self.household, self.colours
+        _ = self.household, self.colours, self._places
 
     def _encode_phrase(self, text: str) -> Vectors:
         ids = [

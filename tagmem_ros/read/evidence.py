@@ -55,6 +55,10 @@ class Evidence:
             viewpoint = self._viewpoint(action, view, place) if action else None
             viewpoint = viewpoint or (snapshot.pose if snapshot else None)
             position, radius = (state.position, state.radius) if state.position else self.position_of(place)
+            if position:
+                viewpoint = self._whereabouts.viewpoints.of_point(position[:2], *place[:2], viewpoint)
+        if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
+            confidence = min(confidence, self._whereabouts.guess(view.id, snapshot).chance)
         return Match(
             object=name,
             instance=track.instance,
@@ -76,9 +80,11 @@ class Evidence:
         )
 
     def destination(self, place: Place) -> Match:
-        """A place to put something, with its latest picture, and where the robot last stood at it."""
-        map_id = self._whereabouts.places.map
-        met = self._entries.tagged(tag("surf", place.surface), 0, float("inf"), RECENT)
+        """A room or a place to put something, with its latest picture and a pose to drive to."""
+        places = self._whereabouts.places
+        map_id, place = places.map, Place(*places.today(place.room, place.surface), place.container)
+        name = tag("surf", place.surface) if place.surface else tag("room", place.room)
+        met = self._entries.tagged(name, 0, float("inf"), RECENT)
         here = [entry for entry in met if place.agrees_with(Place(entry.room))]
         poses = (self._stood_at(e, place) for e in here if self._whereabouts.places_for(e.id).map == map_id)
         position, radius = self.position_of(place)
@@ -89,14 +95,14 @@ class Evidence:
             source="action",
             stamp=0.0,
             image_id=next((entry.id for entry in here if entry.kind == "image"), 0),
-            viewpoint=next(filter(None, poses), None),
+            viewpoint=self._whereabouts.viewpoints.of_place(*place[:2], next(filter(None, poses), None)),
             position=position,
             position_radius=radius,
             map_id=map_id,
         )
 
     def position_of(self, place: Place) -> tuple[Point | None, float]:
-        """The centre and radius of its surface, if the places file has just one such."""
+        """The centre and radius of its surface, if there is just one such."""
         surfaces = self._whereabouts.places.surfaces_named(place.surface, place.room) if place.surface else []
         if len(surfaces) != 1 or not surfaces[0].position:
             return None, 0.0

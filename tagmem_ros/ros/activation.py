@@ -11,7 +11,7 @@ from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
 from tagmem_ros.write import decode
 from tagmem_ros.write.forget import Forgotten
 
@@ -29,7 +29,7 @@ class Activation:
         self._unwritten = unwritten
         self.memory = memory
         self.workers = Workers(node)
-        self._places = PlacesFile(memory)
+        self._places_file = PlacesFile(memory)
         self.intake = Intake(memory, unwritten)
         try:
             self.inputs = Inputs(node, memory.settings.topics, self.intake)
@@ -82,6 +82,20 @@ class Activation:
         await self.see_recent_actions()
         return await self.workers.run("write", store)
 
+    async def places(self, request: Places.Request) -> Places.Response:
+        frame = self.memory.settings.frames.map
+        return await self.workers.run("read", lambda: convert.places_response(self.memory.places(), frame))
+
+    async def name(self, request: Name.Request) -> Name.Response:
+        def store() -> Name.Response:
+            meant = {"instance": request.instance, "room": request.room, "surface": request.surface}
+            done = self.memory.name(request.name, **meant)
+            self.memory.sync()
+            return Name.Response(success=True, message=done)
+
+        await self.see_recent_actions()
+        return await self.workers.run("wait", store)
+
     async def forget(self, request: Forget.Request) -> Forget.Response:
         span = {"since": decode.seconds(request.since), "until": decode.seconds(request.until)}
         conditions = {"room": request.room, "object": request.object, "dry_run": request.dry_run, **span}
@@ -114,8 +128,8 @@ class Activation:
     def look_around(self) -> None:
         """Follow new publishers, and changes to the places file."""
         self.inputs.discover()
-        if self._places.has_changed():
-            self.workers.start("write", self._places.load)
+        if self._places_file.has_changed():
+            self.workers.start("write", self._places_file.load)
 
     def close(self) -> None:
         self.inputs.close()

@@ -5,21 +5,23 @@ Every number is cast: rclpy aborts on an int in a float field.
 
 import array
 import math
-from typing import Any
+from typing import Any, get_args
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PoseStamped
+from geometry_msgs.msg import Point, Point32, PoseStamped
 from sensor_msgs.msg import CompressedImage
 
 from tagmem_ros import msg
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.facts.places import NamedBy, Room, Surface
 from tagmem_ros.facts.records import Pose, Rule, Task
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.read import plain_data
 from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
 from tagmem_ros.read.progress import Progress as Standing
-from tagmem_ros.srv import Declare, Find, Progress, Recall
+from tagmem_ros.srv import Declare, Find, Places, Progress, Recall
 from tagmem_ros.write.decode import seconds
 
 # Each constant's value is its index.
@@ -28,6 +30,7 @@ EFFORTS = (None, "beliefs", "vision", "model")
 STATUSES = ("error", "found", "unsure", "not_found")
 SOURCES = ("action", "vision", "model")
 KINDS = ("text", "image")
+NAMERS = get_args(NamedBy)
 
 
 def constant(names: tuple[Any, ...], value: int, field: str) -> Any:
@@ -94,6 +97,29 @@ def recall_response(recollection: Recollection) -> Recall.Response:
         timelines=[timeline(track) for track in recollection.timelines],
         text=recollection.text,
     )
+
+
+def places_response(places: NamedPlaces, map_frame: str) -> Places.Response:
+    return Places.Response(
+        success=True,
+        map_id=places.map,
+        rooms=[_place(each, "", map_frame) for each in places.rooms],
+        surfaces=[_place(each, places.room_of(each), map_frame) for each in places.surfaces],
+    )
+
+
+def _place(site: Room | Surface, room: str, map_frame: str) -> msg.Place:
+    at, outline = (site.centre, site.outline) if isinstance(site, Room) else (site.position, site.top)
+    message = msg.Place(name=site.name, named_by=NAMERS.index(site.named_by), room=room)
+    message.has_position, message.has_viewpoint = bool(at), bool(site.viewpoint)
+    if at:
+        message.position = point(*at)
+    if outline:
+        corners = outline.exterior.coords[:-1]
+        message.outline.points = [Point32(x=float(x), y=float(y), z=message.position.z) for x, y in corners]
+    if site.viewpoint:
+        _fill_pose(message.viewpoint, site.viewpoint, map_frame)
+    return message
 
 
 def match(found: Match, map_frame: str) -> msg.Match:

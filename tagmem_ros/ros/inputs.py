@@ -17,6 +17,7 @@ from tagmem_ros.write import robots, topics
 LOSSY = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
 
 _OWN = {"~/actions": topics.ACTION, "~/action_text": topics.SENTENCE, "~/utterances": topics.SENTENCE}
+_DEPTHS = dict.fromkeys(topics.FRAMES, 10) | {topics.GRID: 1, topics.PATH: 1}  # each tells it all
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL, reliability=ReliabilityPolicy.RELIABLE)
 
 
@@ -64,12 +65,13 @@ class Inputs:
         # A named camera brings its depth along, from whichever namespace.
         depth = topics.depth_topics(offered, self.wanted, self.types).values() if self.wanted.cameras else ()
         streams = {*self.wanted.cameras, *self.wanted.depth, *depth}
-        named = {*streams, *map(topics.info_topic, streams), self.wanted.pose}
+        named = {*streams, *map(topics.info_topic, streams), *self.wanted.named, self.wanted.map}
         # Another robot's cameras and transforms are not ours.
         ours = {
             topic: kind
             for topic, kind in offered.items()
             if (topic in self._tf if kind == topics.TF else topic.startswith(namespace) or topic in named)
+            and (kind != topics.GRID or topic == self.wanted.map)
             and (topic in named or topic in self._tf or robots.owner(topic, namespaces) not in others)
         }
         sensors = topics.sensor_topics(ours, self.wanted, self.types)
@@ -114,7 +116,7 @@ class Inputs:
         # Most large frames are lost without reliability, yet a best-effort camera cannot be asked for it.
         is_reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
         qos = QoSProfile(
-            depth=10 if type_name in topics.FRAMES else 200,
+            depth=_DEPTHS.get(type_name, 200),
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=durability,
         )

@@ -22,7 +22,7 @@ from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process, spin
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
 
 TICK = 0.25  # seconds
 
@@ -32,6 +32,8 @@ _SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = 
     "~/record": (Record, Activation.record),
     "~/progress": (Progress, Activation.progress),
     "~/declare": (Declare, Activation.declare),
+    "~/places": (Places, Activation.places),
+    "~/name": (Name, Activation.name),
     "~/forget": (Forget, Activation.forget),
     "~/flush": (Flush, Activation.flush),
 }

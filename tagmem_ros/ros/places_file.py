@@ -31,9 +31,7 @@ class PlacesFile:
     def load(self) -> None:
         assert self._path
         try:
-            places = NamedPlaces.load(self._path)
-            if places != self._memory.places():
-                self._memory.set_places(places)
+            if self._memory.set_places(NamedPlaces.load(self._path)):
                 logger.info("read %s again", self._path)
         except TagmemError as error:
             logger.warning("%s; the places stay as they were", error)

@@ -66,12 +66,9 @@ class Extractor:
         ]
 
     def _extract(self, jpeg: bytes, scene: Scene) -> list[Detection]:
-        bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
-        if bgr is None:
-            raise DamagedPictureError("the picture is damaged")
-        rgb = np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
+        rgb = pixels_of(jpeg)
         if self._detector is None:
-            return [Detection(WHOLE, 0.0, self._pooled(rgb, [WHOLE], self._encoder.grid)[0])]
+            return [Detection(WHOLE, 0.0, pooled(self._encoder, rgb, [WHOLE])[0])]
         found = propose(self._detector, rgb, scene)
         vectors = {
             n: vector
@@ -80,12 +77,10 @@ class Extractor:
         }
         fresh = [n for n in range(len(found)) if n not in vectors]
         fresh.sort(key=lambda n: min(found[n].region.width, found[n].region.height) >= LARGE)
-        vectors |= {n: self._close_up(rgb, found[n].region) for n in fresh[:CLOSE_UPS]}
+        vectors |= {n: close_up(self._encoder, rgb, found[n].region) for n in fresh[:CLOSE_UPS]}
         self._last = rgb, [(found[n].region, vector) for n, vector in vectors.items()]
         if rest := fresh[CLOSE_UPS:]:
-            vectors |= zip(
-                rest, self._pooled(rgb, [found[n].region for n in rest], self._encoder.grid), strict=True
-            )
+            vectors |= zip(rest, pooled(self._encoder, rgb, [found[n].region for n in rest]), strict=True)
         return [
             Detection(each.region, each.objectness, vectors[n], each.traits) for n, each in enumerate(found)
         ]
@@ -102,23 +97,30 @@ class Extractor:
         )
         return same if cv2.absdiff(old, new).max() <= UNCHANGED else None
 
-    def _close_up(self, rgb: Pixels, box: Region) -> Vectors:
-        square, within = _square(rgb, box)
-        vector: Vectors = self._pooled(square, [within], CLOSE_UP_GRID)[0]
-        return vector
 
-    def _pooled(self, rgb: Pixels, boxes: list[Region], grid: int) -> Vectors:
-        """For each box, the vector of the patches that it touches."""
-        starts = np.arange(grid) / grid
-        regions = [
-            np.outer(
-                (starts < bottom) & (starts + 1 / grid > top), (starts < right) & (starts + 1 / grid > left)
-            )
-            for left, top, right, bottom in boxes
-        ]
-        return self._encoder.pool(
-            self._encoder.tokens(rgb, grid, grid), np.reshape(regions, (len(boxes), -1))
-        )
+def close_up(encoder: ImageEncoder, rgb: Pixels, box: Region) -> Vectors:
+    square, within = _square(rgb, box)
+    vector: Vectors = pooled(encoder, square, [within], CLOSE_UP_GRID)[0]
+    return vector
+
+
+def pooled(encoder: ImageEncoder, rgb: Pixels, boxes: list[Region], grid: int = 0) -> Vectors:
+    """For each box, the vector of the patches that it touches."""
+    grid = grid or encoder.grid
+    starts = np.arange(grid) / grid
+    regions = [
+        np.outer((starts < bottom) & (starts + 1 / grid > top), (starts < right) & (starts + 1 / grid > left))
+        for left, top, right, bottom in boxes
+    ]
+    return encoder.pool(encoder.tokens(rgb, grid, grid), np.reshape(regions, (len(boxes), -1)))
+
+
+def pixels_of(jpeg: bytes) -> Pixels:
+    """Raises DamagedPictureError if the picture is damaged."""
+    bgr = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
+    if bgr is None:
+        raise DamagedPictureError("the picture is damaged")
+    return np.asarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), np.uint8)
 
 
 def _square(rgb: Pixels, box: Region) -> tuple[Pixels, Region]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tagmem_ros.facts.detections import WHOLE, Detection, Region
 from tagmem_ros.facts.log import Depth
-from tagmem_ros.facts.places import FLOOR, SUNK, Places
+from tagmem_ros.facts.places import FLOOR, Places
 from tagmem_ros.facts.records import Point, Snapshot
 from tagmem_ros.vision.geometry import Camera
 from tagmem_ros.vision.scene import OVERHANG, POSE_ERROR, Scene
@@ -34,9 +34,8 @@ def placed(
         surface = places.surface_under(x, y, foot, room, within=OVERHANG)
         # Its box may take in the table's front, which puts its foot too low.
         surface = surface or places.surface_under(x, y, z, room, within=POSE_ERROR)
-        thing = thing._replace(
-            position=(x, y, z), extent=extent, room=room, surface=FLOOR * (abs(foot) <= SUNK)
-        )
+        floor = FLOOR if places.is_on_floor(foot, room) else ""
+        thing = thing._replace(position=(x, y, z), extent=extent, room=room, surface=floor)
     else:
         surface, position = scene.footing(region) or (None, None)
         thing = thing._replace(position=position)

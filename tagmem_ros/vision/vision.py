@@ -66,22 +66,25 @@ class Vision:
     def describe(self, attributes: Sequence[str], noun: str) -> Description:
         return Description(self.encoder, self._own_detector(), attributes, noun)
 
-    def detect(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> list[Detection]:
-        """The objects in a snapshot, each at its place. Raises DamagedPictureError, too."""
-        found = self.extractor.extract(self._log.image(snapshot_id) or b"", _scene(snapshot, places))
-        return self.locate(found, snapshot_id, snapshot, places)
+    def detect(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> list[Detection]:
+        """The objects in a snapshot. Raises DamagedPictureError, too.
+
+        Only a places file directs the search, so the result does not depend on how far a survey has got.
+        """
+        return self.extractor.extract(self._log.image(snapshot_id) or b"", _scene(snapshot, given))
 
     def locate(
-        self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, places: Places
+        self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, given: Places, places: Places
     ) -> list[Detection]:
-        scene, depth = _scene(snapshot, places), self._log.depth(snapshot_id)
+        """Each at its place."""
+        scene, depth = _scene(snapshot, given), self._log.depth(snapshot_id)
         return [placed(each, snapshot, scene, places, depth) for each in found]
 
-    def sight(self, snapshot_id: int, snapshot: Snapshot, places: Places) -> Sight | None:
+    def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
         """None until the snapshot is indexed."""
         if (detections := self.detections.of(snapshot_id)) is None:
             return None
-        return Sight(snapshot, _scene(snapshot, places), detections, lambda: self._log.depth(snapshot_id))
+        return Sight(snapshot, _scene(snapshot, given), detections, lambda: self._log.depth(snapshot_id))
 
     def remember(self, name_key: str, noun: str, description: Description) -> None:
         """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""

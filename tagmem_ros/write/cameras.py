@@ -114,7 +114,7 @@ class Cameras:
             self._silent |= awaited
             self._waiting.popleft()
             keyframe = self._maker.situate(camera, frame, reason or "period")
-            places, coverage = self._whereabouts.places, self._coverage[camera]
+            places, coverage = self._whereabouts.given, self._coverage[camera]
             if passed := coverage.look(keyframe, keyframe.snapshot, places, is_kept=bool(reason)):
                 self._store(passed)
             if reason:
@@ -141,7 +141,7 @@ class Cameras:
             frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
         selector = self._selectors[camera]
         reason = selector.look(frame)
-        if any(surface.position for surface in self._whereabouts.places.surfaces):
+        if self._whereabouts.given.has_tops:
             self._waiting.append(_Waiting(camera, frame, reason))
             return
         # Where depth and pose will tell what a frame adds, more are offered than at the steady rate.

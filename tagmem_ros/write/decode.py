@@ -1,9 +1,13 @@
 """ROS messages as the core's own types. They are read by field name, so rclpy's and a bag's both work."""
 
+import math
 from typing import Any, Literal
 
+import numpy as np
+
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.records import Action, Point
+from tagmem_ros.facts.grid import Grid
+from tagmem_ros.facts.records import Action, Point, Pose
 from tagmem_ros.settings import Frames
 from tagmem_ros.write.links import Sample, Transform
 
@@ -16,6 +20,23 @@ def seconds(stamp: Any) -> float:
 
 def point(message: Any) -> Point:
     return (message.x, message.y, message.z)
+
+
+def planar(pose: Any) -> tuple[float, float, float]:
+    """x, y and yaw."""
+    x, y, z, w = (getattr(pose.orientation, axis) for axis in "xyzw")
+    return pose.position.x, pose.position.y, math.atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+
+
+def grid(message: Any) -> Grid:
+    """Raises TagmemError for a map that is malformed, empty or too large."""
+    info, (x, y, yaw) = message.info, planar(message.info.origin)
+    if len(message.data) != info.height * info.width:
+        raise TagmemError(f"the map is {info.width} by {info.height}, but has {len(message.data)} cells")
+    with validating("the map's origin"):
+        origin = Pose(x=x, y=y, yaw=yaw)
+    chances = np.asarray(message.data, np.int8).reshape(info.height, info.width)
+    return Grid.of(chances, info.resolution, origin)
 
 
 def transforms(message: Any, frames: Frames) -> list[Transform]:

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Chunk, Declaration, Name, Release, Rule, Task
+from tagmem_ros.facts.records import Chunk, Declaration, Name, Naming, Release, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.names import mentions, name_key, singular
@@ -82,6 +82,10 @@ class Forgetter:
         for fact_id, declaration in self._log.between(Declaration, since, until):
             if _declares(declaration, request):
                 facts[fact_id] = declaration.stamp
+        for fact_id, naming in self._log.between(Naming, since, until):
+            names = set(map(name_key, ("", naming.name, naming.was, naming.room)))
+            if names >= {name_key(request.object), name_key(request.room)}:
+                facts[fact_id] = naming.stamp
         return facts if request.object or request.room else facts | self._log.garbled_between(since, until)
 
     def count(self, facts: Iterable[int]) -> Forgotten:
@@ -102,6 +106,7 @@ class Forgetter:
                 self._beliefs.revisit(fact_id, release.stamp)
         for release in releases:
             self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
+        self._beliefs.whereabouts.refresh()
         self._beliefs.settle()
         self._beliefs.vocabulary.prune()
         # What a model wrote is in facts of its own, so its raw replies can all go.

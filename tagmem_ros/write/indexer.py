@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.facts import jobs
+from tagmem_ros.facts.detections import Detection
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.facts.store import Store
@@ -47,13 +48,13 @@ class Indexer:
         if self._runner:
             self._runner.stop()
 
-    def locate_again(self) -> None:
-        """Places the stored detections afresh, which needs no model. Call it before beliefs are rebuilt."""
-        detections, whereabouts = self._vision.detections, self._beliefs.whereabouts
-        for snapshot_id in detections.snapshots():
-            if snapshot := self._log.get(Snapshot, snapshot_id):
-                found, places = detections.of(snapshot_id) or [], whereabouts.places_for(snapshot_id)
-                detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, places))
+    def locate(self, snapshot_id: int, found: list[Detection] | None = None) -> None:
+        """Keep what a snapshot shows at today's poses and places. By default, what it is known to show."""
+        detections, maps = self._vision.detections, self._beliefs.whereabouts
+        found = detections.of(snapshot_id) if found is None else found
+        if found is not None and (snapshot := self._log.get(Snapshot, snapshot_id)):
+            given, places = maps.given_for(snapshot_id), maps.places_for(snapshot_id)
+            detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, given, places))
 
     def read_name(self) -> bool:
         """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
@@ -86,14 +87,14 @@ class Indexer:
         if snapshot_id is None:
             return False
         fingerprint, snapshot = self._vision.extractor.fingerprint, self._log.get(Snapshot, snapshot_id)
-        places, found = self._beliefs.whereabouts.places_for(snapshot_id), None
+        given, found = self._beliefs.whereabouts.given_for(snapshot_id), None
         try:
-            found = self._vision.detect(snapshot_id, snapshot, places) if snapshot else None
+            found = self._vision.detect(snapshot_id, snapshot, given) if snapshot else None
         except DamagedPictureError:
             logger.warning("snapshot %d cannot be decoded, and is left out of the index", snapshot_id)
         with self._store.writing():
             if self._jobs.finish(snapshot_id) and snapshot and found is not None:
-                self._vision.detections.put(snapshot_id, found)
+                self.locate(snapshot_id, found)
                 self._store.put("eye", fingerprint)
                 self._beliefs.revisit(snapshot_id, snapshot.stamp)
                 self._beliefs.settle()

@@ -41,6 +41,14 @@ class Poses:
         if cause:
             self._problems.doubt(POSE, cause)
 
+    def origin_of(self, frame: str) -> Pose:
+        """Where a fixed frame lies in the map. Raises TagmemError if that is unknown."""
+        if frame.lstrip("/") in ("", self._frames.map.lstrip("/")):
+            return Pose(x=0, y=0)
+        if not (origin := self.transforms.pose_of(frame, self.transforms.newest)):
+            raise TagmemError(f"no TF leads from its frame {frame} to {self._frames.map}; see frames.map")
+        return origin
+
     def in_map(self, point: Point, frame: str, stamp: float) -> Point | None:
         moved = self.transforms.in_map(point, frame, stamp)
         if moved is None:

@@ -9,6 +9,7 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.directives import declared, identified
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
+from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Depth, Log
 from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
@@ -25,6 +26,7 @@ from tagmem_ros.write.keyframes import Reason
 from tagmem_ros.write.poses import Poses
 from tagmem_ros.write.quota import Quota
 from tagmem_ros.write.speech import Speech, spoken
+from tagmem_ros.write.trajectory import Trajectory
 
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
 
@@ -44,6 +46,8 @@ class Recorder:
         self.problems = clock.problems
         self._poses, self._speech = Poses(clock, settings.frames), Speech()
         self.transforms = self._poses.transforms
+        self._glance_jobs, self._place_jobs = Jobs(store, jobs.GLANCE), Jobs(store, jobs.PLACE)
+        self._trajectory = Trajectory(log, self.transforms)
         self.cameras = Cameras(
             self.transforms, beliefs.whereabouts, log, settings, self._keep, self.problems.skip
         )
@@ -53,6 +57,8 @@ class Recorder:
             topics.SENTENCE: self._on_sentence,
             **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
             topics.CAMERA_INFO: self._on_info,
+            topics.GRID: self._on_grid,
+            topics.PATH: self._on_path,
             **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
         }
 
@@ -167,7 +173,26 @@ class Recorder:
 
     def _on_pose(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         self._poses.take(topic, type_name, message, received)
+        self._trajectory.follow()
         self.cameras.release(0.0)
+
+    def _on_grid(self, topic: str, message: Any, received: float | None) -> None:
+        """It takes the place of the one before, since SLAM sends the whole map again and again."""
+        grid, maps = decode.grid(message), self._beliefs.whereabouts
+        origin = self._poses.origin_of(message.header.frame_id).then(grid.origin)
+        grid, known = grid.model_copy(update={"origin": origin}), maps.grid_id()
+        if not known or self._log.get(Grid, known) != grid:
+            self._log.remove(known)
+            self._log.append(grid)
+            maps.refresh()
+
+    def _on_path(self, topic: str, message: Any, received: float | None) -> None:
+        self._store.undo_on_rollback(self._trajectory.forget_path)
+        origin = self._poses.origin_of(message.header.frame_id)
+        for fact_id, fact in self._trajectory.correct(message.poses, origin, self._clock.shift):
+            self._place_jobs.add(fact_id, -fact.stamp)
+            if isinstance(fact, Snapshot):
+                self._glance_jobs.add(fact_id)
 
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
@@ -180,7 +205,7 @@ class Recorder:
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
         self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
         self._end_chunk(snapshot.stamp)
-        has_outlines = any(room.polygon for room in self._beliefs.whereabouts.places.rooms)
+        has_outlines = any(room.polygon for room in self._beliefs.whereabouts.given.rooms)
         self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
         if snapshot.pose and snapshot.intrinsics and not snapshot.camera_pose:
             self.problems.doubt(snapshot.camera, "TF does not place its frame; is /tf_static missing?")
@@ -189,6 +214,7 @@ class Recorder:
             snapshot = snapshot.model_copy(update={"id": f"{snapshot.id} {zlib.crc32(jpeg):x}"})
         if (fact_id := self.append(snapshot, jpeg, depth)) is not None:
             self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
+            self._glance_jobs.add(fact_id)
             self._chunker.snapshot(snapshot.stamp)
             self.quota.is_due = True
 

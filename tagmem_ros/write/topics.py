@@ -13,6 +13,8 @@ COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 CLOUD = "sensor_msgs/msg/PointCloud2"
 TF = "tf2_msgs/msg/TFMessage"
+GRID = "nav_msgs/msg/OccupancyGrid"
+PATH = "nav_msgs/msg/Path"
 IMAGES = (IMAGE, COMPRESSED_IMAGE)
 FRAMES = (*IMAGES, CLOUD)  # large, and sent many times a second
 ESTIMATE = "geometry_msgs/msg/PoseWithCovarianceStamped"  # AMCL sends one only after the robot has moved
@@ -46,7 +48,7 @@ _STREAM = re.compile(rf"/(camera|{_STREAM_WORD}(_{_STREAM_WORD})*)(?=/|$)|_(colo
 
 
 def sensor_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[str] = ()) -> dict[str, str]:
-    """The cameras, their depth and infos, TF and the pose topic among those offered, each with its type.
+    """The cameras, their depth and infos, TF, and the pose, map and trajectory topics, each with its type.
 
     `taken` are topics already listened to, which a second form of the same stream does not replace.
     """
@@ -59,8 +61,18 @@ def sensor_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[
         if topic in streams
         or (kind == CAMERA_INFO and topic in infos)
         or (kind in POSES and topic == wanted.pose)
+        or (kind == GRID and topic == map_topic(offered, wanted))
+        or (kind == PATH and topic == wanted.trajectory)
         or (kind == TF and topic.rsplit("/", 1)[-1] in ("tf", "tf_static"))
     }
+
+
+def map_topic(offered: Mapping[str, str], wanted: Topics) -> str:
+    """The one that is named. A bag may hold the default under its robot's namespace."""
+    if offered.get(wanted.map) == GRID or wanted.map.rpartition("/")[2] != "map":
+        return wanted.map
+    maps = [topic for topic, kind in offered.items() if kind == GRID and topic.endswith("/map")]
+    return min(maps, key=len, default="")
 
 
 def cameras(offered: Mapping[str, str], wanted: Topics, taken: Collection[str] = ()) -> list[str]:

@@ -77,6 +77,12 @@ class Transforms:
         return f"TF leads from {start} up to {reached}, and not to {self._map}; see frames.map"
 
     @property
+    def newest(self) -> float:
+        """The stamp of the base's latest pose, or 0."""
+        link = self._drive()
+        return link.samples[-1].stamp if link else 0.0
+
+    @property
     def has_base(self) -> bool:
         return bool(self._pose) or self._base in self._links
 
@@ -85,7 +91,10 @@ class Transforms:
         return not self._links and not self._pose
 
     def base(self, stamp: float) -> Pose | None:
-        matrix = self.lookup(self._base, stamp)
+        return self.pose_of(self._base, stamp)
+
+    def pose_of(self, frame: str, stamp: float) -> Pose | None:
+        matrix = self.lookup(frame, stamp)
         if matrix is None:
             return None
         return Pose(x=matrix[0, 3], y=matrix[1, 3], yaw=math.atan2(matrix[1, 0], matrix[0, 0]))

@@ -35,6 +35,33 @@ CREATE INDEX detections_by_snapshot ON detections (snapshot);
 -- And of each name that was reported: the noun as a caption has it, and a vector for each of its meanings.
 CREATE TABLE name_vectors (name TEXT PRIMARY KEY, noun TEXT NOT NULL, query BLOB, vectors BLOB NOT NULL);
 
+-- What each snapshot shows of the places. The columns are those of the types in glances.py.
+CREATE TABLE glances (
+    snapshot INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
+    cell TEXT,
+    stamp REAL NOT NULL,
+    x REAL, y REAL,
+    vector BLOB NOT NULL,
+    palette BLOB NOT NULL,
+    room TEXT NOT NULL, surface TEXT NOT NULL, chance REAL NOT NULL
+);
+CREATE INDEX glances_by_cell ON glances (cell, stamp);
+CREATE TABLE patches (
+    snapshot INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    cell TEXT NOT NULL,
+    height REAL NOT NULL,
+    outline BLOB NOT NULL,
+    vector BLOB
+);
+CREATE INDEX patches_by_snapshot ON patches (snapshot);
+CREATE INDEX patches_by_cell ON patches (cell, snapshot);
+
+-- SLAM's latest word on a fact's poses: the move in the plane that makes them right.
+CREATE TABLE corrections (
+    fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
+    x REAL NOT NULL, y REAL NOT NULL, yaw REAL NOT NULL
+);
+
 INSERT INTO indexed SELECT DISTINCT snapshot FROM views;
 INSERT INTO detections
 SELECT (snapshot << 20) + row_number() OVER (PARTITION BY snapshot ORDER BY objectness DESC, id) - 1, snapshot,

@@ -39,6 +39,8 @@ class AsyncMemoryClient:
     record = _awaitable(MemoryClient.record)
     progress = _awaitable(MemoryClient.progress)
     declare = _awaitable(MemoryClient.declare)
+    places = _awaitable(MemoryClient.places)
+    name = _awaitable(MemoryClient.name)
     forget = _awaitable(MemoryClient.forget)
     flush = _awaitable(MemoryClient.flush)
     ask = _awaitable(MemoryClient.ask)

@@ -10,7 +10,7 @@ from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import ActionEvent, Rule, Task
 from tagmem_ros.ros.client.connection import Connection
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
 
 
 class MemoryClient:
@@ -78,6 +78,14 @@ class MemoryClient:
     ) -> Declare.Response:
         """State or cancel tasks and rules, with no parsing."""
         return self._call(Declare, Declare.Request(tasks=tasks, rules=rules, cancel=cancel))
+
+    def places(self) -> Places.Response:
+        """The rooms and surfaces: each one's outline, a pose to drive to, and who named it."""
+        return self._call(Places, Places.Request())
+
+    def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> Name.Response:
+        """Name an object, or rename a room or a surface."""
+        return self._call(Name, Name.Request(name=name, instance=instance, room=room, surface=surface))
 
     def forget(
         self,

@@ -13,11 +13,11 @@ from rclpy.task import Future
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Progress, Recall, Record
+from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
 
 POLL = 0.1  # seconds between looks at whether ROS is still up
 
-_SERVICES = (Find, Recall, Record, Progress, Declare, Forget, Flush)
+_SERVICES = (Find, Recall, Record, Progress, Declare, Places, Name, Forget, Flush)
 
 
 class Connection:

@@ -1,0 +1,119 @@
+"""The places of each map: those of the places file, those that the survey adds, and people's new names."""
+
+from bisect import bisect
+from typing import NamedTuple
+
+from tagmem_ros.beliefs.viewpoints import Viewpoints
+from tagmem_ros.facts.grid import Grid
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import Places, Room, S, Surface
+from tagmem_ros.facts.records import Naming
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
+
+
+class _Map(NamedTuple):
+    given: NamedPlaces
+    places: NamedPlaces
+
+
+class Maps:
+    """A fact belongs to the map that was in use when it arrived, in that map's latest description."""
+
+    def __init__(self, store: Store, log: Log) -> None:
+        self._store = store
+        self._log = log
+        self.reload()
+
+    def reload(self) -> None:
+        """Call it when places, namings, the grid or the survey have changed."""
+        versions = sorted(self._log.between(NamedPlaces), key=lambda each: each[0]) or [(0, NamedPlaces())]
+        ids, namings = [fact_id for fact_id, _ in versions], sorted(self._log.between(Naming))
+        maps = {}
+        for name, given in {places.map: places for _, places in versions}.items():
+            places = combined(given, self.survey(name))
+            for fact_id, naming in namings:
+                if not naming.point and versions[_version(ids, fact_id)][1].map == name:
+                    places = _renamed(places, naming)
+            maps[name] = _Map(given, places)
+        self._maps = ids, [maps[given.map] for _, given in versions]
+        self.viewpoints = Viewpoints(self.places, lambda: self._log.get(Grid, self.grid_id()))
+
+    def refresh(self) -> None:
+        """The same, inside `Store.writing`."""
+        self._store.undo_on_rollback(self.reload)
+        self.reload()
+
+    @property
+    def places(self) -> NamedPlaces:
+        """Today's."""
+        return self._maps[1][-1].places
+
+    @property
+    def given(self) -> NamedPlaces:
+        """Today's places file."""
+        return self._maps[1][-1].given
+
+    def places_for(self, fact_id: int) -> NamedPlaces:
+        ids, maps = self._maps
+        return maps[_version(ids, fact_id)].places
+
+    def given_for(self, fact_id: int) -> NamedPlaces:
+        ids, maps = self._maps
+        return maps[_version(ids, fact_id)].given
+
+    def is_current(self, fact_id: int) -> bool:
+        return self.given_for(fact_id) is self.given
+
+    def grid_id(self) -> int:
+        """Of today's map, or 0."""
+        return max(filter(self.is_current, self._log.ids(Grid)), default=0)
+
+    def survey(self, map_id: str) -> Places:
+        return Places.model_validate_json(self._store.get(f"survey {map_id}", "{}"))
+
+    def set_survey(self, survey: Places) -> None:
+        """Of today's map. Call it when writing."""
+        self._store.put(f"survey {self.given.map}", survey.model_dump_json(exclude_defaults=True))
+        self.refresh()
+
+
+def combined(given: NamedPlaces, survey: Places) -> NamedPlaces:
+    """What the file only names or marks gives way to the outline that has got that name."""
+    if survey.is_empty:
+        return given
+    rooms, surfaces = ({name_key(each.name) for each in sites} for sites in (survey.rooms, survey.surfaces))
+    kept_rooms = [each for each in given.rooms if each.polygon or name_key(each.name) not in rooms]
+    kept = [each for each in given.surfaces if each.position or name_key(each.name) not in surfaces]
+    return _of(given, [*kept_rooms, *survey.rooms], [*kept, *survey.surfaces])
+
+
+def _renamed(places: NamedPlaces, naming: Naming) -> NamedPlaces:
+    """A place that only reports have named is listed from then on."""
+    rooms, surfaces, was = list(places.rooms), list(places.surfaces), name_key(naming.was)
+    if naming.of == "room":
+        rooms += [] if places.is_room(naming.was) else [Room(name=naming.was)]
+        rooms = [_called(each, naming.name) if name_key(each.name) == was else each for each in rooms]
+        surfaces = [e.replace(room=naming.name) if name_key(e.room) == was else e for e in surfaces]
+    elif naming.of == "surface":
+        meant = places.surfaces_named(naming.was, naming.room)
+        unlisted = [] if meant else [Surface(name=naming.was, room=naming.room)]
+        surfaces = [_called(e, naming.name) if e in meant + unlisted else e for e in surfaces + unlisted]
+    return _of(places, rooms, surfaces)
+
+
+def _called(site: S, name: str) -> S:
+    return site.replace(name=name, named_by="person", former=(*site.former, site.name))
+
+
+def _of(places: Places, rooms: list[Room], surfaces: list[Surface]) -> NamedPlaces:
+    """Rooms that only surfaces mention are listed too, as they must be once any is."""
+    listed = {name_key(room.name) for room in rooms}
+    mentioned = {name_key(each.room): each.room for each in surfaces if each.room and rooms}
+    rooms += [Room(name=name) for key, name in mentioned.items() if key not in listed]
+    return NamedPlaces(stamp=places.stamp, map=places.map, rooms=tuple(rooms), surfaces=tuple(surfaces))
+
+
+def _version(ids: list[int], fact_id: int) -> int:
+    return max(bisect(ids, fact_id) - 1, 0)

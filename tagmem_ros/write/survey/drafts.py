@@ -1,0 +1,99 @@
+"""A room or a surface on its way to a name, and what it keeps of the last survey."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from shapely import Polygon, STRtree
+
+from tagmem_ros.beliefs.labels import Label
+from tagmem_ros.facts.places import NamedBy, Site, Surface
+from tagmem_ros.language.names import name_key
+from tagmem_ros.vision.guesser import Scores
+from tagmem_ros.vision.surfaces import SAME_HEIGHT
+
+SAME, UNCHANGED = 0.5, 0.92  # the share of the smaller outline, and of both, that two surveys have in common
+LOYAL = 1.0  # logits for the name that a place has
+
+
+@dataclass(eq=False)
+class Draft:
+    outline: Polygon
+    height: float = 0.0
+    name: str = ""
+    named_by: NamedBy = "nobody"
+    earlier: str = ""  # its name in the last survey
+    labels: list[Label] = field(default_factory=list)
+
+    def take_labels(self) -> None:
+        if told := [label.name for label in self.labels if label.named_by == "person"]:
+            self.name, self.named_by = told[-1], "person"
+        elif self.labels:
+            self.name, self.named_by = Counter(e.name for e in self.labels).most_common(1)[0][0], "report"
+
+    def loyalty(self, names: Sequence[str]) -> Scores:
+        return np.array([LOYAL if _stem(name) == _stem(self.earlier) else 0.0 for name in names])
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """Those of a Site."""
+        others = {each.name for each in self.labels if name_key(each.name) != name_key(self.name)}
+        return {
+            "name": self.name,
+            "named_by": self.named_by,
+            "polygon": np.round(self.outline.exterior.coords[:-1], 2).tolist(),
+            "former": sorted(others) if self.named_by == "person" else (),
+        }
+
+
+def recognise(drafts: Sequence[Draft], earlier: Iterable[Site]) -> None:
+    """Each is the earlier one that it has most in common with, and keeps that outline if it is much alike."""
+    olds = [
+        Draft(
+            each.outline, each.position[2] if isinstance(each, Surface) and each.position else 0.0, each.name
+        )
+        for each in earlier
+        if each.outline
+    ]
+    tree, pairs = STRtree([each.outline.buffer(0) for each in olds]), []
+    for draft in drafts:
+        new = draft.outline.buffer(0)
+        for index in tree.query(new):
+            old = tree.geometries[index]
+            common, is_level = (
+                new.intersection(old).area,
+                abs(draft.height - olds[index].height) <= SAME_HEIGHT,
+            )
+            if is_level and common > SAME * min(new.area, old.area):
+                pairs.append((common / (new.area + old.area - common), draft, olds[index]))
+    taken: set[Draft] = set()
+    for share, draft, known in sorted(pairs, key=lambda pair: -pair[0]):
+        if taken.isdisjoint((draft, known)):
+            taken |= {draft, known}
+            draft.earlier, draft.height = known.name, known.height
+            draft.outline = known.outline if share >= UNCHANGED else draft.outline
+
+
+def tell_apart(
+    drafts: Sequence[Draft], kind: str, taken: Iterable[str], shared: Collection[str] = ()
+) -> None:
+    """Namesakes get numbers, and keep them. What reports or the file call alike stays so, as do `shared`."""
+    fixed = {e for e in drafts if e.named_by in ("file", "report") or e.name in shared}
+    keys = {name_key(name) for name in (*taken, *(each.name for each in fixed))}
+
+    def kept(draft: Draft) -> str:
+        return draft.earlier if name_key(draft.name or kind) == _stem(draft.earlier) else ""
+
+    for draft in sorted(drafts, key=lambda each: (each.named_by != "person", not kept(each))):
+        if draft not in fixed:
+            numbered = (f"{draft.name or kind} {n}" for n in itertools.count(2 if draft.name else 1))
+            wishes = (draft.name, kept(draft)) if draft.named_by == "person" else (kept(draft), draft.name)
+            draft.name = next(e for e in itertools.chain(wishes, numbered) if e and name_key(e) not in keys)
+            keys.add(name_key(draft.name))
+
+
+def _stem(name: str) -> str:
+    return name_key(re.sub(r" \d+$", "", name))

@@ -1,0 +1,87 @@
+"""From outlines to named rooms."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import scipy
+import shapely
+from shapely import Point, Polygon
+
+from tagmem_ros.beliefs.labels import Label
+from tagmem_ros.facts.glances import Glance
+from tagmem_ros.facts.outlines import Outlines
+from tagmem_ros.facts.places import DOORWAY, XY, Places, Room
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.models.place_kinds import kinds
+from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.vision.guesser import Guesser
+from tagmem_ros.write.survey.drafts import Draft, recognise, tell_apart
+
+TOLD_ROOM = 2.5  # metres around the robot for which a name holds, where no map shows the walls
+LEAST_VIEWS = 3
+LISTED = 5.0  # logits for a name that the places file lists without a position
+NAMELESS = -5.0  # logits for a room to keep its number
+
+
+def named_rooms(
+    outlines: Sequence[Polygon],
+    given: Places,
+    earlier: Sequence[Room] = (),
+    labels: Sequence[Label] = (),
+    glances: Sequence[Glance] = (),
+    guesser: Guesser | None = None,
+) -> tuple[Room, ...]:
+    """Those that the file does not outline. One in which it marks a point takes that one's name."""
+    drawn = shapely.union_all([each.outline.buffer(0) for each in given.rooms if each.outline])
+    undrawn = [each for each in outlines if drawn.intersection(each.buffer(0)).area < each.area / 2]
+    drafts = list(map(Draft, undrawn if outlines else _around(labels, given)))
+    recognise(drafts, earlier)
+    index = Outlines([(str(number), each.outline) for number, each in enumerate(drafts)])
+
+    def at(x: float, y: float) -> list[Draft]:
+        return [drafts[int(number)]] if (number := index.at(x, y, within=DOORWAY)) else []
+
+    marks, views = defaultdict(list), defaultdict(list)
+    for label in labels:
+        for draft in at(label.x, label.y):
+            draft.labels.append(label)
+    for glance in glances:
+        for draft in at(glance.x or 0.0, glance.y or 0.0):
+            views[draft].append(glance.vector)
+    for room in given.rooms:
+        for draft in at(*room.point) if room.point else ():
+            marks[draft].append(room.name)
+    for draft in drafts:
+        draft.take_labels()
+        if marks[draft]:
+            draft.name, draft.named_by = marks[draft][0], "file"
+    seen = {draft: np.array(each) for draft, each in views.items() if len(each) >= LEAST_VIEWS}
+    if guesser and (unnamed := {draft: seen[draft] for draft in drafts if draft in seen and not draft.name}):
+        taken = {name_key(each.name) for each in drafts}
+        _guess(unnamed, [e.name for e in given.rooms if not (e.centre or name_key(e.name) in taken)], guesser)
+    drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
+    tell_apart(drafts, "room", [each.name for each in given.rooms if each.polygon])
+    return tuple(Room.model_validate(each.fields) for each in drafts)
+
+
+def _around(labels: Sequence[Label], given: Places) -> Iterator[Polygon]:
+    centres: list[XY] = []
+    for label in (each for each in labels if each.named_by == "person"):
+        centre = (label.x, label.y)
+        if all(math.dist(centre, each) > TOLD_ROOM for each in centres) and not given.room_at(*centre):
+            centres.append(centre)
+            yield Point(centre).buffer(TOLD_ROOM, quad_segs=3)
+
+
+def _guess(views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser) -> None:
+    """Each listed name goes to one room. Any number of rooms may be of a common kind."""
+    drafts, names, count = list(views), [*listed, *kinds().rooms], len(listed)
+    scores = np.array([guesser.room(views[e], list(map(plain, names))) + e.loyalty(names) for e in drafts])
+    common = scores[:, count:].max(axis=1, keepdims=True)
+    choices = np.hstack([scores[:, :count] + LISTED, common.clip(min=NAMELESS).repeat(len(drafts), axis=1)])
+    for row, column in zip(*scipy.optimize.linear_sum_assignment(choices, maximize=True), strict=True):
+        if column < count or common[row] > NAMELESS:
+            best = column if column < count else count + scores[row, count:].argmax()
+            drafts[row].name, drafts[row].named_by = names[best], "sight"

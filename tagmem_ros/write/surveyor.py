@@ -1,0 +1,207 @@
+"""The work of knowing the places: glance at each snapshot, survey now and then, and tell the beliefs."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import numpy as np
+from shapely import Polygon
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.entries import tag
+from tagmem_ros.beliefs.maps import combined
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts import jobs
+from tagmem_ros.facts.detections import WHOLE
+from tagmem_ros.facts.glances import Glance, Glances, Guess, Patch
+from tagmem_ros.facts.grid import Grid
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import DOORWAY, SUNK, Places
+from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.language.names import plain
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.runner import Runner
+from tagmem_ros.vision import surfaces
+from tagmem_ros.vision.extractor import pixels_of, pooled
+from tagmem_ros.vision.geometry import Camera
+from tagmem_ros.vision.guesser import Guesser, furniture_box
+from tagmem_ros.vision.rooms import outlines
+from tagmem_ros.vision.tour import guessed, palette
+from tagmem_ros.vision.vision import Vision
+from tagmem_ros.write.indexer import Indexer
+from tagmem_ros.write.survey.rooms import named_rooms
+from tagmem_ros.write.survey.surfaces import named_surfaces
+
+SHARE, SURVEY_SHARE = 0.3, 0.05  # of the time, at most, for all its work and for surveys
+PERIOD = 2.0  # seconds between surveys at least, unless a person has named a place
+BATCH = 10  # facts that are placed anew in one transaction
+TOUR = 1000  # the latest snapshots without a pose, which are named together
+GAZE = 2.0  # metres: what is farther may be in the next room
+
+_NO_NEWS = "0: (0, 0, 0)"
+
+
+class Surveyor:
+    """Without the models it finds rooms and surfaces all the same, and guesses no names."""
+
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, vision: Vision, indexer: Indexer) -> None:
+        self._store, self._log, self._beliefs = store, log, beliefs
+        self._vision, self._indexer, self._maps = vision, indexer, beliefs.whereabouts
+        self._glances = Glances(store)
+        self._to_glance, self._to_place = jobs.Jobs(store, jobs.GLANCE), jobs.Jobs(store, jobs.PLACE)
+        self._runner: Runner | None = None
+        self._outlines: tuple[int, list[Polygon]] = (0, [])  # after the id of their grid
+        self._due = 0.0
+
+    def start(self) -> None:
+        if not self._store.readonly:
+            self._runner = Runner("places", self._step, share=SHARE)
+
+    def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> bool:
+        return self._runner.catch_up(timeout, tick) if self._runner else True
+
+    def close(self) -> None:
+        if self._runner:
+            self._runner.stop()
+
+    def doubt(self) -> None:
+        """Note that what the survey rests on has changed. Call it when writing."""
+        self._store.put("survey_news", self._store.get("survey_news", 0) + 1)
+
+    def start_over(self) -> None:
+        """Call it when writing."""
+        for snapshot_id in self._log.ids(Snapshot):
+            self._to_glance.add(snapshot_id)
+
+    def update(self) -> None:
+        """Survey now, if there is news, and place anew what that bears on. It waits for no glance."""
+        self._survey(is_awaited=True)
+        while self._place():
+            pass
+
+    def redraw(self, before: NamedPlaces) -> None:
+        """Queue the facts of the places that have changed since `before`. Call it when writing."""
+        for fact_id, stamp in self._maps.entries_at(set(_touched(before, self._maps.places))):
+            self._to_place.add(fact_id, -stamp)
+
+    def _step(self, is_awaited: bool) -> bool:
+        with self._store.using():
+            if is_awaited:
+                return self._glance() or self._survey(is_awaited) or self._place()
+            return self._survey(is_awaited) or self._place() or self._glance()
+
+    def _glance(self) -> bool:
+        snapshot_id = self._to_glance.next()
+        if snapshot_id is None:
+            return False
+        snapshot = self._log.get(Snapshot, snapshot_id)
+        seen = self._look(snapshot_id, snapshot) if snapshot else (None, [])
+        with self._store.writing():
+            is_as_it_was = snapshot == self._log.get(
+                Snapshot, snapshot_id
+            )  # else SLAM has moved it meanwhile
+            if is_as_it_was and self._to_glance.finish(snapshot_id) and any(seen):
+                self._glances.put(snapshot_id, *seen)
+                self.doubt()
+        return True
+
+    def _look(self, snapshot_id: int, snapshot: Snapshot) -> tuple[Glance | None, list[Patch]]:
+        """Nothing is done where a places file or the robot's reports leave nothing open."""
+        given, pose, camera = self._maps.given_for(snapshot_id), snapshot.pose, Camera.of(snapshot)
+        room = given.room_at(pose.x, pose.y) if pose else self._maps.of_snapshot(snapshot_id, snapshot).room
+        if room and (not pose or any(each.position for each in given.surfaces_in(room))):
+            return None, []
+        depth = self._log.depth(snapshot_id)
+        patches = list(surfaces.patches(camera, depth)) if camera and depth is not None else []
+        raised = [number for number, patch in enumerate(patches) if abs(patch.height) > SUNK]
+        if self._vision.enabled:
+            with suppress(TagmemError):  # the indexer tells of a missing model, and of a damaged picture
+                boxes = [furniture_box(camera, patches[number]) for number in raised if camera]
+                rgb = pixels_of(self._log.image(snapshot_id) or b"")
+                whole, *vectors = pooled(self._vision.encoder, rgb, [WHOLE, *boxes])
+                for number, vector in zip(raised, vectors, strict=True):
+                    patches[number] = patches[number]._replace(vector=vector)
+                at: tuple[float, ...] = (pose.x, pose.y) if pose else ()
+                if camera and depth is not None and depth.any():
+                    ahead = min(float(np.median(depth[depth > 0])), GAZE)
+                    at = tuple(camera.unproject([0.5], [0.5], [0.7 * ahead])[0, :2].tolist())
+                return Glance(snapshot_id, snapshot.stamp, whole, palette(rgb), *at), patches
+        return None, patches
+
+    def _survey(self, is_awaited: bool) -> bool:
+        with self._store.reading():
+            labels, known = self._beliefs.labels, self._store.get("surveyed", _NO_NEWS)
+            counts = (self._maps.grid_id(), labels.last("report"), self._store.get("survey_news", 0))
+            told, started = f"{labels.last('person')}:", time.monotonic()
+            news = f"{told} {counts}"
+            if news == known or not (is_awaited or started > self._due or not known.startswith(told)):
+                return False
+            given, (places, guesses) = self._maps.given, self._findings()
+        self._due = started + max(PERIOD, (time.monotonic() - started) / SURVEY_SHARE)
+        with self._store.writing():
+            if self._maps.given == given and self._store.get("surveyed", _NO_NEWS) == known:
+                self._keep(places, guesses)
+                self._store.put("surveyed", news)
+        return True
+
+    def _findings(self) -> tuple[Places, list[tuple[Glance, Guess]]]:
+        given, is_current = self._maps.given, self._maps.is_current
+        if (grid_id := self._maps.grid_id()) != self._outlines[0]:
+            grid = self._log.get(Grid, grid_id)
+            self._outlines = grid_id, outlines(grid) if grid else []
+        glances, tour = self._glances.placed(is_current), self._glances.unplaced(TOUR)
+        guesser = self._guesser() if glances or tour else None
+        labels = [label for label in self._beliefs.labels.latest() if is_current(label.entry)]
+        told = {kind: [each for each in labels if each.kind == kind] for kind in ("room", "surface")}
+        earlier, levels = self._maps.survey(given.map), surfaces.merged(self._glances.patches(is_current))
+        rooms = named_rooms(self._outlines[1], given, earlier.rooms, told["room"], glances, guesser)
+        known = combined(given, Places(rooms=rooms))
+        found = named_surfaces(levels, known, earlier.surfaces, told["surface"], guesser)
+        places = Places(rooms=rooms, surfaces=tuple(found))
+        listed = ({each.name: plain(each.name) for each in sites} for sites in (given.rooms, given.surfaces))
+        return places, list(
+            zip(tour, guessed(guesser, tour, *listed), strict=True)
+        ) if guesser and tour else []
+
+    def _keep(self, places: Places, guesses: list[tuple[Glance, Guess]]) -> None:
+        if places != self._maps.survey(self._maps.given.map):
+            before = self._maps.places
+            self._maps.set_survey(places)
+            self.redraw(before)
+        for glance, guess in guesses:
+            if (known := self._glances.guess(glance.snapshot)) != guess:
+                self._glances.set_guess(glance.snapshot, guess)
+            if known[:2] != guess[:2] and self._log.get(Snapshot, glance.snapshot):
+                self._to_place.add(glance.snapshot, -glance.stamp)
+
+    def _guesser(self) -> Guesser | None:
+        try:
+            return Guesser(self._vision.encoder) if self._vision.enabled else None
+        except TagmemError:
+            return None
+
+    def _place(self) -> bool:
+        if self._to_place.next() is None:
+            return False
+        with self._store.writing():
+            for _ in range(BATCH):
+                if (fact_id := self._to_place.next()) is not None:
+                    self._to_place.finish(fact_id)
+                    self._indexer.locate(fact_id)
+                    for entry in self._beliefs.entries.get([fact_id]):
+                        self._beliefs.revisit(fact_id, entry.stamp)
+            self._beliefs.settle()
+        return True
+
+
+def _touched(before: Places, after: Places) -> Iterator[str]:
+    """The tags of what has changed, and of the rooms that it can be seen from. "" is for no room."""
+    sites = [{*places.rooms, *places.surfaces} for places in (before, after)]
+    for site in sites[0] ^ sites[1]:
+        facets = ("room", "surf")
+        yield from (tag(facet, name) for facet in facets for name in (site.name, *site.former))
+        if shape := site.outline or getattr(site, "top", None):
+            yield ""
+            near = (e for places in (before, after) for e in places.rooms if e.outline)
+            yield from (tag("room", each.name) for each in near if shape.dwithin(each.outline, DOORWAY))

@@ -52,6 +52,10 @@ class Words:
     colours = np.stack([axis(f"{colour} object") for colour in COLOURS])
     phrase = staticmethod(axis)
 
+    @staticmethod
+    def vocabulary(names):
+        return np.stack([axis(name) for name in names])
+
 
 def snapshot_of(surface, stamp=0.0, distance=1.0, aside=0.0):
     """From in front of a surface, facing along x and looking down."""

@@ -29,14 +29,14 @@ def test_an_option_that_a_planner_made_up_is_named(memory, call):
 
 def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
     did(memory, "place", "mug", "desk")
-    arguments = dict.fromkeys(["find", "find_instantly", "ask", "brief"], ("mug",)) | {
+    arguments = dict.fromkeys(["find", "find_instantly", "ask", "brief", "name"], ("mug",)) | {
         "history": memory.inventory(),
         "expect": [{}],
         "receive": ["/topic", "type", None],
         "idle": [1],
         "set_places": [memory.places()],
     }
-    options = {"forget": {"object": "mug"}}
+    options = {"forget": {"object": "mug"}, "name": {"surface": "desk"}}
     memory.close()
     calls = {name for name in dir(Memory) if not name.startswith("_")} - {"close"}
     assert {"pending", "batch", "record", *arguments} <= calls

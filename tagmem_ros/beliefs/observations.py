@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tagmem_ros.beliefs.appearance import Appearance
 from tagmem_ros.facts.records import Point, Source
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import parts_of
 
 Status = Literal["there", "held", "missing", "given"]
 Moment = tuple[float, int]
@@ -74,6 +75,8 @@ class Observation(NamedTuple):
     cell: str = ""
     is_vague: bool = False  # it names a room and no more
     appearance: Appearance | None = None  # with the view that it adds
+    is_worded: bool = False  # its names are a sentence's, so they may be longer or shorter than usual
+    replaces: bool = False  # it corrects the hop that its object is at, and starts none
 
 
 class State(NamedTuple):
@@ -146,6 +149,11 @@ class State(NamedTuple):
         return keyed(self.source, name_key(self.name))
 
     @property
+    def kind(self) -> str:
+        """Shared by its longer and shorter names. It is no column: those names are looked up one by one."""
+        return name_key(parts_of(self.name).head) if self.source != "model" else ""
+
+    @property
     def spot(self) -> str:
         if self.status != "there":
             return keyed(self.source, "held") if self.status == "held" else ""
@@ -206,7 +214,7 @@ def observed(old: State | None, new: Observation, moment: Moment, entry: int, *,
         new.verb,
         new.actor,
         new.is_vague,
-        not stays,
+        not (stays or new.replaces),
         status,
         name,
         instance,

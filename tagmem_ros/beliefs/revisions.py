@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.names import note_name
+from tagmem_ros.beliefs.names import note_name, tracked_as
 from tagmem_ros.beliefs.observations import END, Moment, State
 from tagmem_ros.beliefs.states import MAX_TWINS, States, carried, facet_of
 from tagmem_ros.facts.detections import PER_FACT
@@ -52,14 +52,14 @@ class Backlog:
 
     def watch(self, state: State, changed: Moment) -> None:
         """Tell those who look for a state that has changed, for as long as it stands."""
-        for column in ("instance", "name_key", "spot", "visible_in"):
+        for column in ("instance", "name_key", "kind", "spot", "visible_in"):
             if value := getattr(state, column):
                 self._pass_on(_Watch(f"{column} {value}", changed[0], state.id), changed)
 
     def watch_loss(self, state: State, changed: Moment, until: float) -> None:
         """Tell the reports up to a stamp that a state is no more. A snapshot that took it was its `next`."""
-        for column, value in (("instance", state.instance), ("name_key", state.name_key)):
-            if value:
+        for column in ("instance", "name_key", "kind"):
+            if value := getattr(state, column):
                 self._pass_on(_Watch(f"{column} {value}", changed[0], 0, until), changed)
 
     def readers(self, key: str, since: float, until: float, limit: int = -1) -> list[Moment]:
@@ -118,6 +118,11 @@ class Revision:
         self.note(f"{column} {value}")
         found = self.states.current(self.now, limit, **equal)
         return [carried(state, self.containers(state)) for state in found]
+
+    def names_ending(self, noun: str) -> list[str]:
+        """The keys of the tracks' names that are a noun, or end in it."""
+        self.note(f"kind {name_key(noun)}")
+        return tracked_as(self._db, noun)
 
     def containers(self, state: State) -> list[State]:
         containers = list(self.states.containers(state, self.now)) if state.inside else []

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from tagmem_ros.beliefs.appearance import ALIKE, Appearance
 from tagmem_ros.beliefs.observations import (
@@ -21,7 +22,8 @@ from tagmem_ros.beliefs.tracks import made_by
 from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, View, Views
 from tagmem_ros.facts.detections import PER_FACT, Detection
 from tagmem_ros.language.lexicon import is_portable
-from tagmem_ros.language.names import name_key
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.variants import fuller, is_variant, may_be_one, parts_of
 
 SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
 TWINS = 20  # tracks of one name that a report is held against
@@ -35,6 +37,14 @@ PINNED = 0.2  # by which ALIKE may be less at the very same position
 ESTABLISHED = 0.04  # of cosine, for a track that was seen well or handled, so that a stray twin of it starves
 ONE_LOOK = 2.0  # seconds within which views fail together, if they fail
 TELLING = 1.5  # the least likelihood ratio for which an empty view is an observation
+
+
+class Hearsay(NamedTuple):
+    """How a person told of something."""
+
+    is_definite: bool  # "the keys", not "some keys"
+    as_of: float  # what was known of it after this stamp stands
+    corrects: int = 0  # the entry that told of it wrongly
 
 
 class Tracker:
@@ -58,6 +68,7 @@ class Tracker:
                 _add(at, gone, new._replace(name="", place=gone.place))
             return None
         old = old or self._identify(at, new)
+        new = _in_known_words(old, new)
         if old and new.verb == "place" and not furniture and _was_mistaken(old, new.place):
             _add(at, old, new)
             old = None
@@ -68,6 +79,25 @@ class Tracker:
         if new.verb in ("pick", "place") and new.name and not (old and old.mover):
             old = self._claim_contents(at, new, old)
         return _add(at, old, new)
+
+    def hear(self, at: Revision, new: Observation, furniture: str, said: Hearsay) -> None:
+        """Follow what a person says of where something is. It yields to what the robot knows better."""
+        new = self._contained(at, new, furniture)
+        known = [state for state in _named(at, new) + _kin(at, new) if state.status != "given"]
+        if said.corrects and (wrong := [state for state in known if state.entry == said.corrects]):
+            for state in wrong:
+                _add(at, state, _in_known_words(state, new)._replace(replaces=bool(state.arrives)))
+            return
+        here = [state for state in known if _is_said_at(state, new) and not _is_twin(state, new, at.stamp)]
+        is_the_one = said.is_definite and len(known) == 1
+        old = _first(here) or _first(known, status="missing") or _first(known * is_the_one)
+        is_in_hand = old and old.status == "held" and not old.actor
+        if is_in_hand or any(
+            state.seen > said.as_of for state in ([old] if old else known * said.is_definite)
+        ):
+            return
+        new = _in_known_words(old, new._replace(verb="see") if here else new)
+        _add(at, old, new)
 
     def look(self, at: Revision, view: View) -> None:
         """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
@@ -132,7 +162,7 @@ class Tracker:
     def _identify(self, at: Revision, new: Observation) -> State | None:
         """Which object a report is of, if no instance tells."""
         if new.verb in ("pick", "see"):
-            return self._there(at, new) or _first(_named(at, new), status="missing")
+            return self._there(at, new) or _first(_named(at, new), status="missing") or _as_said(at, new)
         held = keyed(new.source, "held")
         if new.name and (last := at.first(name_key=_key(new), spot=held)) and _may_be(last, new):
             return last
@@ -144,9 +174,11 @@ class Tracker:
         # If its pick went unreported, one that is there already was placed before: this is another.
         return (
             _first(named, status="held")
+            or _first([state for state in in_hand if state.name and may_be_one(state.name, new.name)])
             or _first(in_hand, name="")
             or _first(named, status="missing")
             or _first(elsewhere, status="there")
+            or _first([s for s in _kin(at, new) if new.is_worded and not _is_said_at(s, new)], status="there")
         )
 
     def _there(self, at: Revision, new: Observation) -> State | None:
@@ -306,6 +338,53 @@ def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | N
 def _named(at: Revision, new: Observation) -> list[State]:
     known = at.current(TWINS, name_key=_key(new)) if new.name else []
     return [state for state in known if _may_be(state, new)]
+
+
+def _kin(at: Revision, new: Observation) -> list[State]:
+    """The tracks under a longer or shorter name, the last told of first.
+
+    A sentence may call the butter knife a knife. In a report's fields they are two kinds, and only words
+    such as "gray" may come and go.
+    """
+    head = parts_of(new.name).head
+    if new.source == "model" or not head.isalpha() or (new.verb == "see" and not new.is_worded):
+        return []
+    keys = [key for key in at.names_ending(head) if key != _key(new)]
+    fits = may_be_one if new.is_worded else is_variant
+    states = [state for key in keys for state in at.current(TWINS, name_key=key)]
+    kin = [state for state in states if _may_be(state, new) and fits(state.name, new.name)]
+    if new.is_worded and (contents := parts_of(new.name).contents):
+        kin += _named(at, new._replace(name=contents))
+    return sorted(kin, key=lambda state: (is_variant(state.name, new.name), state.told, state.id))[::-1]
+
+
+def _as_said(at: Revision, new: Observation) -> State | None:
+    """The object that is there under another name, or at a place with another name."""
+    known = _named(at, new) + _kin(at, new)
+    return _first(
+        [state for state in known if _is_said_at(state, new) and not _is_twin(state, new, at.stamp)]
+    )
+
+
+def _is_said_at(state: State, new: Observation) -> bool:
+    """In a sentence, "the table" may be the coffee table, and "the counter" the countertop."""
+    short, long = sorted(
+        (plain(name).replace(" ", "") for name in (state.surface, new.place.surface)), key=len
+    )
+    is_loose = new.is_worded and (long.startswith(short) or long.endswith(short))
+    return _is_at(state, new.place._replace(surface="") if is_loose else new.place)
+
+
+def _in_known_words(old: State | None, new: Observation) -> Observation:
+    """An object that was recognised under other words keeps its name, and its surface's."""
+    if not (old and old.name and new.name) or new.instance:
+        return new
+    if new.verb in ("pick", "see") and old.surface and not _is_at(old, new.place) and _is_said_at(old, new):
+        new = new._replace(place=new.place._replace(surface=old.surface))
+    is_other_name = name_key(old.name) != name_key(new.name) and (
+        may_be_one(old.name, new.name) or name_key(old.name) == name_key(parts_of(new.name).contents)
+    )
+    return new._replace(name=fuller(old.name, new.name)) if is_other_name else new
 
 
 def _at_place(at: Revision, new: Observation) -> list[State]:

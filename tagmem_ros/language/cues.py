@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import core
 
 Lookup = Callable[[str], Sequence[str]]
 """The names, in plain words, that have a cue."""
@@ -33,8 +34,9 @@ def cues_of(name: str) -> frozenset[str]:
     cues = {same(words), *(beginning(words[: cut + 1]) for cut in range(len(words)))}
     if len(words) > 1:
         is_past = words[-1].endswith("ed")
-        core = words[:-1] if is_past or words[-1].isdecimal() else words
-        cues.update((ending(core[cut:]) for cut in range(len(core))), [reordered(words)] * is_past)
+        for noun in (words[:-1] if is_past or words[-1].isdecimal() else words, core(words)):
+            cues.update(ending(noun[cut:]) for cut in range(len(noun)))
+        cues.update([reordered(words)] * is_past)
     return frozenset(cues)
 
 

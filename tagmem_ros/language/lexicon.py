@@ -1,8 +1,9 @@
 """Everyday English that any household shares. Objects are never listed: the robot's own names serve."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
-from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.names import name_key, singular, words
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -20,8 +21,18 @@ ATTRIBUTES = COLOURS | word_set(
     "leather favourite favorite spare same first second third last latest closest nearest left right top "
     "bottom upper lower middle front rear other missing lost moved previous original proper usual"
 )
+POINTERS = word_set("other same latest missing lost moved previous original proper usual")
+"""The attributes that point at a thing, and say nothing of how it looks."""
 UNITS = word_set("roll bar slice piece pair bunch stack pile loaf head set pack packet container object item")
 """They add nothing to a name: a "toilet paper roll" is toilet paper."""
+PORTIONS = word_set("slice piece bar roll chunk section wedge half bit")
+MASSES = word_set(
+    "food fruit trash rubbish garbage waste paper mail laundry equipment gear produce medicine medication "
+    "homework footwear underwear outerwear jewelry jewellery cutlery crockery stationery clothing bedding "
+    "recycling makeup money cash"
+)
+"""Classes that have no plural, as has anything that ends in -ware."""
+_ALSO_THINGS = word_set("orange glass light silver gold")
 
 _ROOMS = word_set(
     "room kitchen bedroom bathroom hall hallway corridor office study garage pantry lounge laundry basement "
@@ -30,6 +41,20 @@ _ROOMS = word_set(
 _PORTABLE = word_set(
     "bowl box basket plate mug cup pan pot tray bag bucket crate dish jar tote backpack case"
 )
+_ENCLOSURES = word_set(
+    "fridge refrigerator freezer microwave oven dishwasher washer dryer cabinet cupboard closet wardrobe "
+    "drawer safe locker chest bin hamper"
+)
+
+
+def only_describes(said: Sequence[str]) -> bool:
+    """Whether some words still await their noun: "big red", but not "big glass"."""
+    return bool(said) and said[-1] not in _ALSO_THINGS and ATTRIBUTES.issuperset(said)
+
+
+def is_enclosure(name: str) -> bool:
+    """Whether it is furniture that things go into, not onto."""
+    return any(word in _ENCLOSURES for word in singular(name).split()[-1:])
 
 
 def is_room(name: str) -> bool:

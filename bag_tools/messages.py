@@ -127,15 +127,27 @@ def transform(time: int, parent: str, child: str, position: Point, orientation: 
 
 def occupancy_grid(time: int, grid: Grid) -> Any:
     height, width = grid.cells.shape
-    x, y, half = grid.origin.x, grid.origin.y, grid.origin.yaw / 2
-    origin = make(
-        "geometry_msgs/msg/Pose",
-        position=make("geometry_msgs/msg/Point", x=x, y=y, z=0.0),
-        orientation=make("geometry_msgs/msg/Quaternion", x=0.0, y=0.0, z=math.sin(half), w=math.cos(half)),
-    )
     size = {"resolution": grid.resolution, "width": width, "height": height}
-    info = make("nav_msgs/msg/MapMetaData", map_load_time=stamp(time), origin=origin, **size)
+    info = make("nav_msgs/msg/MapMetaData", map_load_time=stamp(time), origin=_pose(grid.origin), **size)
     return make(topics.GRID, header=header(time), info=info, data=grid.chances.ravel())
+
+
+def path(time: int, poses: Mapping[float, Pose]) -> Any:
+    """`poses` are by their stamps."""
+    stamped = [
+        make("geometry_msgs/msg/PoseStamped", header=header(nanoseconds(stamp)), pose=_pose(pose))
+        for stamp, pose in poses.items()
+    ]
+    return make(topics.PATH, header=header(time), poses=stamped)
+
+
+def _pose(pose: Pose) -> Any:
+    sin, cos = math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+    return make(
+        "geometry_msgs/msg/Pose",
+        position=make("geometry_msgs/msg/Point", x=pose.x, y=pose.y, z=0.0),
+        orientation=make("geometry_msgs/msg/Quaternion", x=0.0, y=0.0, z=sin, w=cos),
+    )
 
 
 def base_transform(time: int, pose: Pose) -> Any:

@@ -4,7 +4,7 @@ import re
 
 from tagmem_ros.facts.records import MAX_NAME
 from tagmem_ros.language.lexicon import is_room, word_set
-from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.names import singular, words
 from tagmem_ros.language.place_names import NamedPlaces
 
 _FURNITURE = word_set(
@@ -42,6 +42,6 @@ def place_named(text: str, known: NamedPlaces) -> tuple[str, str]:
             continue
         if is_room(kind) or kind in ("area", "place") or is_room(name) or known.is_room(name):
             room = name
-        elif kind in _FURNITURE or name_key(parts[-1]) in _FURNITURE or known.surfaces_named(name):
+        elif kind in _FURNITURE or singular(parts[-1]) in _FURNITURE or known.surfaces_named(name):
             surface = name
     return room, surface

@@ -5,7 +5,8 @@ import io
 import shutil
 import sys
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -17,7 +18,7 @@ from bag_tools.private_ros import Process, child, own_node
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.models import hub
 from tagmem_ros.ros.client import MemoryClient
-from tagmem_ros.ros.convert import SOURCES, STATUSES
+from tagmem_ros.ros.convert import NAMERS, SOURCES, STATUSES
 from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 
 SAMPLE = Path(bag_tools.__file__).with_name("sample")
@@ -39,24 +40,15 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting")
     arguments = parser.parse_args()
     store, picture = arguments.out / "memory", arguments.out / "answer.jpg"
-    shutil.rmtree(store, ignore_errors=True)
-    settings = {"db": store, "places": SAMPLE / "places.yaml", "use_sim_time": "true"}
-    settings |= without_missing_models() | dict(pair.partition("=")[::2] for pair in arguments.set)
+    settings = without_missing_models() | dict(pair.partition("=")[::2] for pair in arguments.set)
 
-    with (
-        own_node("demo") as planner,
-        started("tagmem_ros.ros.node", settings) as node,
-        MemoryClient(planner) as memory,
-    ):
-        print("Replaying a robot's camera, poses and actions in a simulated house...", flush=True)
-        with started("bag_tools.replay", {"bag": SAMPLE}) as replay:
-            while replay.poll() is None and node.poll() is None:
-                time.sleep(0.1)
-            if replay.returncode != 0:
-                raise TagmemError("the replay did not finish")
-        wait_for_index(memory)
+    print("Replaying a robot's camera, poses and actions in a simulated house...", flush=True)
+    with replayed(store, {"places": str(SAMPLE / "places.yaml")} | settings) as memory:
         matches = [match for why, query in QUESTIONS.items() for match in find(memory, query, why)]
         show_progress(memory)
+    print("\nThe same robot with no places file, and without the models. It has Nav2's map...", flush=True)
+    with replayed(arguments.out / "stock", settings | {"vision.enabled": "false"}) as memory:
+        show_places(memory)
     print()
     if boxed := [match for match in matches if match.box.width]:
         save_picture(max(boxed, key=lambda match: match.confidence), picture)
@@ -72,6 +64,24 @@ def without_missing_models() -> dict[str, str]:
         print(f"Things that were only seen will not be found: {error}.")
         return {"vision.enabled": "false"}
     return {}
+
+
+@contextmanager
+def replayed(store: Path, settings: dict[str, str]) -> Iterator[MemoryClient]:
+    """A client of a new memory node, which has been played the sample."""
+    shutil.rmtree(store, ignore_errors=True)
+    with (
+        own_node("demo") as planner,
+        started("tagmem_ros.ros.node", {"db": store, "use_sim_time": "true", **settings}) as node,
+        MemoryClient(planner) as memory,
+    ):
+        with started("bag_tools.replay", {"bag": SAMPLE}) as replay:
+            while replay.poll() is None and node.poll() is None:
+                time.sleep(0.1)
+            if replay.returncode != 0:
+                raise TagmemError("the replay did not finish")
+        wait_for_index(memory)
+        yield memory
 
 
 def started(module: str, parameters: dict[str, object]) -> AbstractContextManager[Process]:
@@ -111,6 +121,15 @@ def show_progress(memory: MemoryClient) -> None:
     memory.record(ActionEvent(verb="instruct", text=request), ActionEvent(verb="ring", object="bell"))
     print(f'\n# Somebody says "{request}", and the robot rings once\n/tagmem/progress')
     print(f"  {memory.progress().message}")
+
+
+def show_places(memory: MemoryClient) -> None:
+    print("\n# Rooms are cut from the map at their doors\n/tagmem/places")
+    for room in memory.places().rooms:
+        goal = room.viewpoint.pose.position
+        print(f"  {room.name}, named by {NAMERS[room.named_by]}, drive to x={goal.x:.2f} y={goal.y:.2f}")
+    print(f'\n/tagmem/name "washroom"\n  {memory.name("washroom", room="bathroom").message}')
+    find(memory, "Where was the cactus before?", "Old answers take the new name")
 
 
 def save_picture(match: Match, path: Path) -> None:

@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 from bag_tools.houses import models
 from bag_tools.houses.catalogue import CATALOGUE
 from bag_tools.houses.episode import film, write_parts
+from bag_tools.houses.occupancy import write_map
 from bag_tools.houses.optics import HEIGHT, WIDTH
 from bag_tools.houses.scene import add_model, lit_scene, yaw_quaternion
 from bag_tools.houses.story import Story, draw_story
@@ -73,6 +74,7 @@ def main() -> None:
         sightings = film(story, SAMPLE_SEED, Path(scratch))
         frames = [Path(scratch, "frames", f"{t}.jpg") for t in range(len(story.robot.poses))]
         write_parts(story, sightings, SAMPLE_SEED, "a", sample)
+        write_map(story.layout, story.robot.poses, [sample])
         write_video(frames, sample / "video.mp4")
         contact_sheet(story, frames).save(images / "houses.jpg", quality=85)
     kinds = [CATALOGUE.objects, CATALOGUE.containers, CATALOGUE.surfaces, CATALOGUE.fixtures]

@@ -27,6 +27,9 @@ class Plan:
     def at(self, point: Sequence[float]) -> str:
         return f"{(point[0] - self.left) * self.scale:.1f},{(self.top - point[1]) * self.scale:.1f}"
 
+    def corners(self, polygon: Sequence[Sequence[float]]) -> str:
+        return " ".join(map(self.at, polygon))
+
     def standing(self, pose: Pose) -> str:
         """An SVG transform."""
         return f"translate({self.at((pose.x, pose.y))}) rotate({-math.degrees(pose.yaw):.0f})"

@@ -71,6 +71,12 @@ class Surface(Site):
     position: Annotated[tuple[float, ...], Field(min_length=2, max_length=3)] | None = None
     size: tuple[Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]] | None = None
 
+    @model_validator(mode="after")
+    def _outline_has_a_position(self) -> "Surface":
+        if self.polygon and not self.position:
+            raise ValueError(f"the surface {self.name!r} has a polygon, so give its position and height too")
+        return self
+
     @property
     def radius(self) -> float:
         return math.hypot(*(self.size or TYPICAL_SIZE)) / 2

@@ -153,3 +153,5 @@ def test_the_demo_answers_from_actions_without_the_models(tmp_path):
     assert ended.returncode == 0, ended.stderr
     assert "found: The cactus" in ended.stdout
     assert "1 of 3 done" in ended.stdout
+    assert "kitchen, named by report" in ended.stdout
+    assert "in the washroom." in ended.stdout

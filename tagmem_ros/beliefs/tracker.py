@@ -127,6 +127,12 @@ class Tracker:
             if state.is_seen and state.id in looks:
                 _absent(at, state, view.sight.absence(looks[state.id].summary))
 
+    def rename(self, at: Revision, instance: str, name: str) -> None:
+        """It says nothing of where the object is."""
+        _, old = _by_instance(at, Observation("action", "see", Place(), instance=instance))
+        if old := old and at.states.get(old.id):
+            at.add(old._replace(id=at.now[1], stamp=at.stamp, verb="name", arrives=False, name=name), old)
+
     def release(self, at: Revision, pick: int) -> None:
         """What an entry left in the gripper has left it, and nobody knows for where."""
         for state in at.current(spot="held"):

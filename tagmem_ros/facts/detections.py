@@ -114,6 +114,10 @@ class Detections:
             looks = (None if each.traits is None else _pack_traits(each.traits), pack(each.vector))
             db.execute(f"INSERT INTO detections VALUES (?{', ?' * 18})", (*found, *where, *looks))
 
+    def set_place(self, thing: Detection) -> None:
+        sql = "UPDATE detections SET room = ?, surface = ? WHERE id = ?"
+        self._store.db.execute(sql, (thing.room, thing.surface, thing.id))
+
     def clear(self) -> None:
         self._store.db.execute("DELETE FROM indexed")
         self._store.db.execute("DELETE FROM name_vectors")

@@ -4,7 +4,8 @@ from tagmem_ros.facts.store import Store
 
 INDEX = "index"  # snapshots for the visual index
 GLANCE = "glance"  # snapshots, for what they show of the places
-PLACE = "place"  # facts whose poses or places have changed
+MOVE = "move"  # facts whose poses were corrected
+PLACE = "place"  # facts whose places may have changed
 TAG = "tag"  # chunks for the vision-language model
 
 

@@ -29,19 +29,25 @@ def placed(
     if region == WHOLE:
         surface = next(iter(scene.watched), None)
     elif camera and depth is not None and (body := measure(camera, depth, region)):
-        (x, y, z), extent = body
-        room, foot = places.room_at(x, y), z - extent[2] / 2
-        surface = places.surface_under(x, y, foot, room, within=OVERHANG)
-        # Its box may take in the table's front, which puts its foot too low.
-        surface = surface or places.surface_under(x, y, z, room, within=POSE_ERROR)
-        floor = FLOOR if places.is_on_floor(foot, room) else ""
-        thing = thing._replace(position=(x, y, z), extent=extent, room=room, surface=floor)
+        thing, surface = supported(thing._replace(position=body[0], extent=body[1]), places), None
     else:
         surface, position = scene.footing(region) or (None, None)
         thing = thing._replace(position=position)
     if surface:
         thing = thing._replace(room=places.room_of(surface), surface=surface.name)
     return thing._replace(distance=camera.distance(thing.position)) if camera and thing.position else thing
+
+
+def supported(thing: Detection, places: Places) -> Detection:
+    """One that depth has measured, with its room and the surface that bears it."""
+    assert thing.position and thing.extent
+    x, y, z = thing.position
+    room, foot = places.room_at(x, y), z - thing.extent[2] / 2
+    surface = places.surface_under(x, y, foot, room, within=OVERHANG)
+    # Its box may take in the table's front, which puts its foot too low.
+    if surface := surface or places.surface_under(x, y, z, room, within=POSE_ERROR):
+        return thing._replace(room=places.room_of(surface), surface=surface.name)
+    return thing._replace(room=room, surface=FLOOR if places.is_on_floor(foot, room) else "")
 
 
 def measure(camera: Camera, depth: Depth, region: Region) -> tuple[Point, Point] | None:

@@ -46,7 +46,7 @@ class Recorder:
         self.problems = clock.problems
         self._poses, self._speech = Poses(clock, settings.frames), Speech()
         self.transforms = self._poses.transforms
-        self._glance_jobs, self._place_jobs = Jobs(store, jobs.GLANCE), Jobs(store, jobs.PLACE)
+        self._glance_jobs, self._move_jobs = Jobs(store, jobs.GLANCE), Jobs(store, jobs.MOVE)
         self._trajectory = Trajectory(log, self.transforms)
         self.cameras = Cameras(
             self.transforms, beliefs.whereabouts, log, settings, self._keep, self.problems.skip
@@ -190,7 +190,7 @@ class Recorder:
         self._store.undo_on_rollback(self._trajectory.forget_path)
         origin = self._poses.origin_of(message.header.frame_id)
         for fact_id, fact in self._trajectory.correct(message.poses, origin, self._clock.shift):
-            self._place_jobs.add(fact_id, -fact.stamp)
+            self._move_jobs.add(fact_id, -fact.stamp)
             if isinstance(fact, Snapshot):
                 self._glance_jobs.add(fact_id)
 

@@ -26,6 +26,7 @@ from tagmem_ros.vision import surfaces
 from tagmem_ros.vision.extractor import pixels_of, pooled
 from tagmem_ros.vision.geometry import Camera
 from tagmem_ros.vision.guesser import Guesser, furniture_box
+from tagmem_ros.vision.placing import supported
 from tagmem_ros.vision.rooms import outlines
 from tagmem_ros.vision.tour import guessed, palette
 from tagmem_ros.vision.vision import Vision
@@ -35,7 +36,7 @@ from tagmem_ros.write.survey.surfaces import named_surfaces
 
 SHARE, SURVEY_SHARE = 0.3, 0.05  # of the time, at most, for all its work and for surveys
 PERIOD = 2.0  # seconds between surveys at least, unless a person has named a place
-BATCH = 10  # facts that are placed anew in one transaction
+BATCH = 5  # facts that are placed anew in one transaction
 TOUR = 1000  # the latest snapshots without a pose, which are named together
 GAZE = 2.0  # metres: what is farther may be in the next room
 
@@ -50,6 +51,7 @@ class Surveyor:
         self._vision, self._indexer, self._maps = vision, indexer, beliefs.whereabouts
         self._glances = Glances(store)
         self._to_glance, self._to_place = jobs.Jobs(store, jobs.GLANCE), jobs.Jobs(store, jobs.PLACE)
+        self._to_move = jobs.Jobs(store, jobs.MOVE)
         self._runner: Runner | None = None
         self._outlines: tuple[int, list[Polygon]] = (0, [])  # after the id of their grid
         self._due = 0.0
@@ -182,17 +184,34 @@ class Surveyor:
             return None
 
     def _place(self) -> bool:
-        if self._to_place.next() is None:
+        """Derive again a few of the facts whose poses or places have changed."""
+        queue = next((each for each in (self._to_move, self._to_place) if each.count(1)), None)
+        if queue is None:
             return False
         with self._store.writing():
             for _ in range(BATCH):
-                if (fact_id := self._to_place.next()) is not None:
-                    self._to_place.finish(fact_id)
+                if (fact_id := queue.next()) is None:
+                    break
+                queue.finish(fact_id)
+                if queue is self._to_move:
                     self._indexer.locate(fact_id)
-                    for entry in self._beliefs.entries.get([fact_id]):
+                for entry in self._beliefs.entries.get([fact_id]):
+                    if queue is self._to_move or self._support(fact_id) or self._beliefs.is_misplaced(entry):
                         self._beliefs.revisit(fact_id, entry.stamp)
             self._beliefs.settle()
         return True
+
+    def _support(self, snapshot_id: int) -> bool:
+        """Put what a snapshot shows on today's surfaces. Whether that changes anything."""
+        detections, places = self._vision.detections, self._maps.places_for(snapshot_id)
+        changed = False
+        for old in detections.of(snapshot_id) or ():
+            room, surface = places.today(old.room, old.surface)
+            new = supported(old, places) if old.extent else old._replace(room=room, surface=surface)
+            if (new.room, new.surface) != (old.room, old.surface):
+                detections.set_place(new)
+                changed = True
+        return changed
 
 
 def _touched(before: Places, after: Places) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -57,7 +58,11 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
-        return " ".join(f"{word} the {name}" for word, name in parts if name) or "in an unnamed place"
+        return " ".join(f"{word} {_the(name)}" for word, name in parts if name) or "in an unnamed place"
+
+
+def _the(name: str) -> str:
+    return name if re.fullmatch(r"(room|surface) \d+", name) else f"the {name}"
 
 
 class Observation(NamedTuple):

@@ -12,6 +12,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.read.answers import Box, Match
 
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
+UNSHOWN = 0.55  # the most confidence in an unnamed placing, if the picture after it shows nothing new
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 
 
@@ -59,6 +60,8 @@ class Evidence:
                 viewpoint = self._whereabouts.viewpoints.of_point(position[:2], *place[:2], viewpoint)
         if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
             confidence = min(confidence, self._whereabouts.guess(view.id, snapshot).chance)
+        if hop.verb == "place" and not (state.name or look) and view and view.stamp > hop.stamp:
+            confidence = min(confidence, UNSHOWN)
         return Match(
             object=name,
             instance=track.instance,

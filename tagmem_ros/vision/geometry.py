@@ -47,8 +47,11 @@ class Camera(NamedTuple):
 
     def unproject(self, u: ArrayLike, v: ArrayLike, ahead: ArrayLike) -> NDArray[np.float64]:
         """The points of the map that lie so far ahead, behind these points of the picture."""
-        rays = np.column_stack([(np.column_stack([u, v]) - self.centre) / self.focus, np.ones(np.size(u))])
-        return np.asarray(rays * np.reshape(ahead, (-1, 1)) @ self.axes + self.position)
+        z = np.ravel(ahead)
+        x, y = (
+            (np.asarray(at) - c) / f * z for at, c, f in zip((u, v), self.centre, self.focus, strict=True)
+        )
+        return np.asarray((np.transpose(self.axes) @ np.array([x, y, z]) + np.c_[self.position].T).T)
 
     def ahead(self, point: Point) -> float:
         """Its depth, as a depth camera gives it."""

@@ -80,6 +80,7 @@ class Detection(NamedTuple):
     extent: Point | None = None  # along the map's axes, if there was depth
     room: str = ""
     surface: str = ""
+    is_zoomed: bool = False  # its surface is in the places file, so the detector has looked closely there
     weight: float = 0.0  # if it stands for several views, the sum of their clarities
 
     @property
@@ -112,7 +113,9 @@ class Detections:
             found = (id, snapshot, *each.region, each.objectness, each.pixels, each.distance)
             where = (*(each.position or nowhere), *(each.extent or nowhere), each.room, each.surface)
             looks = (None if each.traits is None else _pack_traits(each.traits), pack(each.vector))
-            db.execute(f"INSERT INTO detections VALUES (?{', ?' * 18})", (*found, *where, *looks))
+            db.execute(
+                f"INSERT INTO detections VALUES (?{', ?' * 19})", (*found, *where, each.is_zoomed, *looks)
+            )
 
     def set_place(self, thing: Detection) -> None:
         sql = "UPDATE detections SET room = ?, surface = ? WHERE id = ?"
@@ -149,9 +152,20 @@ class Detections:
 
 def _detection(row: tuple[Any, ...], vector: Vector) -> Detection:
     position, extent = (None if point[0] is None else point for point in (row[9:12], row[12:15]))
-    region, traits = Region(*row[2:6]), row[17] and _unpack_traits(row[17])
+    region, traits = Region(*row[2:6]), row[18] and _unpack_traits(row[18])
     return Detection(
-        region, row[6], vector, traits, row[0], row[7], row[8], position, extent, row[15], row[16]
+        region,
+        row[6],
+        vector,
+        traits,
+        row[0],
+        row[7],
+        row[8],
+        position,
+        extent,
+        row[15],
+        row[16],
+        bool(row[17]),
     )
 
 

@@ -12,7 +12,6 @@ from tagmem_ros.beliefs.tracks import Track, made_by
 from tagmem_ros.beliefs.views import AFTER
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.detections import Detection
-from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.captions import caption
@@ -34,7 +33,7 @@ FAINT = 0.03
 BORNE_OUT = 0.06  # where a report says that it is, little resemblance is needed
 # Of its chance is left to a thing that was reported by another name, if it looks like that and if not.
 OTHERWISE_NAMED, MISNAMED = 0.4, 0.9
-UNPLACED = 0.6  # of its chance is left to a thing without a surface or a position, where others have one
+UNPLACED = 0.6  # of its chance is left to a thing with no position or listed surface, where others have one
 GLIMPSED = 0.3  # the weight of views below which a thing is not listed
 
 _NAMERS: tuple[Source, ...] = ("action", "model")
@@ -208,7 +207,7 @@ class Search:
 
 
 def _placing(thing: Detection) -> int:
-    return 2 if thing.surface not in ("", FLOOR) else 1 if thing.position else 0
+    return 2 if thing.is_zoomed else 1 if thing.position else 0
 
 
 def _is_plainly_there(found: Candidate) -> bool:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy.special import expit, logsumexp, softmax
 
 from tagmem_ros.facts.detections import Detection
-from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.household import FIXTURES, THINGS
 from tagmem_ros.models.image_encoder import COLOURS, ImageEncoder
@@ -111,10 +110,10 @@ class Description:
         return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
 
     def _model_for(self, thing: Detection) -> str:
-        """A box on a known surface was cut from a zoomed window, and is seldom part of something larger."""
+        """A box from a zoomed window is seldom part of something larger."""
         if not self._has_traits(thing):
             return "without_traits"
-        return "anywhere" if thing.surface in ("", FLOOR) else "on_surface"
+        return "on_surface" if thing.is_zoomed else "anywhere"
 
     def _has_traits(self, thing: Detection) -> bool:
         return thing.traits is not None and self._detector_rivals is not None

@@ -35,6 +35,7 @@ def placed(
         thing = thing._replace(position=position)
     if surface:
         thing = thing._replace(room=places.room_of(surface), surface=surface.name)
+    thing = thing._replace(is_zoomed=scene.has_surfaces and thing.surface not in ("", FLOOR))
     return thing._replace(distance=camera.distance(thing.position)) if camera and thing.position else thing
 
 

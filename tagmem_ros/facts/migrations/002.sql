@@ -27,6 +27,7 @@ CREATE TABLE detections (
     extent_x REAL, extent_y REAL, extent_z REAL,
     room TEXT NOT NULL,
     surface TEXT NOT NULL,
+    is_zoomed INTEGER NOT NULL,
     traits BLOB,
     vector BLOB NOT NULL
 );
@@ -66,7 +67,7 @@ INSERT INTO indexed SELECT DISTINCT snapshot FROM views;
 INSERT INTO detections
 SELECT (snapshot << 20) + row_number() OVER (PARTITION BY snapshot ORDER BY objectness DESC, id) - 1, snapshot,
     box_left, box_top, box_right, box_bottom, objectness, pixels, distance, x, y, z, NULL, NULL, NULL,
-    room, surface, NULL, vector
+    room, surface, surface != '', NULL, vector
 FROM sightings;
 
 DROP TRIGGER spots_follow_sightings;

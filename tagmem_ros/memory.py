@@ -196,10 +196,10 @@ class Memory(Parts):
         with validating("progress"):
             query = RecallRequest(query=query).query
         with self.store.reading():
-            expiry = self.settings.tasks.expiry
-            return progress(
-                self.beliefs.tasks.progress(self.clock.now(), expiry, self.thesaurus.meant), query
+            tasks = self.beliefs.tasks.progress(
+                self.clock.now(), self.settings, self.thesaurus.meant, self._finder.tidying.count
             )
+            return progress(tasks, query)
 
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""

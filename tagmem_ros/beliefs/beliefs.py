@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from tagmem_ros.beliefs.directives import Directives, declared
 from tagmem_ros.beliefs.entries import Entries, Entry, image_entry, text_entry
+from tagmem_ros.beliefs.hearsay import CORRECTABLE, CORRECTING, Hearer
 from tagmem_ros.beliefs.labels import Labels
 from tagmem_ros.beliefs.observations import STATUS, Observation, Place
 from tagmem_ros.beliefs.revisions import Backlog, LateRevision, Revision
@@ -20,11 +21,12 @@ from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Action, Declaration, Fact, Naming, Release, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
+from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
 
-VERSION = 8
+VERSION = 9
 _SCHEMA = Path(__file__).with_name("schema.sql")
 _KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
@@ -44,9 +46,12 @@ class Beliefs:
         self.views = Views(log, self.entries, self.whereabouts, perception)
         self.vocabulary = Vocabulary(store, self.whereabouts)
         self.directives = Directives(store)
-        self.tasks = Tasks(store, self.directives, self.states, self.whereabouts, self.vocabulary)
+        self.tasks = Tasks(
+            store, self.directives, self.entries, self.states, self.whereabouts, self.vocabulary
+        )
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views)
+        self._hearer = Hearer(self.directives, self.whereabouts, self._tracker)
         store.on_rollback.append(self._drop_cached)
         self._newest = log.newest()  # no entry is later
 
@@ -123,7 +128,10 @@ class Beliefs:
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
         if isinstance(fact, Action):
-            followed = [self._follow(at, step) for step in steps(fact, self.whereabouts.places_for(at.entry))]
+            told = steps(fact, self.whereabouts.places_for(at.entry))
+            followed = [
+                self._follow(at, step, is_worded=bool(fact.text and not fact.object)) for step in told
+            ]
             self.entries.add(text_entry(at.entry, followed))
         elif isinstance(fact, Snapshot):
             self.entries.add(image_entry(at.entry, fact, Place(*self.whereabouts.guess(at.entry, fact)[:2])))
@@ -147,6 +155,10 @@ class Beliefs:
             for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
                 if snapshot[0] > stamp:
                     self.backlog.add(*snapshot)
+        if not isinstance(fact, Snapshot):
+            for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
+                if correction > (stamp, fact_id):
+                    self.backlog.add(*correction)
         if arrivals != self.whereabouts.made_by(stamp, fact_id):
             # Until the robot next arrives somewhere, everything takes its place from this.
             for later in self.entries.ids_between(stamp, self.whereabouts.next_arrival(stamp, fact_id)):
@@ -160,11 +172,11 @@ class Beliefs:
             if entry.objects or entry.verb in STATUS:
                 self.backlog.add(entry.stamp, entry.id)
 
-    def _follow(self, at: Revision, step: Action) -> Action:
+    def _follow(self, at: Revision, step: Action, *, is_worded: bool) -> Action:
         """Apply one step of an action, and give it back with all that could be filled in."""
         self.labels.follow(at.entry, step, self.whereabouts.given_for(at.entry))
         if step.verb == "instruct":
-            return self._hear(at.entry, step)
+            return self._hear(at, step)
         said_surface = step.surface
         step, furniture = self.whereabouts.locate(at.entry, step)
         if step.status != "succeeded":
@@ -187,17 +199,19 @@ class Beliefs:
             step.position,
             cell=cell_at(self.whereabouts.places_for(at.entry).map, step.position) if step.position else "",
             is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
+            is_worded=is_worded,
         )
         state = self._tracker.report(at, observation, furniture)
         return step.model_copy(update={"object": state.name}) if state and not step.object else step
 
-    def _hear(self, fact_id: int, utterance: Action) -> Action:
-        """Note what an utterance asks or lays down. The first such thing and its place are its tags."""
-        said = directives(utterance.text, self.whereabouts.places_for(fact_id))
-        self.directives.add(fact_id, utterance.stamp, said)
+    def _hear(self, at: Revision, utterance: Action) -> Action:
+        """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
+        parsed = directives(utterance.text, self.whereabouts.places_for(at.entry), utterance.actor)
+        said = list(self._hearer.follow(at, utterance, parsed))
+        self.directives.add(at.entry, utterance.stamp, said)
         for each in said:
-            if isinstance(each, Task | Rule):
-                surface = each.surface if isinstance(each, Rule) else each.target
+            if isinstance(each, Task | Rule | Remark):
+                surface = each.target if isinstance(each, Task) else each.surface
                 tags = {"object": each.object, "room": each.room, "surface": surface}
                 return utterance.model_copy(update=tags)
         return utterance

@@ -7,6 +7,7 @@ from tagmem_ros.facts.records import Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.utterances import Directive, Repeal
 
 T = TypeVar("T")
@@ -17,7 +18,7 @@ class Cancel(Strict):
 
 
 _KINDS: dict[str, type[Directive | Cancel]] = {
-    kind.__name__: kind for kind in (Task, Rule, Amendment, Repeal, Cancel)
+    kind.__name__: kind for kind in (Task, Rule, Amendment, Repeal, Remark, Cancel)
 }
 
 
@@ -88,10 +89,15 @@ class Directives:
         said = self.since(0.0, Task, Rule, Amendment)
         return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
 
+    def last(self, since: float, before: tuple[float, int]) -> Said | None:
+        """From a stamp on, and before a stamp and an entry."""
+        rest = "stamp >= ? AND (stamp, entry) < (?, ?) ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
+        return next(iter(self._select(rest, since, *before)), None)
+
     def since(self, stamp: float, *kinds: type[Directive | Cancel]) -> list[Said]:
-        rows = self._store.db.execute(
-            f"SELECT * FROM directives WHERE kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ?"
-            " ORDER BY stamp, entry, rowid",
-            (*(kind.__name__ for kind in kinds), stamp),
-        )
+        rest = f"kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid"
+        return self._select(rest, *(kind.__name__ for kind in kinds), stamp)
+
+    def _select(self, rest: str, *values: object) -> list[Said]:
+        rows = self._store.db.execute(f"SELECT * FROM directives WHERE {rest}", values)
         return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]

@@ -170,6 +170,15 @@ class Entries:
         rows = self._store.db.execute(f"{sql} ORDER BY room, surface LIMIT ?", (by_model, limit))
         return [Place(*row) for row in rows]
 
+    def any_action(self, since: float) -> bool:
+        """Whether anything was reported or written as done, and not only as said or seen."""
+        rest = "kind = 'text' AND stamp >= ? AND verb NOT IN ('instruct', 'see', 'miss', '')"
+        return bool(self._store.value(f"SELECT 1 FROM entries WHERE {rest} LIMIT 1", since))
+
+    def rooms_pictured(self, since: float) -> list[str]:
+        sql = "SELECT DISTINCT room FROM entries WHERE kind = 'image' AND stamp >= ? AND room != ''"
+        return [room for (room,) in self._store.db.execute(sql, (since,))]
+
     def count_guesses(self, verb: str | None = None) -> int:
         sql = "SELECT count(*) FROM entries WHERE source = 'model' AND verb = coalesce(?, verb)"
         return int(self._store.value(sql, verb))

@@ -1,10 +1,11 @@
 """Tasks, and how far the robot has got with each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.directives import Cancel, Directives, Standing
+from tagmem_ros.beliefs.entries import Entries, tag
 from tagmem_ros.beliefs.observations import keyed
 from tagmem_ros.beliefs.states import States, facet_of
 from tagmem_ros.beliefs.tracks import Hop, Track
@@ -13,25 +14,40 @@ from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.records import MAX_TOTAL, Action, Source, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.chores import BRING, PUT_AWAY, PUT_BACK, TIDY
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.meanings import Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.utterances import EVERY_ROOM
 from tagmem_ros.language.verbs import canonical, verb_key
+from tagmem_ros.settings import Settings
 
 MAX_OBJECTS = 1000  # tracks of one name that are counted
+# Seconds after a request, with new pictures and without, from which a robot that has never reported anything
+# is taken to be one that does not report. Until then, it has just not begun.
+SEEN_SILENT, SILENT = 5.0, 30.0
 
 
 class TaskProgress(NamedTuple):
-    """`total` and `remaining` are None where unknown."""
+    """A count is None where it is unknown."""
 
     id: str
     verb: str
     object: str
     target: str
-    done: int
+    done: int | None
     total: int | None
     remaining: int | None
+
+
+class Count(NamedTuple):
+    done: int | None
+    total: int | None
+    target: str = ""  # where the request left that to the memory
+
+
+Tidying = Callable[[Task, float], Count]
+"""Counts a task from a stamp on, by where things belong."""
 
 
 class _Request(NamedTuple):
@@ -45,12 +61,14 @@ class Tasks:
         self,
         store: Store,
         directives: Directives,
+        entries: Entries,
         states: States,
         whereabouts: Whereabouts,
         vocabulary: Vocabulary,
     ) -> None:
         self._store = store
         self._directives = directives
+        self._entries = entries
         self._states = states
         self._whereabouts = whereabouts
         self._vocabulary = vocabulary
@@ -64,12 +82,33 @@ class Tasks:
     def remove(self, stamp: float, entry: int) -> None:
         self._store.db.execute("DELETE FROM repeats WHERE stamp = ? AND entry = ?", (stamp, entry))
 
-    def progress(self, now: float, expiry: float, synonyms: Synonyms | None = None) -> list[TaskProgress]:
-        """Each task that is neither cancelled nor expired, oldest first."""
-        repeated = cache(self._repeated_names)
-        return [
-            self._progress(task, since, repeated, synonyms) for task, since, _ in self._standing(now, expiry)
-        ]
+    def progress(
+        self, now: float, settings: Settings, synonyms: Synonyms | None = None, tidying: Tidying | None = None
+    ) -> list[TaskProgress]:
+        """The tasks that stand, oldest first. Those that need `tidying` are left out without it."""
+        repeated, tasks = cache(self._repeated_names), []
+        for task, since, _ in self._standing(now, settings.tasks.expiry):
+            verb = {"navigate": "visit", "move": "place"}.get(canonical(task.verb), canonical(task.verb))
+            if verb not in (TIDY, PUT_AWAY):
+                done, total, target = self._count(verb, task, since, repeated, synonyms)
+            elif tidying:
+                done, total, target = tidying(task, since)
+            else:
+                continue
+            is_watched = verb == "visit" and self._entries.rooms_pictured(since)
+            if not (done or is_watched or total == 0 or self._would_hear(since, now, settings)):
+                done = None
+            remaining = None if total is None or done is None else max(total - done, 0)
+            target = target or task.target or task.room
+            tasks.append(TaskProgress(task.id, verb, task.object, target, done, total, remaining))
+        return tasks
+
+    def _would_hear(self, since: float, now: float, settings: Settings) -> bool:
+        """Whether the memory would know, if something had been done since a request."""
+        if not settings.actions.enabled:
+            return self._entries.any_action(since) or bool(self._entries.count_guesses())
+        has_begun = now > since + SILENT or self._entries.latest("image", since + SEEN_SILENT, now, limit=1)
+        return not has_begun or self._entries.any_action(0.0)
 
     def _standing(self, now: float, expiry: float) -> list[_Request]:
         requests: Standing[_Request] = Standing()
@@ -83,24 +122,28 @@ class Tasks:
                 requests.add(said.id, _key(said), _Request(said, stamp, stamp))
         return [request for request in requests.by_id.values() if request.touched >= now - expiry]
 
-    def _progress(
-        self, task: Task, since: float, repeated: Callable[[str], Index], synonyms: Synonyms | None
-    ) -> TaskProgress:
-        verb, total = canonical(task.verb), task.total
-        if verb == "navigate":
+    def _count(
+        self, verb: str, task: Task, since: float, repeated: Callable[[str], Index], synonyms: Synonyms | None
+    ) -> Count:
+        if verb == "visit":
             done, rooms = self._visited(task, since)
-            verb, total = "visit", rooms if total is None else total
-        elif verb in ("place", "move"):
-            verb, done = "place", self._placed("action", task, since, synonyms)
+            return Count(done, rooms if task.total is None else task.total)
+        if verb == PUT_BACK:
+            return self._returned(task, since, synonyms)
+        if verb == "place":
+            done = self._placed("action", task, since, synonyms)
             if not done and not any(state.name for state in self._states.placings(1, by_model=False)):
                 done = self._placed("model", task, since, synonyms)
-        else:
-            done = self._repeated(task, since, repeated(verb_key(task.verb)), synonyms)
-        remaining = None if total is None else max(total - done, 0)
-        return TaskProgress(task.id, verb, task.object, task.target or task.room, done, total, remaining)
+            return Count(done, task.total)
+        done = self._repeated(task, since, repeated(verb_key(task.verb)), synonyms)
+        return Count(max(done, self._brought(task, since, synonyms)) if verb == BRING else done, task.total)
 
     def _visited(self, task: Task, since: float) -> tuple[int, int | None]:
-        visited = {name_key(room): plain(room) for room in self._whereabouts.rooms_since(since)}
+        """If arrivals are never reported, the pictures tell where the robot has been."""
+        rooms_met = self._whereabouts.rooms_since(since)
+        if not self._entries.tagged(tag("act", "navigate"), 0, float("inf"), limit=1):
+            rooms_met += self._entries.rooms_pictured(since)
+        visited = {name_key(room): plain(room) for room in rooms_met}
         goal = task.object or task.target or task.room
         if name_key(goal) not in (name_key(EVERY_ROOM), ""):
             return int(bool(meaning_among(goal, list(visited.values())).names)), 1
@@ -109,20 +152,39 @@ class Tasks:
 
     def _placed(self, source: Source, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """The objects that are at the target now, and were not when it was asked for."""
+        arrived = 0
+        for track in self._tracks(source, task, synonyms):
+            if track.now.stamp >= since and _is_delivered(track.now, task, synonyms):
+                first = hop_at(track, since)
+                was_put = first.stamp >= since and first.verb == "place"
+                was_there = bool(task.target or task.room) and _is_at(first, task, synonyms)
+                arrived += was_put or (not was_there and (track.now.verb != "see" or bool(track.previous)))
+        return arrived
+
+    def _returned(self, task: Task, since: float, synonyms: Synonyms | None) -> Count:
+        """The objects that are where they had been before their last move, as of the request."""
+        done, targets = 0, []
+        for track in self._tracks("action", task, synonyms):
+            then = hop_at(track, since)
+            earlier = (hop for hop in track.hops(then.stamp) if hop.is_apart_from(then))
+            if origin := then if then.held else next(earlier, None):
+                now = track.now
+                done += now.status == "there" and now.stamp >= since and not now.is_apart_from(origin)
+                targets.append(origin.container or origin.surface or origin.room)
+        total = task.total if task.total is not None else len(targets) or None
+        return Count(done, total, targets[0] if len(set(targets)) == 1 else "")
+
+    def _brought(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
+        """A robot hands a thing over, or puts it down for whoever asked."""
+        ends = [track.now for track in self._tracks("action", task, synonyms)] if task.object else []
+        return sum(hop.verb in ("give", "place") and hop.stamp >= since and not hop.actor for hop in ends)
+
+    def _tracks(self, source: Source, task: Task, synonyms: Synonyms | None) -> Iterator[Track]:
         facet = facet_of(source)
         meaning = self._vocabulary.meaning(task.object, facet, synonyms)
-        arrived = 0
         for name in meaning.names + meaning.wider if task.object else self._vocabulary.names(facet):
             for state in self._states.current(limit=MAX_OBJECTS, name_key=keyed(source, name_key(name))):
-                track = Track(self._states, state)
-                if track.now.stamp >= since and _is_delivered(track.now, task, synonyms):
-                    first = next(track.hops(since - 1e-6), None) or track.first() or track.now
-                    was_put = first.stamp >= since and first.verb == "place"
-                    was_there = bool(task.target or task.room) and _is_at(first, task, synonyms)
-                    arrived += was_put or (
-                        not was_there and (track.now.verb != "see" or bool(track.previous))
-                    )
-        return arrived
+                yield Track(self._states, state)
 
     def _repeated_names(self, verb: str) -> Index:
         sql = "SELECT DISTINCT object FROM repeats WHERE verb = ? AND object != '' ORDER BY object"
@@ -148,6 +210,11 @@ class Tasks:
 
         meaning = meaning_of(task.object, lambda cue: list(filter(count, names.lookup(cue))), every, synonyms)
         return sum(map(count, ("", *meaning.names)))
+
+
+def hop_at(track: Track, since: float) -> Hop:
+    """Where an object was when a task was asked for, or else where it was first."""
+    return next(track.hops(since - 1e-6), None) or track.first() or track.now
 
 
 def _is_delivered(hop: Hop, task: Task, synonyms: Synonyms | None) -> bool:

@@ -7,8 +7,10 @@ from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.whereabouts import Whereabouts
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language import cues
+from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.meanings import Meaning, Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.sentences import ROOM_WORDS
 
 _UNLISTED = cues.Index(())
 
@@ -63,10 +65,26 @@ class Vocabulary:
         )
 
 
-def is_at(place: Place, said: str) -> bool:
-    """Whether a phrase such as "the kitchen table" names the place or a part of it."""
+def is_at(place: Place, said: str, *, exactly: bool = False) -> bool:
+    """Whether a phrase such as "the kitchen table" names the place or a part of it.
+
+    Unless it is meant `exactly`, "the coffee table" may be a table. It is never one in another room.
+    """
     names = [plain(name) for name in (*place, f"{place.room} {place.surface}") if plain(name)]
-    return bool(meaning_among(said, names).names)
+    meaning = meaning_among(said, names)
+    if meaning.names and meaning.sure:
+        return True
+    first = plain(said).split()[:ROOM_WORDS]
+    part, _, whole = " ".join(first).partition(" of ")
+    splits = [
+        (whole, part),
+        *((" ".join(first[:cut]), " ".join(first[cut:])) for cut in range(len(first))[::-1]),
+    ]
+    for room, rest in splits:
+        if room and (is_room(room) or name_key(room) == name_key(place.room)):
+            is_in_it = not place.room or bool(meaning_among(room, [plain(place.room)]).names)
+            return is_in_it and not exactly and is_at(place._replace(room=""), rest)
+    return bool(meaning.names) and not exactly
 
 
 def _merged(met: list[str], listed: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from tagmem_ros.language import verbs
-from tagmem_ros.language.lexicon import is_room, word_set
+from tagmem_ros.language.lexicon import is_portable, is_room, word_set
 from tagmem_ros.language.names import is_plural
 from tagmem_ros.language.phrases import Clause, Phrase
 
@@ -38,14 +38,17 @@ class Group:
 
 
 def is_name(phrase: Phrase) -> bool:
-    return phrase.text not in _NO_NAMES
+    return phrase.text not in _NO_NAMES and not phrase.is_direction
 
 
 def groups(parts: list[Clause], earlier: list[Phrase]) -> Iterator[Group]:
     """`earlier` are the things that a pronoun would mean."""
     group = Group()
     for clause in parts:
-        if verbs.meaning(clause.verb) in ("navigate", "press") and not _things_go(clause, group):
+        is_going = clause.verb == "move" and bool(clause.phrases) and not (clause.related("") or group.things)
+        if (is_going or verbs.meaning(clause.verb) in ("navigate", "press")) and not _things_go(
+            clause, group
+        ):
             yield group
             group = Group([phrase for phrase in clause.related("") if phrase.listed and is_name(phrase)])
             continue
@@ -62,18 +65,18 @@ def groups(parts: list[Clause], earlier: list[Phrase]) -> Iterator[Group]:
             if not phrase.relation and group.is_whole:
                 yield group
                 earlier, group = group.things, Group(clause=group.clause)
-            _add(group, phrase, clause, earlier, is_last=clause is parts[-1])
+            _add(group, phrase, clause, earlier)
     yield group
 
 
-def _add(group: Group, phrase: Phrase, clause: Clause, earlier: list[Phrase], *, is_last: bool) -> None:
+def _add(group: Group, phrase: Phrase, clause: Clause, earlier: list[Phrase]) -> None:
     if phrase.relation == "with" and clause.verb in ("fill", "load", "stock", "pack"):
         group.things, group.places = [phrase], group.places + group.things
     elif phrase.relation in ("on", "in", "to", "near"):
         is_origins_room = (
             phrase.relation == "in" and is_room(phrase.text) and group.origins and not group.places
         )
-        is_picked_there = verbs.meaning(clause.verb) == "pick" and phrase.relation != "to" and not is_last
+        is_picked_there = verbs.meaning(clause.verb) == "pick" and not _is_taken_to(phrase, group, clause)
         (group.origins if is_origins_room or is_picked_there else group.places).append(phrase)
     elif phrase.relation == "from":
         group.origins.append(phrase)
@@ -84,6 +87,15 @@ def _add(group: Group, phrase: Phrase, clause: Clause, earlier: list[Phrase], *,
         )
     elif not phrase.relation:
         group.things = [*group.things, phrase] if phrase.listed else [phrase]
+
+
+def _is_taken_to(place: Phrase, group: Group, clause: Clause) -> bool:
+    """ "Take the cup on the shelf" says which cup. A shelf stands on nothing, so a second "on" is a goal."""
+    if place.is_goal or group.places:
+        return clause.verb not in ("pick", "grab", "grasp") or any(thing.count for thing in group.things)
+    if clause.verb == "take" and place.relation == "on" and not place.text.endswith(("wall", "floor")):
+        return any(each.relation == "on" and not is_portable(each.text) for each in group.origins[-1:])
+    return clause.verb == "get" and place.relation != "near" and any(thing.count for thing in group.things)
 
 
 def _things_go(clause: Clause, group: Group) -> bool:

@@ -20,6 +20,7 @@ from tagmem_ros.language.wordnet import WordNet
 # Log odds: for each unit of cosine, and for WordNet's first sense of the whole name.
 CLOSENESS = 22.0
 LEXICON = 6.0
+BROAD = 6  # kinds of a thing that make it a class
 NO_CLASS = 0.36  # the cosine that a thing of no class is taken to have
 
 
@@ -57,12 +58,26 @@ class Kinds:
     def is_class(self, name: str) -> bool:
         return bool(self._named(name))
 
+    def is_term(self, name: str) -> bool:
+        """Whether it is known as a whole, as "soft drink" is and "formal clothes" is not."""
+        return self.is_class(name) or bool(self._lookup(" ".join(words(name))))
+
+    def is_narrow(self, name: str) -> bool:
+        """Whether it names just one sort of thing, as "hairbrush" does and "shoe" does not."""
+        senses = [] if self.is_class(name) else self._senses(name)[:1]
+        return any(self._wordnet and self._wordnet.breadth(sense) < BROAD for sense in senses)
+
+    def is_same(self, kind: str, other: str) -> bool:
+        """Gadgets are electronics."""
+        return name_key(kind) == name_key(other) or not set(self._named(kind)).isdisjoint(self._named(other))
+
     def is_narrower(self, kind: str, other: str) -> bool:
         """Fruit is narrower than food."""
-        wider = frozenset(sense for each in self._named(other) for sense in each.senses) or frozenset(
-            self._senses(other)
-        )
-        return name_key(kind) != name_key(other) and self._support(kind, wider) > 0
+        return name_key(kind) != name_key(other) and self._support(kind, self._senses_under(other)) > 0
+
+    def _senses_under(self, kind: str) -> frozenset[int]:
+        listed = frozenset(sense for each in self._named(kind) for sense in each.senses)
+        return listed or frozenset(self._senses(kind))
 
     def _is_within(self, thing: str, classes: list[_Class]) -> bool:
         """Classes overlap: milk is a drink first, and food as well."""

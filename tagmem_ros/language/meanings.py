@@ -47,7 +47,7 @@ def meaning_of(
     attributes = tuple(word for word in said[:-1] if word in ATTRIBUTES)
     if synonyms and (meant := _meant(said, _fitting(said, every()), synonyms)):
         return Meaning(tuple(meant[:1]), True, attributes, tuple(meant[1:]))
-    for words in readings:
+    for words in readings[1:2] * ("of" in said) + readings:  # a "picture of flowers" is first a picture
         # A "coffee mug" may be the mug, but a "pepper shaker" is never the salt shaker.
         for cut in range(1, len(words)):
             if same := _same(words[cut:], lookup):

@@ -16,7 +16,7 @@ def any_of(*patterns: str) -> re.Pattern[str]:
 _SLIP = re.compile(r"\b\d+ (?:, )?(?:(?:no|wait|sorry|i mean|or rather|uh|um) (?:, )?)+(?=\d)")
 _RETHINK = any_of(
     "on second thoughts?|(i )?(have )?changed my mind|change of plans?|come to think of it|hang on|hold on",
-    "(no |oh )?wait( no)?|sorry|oops|i mean(?= )|^no(?= ,| \\d| make| put| the)",
+    "(no |oh )?wait( no)?|sorry|oops|i mean(?= )|^no(?= ,| \\d| make| put| the| it | i )",
 )
 _FILLER = any_of(
     "you know( what)?|you see|i (think|guess|reckon)|by the way|for (me|us)|as for|just so|any more",
@@ -47,6 +47,7 @@ _QUESTION = re.compile(
     r"|(?:is|are|was|were|did|does|has|have) (?:you|the|it|there|my|we|that|any\w*|some\w*))\b"
 )
 _PAST = any_of("yesterday|earlier|ago|already|used to|last (night|week|time|year)|this morning")
+_HEDGE = any_of("i (think|guess|reckon|believe|suppose)|maybe|perhaps|probably|possibly|not sure")
 _FORECAST = re.compile(r"it (is )?(supposed|going|about|due) to (?!go|be)")
 _FOREIGN = re.compile(r"\b(?:in|on|the) (?:de|het|der|die|das|dem|den|la|le|el|il) \w")
 _ALWAYS = any_of("always|usually|normally|generally")
@@ -80,21 +81,26 @@ _INVERSIONS = [
 class Statement(NamedTuple):
     said: str
     is_habit: bool  # it is about every time, not this time
+    is_past: bool = False
+    is_hedged: bool = False  # "I think", "maybe"
 
 
 def statements(text: str) -> Iterator[Statement]:
-    """Less questions, forecasts, reports of the past, and what is not English."""
-    whole = _FILLER.sub(" ", _RETHINK.sub("actually", _SLIP.sub("", " ".join(tokens(text)))))
+    """Less questions, forecasts, and what is not English."""
+    whole = " ".join(tokens(text))
+    is_hedged = bool(_HEDGE.search(whole))
+    whole = _FILLER.sub(" ", _RETHINK.sub("actually", _SLIP.sub("", whole)))
     for part in _BREAK.split(_CONTRAST.sub(r"\1", " ".join(whole.split()))):
         part = part.strip(" ,")
-        is_aside = _QUESTION.match(part) or _FORECAST.match(part) or _PAST.search(part)
+        is_aside = _QUESTION.match(part) or _FORECAST.match(part)
         if not part or is_aside or _FOREIGN.search(part):
             continue
         said = " ".join(_ALWAYS.sub("", _WHENEVER.sub(" , ", part)).split())
         is_habit = said != part
         if inverted := next(filter(None, (pattern.fullmatch(said) for pattern in _INVERSIONS)), None):
             said = f"{inverted['thing']} belongs in {inverted['place']}"
-        yield Statement(_PRESSES.sub(_as_times, _PART_OF.sub(r"\1 on ", said)), is_habit)
+        said = _PRESSES.sub(_as_times, _PART_OF.sub(r"\1 on ", said))
+        yield Statement(said, is_habit, bool(_PAST.search(part)), is_hedged)
 
 
 def _as_times(presses: re.Match[str]) -> str:

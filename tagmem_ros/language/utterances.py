@@ -7,13 +7,15 @@ from tagmem_ros.facts.records import MAX_NAME, Rule, Task
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
 from tagmem_ros.language.amendments import Amendment, amendment
+from tagmem_ros.language.chores import TIDY, chores, errands, is_whereabouts, name_of, total_of
 from tagmem_ros.language.groups import KEEPS, Group, groups, is_name
-from tagmem_ros.language.lexicon import CONTROLS, is_room
-from tagmem_ros.language.names import singular
-from tagmem_ros.language.phrases import Clause, Phrase, clauses
+from tagmem_ros.language.lexicon import CONTROLS, MASSES, is_room
+from tagmem_ros.language.phrases import Clause, Phrase, clauses_in
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.remarks import Remark, owned, remarks
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import Statement, any_of, statements
+from tagmem_ros.language.variants import one_of
 
 EVERY_ROOM = "room"
 
@@ -40,35 +42,59 @@ class Repeal(Strict):
     surface: str = ""
 
 
-Directive = Task | Rule | Amendment | Repeal
+Directive = Task | Rule | Amendment | Repeal | Remark
+
+
+def directives(text: str, known: NamedPlaces, speaker: str = "") -> tuple[Directive, ...]:
+    """In the order said. In a rule or a remark, "my cup" is the `speaker`'s."""
+    return _directives(text, known, speaker)
 
 
 @lru_cache(maxsize=1)  # the recorder asks about each utterance right after the beliefs
-def directives(text: str, known: NamedPlaces) -> tuple[Directive, ...]:
-    """In the order said."""
+def _directives(text: str, known: NamedPlaces, speaker: str) -> tuple[Directive, ...]:
     found: list[Directive] = []
     things: list[Phrase] = []
     for statement in statements(text):
-        parts = clauses(statement.said, known.is_name)
+        told = remarks(statement, things, known, speaker)
+        found += told
+        if statement.is_past:
+            continue
+        parts = clauses_in(statement.said, known.is_name)
         rules: list[Rule | Repeal] = []
         tasks: list[Task] = []
-        for group in list(groups(parts, things)):
+        grouped = list(groups(parts, things))
+        are_kinds = _are_kinds([thing for group in grouped if group.is_whole for thing in group.things])
+        for group in grouped:
             things = group.things or things
             if _is_rule(group, statement):
-                rules += _rules(group, known)
+                rules += _rules(group, known, speaker)
+            elif placings := list(_placings(group, statement.said, known)):
+                tasks += placings
+                rules += _rules(group, known, speaker) if are_kinds and group.clause.verb == "put" else ()
             else:
-                tasks += _placings(group, statement.said, known)
+                tasks += errands(group, statement.said, speaker)
         if not statement.is_habit:
             tasks += _repetitions(parts, statement.said)
+            tasks += chores(parts, statement.said, known)
             tasks += _visits(parts, statement.said, known, is_all_there_is=not (rules or tasks))
         tasks.sort(key=lambda task: statement.said.find(task.object[:4]))
-        change = None if rules else amendment(statement.said, parts, tasks)
-        found += [change] if change else [*rules, *(task for task in tasks if task.object)]
+        change = None if rules or (told and not tasks) else amendment(statement.said, parts, tasks)
+        found += (
+            [change] if change else [*rules, *(task for task in tasks if task.object or task.verb == TIDY)]
+        )
     return tuple(found)
 
 
+def _are_kinds(things: list[Phrase]) -> bool:
+    """ "Put toys in the box" is about all toys, now and later. "Put the toys in the box" is about some."""
+    is_bare = not any(thing.count or thing.determiner or thing.is_pronoun for thing in things)
+    return is_bare and any(
+        thing.is_plural or thing.words[-1] in MASSES or thing.text.endswith("ware") for thing in things
+    )
+
+
 def _is_rule(group: Group, statement: Statement) -> bool:
-    verb, (said, is_habit) = group.clause.verb, statement
+    verb, said, is_habit = group.clause.verb, statement.said, statement.is_habit
     if not group.is_whole or any(thing.count for thing in group.things):
         return False
     if verb in KEEPS or verb == "go":
@@ -78,13 +104,13 @@ def _is_rule(group: Group, statement: Statement) -> bool:
     return bool(_NORM.search(said) or (is_habit and (group.moves or _WANTS.search(said))))
 
 
-def _rules(group: Group, known: NamedPlaces) -> Iterator[Rule | Repeal]:
+def _rules(group: Group, known: NamedPlaces, speaker: str) -> Iterator[Rule | Repeal]:
     place, first = place_fields(group.places, known), group.places[0]
     is_errand = group.clause.verb in ("go", "goes") and first.relation in ("to", "near")
     if not place or (is_errand and "room" not in place and not known.is_name(first.text)):
         return  # "the kids go to school"
     origin = group.origins[0].text[:MAX_NAME] if group.origins else ""
-    for name in filter(None, map(_name, group.things)):
+    for name in (one_of(owned(thing, speaker))[:MAX_NAME] for thing in group.things if not thing.is_pronoun):
         if group.clause.negated:
             yield Repeal(object=name, surface=place.get("surface", ""))
         elif not is_room(name):
@@ -98,15 +124,14 @@ def _placings(group: Group, said: str, known: NamedPlaces) -> Iterator[Task]:
     is_counted = any(thing.count for thing in group.things)
     is_bare = clause.verb in ("", "go") and is_counted and not _IS.search(said)
     is_asked = is_ordered or is_bare or (is_wanted and (is_counted or clause.verb))
-    place = place_fields(group.places, known)
+    place = place_fields([each for each in group.places if not is_whereabouts(each)], known)
     is_tour = _ALL_ROOMS.search(said) and "surface" not in place
     if not is_asked or clause.negated or is_tour or not (place or (is_ordered and is_counted)):
         return
     for thing in group.things:
-        all_of_them = 2 if "both" in said.split() else None
-        total = thing.count or (all_of_them if thing.every or thing.is_plural else 1)
+        total = total_of(thing, said)
         target, room = place.get("surface", ""), place.get("room", "")
-        yield Task(verb="place", object=_name(thing), target=target, room=room, total=total)
+        yield Task(verb="place", object=name_of(thing), target=target, room=room, total=total)
 
 
 def _repetitions(parts: list[Clause], said: str) -> Iterator[Task]:
@@ -152,7 +177,3 @@ def _visits(parts: list[Clause], said: str, known: NamedPlaces, *, is_all_there_
         for goal in (phrase.text for clause in going for phrase in clause.phrases):
             if is_room(goal) or known.is_room(goal):
                 yield Task(verb="visit", object=goal[:MAX_NAME])
-
-
-def _name(thing: Phrase) -> str:
-    return "" if thing.is_pronoun else singular(thing.text)[:MAX_NAME]

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tagmem_ros.language.lexicon import word_set
 from tagmem_ros.language.names import words
 
 _SYNONYMS = {
@@ -17,6 +18,12 @@ _SYNONYMS = {
     "see": "see saw seen spot detect observe notice find found sight",
     "miss": "miss notfound absent",
 }
+LOOKS = word_set("inspect scan check photograph")
+CHORES = LOOKS | word_set(
+    "water wipe wash clean dust vacuum mop sweep feed empty fold iron charge rinse dry scrub polish refill "
+    "peel slice chop sort label"
+)
+"""Work that is done to a thing where it is, and can be counted."""
 _PARTING = re.compile(
     r"(g[ai]v(e|en|ing)|hand(ed|ing)?|discard(ed|ing)?|dispos(e|ed|ing))( ?(over|away|off?|to|object))*"
     r"|(thr[oe]w|thrown|toss(ed)?) ?(away|out)"

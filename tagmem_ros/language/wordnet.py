@@ -15,6 +15,7 @@ _PLANTS = b"20"
 class _Synset(NamedTuple):
     file: bytes
     parents: tuple[int, ...]
+    children: int
 
 
 class WordNet:
@@ -34,6 +35,10 @@ class WordNet:
         # In a home, a carrot is the vegetable before it is the plant.
         return sorted(things, key=lambda sense: self._synset(sense).file == _PLANTS)
 
+    def breadth(self, sense: int) -> int:
+        """How many kinds of it there are."""
+        return self._synset(sense).children
+
     def _senses(self, noun: str) -> tuple[int, ...]:
         at = self._index.find(f"\n{noun.replace(' ', '_')} n ".encode())
         if at < 0:
@@ -48,7 +53,8 @@ class WordNet:
     def _synset(self, sense: int) -> _Synset:
         fields = _line(self._data, sense)
         fields = fields[: fields.index(b"|")]
-        return _Synset(fields[1], tuple(int(fields[at + 1]) for at, f in enumerate(fields) if f == b"@"))
+        parents = tuple(int(fields[at + 1]) for at, field in enumerate(fields) if field == b"@")
+        return _Synset(fields[1], parents, fields.count(b"~"))
 
 
 def _mapped(path: Path) -> mmap.mmap:

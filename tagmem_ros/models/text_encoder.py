@@ -37,6 +37,10 @@ class TextEncoder:
         names = list(dict.fromkeys(name for synonyms in THINGS + FIXTURES for name in synonyms))
         return dict(zip(names, remembered(self.fingerprint, names, self.vector), strict=True))
 
+    def is_token(self, word: str) -> bool:
+        """Whether a word is common enough for the model to know it whole."""
+        return len(self._tokenizer.encode(word).ids) == 3  # with those of the start and the end
+
     def _encode(self, text: str) -> Vectors:
         ids = np.array([self._tokenizer.encode(text).ids[:MAX_TOKENS]], np.int64)
         tokens = self._session.run(input_ids=ids, attention_mask=np.ones_like(ids), token_type_ids=0 * ids)

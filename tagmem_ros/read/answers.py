@@ -1,5 +1,6 @@
 """Requests and their answers. The fields are those of the ROS services."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -7,13 +8,14 @@ from pydantic import Field
 
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.beliefs.tracks import Hop
+from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.facts.records import Name, Point, Pose, Source, Text
 from tagmem_ros.files import Keyword, Strict
 from tagmem_ros.language.queries import When
 
 ALTERNATIVES = 5  # unless a request sets `max_results`
 SURE = 0.6  # the confidence from which a match counts as found
+UNSURE = 0.45  # the most for one that may not be what was asked for
 MAX_RESULTS = 1000
 MAX_TEXTS = 1000
 MAX_IMAGES = 64
@@ -75,6 +77,7 @@ class Finding(NamedTuple):
     matches: list[Match]
     alternatives: list[Match]
     note: str = ""  # why there is no match, or no sure one
+    tracks: Sequence[Track] = ()  # of the matches, where those are objects
 
     @property
     def is_sure(self) -> bool:

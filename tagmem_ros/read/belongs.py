@@ -1,6 +1,5 @@
 """Where things belong: by the rules that were heard or declared, else by habit."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -12,17 +11,33 @@ from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import StandingRule, standing_rules
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.facts.records import Source
+from tagmem_ros.language.english import agreeing, is_a_persons, the
+from tagmem_ros.language.lexicon import COLOURS
 from tagmem_ros.language.meanings import meaning_among
-from tagmem_ros.language.names import name_key, plain, singular
-from tagmem_ros.read.answers import SURE, Finding, Match
+from tagmem_ros.language.names import name_key, plain, singular, words
+from tagmem_ros.language.variants import are_others, one_of, parts_of
+from tagmem_ros.models.household import THINGS
+from tagmem_ros.read.answers import SURE, UNSURE, Finding, Match
 from tagmem_ros.read.evidence import Evidence
-from tagmem_ros.read.habits import AKIN, PLACINGS, Habit, Habits, Placing
+from tagmem_ros.read.habits import AKIN, HABIT, PLACINGS, Habit, Habits, Placing, by_place, habits_in
+from tagmem_ros.read.resemblance import Resemblance
 from tagmem_ros.read.thesaurus import Thesaurus
 
 # How well a rule's subject fits a thing. Up to 1, it is the thing's membership of that class.
-FAINT, MEMBER, COVERED, NAMED = 0.04, 0.5, 3.0, 4.0
-FIRM_HABIT = 2.0  # ranks among those: above a rule for a class, below one for the thing itself
-UNSURE = 0.45
+FAINT, IN_PART, MEMBER, COVERED, NAMED = 0.04, 0.4, 0.5, 3.0, 4.0
+# Ranks among those. A thing's own habit is above its kind's, and a firm one is above a rule for its class.
+FIRM_HABIT, OWN_HABIT = 2.0, 0.999
+FIRM = 3  # placings
+MAX_KNOWN = 64  # names of rules' subjects, and of things put somewhere, that a thing is compared with
+
+# In terms of Resemblance:
+CLASSED = 0.15  # is added for being of one class
+TOLD, SIBLING = 0.1, -0.2  # for a rule, and for one that is about just one other thing
+ONCE = 0.15  # for the thing itself having been put there once
+CLEAR, LEAD = 0.3, 0.1  # the least for a sure home, and its least lead over any other
+NEAREST, ONLY = 0.05, 0.2  # the least for a guess among several homes, and at the only one
+
+_THINGS = frozenset(singular(name) for names in THINGS for name in names)
 
 
 class _Reason(NamedTuple):
@@ -32,6 +47,7 @@ class _Reason(NamedTuple):
     stamp: float
     entries: tuple[int, ...]
     source: Source = "action"
+    score: float | None = None  # its resemblance, if it has its confidence from that
 
 
 class Belongs:
@@ -47,20 +63,22 @@ class Belongs:
     def find(self, name: str, origins: Sequence[str], since: float, spare: int, *, may_look: bool) -> Finding:
         """Its home, and up to `spare` alternatives. `origins` are where the query says it is.
 
-        Pictures are searched only if words leave it open.
+        The image model is asked, first about words and then about pictures, only while that is open.
         """
-        name = singular(name)
+        said, name = name, one_of(name)
         if not origins:
             origins = [part for hop in self._reported(name) for part in hop.place if part]
-        placings = self._habits.reported(since)
-        by_rules = list(self._by_rules(name, origins, since, placings))
-        reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))
-        if may_look and not any(reason.confidence >= SURE for reason in reasons):
-            placings += self._habits.seen(name, since)
-            reasons = by_rules + list(map(_by_habit, self._habits.of(name, placings)))
+        rules = [each for each in standing_rules(self._beliefs.directives) if each.stamp >= since]
+        rules = [each for each in rules if not are_others(name, each.rule.object)]
+        placings = [each for each in self._habits.reported(since) if not are_others(name, each.object)]
+        reasons = self._reasons(name, origins, rules, placings, None)
+        if may_look and not (reasons and reasons[0].rank[0] > 1) and (alike := self._thesaurus.resemblance):
+            reasons = self._reasons(name, origins, rules, placings, alike)
+            if not (reasons and reasons[0].confidence >= SURE and reasons[0].rank[0] >= OWN_HABIT):
+                placings += self._habits.seen(name, since)
+                reasons = self._reasons(name, origins, rules, placings, alike)
         if not reasons:
-            return Finding([], [], f"No rule or habit tells where the {name} belongs.")
-        reasons.sort(key=lambda reason: reason.rank, reverse=True)
+            return Finding([], [], f"No rule or habit tells where {the(said)} {agreeing('belongs', said)}.")
         matches: dict[tuple[str, ...], Match] = {}
         for reason in reasons:
             for place in reason.places:
@@ -68,48 +86,119 @@ class Belongs:
                     matches[place.key] = self._match(name, reason, place, is_best=reason is reasons[0])
         best, *others = matches.values()
         is_roomless = len(reasons[0].places) > 1 or not best.room
-        return Finding([best], others, f"It is not known which room the {name} goes in." * is_roomless)
+        note = f"It is not known which room {the(said)} {agreeing('belongs', said)} in."
+        return Finding([best], others, note * is_roomless)
+
+    def _reasons(
+        self,
+        name: str,
+        origins: Sequence[str],
+        rules: list[StandingRule],
+        placings: list[Placing],
+        alike: Resemblance | None,
+    ) -> list[_Reason]:
+        """The best first."""
+        own = self._habits.own(name, placings)
+        reasons = [_by_own(habit) for habit in habits_in(own) if len(habit.placings) >= HABIT]
+        if alike:
+            subjects = self._shortlist(name, [_subject(each.rule.object) for each in reversed(rules)])
+            others = self._shortlist(name, [singular(each.object) for each in sorted(placings, reverse=True)])
+            scores = {
+                subject: alike.between(plain(name), subject) + self._reach(subject) for subject in subjects
+            }
+            reasons += self._by_likeness(name, placings, own, set(others), alike)
+        else:
+            scores = {}
+            reasons += map(_by_kind, self._habits.of_kind(name, placings, own))
+        reasons += self._by_rules(name, origins, rules, placings, scores)
+        return _weighed(sorted(reasons, key=lambda reason: reason.rank, reverse=True))
+
+    def _reach(self, subject: str) -> float:
+        """A rule for a class reaches further than what was only done, and one for a thing less far."""
+        return SIBLING if subject in _THINGS and self._thesaurus.kinds.is_narrow(subject) else TOLD
+
+    def _shortlist(self, name: str, names: list[str]) -> list[str]:
+        """Each costs the image model a tenth of a second, once. So of many, those of its class go first."""
+        names = list(dict.fromkeys(names))
+        if len(names) > MAX_KNOWN:
+            names.sort(key=lambda other: self._thesaurus.kinds.likeness(name, other) < AKIN)
+        return names[:MAX_KNOWN]
+
+    def _by_likeness(
+        self, name: str, placings: list[Placing], own: list[Placing], known: set[str], alike: Resemblance
+    ) -> Iterator[_Reason]:
+        for here in by_place([each for each in placings if each in own or singular(each.object) in known]):
+            names = [singular(each.object) for each in here if each not in own]
+            score, nearest = alike.to_some(plain(name), names) if names else (0.0, [])
+            shown = [each for each in here if each in own or singular(each.object) in nearest]
+            score = max(score + ONCE, CLEAR) if any(each in own for each in here) else score
+            is_habit = (
+                sum(alike.between(plain(name), singular(each.object)) >= ONLY for each in shown) >= HABIT
+            )
+            yield _by_placings(shown, (min(score, 0.99),), 0.8 if is_habit else UNSURE)._replace(score=score)
 
     def _by_rules(
-        self, name: str, origins: Sequence[str], since: float, placings: list[Placing]
+        self,
+        name: str,
+        origins: Sequence[str],
+        rules: list[StandingRule],
+        placings: list[Placing],
+        scores: dict[str, float],
     ) -> Iterator[_Reason]:
-        rules = [standing for standing in standing_rules(self._beliefs.directives) if standing.stamp >= since]
+        """If it is of any rule's class, rules decide, and `scores` tell which one fits best."""
+        kinds, places_named = self._thesaurus.kinds, cache(self._places_named)
         fits = {standing: self._fit(name, standing.rule.object) for standing in rules}
-        classes = Counter(standing.rule.object for standing, fit in fits.items() if MEMBER <= fit <= 1)
-        is_narrower, places_named = self._thesaurus.kinds.is_narrower, cache(self._places_named)
-        narrowness = cache(
-            lambda kind: sum(count for other, count in classes.items() if is_narrower(kind, other))
-        )
+        classes = {_subject(each.rule.object): each.stamp for each, fit in fits.items() if MEMBER <= fit <= 1}
+
+        @cache
+        def yields(kind: str) -> bool:
+            """To a narrower class that holds it too, or to a newer rule for the same class."""
+            return any(
+                stamp > classes[kind] if kinds.is_same(other, kind) else kinds.is_narrower(other, kind)
+                for other, stamp in classes.items()
+            )
+
         for standing, fit in fits.items():
-            if fit < FAINT:
+            rule, subject = standing.rule, _subject(standing.rule.object)
+            score = scores[subject] + CLASSED * fit if subject in scores and fit <= 1 else None
+            if score is None and fit < FAINT:
                 continue
-            rule = standing.rule
-            # Among classes that hold it, the narrower goes before the surer.
-            level = 1 if MEMBER <= fit <= 1 else fit
+            level = (
+                fit if fit > 1 else 1 if fit >= MEMBER or (classes and score is not None) else score or fit
+            )
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
+            is_general = subject in classes and yields(subject)
+            sureness = len(words(subject)) if fit > 1 else fit > 0.75 if score is None else score
+            is_anyones = parts_of(name).owner or not is_a_persons(rule.object)
+            is_fit = (fit >= MEMBER or score is not None) and is_anyones
             yield _Reason(
-                rank=(
-                    level,
-                    from_there,
-                    narrowness(rule.object) if fit <= 1 else 0,
-                    fit > 0.75,
-                    standing.stamp,
-                ),
-                confidence=min(0.95, 0.35 + 0.6 * fit) if fit >= MEMBER else min(fit, UNSURE),
+                rank=(level, from_there, not is_general, sureness, standing.stamp),
+                confidence=min(0.95, max(0.35 + 0.6 * fit, 0.65)) if is_fit else min(fit, UNSURE),
                 places=self._places_for(standing, places_named(rule.surface), placings),
                 stamp=standing.stamp,
                 entries=(standing.entry,),
+                score=score if fit < MEMBER else None,
             )
 
     def _fit_of(self, name: str, subject: str) -> float:
-        """A name is covered by another word for it, and "red mug" by "mug"."""
+        """A name is covered by another word for it, and "red mug" by "mug". Not every mug is a red one."""
+        subject, kinds = _subject(subject), self._thesaurus.kinds
         if name_key(name) == name_key(subject):
             return NAMED
-        kinds = self._thesaurus.kinds
-        is_covered = meaning_among(subject, [plain(name)], self._thesaurus.meant).names or _is_among(
-            name, [subject]
-        )
-        return COVERED if is_covered and not kinds.is_class(subject) else kinds.membership(name, subject)
+        if kinds.is_class(subject):
+            return kinds.membership(name, subject)
+        meaning = meaning_among(subject, [plain(name)], self._thesaurus.meant)
+        *describing, noun = words(subject) or [""]
+        lacking = set() if kinds.is_term(subject) else set(describing) - set(words(name))
+        is_other_word = meaning.names and meaning.sure and not lacking.intersection(meaning.attributes)
+        if (is_other_word and words(name)[-1:] != [noun]) or f" {plain(name)}".endswith(f" {subject}"):
+            return COVERED
+        if COLOURS.intersection(lacking) and COLOURS.intersection(words(name)[:-1]):
+            return 0.0
+        if words(name)[-1:] == [noun] and not kinds.is_term(subject):
+            return IN_PART if lacking else COVERED
+        fit = kinds.membership(name, subject if kinds.is_term(subject) else noun)
+        return fit * IN_PART if lacking else max(fit, IN_PART * bool(meaning.names))
 
     def _places_for(self, standing: StandingRule, named: list[Place], placings: list[Placing]) -> list[Place]:
         """A rule without a room takes it from where such things were put, or from the only such surface."""
@@ -170,13 +259,38 @@ class Belongs:
         )
 
 
-def _by_habit(habit: Habit) -> _Reason:
-    last = habit.placings[-1]
-    level = FIRM_HABIT if habit.is_firm else 0.99 * habit.strength + 0.001 * habit.own
-    entries = tuple(placing.entry for placing in habit.placings[-10:])
-    return _Reason(
-        (level, habit.weight, last.stamp), habit.confidence, [last.place], last.stamp, entries, last.source
-    )
+def _subject(name: str) -> str:
+    """A rule for "other toys" is one for toys."""
+    return singular(name).removeprefix("other ")
+
+
+def _by_own(habit: Habit) -> _Reason:
+    level = FIRM_HABIT if len(habit.placings) >= FIRM and habit.share > 0.5 else OWN_HABIT
+    return _by_placings(habit.placings, (level, habit.weight), 0.8 if habit.share > 0.5 else UNSURE)
+
+
+def _by_kind(habit: Habit) -> _Reason:
+    return _by_placings(habit.placings, (0.99 * habit.strength, habit.weight), 0.85 * habit.strength)
+
+
+def _by_placings(placings: list[Placing], rank: tuple[float, ...], confidence: float) -> _Reason:
+    last, entries = placings[-1], tuple(placing.entry for placing in placings[-10:])
+    return _Reason((*rank, last.stamp), confidence, [last.place], last.stamp, entries, last.source)
+
+
+def _weighed(ranked: list[_Reason]) -> list[_Reason]:
+    """A resemblance is sure if it is clear, and well ahead of those to other places. A faint one is none."""
+    scores = {each.places[0].key: each.score for each in ranked[::-1] if each.score is not None}
+    homes = {each.places[0].key for each in ranked}
+    weighed = []
+    for reason in ranked:
+        if reason.score is None:
+            weighed.append(reason)
+        elif reason.score >= (NEAREST if len(homes) > 1 else ONLY):
+            rival = max((score for key, score in scores.items() if key != reason.places[0].key), default=0.0)
+            is_clear = reason.score >= max(CLEAR, rival + LEAD)
+            weighed.append(reason if is_clear else reason._replace(confidence=min(reason.score, UNSURE)))
+    return weighed
 
 
 def _is_among(phrase: str, names: Sequence[str]) -> bool:

@@ -53,7 +53,7 @@ class Briefer:
         self._recaller = recaller
         self._thesaurus = thesaurus
         self._budget = settings.recall
-        self._expiry = settings.tasks.expiry
+        self._settings = settings
 
     def recall(self, request: FindRequest, since: float, names: Sequence[str] = ()) -> Recollection:
         """`names` are what a model took the query to mean."""
@@ -123,7 +123,7 @@ class Briefer:
             conclusions = [f"Rules in force: {quoted(said[-MAX_RULES:])}"] if said else []
             return conclusions, self._events(("place",), since)
         if _ABOUT_TASKS.search(request.query):
-            tasks = self._beliefs.tasks.progress(now, self._expiry, self._thesaurus.meant)
+            tasks = self._beliefs.tasks.progress(now, self._settings, self._thesaurus.meant)
             conclusions = (
                 [f"By the memory's own count: {quoted(progress(tasks, '').message)}"] if tasks else []
             )

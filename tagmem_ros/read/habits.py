@@ -1,11 +1,11 @@
 """Habits: where such things keep being put, by the robot or by people, whether reported or only seen."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.beliefs.observations import Place, State
 from tagmem_ros.beliefs.states import MAX_TWINS
 from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source, Task
@@ -17,7 +17,6 @@ from tagmem_ros.read.thesaurus import Thesaurus
 
 PLACINGS = 2000  # the latest that are looked at
 HABIT = 2  # placings that make a habit
-STRONG_HABIT = 3  # placings of the very thing that outweigh a rule for its class
 AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
 FADING = 0.9  # what a placing counts beside the next newer one, so that a habit can change
 RECOGNISED = 0.2  # the least confidence for a sighting to count as a placing
@@ -34,16 +33,11 @@ class Placing(NamedTuple):
 
 
 class Habit(NamedTuple):
-    """The placings at one place of a thing, and of things like it."""
+    """The placings at one place of a thing itself, or of things like it."""
 
     placings: list[Placing]  # oldest first
-    own: int  # how many were of the thing itself
     weight: float  # their number, less for the older and the less alike
     share: float  # of the weight of all places
-
-    @property
-    def is_firm(self) -> bool:
-        return self.own >= STRONG_HABIT and self.share > 0.5
 
     @property
     def strength(self) -> float:
@@ -51,10 +45,6 @@ class Habit(NamedTuple):
         if len(self.placings) < HABIT:
             return 0.03
         return min(self.weight / (HABIT + 1), 1.0) * (0.5 + self.share / 2)
-
-    @property
-    def confidence(self) -> float:
-        return 0.8 if self.is_firm or (self.own >= HABIT and self.share > 0.6) else 0.85 * self.strength
 
 
 class Habits:
@@ -75,9 +65,13 @@ class Habits:
         return [
             Placing(state.stamp, state.entry, state.name, state.place, state.source)
             for state in named or states.placings(PLACINGS, by_model=True)
-            if state.name and any(state.place) and state.stamp >= since
+            if state.name and any(state.place) and state.stamp >= since and not self._was_corrected(state)
             if (name_key(state.name), name_key(state.container or state.surface)) not in errands
         ]
+
+    def _was_corrected(self, state: State) -> bool:
+        following = self._beliefs.states.get(state.next) if state.actor else None
+        return bool(following and not following.arrives and not following.place.agrees_with(state.place))
 
     def seen(self, name: str, since: float) -> Iterator[Placing]:
         """Each time that such a thing turned up on a surface, with no report that names it."""
@@ -96,23 +90,36 @@ class Habits:
                     if has_arrived:
                         yield Placing(hop.stamp, hop.entry, name, hop.place, "vision")
 
-    def of(self, name: str, placings: list[Placing]) -> list[Habit]:
-        names = sorted({plain(placing.object) for placing in placings})
-        meaning = meaning_among(name, names, self._thesaurus.meant)
+    def own(self, name: str, placings: list[Placing]) -> list[Placing]:
+        """Those of the thing itself, by any name for it."""
+        meaning = meaning_among(
+            name, sorted({plain(each.object) for each in placings}), self._thesaurus.meant
+        )
         same = set(meaning.names if meaning.sure else ())
-        likeness = {
-            each: 1.0 if each in same else self._thesaurus.kinds.likeness(name, each) for each in names
-        }
-        by_place: dict[tuple[str, ...], list[Placing]] = defaultdict(list)
-        for placing in sorted(placings):
-            if likeness[plain(placing.object)] >= AKIN:
-                by_place[placing.place.key].append(placing)
-        weights = [
-            sum(likeness[plain(placing.object)] * FADING**age for age, placing in enumerate(reversed(here)))
-            for here in by_place.values()
-        ]
-        return [
-            Habit(here, sum(plain(placing.object) in same for placing in here), weight, weight / sum(weights))
-            for here, weight in zip(by_place.values(), weights, strict=True)
-            if len(here) >= HABIT or weight >= 0.5
-        ]
+        return [each for each in placings if plain(each.object) in same]
+
+    def of_kind(self, name: str, placings: list[Placing], own: list[Placing]) -> list[Habit]:
+        """By the things of its household class."""
+        likeness = {plain(each.object): 1.0 for each in own}
+        for other in {plain(each.object) for each in placings} - likeness.keys():
+            likeness[other] = self._thesaurus.kinds.likeness(name, other)
+        akin = [each for each in placings if likeness[plain(each.object)] >= AKIN]
+        return habits_in(akin, lambda each: likeness[plain(each.object)])
+
+
+def by_place(placings: list[Placing]) -> list[list[Placing]]:
+    """Each oldest first."""
+    places: dict[tuple[str, ...], list[Placing]] = defaultdict(list)
+    for placing in sorted(placings):
+        places[placing.place.key].append(placing)
+    return list(places.values())
+
+
+def habits_in(placings: list[Placing], weigh: Callable[[Placing], float] = lambda _: 1.0) -> list[Habit]:
+    places = by_place(placings)
+    weights = [sum(weigh(each) * FADING**age for age, each in enumerate(reversed(here))) for here in places]
+    return [
+        Habit(here, weight, weight / sum(weights))
+        for here, weight in zip(places, weights, strict=True)
+        if len(here) >= HABIT or weight >= 0.5
+    ]

@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 
 from tagmem_ros.beliefs.tasks import TaskProgress
+from tagmem_ros.language.chores import BRING, PUT_AWAY, TIDY
 from tagmem_ros.language.names import name_key, words
 from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.tokens import tokens
 from tagmem_ros.language.verbs import meaning
+
+_NO_TOTAL = {
+    "visit": "no places file lists the rooms",
+    TIDY: "nothing that is known to be there has a known home",
+    PUT_AWAY: "it is not known where that belongs",
+}
 
 
 @dataclass(frozen=True)
@@ -34,8 +41,11 @@ def progress(tasks: list[TaskProgress], query: str) -> Progress:
 
 
 def _line(task: TaskProgress) -> str:
-    what = " ".join(filter(None, [task.verb.capitalize(), task.object, task.target and f"({task.target})"]))
+    verb = "bring" if task.verb == BRING else task.verb
+    what = " ".join(filter(None, [verb.capitalize(), task.object, task.target and f"({task.target})"]))
+    if task.done is None:
+        return f"{what}: I cannot tell how much is done, as no actions are reported to me."
     if task.total is not None:
         return f"{what}: {task.done} of {task.total} done, {task.remaining} left."
-    why = "no places file lists the rooms" if task.verb == "visit" else "no number was given"
+    why = _NO_TOTAL.get(task.verb, "no number was given")
     return f"{what}: {task.done} done; the total is unknown, as {why}."

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.beliefs.tracks import Hop, Track
-from tagmem_ros.beliefs.vocabulary import is_at
-from tagmem_ros.language.meanings import meaning_among
-from tagmem_ros.language.names import is_plural, plain
+from tagmem_ros.beliefs.tracks import Hop
+from tagmem_ros.language.english import agreeing, counted, is_many, spoken, the
+from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.queries import Item, Query
-from tagmem_ros.read.answers import SURE, Finding, Match
+from tagmem_ros.language.variants import are_others, is_variant, parts_of
+from tagmem_ros.read.answers import SURE, UNSURE, Finding, Match
+from tagmem_ros.read.conditions import Conditions, is_move
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.linking import LIKELY, Candidate, Novelty
+from tagmem_ros.read.wording import listed, where
 
 GUESS = 0.22  # the chance by its looks below which a thing is only an alternative
 IMPLIED = 0.12  # the same for its twin or its earlier place, which the query says that there is
@@ -56,48 +57,58 @@ class _Option(NamedTuple):
 
 class Ranking:
     def __init__(self, beliefs: Beliefs, evidence: Evidence, novelty: Novelty) -> None:
-        self._states = beliefs.states
-        self._vocabulary = beliefs.vocabulary
+        self._beliefs = beliefs
         self._evidence = evidence
         self._novelty = novelty
 
     def finding(
-        self, candidates: list[Candidate], item: Item, query: Query, since: float, spare: int
+        self,
+        candidates: list[Candidate],
+        item: Item,
+        query: Query,
+        since: float,
+        spare: int,
+        synonyms: Synonyms | None = None,
     ) -> Finding:
         """Matches no older than `since`, and up to `spare` alternatives."""
-        known = [said for said in query.at + query.came_from if self._is_place(said)]
-        options = [option for found in candidates for option in self._options(found, query, since, known)]
+        conditions, candidates = Conditions(self._beliefs, query, synonyms), _as_named(candidates, item)
+        options = [each for found in candidates for each in self._options(found, query, since, conditions)]
         options.sort(key=lambda option: option.rank, reverse=True)
-        is_pair = any(is_plural(plain(found.name).rpartition(" ")[2]) for found in candidates)
+        is_pair = query.asks != "how many" and any(is_many(found.name) for found in candidates)
         implies_more = query.when != "now" or item.count != 1
         least = IMPLIED if implies_more and any(each.is_plausible(GUESS) for each in options) else GUESS
         chosen = _chosen([each for each in options if each.is_plausible(least)], item, is_pair=is_pair)
+        doubt = _doubt(chosen, candidates, item, query, conditions)
 
         def match(option: _Option, share: float = 1.0) -> Match:
             is_held = option.hop.held and query.when == "now" and option.is_sought
-            found, confidence = option.found, option.confidence * share
+            found, confidence = option.found, min(option.confidence * share, UNSURE if doubt else 1.0)
             return self._evidence.match(found.name, found.track, option.hop, confidence, held=is_held)
 
         others = [match(each, SPARE if each.found.named else 1) for each in _others(options, chosen)[:spare]]
-        finding = Finding(list(map(match, chosen)), others)
+        finding = Finding(list(map(match, chosen)), others, tracks=[each.found.track for each in chosen])
         if item.count and 0 < len(chosen) < item.count:
-            return finding._replace(note=f"Only {len(chosen)} of {item.count} {item.name} are known.")
+            known = f"{len(chosen)} of {counted(item.count, item.name)} {'is' if len(chosen) == 1 else 'are'}"
+            return finding._replace(note=f"Only {known} known.")
         if finding.is_sure:
             return finding
-        notes = [option.note for option in chosen if option.note] + [_loss(found) for found in candidates]
-        if item.name and options and not (chosen or item.count):
-            notes.append(f"No {item.name} known fits that.")
+        notes = [doubt, *(option.note for option in chosen), *map(_loss, candidates)]
+        if item.name and candidates and not chosen and (query.during or (options and not item.count)):
+            notes.append(f"No {spoken(item.name)} that I know of {agreeing('fits', item.name)} that.")
         return finding._replace(note=next(filter(None, notes), ""))
 
-    def _options(self, found: Candidate, query: Query, since: float, known: list[str]) -> Iterator[_Option]:
+    def _options(self, found: Candidate, query: Query, since: float, said: Conditions) -> Iterator[_Option]:
         track = found.track
         if track.now.last_known < since:
             return
-        hop, share, note = _sought(found, query, since)
-        fit, mover = self._fit(track, query), self._mover_fit(found, query)
-        doubt = (ELSEWHERE if known and not fit else 1) * (DISPUTED if found.is_belied else 1)
-        names_a_place = known or (not query.items and (query.at or query.came_from))
+        hop, share, note = _sought(found, query, since, said)
+        fit = said.fit(track, hop)
+        mover = self._mover_fit(found, query) if said.was_moved_so(track) else UNMOVED / 2
+        doubt = (ELSEWHERE if said.known and fit < 1 else 1) * (DISPUTED if found.is_belied else 1)
+        names_a_place = said.known or (not query.items and (query.at or query.came_from))
         is_there = fit >= (2 if query.at else 1) or not names_a_place
+        if query.asks == "whether" and hop and not is_there:
+            share, note = share * ELSEWHERE, "Not as far as I know."
         has_moved = query.when != "now" and bool(track.previous)
         ties = (fit, found.is_exact, mover, has_moved, track.now.state.told)
         suits = max(found.suits, DISPUTED) if found.named else found.suits
@@ -116,27 +127,13 @@ class Ranking:
 
         if hop and share:
             yield option(hop, share, is_sought=True, note=note)
-        if track.now.status == "missing" or len(track.parts) > 1:
+        if not query.during and (track.now.status == "missing" or len(track.parts) > 1):
             emptied = {each.place.key for each in track.recent if each.status == "missing"}
             for past in track.recent:
                 is_next = past.place.key not in emptied and (not hop or past.place.key != hop.place.key)
                 if is_next and any(past.place) and past.state.seen >= since:
                     emptied.add(past.place.key)
                     yield option(past, ONCE if found.named and not hop else LEFT, is_sought=False)
-
-    def _fit(self, track: Track, query: Query) -> float:
-        """How well a track bears out the places in a query. Planners also name the place that it has left."""
-        if not (query.at or query.came_from or query.holding):
-            return 0
-        places = [hop.place for hop in track.recent]
-        origins = [hop.place for hop in track.recent if hop.verb == "pick"]
-        here = [] if track.now.held else [track.now.place]
-        fits = [_bears_out(said, places, best=here) for said in query.at]
-        fits += [_bears_out(said, places, best=origins) for said in query.came_from]
-        contents = self._states.contents(track.parts[-1].track) if query.holding else []
-        names = [plain(each.name) for each in contents]
-        held = [thing for thing in query.holding if meaning_among(thing, names).names]
-        return min(fits, default=0) + sum(fits) / 100 + len(held)
 
     def _mover_fit(self, found: Candidate, query: Query) -> float:
         """1 if it was moved as the query says, or the query says nothing of that."""
@@ -154,13 +151,37 @@ class Ranking:
             return 0.99 if query.moved_by == "robot" else UNMOVED / 2
         return OTHER_MOVER if by_robot or by_other else UNMOVED
 
-    def _is_place(self, said: str) -> bool:
-        return any(self._vocabulary.meaning(said, facet).names for facet in ("room", "surf"))
+
+def _as_named(candidates: list[Candidate], item: Item) -> list[Candidate]:
+    """A gray knife is a knife, and so is a butter knife if there is no other. Ann's is not Bob's."""
+    candidates = [each for each in candidates if not are_others(each.track.name, item.name)]
+    for each in candidates:
+        each.is_exact = each.is_exact or is_variant(each.name, item.name)
+    if not any(each.is_exact for each in candidates if each.named):
+        for each in candidates:
+            each.is_exact = True
+    return candidates
 
 
-def _sought(found: Candidate, query: Query, since: float) -> tuple[Hop | None, float, str]:
+def _doubt(chosen: list[_Option], found: list[Candidate], item: Item, query: Query, said: Conditions) -> str:
+    """Why those may not be what was asked for, however sure their places are."""
+    if unmet := [words for each in chosen for words in said.unmet(each.found, each.hop, item)]:
+        return f"Nothing that I know bears out {listed(list(dict.fromkeys(unmet)))}."
+    if item.is_mine and len({parts_of(each.track.name).owner for each in found} - {""}) > 1:
+        return "I do not know who is asking, so not whose is meant."
+    for track in (each.found.track for each in chosen if query.asks == "who"):
+        move = next((hop for hop in track.recent if is_move(track, hop) or hop.verb == "miss"), None)
+        if move is None or move.verb in ("see", "miss"):
+            return "Nobody is known to have done that."
+    return ""
+
+
+def _sought(found: Candidate, query: Query, since: float, said: Conditions) -> tuple[Hop | None, float, str]:
     """The hop that a query asks for, the share of the confidence that is left to it, and why not all."""
     track, now = found.track, found.track.now
+    if query.during:
+        hop, is_clear = said.hop_then(track, query.during)
+        return (hop, 1.0, "") if is_clear else (hop, ELSEWHERE, f"There was a move {query.during.words}.")
     if query.when == "original":
         return track.first(since), 1.0, ""
     if query.when == "previous":
@@ -184,15 +205,8 @@ def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None,
     if previous:
         return previous, 1.0 if previous.last_known >= since else 0.0, ""
     if found.named:
-        return now, ONCE, f"No move of the {plain(found.name)} is known."
+        return now, ONCE, f"No move of {the(found.name)} is known."
     return now, max(0.8 * found.gone, ONCE), ""
-
-
-def _bears_out(said: str, places: list[Place], *, best: list[Place]) -> int:
-    """2 if a phrase names one of the best places, and 1 if another."""
-    if any(is_at(place, said) for place in best):
-        return 2
-    return 1 if any(is_at(place, said) for place in places) else 0
 
 
 def _trust(found: Candidate, hop: Hop) -> float:
@@ -263,13 +277,15 @@ def _area(option: _Option) -> tuple[str, ...]:
 
 
 def _dispute(found: Candidate) -> str:
-    said = "being carried" if found.track.now.held else found.track.now.place
-    return f"The {plain(found.name)} was reported {said}, but the pictures show otherwise."
+    said = "being carried" if found.track.now.held else where(found.track.now.place)
+    return (
+        f"{the(found.name)} {agreeing('was', found.name)} reported {said}, but the pictures show otherwise."
+    )
 
 
 def _loss(found: Candidate) -> str:
     now = found.track.now
     if not found.named or now.status not in ("missing", "given"):
         return ""
-    what = "was given or thrown away" if now.status == "given" else f"is no longer {now.place}"
-    return f"The {plain(found.name)} {what}."
+    what = "was given or thrown away" if now.status == "given" else f"is no longer {where(now.place)}"
+    return f"{the(found.name)} {agreeing(what, found.name)}."

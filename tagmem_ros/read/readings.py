@@ -7,11 +7,13 @@ from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, parse_query
 from tagmem_ros.read.answers import ALTERNATIVES, SURE, Answer, FindRequest, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.reader import Located, Reading
+from tagmem_ros.read.wording import where
 
 BACKED = 0.75  # the confidence of a sure reading that names a picture, or that the memory agrees with
 UNBACKED = 0.4
@@ -38,10 +40,18 @@ class Readings:
 
     def merged(self, request: FindRequest, found: Answer, reading: Reading, read: list[Match]) -> Answer:
         """`found`, with what it is unsure of filled in from the reading's matches."""
-        items = parse_query(request.query, self._beliefs.vocabulary.is_name).items
+        query = parse_query(request.query, self._beliefs.vocabulary.is_name)
+        items = query.items
         settled = [match for match in found.matches if match.confidence >= SURE]
         fresh = _still_wanted(items, settled, read)
+        is_open = query.asks == "other"  # then the model's words are the answer, and its objects the evidence
         reasons = f" The model says: {' '.join(reading.reasoning.split())}" if reading.reasoning else ""
+        if is_open and reading.answer:
+            message = f"The model answers: {' '.join(reading.answer.split())}{reasons}"
+            shown = tuple(
+                replace(match, confidence=UNBACKED) for match in read[: request.max_results or None]
+            )
+            return Answer("unsure" if shown else "not_found", message, shown, (), found.pending)
         if not fresh:
             return replace(found, message=f"{found.message} The model found nothing more.{reasons}")
         matches = (settled + fresh)[: request.max_results or None]
@@ -54,7 +64,8 @@ class Readings:
         is_whole = len(settled + fresh) >= (_count(items) or 0)
         return Answer(
             "found" if is_whole and all(match.confidence >= SURE for match in matches) else "unsure",
-            " ".join(f"{plain(match.object).capitalize()}: {match.place}." for match in matches) + reasons,
+            " ".join(f"{sentence(spoken(match.object))}: {where(match.place)}." for match in matches)
+            + reasons,
             tuple(matches),
             tuple(others[: request.max_results or ALTERNATIVES]),
             found.pending,

@@ -1,0 +1,54 @@
+"""Names and times as an answer words them."""
+
+import re
+
+import inflection
+
+from tagmem_ros.language.names import is_plural, plain, singular
+from tagmem_ros.language.periods import SECONDS
+from tagmem_ros.language.variants import OWNER
+
+_BRAND = re.compile(r"[a-z][A-Z][a-z]+")
+
+
+def spoken(name: str) -> str:
+    """ "SprayBottle" is a spray bottle, but an iPhone and Ann's cup stay as they are."""
+    if owned := OWNER.match(name):
+        return owned[0] + spoken(name[owned.end() :])
+    return name if _BRAND.fullmatch(name) else plain(name)
+
+
+def the(name: str) -> str:
+    said = spoken(name)
+    return said if is_a_persons(said) else f"the {said}"
+
+
+def is_a_persons(name: str) -> bool:
+    """ "Ann's cup" is; a "chef's knife" is a kind of knife."""
+    return name[:1].isupper() and bool(OWNER.match(name))
+
+
+def is_many(name: str) -> bool:
+    """Keys are, and a bunch of keys is not."""
+    return is_plural(plain(name).partition(" of ")[0].rpartition(" ")[2])
+
+
+def agreeing(verb: str, name: str) -> str:
+    """A verb, given in the singular, for a name as its subject."""
+    first, *rest = verb.split()
+    plural = {"is": "are", "was": "were", "has": "have"}.get(first, first.removesuffix("s"))
+    return " ".join([plural if is_many(name) else first, *rest])
+
+
+def counted(number: int, name: str) -> str:
+    head, of, rest = spoken(name).partition(" of ")
+    return f"{number} {singular(head) if number == 1 else inflection.pluralize(head)}{of}{rest}"
+
+
+def ago(seconds: float) -> str:
+    units = [unit for unit, length in SECONDS.items() if length <= seconds]
+    return f"{counted(round(seconds / SECONDS[units[-1]]), units[-1])} ago" if units else "just now"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,166 @@
+"""What people say of where things are: "I left the keys on the hall table"."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from tagmem_ros.facts.records import MAX_NAME
+from tagmem_ros.files import Strict
+from tagmem_ros.language.english import sentence
+from tagmem_ros.language.groups import is_name
+from tagmem_ros.language.lexicon import is_room, only_describes, word_set
+from tagmem_ros.language.periods import period_in
+from tagmem_ros.language.phrases import Clause, Phrase, clauses_in
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.sentences import place_fields
+from tagmem_ros.language.speech import Statement
+from tagmem_ros.language.variants import one_of
+
+MAX_REMARKS = 50  # of one statement
+HERE = "room"  # as in "in this room"
+
+_PLACE = r"(?=(?:on|in|inside|at|under|underneath|behind|beside|by|near|next to|between|to the) )"
+_ADVERBS = (
+    r"(?: (?:not|still|now|just|right|already|currently|also|back|over|down|up|all|really|actually|\w+ing))*"
+)
+_BE = r"(?:is|are|was|were|lies?|(?P<modal>should|must|might|may|could) be)"
+_FORMS = re.compile(
+    rf"\bthere {_BE}\b(?P<there>)|(?<!that )(?<!which )\b{_BE.replace('modal', 'modal_2')}{_ADVERBS} {_PLACE}"
+    r"|\b(?P<who>\w+) (?:(?:have|has|had|just|also|actually|already) )*"
+    r"(?P<did>left|put|placed|dropped|hung|moved|stuck|hid|forgot|saw|found|spotted|lost)\b(?! (?:me|us)\b)"
+    r"|\byou (?:can |will )?(?P<finds>find)(?<!can you find)\b"
+)
+_STARTS = re.compile(r".*(?:\b(?:whether|if|that)\b| , (?=the|my|it|they)|\b(?:actually|meant?)\b)")
+_ENDS = re.compile(
+    r" (?:(?:can|could|would|will) you|please|(?:,|and) (?:the|my|it|they) (?:\w+ ){0,3}(?:is|are))\b.*"
+)
+_PLACE_ALONE = re.compile(rf"actually(?: ,)?(?: (?:actually|i meant?|not))*(?: ,)? {_PLACE}")
+_DOUBT = re.compile(r"\b(?:whether|if|unless)\b")
+_NOT_NOW = re.compile(r"\b(?:used to|will|would|going to|supposed to)\b(?! you)")
+_NO_PLACES = word_set(
+    "phone way news radio internet hurry mood rush meeting weekend afternoon day week month year air "
+    "meantime past dark list menu agenda line move go rise run wrong"
+)
+_NO_THINGS = word_set("thing things something anything everything nothing problem message note one lot")
+
+
+class Remark(Strict):
+    """That something is, or is not, somewhere. Without an `object`, it is about the one last told of."""
+
+    verb: Literal["see", "place", "miss"] = "see"
+    object: str = ""
+    room: str = ""
+    surface: str = ""
+    actor: str = ""  # who put it there, unless that was the speaker
+    is_definite: bool = True  # "the keys", not "some keys"
+    is_supposed: bool = False  # "should be", "see if"
+    is_hedged: bool = False  # "I think"
+    is_landmark: bool = False  # it is beside that surface, or under it
+    is_correction: bool = False
+    time: str = ""  # such as "yesterday"
+
+
+def owned(thing: Phrase, speaker: str) -> str:
+    """A thing's name, with its owner's if the speaker calls it "my"."""
+    is_theirs = thing.determiner == "my" and speaker not in ("", "person") and "'" not in thing.text
+    return f"{sentence(speaker)}'s {thing.text}" if is_theirs else thing.text
+
+
+def remarks(statement: Statement, earlier: list[Phrase], known: NamedPlaces, speaker: str) -> list[Remark]:
+    """`earlier` are the things that a pronoun would mean."""
+    period, said = period_in(statement.said, 0.0)
+    if statement.is_habit or _NOT_NOW.search(said):
+        return []
+    is_correction = "actually" in said.split()
+    if alone := _PLACE_ALONE.match(said):  # "sorry, in the drawer"
+        said = f"actually it is {'not ' * ('not' in alone[0])}{said[alone.end() :]}"
+    forms = list(_FORMS.finditer(said))[:MAX_REMARKS]
+    told: list[Remark] = []
+    for number, form in enumerate(forms):
+        before = said[forms[number - 1].end() if number else 0 : form.start()]
+        after = said[form.end() : forms[number + 1].end() if number + 1 < len(forms) else None]
+        things, places, is_denied = _read(form, before, _ENDS.sub("", after), known)
+        is_supposed = form["modal"] or form["modal_2"] or form["did"] == "lost" or _DOUBT.search(before)
+        is_put = form["did"] and form["did"] not in ("saw", "found", "spotted", "lost")
+        remark = Remark(
+            verb="miss" if is_denied else "place" if is_put else "see",
+            **place_fields(places, known),
+            actor=_actor(form["who"]) if is_put else "",
+            is_supposed=bool(is_supposed),
+            is_hedged=statement.is_hedged,
+            is_landmark=all(each.relation == "near" or is_room(each.text) for each in places)
+            and any(each.relation == "near" for each in places),
+            is_correction=is_correction,
+            time=period.words if period else "",
+        )
+        if things and things[0].is_pronoun:
+            mentioned = [p for clause in clauses_in(before, known.is_name) for p in _things(clause.phrases)]
+            things = [each for each in mentioned if not each.is_pronoun][:1] or earlier or things
+        if (remark.room or remark.surface) and not (is_denied and (is_supposed or statement.is_hedged)):
+            told += _about(things, remark, speaker)
+            earlier = things or earlier
+    return told[:MAX_REMARKS]
+
+
+def _read(
+    form: re.Match[str], before: str, after: str, known: NamedPlaces
+) -> tuple[list[Phrase], list[Phrase], bool]:
+    """The things, their places, and whether it says that they are not there."""
+    rest = next(iter(clauses_in(after, known.is_name)), Clause())
+    phrases = rest.phrases[: rest.verb_at] if rest.verb else rest.phrases
+    lead = clauses_in(_STARTS.sub("", before), known.is_name)[-1:]
+    if form["there"] is not None:
+        opening = [each for clause in lead if not clause.verb for each in clause.phrases if each.relation]
+        return _things(phrases), _places(phrases, known) or _places(opening, known), rest.negated
+    if form["did"] or form["finds"]:
+        is_told = form["finds"] or (_is_person(form["who"]) and not re.search(r"(that|which|did) $", before))
+        is_asked = form["finds"] and re.search(r"\b(can|could|would|will|may|did) $", before)
+        return (_things(phrases) if is_told and not is_asked else []), _places(phrases, known), False
+    subject = [each for clause in lead for each in clause.phrases]
+    if any(clause.verb or clause.subject for clause in lead):  # "find the pen, it is on the desk"
+        subject = [each for each in subject[-1:] if each.is_pronoun]
+    elif subject and subject[-1].listed and any(each.relation for each in subject[:-1]):
+        subject = subject[-1:]  # it follows the place of the thing before
+    own = phrases[: next((at for at, each in enumerate(phrases) if not each.relation), None)]
+    return _things(subject), _places(own, known), " not " in form[0]
+
+
+def _things(phrases: list[Phrase]) -> list[Phrase]:
+    named = [each for each in phrases if not each.relation and is_name(each)]
+    named = named[:1] + [each for each in named[1:] if each.listed]
+    return [
+        each
+        for each in named
+        if not (is_room(each.text) or only_describes(each.words) or each.words[-1] in _NO_THINGS)
+    ]
+
+
+def _places(phrases: list[Phrase], known: NamedPlaces) -> list[Phrase]:
+    """ "On the shelf" is a place, and "on holiday" or "in a hurry" is not."""
+    return [
+        each
+        for each in phrases
+        if each.relation in ("on", "in", "to", "near") and is_name(each) and each.words[-1] not in _NO_PLACES
+        if each.determiner or each.count or "'" in each.text or is_room(each.text) or known.is_name(each.text)
+        if not each.is_pronoun and not re.search(r"\b(minute|hour|day|week|month|year)s$", each.text)
+    ]
+
+
+def _is_person(word: str) -> bool:
+    """Who is told of as having done it. "You" is the robot, which knows better; "then put" is an order."""
+    clause = next(iter(clauses_in(word, lambda _: False)), None)
+    return word in ("i", "we", "he", "she", "they", "someone", "somebody") or bool(clause and not clause.verb)
+
+
+def _actor(who: str) -> str:
+    return (
+        "" if who in ("i", "we") else "person" if who in ("he", "she", "they", "someone", "somebody") else who
+    )
+
+
+def _about(things: list[Phrase], remark: Remark, speaker: str) -> Iterator[Remark]:
+    for thing in things:
+        name = "" if thing.is_pronoun else owned(thing, speaker)
+        is_definite = not thing.count and thing.determiner not in ("a", "an", "some", "another", "any")
+        update = {"object": (one_of(name) if thing.count else name)[:MAX_NAME], "is_definite": is_definite}
+        yield from [remark.model_copy(update=update)] * min(thing.count or 1, MAX_REMARKS)

@@ -118,7 +118,11 @@ class Episode:
 
     def _map_beside(self) -> Grid | None:
         file = self.path / "map.yaml"
-        return load_map(file) if file.is_file() and self.wanted.map == MAP_TOPIC else None
+        try:
+            return load_map(file) if file.is_file() and self.wanted.map == MAP_TOPIC else None
+        except TagmemError as error:
+            self._recording.problems.append(f"skipped {error}")
+            return None
 
     def _of_one_robot(self, offered: Mapping[str, str]) -> Mapping[str, str]:
         """Raises TagmemError if there are several, and nothing tells which is meant."""

@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from tagmem_ros.srv import Flush
 
-from bag_tools.episode import open_episode
+from bag_tools.episode import MAP_TOPIC, open_episode
 from bag_tools.messages import TYPES, Message
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.ros import convert
@@ -51,6 +51,7 @@ class Player:
             is_latched = topics.is_static(topic) or kind == topics.GRID
             latched = DurabilityPolicy.TRANSIENT_LOCAL if is_latched else DurabilityPolicy.VOLATILE
             name = "/" + topic.rsplit("/", 1)[-1] if kind == topics.TF else _under(prefix, topic)
+            name = _under(prefix, MAP_TOPIC) if kind == topics.GRID else name
             try:
                 self._publishers[topic] = node.create_publisher(
                     message_class(kind), name, QoSProfile(depth=100, durability=latched)

@@ -7,7 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from tagmem_ros.beliefs.directives import Directives, declared
-from tagmem_ros.beliefs.entries import Entries, Entry, image_entry, text_entry
+from tagmem_ros.beliefs.entries import Entries, image_entry, text_entry
 from tagmem_ros.beliefs.hearsay import CORRECTABLE, CORRECTING, Hearer
 from tagmem_ros.beliefs.labels import Labels
 from tagmem_ros.beliefs.observations import STATUS, Observation, Place
@@ -74,17 +74,6 @@ class Beliefs:
         self.backlog.add(stamp, fact_id)
         if self.states.detections.any() and [each.kind for each in self.entries.get([fact_id])] == ["image"]:
             self._revisit_reports_around(stamp)
-
-    def is_misplaced(self, entry: Entry) -> bool:
-        """Whether today's places may put an entry elsewhere."""
-        if snapshot := self._log.get(Snapshot, entry.id):
-            return self.whereabouts.guess(entry.id, snapshot)[:2] != (entry.room, entry.surface)
-        action = self._log.get(Action, entry.id)
-        first, *others = steps(action, self.whereabouts.places_for(entry.id)) if action else [None]
-        if first is None or others or first.verb == "instruct":
-            return True
-        located, _ = self.whereabouts.locate(entry.id, first)
-        return (located.room, located.surface) != (entry.room, entry.surface)
 
     def recognised(self, name_key: str) -> None:
         """Note that a model has read a name, so that reports of it can be matched with what was seen."""

@@ -88,7 +88,7 @@ class Viewpoints:
                 return stood
         namesakes = [each for each in self._places.surfaces_named(surface, room) if not each.is_floor]
         under = min(namesakes, key=lambda each: each.distance(*point), default=None)
-        if self._grid or self._outlines(room):
+        if self._grid or self._rooms(room):
             return self._found(point, self._places.room_at(*point), under if under and under.top else None)
         return stood
 
@@ -108,7 +108,8 @@ class Viewpoints:
         if self._grid:
             cells = self._grid.at(points[:, None] + _BASE)
             is_free &= (cells[:, 0] == FREE) & (cells != OCCUPIED).all(axis=1)
-        if outlines := self._outlines(room):
+        # Copies, since GEOS indexes a polygon at first use, with no lock.
+        if outlines := [shapely.Polygon(each.polygon) for each in self._rooms(room)]:
             is_free &= np.any([shapely.contains_xy(each, *points.T) for each in outlines], axis=0)
             is_free[is_free] = [name_key(self._places.room_at(*e)) == name_key(room) for e in points[is_free]]
             for walls in () if self._grid else shapely.boundary(outlines):
@@ -124,8 +125,8 @@ class Viewpoints:
         line = np.linspace(point, target, round(2 * math.dist(point, target) / self._grid.resolution) + 2)
         return not (self._grid.at(line[~shapely.contains_xy(furniture, *line.T)]) == OCCUPIED).any()
 
-    def _outlines(self, room: str) -> list[shapely.Polygon]:
-        return [e.outline for e in self._places.rooms if e.outline and name_key(e.name) == name_key(room)]
+    def _rooms(self, name: str) -> list[Room]:
+        return [each for each in self._places.rooms if each.polygon and name_key(each.name) == name_key(name)]
 
     @cached_property
     def _grid(self) -> Grid | None:

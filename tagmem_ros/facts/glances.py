@@ -64,6 +64,16 @@ class Glances:
             looks = None if vector is None else pack(vector)
             db.execute("INSERT INTO patches VALUES (?, ?, ?, ?, ?)", (*where, looks))
 
+    def unseen(self) -> list[int]:
+        """The snapshots that have no glance."""
+        sql = "SELECT id FROM facts WHERE kind = 'snapshot' AND id NOT IN (SELECT snapshot FROM glances)"
+        return [snapshot for (snapshot,) in self._store.db.execute(sql)]
+
+    def clear(self) -> None:
+        """Of all that a model made."""
+        self._store.db.execute("DELETE FROM glances")
+        self._store.db.execute("UPDATE patches SET vector = NULL")
+
     def patches(self, wanted: Callable[[int], bool]) -> list[Patch]:
         """Of the snapshots that are `wanted`."""
         rows = self._latest("patches", "height, outline, vector", wanted)

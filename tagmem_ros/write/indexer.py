@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.detections import Detection
+from tagmem_ros.facts.glances import Glances
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.facts.store import Store
@@ -108,6 +109,8 @@ class Indexer:
         with self._store.writing():
             for snapshot_id in self._vision.detections.snapshots():
                 self._jobs.add(snapshot_id)
+                jobs.Jobs(self._store, jobs.GLANCE).add(snapshot_id)
+            Glances(self._store).clear()
             self._vision.detections.clear()
             self._store.put("eye", None)
             self._beliefs.rebuild()

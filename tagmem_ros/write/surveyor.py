@@ -8,7 +8,7 @@ import numpy as np
 from shapely import Polygon
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import tag
+from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.maps import combined
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
@@ -17,7 +17,7 @@ from tagmem_ros.facts.glances import Glance, Glances, Guess, Patch
 from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import DOORWAY, SUNK, Places
-from tagmem_ros.facts.records import Snapshot
+from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.place_names import NamedPlaces
@@ -72,8 +72,9 @@ class Surveyor:
         self._store.put("survey_news", self._store.get("survey_news", 0) + 1)
 
     def start_over(self) -> None:
-        """Call it when writing."""
-        for snapshot_id in self._log.ids(Snapshot):
+        """Survey again, with the snapshots that were passed over or had no model. Call it when writing."""
+        self.doubt()
+        for snapshot_id in self._glances.unseen():
             self._to_glance.add(snapshot_id)
 
     def update(self) -> None:
@@ -196,10 +197,20 @@ class Surveyor:
                 if queue is self._to_move:
                     self._indexer.locate(fact_id)
                 for entry in self._beliefs.entries.get([fact_id]):
-                    if queue is self._to_move or self._support(fact_id) or self._beliefs.is_misplaced(entry):
+                    if queue is self._to_move or self._support(fact_id) or self._is_misplaced(entry):
                         self._beliefs.revisit(fact_id, entry.stamp)
             self._beliefs.settle()
         return True
+
+    def _is_misplaced(self, entry: Entry) -> bool:
+        """Whether today's places may put it elsewhere."""
+        if snapshot := self._log.get(Snapshot, entry.id):
+            return self._maps.guess(entry.id, snapshot)[:2] != (entry.room, entry.surface)
+        action = self._log.get(Action, entry.id)
+        if action is None or action.text:  # a sentence may tell of several places
+            return True
+        located, furniture = self._maps.locate(entry.id, action.model_copy(update={"verb": entry.verb}))
+        return (located.room, located.surface, furniture) != (entry.room, entry.surface, entry.surface)
 
     def _support(self, snapshot_id: int) -> bool:
         """Put what a snapshot shows on today's surfaces. Whether that changes anything."""
@@ -207,6 +218,8 @@ class Surveyor:
         changed = False
         for old in detections.of(snapshot_id) or ():
             room, surface = places.today(old.room, old.surface)
+            if old.position and not places.surfaces_named(surface, room):
+                room = places.room_at(*old.position[:2]) or room
             new = supported(old, places) if old.extent else old._replace(room=room, surface=surface)
             if (new.room, new.surface) != (old.room, old.surface):
                 detections.set_place(new)

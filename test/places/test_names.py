@@ -150,8 +150,9 @@ def seeing(tmp_path, monkeypatch):
 def test_a_stove_makes_a_kitchen_until_a_person_says_otherwise(seeing):
     send_map(seeing, 4)
     shown = {1: b"stove,wall", 5: b"bed,wall", 9: b"bed,wall", 13: b"shadow,wall"}
-    for stamp, (x, text) in enumerate((x, each) for x in shown for each in (shown[x], shown[x], b"wall")):
-        look(seeing, snapshot(10 + stamp, x, 2), jpeg=text)
+    for x, telling in shown.items():
+        for after, text in enumerate((telling, telling, b"wall")):
+            look(seeing, snapshot(10 + x + after, x, 2), jpeg=text)
     at(seeing, 30, 1, 2, verb="place", object="mug")
     guessed = names(seeing, *shown)
     assert (guessed[0], sorted(guessed[1:3]), guessed[3][:5]) == (

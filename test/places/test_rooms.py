@@ -7,7 +7,7 @@ from shapely import Point
 from bag_tools import messages
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.places import Places, Room
+from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.facts.records import Pose
 from tagmem_ros.memory import Memory
 from tagmem_ros.vision.rooms import outlines
@@ -72,6 +72,13 @@ def test_the_places_file_outranks_the_map(memory):
     say(memory, 10, 6, 2, "this is the kitchen")
     assert names(memory, 2, 7.8, 10, 13, 15.5) == ["lab", "store", "room 1", "stove", "nook"]
     assert len(memory.places().rooms) == 5
+
+
+def test_a_listed_surface_names_the_room_that_it_stands_in(memory):
+    memory.set_places(Places(surfaces=(Surface(name="desk", room="study", position=(3, 1, 0.7)),)))
+    send_map(memory, 2)
+    at(memory, 10, 2.2, 1, verb="place", object="mug")
+    assert memory.find("mug").message == "The mug is on the desk in the study."
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,13 @@ def test_a_surface_is_named_by_reports_and_then_by_a_person(memory):
     assert [(each.name, each.named_by) for each in tops(memory)] == [("altar", "person")]
 
 
+def test_a_container_follows_the_new_name_of_its_surface(memory):
+    look(memory, snapshot(10, 2.4, 0.9), [TABLE])
+    at(memory, 20, 2.6, 0.9, verb="place", object="egg", surface="bowl")
+    memory.name("bench", surface="surface 1")
+    assert memory.find("egg").message == "The egg is in the bowl on the bench."
+
+
 def test_a_room_that_the_file_furnishes_gets_no_other_surface(memory):
     send_map(memory, 2)
     memory.set_places(Places(surfaces=(Surface(name="desk", position=(1, 3, 0.7)),)))

@@ -33,7 +33,7 @@ def named_rooms(
     glances: Sequence[Glance] = (),
     guesser: Guesser | None = None,
 ) -> tuple[Room, ...]:
-    """Those that the file does not outline. One in which it marks a point takes that one's name."""
+    """Those that the file does not outline. One in which it has a point or a surface takes its name."""
     drawn = shapely.union_all([each.outline.buffer(0) for each in given.rooms if each.outline])
     undrawn = [each for each in outlines if drawn.intersection(each.buffer(0)).area < each.area / 2]
     drafts = list(map(Draft, undrawn if outlines else _around(labels, given)))
@@ -43,16 +43,18 @@ def named_rooms(
     def at(x: float, y: float) -> list[Draft]:
         return [drafts[int(number)]] if (number := index.at(x, y, within=DOORWAY)) else []
 
-    marks, views = defaultdict(list), defaultdict(list)
+    marks: dict[Draft, list[str]] = defaultdict(list)
+    views = defaultdict(list)
     for label in labels:
         for draft in at(label.x, label.y):
             draft.labels.append(label)
     for glance in glances:
         for draft in at(glance.x or 0.0, glance.y or 0.0):
             views[draft].append(glance.vector)
-    for room in given.rooms:
-        for draft in at(*room.point) if room.point else ():
-            marks[draft].append(room.name)
+    for name, point in _marks(given):
+        for draft in at(*point):
+            if name_key(name) not in map(name_key, marks[draft]):
+                marks[draft].append(name)
     for draft in drafts:
         draft.take_labels()
         if marks[draft]:
@@ -64,6 +66,11 @@ def named_rooms(
     drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
     tell_apart(drafts, "room", [each.name for each in given.rooms if each.polygon])
     return tuple(Room.model_validate(each.fields) for each in drafts)
+
+
+def _marks(given: Places) -> Iterator[tuple[str, XY]]:
+    yield from ((each.name, each.point) for each in given.rooms if each.point)
+    yield from ((e.room, (e.position[0], e.position[1])) for e in given.surfaces if e.room and e.position)
 
 
 def _around(labels: Sequence[Label], given: Places) -> Iterator[Polygon]:

@@ -45,7 +45,7 @@ class Hearer:
 
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)
-        period, _ = period_in(remark.time, at.stamp)
+        period, _ = period_in(remark.time.lower(), at.stamp)
         is_sure = not (remark.is_supposed or remark.is_hedged or remark.is_landmark or place.room == HERE)
         observation = Observation(
             "model" if utterance.source == "model" else "action",

@@ -23,7 +23,7 @@ from tagmem_ros.beliefs.views import AFTER, ANY_SURFACE, View, Views
 from tagmem_ros.facts.detections import PER_FACT, Detection
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.variants import fuller, is_variant, may_be_one, parts_of
+from tagmem_ros.language.variants import fuller, is_variant, may_be_one, may_mean, parts_of
 
 SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
 TWINS = 20  # tracks of one name that a report is held against
@@ -87,7 +87,9 @@ class Tracker:
         known = [state for state in _named(at, new) + _kin(at, new) if state.status != "given"]
         if said.corrects and (wrong := [state for state in known if state.entry == said.corrects]):
             for state in wrong:
-                _add(at, state, _in_known_words(state, new)._replace(replaces=bool(state.arrives)))
+                before = at.states.before(state.track, state.moment)
+                only_confirmed = before and not state.arrives and before.place.agrees_with(state.place)
+                _add(at, state, _in_known_words(state, new)._replace(replaces=not only_confirmed))
             return
         here = [state for state in known if _is_said_at(state, new) and not _is_twin(state, new, at.stamp)]
         is_the_one = said.is_definite and len(known) == 1
@@ -181,7 +183,7 @@ class Tracker:
         # If its pick went unreported, one that is there already was placed before: this is another.
         return (
             _first(named, status="held")
-            or _first([state for state in in_hand if state.name and may_be_one(state.name, new.name)])
+            or _first([state for state in in_hand if state.name and may_mean(new.name, state.name)])
             or _first(in_hand, name="")
             or _first(named, status="missing")
             or _first(elsewhere, status="there")
@@ -391,9 +393,7 @@ def _in_known_words(old: State | None, new: Observation) -> Observation:
         return new
     if new.verb in ("pick", "see") and old.surface and not _is_at(old, new.place) and _is_said_at(old, new):
         new = new._replace(place=new.place._replace(surface=old.surface))
-    is_other_name = name_key(old.name) != name_key(new.name) and (
-        may_be_one(old.name, new.name) or name_key(old.name) == name_key(parts_of(new.name).contents)
-    )
+    is_other_name = name_key(old.name) != name_key(new.name) and may_mean(new.name, old.name)
     return new._replace(name=fuller(old.name, new.name)) if is_other_name else new
 
 

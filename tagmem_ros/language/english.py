@@ -1,26 +1,33 @@
 """Names and times as an answer words them."""
 
-import re
-
 import inflection
 
-from tagmem_ros.language.names import is_plural, plain, singular
+from tagmem_ros.language.lexicon import is_enclosure
+from tagmem_ros.language.names import is_plural, plain, singular, words
 from tagmem_ros.language.periods import SECONDS
+from tagmem_ros.language.tokens import tokens
 from tagmem_ros.language.variants import OWNER
 
-_BRAND = re.compile(r"[a-z][A-Z][a-z]+")
+_HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "tub")
+_FLAT = ("plate", "tray")
 
 
 def spoken(name: str) -> str:
     """ "SprayBottle" is a spray bottle, but an iPhone and Ann's cup stay as they are."""
     if owned := OWNER.match(name):
         return owned[0] + spoken(name[owned.end() :])
-    return name if _BRAND.fullmatch(name) else plain(name)
+    return name if name.isalpha() and len(tokens(name)) == 1 < len(words(name)) else plain(name)
 
 
 def the(name: str) -> str:
     said = spoken(name)
     return said if is_a_persons(said) else f"the {said}"
+
+
+def located(name: str, *, is_container: bool = False) -> str:
+    """ "On the shelf", but "in the drawer"."""
+    is_hollow = is_container or is_enclosure(name) or plain(name).endswith(_HOLLOW)
+    return f"{'in' if is_hollow and not plain(name).endswith(_FLAT) else 'on'} {the(name)}"
 
 
 def is_a_persons(name: str) -> bool:
@@ -46,7 +53,7 @@ def counted(number: int, name: str) -> str:
 
 
 def ago(seconds: float) -> str:
-    units = [unit for unit, length in SECONDS.items() if length <= seconds]
+    units = [unit for unit, length in SECONDS.items() if 0.95 * length <= seconds]
     return f"{counted(round(seconds / SECONDS[units[-1]]), units[-1])} ago" if units else "just now"
 
 

@@ -57,7 +57,8 @@ def groups(parts: list[Clause], earlier: list[Phrase]) -> Iterator[Group]:
                 following = Group(_run_on(group) if clause.verb in KEEPS | {"go"} else [])
                 yield group
                 earlier, group = group.things, following
-            elif clause.related("on", "in", "to"):  # "toys left on the floor go in the box"
+            elif clause.related("on", "in", "to") or any(each.is_pronoun for each in clause.related("")):
+                # "Toys left on the floor go in the box", "there is a cup on the desk, bring it"
                 group.origins, group.places = group.places, []
         if (clause.verb and not group.is_whole) or not group.clause.verb:
             group.clause = clause

@@ -95,7 +95,8 @@ def _of_day(found: re.Match[str], now: float) -> Period:
         back = (today.weekday() - _WEEKDAYS.index(weekday) - 1) % 7 + 1
     part = found["part"] or found["part_of_today"] or "night" * said.endswith("night")
     start, end = (today + timedelta(-back, hours=hour) for hour in _PARTS.get(part, (0, 24)))
-    return Period(found[0], start.timestamp(), end.timestamp())
+    words = found[0].replace(weekday, weekday.capitalize()) if weekday in _WEEKDAYS else found[0]
+    return Period(words, start.timestamp(), end.timestamp())
 
 
 def _at_clock(found: re.Match[str], day: Period | None, now: float) -> Period:

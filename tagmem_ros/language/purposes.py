@@ -34,7 +34,8 @@ def use_for(purpose: str) -> Use:
     if not fitting:
         return Use()
     way, things = max(fitting, key=lambda use: (len(use[0]), -min(map(roots.index, use[0]))))
-    unread = [word for word in said if _root(word) not in way and not (is_closed(word) or word in _EMPTY)]
+    read = way.union(*(other for other, same in _uses() if same == things))
+    unread = [word for word in said if _root(word) not in read and not (is_closed(word) or word in _EMPTY)]
     return Use(things, tuple(unread))
 
 

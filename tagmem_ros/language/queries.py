@@ -23,7 +23,7 @@ MAX_ITEMS = 50  # of one query that models work on
 _BY_ROBOT = re.compile(rf"\b(i|you|we|robot)( \w+){{0,2}} {MOVED}\b")
 _BY_OTHER = re.compile(rf"\b(someone|somebody|anyone|person|people|they|he|she)( \w+){{0,2}} {MOVED}\b")
 _BY_NAME = re.compile(
-    rf"\b(?:(?:did|has|that|which|before) (?:my |the )?(\w+)(?= (?:last |just )?{MOVED}\b)"
+    rf"\b(?:(did|has|that|which|before) (?:my |the )?(\w+)(?= (?:last |just )?{MOVED}\b)"
     rf"|(?<=ed )by (?:my )?(\w+)(?= [,.?!]|$))"
 )
 _PURPOSE = re.compile(
@@ -33,6 +33,14 @@ _PURPOSE = re.compile(
     r"|(?:what|where) (?:can|could) (?:i|we)(?! (?:find|get|see|put|keep|store|look for|use)\b))"
     r" (?P<purpose>\w[\w ]*?)(?= (?:in|from) (?:the|my) (?!dark|rain)| please| [,.?!]|$)"
 )
+_WISH = re.compile(
+    r"\bi (?:want|need|would like|like|have) to (\w[\w ]*?)(?: [,.])?"
+    r" (?:what|where) (?:can|could|should|do) i (?:use|go|look|do (?:it|that|this|so))(?: \w+)*"
+)
+# The parser passes over these, and they change which one is meant.
+_COMPARING = re.compile(
+    r"\b(?:except|without|besides|apart from|than|instead of|(?:closest|nearest)(?! to))\b"
+)
 _REWORDED = [
     (re.compile(pattern), words)
     for pattern, words in {
@@ -41,6 +49,7 @@ _REWORDED = [
         r"\bhow many\b|^count\b": "all",
         r"\b(take|bring|lead|guide|walk|drive|show|get) (me|us) (back |the way )?(?=to\b)": "go ",
         r"\bget (?=to the)": "go ",
+        r"\bbring (?=(me|us)\b)": "get ",  # then "on the shelf" is not where it goes
         r"\b(come|came) across\b": "see",
         r"\b(any chance|by any chance|of course|no idea|excuse me|at the moment|in (all|total))\b": "",
     }.items()
@@ -111,12 +120,13 @@ def parse_query(text: str, is_name: IsName = lambda _: False, now: float = 0.0) 
     if is_name(text):
         return Query(text, (Item(text.strip(), plural=Phrase(plain(text).split()).is_plural),))
     period, said = period_in(as_where(" ".join(tokens(text))), now)
-    events, said = events_in(said)
+    events, said = events_in(_WISH.sub(r"something to \1", said))
     purposes = [Item(found["purpose"], is_purpose=True) for found in _PURPOSE.finditer(said)]
     said = _PURPOSE.sub("something", said)
     query = Query(text, tuple(purposes), when_of(said), asks=asked_for(said))
     if "where" in said.split() or is_past(said):  # in a command they say when to act
         query = replace(query, unread=tuple(events))
+    query = replace(query, unread=(*query.unread, *_COMPARING.findall(said)))
     query, said = _with_mover(query, said)
     query = _with_period(query, period, said, now) if period else query
     for pattern, words in _REWORDED:
@@ -146,9 +156,9 @@ def _framed_name(said: str) -> str:
 
 def _with_mover(query: Query, said: str) -> tuple[Query, str]:
     for found in _BY_NAME.finditer(said):
-        name = found[1] or found[2]
+        name = found[2] or found[3]
         if not (is_grammar(name) or verbs.meaning(name) or name in _WHICH_PLACE | POINTERS):
-            rest = f"{said[: found.start()]}{'someone' * bool(found[1])}{said[found.end() :]}"
+            rest = f"{said[: found.start()]}{found[1] + ' someone' if found[1] else ''}{said[found.end() :]}"
             return replace(query, moved_by="other", mover=name * (name != "person")), rest
     if _BY_OTHER.search(said):
         return replace(query, moved_by="other"), said

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Literal
 
 from tagmem_ros.facts.records import MAX_NAME
@@ -42,6 +43,9 @@ _NO_PLACES = word_set(
     "meantime past dark list menu agenda line move go rise run wrong"
 )
 _NO_THINGS = word_set("thing things something anything everything nothing problem message note one lot")
+_PEOPLE = word_set("i we he she they someone somebody")
+
+_Run = tuple[list[Phrase], list[Phrase]]  # some things, and their place
 
 
 class Remark(Strict):
@@ -79,50 +83,67 @@ def remarks(statement: Statement, earlier: list[Phrase], known: NamedPlaces, spe
     for number, form in enumerate(forms):
         before = said[forms[number - 1].end() if number else 0 : form.start()]
         after = said[form.end() : forms[number + 1].end() if number + 1 < len(forms) else None]
-        things, places, is_denied = _read(form, before, _ENDS.sub("", after), known)
         is_supposed = form["modal"] or form["modal_2"] or form["did"] == "lost" or _DOUBT.search(before)
         is_put = form["did"] and form["did"] not in ("saw", "found", "spotted", "lost")
         remark = Remark(
-            verb="miss" if is_denied else "place" if is_put else "see",
-            **place_fields(places, known),
+            verb="place" if is_put else "see",
             actor=_actor(form["who"]) if is_put else "",
             is_supposed=bool(is_supposed),
             is_hedged=statement.is_hedged,
-            is_landmark=all(each.relation == "near" or is_room(each.text) for each in places)
-            and any(each.relation == "near" for each in places),
             is_correction=is_correction,
             time=period.words if period else "",
         )
-        if things and things[0].is_pronoun:
-            mentioned = [p for clause in clauses_in(before, known.is_name) for p in _things(clause.phrases)]
-            things = [each for each in mentioned if not each.is_pronoun][:1] or earlier or things
-        if (remark.room or remark.surface) and not (is_denied and (is_supposed or statement.is_hedged)):
-            told += _about(things, remark, speaker)
-            earlier = things or earlier
+        if form["did"] == "put" and form[0].count(" ") == 1 and form["who"] not in _PEOPLE and not period:
+            continue  # "Max put it on the shelf" may be an order to Max
+        runs, is_denied = _read(form, before, _ENDS.sub("", after), known)
+        if is_denied and (is_supposed or statement.is_hedged):
+            continue
+        for things, places in runs:
+            if things and things[0].is_pronoun:
+                named = [
+                    each for clause in clauses_in(before, known.is_name) for each in _things(clause.phrases)
+                ]
+                things = [each for each in named if not each.is_pronoun][:1] or earlier or things
+            if place := place_fields(places, known):
+                is_landmark = "surface" in place and all(
+                    p.relation == "near" or is_room(p.text) for p in places
+                )
+                update = place | {"is_landmark": is_landmark, "verb": "miss" if is_denied else remark.verb}
+                told += _about(things, remark.model_copy(update=update), speaker)
+                earlier = things or earlier
     return told[:MAX_REMARKS]
 
 
-def _read(
-    form: re.Match[str], before: str, after: str, known: NamedPlaces
-) -> tuple[list[Phrase], list[Phrase], bool]:
-    """The things, their places, and whether it says that they are not there."""
+def _read(form: re.Match[str], before: str, after: str, known: NamedPlaces) -> tuple[list[_Run], bool]:
+    """And whether it says that the things are not there."""
     rest = next(iter(clauses_in(after, known.is_name)), Clause())
     phrases = rest.phrases[: rest.verb_at] if rest.verb else rest.phrases
     lead = clauses_in(_STARTS.sub("", before), known.is_name)[-1:]
+    runs = [(_things(run), _places(run, known)) for run in _runs(phrases)]
     if form["there"] is not None:
-        opening = [each for clause in lead if not clause.verb for each in clause.phrases if each.relation]
-        return _things(phrases), _places(phrases, known) or _places(opening, known), rest.negated
+        opening = _places([each for clause in lead if not clause.verb for each in clause.phrases], known)
+        return [(things, places or opening) for things, places in runs], rest.negated
     if form["did"] or form["finds"]:
         is_told = form["finds"] or (_is_person(form["who"]) and not re.search(r"(that|which|did) $", before))
         is_asked = form["finds"] and re.search(r"\b(can|could|would|will|may|did) $", before)
-        return (_things(phrases) if is_told and not is_asked else []), _places(phrases, known), False
+        return runs if is_told and not is_asked else [], False
     subject = [each for clause in lead for each in clause.phrases]
     if any(clause.verb or clause.subject for clause in lead):  # "find the pen, it is on the desk"
         subject = [each for each in subject[-1:] if each.is_pronoun]
     elif subject and subject[-1].listed and any(each.relation for each in subject[:-1]):
         subject = subject[-1:]  # it follows the place of the thing before
-    own = phrases[: next((at for at, each in enumerate(phrases) if not each.relation), None)]
-    return _things(subject), _places(own, known), " not " in form[0]
+    own = list(takewhile(lambda each: each.relation, phrases))
+    return [(_things(subject), _places(own, known))], " not " in form[0]
+
+
+def _runs(phrases: list[Phrase]) -> list[list[Phrase]]:
+    """A thing that comes after a place starts anew, if it has a place of its own."""
+    runs: list[list[Phrase]] = [[]]
+    for at, phrase in enumerate(phrases):
+        if at and phrases[at - 1].relation and not phrase.relation and any(p.relation for p in phrases[at:]):
+            runs.append([])
+        runs[-1].append(phrase)
+    return runs
 
 
 def _things(phrases: list[Phrase]) -> list[Phrase]:
@@ -149,13 +170,11 @@ def _places(phrases: list[Phrase], known: NamedPlaces) -> list[Phrase]:
 def _is_person(word: str) -> bool:
     """Who is told of as having done it. "You" is the robot, which knows better; "then put" is an order."""
     clause = next(iter(clauses_in(word, lambda _: False)), None)
-    return word in ("i", "we", "he", "she", "they", "someone", "somebody") or bool(clause and not clause.verb)
+    return word in _PEOPLE or bool(clause and not clause.verb)
 
 
 def _actor(who: str) -> str:
-    return (
-        "" if who in ("i", "we") else "person" if who in ("he", "she", "they", "someone", "somebody") else who
-    )
+    return "" if who in ("i", "we") else "person" if who in _PEOPLE else sentence(who)
 
 
 def _about(things: list[Phrase], remark: Remark, speaker: str) -> Iterator[Remark]:

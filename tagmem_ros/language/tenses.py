@@ -20,7 +20,7 @@ _CUES: dict[When, re.Pattern[str]] = {
         r"\bbelongs?\b(?! to)|\b(put|pack|stow|store|tidy|file)\b.* away\b|\b(tidy|stow|unload|declutter)\b"
         r"|\bclean up\b|\bclear (the|off|out|up|away|every\w*|all|my|this|that|these)\b"
         r"|\b(proper|usual|right|rightful|correct|designated|assigned) (place|spot|home|location)"
-        r"|\bwhere\b.*\b(does|do|should|ought|must|would|shall)\b.*\b(go|live|keep|kept|store|stored|put)\b"
+        r"|\bwhere\b.{0,80}\b(does|do|should|ought|must|would|shall)\b.*\b(go|live|keep|kept|store|stored|put)\b"
         r"|\bwhere can (i|we) (put|keep|store)\b"
         r"|\bwhere (it|they|each|each 1|things) (\w+ )?(go|goes|live|lives)\b|\b(supposed|meant) to (go|be)\b"
         r"|\b(usually|normally) (go|goes|kept|stored)\b|\bwhere (is|are)\b.* (kept|stored|usually|normally)\b"
@@ -38,7 +38,7 @@ _CUES: dict[When, re.Pattern[str]] = {
         rf"({_NO_GOAL} [\w'+#]+)+{_END}"
         rf"|\b(undo|before|previously|prior|formerly|used? to (be|sit|lie|stand|hang|live))\b"
         rf"|\b(old|earlier|previous|former) {_SPOT}"
-        r"|\bwhere\b.*\b(came|come|get|got|take|took|taken|pick|picked|moved?)\b.* from\b(?! (the|my|a)\b)"
+        r"|\bwhere\b.{0,200}\b(came|come|get|got|take|took|taken|pick|picked|moved?)\b.* from\b(?! (the|my|a)\b)"
         r"|\bwhere (was|were)\b(?!.* (last|left|put|placed|seen|moved to|taken to|dropped)\b)"
         rf"|\bto where .*\b(was|were|picked|took|found|got)\b"
     ),

@@ -57,7 +57,7 @@ def _directives(text: str, known: NamedPlaces, speaker: str) -> tuple[Directive,
     for statement in statements(text):
         told = remarks(statement, things, known, speaker)
         found += told
-        if statement.is_past:
+        if statement.is_past or any(each.actor for each in told):
             continue
         parts = clauses_in(statement.said, known.is_name)
         rules: list[Rule | Repeal] = []

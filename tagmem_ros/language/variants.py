@@ -68,6 +68,11 @@ def may_be_one(name: str, other: str) -> bool:
     return ours.key in (theirs.key, name_key(" ".join(theirs.noun[-len(ours.noun) :])))
 
 
+def may_mean(said: str, known: str) -> bool:
+    """The same, or the one is what the other is a packet of."""
+    return may_be_one(said, known) or name_key(parts_of(said).contents) == name_key(known) != ""
+
+
 def are_others(name: str, other: str) -> bool:
     """Whether they have different owners."""
     return len({parts_of(name).owner, parts_of(other).owner} - {""}) > 1

@@ -17,7 +17,7 @@ from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.purposes import use_for
 from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
-from tagmem_ros.language.variants import one_of
+from tagmem_ros.language.variants import OWNER, one_of, parts_of
 from tagmem_ros.read.answers import (
     ALTERNATIVES,
     MAX_RESULTS,
@@ -181,7 +181,7 @@ class Finder:
         if isinstance(item, _Instance):
             found = list(map(self._search.followed, self._search.of_instance(item.name)))
         elif item.name:
-            named = self._search.named(item.name, _limit(item, query), self._synonyms)
+            named = self._called(item.name, _limit(item, query), self._synonyms)
             found = self._search.with_sight(named, item.name, self.since(request))
         else:
             found = self._search.everything(_PAST_ALL, self._places_in(query), by_sight=True)
@@ -197,7 +197,15 @@ class Finder:
             return self._search.everything(most, self._places_in(query), by_sight=False)
         if isinstance(item, _Instance):
             return self._search.of_instance(item.name)
-        return self._search.named(item.name, min(_limit(item, query), most))
+        return self._called(item.name, min(_limit(item, query), most))
+
+    def _called(self, name: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
+        """ "Ann's cup" is also Ann's red cup."""
+        if owned := OWNER.match(name):
+            all_of_them = self._search.named(name[owned.end() :], limit, synonyms)
+            if theirs := [each for each in all_of_them if parts_of(each.name).owner == parts_of(name).owner]:
+                return theirs
+        return self._search.named(name, limit, synonyms)
 
     def _by_name(
         self, found: list[Candidate], item: Item, query: Query, request: FindRequest
@@ -373,7 +381,7 @@ def _confidence(finding: Finding) -> float:
 
 
 def _lies_in(thing: Match, home: Finding) -> bool:
-    return home.is_sure and is_home(thing.place, home.matches[0])
+    return any(is_home(thing.place, match) for match in home.matches)
 
 
 def _status(findings: list[Finding]) -> Status:

@@ -1,11 +1,22 @@
 """Findings as sentences."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tracks import Track
-from tagmem_ros.language.english import ago, agreeing, counted, is_many, sentence, spoken, the
-from tagmem_ros.language.lexicon import is_enclosure
+from tagmem_ros.language.english import (
+    ago,
+    agreeing,
+    counted,
+    is_a_persons,
+    is_many,
+    located,
+    sentence,
+    spoken,
+    the,
+)
+from tagmem_ros.language.names import name_key
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.read.answers import Finding, Match
 from tagmem_ros.read.conditions import is_move
@@ -24,49 +35,63 @@ def listed(words: Iterable[str]) -> str:
 
 
 def where(place: Place) -> str:
-    parts = (("in", place.container), ("in" if is_enclosure(place.surface) else "on", place.surface))
-    named = [f"{word} {the(name)}" for word, name in (*parts, ("in", place.room)) if name]
-    return " ".join(named) or "in an unnamed place"
-
-
-def unknown(item: Item, query: Query) -> str:
-    if not item.name:
-        return "Nothing is known there." if query.at or query.came_from else "No such move is known."
-    return f"No {spoken(item.name)} {agreeing('is', item.name)} known."
+    parts = [
+        place.container and located(place.container, is_container=True),
+        place.surface and located(place.surface),
+        place.room and f"in {the(place.room)}",
+    ]
+    return " ".join(filter(None, parts)) or "in an unnamed place"
 
 
 def worded(item: Item, finding: Finding, query: Query, now: float) -> str:
     if not finding.matches:
-        return sentence(finding.note or unknown(item, query))
+        return sentence(finding.note or _unknown(item, query))
     sentences = [finding.note]
     if query.asks == "how many":
-        number = len(finding.matches)
-        sentences.append(f"I know of {counted(number, item.name or 'thing')}.")
-    for at, match in enumerate(finding.matches[:SENTENCES]):
+        sentences.append(f"I know of {_number_of(finding.matches, item.name or 'thing')}.")
+    twins: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for at, match in enumerate(finding.matches):
+        twins[name_key(match.object), match.held, match.place.key].append(at)
+    told = list(twins.values())[:SENTENCES]
+    for group in told:
         if finding.tracks and query.asks in ("who", "when"):
-            sentences.append(_last_move(match, finding.tracks[at], query, now))
-        sentences.append(("" if finding.is_sure else "perhaps ") + _located(match, item, query))
-    if (more := len(finding.matches) - SENTENCES) > 0:
+            sentences.append(_last_move(finding.tracks[group[0]], query, now))
+        where_they_are = _whereabouts([finding.matches[at] for at in group], item, query)
+        sentences.append(where_they_are if finding.is_sure else f"perhaps {where_they_are}")
+    if more := len(finding.matches) - sum(map(len, told)):
         sentences.append(f"There {'is' if more == 1 else 'are'} {more} more.")
     return " ".join(map(sentence, filter(None, sentences)))
 
 
-def _located(match: Match, item: Item, query: Query) -> str:
+def _unknown(item: Item, query: Query) -> str:
+    if not item.name:
+        return "Nothing is known there." if query.at or query.came_from else "No such move is known."
+    name, verb = spoken(item.name), agreeing("is", item.name)
+    return f"{name} {verb} not known." if is_a_persons(name) else f"No {name} {verb} known."
+
+
+def _number_of(matches: Sequence[Match], name: str) -> str:
+    """Each of the keys that were reported is a set."""
+    is_sets = name_key(name) == name_key(matches[0].object) and is_many(matches[0].object)
+    return counted(len(matches), f"set of {name}" if is_sets else name)
+
+
+def _whereabouts(twins: list[Match], item: Item, query: Query) -> str:
+    match = twins[0]
     if not match.instance and query.when == "now":  # a place
         stand = match.viewpoint
-        parts = [f"in {the(match.room)}" * bool(match.surface and match.room)]
+        parts = [f"in {the(match.room)}"] if match.surface and match.room else []
         parts += [f"reached at ({stand.x:.1f}, {stand.y:.1f})"] if stand else []
-        return (
-            f"{the(match.object)} {agreeing('is', match.object)} {', '.join(filter(None, parts)) or 'known'}."
-        )
+        return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}."
     name = item.name if query.when == "belongs" else match.object
-    verb = agreeing("was" if query.during else _VERBS[query.when], name)
+    subject = the(name) if len(twins) == 1 else _number_of(twins, name)
+    verb = agreeing("was" if query.during else _VERBS[query.when], name if len(twins) == 1 else "things")
     time = f" {query.during.words}" if query.during else ""
-    return f"{the(name)} {verb} {'being carried' if match.held else where(match.place)}{time}."
+    return f"{subject} {verb} {'being carried' if match.held else where(match.place)}{time}."
 
 
-def _last_move(match: Match, track: Track, query: Query, now: float) -> str:
-    it = "them" if is_many(match.object) else "it"
+def _last_move(track: Track, query: Query, now: float) -> str:
+    it = "them" if is_many(track.name) else "it"
     move = next((hop for hop in track.recent if is_move(track, hop)), None)
     if query.asks == "when" and not (move and (query.moved_by or "move" in query.text.lower())):
         return f"I last knew of {it} {ago(now - track.now.last_known)}."

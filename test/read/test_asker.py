@@ -124,3 +124,11 @@ def test_closing_the_memory_ends_a_question_under_way(rover):
     memory = rover.start(vlm__write=False)
     rover.server.default = lambda _: threading.Thread(target=rover.stop).start() or Fault.HANG
     assert "closing" in memory.find("jug", effort="model", timeout=3600).message
+
+
+def test_a_question_of_state_is_the_models_to_answer(rover):
+    memory = rover.start(vlm__write=False)
+    rover.do("place", "fork", "counter")
+    reads(rover, located("fork", "counter"), answer="Yes, it shines.")
+    answer = memory.find("Is the fork clean?", effort="model")
+    assert (answer.status, answer.message) == ("unsure", "The model answers: Yes, it shines.")

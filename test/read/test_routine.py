@@ -2,7 +2,7 @@ import pytest
 from story import did, heard, moved, surfaces
 
 from tagmem_ros.facts.places import Places, Surface
-from tagmem_ros.memory import Rule
+from tagmem_ros.memory import Memory, Rule
 
 FURNITURE = [
     ("side table", "hall"),
@@ -83,3 +83,53 @@ def test_a_rule_can_be_declared_cancelled_and_repealed(memory):
     memory.declare(cancel=[rule_id])
     heard(memory, "pens go on the shelf", "pens don't go on the shelf any more")
     assert memory.find("Put away the mug and the pen").status == "not_found"
+
+
+def test_an_order_about_a_kind_is_a_rule_too(memory):
+    heard(memory, "Put fruit in the fridge and books on the shelf", "Put the pens on the shelf")
+    assert surfaces(memory, "Where do these go: pear, book, pen?") == ["fridge", "shelf", ""]
+
+
+def test_a_things_own_habit_outranks_its_kinds(memory):
+    for fruit in ("pear", "plum", "peach", "banana", "mango"):
+        did(memory, "place", fruit, "fridge")
+    for _ in range(2):
+        did(memory, "place", "apple", "countertop")
+    assert places(memory, "put the apple away") == [("kitchen", "countertop")]
+
+
+def test_a_third_persons_thing_takes_neither_rule(memory):
+    heard(memory, "Ann's cup goes on the shelf")
+    did(memory, "instruct", text="My cup goes on the countertop", actor="Bob")
+    assert surfaces(memory, "Where do Ann's cup and Bob's cup go?") == ["shelf", "countertop"]
+    assert memory.find("Where does Cy's cup go?").status == "not_found"
+    assert memory.find("Where does the cup go?").status == "unsure"
+    heard(memory, "cups go in the fridge")
+    assert surfaces(memory, "Where does Cy's cup go?") == ["fridge"]
+
+
+def test_a_rule_for_some_of_a_kind_is_not_sure_for_all(memory):
+    heard(memory, "red mugs go on the shelf")
+    assert [memory.find(f"put the {mug} away").status for mug in ("red mug", "mug", "blue mug")] == [
+        "found",
+        "unsure",
+        "not_found",
+    ]
+
+
+def test_the_image_model_carries_a_few_examples_over_to_like_things(memory, tmp_path):
+    with Memory(tmp_path / "with models") as learner:
+        learner.set_places(memory.places())
+        for thing, surface in {
+            "pliers": "shelf",
+            "wrench": "shelf",
+            "yogurt": "fridge",
+            "milk": "fridge",
+        }.items():
+            did(learner, "place", thing, surface)
+        heard(learner, "Put formal clothes on the countertop")
+        assert surfaces(learner, "Where do these go: screwdriver, kefir, tuxedo?") == [
+            "shelf",
+            "fridge",
+            "countertop",
+        ]

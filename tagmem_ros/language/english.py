@@ -1,5 +1,7 @@
 """Names and times as an answer words them."""
 
+from functools import lru_cache
+
 import inflection
 
 from tagmem_ros.language.lexicon import is_enclosure
@@ -12,6 +14,7 @@ _HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "t
 _FLAT = ("plate", "tray")
 
 
+@lru_cache(maxsize=4096)
 def spoken(name: str) -> str:
     """ "SprayBottle" is a spray bottle, but an iPhone and Ann's cup stay as they are."""
     if owned := OWNER.match(name):
@@ -24,6 +27,7 @@ def the(name: str) -> str:
     return said if is_a_persons(said) else f"the {said}"
 
 
+@lru_cache(maxsize=4096)
 def located(name: str, *, is_container: bool = False) -> str:
     """ "On the shelf", but "in the drawer"."""
     is_hollow = is_container or is_enclosure(name) or plain(name).endswith(_HOLLOW)

@@ -1,7 +1,7 @@
 """A planner's question, taken apart: which things, how many, at what time, and what was not understood."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
@@ -115,10 +115,11 @@ class Query:
         return self.when == "now" and not (places or self.moved_by or self.during or self.moved_during)
 
 
-def parse_query(text: str, is_name: IsName = lambda _: False, now: float = 0.0) -> Query:
-    """Times such as "yesterday" count from the stamp `now`."""
+def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[], float] = float) -> Query:
+    """Times such as "yesterday" count from the stamp that `clock` gives."""
     if is_name(text):
         return Query(text, (Item(text.strip(), plural=Phrase(plain(text).split()).is_plural),))
+    now = clock()
     period, said = period_in(as_where(" ".join(tokens(text))), now)
     events, said = events_in(_WISH.sub(r"something to \1", said))
     purposes = [Item(found["purpose"], is_purpose=True) for found in _PURPOSE.finditer(said)]

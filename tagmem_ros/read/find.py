@@ -134,7 +134,7 @@ class Finder:
         if self._search.of_instance(request.query):
             query = Query(request.query, (_Instance(request.query),))
         else:
-            query = parse_query(request.query, self._vocabulary.is_name, self._now())
+            query = parse_query(request.query, self._vocabulary.is_name, self._now)
         if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
             raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
         return replace(query, when=request.when, during=None) if request.when else query
@@ -299,7 +299,7 @@ class Finder:
         matches = [match for finding in findings for match in finding.matches]
         alternatives = [match for finding in findings for match in finding.alternatives]
         status = _status(findings)
-        sentences = [worded(item, finding, query, self._now()) for item, finding in items]
+        sentences = [worded(item, finding, query, self._now) for item, finding in items]
         if len(matches) > MAX_RESULTS and not request.max_results:
             status, matches = "unsure", matches[:MAX_RESULTS]
             sentences.append(f"Only the first {MAX_RESULTS:,} are listed, which is the limit of an answer.")

@@ -1,7 +1,7 @@
 """Findings as sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tracks import Track
@@ -43,7 +43,7 @@ def where(place: Place) -> str:
     return " ".join(filter(None, parts)) or "in an unnamed place"
 
 
-def worded(item: Item, finding: Finding, query: Query, now: float) -> str:
+def worded(item: Item, finding: Finding, query: Query, now: Callable[[], float]) -> str:
     if not finding.matches:
         return sentence(finding.note or _unknown(item, query))
     sentences = [finding.note]
@@ -55,7 +55,7 @@ def worded(item: Item, finding: Finding, query: Query, now: float) -> str:
     told = list(twins.values())[:SENTENCES]
     for group in told:
         if finding.tracks and query.asks in ("who", "when"):
-            sentences.append(_last_move(finding.tracks[group[0]], query, now))
+            sentences.append(_last_move(finding.tracks[group[0]], query, now()))
         where_they_are = _whereabouts([finding.matches[at] for at in group], item, query)
         sentences.append(where_they_are if finding.is_sure else f"perhaps {where_they_are}")
     if more := len(finding.matches) - sum(map(len, told)):

@@ -4,6 +4,8 @@ The distance to the nearest wall is a landscape with a hill in each room and a p
 cuts it at every pass, and the cuts that are no doors are undone.
 """
 
+import itertools
+import logging
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -25,9 +27,11 @@ RECESS = 1.0  # the depth of what stands against a wall and hides the floor
 
 NECK, PER_METRE = 0.7, 0.1  # the share of its rooms' width that a door has at most, less if over a metre
 SMALLEST = 1.5  # square metres
-MAX_ROOMS = 2000  # the largest are kept
+MAX_ROOMS, MAX_CORNERS = 1000, 500
 
 Labels = NDArray[np.int32]
+
+logger = logging.getLogger(__name__)
 
 
 class _Side(NamedTuple):
@@ -113,13 +117,17 @@ def _traced(labels: Labels, free: NDArray[np.bool_], cell: float) -> Iterator[ND
         round(RECESS / cell),
     )
     largest = [label for label in np.argsort(-areas) if label and areas[label] * cell**2 >= SMALLEST]
+    if len(largest) > MAX_ROOMS:
+        logger.warning("the map has %d rooms; the largest %d are kept", len(largest), MAX_ROOMS)
     for label in largest[:MAX_ROOMS]:
         box = tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in boxes[label - 1])
         own = (labels[box] == label).astype(np.uint8)
         rectangle = cv2.boxPoints(cv2.minAreaRect(_rim(own))).round().astype(np.int32)
         is_recess = cv2.fillConvexPoly(np.zeros_like(own), rectangle, (1,)).astype(bool) & ~free[box]
         is_recess &= cv2.distanceTransform(1 - own, cv2.DIST_L2, 3) <= reach
-        corners = cv2.approxPolyDP(_rim(own | is_recess), 1.0, closed=True)[:, 0]
+        rim = _rim(own | is_recess)
+        simpler = (cv2.approxPolyDP(rim, 2.0**power, closed=True)[:, 0] for power in itertools.count())
+        corners = next(each for each in simpler if len(each) <= MAX_CORNERS)
         yield np.asarray(corners + np.array([box[1].start, box[0].start]), np.int32)
 
 

@@ -20,10 +20,10 @@ class Presser(Node):
     async def step(self) -> None:
         """While this awaits the memory, the executor is free for callbacks of other groups."""
         tasks = (await self.memory.progress()).tasks
-        pending = [task for task in tasks if task.verb == "press" and task.remaining > 0]
+        pending = [task for task in tasks if task.verb == "press" and task.total > max(task.done, 0)]
         self.is_done = not pending
         for task in pending[:1]:
-            print(f"pressing the {task.object}: {task.done + 1} of {task.total}")  # your robot goes here
+            print(f"pressing the {task.object}: {max(task.done, 0) + 1} of {task.total}")  # your robot here
             await self.memory.record(ActionEvent(verb="press", object=task.object))
 
 

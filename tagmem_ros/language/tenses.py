@@ -39,7 +39,8 @@ _CUES: dict[When, re.Pattern[str]] = {
         rf"({_NO_GOAL} [\w'+#]+)+{_END}"
         rf"|\b(undo|before|previously|prior|formerly|used? to (be|sit|lie|stand|hang|live))\b"
         rf"|\b(old|earlier|previous|former) {_SPOT}"
-        r"|\bwhere\b.{0,200}\b(came|come|get|got|take|took|taken|pick|picked|moved?)\b.* from\b(?! (the|my|a)\b)"
+        r"|\bwhere\b.{0,200}\b(came|come|get|got|take|took|taken|pick|picked|moved?)\b"
+        r".* from\b(?! (the|my|a)\b)"
         r"|\bwhere (was|were)\b(?!.* (last|left|put|placed|seen|moved to|taken to|dropped)\b)"
         rf"|\bto where .*\b(was|were|picked|took|found|got)\b"
     ),

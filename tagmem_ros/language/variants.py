@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS
 from tagmem_ros.language.names import name_key, singular, words
 
-OWNER = re.compile(r"(.+?)['\u2019]s\s+(?=\S)", re.IGNORECASE)
+OWNER = re.compile(r"(.+)['\u2019]s\s+(?=\S)", re.IGNORECASE)
 _PACKETS = ("box", "bottle", "can", "jar", "bag", "carton", "tube", "tin")
 
 

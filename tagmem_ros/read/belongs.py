@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
@@ -11,22 +11,19 @@ from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.rules import StandingRule, standing_rules
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.facts.records import Source
-from tagmem_ros.language.english import agreeing, is_a_persons, the
-from tagmem_ros.language.lexicon import COLOURS
+from tagmem_ros.language.english import agreeing, the
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain, singular, words
-from tagmem_ros.language.variants import are_others, one_of, parts_of
-from tagmem_ros.models.household import THINGS
+from tagmem_ros.language.variants import are_others, one_of
 from tagmem_ros.read.answers import SURE, UNSURE, Finding, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.habits import AKIN, HABIT, PLACINGS, Habit, Habits, Placing, by_place, habits_in
 from tagmem_ros.read.resemblance import Resemblance
+from tagmem_ros.read.scopes import EXCLUDED, FAINT, MEMBER, Scopes, subject_of
 from tagmem_ros.read.thesaurus import Thesaurus
 
-# How well a rule's subject fits a thing. Up to 1, it is the thing's membership of that class.
-FAINT, IN_PART, MEMBER, COVERED, NAMED = 0.04, 0.4, 0.5, 3.0, 4.0
-# Ranks among those. A thing's own habit is above its kind's, and a firm one is above a rule for its class.
-FIRM_HABIT, OWN_HABIT = 2.0, 0.999
+# Ranks among the fits of rules. A thing's own habit is above its kind's, and a firm one above a class's rule.
+FIRM_HABIT, OWN_HABIT, LIKENESS = 2.0, 0.999, 0.99
 FIRM = 3  # placings
 MAX_KNOWN = 64  # names of rules' subjects, and of things put somewhere, that a thing is compared with
 
@@ -36,8 +33,6 @@ TOLD, SIBLING = 0.1, -0.2  # for a rule, and for one that is about just one othe
 ONCE = 0.15  # for the thing itself having been put there once
 CLEAR, LEAD = 0.3, 0.1  # the least for a sure home, and its least lead over any other
 NEAREST, ONLY = 0.05, 0.2  # the least for a guess among several homes, and at the only one
-
-_THINGS = frozenset(singular(name) for names in THINGS for name in names)
 
 
 class _Reason(NamedTuple):
@@ -58,7 +53,7 @@ class Belongs:
         self._evidence = evidence
         self._habits = habits
         self._thesaurus = thesaurus
-        self._fit = lru_cache(maxsize=16384)(self._fit_of)
+        self._scopes = Scopes(thesaurus)
 
     def find(self, name: str, origins: Sequence[str], since: float, spare: int, *, may_look: bool) -> Finding:
         """Its home, and up to `spare` alternatives. `origins` are where the query says it is.
@@ -101,21 +96,19 @@ class Belongs:
         own = self._habits.own(name, placings)
         reasons = [_by_own(habit) for habit in habits_in(own) if len(habit.placings) >= HABIT]
         if alike:
-            subjects = self._shortlist(name, [_subject(each.rule.object) for each in reversed(rules)])
+            subjects = self._shortlist(name, [subject_of(each.rule.object) for each in reversed(rules)])
             others = self._shortlist(name, [singular(each.object) for each in sorted(placings, reverse=True)])
             scores = {
-                subject: alike.between(plain(name), subject) + self._reach(subject) for subject in subjects
+                subject: alike.between(plain(name), subject)
+                + (SIBLING if self._scopes.is_one_thing(subject) else TOLD)
+                for subject in subjects
             }
-            reasons += self._by_likeness(name, placings, own, set(others), alike)
+            reasons += self._by_likeness(name, placings, set(own), set(others), alike)
         else:
             scores = {}
             reasons += map(_by_kind, self._habits.of_kind(name, placings, own))
         reasons += self._by_rules(name, origins, rules, placings, scores)
         return _weighed(sorted(reasons, key=lambda reason: reason.rank, reverse=True))
-
-    def _reach(self, subject: str) -> float:
-        """A rule for a class reaches further than what was only done, and one for a thing less far."""
-        return SIBLING if subject in _THINGS and self._thesaurus.kinds.is_narrow(subject) else TOLD
 
     def _shortlist(self, name: str, names: list[str]) -> list[str]:
         """Each costs the image model a tenth of a second, once. So of many, those of its class go first."""
@@ -125,7 +118,7 @@ class Belongs:
         return names[:MAX_KNOWN]
 
     def _by_likeness(
-        self, name: str, placings: list[Placing], own: list[Placing], known: set[str], alike: Resemblance
+        self, name: str, placings: list[Placing], own: set[Placing], known: set[str], alike: Resemblance
     ) -> Iterator[_Reason]:
         for here in by_place([each for each in placings if each in own or singular(each.object) in known]):
             names = [singular(each.object) for each in here if each not in own]
@@ -135,7 +128,9 @@ class Belongs:
             is_habit = (
                 sum(alike.between(plain(name), singular(each.object)) >= ONLY for each in shown) >= HABIT
             )
-            yield _by_placings(shown, (min(score, 0.99),), 0.8 if is_habit else UNSURE)._replace(score=score)
+            yield _by_placings(shown, (min(score, LIKENESS),), 0.8 if is_habit else UNSURE)._replace(
+                score=score
+            )
 
     def _by_rules(
         self,
@@ -147,8 +142,10 @@ class Belongs:
     ) -> Iterator[_Reason]:
         """If it is of any rule's class, rules decide, and `scores` tell which one fits best."""
         kinds, places_named = self._thesaurus.kinds, cache(self._places_named)
-        fits = {standing: self._fit(name, standing.rule.object) for standing in rules}
-        classes = {_subject(each.rule.object): each.stamp for each, fit in fits.items() if MEMBER <= fit <= 1}
+        fits = {standing: self._scopes.fit(name, standing.rule.object) for standing in rules}
+        classes = {
+            subject_of(each.rule.object): each.stamp for each, fit in fits.items() if MEMBER <= fit <= 1
+        }
 
         @cache
         def yields(kind: str) -> bool:
@@ -159,46 +156,27 @@ class Belongs:
             )
 
         for standing, fit in fits.items():
-            rule, subject = standing.rule, _subject(standing.rule.object)
+            rule, subject = standing.rule, subject_of(standing.rule.object)
             score = scores[subject] + CLASSED * fit if subject in scores and fit <= 1 else None
-            if score is None and fit < FAINT:
+            if fit == EXCLUDED or (score is None and fit < FAINT):
                 continue
-            level = (
-                fit if fit > 1 else 1 if fit >= MEMBER or (classes and score is not None) else score or fit
-            )
+            if fit > 1:
+                level, sureness = fit, float(len(words(subject)))
+            elif score is None:
+                level, sureness = 1 if fit >= MEMBER else fit, fit > 0.75
+            else:
+                level, sureness = 1 if classes else min(score, LIKENESS), score
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
             is_general = subject in classes and yields(subject)
-            sureness = len(words(subject)) if fit > 1 else fit > 0.75 if score is None else score
-            is_anyones = parts_of(name).owner or not is_a_persons(rule.object)
-            is_fit = (fit >= MEMBER or score is not None) and is_anyones
+            is_fit = fit >= MEMBER or (score is not None and self._scopes.may_reach(name, rule.object))
             yield _Reason(
                 rank=(level, from_there, not is_general, sureness, standing.stamp),
-                confidence=min(0.95, max(0.35 + 0.6 * fit, 0.65)) if is_fit else min(fit, UNSURE),
+                confidence=min(0.95, 0.35 + 0.6 * max(fit, MEMBER)) if is_fit else min(level, UNSURE),
                 places=self._places_for(standing, places_named(rule.surface), placings),
                 stamp=standing.stamp,
                 entries=(standing.entry,),
                 score=score if fit < MEMBER else None,
             )
-
-    def _fit_of(self, name: str, subject: str) -> float:
-        """A name is covered by another word for it, and "red mug" by "mug". Not every mug is a red one."""
-        subject, kinds = _subject(subject), self._thesaurus.kinds
-        if name_key(name) == name_key(subject):
-            return NAMED
-        if kinds.is_class(subject):
-            return kinds.membership(name, subject)
-        meaning = meaning_among(subject, [plain(name)], self._thesaurus.meant)
-        *describing, noun = words(subject) or [""]
-        lacking = set() if kinds.is_term(subject) else set(describing) - set(words(name))
-        is_other_word = meaning.names and meaning.sure and not lacking.intersection(meaning.attributes)
-        if (is_other_word and words(name)[-1:] != [noun]) or f" {plain(name)}".endswith(f" {subject}"):
-            return COVERED
-        if COLOURS.intersection(lacking) and COLOURS.intersection(words(name)[:-1]):
-            return 0.0
-        if words(name)[-1:] == [noun] and not kinds.is_term(subject):
-            return IN_PART if lacking else COVERED
-        fit = kinds.membership(name, subject if kinds.is_term(subject) else noun)
-        return fit * IN_PART if lacking else max(fit, IN_PART * bool(meaning.names))
 
     def _places_for(self, standing: StandingRule, named: list[Place], placings: list[Placing]) -> list[Place]:
         """A rule without a room takes it from where such things were put, or from the only such surface."""
@@ -212,7 +190,8 @@ class Belongs:
             stamps = [
                 placing.stamp
                 for placing in placings
-                if placing.place.key == place.key and self._fit(singular(placing.object), rule.object) >= AKIN
+                if placing.place.key == place.key
+                and self._scopes.fit(singular(placing.object), rule.object) >= AKIN
             ]
             return sum(stamp >= standing.stamp for stamp in stamps), len(stamps), max(stamps, default=0.0)
 
@@ -259,18 +238,13 @@ class Belongs:
         )
 
 
-def _subject(name: str) -> str:
-    """A rule for "other toys" is one for toys."""
-    return singular(name).removeprefix("other ")
-
-
 def _by_own(habit: Habit) -> _Reason:
     level = FIRM_HABIT if len(habit.placings) >= FIRM and habit.share > 0.5 else OWN_HABIT
     return _by_placings(habit.placings, (level, habit.weight), 0.8 if habit.share > 0.5 else UNSURE)
 
 
 def _by_kind(habit: Habit) -> _Reason:
-    return _by_placings(habit.placings, (0.99 * habit.strength, habit.weight), 0.85 * habit.strength)
+    return _by_placings(habit.placings, (LIKENESS * habit.strength, habit.weight), 0.85 * habit.strength)
 
 
 def _by_placings(placings: list[Placing], rank: tuple[float, ...], confidence: float) -> _Reason:

@@ -93,6 +93,7 @@ def test_words_that_change_nothing_leave_it_found(week, query):
         "the",
         "the the the",
         "???",
+        pytest.param("Ann's " * 600, id="many owners"),
     ],
 )
 def test_other_questions_and_junk_are_refused(week, query):

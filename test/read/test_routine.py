@@ -128,6 +128,9 @@ def test_the_image_model_carries_a_few_examples_over_to_like_things(memory, tmp_
         }.items():
             did(learner, "place", thing, surface)
         heard(learner, "Put formal clothes on the countertop")
+        heard(learner, "red mugs go on the countertop")
+        assert learner.find("put the blue mug away").status != "found"
+        assert learner.find("put the mug away").status == "unsure"
         assert surfaces(learner, "Where do these go: screwdriver, kefir, tuxedo?") == [
             "shelf",
             "fridge",

@@ -132,7 +132,7 @@ def occupancy_grid(time: int, grid: Grid) -> Any:
     return make(topics.GRID, header=header(time), info=info, data=grid.chances.ravel())
 
 
-def path(time: int, poses: Mapping[float, Pose]) -> Any:
+def path_of(time: int, poses: Mapping[float, Pose]) -> Any:
     """`poses` are by their stamps."""
     stamped = [
         make("geometry_msgs/msg/PoseStamped", header=header(nanoseconds(stamp)), pose=_pose(pose))

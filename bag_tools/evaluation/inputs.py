@@ -1,33 +1,40 @@
 """What a strategy may see of an episode."""
 
 import copy
+import math
 import random
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from bag_tools.episode import Episode
-from bag_tools.messages import Message
+from bag_tools.messages import Message, base_transform, nanoseconds, path_of
 from tagmem_ros.facts.places import Places, Room, Surface
+from tagmem_ros.facts.records import Pose
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.verbs import canonical
-from tagmem_ros.write import topics
+from tagmem_ros.settings import Frames
+from tagmem_ros.write import decode, topics
 
-Inputs = Literal["labelled", "noisy", "unlabelled", "stock", "video"]
+Inputs = Literal["labelled", "noisy", "unlabelled", "stock", "drifting", "video"]
 
 NOISE = 0.1  # the share of actions lost, and the share that name the wrong object
+DRIFT = Pose(x=0.8, y=0.6, yaw=0.05)  # of the poses, by the end of the episode
+NODES = 3.0  # seconds between the poses of the path that corrects it
+TRAJECTORY = "/trajectory"
 
 
 def visible_topics(episode: Episode, inputs: Inputs) -> dict[str, str]:
-    return {
+    visible = {
         topic: kind
         for topic, kind in episode.topics.items()
         if inputs != "video" or topic in episode.cameras or kind in (topics.ACTION, topics.SENTENCE)
     }
+    return visible | ({TRAJECTORY: topics.PATH} if inputs == "drifting" else {})
 
 
 def visible_places(episode: Episode, inputs: Inputs) -> Places | None:
     """Names are always given, so that answers can be compared."""
-    if inputs not in ("stock", "video") or not episode.places:
+    if inputs not in ("stock", "drifting", "video") or not episode.places:
         return episode.places
     names = dict.fromkeys(surface.name for surface in episode.places.surfaces)
     rooms = tuple(Room(name=room.name) for room in episode.places.rooms)
@@ -43,6 +50,8 @@ def visible_messages(episode: Episode, inputs: Inputs) -> Iterator[Message]:
     )
     if inputs == "labelled":
         return messages
+    if inputs == "drifting":
+        messages = _drifting(messages, episode)
     return _unnamed(messages, verbs=() if inputs == "video" else ("pick", "place"))
 
 
@@ -62,6 +71,26 @@ def _noisy(episode: Episode) -> Iterator[Message]:
             message.data.object = chance.choice(others or ["box"])
             message.data.instance = message.data.text = ""
         yield message
+
+
+def _drifting(stream: Iterable[Message], episode: Episode) -> Iterator[Message]:
+    """The base's transforms drift steadily. At the end SLAM closes a loop, and sends the path as recorded."""
+    path: dict[float, Pose] = {}
+    for message in stream:
+        links = decode.transforms(message.data, Frames()) if message.type == topics.TF else []
+        if [link[:2] for link in links] == [(Frames().map, Frames().base)]:
+            stamp, (x, y, _), (_, _, z, w) = links[0].sample
+            pose, share = (
+                Pose(x=x, y=y, yaw=2 * math.atan2(z, w)),
+                (stamp - episode.span[0]) / episode.duration,
+            )
+            if stamp >= next(reversed(path), -math.inf) + NODES or stamp > episode.span[1] - NODES:
+                path[stamp] = pose
+            drift = Pose(x=share * DRIFT.x, y=share * DRIFT.y, yaw=share * DRIFT.yaw)
+            message = message._replace(data=base_transform(message.time, drift.then(pose)))
+        yield message
+    end = nanoseconds(episode.span[1])
+    yield Message(TRAJECTORY, topics.PATH, end, path_of(end, path))
 
 
 def _unnamed(messages: Iterable[Message], verbs: tuple[str, ...]) -> Iterator[Message]:

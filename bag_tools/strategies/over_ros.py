@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack
+from typing import Any
 
 from tagmem_ros.srv import Find, Flush, Progress
 
@@ -15,7 +16,7 @@ from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.ros import convert
-from tagmem_ros.write import topics
+from tagmem_ros.write import decode, topics
 
 
 class TagmemOverRos(Tagmem):
@@ -46,7 +47,8 @@ class TagmemOverRos(Tagmem):
 
     def _node_settings(self) -> Settings:
         cameras = topics.cameras(self.setup.topics, self.setup.settings.topics)
-        settings = self.setup.settings.updated({"topics.cameras": cameras})
+        path = next((topic for topic, kind in self.setup.topics.items() if kind == topics.PATH), "")
+        settings = self.setup.settings.updated({"topics.cameras": cameras, "topics.trajectory": path})
         if settings.places or not self.setup.places:
             return settings
         places = self.setup.folder / "places.yaml"
@@ -71,6 +73,11 @@ class TagmemOverRos(Tagmem):
             self._tasks(reply.message, reply.tasks)
             if reply.success
             else Reply("error", message=reply.message)
+        )
+
+    def _item(self, match: Any) -> dict[str, Any]:
+        return super()._item(match) | (
+            {"position": decode.point(match.position)} if match.has_position else {}
         )
 
     def close(self) -> None:

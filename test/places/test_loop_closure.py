@@ -18,7 +18,7 @@ STILL = Pose(x=0, y=0)
 
 def send_path(memory, poses):
     """`poses` maps stamps to poses."""
-    memory.receive("/path", topics.PATH, messages.path(1, poses))
+    memory.receive("/path", topics.PATH, messages.path_of(1, poses))
     assert memory.catch_up(60)
 
 
@@ -95,7 +95,7 @@ def test_an_export_keeps_the_recorded_pose_and_its_correction(memory, tmp_path):
 
 
 def test_a_path_without_times_is_skipped_with_its_cause(memory):
-    message = messages.path(1, {10: STILL, 20: Pose(x=1, y=0)})
+    message = messages.path_of(1, {10: STILL, 20: Pose(x=1, y=0)})
     message.poses[1].header.stamp = message.poses[0].header.stamp
     memory.receive("/path", topics.PATH, message)
     assert "all have one stamp" in memory.problems.why_skipped["/path"]

@@ -48,7 +48,7 @@ def test_a_latched_map_gives_rooms_that_can_be_named_and_corrected(robot):
         with pytest.raises(TagmemError, match="no room 'attic'"):
             memory.name("den", room="attic")
 
-        paths.publish(real(Path, messages.path(1, {seconds(here.header.stamp): Pose(x=4.5, y=2)})))
+        paths.publish(real(Path, messages.path_of(1, {seconds(here.header.stamp): Pose(x=4.5, y=2)})))
         assert memory.flush("indexed", counts={"path": 1}).success
         assert memory.find("mug").matches[0].room == right.name
     drawn = robot.collect(MarkerArray, "tagmem/markers")

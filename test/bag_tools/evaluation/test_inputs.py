@@ -1,12 +1,17 @@
+import itertools
+import math
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 from short_episode import EVENTS, TABLE, write_episode
 
+import bag_tools
 from bag_tools.episode import open_episode
-from bag_tools.evaluation.inputs import visible_messages, visible_places
+from bag_tools.evaluation.inputs import visible_messages, visible_places, visible_topics
 from bag_tools.parts import CAMERA_TOPIC, DEPTH_TOPIC
-from tagmem_ros.write import topics
+from tagmem_ros.write import decode, topics
 
 
 def seen(folder, inputs):
@@ -68,3 +73,33 @@ def test_only_video_hides_depth(episode, inputs):
     with open_episode(episode) as opened:
         shown = {message.topic for message in visible_messages(opened, inputs)}
         assert (opened.cameras, DEPTH_TOPIC in shown) == ([CAMERA_TOPIC], inputs != "video")
+
+
+@pytest.fixture
+def mapped():
+    with open_episode(Path(bag_tools.__file__).with_name("sample")) as episode:
+        yield episode
+
+
+def test_a_stock_robot_has_the_map_and_bare_names_and_names_nothing(mapped):
+    places = visible_places(mapped, "stock")
+    assert places.rooms
+    assert not any(room.centre for room in places.rooms)
+    assert not any(surface.position or surface.room for surface in places.surfaces)
+    stream = list(itertools.islice(visible_messages(mapped, "stock"), 400))
+    assert stream[0].type == topics.GRID
+    done = [each.data for each in stream if each.type == topics.ACTION and each.data.verb != "instruct"]
+    assert {(each.verb, each.object, each.room, each.surface) for each in done} == {
+        (v, "", "", "") for v in ("pick", "place")
+    }
+    assert topics.GRID not in visible_topics(mapped, "video").values()
+
+
+def test_drifting_poses_end_a_metre_off_and_are_then_corrected(tmp_path):
+    (tmp_path / "events.jsonl").write_text('{"t": 1, "verb": "pick"}')
+    (tmp_path / "poses.jsonl").write_text("".join(f'{{"t": {t}, "x": 0, "y": 0}}\n' for t in range(21)))
+    with open_episode(tmp_path) as episode:
+        *_, last, path = visible_messages(episode, "drifting")
+    assert math.hypot(*decode.point(last.data.transforms[0].transform.translation)) == pytest.approx(1)
+    assert {decode.planar(each.pose) for each in path.data.poses} == {(0, 0, 0)}
+    assert 5 < len(path.data.poses) < 15

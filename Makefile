@@ -27,7 +27,7 @@ gpu: $(VENV)/.installed
 
 test: lint $(VENV)/.built $(VENV)/.apt
 	tagmem models
-	$(RUN) pytest
+	$(RUN) pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	ruff check .

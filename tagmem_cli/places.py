@@ -90,10 +90,16 @@ def _from_map(map_file: Path, file: Path | None) -> NamedPlaces:
         raise TagmemError(f"{map_file}: it has no free space that is large enough for a room")
     if not file:
         return NamedPlaces(rooms=tuple(found))
-    keys = [name_key(room.name) for room in known.rooms]
-    return _rewrite(
-        file, "rooms", {e: keys.index(k) if (k := name_key(e.name)) in keys else None for e in found}
-    )
+
+    def marked(room: Room) -> int | None:
+        """The first of that name that has no outline, and no point elsewhere."""
+        for index, old in enumerate(known.rooms):
+            is_there = not old.point or NamedPlaces(rooms=(room,)).room_at(*old.point)
+            if name_key(old.name) == name_key(room.name) and is_there and not old.polygon:
+                return index
+        return None
+
+    return _rewrite(file, "rooms", {room: marked(room) for room in found})
 
 
 def _mark(arguments: Arguments, file: Path) -> NamedPlaces:
@@ -139,6 +145,8 @@ def _rewrite(file: Path, section: str, sites: Mapping[Site, int | None]) -> Name
         fields = {key: _inline(value) for key, value in site.model_dump(exclude_defaults=True).items()}
         if index is None:
             listed.append(fields)
+        elif isinstance(listed[index], str):
+            listed[index] = fields
         else:
             listed[index].update(fields)
     file.parent.mkdir(parents=True, exist_ok=True)

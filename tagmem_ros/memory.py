@@ -130,11 +130,8 @@ class Memory(Parts):
             self.recorder.finish()
             facts = self._forgetter.select(request)
             forgotten = self._forgetter.count(facts)
-            before = self.beliefs.whereabouts.places
             self._forgetter.remove(facts)
             self.surveyor.doubt()
-            self.surveyor.redraw(before)
-            self.surveyor.update()
             self.store.note_deletion()
         self._search.nearest.drop()
         if not self.store.is_in_call:
@@ -214,8 +211,7 @@ class Memory(Parts):
     def places(self) -> NamedPlaces:
         """Today's rooms and surfaces, each with a pose to drive to, and who named it."""
         with self.store.reading():
-            if self.store.readonly:  # the writer may have set others
-                self.beliefs.whereabouts.reload()
+            self.beliefs.whereabouts.follow_writer()
             return self.beliefs.whereabouts.viewpoints.places
 
     def now(self) -> float:

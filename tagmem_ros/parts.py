@@ -79,7 +79,7 @@ class Parts:
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self._forgetter = Forgetter(self.store, self.log, self.beliefs, self._search.snapshots)
-            self._namer = Namer(self.beliefs, self.recorder, self.clock)
+            self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
             self.indexer.start(settings.vision.cpu_share)

@@ -28,13 +28,14 @@ class Maps:
 
     def reload(self) -> None:
         """Call it when places, namings, the grid or the survey have changed."""
+        self._revision = self._store.get("maps_revision")
         versions = sorted(self._log.between(NamedPlaces), key=lambda each: each[0]) or [(0, NamedPlaces())]
         ids, namings = [fact_id for fact_id, _ in versions], sorted(self._log.between(Naming))
         maps = {}
         for name, given in {places.map: places for _, places in versions}.items():
             places = combined(given, self.survey(name))
             for fact_id, naming in namings:
-                if not naming.point and versions[_version(ids, fact_id)][1].map == name:
+                if versions[_version(ids, fact_id)][1].map == name and _is_by_name(naming, given):
                     places = _renamed(places, naming)
             maps[name] = _Map(given, places)
         self._maps = ids, [maps[given.map] for _, given in versions]
@@ -42,8 +43,14 @@ class Maps:
 
     def refresh(self) -> None:
         """The same, inside `Store.writing`."""
+        self._store.put("maps_revision", self._store.get("maps_revision", 0) + 1)
         self._store.undo_on_rollback(self.reload)
         self.reload()
+
+    def follow_writer(self) -> None:
+        """For a memory that is read beside one."""
+        if self._store.readonly and self._store.get("maps_revision") != self._revision:
+            self.reload()
 
     @property
     def places(self) -> NamedPlaces:
@@ -87,6 +94,12 @@ def combined(given: NamedPlaces, survey: Places) -> NamedPlaces:
     kept_rooms = [each for each in given.rooms if each.polygon or name_key(each.name) not in rooms]
     kept = [each for each in given.surfaces if each.position or name_key(each.name) not in surfaces]
     return _of(given, [*kept_rooms, *survey.rooms], [*kept, *survey.surfaces])
+
+
+def _is_by_name(naming: Naming, given: Places) -> bool:
+    """One with a point is the survey's to apply, unless the file has taken that room over since."""
+    outlined = (each for each in given.rooms if each.outline and name_key(each.name) == name_key(naming.was))
+    return not naming.point or any(given.room_at(*naming.point[:2]) == each.name for each in outlined)
 
 
 def _renamed(places: NamedPlaces, naming: Naming) -> NamedPlaces:

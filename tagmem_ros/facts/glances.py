@@ -1,6 +1,7 @@
 """What each snapshot shows of the places: how it looks as a whole, and the level patches in its depth."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import shapely
 from shapely import Polygon
 
 from tagmem_ros.facts.detections import Vector, pack, unpack
+from tagmem_ros.facts.records import Point
 from tagmem_ros.facts.store import Store
 
 CELL, STOREY = 1.0, 0.1  # metres across and up
@@ -78,6 +80,13 @@ class Glances:
         """Of the snapshots that are `wanted`."""
         rows = self._latest("patches", "height, outline, vector", wanted)
         return [Patch(z, shapely.from_wkb(wkb), look and _unit(look)) for _, z, wkb, look in rows]
+
+    def showing(self, point: Point) -> int:
+        """The latest snapshot with a patch at a point, or 0."""
+        near = {_cell(*np.add(point, step)) for step in product(*([-s, 0, s] for s in (CELL, CELL, STOREY)))}
+        sql = f"SELECT snapshot, outline FROM patches WHERE cell IN ({', '.join('?' * len(near))})"
+        rows = self._store.db.execute(f"{sql} ORDER BY snapshot DESC", tuple(near))
+        return next((id for id, wkb in rows if shapely.intersects_xy(shapely.from_wkb(wkb), *point[:2])), 0)
 
     def placed(self, wanted: Callable[[int], bool]) -> list[Glance]:
         rows = self._latest("glances", "stamp, vector, palette, x, y", wanted)

@@ -44,6 +44,11 @@ class Site(Strict):
     named_by: Keyword[NamedBy] = "file"
     former: tuple[Name, ...] = ()  # what it was called before a person renamed it
 
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
     @cached_property
     def outline(self) -> Polygon | None:
         return Polygon(self.polygon) if self.polygon else None

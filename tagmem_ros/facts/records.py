@@ -204,6 +204,10 @@ class Naming(Fact):
     was: Name = Field(min_length=1)
     room: Name = ""
     point: Point | None = None
+    anchor: int = 0  # a snapshot that shows the point, and with which a loop closure moves it
+
+    def moved(self, by: Pose) -> Self:
+        return self.model_copy(update={"point": self.point and by.carry(self.point)})
 
 
 class Release(Fact):

@@ -12,17 +12,21 @@ _FURNITURE = word_set(
     "workbench nightstand stand island bed sofa couch rack surface"
 )
 _NOT_A_NAME = word_set(
-    "not no wrong right same other next last first best only a an where what how why in on of for to from "
+    "not no wrong right same other next last first best worst only a an where what how why in on of for to from "
     "that which with near very really so too"
 )
-_LEAD = r"(?:(?:ok(?:ay)?|and|so|now|well|look|please|robot|hey|by the way|remember(?: that)?),? )*"
-_NAME = r"(?:(?:the|our|my) )?(?P<name>\w[\w' -]*?)(?: now| here| from now on)?"
+_LEAD = (
+    r"(?:(?:ok(?:ay)?|and|so|now|well|look|please|robot|hey|no|sorry|actually|by the way"
+    r"|remember(?: that)?),? )*"
+)
+_NAME = r"(?:(?:the|our|my) )?(?P<name>\w[\w' -]*?)(?: now| here| from now on)?(?:, \w+)?"
 _THIS = r"this(?: (?P<kind>\w+))?(?: one| here)?"
 _FORMS = [
     re.compile(f"{_LEAD}{form} {_NAME}")
     for form in (
-        rf"(?:{_THIS} is|here is|here's)(?: called| named)?",
+        rf"{_THIS} is (?:called|named)",
         rf"(?:let's |we |i |you can )?(?:call|name) {_THIS}",
+        r"(?:this(?: \w+)? is|here is|here's)",  # "this room is messy", so only a place's own word counts
         r"(?:(?:we|you)(?: are|'re)(?: now)?(?: standing)? in|welcome to)",
     )
 ]
@@ -38,10 +42,11 @@ def place_named(text: str, known: NamedPlaces) -> tuple[str, str]:
         if not match or "?" in end or len(name := match["name"]) > MAX_NAME:
             continue
         kind, parts = match.groupdict().get("kind") or "", words(name)
-        if not 0 < len(parts) <= 4 or _NOT_A_NAME.intersection(parts):
+        if not 0 < len(parts) <= 4 or _NOT_A_NAME.intersection(parts) or parts == ["room"]:
             continue
-        if is_room(kind) or kind in ("area", "place") or is_room(name) or known.is_room(name):
+        head = next((word for word in reversed(parts) if not word.isdigit()), "")
+        if is_room(kind) or kind in ("area", "place") or is_room(head) or known.is_room(name):
             room = name
-        elif kind in _FURNITURE or singular(parts[-1]) in _FURNITURE or known.surfaces_named(name):
+        elif kind in _FURNITURE or singular(head) in _FURNITURE or known.surfaces_named(name):
             surface = name
     return room, surface

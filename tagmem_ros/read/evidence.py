@@ -42,6 +42,7 @@ class Evidence:
 
     def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
         """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
+        self._whereabouts.follow_writer()
         state, place, look = hop.state, hop.place, track.appearance_at(hop)
         view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
         snapshot = self._log.get(Snapshot, view.id) if view and look else None
@@ -84,6 +85,7 @@ class Evidence:
 
     def destination(self, place: Place) -> Match:
         """A room or a place to put something, with its latest picture and a pose to drive to."""
+        self._whereabouts.follow_writer()
         places = self._whereabouts.places
         map_id, place = places.map, Place(*places.today(place.room, place.surface), place.container)
         name = tag("surf", place.surface) if place.surface else tag("room", place.room)

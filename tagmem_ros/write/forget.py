@@ -83,8 +83,8 @@ class Forgetter:
             if _declares(declaration, request):
                 facts[fact_id] = declaration.stamp
         for fact_id, naming in self._log.between(Naming, since, until):
-            names = set(map(name_key, ("", naming.name, naming.was, naming.room)))
-            if names >= {name_key(request.object), name_key(request.room)}:
+            names = set(map(name_key, ("", naming.name, naming.was)))
+            if naming.of == "object" and names >= {name_key(request.object), name_key(request.room)}:
                 facts[fact_id] = naming.stamp
         return facts if request.object or request.room else facts | self._log.garbled_between(since, until)
 
@@ -106,7 +106,6 @@ class Forgetter:
                 self._beliefs.revisit(fact_id, release.stamp)
         for release in releases:
             self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
-        self._beliefs.whereabouts.refresh()
         self._beliefs.settle()
         self._beliefs.vocabulary.prune()
         # What a model wrote is in facts of its own, so its raw replies can all go.

@@ -2,7 +2,7 @@
 
 import warnings
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,9 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.vision.rooms import outlines
 from tagmem_ros.write.survey.rooms import named_rooms
 
-SAVED_UNKNOWN = 205  # the map saver's grey, which its own `free_thresh` of 0.25 would read back as free
+SAVED_UNKNOWN = slice(
+    204, 207
+)  # the map saver's grey, which its own `free_thresh` of 0.25 would read back as free
 
 
 class MapFile(Strict):
@@ -26,7 +28,7 @@ class MapFile(Strict):
 
     image: str = Field(min_length=1)
     resolution: float = Field(gt=0)
-    origin: tuple[float, float, float]
+    origin: tuple[float, float, Annotated[float, Field(allow_inf_nan=True)]]  # some savers write a yaw of nan
     mode: Keyword[Literal["trinary", "scale", "raw"]] = "trinary"
     negate: bool = False
     occupied_thresh: float = Field(0.65, ge=0, le=1)
@@ -44,7 +46,8 @@ class MapFile(Strict):
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # our own limit is lower
             with Image.open(picture) as opened:
                 check_size(*opened.size)
-                return np.asarray(table.astype(np.int8)[np.asarray(opened.convert("L"))[::-1]])
+                grey, alpha = np.moveaxis(np.asarray(opened.convert("LA"))[::-1], -1, 0)
+        return np.where(alpha == 255, table.astype(np.int8)[grey], np.int8(-1))
 
 
 def load_map(file: Path) -> Grid:
@@ -52,7 +55,9 @@ def load_map(file: Path) -> Grid:
     described = load_yaml(file, MapFile)
     picture, (x, y, yaw) = file.parent / described.image, described.origin
     try:
-        return Grid.of(described.chances(picture), described.resolution, Pose(x=x, y=y, yaw=yaw))
+        return Grid.of(
+            described.chances(picture), described.resolution, Pose(x=x, y=y, yaw=np.nan_to_num(yaw))
+        )
     except (OSError, ValueError, TagmemError, Image.DecompressionBombError) as error:
         raise TagmemError(f"{picture}: {getattr(error, 'strerror', None) or error}") from None
 

@@ -5,7 +5,10 @@ from pydantic import Field, model_validator
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.tracks import made_by
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.glances import Glances
+from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Name, Naming
+from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
 from tagmem_ros.language.names import name_key
 from tagmem_ros.write.clock import Clock
@@ -30,8 +33,9 @@ class NameRequest(Strict):
 
 
 class Namer:
-    def __init__(self, beliefs: Beliefs, recorder: Recorder, clock: Clock) -> None:
+    def __init__(self, store: Store, beliefs: Beliefs, recorder: Recorder, clock: Clock) -> None:
         self._beliefs, self._maps = beliefs, beliefs.whereabouts
+        self._glances = Glances(store)
         self._recorder, self._clock = recorder, clock
 
     def name(self, request: NameRequest) -> str:
@@ -75,13 +79,17 @@ class Namer:
         if not meant and (
             not is_met or any(each.position for each in places.surfaces_named(request.surface))
         ):
-            where = request.room and f" in the {request.room}"
-            raise TagmemError(f"name: there is no surface {request.surface!r}{where}")
-        if any(each.is_floor for each in meant):
-            raise TagmemError("name: the floor keeps its name")
+            there = request.room and f" in the {request.room}"
+            raise TagmemError(f"name: there is no surface {request.surface!r}{there}")
+        if name_key(FLOOR) in (name_key(request.name), name_key(request.surface)):
+            raise TagmemError("name: only the floor is called the floor")
+        namesakes = [e for room in rooms for e in places.surfaces_named(request.name, room) if e not in meant]
+        if any(each.position and each.named_by != "sight" for each in namesakes):
+            raise TagmemError(f"name: another surface there is the {request.name}; rename that one first")
         point = None
         for each in meant[:1]:
             if each.position and each in self._maps.survey(places.map).surfaces:
                 x, y = each.outline.representative_point().coords[0] if each.outline else each.position[:2]
                 point = (x, y, (*each.position, 0.0)[2])
-        return Naming(name=request.name, of="surface", was=request.surface, room=request.room, point=point)
+        where = {"room": request.room, "point": point, "anchor": self._glances.showing(point) if point else 0}
+        return Naming.model_validate({"name": request.name, "of": "surface", "was": request.surface} | where)

@@ -12,7 +12,7 @@ from tagmem_ros.facts import jobs
 from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.jobs import Jobs
 from tagmem_ros.facts.log import Depth, Log
-from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
+from tagmem_ros.facts.records import MAX_STAMP, Action, Declaration, Fact, Naming, Rule, Snapshot, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.language.sentences import MAX_STEPS, is_cut
 from tagmem_ros.language.utterances import directives
@@ -193,6 +193,8 @@ class Recorder:
             self._move_jobs.add(fact_id, -fact.stamp)
             if isinstance(fact, Snapshot):
                 self._glance_jobs.add(fact_id)
+            elif isinstance(fact, Naming):
+                self._beliefs.revisit(fact_id, fact.stamp)
 
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:

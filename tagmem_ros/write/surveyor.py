@@ -19,7 +19,7 @@ from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import DOORWAY, SUNK, Places
 from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.facts.store import Store
-from tagmem_ros.language.names import plain
+from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.runner import Runner
 from tagmem_ros.vision import surfaces
@@ -196,6 +196,7 @@ class Surveyor:
                 queue.finish(fact_id)
                 if queue is self._to_move:
                     self._indexer.locate(fact_id)
+                    self.doubt()
                 for entry in self._beliefs.entries.get([fact_id]):
                     if queue is self._to_move or self._support(fact_id) or self._is_misplaced(entry):
                         self._beliefs.revisit(fact_id, entry.stamp)
@@ -233,6 +234,8 @@ def _touched(before: Places, after: Places) -> Iterator[str]:
     for site in sites[0] ^ sites[1]:
         facets = ("room", "surf")
         yield from (tag(facet, name) for facet in facets for name in (site.name, *site.former))
+        heirs = (e for e in after.rooms if name_key(site.name) in map(name_key, e.former))
+        yield from (tag("room", each.name) for each in heirs)
         if shape := site.outline or getattr(site, "top", None):
             yield ""
             near = (e for places in (before, after) for e in places.rooms if e.outline)

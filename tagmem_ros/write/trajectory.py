@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Action, Pose, Snapshot
+from tagmem_ros.facts.records import Action, Fact, Naming, Pose, Snapshot
 from tagmem_ros.write import decode
 from tagmem_ros.write.transforms import Transforms
 
@@ -44,9 +44,7 @@ class Trajectory:
     def forget_path(self) -> None:
         self._path = np.empty((0, 4))
 
-    def correct(
-        self, poses: Sequence[Any], origin: Pose, shift: float
-    ) -> Iterator[tuple[int, Action | Snapshot]]:
+    def correct(self, poses: Sequence[Any], origin: Pose, shift: float) -> Iterator[tuple[int, Fact]]:
         """Correct the facts that a path moves, and give them. Raises TagmemError if it is of no use."""
         path = _path(poses, origin, shift)
         path, self._path = _changed(path, self._path), path
@@ -56,13 +54,18 @@ class Trajectory:
         facts: list[tuple[int, Action | Snapshot]] = [*self._log.between(Snapshot, since, until)]
         facts += self._log.between(Action, since, until)
         believed = np.array(self._believed).reshape(-1, 4)
+        namings = list(self._log.between(Naming))
         for fact_id, fact in facts:
             if fact.pose:
-                recorded = self._log.correction(fact_id).inverse.then(fact.pose)
+                undo = self._log.correction(fact_id).inverse
+                recorded = undo.then(fact.pose)
                 move = _move(fact.stamp, recorded, path, believed)
                 if move and _apart(move.then(recorded), fact.pose) > SLIGHT:
                     self._log.correct(fact_id, move)
                     yield fact_id, fact
+                    for naming_id, naming in (each for each in namings if each[1].anchor == fact_id):
+                        self._log.correct(naming_id, move.then(undo).then(self._log.correction(naming_id)))
+                        yield naming_id, naming
 
 
 def _path(poses: Sequence[Any], origin: Pose, shift: float) -> Poses:

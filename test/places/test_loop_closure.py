@@ -2,7 +2,7 @@ import json
 import math
 
 import pytest
-from corridor import at, box, names, send_map, snapshot
+from corridor import at, box, look, names, say, send_map, snapshot
 from staged import EXTENT, axis, body_at, box_around, depth_of, staged
 
 from bag_tools import messages
@@ -31,8 +31,8 @@ def see(flat, stamp, drift, foot, name="mug"):
     """From 1 m before it, by a robot whose pose is off by `drift`."""
     true = snapshot(stamp, foot[0] - 1, foot[1])
     camera, memory, picture = Camera.of(true), flat.memory, str(stamp).encode()
-    look = unit(axis(f"look of {name}") + 0.14 * axis(name))
-    flat._pictures[picture] = [Detection(box_around(camera, *body_at(foot)), -1.0, look)]
+    vector = unit(axis(f"look of {name}") + 0.14 * axis(name))
+    flat._pictures[picture] = [Detection(box_around(camera, *body_at(foot)), -1.0, vector)]
     with memory.batch():
         entry = memory.recorder.append(
             true.moved(drift), picture, depth_of(camera, [box(*foot), body_at(foot)])
@@ -99,3 +99,14 @@ def test_a_path_without_times_is_skipped_with_its_cause(memory):
     message.poses[1].header.stamp = message.poses[0].header.stamp
     memory.receive("/path", topics.PATH, message)
     assert "all have one stamp" in memory.problems.why_skipped["/path"]
+
+
+def test_names_move_with_what_they_name(memory):
+    send_map(memory, 2)
+    look(memory, snapshot(10, 1.4, 0.9), [box(2.6, 0.9, 0.75)])
+    say(memory, 20, 4.6, 2, "This is the nursery")
+    memory.name("altar", surface="surface 1")
+    send_path(memory, {10: Pose(x=0.4, y=0.9), 20: Pose(x=3.6, y=2)})
+    [altar] = [each for each in memory.places().surfaces if not each.is_floor]
+    assert (altar.name, altar.room, altar.position[0]) == ("altar", "nursery", pytest.approx(1.6, abs=0.05))
+    assert names(memory, 6) != ["nursery"]

@@ -8,7 +8,7 @@ from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.namings import place_named
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.memory import Action, Rule
+from tagmem_ros.memory import Action, Memory, Rule
 from tagmem_ros.models.runtime import unit
 from tagmem_ros.write import surveyor
 
@@ -27,6 +27,9 @@ from tagmem_ros.write import surveyor
         ("this is the wrong room", "", ""),
         ("This is a nice room", "", ""),
         ("This is the key to the garage", "", ""),
+        ("No, this is room 12, robot.", "room 12", ""),
+        ("This room is messy. This table is dirty.", "", ""),
+        ("This is my room", "", ""),
         ("This is my mug", "", ""),
     ],
 )
@@ -61,6 +64,11 @@ def test_two_rooms_of_one_kind_stay_apart(memory):
 def test_without_a_map_a_told_name_holds_only_nearby(memory):
     say(memory, 10, 2, 2, "This is the nursery")
     assert names(memory, 3, 9) == ["nursery", ""]
+    say(memory, 20, 4.2, 2, "This is the hall")
+    memory.name("den", room="nursery")
+    memory.forget(until=15)
+    assert memory.catch_up(60)
+    assert names(memory, 2.5, 3.4, 9) == ["den", "hall", ""]
 
 
 def test_a_rename_reaches_old_answers_rules_and_later_reports(memory):
@@ -96,6 +104,7 @@ def test_a_place_that_only_reports_name_can_be_renamed(memory):
         ("Lab", {"room": "hall"}, "another room"),
         ("desk", {"surface": "table"}, "say which table; there is one in: hall, lab"),
         ("desk", {"surface": "shelf"}, "no surface"),
+        ("floor", {"surface": "table", "room": "lab"}, "only the floor"),
         ("cup", {"instance": "mug#9"}, "no object"),
     ],
 )
@@ -119,16 +128,40 @@ def test_an_object_takes_its_new_name_with_its_past(memory):
         memory.reindex()
 
 
-def test_a_forgotten_room_leaves_no_name_behind(memory):
-    send_map(memory, 2)
+def test_names_outlast_what_is_forgotten(memory):
+    send_map(memory, 3)
     say(memory, 10, 2, 2, "This is the nursery")
+    at(memory, 20, 10, 2, verb="navigate", room="lab")
     memory.name("hideout", room=names(memory, 6)[0])
-    for room in ("nursery", "hideout"):
-        memory.forget(room=room)
-    assert sorted(names(memory, 2, 6)) == ["room 1", "room 2"]
-    stored = b"".join(file.read_bytes() for file in memory.folder.iterdir())
-    assert b"nursery" not in stored
-    assert b"hideout" not in stored
+    assert memory.forget(until=50).entries == 2
+    at(memory, 60, 2, 2, verb="place", object="mug")
+    assert names(memory, 2, 6, 10) == ["nursery", "hideout", "lab"]
+    assert memory.forget(room="nursery").entries == 1
+
+
+def test_a_rule_follows_a_rename_and_the_old_name_is_not_given_again(memory):
+    send_map(memory, 1)
+    memory.declare(rules=[Rule(object="mug", room="room 1")])
+    memory.name("nursery", room="room 1")
+    send_map(memory, 3)
+    [home] = memory.find("mug", when="belongs").matches
+    assert (home.room, home.viewpoint.x < 4) == ("nursery", True)
+
+
+def test_a_rename_outlasts_a_file_that_outlines_the_room_under_its_old_name(memory):
+    send_map(memory, 1)
+    [room] = memory.places().rooms
+    memory.name("nursery", room=room.name)
+    memory.set_places(Places(rooms=(Room(name=room.name, polygon=room.polygon),)))
+    assert memory.catch_up(60)
+    assert [each.name for each in memory.places().rooms] == ["nursery"]
+
+
+def test_a_reader_follows_the_writer(memory, plain_settings):
+    with Memory(memory.folder, plain_settings, readonly=True) as reader:
+        send_map(memory, 2)
+        at(memory, 20, 4.5, 0.6, 3.1, verb="see", object="mug", position=(3.7, 0.6, 0.8))
+        assert reader.find("mug").matches[0].viewpoint.x < 3.7
 
 
 @pytest.fixture

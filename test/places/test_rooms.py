@@ -137,6 +137,20 @@ def test_from_map_adds_rooms_to_a_places_file_once(tagmem, saved, tmp_path):
     assert file.read_text().startswith("# ours")
 
 
+def test_from_map_gives_each_mark_its_own_outline_and_reads_past_transparency(tagmem, saved, tmp_path):
+    grey = cv2.imread(str(tmp_path / "map.pgm"), 0)
+    cv2.imwrite(
+        str(tmp_path / "map.png"),
+        np.dstack([*[np.where(grey == 205, 255, grey)] * 3, (grey != 205) * np.uint8(255)]),
+    )
+    saved.write_text("image: map.png\nmode: Scale\nresolution: 0.05\norigin: [-3.05, -3.05, -nan]\n")
+    file = tmp_path / "places.yaml"
+    file.write_text("rooms: [attic, {name: hall, point: [2, 2]}, {name: hall, point: [6, 2]}]\n")
+    assert tagmem("places", "from-map", saved, "--places", file)[0] == 0
+    attic, *halls = Places.load(file).rooms
+    assert (attic.name, [round(each.outline.centroid.x) for each in halls]) == ("attic", [2, 6])
+
+
 def test_from_map_names_what_is_wrong_and_writes_nothing(tagmem, saved, tmp_path):
     cv2.imwrite(str(tmp_path / "map.pgm"), np.zeros((9, 9), np.uint8))
     assert "no free space" in tagmem("places", "from-map", saved, "--places", tmp_path / "out.yaml")[2]

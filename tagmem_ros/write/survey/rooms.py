@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import scipy
 import shapely
-from shapely import Point, Polygon
+from shapely import Polygon
 
 from tagmem_ros.beliefs.labels import Label
 from tagmem_ros.facts.glances import Glance
@@ -17,9 +17,10 @@ from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.models.place_kinds import kinds
 from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.vision.guesser import Guesser
-from tagmem_ros.write.survey.drafts import Draft, recognise, tell_apart
+from tagmem_ros.write.survey.drafts import Draft, recognise, take_labels, tell_apart
 
 TOLD_ROOM = 2.5  # metres around the robot for which a name holds, where no map shows the walls
+SAME_SPOT = 1.5  # metres from there, within which another name replaces it
 LEAST_VIEWS = 3
 LISTED = 5.0  # logits for a name that the places file lists without a position
 NAMELESS = -5.0  # logits for a room to keep its number
@@ -36,7 +37,7 @@ def named_rooms(
     """Those that the file does not outline. One in which it has a point or a surface takes its name."""
     drawn = shapely.union_all([each.outline.buffer(0) for each in given.rooms if each.outline])
     undrawn = [each for each in outlines if drawn.intersection(each.buffer(0)).area < each.area / 2]
-    drafts = list(map(Draft, undrawn if outlines else _around(labels, given)))
+    drafts = list(map(Draft, undrawn if outlines else _around(labels, given, earlier)))
     recognise(drafts, earlier)
     index = Outlines([(str(number), each.outline) for number, each in enumerate(drafts)])
 
@@ -55,8 +56,8 @@ def named_rooms(
         for draft in at(*point):
             if name_key(name) not in map(name_key, marks[draft]):
                 marks[draft].append(name)
+    take_labels(drafts)
     for draft in drafts:
-        draft.take_labels()
         if marks[draft]:
             draft.name, draft.named_by = marks[draft][0], "file"
     seen = {draft: np.array(each) for draft, each in views.items() if len(each) >= LEAST_VIEWS}
@@ -64,7 +65,7 @@ def named_rooms(
         taken = {name_key(each.name) for each in drafts}
         _guess(unnamed, [e.name for e in given.rooms if not (e.centre or name_key(e.name) in taken)], guesser)
     drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
-    tell_apart(drafts, "room", [each.name for each in given.rooms if each.polygon])
+    tell_apart(drafts, "room", [each.name for each in given.rooms if each.centre])
     return tuple(Room.model_validate(each.fields) for each in drafts)
 
 
@@ -73,13 +74,18 @@ def _marks(given: Places) -> Iterator[tuple[str, XY]]:
     yield from ((e.room, (e.position[0], e.position[1])) for e in given.surfaces if e.room and e.position)
 
 
-def _around(labels: Sequence[Label], given: Places) -> Iterator[Polygon]:
+def _around(labels: Sequence[Label], given: Places, earlier: Sequence[Room]) -> Iterator[Polygon]:
+    """Without a map, each told name holds for what is near it, and nearer than to another."""
     centres: list[XY] = []
-    for label in (each for each in labels if each.named_by == "person"):
-        centre = (label.x, label.y)
-        if all(math.dist(centre, each) > TOLD_ROOM for each in centres) and not given.room_at(*centre):
+    for centre in ((each.x, each.y) for each in labels if each.named_by == "person"):
+        if all(math.dist(centre, each) > SAME_SPOT for each in centres) and not given.room_at(*centre):
             centres.append(centre)
-            yield Point(centre).buffer(TOLD_ROOM, quad_segs=3)
+    points = shapely.MultiPoint(centres)
+    yield from (e.outline for e in earlier if e.outline and not e.outline.buffer(0).intersects(points))
+    cells = shapely.voronoi_polygons(points, extend_to=points.buffer(2 * TOLD_ROOM)).geoms
+    for centre in points.geoms:
+        disc = centre.buffer(TOLD_ROOM, quad_segs=3)
+        yield next((disc.intersection(cell) for cell in cells if cell.contains(centre)), disc)
 
 
 def _guess(views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser) -> None:

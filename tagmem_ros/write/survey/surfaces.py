@@ -16,7 +16,7 @@ from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.models.place_kinds import kinds
 from tagmem_ros.vision.guesser import Guesser
 from tagmem_ros.vision.surfaces import Level, largest
-from tagmem_ros.write.survey.drafts import Draft, recognise, tell_apart
+from tagmem_ros.write.survey.drafts import Draft, recognise, take_labels, tell_apart
 
 AT_HAND = 0.5  # metres from a surface within which a label is of it
 FLOOR_AREA = 2.0  # square metres that a level needs to be the floor
@@ -70,8 +70,7 @@ def _label(drafts: list[Draft], labels: list[Label]) -> list[Label]:
             min(costs, key=costs.__getitem__).labels.append(label)
         elif label.named_by == "person":
             unseen = [e for e in unseen if math.dist((e.x, e.y), (label.x, label.y)) > AT_HAND] + [label]
-    for draft in drafts:
-        draft.take_labels()
+    take_labels(drafts)
     return unseen
 
 

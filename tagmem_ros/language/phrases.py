@@ -148,6 +148,8 @@ class _Scanner:
             self._read_determiner(word, following)
         elif word in DIRECTIONS and expected_noun and not self._is_closed(following):
             phrase.words.append(word)  # "the up button"
+        elif expected_noun and word.endswith("ing") and not self._is_closed(following):
+            phrase.words.append(word)  # "the standing desk"
         elif word == "like" and clause.subject and not clause.verb:
             self._read_verb("want")
         elif self._is_side(word, following, expected_noun=expected_noun):
@@ -247,6 +249,8 @@ class _Scanner:
             is_described = bool(phrase.words) and phrase.words[-1] in ATTRIBUTES
             ends_name = (phrase.words and word in ALSO_NOUNS) or (is_described and word == "place")
             return not ends_name or (word, following) == ("end", "up")
+        if word in verbs.CHORES and following in ("it", "them"):
+            return True
         starts_object = following in DETERMINERS - {"that"} | EVERY | {"it", "them", "me", "up"}
         opens_command = (
             not phrase.words

@@ -24,7 +24,7 @@ _FORMS: dict[Asks, str] = {
     "how many": r"how many (?!times)",
     "who": rf"who (?:\w+ )?(?:{MOVED}|has|had|got)\b",
     "when": rf"when .*\b(?:{MOVED}|see|seen|saw)\b",
-    "whether": rf"(?!.* (?:on|off) {_IN}\b)"
+    "whether": rf"(?!.* (?:on|off)(?: {_IN}\b|$))"
     rf"(?:{_BE}|(?:if|whether) .* {_BE})\b.* {_IN} (?:the|my|our|your)(?: [\w']+)+$",
     "where": "|".join(
         [
@@ -74,4 +74,5 @@ def asked_for(said: str) -> Asks:
     for opening in _OPENING.finditer(said):
         question = _STOP.split(said[opening.end() : opening.end() + 300], maxsplit=1)[0].strip()
         asked.append(next((asks for asks, form in _PATTERNS.items() if form.match(question)), "other"))
-    return "other" if "other" in asked else next((asks for asks in asked if asks != "where"), "where")
+    is_other = "other" in asked or said.startswith(("describe ", "compare ", "explain "))
+    return "other" if is_other else next((asks for asks in asked if asks != "where"), "where")

@@ -7,7 +7,9 @@ from typing import Literal
 
 from tagmem_ros.facts.records import MAX_NAME
 from tagmem_ros.files import Strict
+from tagmem_ros.language import verbs
 from tagmem_ros.language.english import sentence
+from tagmem_ros.language.grammar import VERBS
 from tagmem_ros.language.groups import is_name
 from tagmem_ros.language.lexicon import is_room, only_describes, word_set
 from tagmem_ros.language.periods import period_in
@@ -20,14 +22,17 @@ from tagmem_ros.language.variants import one_of
 MAX_REMARKS = 50  # of one statement
 HERE = "room"  # as in "in this room"
 
-_PLACE = r"(?=(?:on|in|inside|at|under|underneath|behind|beside|by|near|next to|between|to the) )"
+_PLACE = (
+    r"(?=(?:on|in|inside|at|under|underneath|behind|beside|by|near|between|to the"
+    r"|above|below|beneath|against|opposite|(?:next|close) to) )"
+)
 _ADVERBS = (
     r"(?: (?:not|still|now|just|right|already|currently|also|back|over|down|up|all|really|actually|\w+ing))*"
 )
 _BE = r"(?:is|are|was|were|lies?|(?P<modal>should|must|might|may|could) be)"
 _FORMS = re.compile(
     rf"\bthere {_BE}\b(?P<there>)|(?<!that )(?<!which )\b{_BE.replace('modal', 'modal_2')}{_ADVERBS} {_PLACE}"
-    r"|\b(?P<who>\w+) (?:(?:have|has|had|just|also|actually|already) )*"
+    r"|\b(?!(?:the|a|my|your|on|to|far) )(?P<who>\w+) (?:(?:have|has|had|just|also|actually|already) )*"
     r"(?P<did>left|put|placed|dropped|hung|moved|stuck|hid|forgot|saw|found|spotted|lost)\b(?! (?:me|us)\b)"
     r"|\byou (?:can |will )?(?P<finds>find)(?<!can you find)\b"
 )
@@ -36,7 +41,7 @@ _ENDS = re.compile(
     r" (?:(?:can|could|would|will) you|please|(?:,|and) (?:the|my|it|they) (?:\w+ ){0,3}(?:is|are))\b.*"
 )
 _PLACE_ALONE = re.compile(rf"actually(?: ,)?(?: (?:actually|i meant?|not))*(?: ,)? {_PLACE}")
-_DOUBT = re.compile(r"\b(?:whether|if|unless)\b")
+_DOUBT = re.compile(r"\b(?:whether|if|unless|(?:check|verify|confirm|ensure|see|hope))\b")
 _NOT_NOW = re.compile(r"\b(?:used to|will|would|going to|supposed to)\b(?! you)")
 _NO_PLACES = word_set(
     "phone way news radio internet hurry mood rush meeting weekend afternoon day week month year air "
@@ -88,7 +93,7 @@ def remarks(statement: Statement, earlier: list[Phrase], known: NamedPlaces, spe
         remark = Remark(
             verb="place" if is_put else "see",
             actor=_actor(form["who"]) if is_put else "",
-            is_supposed=bool(is_supposed),
+            is_supposed=bool(is_supposed or statement.is_wished),
             is_hedged=statement.is_hedged,
             is_correction=is_correction,
             time=period.words if period else "",
@@ -128,7 +133,11 @@ def _read(form: re.Match[str], before: str, after: str, known: NamedPlaces) -> t
         is_asked = form["finds"] and re.search(r"\b(can|could|would|will|may|did) $", before)
         return runs if is_told and not is_asked else [], False
     subject = [each for clause in lead for each in clause.phrases]
-    if any(clause.verb or clause.subject for clause in lead):  # "find the pen, it is on the desk"
+    if len(subject) > 1 and subject[-1].determiner and not (subject[-1].relation or subject[-1].listed):
+        subject = subject[-1:]  # speech has no stops: "go to the den the book is on the desk"
+    elif any(
+        verbs.meaning(clause.verb) or clause.verb in VERBS or clause.subject for clause in lead
+    ):  # "find the pen, it is on the desk"
         subject = [each for each in subject[-1:] if each.is_pronoun]
     elif subject and subject[-1].listed and any(each.relation for each in subject[:-1]):
         subject = subject[-1:]  # it follows the place of the thing before

@@ -48,6 +48,7 @@ _QUESTION = re.compile(
 )
 _PAST = any_of("yesterday|earlier|ago|already|used to|last (night|week|time|year)|this morning")
 _HEDGE = any_of("i (think|guess|reckon|believe|suppose)|maybe|perhaps|probably|possibly|not sure")
+_WISH = any_of("(make|be) sure")
 _FORECAST = re.compile(r"it (is )?(supposed|going|about|due) to (?!go|be)")
 _FOREIGN = re.compile(r"\b(?:in|on|the) (?:de|het|der|die|das|dem|den|la|le|el|il) \w")
 _ALWAYS = any_of("always|usually|normally|generally")
@@ -83,12 +84,13 @@ class Statement(NamedTuple):
     is_habit: bool  # it is about every time, not this time
     is_past: bool = False
     is_hedged: bool = False  # "I think", "maybe"
+    is_wished: bool = False  # "make sure that"
 
 
 def statements(text: str) -> Iterator[Statement]:
     """Less questions, forecasts, and what is not English."""
     whole = " ".join(tokens(text))
-    is_hedged = bool(_HEDGE.search(whole))
+    is_hedged, is_wished = bool(_HEDGE.search(whole)), bool(_WISH.search(whole))
     whole = _FILLER.sub(" ", _RETHINK.sub("actually", _SLIP.sub("", whole)))
     for part in _BREAK.split(_CONTRAST.sub(r"\1", " ".join(whole.split()))):
         part = part.strip(" ,")
@@ -100,7 +102,7 @@ def statements(text: str) -> Iterator[Statement]:
         if inverted := next(filter(None, (pattern.fullmatch(said) for pattern in _INVERSIONS)), None):
             said = f"{inverted['thing']} belongs in {inverted['place']}"
         said = _PRESSES.sub(_as_times, _PART_OF.sub(r"\1 on ", said))
-        yield Statement(said, is_habit, bool(_PAST.search(part)), is_hedged)
+        yield Statement(said, is_habit, bool(_PAST.search(part)), is_hedged, is_wished)
 
 
 def _as_times(presses: re.Match[str]) -> str:

@@ -28,6 +28,7 @@ _SPELT_OUT = [
         r"'m\b": " am",
         r"'(d|ll|ve)\b|(?<=\blet)'s\b|(?<!\S)'s\b": "",
         r"\bhalf a dozen\b": "6",
+        r"\b(a lot|lots|plenty) of\b": "some",
         r"#\s+(?=\d)": "#",
     }.items()
 ]

@@ -23,7 +23,7 @@ _WANTS = any_of(
     "needs?|wants?|(would|i) (like|love|appreciate)|(have|has|got) to|should|must|can (i|we) (get|have)|let"
 )
 _MUST_GO = any_of("(needs?|has|have|got) to go|can go")
-_NORM = any_of("(should|supposed to|meant to|are to|is to|gets?) (be|put)")
+_NORM = any_of("(?<!there )(should|supposed to|meant to|are to|is to|gets?) (be|put)")
 _IS = any_of("is|are|was|were|have|has|there")
 _ALL_ROOMS = any_of(
     r"(every|each|all)( \w+){0,4}? rooms?|room (by|to) room|the rooms",
@@ -68,6 +68,8 @@ def _directives(text: str, known: NamedPlaces, speaker: str) -> tuple[Directive,
             things = group.things or things
             if _is_rule(group, statement):
                 rules += _rules(group, known, speaker)
+            elif _was_told(group, told, known):
+                continue
             elif placings := list(_placings(group, statement.said, known)):
                 tasks += placings
                 rules += _rules(group, known, speaker) if are_kinds and group.clause.verb == "put" else ()
@@ -83,6 +85,12 @@ def _directives(text: str, known: NamedPlaces, speaker: str) -> tuple[Directive,
             [change] if change else [*rules, *(task for task in tasks if task.object or task.verb == TIDY)]
         )
     return tuple(found)
+
+
+def _was_told(group: Group, told: list[Remark], known: NamedPlaces) -> bool:
+    """In "I need my glasses, they are by the lamp", the lamp is not where they go."""
+    place = place_fields(group.places, known)
+    return any(each.model_dump(include={"room", "surface"}, exclude_defaults=True) == place for each in told)
 
 
 def _are_kinds(things: list[Phrase]) -> bool:

@@ -17,6 +17,7 @@ from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.purposes import use_for
 from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
+from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.variants import OWNER, one_of, parts_of
 from tagmem_ros.read.answers import (
     ALTERNATIVES,
@@ -135,9 +136,19 @@ class Finder:
             query = Query(request.query, (_Instance(request.query),))
         else:
             query = parse_query(request.query, self._vocabulary.is_name, self._now)
+        if len(query.items) == 1 and query.when != "belongs":
+            query = self._with_room_apart(query)
         if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
             raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
         return replace(query, when=request.when, during=None) if request.when else query
+
+    def _with_room_apart(self, query: Query) -> Query:
+        """ "The hall lamp" is the lamp in the hall, unless something has that very name."""
+        (item,), places = query.items, self._whereabouts.places
+        room, rest = room_and_surface(item.name, places) if " " in item.name else ("", "")
+        if not (room and rest and self._vocabulary.has("track", rest)) or self._vocabulary.is_name(item.name):
+            return query
+        return replace(query, items=(replace(item, name=rest),), at=(*query.at, room))
 
     def _may_look(self, request: FindRequest) -> bool:
         return self._search.may_look and request.effort != "beliefs"

@@ -103,6 +103,7 @@ class _Scanner:
         self._phrase = Phrase()
         self._before = ""  # the token before the one that is read
         self._expects_noun = False
+        self._is_list = False  # it reads what follows a colon
         self._is_between = False  # "between the lamp and the clock" has two landmarks
 
     def scan(self) -> list[Clause]:
@@ -131,6 +132,7 @@ class _Scanner:
         expected_noun, self._expects_noun = self._expects_noun, False
         clause, phrase = self._clauses[-1], self._phrase
         if word in ".;:?!" or word == "then":
+            self._is_list = word == ":"
             self._end_clause()
         elif word in (",", "and") or (word == "plus" and not expected_noun):
             self._read_and(following)
@@ -244,6 +246,8 @@ class _Scanner:
 
     def _is_verb(self, word: str, following: str) -> bool:
         clause, phrase = self._clauses[-1], self._phrase
+        if self._is_listed_noun(word, following):
+            return False
         if verbs.meaning(word) or word in VERBS:
             # "The chess set on the table" and "the kitchen tap" end in nouns.
             is_described = bool(phrase.words) and phrase.words[-1] in ATTRIBUTES
@@ -263,6 +267,15 @@ class _Scanner:
         return (opens_command and (starts_object or is_past)) or bool(
             clause.subject and not (clause.verb or phrase.words or phrase.count)
         )
+
+    def _is_listed_noun(self, word: str, following: str) -> bool:
+        """ "These: saw, drill" and "the other saw" tell of nothing that was seen."""
+        phrase = self._phrase
+        if following and following not in STOPS and following != "and":
+            return False
+        if phrase.determiner and only_describes(phrase.words) and phrase.words[-1] not in SIDES:
+            return True
+        return self._before in (":", ",") and (self._is_list or self._is_name(word))
 
     def _read_determiner(self, word: str, following: str) -> None:
         if self._phrase.words[-1:] == ["of"] and not self._is_closed(following):

@@ -29,6 +29,8 @@ from tagmem_ros.language.utterances import directives
         ("Where did you first see the kettle?", ["kettle"], "original"),
         ("Put the mug back where it belongs", ["mug"], "belongs"),
         ("Tidy away the plate, please.", ["plate"], "belongs"),
+        ("Put these away: saw, tap, drill.", ["saw", "tap", "drill"], "belongs"),
+        ("Find the saw and the other saw", ["saw", "other saw"], "now"),
         ("Where do these go: pen, hot dog?", ["pen", "hot dog"], "belongs"),
     ],
 )

@@ -24,7 +24,8 @@ _FORMS: dict[Asks, str] = {
     "how many": r"how many (?!times)",
     "who": rf"who (?:\w+ )?(?:{MOVED}|has|had|got)\b",
     "when": rf"when .*\b(?:{MOVED}|see|seen|saw)\b",
-    "whether": rf"(?!.* (?:on|off)(?: {_IN}\b|$))"
+    "whether": r"(?!.* (?:some|any)(?:one|body) )"
+    rf"(?!.* (?:on|off)(?: {_IN}\b|$))"
     rf"(?:{_BE}|(?:if|whether) .* {_BE})\b.* {_IN} (?:the|my|our|your)(?: [\w']+)+$",
     "where": "|".join(
         [

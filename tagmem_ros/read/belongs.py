@@ -30,6 +30,7 @@ MAX_KNOWN = 64  # names of rules' subjects, and of things put somewhere, that a 
 # In terms of Resemblance:
 CLASSED = 0.15  # is added for being of one class
 TOLD, SIBLING = 0.1, -0.2  # for a rule, and for one that is about just one other thing
+KIN = 0.1  # for each further thing of its class that was put there
 ONCE = 0.15  # for the thing itself having been put there once
 CLEAR, LEAD = 0.3, 0.1  # the least for a sure home, and its least lead over any other
 NEAREST, ONLY = 0.05, 0.2  # the least for a guess among several homes, and at the only one
@@ -103,7 +104,7 @@ class Belongs:
                 + (SIBLING if self._scopes.is_one_thing(subject) else TOLD)
                 for subject in subjects
             }
-            reasons += self._by_likeness(name, placings, set(own), set(others), alike)
+            reasons += self._by_likeness(name, placings, set(own), set(others), alike, has_rules=bool(rules))
         else:
             scores = {}
             reasons += map(_by_kind, self._habits.of_kind(name, placings, own))
@@ -118,11 +119,21 @@ class Belongs:
         return names[:MAX_KNOWN]
 
     def _by_likeness(
-        self, name: str, placings: list[Placing], own: set[Placing], known: set[str], alike: Resemblance
+        self,
+        name: str,
+        placings: list[Placing],
+        own: set[Placing],
+        known: set[str],
+        alike: Resemblance,
+        *,
+        has_rules: bool,
     ) -> Iterator[_Reason]:
         for here in by_place([each for each in placings if each in own or singular(each.object) in known]):
             names = [singular(each.object) for each in here if each not in own]
             score, nearest = alike.to_some(plain(name), names) if names else (0.0, [])
+            if has_rules:  # those gain by their classes too
+                akin = sorted((self._thesaurus.kinds.likeness(name, each) for each in names), reverse=True)
+                score += KIN * sum(akin[1:FIRM])
             shown = [each for each in here if each in own or singular(each.object) in nearest]
             score = max(score + ONCE, CLEAR) if any(each in own for each in here) else score
             is_habit = (

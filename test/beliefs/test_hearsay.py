@@ -101,6 +101,7 @@ def test_my_thing_is_the_speakers(memory):
         ("knife", "gray knife"),
         ("butter knife", "knife"),
         ("mug", "coffee mug"),
+        ("tomato", "slice of tomato"),
         ("soap", "bar of pink soap"),
         ("tissues", "box of tissues"),
     ],

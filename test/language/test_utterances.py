@@ -42,6 +42,7 @@ def test_nine_utterances_in_ten_leave_exactly_the_right_tasks_and_rules(name, tm
     [
         ([], "Press the button on the oven twice", [("oven button", 2)]),
         ([], "push the switch of the coffee machine", [("coffee machine switch", 1)]),
+        ([], "one job for you give the bell two taps", [("bell", 2)]),
         ([], "Tap the bell on the desk twice", [("bell", 2)]),
         (["Hit the button for the lift 3 times"], "Never mind the lift", []),
         (["Press the bell twice"], "Actually, make that six pushes", [("bell", 6)]),

@@ -71,7 +71,7 @@ def test_without_pixels_nothing_seen_is_written(episode):
 def test_without_actions_only_what_was_said_is_known(episode):
     rows = rows_of(episode, "tagmem@actions.enabled=false")
     assert right(rows) == {"home"}
-    assert rows["left"]["answer"][0]["remaining"] == 3
+    assert rows["left"]["answer"][0]["remaining"] is None
 
 
 def test_image_cap_thins_the_pictures_and_spares_the_early_ones(episode):

@@ -154,8 +154,9 @@ def _repetitions(parts: list[Clause], said: str) -> Iterator[Task]:
         times = clause.times or next(
             (c.times for c in neighbours if verbs.meaning(c.verb) != "press" and c.times), 1
         )
-        before = parts[index - 1].phrases[parts[index - 1].verb_at :] if index else []
-        named = _named(clause.phrases[clause.verb_at :]) or _named(clause.phrases) or _named(before)
+        last = parts[index - 1] if index else Clause()
+        before = _named(last.phrases[last.verb_at :]) or _named(last.phrases)
+        named = _named(clause.phrases[clause.verb_at :]) or _named(clause.phrases) or before
         for name in named or [""]:
             yield Task(verb=verb, object=name, total=times)
 

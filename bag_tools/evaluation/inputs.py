@@ -45,7 +45,7 @@ def visible_messages(episode: Episode, inputs: Inputs) -> Iterator[Message]:
     if inputs == "noisy":
         return _noisy(episode)
     allowed = visible_topics(episode, inputs)
-    messages = (
+    messages: Iterator[Message] = (
         message for message in episode.messages() if message.topic in allowed or message.type == topics.ACTION
     )
     if inputs == "labelled":

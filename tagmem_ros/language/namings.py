@@ -12,8 +12,8 @@ _FURNITURE = word_set(
     "workbench nightstand stand island bed sofa couch rack surface"
 )
 _NOT_A_NAME = word_set(
-    "not no wrong right same other next last first best worst only a an where what how why in on of for to from "
-    "that which with near very really so too"
+    "not no wrong right same other next last first best worst only a an where what how why in on of for "
+    "to from that which with near very really so too"
 )
 _LEAD = (
     r"(?:(?:ok(?:ay)?|and|so|now|well|look|please|robot|hey|no|sorry|actually|by the way"

@@ -116,6 +116,8 @@ class Activation:
         counts = dict(zip(map(self._topic, request.topics), request.counts, strict=True))
         timeout = min(request.timeout, 86400.0) if request.timeout > 0 else FLUSH_TIMEOUT
         problem = await self.workers.run("wait", lambda: self._flush(counts, request.level, timeout))
+        if problem and self.intake.is_closing:  # the memory may be closed by now
+            raise TagmemError(problem)
         topics = sorted(self.inputs.types)
         return Flush.Response(
             success=not problem,

@@ -77,7 +77,9 @@ def test_filters_choose_the_cards(page):
     page.get_by_label("Missed by").select_option("tagmem@actions.enabled=false")
     expect(page.locator(".card")).to_have_count(6)
     page.get_by_label("Family").select_option("resume")
-    expect(page.locator(".card details[open] summary")).to_contain_text("press lamp button: 3 left")
+    expect(page.locator(".card details[open] summary")).to_contain_text(
+        "press lamp button: an unknown number"
+    )
 
 
 def test_markup_in_a_query_or_an_entry_stays_text(page):

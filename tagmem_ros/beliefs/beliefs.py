@@ -3,6 +3,8 @@
 import heapq
 import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -83,9 +85,18 @@ class Beliefs:
             for state in self.states.unseen(name_key, first.stamp):
                 self.backlog.watch(state, (state.stamp, state.entry))
 
-    def settle(self) -> None:
+    @contextmanager
+    def postponing(self, backlog: Backlog) -> Iterator[None]:
+        """Inside it, `revisit` and `settle` work on a backlog that may outlast the transaction."""
+        own, self.backlog = self.backlog, backlog
+        try:
+            yield
+        finally:
+            self.backlog = own
+
+    def settle(self, deadline: float = math.inf) -> None:
         """Derive again what late, indexed and forgotten facts bear on."""
-        for stamp, fact_id in self.backlog.drain():
+        for stamp, fact_id in self.backlog.drain(deadline):
             fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
             self.entries.remove(fact_id)
             self.labels.remove(fact_id)

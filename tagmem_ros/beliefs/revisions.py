@@ -6,6 +6,7 @@ one of its keys is derived again, and so on until the states come out as they we
 
 import heapq
 import math
+import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -69,9 +70,12 @@ class Backlog:
         )
         return self._store.db.execute(f"{sql} LIMIT ?", (key, since, until, limit)).fetchall()
 
-    def drain(self) -> Iterator[Moment]:
+    def __bool__(self) -> bool:
+        return bool(self._queue)
+
+    def drain(self, deadline: float = math.inf) -> Iterator[Moment]:
         """In order of time. Derive each before taking the next, since that may add more."""
-        while self._queue:
+        while self._queue and time.monotonic() < deadline:
             fact = heapq.heappop(self._queue)
             watches = self._watches.pop(fact)
             yield fact

@@ -6,6 +6,7 @@ INDEX = "index"  # snapshots for the visual index
 GLANCE = "glance"  # snapshots, for what they show of the places
 MOVE = "move"  # facts whose poses were corrected
 PLACE = "place"  # facts whose places may have changed
+REDO = "redo"  # those of both that are to be derived again
 TAG = "tag"  # chunks for the vision-language model
 
 
@@ -33,6 +34,12 @@ class Jobs:
             "DELETE FROM jobs WHERE fact = ? AND queue = ?", (fact_id, self._queue)
         )
         return deleted.rowcount > 0
+
+    def all(self) -> list[int]:
+        return [
+            fact
+            for (fact,) in self._store.db.execute("SELECT fact FROM jobs WHERE queue = ?", (self._queue,))
+        ]
 
     def count(self, limit: int) -> int:
         """As `len`, but it stops at a limit, if that is not negative."""

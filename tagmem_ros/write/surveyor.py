@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 from shapely import Polygon
@@ -10,6 +11,7 @@ from shapely import Polygon
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.maps import combined
+from tagmem_ros.beliefs.revisions import Backlog
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts import jobs
 from tagmem_ros.facts.detections import WHOLE
@@ -37,6 +39,7 @@ from tagmem_ros.write.survey.surfaces import named_surfaces
 SHARE, SURVEY_SHARE = 0.3, 0.05  # of the time, at most, for all its work and for surveys
 PERIOD = 2.0  # seconds between surveys at least, unless a person has named a place
 BATCH = 5  # facts that are placed anew in one transaction
+SLICE = 0.2  # seconds for which other writes wait
 TOUR = 1000  # the latest snapshots without a pose, which are named together
 GAZE = 2.0  # metres: what is farther may be in the next room
 
@@ -51,7 +54,9 @@ class Surveyor:
         self._vision, self._indexer, self._maps = vision, indexer, beliefs.whereabouts
         self._glances = Glances(store)
         self._to_glance, self._to_place = jobs.Jobs(store, jobs.GLANCE), jobs.Jobs(store, jobs.PLACE)
-        self._to_move = jobs.Jobs(store, jobs.MOVE)
+        self._to_move, self._to_redo = jobs.Jobs(store, jobs.MOVE), jobs.Jobs(store, jobs.REDO)
+        self._postponed = Backlog(store, beliefs.states)
+        self._is_planned = False  # whether that holds what is left of `_to_redo`
         self._runner: Runner | None = None
         self._outlines: tuple[int, list[Polygon]] = (0, [])  # after the id of their grid
         self._due = 0.0
@@ -185,10 +190,10 @@ class Surveyor:
             return None
 
     def _place(self) -> bool:
-        """Derive again a few of the facts whose poses or places have changed."""
+        """Put a few facts at their new poses and places. Only when all are there are beliefs mended."""
         queue = next((each for each in (self._to_move, self._to_place) if each.count(1)), None)
         if queue is None:
-            return False
+            return self._redo()
         with self._store.writing():
             for _ in range(BATCH):
                 if (fact_id := queue.next()) is None:
@@ -196,11 +201,27 @@ class Surveyor:
                 queue.finish(fact_id)
                 if queue is self._to_move:
                     self._indexer.locate(fact_id)
-                    self.doubt()
                 for entry in self._beliefs.entries.get([fact_id]):
                     if queue is self._to_move or self._support(fact_id) or self._is_misplaced(entry):
-                        self._beliefs.revisit(fact_id, entry.stamp)
-            self._beliefs.settle()
+                        self._to_redo.add(fact_id)
+                        self._is_planned = False
+        return True
+
+    def _redo(self) -> bool:
+        """A change runs on through the later facts, so they are all taken in one pass, a slice at a time."""
+        if not self._to_redo.count(1):
+            return False
+        with self._store.writing(), self._beliefs.postponing(self._postponed):
+            self._store.undo_on_rollback(partial(setattr, self, "_is_planned", False))
+            if not self._is_planned:
+                for entry in self._beliefs.entries.get(self._to_redo.all()):
+                    self._beliefs.revisit(entry.id, entry.stamp)
+                self._is_planned = True
+            self._beliefs.settle(time.monotonic() + SLICE)
+            if not self._postponed:
+                for fact_id in self._to_redo.all():
+                    self._to_redo.finish(fact_id)
+                self.doubt()  # labels may have moved
         return True
 
     def _is_misplaced(self, entry: Entry) -> bool:

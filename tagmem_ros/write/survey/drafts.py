@@ -107,7 +107,10 @@ def tell_apart(
         old = draft.earlier.name if draft.earlier else ""
         return old if name_key(draft.name or kind) == _stem(old) else ""
 
-    for draft in sorted(drafts, key=lambda each: (each.named_by != "person", not kept(each))):
+    def turn(draft: Draft) -> tuple[bool, ...]:
+        return draft.named_by != "person", not kept(draft), name_key(kept(draft)) != name_key(draft.name)
+
+    for draft in sorted(drafts, key=turn):
         if draft not in fixed:
             used = keys if draft.named_by == "person" else keys | retired
             numbered = (f"{draft.name or kind} {n}" for n in itertools.count(2 if draft.name else 1))

@@ -11,6 +11,7 @@ from tagmem_ros.language.tokens import tokens
 from tagmem_ros.language.variants import OWNER
 
 _HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "tub")
+_TOPPED = ("cabinet", "cupboard", "chest", "washer", "dryer")  # things stand on these as often as in them
 _FLAT = ("plate", "tray")
 
 
@@ -30,7 +31,11 @@ def the(name: str) -> str:
 @lru_cache(maxsize=4096)
 def located(name: str, *, is_container: bool = False) -> str:
     """ "On the shelf", but "in the drawer"."""
-    is_hollow = is_container or is_enclosure(name) or plain(name).endswith(_HOLLOW)
+    is_hollow = (
+        is_container
+        or (is_enclosure(name) and not plain(name).endswith(_TOPPED))
+        or plain(name).endswith(_HOLLOW)
+    )
     return f"{'in' if is_hollow and not plain(name).endswith(_FLAT) else 'on'} {the(name)}"
 
 

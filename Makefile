@@ -6,7 +6,7 @@ WHEELS ?= jazzy
 PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
 EDITABLE := --config-settings editable_mode=compat --editable
 SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-APT := chromium libegl1 libgl1-mesa-dri sweethome3d-furniture wordnet-base
+APT := chromium libegl1 libgl1-mesa-dri postgresql sweethome3d-furniture wordnet-base
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
 LOGGED := > $(VENV)/build.log 2>&1 || { tail -n 60 $(VENV)/build.log; exit 1; }
@@ -66,7 +66,7 @@ $(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(PIP) $(EDITABLE) '.[dev,houses,cluster,emem]'
+	$(PIP) $(EDITABLE) '.[dev,houses,cluster,emem,fleet,mcp,trees]'
 	touch $@
 
 $(VENV)/.apt: Makefile | $(VENV)/bin/pip

@@ -2,14 +2,16 @@
 
 import json
 import math
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.beliefs import Beliefs
-from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.entries import Entry, Kind
 from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.facts import copies
+from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.log import F, Log
 from tagmem_ros.facts.records import Rule, Snapshot
 from tagmem_ros.facts.store import Store
@@ -40,8 +42,28 @@ class Archive:
 
     def image_entries(self, limit: int, until: float = math.inf) -> list[Entry]:
         """Newest first."""
+        return self.latest("image", limit, until)
+
+    def entries(self, ids: Iterable[int]) -> list[Entry]:
+        """Those of them that there are."""
         with self.reading():
-            return self._beliefs.entries.latest("image", 0.0, until, limit)
+            return self._beliefs.entries.get(ids)
+
+    def latest(self, kind: Kind, limit: int, until: float = math.inf) -> list[Entry]:
+        """Newest first."""
+        with self.reading():
+            return self._beliefs.entries.latest(kind, 0.0, until, limit)
+
+    def earliest(self, kind: Kind, limit: int, since: float = 0.0) -> list[Entry]:
+        """Oldest first."""
+        with self.reading():
+            return self._beliefs.entries.earliest(kind, since, math.inf, limit)
+
+    def grid(self) -> Grid | None:
+        """The occupancy grid of today's map."""
+        with self.reading():
+            self._beliefs.whereabouts.follow_writer()
+            return self._log.get(Grid, self._beliefs.whereabouts.grid_id())
 
     def snapshot(self, entry: int) -> Snapshot | None:
         with self.reading():

@@ -35,6 +35,7 @@ class TaskProgress(NamedTuple):
     verb: str
     object: str
     target: str
+    room: str  # the target's, where that is known
     done: int | None
     total: int | None
     remaining: int | None
@@ -44,6 +45,7 @@ class Count(NamedTuple):
     done: int | None
     total: int | None
     target: str = ""  # where the request left that to the memory
+    room: str = ""
 
 
 Tidying = Callable[[Task, float], Count]
@@ -90,17 +92,17 @@ class Tasks:
         for task, since, _ in self._standing(now, settings.tasks.expiry):
             verb = {"navigate": "visit", "move": "place"}.get(canonical(task.verb), canonical(task.verb))
             if verb not in (TIDY, PUT_AWAY):
-                done, total, target = self._count(verb, task, since, repeated, synonyms)
+                done, total, target, room = self._count(verb, task, since, repeated, synonyms)
             elif tidying:
-                done, total, target = tidying(task, since)
+                done, total, target, room = tidying(task, since)
             else:
                 continue
             is_watched = verb == "visit" and self._entries.rooms_pictured(since)
             if not (done or is_watched or total == 0 or self._would_hear(since, now, settings)):
                 done = None
             remaining = None if total is None or done is None else max(total - done, 0)
-            target = target or task.target or task.room
-            tasks.append(TaskProgress(task.id, verb, task.object, target, done, total, remaining))
+            target, room = target or task.target or task.room, room if target else task.room
+            tasks.append(TaskProgress(task.id, verb, task.object, target, room, done, total, remaining))
         return tasks
 
     def _would_hear(self, since: float, now: float, settings: Settings) -> bool:
@@ -170,9 +172,10 @@ class Tasks:
             if origin := then if then.held else next(earlier, None):
                 now = track.now
                 done += now.status == "there" and now.stamp >= since and not now.is_apart_from(origin)
-                targets.append(origin.container or origin.surface or origin.room)
+                targets.append((origin.container or origin.surface or origin.room, origin.room))
         total = task.total if task.total is not None else len(targets) or None
-        return Count(done, total, targets[0] if len(set(targets)) == 1 else "")
+        names, rooms = ({each[part] for each in targets} for part in (0, 1))
+        return Count(done, total, *(each.pop() if len(each) == 1 else "" for each in (names, rooms)))
 
     def _brought(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """A robot hands a thing over, or puts it down for whoever asked."""

@@ -28,8 +28,9 @@ def recollection(recalled: Recollection) -> dict[str, Any]:
 
 
 def task(progress: TaskProgress) -> dict[str, Any]:
-    """An unknown count is -1, as in Task.msg."""
-    return {name: -1 if value is None else value for name, value in progress._asdict().items()}
+    """As in Task.msg, an unknown count is -1, and there is no room."""
+    fields = progress._asdict().items()
+    return {name: -1 if value is None else value for name, value in fields if name != "room"}
 
 
 def explanation(explained: Explanation, map_frame: str) -> dict[str, Any]:

@@ -43,7 +43,7 @@ class Tidying:
                 done += 1
         target = homes[0].container or homes[0].surface or homes[0].room if task.object and homes else ""
         total = done + left if homes else None
-        return Count(done, total if task.total is None else task.total, target)
+        return Count(done, total if task.total is None else task.total, target, target and homes[0].room)
 
     def _home(self, name: str) -> Match | None:
         finding = self._belongs.find(name, (), 0.0, 0, may_look=self._search.may_look)

@@ -73,7 +73,9 @@ def examples(folder: Path, work: Path) -> Iterator[Example]:
         labels = {"boxes": _by_box(memory, rows), "objects": _by_position(rows), "questions": _asked(rows)}
         for name, is_right in labels[kind]:
             description = memory.vision.describe(*caption(name, NAMES))
-            found = [each for each in search.lookalikes(description) if each.track.now.status == "there"]
+            found = [
+                each for each in search.lookalikes(description.vectors) if each.track.now.status == "there"
+            ]
             things = [each.appearance.summary for each in found if each.appearance]
             if known := [thing for thing in things if is_right(thing) is not None]:
                 yield Example(

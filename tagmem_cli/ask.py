@@ -14,9 +14,20 @@ from tagmem_cli.common import (
     read_memory,
     show,
 )
+from tagmem_ros.language.names import mentions
 from tagmem_ros.language.queries import When
 from tagmem_ros.read import plain_data
-from tagmem_ros.read.answers import Effort, FindRequest, Match, RecallRequest
+from tagmem_ros.read.answers import (
+    PAGE,
+    RADIUS,
+    Answer,
+    Effort,
+    FindRequest,
+    Match,
+    Page,
+    RecallRequest,
+    SearchRequest,
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -27,6 +38,21 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--timeout", type=float, default=0, metavar="SECONDS")
     parser.add_argument("--max-results", type=int, default=0, metavar="N")
     parser.add_argument("--max-age", type=float, default=0, metavar="SECONDS", help="before the newest fact")
+    _add_image_options(parser)
+
+    parser = add_command(commands, search)
+    parser.add_argument("query", metavar="QUERY", nargs="?", default="", help="what it is, or its instance")
+    parser.add_argument("--image", type=Path, metavar="FILE", help="a JPEG or PNG of it")
+    parser.add_argument("--box", type=int, nargs=4, metavar=("X", "Y", "W", "H"), help="its pixels in that")
+    parser.add_argument("--near", type=float, nargs=2, metavar=("X", "Y"), help="a point in the map frame")
+    parser.add_argument("--radius", type=float, default=0, metavar="METRES", help=f"default: {RADIUS:g}")
+    parser.add_argument("--room", default="")
+    parser.add_argument("--surface", default="", help="or a container")
+    add_span_options(parser)
+    parser.add_argument("--actor", default="", metavar="NAME", help="who moved it; or robot, or someone")
+    parser.add_argument("--out-of-place", action="store_true", help="only what is not where it belongs")
+    parser.add_argument("--offset", type=int, default=0, metavar="N", help="matches to pass over")
+    parser.add_argument("--max-results", type=int, default=0, metavar="N", help=f"default: {PAGE}")
     _add_image_options(parser)
 
     parser = add_command(commands, recall)
@@ -51,12 +77,16 @@ def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
     with read_memory(arguments) as memory:
         answer = memory.find(**fields_of(arguments, FindRequest))
-    lines = [f"{answer.status}: {answer.message}"]
-    lines += [f"  {_describe(match)}" for match in answer.matches]
-    lines += [f"  or {_describe(match)}" for match in answer.alternatives]
-    lines += [f"{answer.pending} snapshots are not indexed yet."] if answer.pending else []
-    _save(arguments.images, ((match.image_id, match.image) for match in answer.matches + answer.alternatives))
-    show(arguments, plain_data.answer(answer, memory.settings.frames.map), "\n".join(lines))
+    _show_answer(arguments, answer, memory.settings.frames.map)
+
+
+def search(arguments: Arguments) -> None:
+    """List the objects that pass some filters, or with none, all of them."""
+    image = arguments.image.read_bytes() if arguments.image else None
+    with read_memory(arguments) as memory:
+        page = memory.search(**fields_of(arguments, SearchRequest) | {"image": image})
+    more = [f"For the next page, add --offset {page.next_offset}"] if page.next_offset else []
+    _show_answer(arguments, page, memory.settings.frames.map, *more)
 
 
 def recall(arguments: Arguments) -> None:
@@ -94,11 +124,23 @@ def _add_image_options(parser: Parser) -> None:
     group.add_argument("--omit-images", action="store_true", help="leave the pictures out of the JSON")
 
 
-def _describe(match: Match) -> str:
+def _show_answer(arguments: Arguments, answer: Answer, map_frame: str, *last_lines: str) -> None:
+    lines = [f"{answer.status}: {answer.message}"]
+    lines += [f"  {_describe(match, is_listed=isinstance(answer, Page))}" for match in answer.matches]
+    lines += [f"  or {_describe(match)}" for match in answer.alternatives]
+    lines += [f"{answer.pending} snapshots are not indexed yet."] if answer.pending else []
+    _save(arguments.images, ((match.image_id, match.image) for match in answer.matches + answer.alternatives))
+    show(arguments, plain_data.answer(answer, map_frame), "\n".join([*lines, *last_lines]))
+
+
+def _describe(match: Match, *, is_listed: bool = False) -> str:
+    """In a list of many kinds of thing, an id may not say what it is."""
     details = [f"confidence {match.confidence:.2f}", f"from {match.source}"]
     details += [f"image {match.image_id}"] if match.image_id else []
     details += [f"seen from x={match.viewpoint.x:.2f} y={match.viewpoint.y:.2f}"] if match.viewpoint else []
-    return f"{match.instance or match.object}: {'held ' * match.held}{match.place} ({', '.join(details)})"
+    label = match.instance or match.object
+    label += f" ({match.object})" if is_listed and not mentions(label.replace("_", " "), match.object) else ""
+    return f"{label}: {'held ' * match.held}{match.place} ({', '.join(details)})"
 
 
 def _save(folder: Path | None, pictures: Iterable[tuple[int, bytes | None]]) -> None:

@@ -11,17 +11,26 @@ from tagmem_ros.errors import refusing_unknown_options, validating
 from tagmem_ros.facts.records import Action, Declaration, Rule, Task
 from tagmem_ros.health import Health, health
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions
+from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
 from tagmem_ros.parts import Parts
-from tagmem_ros.read.answers import Answer, Explanation, FindRequest, Match, RecallRequest, Recollection
+from tagmem_ros.read.answers import (
+    Answer,
+    Explanation,
+    FindRequest,
+    Match,
+    Page,
+    RecallRequest,
+    Recollection,
+    SearchRequest,
+)
 from tagmem_ros.read.asker import Call
 from tagmem_ros.read.census import census
-from tagmem_ros.read.evidence import Evidence
-from tagmem_ros.read.inventory import history, inventory
 from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.settings import Settings, Topics
+from tagmem_ros.vision.likeness import photograph
 from tagmem_ros.write.forget import ForgetRequest, Forgotten
+from tagmem_ros.write.images import header_of
 from tagmem_ros.write.namer import NameRequest
 
 __all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
@@ -181,6 +190,15 @@ class Memory(Parts):
         with self.store.using():
             return self._asker.brief(self._request("brief", query, options))
 
+    def search(self, query: str = "", **options: Unpack[SearchOptions]) -> Page:
+        """Every object that passes the filters, a page at a time. With none, the inventory."""
+        with validating("search"):
+            request = SearchRequest.model_validate({"query": query, **options})
+        image = request.image
+        photo = None if image is None else photograph(header_of(image, "of `image`"), request.box)
+        with self.store.reading():
+            return self._inventory.search(request, photo)
+
     def recall(self, query: str = "", **options: Unpack[RecallOptions]) -> Recollection:
         """What the memory holds about something."""
         with validating("recall"):
@@ -201,12 +219,12 @@ class Memory(Parts):
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""
         with self.store.reading():
-            return inventory(self._search, Evidence(self.log, self.beliefs))
+            return self._inventory.latest()
 
-    def history(self, match: Match) -> list[tuple[str, Match]]:
+    def history(self, match: Match, limit: int = 12) -> list[tuple[str, Match]]:
         """The latest hops of a match's object, oldest first, each as its verb and a match."""
         with self.store.reading():
-            return history(self._search, Evidence(self.log, self.beliefs), match)
+            return self._inventory.history(match, limit)
 
     def places(self) -> NamedPlaces:
         """Today's rooms and surfaces, each with a pose to drive to, and who named it."""

@@ -16,6 +16,22 @@ class FindOptions(TypedDict, total=False):
     omit_images: bool
 
 
+class SearchOptions(TypedDict, total=False):
+    image: bytes | None
+    box: tuple[int, int, int, int] | None
+    near: tuple[float, float] | None
+    radius: float
+    room: str
+    surface: str
+    since: float
+    until: float
+    actor: str
+    out_of_place: bool
+    offset: int
+    max_results: int
+    omit_images: bool
+
+
 class RecallOptions(TypedDict, total=False):
     tags: Sequence[str]
     since: float

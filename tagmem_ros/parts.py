@@ -16,6 +16,7 @@ from tagmem_ros.models.vlm.client import VisionLanguageModel
 from tagmem_ros.read.asker import Asker
 from tagmem_ros.read.briefing import Briefer
 from tagmem_ros.read.find import Finder
+from tagmem_ros.read.inventory import Inventory
 from tagmem_ros.read.recall import Recaller
 from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
@@ -74,6 +75,9 @@ class Parts:
             self._search = Search(self.store, self.beliefs, self.vision)
             self._finder = Finder(
                 self.log, self.beliefs, self._search, self.thesaurus, self.clock.now, self.indexer
+            )
+            self._inventory = Inventory(
+                self.log, self.beliefs, self._search, self._finder, self.thesaurus, self.indexer
             )
             self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)

@@ -35,10 +35,10 @@ TYPES = {
     "options": None,
     "archive": {"Recordings"},
     "health": {"Health", "MAX_UNINDEXED"},
-    "facts.grid": {"Grid"},
+    "facts.grid": {"Grid", "FREE", "OCCUPIED"},
     "facts.places": None,
     "facts.records": None,
-    "facts.store": {"StoreError"},
+    "facts.store": {"StoreError", "FILE_NAME"},
     "language.place_names": {"NamedPlaces"},
     "language.queries": {"When"},
     "models.vlm.provider": {"UnavailableError"},
@@ -77,6 +77,7 @@ MAY_USE_ROS = (
     "bag_tools.speed.node",
     "bag_tools.speed.peers",
     "bag_tools.strategies.over_ros",
+    "tagmem_cli.edits",
     "tagmem_cli.places",
 )
 

@@ -8,20 +8,25 @@ from story import did, surfaces
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
-from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions
-from tagmem_ros.read.answers import FindRequest, RecallRequest
+from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
+from tagmem_ros.read.answers import FindRequest, RecallRequest, SearchRequest
 from tagmem_ros.write.forget import ForgetRequest
 
 
 @pytest.mark.parametrize(
     ("options", "request_type"),
-    [(FindOptions, FindRequest), (RecallOptions, RecallRequest), (ForgetOptions, ForgetRequest)],
+    [
+        (FindOptions, FindRequest),
+        (SearchOptions, SearchRequest),
+        (RecallOptions, RecallRequest),
+        (ForgetOptions, ForgetRequest),
+    ],
 )
 def test_each_field_of_a_request_is_a_typed_option(options, request_type):
     assert set(options.__annotations__) == set(request_type.model_fields) - {"query"}
 
 
-@pytest.mark.parametrize("call", ["find", "find_instantly", "brief", "recall", "ask"])
+@pytest.mark.parametrize("call", ["find", "find_instantly", "brief", "search", "recall", "ask"])
 def test_an_option_that_a_planner_made_up_is_named(memory, call):
     with pytest.raises(TagmemError, match="colour: unknown key"):
         getattr(memory, call)("mug", colour="red")

@@ -53,6 +53,16 @@ class States:
         rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
         return self.select(f"INDEXED BY present {rest} LIMIT ?", named, limit)
 
+    def count(self, *, named: bool) -> int:
+        """Of those."""
+        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held')"
+        return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
+
+    def observed(self, since: float, until: float, limit: int) -> list[State]:
+        """The present states of the things last observed in a span, wherever they have got to."""
+        sql = "SELECT id, max(stamp) FROM states WHERE stamp BETWEEN ? AND ? GROUP BY track ORDER BY 2 DESC"
+        return self.present(id for id, _ in self._store.db.execute(f"{sql} LIMIT ?", (since, until, limit)))
+
     def unseen(self, name_key: str, since: float) -> list[State]:
         """The states of a name that no picture bears out, and that still stood at a stamp."""
         rest = "name_key = ? AND name_key != '' AND until >= ? AND status = 'there' AND NOT is_seen"

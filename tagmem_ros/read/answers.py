@@ -4,21 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.facts.records import Name, Point, Pose, Source, Text
 from tagmem_ros.files import Keyword, Strict
+from tagmem_ros.language.names import name_key
 from tagmem_ros.language.queries import When
 
 ALTERNATIVES = 5  # unless a request sets `max_results`
 SURE = 0.6  # the confidence from which a match counts as found
 UNSURE = 0.45  # the most for one that may not be what was asked for
 MAX_RESULTS = 1000
+PAGE = 100  # matches of a search, unless it sets `max_results`
+RADIUS = 1.0  # metres, unless it sets one
 MAX_TEXTS = 1000
 MAX_IMAGES = 64
+MAX_IMAGE_BYTES = 64 << 20
 
 Effort = Literal["beliefs", "vision", "model"]
 Status = Literal["found", "unsure", "not_found", "error"]
@@ -65,6 +70,7 @@ class Match:
     position_radius: float = 0.0
     extent: Point | None = None  # its size along the map's axes, where there was depth
     map_id: str = ""
+    robot: str = ""  # the other robot of the fleet that saw or holds it
 
     @property
     def place(self) -> Place:
@@ -91,6 +97,45 @@ class Answer:
     matches: tuple[Match, ...] = ()
     alternatives: tuple[Match, ...] = ()
     pending: int = 0
+
+
+class SearchRequest(Strict):
+    """What is empty, None or 0 leaves nothing out."""
+
+    query: Text = ""
+    image: bytes | None = Field(None, max_length=MAX_IMAGE_BYTES, repr=False)
+    box: Box | None = None
+    near: tuple[float, float] | None = None
+    radius: float = Field(0.0, ge=0)
+    room: Name = ""
+    surface: Name = ""
+    since: float = Field(0.0, ge=0)
+    until: float = Field(0.0, ge=0)
+    actor: Name = ""
+    out_of_place: bool = False
+    offset: int = Field(0, ge=0)
+    max_results: int = Field(0, ge=0, le=MAX_RESULTS)
+    omit_images: bool = False
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.radius and not self.near:
+            raise ValueError("a `radius` needs a point to be `near`")
+        if self.box and self.image is None:
+            raise ValueError("a `box` needs an `image`")
+        if self.until and self.since > self.until:
+            raise ValueError("`since` is after `until`")
+        if any(name and not name_key(name) for name in (self.room, self.surface, self.actor)):
+            raise ValueError("a name needs a letter, a digit or a symbol")
+        return self
+
+
+@dataclass(frozen=True)
+class Page(Answer):
+    """A search's answer. It has no alternatives."""
+
+    total: int = 0  # of the matches on all pages
+    next_offset: int = 0  # 0 after the last page
 
 
 class RecallRequest(Strict):

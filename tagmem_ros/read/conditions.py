@@ -76,7 +76,7 @@ class Conditions:
         """The query's words that nothing known of this object bears out."""
         query, track = self._query, found.track
         places = [hop.place, *(each.place for each in track.recent)] if query.at or query.came_from else []
-        unmet = _unmet_in_name(found, item) + self._absent_company(track, hop)
+        unmet = unmet_in_name(found, item) + self._absent_company(track, hop)
         unmet += [
             f"{word} {the(said)}"
             for word, phrases in (("at", query.at), ("from", query.came_from))
@@ -87,6 +87,16 @@ class Conditions:
             how = [query.mover and f"by {query.mover}", query.moved_during and query.moved_during.words]
             unmet.append(" ".join(filter(None, ["moved", *how])))
         return unmet
+
+    def holds(self, found: Candidate, hop: Hop) -> bool:
+        """Whether all is borne out, and it is where the query says, not merely was."""
+        query, track = self._query, found.track
+        is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.at)
+        is_by_other = track.mover == "other" or any(
+            is_move(track, each) and (each.actor or each.verb == "see") for each in track.recent
+        )
+        is_moved = {"": True, "robot": track.mover == "robot", "other": is_by_other}[query.moved_by]
+        return is_there and is_moved and not self.unmet(found, hop, Item(""))
 
     def _absent_company(self, track: Track, hop: Hop) -> list[str]:
         """What is said to be in it or beside it, and is not known to be."""
@@ -130,7 +140,7 @@ def is_move(track: Track, hop: Hop) -> bool:
     return any(each.stamp < hop.stamp and each.is_apart_from(hop) for each in track.recent)
 
 
-def _unmet_in_name(found: Candidate, item: Item) -> list[str]:
+def unmet_in_name(found: Candidate, item: Item) -> list[str]:
     """Pictures can tell what a thing is like, but not whose it is."""
     if not item.name or name_key(item.name) == name_key(found.track.name):
         return []

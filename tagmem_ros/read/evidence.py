@@ -1,5 +1,7 @@
 """What backs a match: its picture, where the robot stood, and where the object lies."""
 
+import math
+
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.entries import Entry, tag
 from tagmem_ros.beliefs.observations import Place
@@ -50,13 +52,12 @@ class Evidence:
         viewpoint, position, radius = None, None, 0.0
         map_id = self._whereabouts.places_for(state.entry).map
         if held:
-            room = hop.room if hop.actor else self._robot_room(hop)
-            place = Place(room, "", hop.container if state.inside else "")
+            place = self.place(hop)
         elif map_id == self._whereabouts.places.map:
             action = self._log.get(Action, state.entry)
             viewpoint = self._viewpoint(action, view, place) if action else None
             viewpoint = viewpoint or (snapshot.pose if snapshot else None)
-            position, radius = (state.position, state.radius) if state.position else self.position_of(place)
+            position, radius = self.position(hop)
             if position:
                 viewpoint = self._whereabouts.viewpoints.of_point(position[:2], *place[:2], viewpoint)
         if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
@@ -82,6 +83,22 @@ class Evidence:
             extent=look.extent if look else None,
             map_id=map_id,
         )
+
+    def place(self, hop: Hop) -> Place:
+        """What is being carried is on no surface, and in the room of whoever has it."""
+        if not hop.held:
+            return hop.place
+        is_with_robot = not hop.actor and hop.until == math.inf
+        return Place(
+            self._robot_room(hop) if is_with_robot else hop.room, "", hop.container * bool(hop.state.inside)
+        )
+
+    def position(self, hop: Hop) -> tuple[Point | None, float]:
+        """In today's map, with its radius: its own, or else its surface's."""
+        state = hop.state
+        if self._whereabouts.places_for(state.entry).map != self._whereabouts.places.map:
+            return None, 0.0
+        return (state.position, state.radius) if state.position else self.position_of(hop.place)
 
     def destination(self, place: Place) -> Match:
         """A room or a place to put something, with its latest picture and a pose to drive to."""

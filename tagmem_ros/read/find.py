@@ -35,10 +35,10 @@ from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.habits import Habits
 from tagmem_ros.read.linking import Candidate
 from tagmem_ros.read.ranking import Ranking
-from tagmem_ros.read.search import Search
+from tagmem_ros.read.search import SEEN, Search
 from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.read.tidying import Tidying, is_home
-from tagmem_ros.read.wording import REFUSAL, listed, worded
+from tagmem_ros.read.wording import REFUSAL, misunderstood, worded
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 SOUGHT = 3  # things for one purpose that are sought by sight
@@ -93,7 +93,7 @@ class Finder:
         self.tidying = Tidying(search, self._belongs)
 
     def find(self, request: FindRequest) -> Answer:
-        query = self._query(request)
+        query = self.query(request)
         if query.asks == "other":
             return Answer("not_found", REFUSAL)
         if query.when == "belongs":
@@ -108,7 +108,7 @@ class Finder:
         """The same answer, or None if that may take a model, or long enough to hold up other calls."""
         if len(plain(request.query).split()) > INSTANT:
             return None
-        query, findings, left = self._query(request), [], INSTANT
+        query, findings, left = self.query(request), [], INSTANT
         if query.asks == "other":
             return Answer("not_found", REFUSAL)
         if query.when == "belongs":
@@ -128,10 +128,16 @@ class Finder:
             findings.append((item, finding))
         return self._answer(findings, query, request)
 
+    def candidates(self, item: Item, since: float, named: int, seen: int = SEEN) -> list[Candidate]:
+        """All that an item may mean: up to so many tracks of each name, and so many that were only seen."""
+        if isinstance(item, _Instance):
+            return list(map(self._search.followed, self._search.of_instance(item.name)))
+        return self._search.with_sight(self._called(item.name, named, self._synonyms), item.name, since, seen)
+
     def since(self, request: FindRequest) -> float:
         return max(self._now() - request.max_age, 0.0) if request.max_age else 0.0
 
-    def _query(self, request: FindRequest) -> Query:
+    def query(self, request: FindRequest) -> Query:
         if self._search.of_instance(request.query):
             query = Query(request.query, (_Instance(request.query),))
         else:
@@ -189,11 +195,8 @@ class Finder:
     def _thing(self, named: list[Candidate], item: Item, query: Query, request: FindRequest) -> Finding:
         if (finding := self._by_name(named, item, query, request)) is not None:
             return finding
-        if isinstance(item, _Instance):
-            found = list(map(self._search.followed, self._search.of_instance(item.name)))
-        elif item.name:
-            named = self._called(item.name, _limit(item, query), self._synonyms)
-            found = self._search.with_sight(named, item.name, self.since(request))
+        if item.name:
+            found = self.candidates(item, self.since(request), _limit(item, query))
         else:
             found = self._search.everything(_PAST_ALL, self._places_in(query), by_sight=True)
         return self._ranked(found, item, query, request, self._synonyms)
@@ -304,7 +307,7 @@ class Finder:
 
     def _answer(self, items: list[tuple[Item, Finding]], query: Query, request: FindRequest) -> Answer:
         if not items:
-            return Answer("not_found", f"The query names no object. {_misunderstood(query.unread)}".strip())
+            return Answer("not_found", f"The query names no object. {misunderstood(query.unread)}".strip())
         items = [(item, _doubted(each, query.unread, says=not at)) for at, (item, each) in enumerate(items)]
         findings = [finding for _, finding in items]
         matches = [match for finding in findings for match in finding.matches]
@@ -379,12 +382,8 @@ def _doubted(finding: Finding, unread: Sequence[str], *, says: bool = True) -> F
         [replace(match, confidence=min(match.confidence, UNSURE)) for match in each]
         for each in (finding.matches, finding.alternatives)
     )
-    note = f"{_misunderstood(unread) * says} {sentence(finding.note)}".strip()
+    note = f"{misunderstood(unread) * says} {sentence(finding.note)}".strip()
     return finding._replace(matches=matches, alternatives=others, note=note)
-
-
-def _misunderstood(unread: Sequence[str]) -> str:
-    return f"I did not understand {listed(unread)}." if unread else ""
 
 
 def _confidence(finding: Finding) -> float:

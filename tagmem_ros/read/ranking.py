@@ -71,7 +71,7 @@ class Ranking:
         synonyms: Synonyms | None = None,
     ) -> Finding:
         """Matches no older than `since`, and up to `spare` alternatives."""
-        conditions, candidates = Conditions(self._beliefs, query, synonyms), _as_named(candidates, item)
+        conditions, candidates = Conditions(self._beliefs, query, synonyms), as_named(candidates, item)
         options = [each for found in candidates for each in self._options(found, query, since, conditions)]
         options.sort(key=lambda option: option.rank, reverse=True)
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in candidates)
@@ -114,7 +114,7 @@ class Ranking:
         suits = max(found.suits, DISPUTED) if found.named else found.suits
 
         def option(hop: Hop, share: float, *, is_sought: bool, note: str = "") -> _Option:
-            confidence = _trust(found, hop) * doubt * share
+            confidence = trust(found, hop) * doubt * share
             if found.is_belied:
                 rank = confidence / 2
             elif found.named:
@@ -152,7 +152,7 @@ class Ranking:
         return OTHER_MOVER if by_robot or by_other else UNMOVED
 
 
-def _as_named(candidates: list[Candidate], item: Item) -> list[Candidate]:
+def as_named(candidates: list[Candidate], item: Item) -> list[Candidate]:
     """A gray knife is a knife, and so is a butter knife if there is no other. Ann's is not Bob's."""
     candidates = [each for each in candidates if not are_others(each.track.name, item.name)]
     for each in candidates:
@@ -186,13 +186,17 @@ def _sought(found: Candidate, query: Query, since: float, said: Conditions) -> t
         return track.first(since), 1.0, ""
     if query.when == "previous":
         return _previous(found, query, since)
-    by_pictures = 1 - 0.9 * now.state.gone
     if now.status in ("there", "held"):
         note = _dispute(found) if found.is_belied else ""
-        return now, 1.0 if now.state.source == "action" else by_pictures, note
+        return now, still_there(now), note
     if now.status == "missing" and now.state.gone >= LIKELY:
-        return (now, DISPUTED, _dispute(found)) if found.named else (now, by_pictures, "")
+        return (now, DISPUTED, _dispute(found)) if found.named else (now, still_there(now), "")
     return None, 0.0, ""
+
+
+def still_there(now: Hop) -> float:
+    """The share of its confidence that later pictures leave it. A report stands until they overrule it."""
+    return 1.0 if now.state.source == "action" else 1 - 0.9 * now.state.gone
 
 
 def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None, float, str]:
@@ -209,7 +213,7 @@ def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None,
     return now, max(0.8 * found.gone, ONCE), ""
 
 
-def _trust(found: Candidate, hop: Hop) -> float:
+def trust(found: Candidate, hop: Hop) -> float:
     """That it is what was asked for, and was there."""
     state = hop.state
     if state.name and found.named and state.source != "vision":

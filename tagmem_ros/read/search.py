@@ -17,15 +17,19 @@ from tagmem_ros.facts.store import Store
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.periods import Period
 from tagmem_ros.models.household import NAMES
+from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.read.linking import CLEARLY, HELD, LIKELY, Candidate, linked
 from tagmem_ros.read.nearest import Nearest
-from tagmem_ros.vision.description import Description, label
+from tagmem_ros.vision.description import label
+from tagmem_ros.vision.extractor import Pixels
 from tagmem_ros.vision.vision import Vision
 
 VIEWS = 96  # that a search starts from
 ALL_VIEWS = 10_000  # for one that must miss nothing, and may take seconds
 SEEN = 16  # tracks found by sight that are kept
+MAX_UNNAMED = 4000  # tracks without a name that are listed: linking them takes the square of that
 EARLIER = 48  # views of a part of the map that tell whether something is new there
 BEYOND_DOUBT = 100  # the likelihood ratio at which no more of them are read
 LOOSE = 0.5  # the fit of a name that is only loosely meant
@@ -85,10 +89,13 @@ class Search:
         whole.named = 1.0
         return whole
 
-    def with_sight(self, named: list[Candidate], phrase: str, since: float = 0.0) -> list[Candidate]:
-        """Those, and what looks like the phrase, one for each object."""
+    def with_sight(
+        self, named: list[Candidate], phrase: str, since: float = 0.0, most: int = SEEN
+    ) -> list[Candidate]:
+        """Those, and at `most` so many that look like the phrase, one for each object."""
         try:
-            found, self.problem = self._by_sight(named, phrase, since) if self._vision.has_seen else named, ""
+            found = self._by_sight(named, phrase, since, most) if self._vision.has_seen else named
+            self.problem = ""
         except TagmemError as error:
             found, self.problem = named, str(error)
         found = self.linked(found)
@@ -97,14 +104,33 @@ class Search:
                 each.is_belied = self._was_looked_at(each.track)
         return found
 
+    def like(self, photo: Pixels, since: float, most: int) -> list[Candidate]:
+        """What looks like a photograph, one for each object. Raises TagmemError if it cannot look."""
+        likeness = self._vision.likeness(photo)
+        found = self.lookalikes(likeness.vectors, since, most)
+        for each in found:
+            each.looks = likeness.judge(each.appearance.views) if each.appearance else 0.0
+        found = sorted(found, key=lambda each: -each.looks)[:most]
+        for each in found:
+            each.name = each.name or self._label(each)[0] or "object"
+        return self.linked(found)
+
     def everything(
-        self, limit: int, places: Sequence[Place] = (), *, by_sight: bool = True
+        self,
+        limit: int,
+        places: Sequence[Place] = (),
+        span: Period | None = None,
+        *,
+        by_sight: bool = True,
     ) -> list[Candidate]:
-        """The latest things, and all at some places. What was only seen goes by the name that fits best."""
+        """The latest things, and those at some places or observed in a span.
+
+        What was only seen goes by the name that fits best.
+        """
         by_sight = by_sight and self._vision.has_seen
-        states = self._states.latest(limit, named=True) + self._states.latest(
-            4 * limit * by_sight, named=False
-        )
+        states = self._states.latest(limit, named=True)
+        states += self._states.latest(min(4 * limit, MAX_UNNAMED) * by_sight, named=False)
+        states += self._states.observed(span.start, span.end, min(limit, MAX_UNNAMED)) if span else []
         for place in places:
             states += self._states.current(limit=limit, spot=spot_of(place))
         found = [self._candidate(state, named=float(bool(state.name))) for state in dict.fromkeys(states)]
@@ -113,6 +139,11 @@ class Search:
                 each.name, each.looks = self._label(each)
             each.kind = name_key(each.name)
         return self.linked([each for each in found if each.named or each.looks >= LIKELY])
+
+    def is_cut(self, limit: int) -> bool:
+        """Whether `everything` leaves out the oldest things."""
+        unnamed = self._states.count(named=False) * self._vision.has_seen
+        return self._states.count(named=True) > limit or unnamed > min(4 * limit, MAX_UNNAMED)
 
     def snapshots(self, phrase: str, least: float) -> set[int]:
         """Every snapshot of all that has a name or looks like it. Raises TagmemError if it cannot look."""
@@ -162,25 +193,23 @@ class Search:
                 last, looked = absence, stamp
         return chance(ratio)
 
-    def lookalikes(self, description: Description, since: float = 0.0) -> list[Candidate]:
-        """The tracks with the views that are nearest to a phrase, not yet judged."""
-        return list(
-            map(self._candidate, self._states.present(self.nearest.views(description.vectors, VIEWS, since)))
-        )
+    def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Candidate]:
+        """The tracks with the nearest views, not yet judged: enough of them to keep `most`."""
+        views = self.nearest.views(vectors, most * VIEWS // SEEN, since)
+        return list(map(self._candidate, self._states.present(views)))
 
-    def _by_sight(self, named: list[Candidate], phrase: str, since: float) -> list[Candidate]:
+    def _by_sight(self, named: list[Candidate], phrase: str, since: float, most: int) -> list[Candidate]:
         said = caption(phrase, NAMES)
         description, known = self._vision.describe(*said), {each.track.parts[0].track for each in named}
-        others = [
-            each for each in self.lookalikes(description, since) if each.track.parts[0].track not in known
-        ]
+        others = self.lookalikes(description.vectors, since, most)
+        others = [each for each in others if each.track.parts[0].track not in known]
         seen = {each: each.appearance.summary for each in named + others if each.appearance}
         things = list(seen.values())
         looks = description.judge(things)
         best = max(map(_placing, things), default=0)
         for each, look, suits in zip(seen, looks, description.compare(things, looks), strict=True):
             each.looks, each.suits = look * (UNPLACED if _placing(seen[each]) < best else 1.0), suits
-        others = sorted((each for each in others if each.looks > FAINT), key=lambda each: -each.looks)[:SEEN]
+        others = sorted((each for each in others if each.looks > FAINT), key=lambda each: -each.looks)[:most]
         for each in others:
             if own := each.name and self._vision.recognise(name_key(each.name), [seen[each]]):
                 each.looks *= OTHERWISE_NAMED if own[0] >= BORNE_OUT else MISNAMED

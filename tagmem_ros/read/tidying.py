@@ -28,7 +28,7 @@ class Tidying:
         )
         things = named if task.object else self._search.everything(MAX_RESULTS)
         instances = {each.track.instance for each in named}  # "tidy the toys" names no place
-        home_of = cache(self._home)
+        home_of = cache(self.home)
         done, left, homes = 0, 0, []
         for each in things:
             now, then = each.track.now, hop_at(each.track, since)
@@ -45,7 +45,8 @@ class Tidying:
         total = done + left if homes else None
         return Count(done, total if task.total is None else task.total, target, target and homes[0].room)
 
-    def _home(self, name: str) -> Match | None:
+    def home(self, name: str) -> Match | None:
+        """Where it belongs, if that is sure."""
         finding = self._belongs.find(name, (), 0.0, 0, may_look=self._search.may_look)
         return next((match for match in finding.matches if match.confidence >= SURE), None)
 

@@ -34,6 +34,10 @@ def listed(words: Iterable[str]) -> str:
     return ", ".join(f'"{each}"' for each in words)
 
 
+def misunderstood(unread: Sequence[str]) -> str:
+    return f"I did not understand {listed(unread)}." if unread else ""
+
+
 def where(place: Place) -> str:
     parts = [
         place.container and located(place.container, is_container=True),

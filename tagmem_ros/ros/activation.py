@@ -1,12 +1,14 @@
 """What an active node does: it listens, answers and reports."""
 
 import time
+from contextlib import ExitStack
 
 from rclpy.node import Node
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
+from tagmem_ros.ros.address import Address, announced
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
@@ -36,6 +38,9 @@ class Activation:
         except BaseException:
             unwritten[:] = self.intake.close()
             raise
+        self._announcement = ExitStack()
+        address = Address(node.get_fully_qualified_name(), node.context.get_domain_id())
+        self._announcement.enter_context(announced(memory.folder, address))
 
     async def find(self, request: Find.Request) -> Find.Response:
         options = convert.find_options(request)
@@ -134,6 +139,7 @@ class Activation:
             self.workers.start("write", self._places_file.load)
 
     def close(self) -> None:
+        self._announcement.close()
         self.inputs.close()
         self._unwritten[:] = self.intake.close()
         self.workers.close()

@@ -17,7 +17,8 @@ from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.description import Description
-from tagmem_ros.vision.extractor import Extractor
+from tagmem_ros.vision.extractor import Extractor, Pixels
+from tagmem_ros.vision.likeness import Likeness
 from tagmem_ros.vision.placing import placed
 from tagmem_ros.vision.scene import Scene
 from tagmem_ros.vision.sight import Sight
@@ -65,6 +66,9 @@ class Vision:
 
     def describe(self, attributes: Sequence[str], noun: str) -> Description:
         return Description(self.encoder, self._own_detector(), attributes, noun)
+
+    def likeness(self, photo: Pixels) -> Likeness:
+        return Likeness(self.encoder, photo)
 
     def detect(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> list[Detection]:
         """The objects in a snapshot. Raises DamagedPictureError, too.

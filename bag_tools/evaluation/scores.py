@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,12 @@ SAME_FRAME = 0.01  # seconds
 LOCATED = 0.15  # metres beyond half an object's size
 
 _Item = Mapping[str, Any]
+
+# What a line does to the place that it names. Any other line shows the object there.
+_UNDONE = re.compile(r"\b(failed|started) to\b", re.IGNORECASE)
+_GONE = re.compile(r"\b(did not find|no longer|miss|missing)\b", re.IGNORECASE)
+_TAKEN = re.compile(r"\b(pick|picked|take|taken|took|grabbed|removed|give|given|gave)\b", re.IGNORECASE)
+_PUT = re.compile(r"\b(put|place|placed)\b", re.IGNORECASE)
 
 
 def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
@@ -42,8 +49,9 @@ def coverage(question: Question, stored: Material, read: Material, start: float)
     if not question.truth or question.family in ("resume", "routine"):  # those are worked out, not stored
         return {}
     sought = list(itertools.zip_longest(question.truth, _stamps(question, start)[: len(question.truth)]))
+    is_past = question.family == "restore"
     return {
-        name: float(all(_is_in(material, truth, stamps or ()) for truth, stamps in sought))
+        name: float(all(_is_in(material, truth, stamps or (), is_past) for truth, stamps in sought))
         for name, material in (("written", stored), ("retrieved", read))
     }
 
@@ -121,12 +129,30 @@ def _stamps(question: Question, start: float) -> list[list[float]]:
     return [[start + t for t in times] for times in question.frames]
 
 
-def _is_in(material: Material, truth: Truth, frames: Sequence[float]) -> bool:
-    """A picture shows the object there, or one line names it together with its place."""
+def _is_in(material: Material, truth: Truth, frames: Sequence[float], is_past: bool) -> bool:
+    """A picture shows the object there, or the lines that name it with its place say so.
+
+    Any such line tells of an earlier place. For the present one, no later line may have taken it away.
+    """
     names = [name for name in (truth.object, truth.room, truth.surface) if name]
-    return _shows(material.stamps, frames) or any(
-        all(mentions(line, name) for name in names) for line in material.lines + material.timeline
+    accounts = (
+        [line for line in lines if all(mentions(line, name) for name in names) and not _UNDONE.search(line)]
+        for lines in (material.lines, material.timeline)
     )
+    return _shows(material.stamps, frames) or any(map(bool if is_past else _leave_it_there, accounts))
+
+
+def _leave_it_there(lines: Iterable[str]) -> bool:
+    """They are counted, as one of two twins may be taken."""
+    there = 0
+    for line in lines:
+        if _GONE.search(line):
+            there = 0
+        elif _TAKEN.search(line):
+            there = max(there - 1, 0)
+        else:
+            there = there + 1 if _PUT.search(line) else max(there, 1)
+    return there > 0
 
 
 def _shows(stamps: Iterable[float], frames: Sequence[float]) -> bool:

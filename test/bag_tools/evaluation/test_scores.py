@@ -76,6 +76,28 @@ def test_miss_is_blamed_on_the_first_step_that_lost_the_answer(stored, read, cau
     assert cause_of_miss(scores(asked, MUG) | covered) == ""
 
 
+PUT, PICKED = "Put the mug on the desk in the study.", "Picked up the mug from the desk in the study."
+
+
+@pytest.mark.parametrize(
+    ("family", "lines", "written"),
+    [
+        ("find", [PICKED], 0),
+        ("find", [PUT, PICKED], 0),
+        ("find", [PUT, "Did not find the mug on the desk in the study."], 0),
+        ("find", ["Failed to put down the mug on the desk in the study."], 0),
+        ("find", ["mug (1): [9 s ago] taken, having been on the desk in the study"], 0),
+        ("find", [PICKED, PUT], 1),
+        ("find", [PUT, PUT, PICKED], 1),
+        ("find", [PUT, "Failed to pick up the mug from the desk in the study."], 1),
+        ("restore", [PICKED], 1),
+    ],
+)
+def test_pick_tells_where_something_was_and_not_where_it_is(family, lines, written):
+    material = Material(tuple(lines))
+    assert coverage(question(MUG, family=family), material, material, start=100)["written"] == written
+
+
 def row(number, right, strategy="tagmem", **asked):
     costs = dict.fromkeys(("characters_read", "images_read", "tokens", "dollars"), 0)
     marks = {"scores": {"place": float(right)}, "status": "found", "miss": ""}

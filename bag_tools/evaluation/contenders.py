@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bag_tools.strategies.base import Models
 from bag_tools.strategies.catalogue import strategy_named
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.settings import Settings
@@ -30,6 +31,10 @@ class Contender:
         return cls(
             label, strategy, settings.updated(dict(pair.split("=", 1) for pair in pairs), origin=label)
         )
+
+    @property
+    def models(self) -> Models | None:
+        return strategy_named(self.strategy).models(self.settings)
 
 
 def contenders(labels: Sequence[str], varied: Sequence[str], settings: Settings) -> list[Contender]:

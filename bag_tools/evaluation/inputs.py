@@ -17,6 +17,15 @@ from tagmem_ros.write import decode, topics
 
 Inputs = Literal["labelled", "noisy", "unlabelled", "stock", "drifting", "video"]
 
+SEEN: dict[str, str] = {
+    "labelled": "camera, depth, poses, the places file, utterances, and a true log of the actions",
+    "noisy": "camera, depth, poses, the places file, utterances, and a log that is a fifth lost or wrong",
+    "unlabelled": "camera, depth, poses, the places file, utterances, and picks and places that name nothing",
+    "stock": "camera, depth, poses, the occupancy map, utterances, and picks and places that name nothing",
+    "drifting": "what a stock robot has, with poses that drift until a loop closure at the end",
+    "video": "camera and utterances alone",
+}
+
 NOISE = 0.1  # the share of actions lost, and the share that name the wrong object
 DRIFT = Pose(x=0.8, y=0.6, yaw=0.05)  # of the poses, by the end of the episode
 NODES = 3.0  # seconds between the poses of the path that corrects it

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from bag_tools.evaluation.trial import Outcome, Trial
+from bag_tools.strategies.base import Models
 from tagmem_ros.errors import validating
 
 
@@ -33,18 +34,23 @@ class Run(BaseModel):
     via: str
     episodes: dict[str, Path]
     settings: dict[str, dict[str, Any]]  # for each contender
+    models: dict[str, Models | None] = {}
+    coverage_only: bool = False
     dollars: float = 0.0  # by all sweeps that shared its reply cache
     cpu_seconds: dict[str, float] = {}
     failures: list[Failure] = []
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> "Run":
+        field = {trial.contender.label: trial.contender for trial in trials}
         return cls(
             commit=_commit(),
             inputs=trials[0].inputs,
             via=trials[0].via,
             episodes={trial.name: trial.episode for trial in trials},
-            settings={t.contender.label: t.contender.settings.model_dump(mode="json") for t in trials},
+            settings={label: each.settings.model_dump(mode="json") for label, each in field.items()},
+            models={label: each.models for label, each in field.items()},
+            coverage_only=trials[0].coverage_only,
         )
 
     @classmethod

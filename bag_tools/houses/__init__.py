@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from bag_tools.houses.names import episode_name
 from bag_tools.houses.needs import FURNITURE, no_renderer
 from tagmem_ros.errors import TagmemError
 
@@ -47,10 +48,9 @@ def make_houses(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise TagmemError(f"{out}: cannot make this folder: {error.strerror}") from error
-    suffix = ("" if density == 1 else f"_x{density:g}") + ("_cluttered" if cluttered else "")
     episodes: list[Path] = []
     for house in tqdm(range(seed, seed + count), unit="house", disable=None):
-        twins = {twin: out / f"house_{house}{suffix}_{twin}" for twin in TWINS}
+        twins = {twin: out / episode_name(house, density, cluttered, twin) for twin in TWINS}
         episodes += twins.values()
         unmapped = [episode for episode in twins.values() if not (episode / "map.yaml").exists()]
         if not unmapped:

@@ -7,6 +7,7 @@ const CAUSES = { W: "W: never written", R: "R: written, not retrieved", U: "U: r
 const { cards, pictures } = JSON.parse(document.getElementById("data").textContent);
 const [filter, list, count, more] = ["filter", "cards", "count", "more"].map((id) => document.getElementById(id));
 let waiting = [];
+let drawn; // the filter that the list answers to
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -34,7 +35,7 @@ function listing(title, lines) {
   return lines.length ? [element("h4", {}, title), element("ul", {}, items)] : [];
 }
 
-function reply(said, open) {
+function reply(said) {
   const summary = element(
     "summary",
     {},
@@ -42,27 +43,28 @@ function reply(said, open) {
     said.answer.join("; ") || "no answer",
     element("small", {}, [said.status, CAUSES[said.cause]].filter(Boolean).join(" · ")),
   );
+  const wasRead = said.lines.length || said.timeline.length || said.pictures.length;
   return element(
     "details",
-    { className: "reply", open },
+    { className: "reply" },
     summary,
     said.message && [element("h4", {}, "Reasoning"), element("p", {}, said.message)],
     listing("Entries", said.lines),
     listing("Timeline", said.timeline),
     gallery(said.pictures),
+    !wasRead && element("p", {}, element("small", {}, "It retrieved no line and no picture.")),
   );
 }
 
 function card(asked) {
   const about = [asked.episode, asked.id, asked.family, asked.kind, asked.t !== null && `asked at ${asked.t} s`];
-  const first = asked.replies.find(isSought);
   const text = element(
     "div",
     {},
     element("small", {}, about.filter(Boolean).join(" · ")),
     element("h3", {}, asked.query),
     element("p", { className: "truth" }, element("b", {}, "Truth: "), asked.truth.join("; ") || "nothing"),
-    asked.replies.map((said) => reply(said, said === first)),
+    asked.replies.map(reply),
   );
   return element("article", { className: "card" }, text, gallery(asked.proofs));
 }
@@ -81,15 +83,38 @@ function showMore() {
 }
 
 function refresh() {
-  const words = filter.elements.words.value.toLowerCase();
-  const mentions = (asked) => [asked.query, asked.kind, asked.episode].join(" ").toLowerCase().includes(words);
+  const words = filter.elements.words.value.toLowerCase().split(/\s+/);
+  const mentions = ({ query, truth, kind, episode, id }) => {
+    const text = [query, ...truth, kind, episode, id].join(" ").toLowerCase();
+    return words.every((word) => text.includes(word));
+  };
   waiting = cards.filter((asked) => fits("family", asked.family) && mentions(asked) && asked.replies.some(isSought));
   count.textContent = `${waiting.length} of ${cards.length} cards`;
+  drawn = chosen();
   list.replaceChildren();
   showMore();
 }
 
-filter.addEventListener("input", refresh);
+function chosen() {
+  return new URLSearchParams(new FormData(filter)).toString();
+}
+
+// The filter is kept in the address, so Back, a reload and a copied link all show the cards that it names.
+function restore() {
+  filter.reset();
+  for (const [name, value] of new URLSearchParams(location.search)) {
+    const field = filter.elements.namedItem(name);
+    if (field) field.value = value;
+  }
+  if (drawn !== chosen()) refresh();
+}
+
+filter.addEventListener("input", () => {
+  refresh();
+  history.replaceState(null, "", `?${drawn}${location.hash}`);
+});
 filter.addEventListener("submit", (event) => event.preventDefault());
 more.addEventListener("click", showMore);
-refresh();
+addEventListener("popstate", restore);
+addEventListener("pageshow", restore);
+restore();

@@ -8,10 +8,14 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from bag_tools.evaluation.inputs import SEEN
 from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.report.cards import cards
+from bag_tools.report.entrants import entrants
 from bag_tools.report.plots import plots
 from bag_tools.report.study import Study
+
+SIGNIFICANT = 0.01  # strict, as a page holds many tests
 
 _HERE = Path(__file__).parent
 
@@ -23,6 +27,10 @@ def page(study: Study) -> str:
     )
     return templates.get_template("report.html").render(
         study=study,
+        seen=SEEN[study.runs[0].inputs],
+        entrants=entrants(study),
+        failures=_failures(study),
+        significant=SIGNIFICANT,
         board=_board(study),
         costs=[_cost(study, strategy) for strategy in study.strategies],
         plots=list(plots(study.rows)),
@@ -30,6 +38,14 @@ def page(study: Study) -> str:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _failures(study: Study) -> dict[tuple[str, str], list[str]]:
+    """The strategies that failed, by episode and cause."""
+    failures: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for failure in study.failures:
+        failures[failure.episode, failure.cause].append(failure.strategy)
+    return dict(sorted(failures.items()))
 
 
 def _board(study: Study) -> dict[str, dict[str, dict[str, Any]]]:

@@ -1,27 +1,23 @@
-"""Scores against event density and against the image budget."""
+"""Scores against event density and against the image budget. A plot's points all rest on the same houses."""
 
 import base64
 import io
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
-from statistics import fmean
 from typing import NamedTuple
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from bag_tools.evaluation.contenders import without_setting
 from bag_tools.evaluation.scores import is_right
 from bag_tools.evaluation.summary import interval
 from bag_tools.evaluation.trial import Row
+from bag_tools.houses.names import without_density
 
-_MEASURES: dict[str, Callable[[Row], float | None]] = {
-    "Accuracy": lambda row: is_right(row["scores"]),
-    "Read coverage": lambda row: row["scores"].get("retrieved"),
-}
+APART = 0.012  # of the axis, between curves, so that equal scores do not hide each other
 
 
 class Plot(NamedTuple):
@@ -29,65 +25,92 @@ class Plot(NamedTuple):
     uri: str
 
 
-class _Point(NamedTuple):
+class Position(NamedTuple):
+    """Where a row is plotted."""
+
     curve: str
-    band: float  # points of one band are averaged
     x: float
-    y: float
+    episode: str  # the same along the curve
+
+
+Curves = dict[str, dict[float, list[float]]]
+
+
+def by_density(row: Row) -> Position:
+    episode, density = without_density(row["episode"])
+    return Position(row["strategy"], density, episode)
+
+
+def by_budget(row: Row) -> Position:
+    return Position(_without_budget(row["strategy"]), row["image_budget"], row["episode"])
+
+
+_MEASURES: dict[tuple[str, str], Callable[[Row], float | None]] = {
+    ("Accuracy", "share of questions right"): lambda row: is_right(row["scores"]),
+    ("Read coverage", "share of answers given to the reader"): lambda row: row["scores"].get("retrieved"),
+}
+_AXES = {
+    ("event density", "event density, in times the usual"): by_density,
+    ("image budget", "pictures that the reader may get"): by_budget,
+}
 
 
 def plots(rows: Sequence[Row]) -> Iterator[Plot]:
     """A strategy has one colour throughout. Its image budgets differ in their dashes."""
     strategies = list(dict.fromkeys(_without_budget(row["strategy"]) for row in rows))
-    for measure, value in _MEASURES.items():
+    for (measure, y_label), value in _MEASURES.items():
         scored = [(row, float(y)) for row in rows if (y := value(row)) is not None]
-        if not scored:
-            continue
-        by_events = [
-            _Point(row["strategy"], round(math.log2(row["events"] or 1)), row["events"], y)
-            for row, y in scored
-        ]
-        by_budget = [
-            _Point(_without_budget(row["strategy"]), row["image_budget"], row["image_budget"], y)
-            for row, y in scored
-        ]
-        for what, x_label, points in (
-            ("event density", "actions in the episode, in bands that double", by_events),
-            ("image budget", "pictures that the reader may get", by_budget),
-        ):
-            yield _plot(f"{measure} against {what}", x_label, points, strategies)
+        for (what, x_label), at in _AXES.items():
+            curves, episodes = matched([(at(row), y) for row, y in scored])
+            if curves:
+                title = f"{measure} against {what}, on {episodes} matched episode{'s' * (episodes > 1)}"
+                yield Plot(title, _drawn(curves, x_label, y_label, strategies))
+
+
+def matched(scores: Sequence[tuple[Position, float]]) -> tuple[Curves, int]:
+    """The curves of two points or more, from the episodes that every point has, and how many those are."""
+    episodes: dict[str, dict[float, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for at, _ in scores:
+        episodes[at.curve][at.x].add(at.episode)
+    varied = {curve: points for curve, points in episodes.items() if len(points) > 1}
+    of_points = [names for points in varied.values() for names in points.values()]
+    shared = set.intersection(*of_points) if of_points else set()
+    curves: Curves = defaultdict(lambda: defaultdict(list))
+    for at, y in scores:
+        if at.curve in varied and at.episode in shared:
+            curves[at.curve][at.x].append(y)
+    return curves, len(shared)
 
 
 def _without_budget(label: str) -> str:
     return without_setting(label, "recall.max_images")
 
 
-def _plot(title: str, x_label: str, points: Sequence[_Point], strategies: list[str]) -> Plot:
-    curves: dict[str, dict[float, list[_Point]]] = defaultdict(lambda: defaultdict(list))
-    for point in points:
-        curves[point.curve][point.band].append(point)
+def _drawn(curves: Curves, x_label: str, y_label: str, strategies: list[str]) -> str:
     svg = io.BytesIO()
-    with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "tagmem", "font.size": 9}):
-        figure = Figure(figsize=(5.6, 3.2 + 0.2 * len(strategies)), layout="constrained")
+    style = {"text.parse_math": False, "svg.hashsalt": "tagmem", "svg.fonttype": "none", "font.size": 10}
+    with matplotlib.rc_context(style):
+        figure = Figure(figsize=(5, 3.2 + 0.22 * len(curves)), layout="constrained")
         axes = figure.subplots()
         dashes = {strategy: cycle(["-", "--", ":", "-."]) for strategy in strategies}
-        for name, bands in curves.items():
-            xs, ys, below, above = zip(*(_mean(bands[band]) for band in sorted(bands)), strict=True)
+        ticks = sorted({x for points in curves.values() for x in points})
+        for number, (name, points) in enumerate(curves.items()):
+            xs = sorted(points)
+            ys, below, above = zip(*(_mean(points[x]) for x in xs), strict=True)
             strategy = _without_budget(name)
-            style = f"C{strategies.index(strategy) % 10}o{next(dashes[strategy])}"
-            axes.errorbar(
-                xs, ys, [below, above], fmt=style, label=name, markersize=4, capsize=2, elinewidth=0.6
-            )
-        axes.set(xlabel=x_label, ylim=(0, 1.02))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+            line = f"C{strategies.index(strategy) % 10}o{next(dashes[strategy])}"
+            aside = APART * (ticks[-1] - ticks[0]) * (number - (len(curves) - 1) / 2)
+            axes.errorbar(np.add(xs, aside), ys, [below, above], fmt=line, label=name, ms=4, elinewidth=0.6)
+        axes.set(xlabel=x_label, ylabel=y_label, ylim=(-0.02, 1.02))
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
         axes.spines[["top", "right"]].set_visible(False)
-        figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        figure.legend(loc="outside lower center", frameon=False, fontsize=9)
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Plot(title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def _mean(points: Sequence[_Point]) -> tuple[float, float, float, float]:
-    """Its x and y, and how far its interval reaches below and above."""
-    right = round(sum(point.y for point in points))
-    y, (low, high) = right / len(points), interval(right, len(points))
-    return fmean(point.x for point in points), y, max(y - low, 0), max(high - y, 0)
+def _mean(scores: Sequence[float]) -> tuple[float, float, float]:
+    """And how far its interval reaches below and above."""
+    right = round(sum(scores))
+    y, (low, high) = right / len(scores), interval(right, len(scores))
+    return y, max(y - low, 0), max(high - y, 0)

@@ -10,7 +10,7 @@ from typing import Any
 
 from bag_tools.evaluation.comparison import Comparison, compare
 from bag_tools.evaluation.contenders import is_ours
-from bag_tools.evaluation.runs import Run
+from bag_tools.evaluation.runs import Failure, Run
 from bag_tools.evaluation.summary import summarise
 from bag_tools.evaluation.trial import Row
 from tagmem_ros.errors import TagmemError
@@ -40,6 +40,14 @@ class Study:
     @cached_property
     def episodes(self) -> dict[str, Path]:
         return {name: path for run in self.runs for name, path in run.episodes.items()}
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        """A trial that one run lost and another made up for is not among them."""
+        done = {(row["strategy"], row["episode"]) for row in self.rows}
+        return [
+            each for run in self.runs for each in run.failures if (each.strategy, each.episode) not in done
+        ]
 
     @cached_property
     def records(self) -> list[dict[str, Any]]:

@@ -22,7 +22,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Material:
-    """Lines of text, and pictures by their stamps."""
+    """Lines of text, oldest first, and pictures by their stamps."""
 
     lines: tuple[str, ...] = ()
     stamps: tuple[float, ...] = ()
@@ -51,11 +51,29 @@ class Cost(NamedTuple):
         return cls(usage.input_tokens + usage.output_tokens, usage.dollars)
 
 
+@dataclass(frozen=True)
+class Models:
+    """Those that a strategy runs. A VLM's job is given by the most pictures that one call shows it."""
+
+    sees: bool = False  # with the local ones
+    per_chunk: int | None = None  # None: no VLM writes
+    per_question: int | None = None  # None: none reads
+
+    @property
+    def calls_a_vlm(self) -> bool:
+        return self.per_chunk is not None or self.per_question is not None
+
+
 class Strategy(ABC):
     """Only `watch` and `find` are needed. Without `stored` and `retrieve`, no coverage is scored."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+
+    @classmethod
+    def models(cls, settings: Settings) -> Models | None:
+        """What it runs with these settings, for the report and the cost estimate. None: it does not say."""
+        return None
 
     @abstractmethod
     def watch(self, messages: Iterable[Message]) -> None:

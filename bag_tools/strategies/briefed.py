@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Cost, Material, Reply, Setup
+from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.names import name_key, plain, words
@@ -19,7 +19,8 @@ from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
 from tagmem_ros.models.vlm.provider import BadReplyError, Prompt
-from tagmem_ros.read.reader import Briefing, Exhibit, Reader
+from tagmem_ros.read.reader import Briefing, Exhibit, Reader, Reading
+from tagmem_ros.settings import Settings
 
 F = TypeVar("F", bound=Form)
 
@@ -37,6 +38,10 @@ class Briefed(Diarist):
         self.max_images = setup.settings.recall.max_images
         self.max_characters = setup.settings.recall.max_characters
 
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        return Models(per_question=settings.recall.max_images if cls.has_camera else 0)
+
     @abstractmethod
     def kept(self) -> tuple[Sequence[str], Sequence[Entry]]:
         """Its notes and snapshots, oldest first. Free text in a note is quoted."""
@@ -50,12 +55,12 @@ class Briefed(Diarist):
             for each in reading.objects
         ]
         status = "not_found" if not answer else "found" if reading.is_sure else "unsure"
-        return Reply(status, answer, message=reading.reasoning)
+        return Reply(status, answer, message=_said(reading))
 
     def progress(self, query: str) -> Reply:
         reading = Reader(self.model).remaining(query, self._briefing(query))
         tasks = [task.model_dump() for task in reading.tasks]
-        return Reply("found" if tasks else "not_found", tasks, message=reading.reasoning)
+        return Reply("found" if tasks else "not_found", tasks, message=_said(reading))
 
     def stored(self) -> Material:
         return _material(*self.kept())
@@ -159,6 +164,10 @@ def evenly(views: Sequence[Entry], count: int) -> list[Entry]:
     for stamp in np.linspace(views[0].stamp, views[-1].stamp, 2 * count + 1)[1::2]:
         free.pop(int(np.argmin([abs(view.stamp - stamp) for view in free])))
     return [view for view in views if view not in free]
+
+
+def _said(reading: Reading) -> str:
+    return f"{reading.reasoning} {reading.answer}".strip()
 
 
 def _material(notes: Sequence[str], views: Sequence[Entry]) -> Material:

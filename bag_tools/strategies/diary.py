@@ -5,11 +5,12 @@ from typing import ClassVar
 
 from bag_tools.episode import feed
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Material, Setup, Strategy
+from bag_tools.strategies.base import Material, Models, Setup, Strategy
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.settings import Settings
 from tagmem_ros.write.topics import FRAMES
 
 
@@ -30,6 +31,10 @@ class Diarist(Strategy):
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
         self.views: list[Entry] = []
+
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        return Models()
 
     @property
     def places(self) -> NamedPlaces:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Material, Reply, Setup
+from bag_tools.strategies.base import Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.beliefs.observations import Place
@@ -14,6 +14,7 @@ from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.language.queries import Item, When, parse_query
 from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.settings import Settings
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.extractor import Extractor
 from tagmem_ros.vision.scene import Scene
@@ -41,6 +42,10 @@ class FrameVectors(Diarist):
         super().__init__(setup)
         self._index: dict[Entry, tuple[Vectors, Place]] = {}
 
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        return Models(sees=True)
+
     def watch(self, messages: Iterable[Message]) -> None:
         super().watch(messages)
         for view in self.views:
@@ -57,8 +62,11 @@ class FrameVectors(Diarist):
             "found" if chosen else "not_found",
             [_item(*each) for each in chosen],
             [_item(*each) for each in others],
-            " ".join(f"{item.name}: cosine {hit.cosine:.3f}." for item, hit in chosen),
+            " ".join(_reason(item, hits) for item, hits in ranked.items()),
         )
+
+    def progress(self, query: str) -> Reply:
+        return Reply("not_found", message="It keeps no words or actions, so it knows of no task.")
 
     def stored(self) -> Material:
         return material(views=self.views)
@@ -96,6 +104,13 @@ def _chosen(ranked: list[_Hit], item: Item, when: When) -> list[_Hit]:
         return ranked[: item.count or 2]
     tied = sorted((hit for hit in ranked if hit.cosine >= ranked[0].cosine - TIE), key=_stamp)
     return tied[:1] if when == "original" else tied[-1:]
+
+
+def _reason(item: Item, ranked: list[_Hit]) -> str:
+    if not ranked:
+        return f"No frame to look for the {item.name} in."
+    verdict = f", below the {ABSENT} of something present" if ranked[0].cosine < ABSENT else ""
+    return f"The frame most like the {item.name} has a cosine of {ranked[0].cosine:.3f}{verdict}."
 
 
 def _stamp(hit: _Hit) -> float:

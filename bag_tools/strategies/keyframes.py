@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from bag_tools.strategies.base import Setup
+from bag_tools.strategies.base import Models, Setup
 from bag_tools.strategies.briefed import Written, evenly
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.models.vlm.client import Form, at_most
 from tagmem_ros.read.answers import MAX_IMAGES
+from tagmem_ros.settings import Settings
 
 
 class _Choice(Form):
@@ -19,6 +20,11 @@ class Keyframes(Written):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._frames: list[Entry] = []
+
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        kept = settings.recall.max_images
+        return Models(per_chunk=kept + settings.vlm.max_frames, per_question=kept)
 
     def write(self, lines: Sequence[Entry], views: Sequence[Entry]) -> None:
         offered = [*self._frames, *views]

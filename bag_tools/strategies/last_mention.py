@@ -28,7 +28,7 @@ class LastMention(Diarist):
         for item in asked.items:
             lines = _chosen(self._mentions(item, asked.when), item, asked.when)
             answer += [{"object": item.name, **self._place(line, item)} for line in lines]
-            quotes += [line.text for line in lines]
+            quotes += [line.text for line in lines] or [f"No line gives the {item.name} such a place."]
         return Reply("found" if answer else "not_found", answer, message=" ".join(quotes))
 
     def progress(self, query: str) -> Reply:
@@ -38,12 +38,12 @@ class LastMention(Diarist):
             for task in self._said(line)
             if isinstance(task, Task)
         }
+        counted = [(task, line, max(self._remaining(task, line), 0)) for task, line in requests.values()]
         tasks = [
-            {"verb": task.verb, "object": task.object, "remaining": remaining}
-            for task, line in requests.values()
-            if (remaining := self._remaining(task, line)) > 0
+            {"verb": task.verb, "object": task.object, "remaining": left} for task, _, left in counted if left
         ]
-        return Reply("found" if tasks else "not_found", tasks)
+        message = " ".join(f'The lines since "{line.text}" leave {left}.' for _, line, left in counted)
+        return Reply("found" if tasks else "not_found", tasks, message=message or "No line asks for a task.")
 
     def stored(self) -> Material:
         return material(self.lines)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from bag_tools.strategies.base import Setup
+from bag_tools.strategies.base import Models, Setup
 from bag_tools.strategies.briefed import Written, within_budget
 from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.place_lists import quoted
 from tagmem_ros.models.vlm.client import Form, at_most
+from tagmem_ros.settings import Settings
 
 CONTEXT = 12  # earlier notes in a prompt
 SHORT_NOTE = 50  # characters
@@ -26,6 +27,10 @@ class _Summary(Written):
             notes: list[str] = at_most(self.max_characters // SHORT_NOTE, "one sentence each")
 
         self.form = Bounded
+
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        return Models(per_chunk=settings.vlm.max_frames, per_question=0)
 
     def kept(self) -> tuple[Sequence[str], Sequence[Entry]]:
         return self.notes, ()

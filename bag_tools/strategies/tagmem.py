@@ -5,18 +5,28 @@ from typing import Any
 
 from bag_tools.episode import feed
 from bag_tools.messages import Message
-from bag_tools.strategies.base import Cost, Material, Reply, Setup, Strategy
+from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup, Strategy
 from tagmem_ros.beliefs.tasks import TaskProgress
 from tagmem_ros.beliefs.tracks import Track
 from tagmem_ros.memory import Memory
 from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.read.answers import Match
+from tagmem_ros.settings import Settings
 
 
 class Tagmem(Strategy):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.memory = self._open()
+
+    @classmethod
+    def models(cls, settings: Settings) -> Models:
+        has_vlm = settings.vlm.provider != "none"
+        return Models(
+            sees=settings.vision.enabled,
+            per_chunk=settings.vlm.max_frames if has_vlm and settings.vlm.write else None,
+            per_question=settings.recall.max_images if has_vlm and settings.find.effort == "model" else None,
+        )
 
     def _open(self) -> Memory:
         memory = Memory(self.setup.folder, self.setup.settings, places=self.setup.places)
@@ -42,11 +52,15 @@ class Tagmem(Strategy):
 
     def stored(self) -> Material:
         entries = self.memory.beliefs.entries
-        lines = [entry.text for entry in entries.every("text")]
         states = self.memory.beliefs.states
-        for track in (Track(states, state) for state in states.latest(-1, named=True)):
-            lines += [f"{track.name}: {hop.verb} {hop.place}" for hop in track.hops()]
-        return Material(tuple(lines), tuple(view.stamp for view in entries.every("image")))
+        tracks = (Track(states, state) for state in states.latest(-1, named=True))
+        return Material(
+            tuple(entry.text for entry in entries.every("text")),
+            tuple(view.stamp for view in entries.every("image")),
+            tuple(
+                f"{track.name}: {hop.verb} {hop.place}" for track in tracks for hop in [*track.hops()][::-1]
+            ),
+        )
 
     def retrieve(self, query: str, *, resume: bool) -> Material:
         briefing = self.memory.brief(query)

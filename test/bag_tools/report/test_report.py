@@ -1,15 +1,21 @@
+import base64
 import csv
 import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect
-from short_episode import EVENTS, QUESTIONS, TABLE, evaluate, write_episode
+from short_episode import EVENTS, NO_MODELS, QUESTIONS, TABLE, evaluate, write_episode
+from standin import INPUT_TOKENS, StandIn
 
+from bag_tools.report.plots import by_budget, by_density, matched
 from tagmem_cli.main import main
 
 MARKUP = "</script><b id=injected>bold</b><img src=x onerror=document.title='run'> &amp;"
 FORMULA = "=SUM(1,2)"
+OURS = "tagmem@vlm.provider=none"
+ABLATED = f"{OURS}@actions.enabled=false"
+STRATEGIES = [OURS, ABLATED, "last-mention", "blind", "textlog", "summary-append"]
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +25,16 @@ def out(tmp_path_factory):
     wrong = {"family": "find", "truth": [{"object": MARKUP, **TABLE}]}
     marked = wrong | {"id": "marked", "kind": MARKUP, "query": f"Where is the mug? {MARKUP}"}
     formula = wrong | {"id": "formula", "query": FORMULA}
-    episode = write_episode(folder / "day", events=events, questions=[*QUESTIONS, marked, formula])
+    repeated = [QUESTIONS[0] | {"id": f"again_{n}"} for n in range(8)]
+    episode = write_episode(folder / "house_1_a", events=events, questions=[*QUESTIONS, marked, formula])
+    denser = write_episode(
+        folder / "house_1_x3_a", questions=[each | {"family": "recall"} for each in repeated]
+    )
     broken = write_episode(folder / "<b id=injected>", events=[{"t": -1}])
-    rivals = ("--strategy=last-mention", "--strategy=tagmem@actions.enabled=false")
-    assert evaluate(episode, broken, "--strategy=tagmem", *rivals, out=folder / "out") == 2
+    with StandIn() as server:
+        a_dollar_a_call = NO_MODELS | server.settings() | {"vlm.input_price": 1e6 / INPUT_TOKENS}
+        options = (*(f"--strategy={label}" for label in STRATEGIES), "--max-dollars=99")
+        assert evaluate(episode, denser, broken, *options, out=folder / "out", settings=a_dollar_a_call) == 2
     assert main(["report", str(folder / "out")]) == 0
     return folder / "out"
 
@@ -49,22 +61,75 @@ def sheet(file):
         return list(csv.DictReader(stream))
 
 
-def test_page_has_the_leaderboard_the_pairs_the_failures_and_plots(page):
-    find = page.locator("#leaderboard > table tbody tr").first.locator("th, td")
-    expect(find).to_contain_text(["find", "4", "0.250 0.05", "0.000 0.00", "0.250 0.05"])
-    expect(page.locator("#pairs tbody tr").first).to_contain_text("tagmem@actions.enabled=false 1 : 0 p = 1")
-    expect(page.locator("#failures li")).to_have_count(3)
-    assert (
-        page.locator("#plots img").evaluate_all("all => all.map(plot => plot.naturalWidth > 0)") == [True] * 4
+def cells(page, section, name):
+    return page.locator(f"#{section} tr", has=page.locator("th", has_text=name)).first.locator("td")
+
+
+def test_page_says_what_each_strategy_ran_with_and_what_failed(page):
+    expect(page.locator("#setup p")).to_contain_text("labelled: camera, depth")
+    expect(cells(page, "setup", "tagmem")).to_have_text(["2 of 3", "off", "none", ""])
+    expect(cells(page, "setup", "actions").last).to_have_text("actions.enabled=false")
+    expect(cells(page, "setup", "last-mention")).to_have_text(["2 of 3", "off", "none", ""])
+    expect(cells(page, "setup", "blind").nth(2)).to_have_text("stand-in reads")
+    expect(cells(page, "setup", "summary-append").nth(2)).to_have_text("stand-in writes and reads")
+    expect(page.locator("#failures summary")).to_contain_text("6")
+    expect(page.locator("#failures li")).to_contain_text(["events.jsonl, line 1"])
+
+
+def test_page_has_the_leaderboard_the_pairs_and_the_costs(page):
+    expect(cells(page, "leaderboard", "find")).to_contain_text(
+        ["4", "0.250 0.05", "0.000 0.00", "0.250 0.05"]
     )
+    expect(cells(page, "pairs", "actions").first).to_have_text("1 : 0 p = 1")
+    expect(cells(page, "pairs", "actions").last).to_have_text("▲ 8 : 0 p = 0.0078")
+    expect(page.locator("#key")).to_contain_text("▲ better or ▼ worse at p < 0.01")
+    expect(cells(page, "cost", "textlog")).to_contain_text(["15", "16,500", "15.00"])
+
+
+def test_plots_load_and_name_both_axes(page):
+    plots = page.locator("#plots img")
+    assert plots.evaluate_all("all => all.map(plot => plot.naturalWidth > 0)") == [True] * 2
+    svg = base64.b64decode(plots.first.get_attribute("src").partition(",")[2]).decode()
+    assert ">event density, in times the usual<" in svg
+    assert ">share of questions right<" in svg
+
+
+def test_plot_compares_only_episodes_that_every_point_has():
+    def scored(episode, y, strategy="tagmem"):
+        return {"episode": episode, "strategy": strategy, "image_budget": 8}, y
+
+    rows = [
+        scored("house_1_a", 1),
+        scored("house_1_x3_a", 0),
+        scored("house_2_a", 0.2),
+        scored("house_1_cluttered_a", 0.3),
+        scored("monday", 0.4),
+        scored("house_1_a", 0.5, "emem"),
+    ]
+    assert matched([(by_density(row), y) for row, y in rows]) == ({"tagmem": {1: [1], 3: [0]}}, 1)
+    assert matched([(by_budget(row), y) for row, y in rows]) == ({}, 0)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_page_fits_its_window_and_a_card_a_screen(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    assert max(card.bounding_box()["height"] for card in page.locator(".card").all()) < 800
+    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_card_shows_the_truth_each_answer_and_what_was_read(page):
     page.get_by_label("Search").fill("apple")
     card = page.locator(".card")
     expect(card.locator(".truth")).to_have_text("Truth: apple: table, kitchen")
-    expect(card.locator("summary").last).to_contain_text("last-mentionno answernot_found · W: never written")
-    expect(card.locator("details[open] img")).to_have_count(8)
+    ours, _, rival, *_ = card.locator("details").all()
+    expect(rival.locator("summary")).to_contain_text("last-mentionno answernot_found · W: never written")
+    expect(rival.locator("p")).to_contain_text(
+        ["No line gives the apple", "retrieved no line and no picture"]
+    )
+    expect(card.locator("img:visible")).to_have_count(1)
+    ours.locator("summary").click()
+    expect(ours.locator("img:visible")).to_have_count(8)
     assert card.locator("img").evaluate_all("all => Promise.all(all.map(i => i.decode())).then(() => true)")
     frame, box = (card.locator(part).bounding_box() for part in (".frame:has(.box)", ".box"))
     assert (box["x"] - frame["x"], box["height"]) == pytest.approx(
@@ -74,18 +139,34 @@ def test_card_shows_the_truth_each_answer_and_what_was_read(page):
 
 def test_filters_choose_the_cards(page):
     expect(page.locator(".card")).to_have_count(3)
-    page.get_by_label("Missed by").select_option("tagmem@actions.enabled=false")
-    expect(page.locator(".card")).to_have_count(6)
+    page.get_by_label("Missed by").select_option(ABLATED)
+    expect(page.locator(".card")).to_have_count(14)
     page.get_by_label("Family").select_option("resume")
-    expect(page.locator(".card details[open] summary")).to_contain_text(
-        "press lamp button: an unknown number"
-    )
+    expect(page.locator(".card summary").nth(1)).to_contain_text("press lamp button: an unknown number")
+
+
+@pytest.mark.parametrize("words", ["  Apple ", "seen", "kitchen  apple", "house_1_a distractor"])
+def test_search_trims_spaces_and_covers_ids_and_truths(page, words):
+    page.get_by_label("Search").fill(words)
+    expect(page.locator(".card h3")).to_have_text(["Find the apple."])
+
+
+def test_back_shows_the_cards_that_the_filter_names(page):
+    search, shown = page.get_by_label("Search"), page.locator(".card h3")
+    search.fill("apple")
+    page.get_by_role("link", name="Misses").click()
+    search.fill("formula")
+    page.goto("about:blank")
+    for words, query in (("formula", FORMULA), ("apple", "Find the apple.")):
+        page.go_back()
+        expect(search).to_have_value(words)
+        expect(shown).to_have_text([query])
 
 
 def test_markup_in_a_query_or_an_entry_stays_text(page):
     page.get_by_label("Search").fill("Where is the mug? <")
     expect(page.locator(".card h3")).to_have_text(f"Where is the mug? {MARKUP}")
-    reply = page.locator(".card details[open]")
+    reply = page.locator(".card details").first
     expect(reply.locator("li", has_text=MARKUP)).to_have_count(1)
     expect(reply.locator("h4")).to_have_text(["Reasoning", "Entries", "Timeline"])
     expect(page.locator("#leaderboard th", has_text=MARKUP)).to_have_count(1)
@@ -96,15 +177,18 @@ def test_markup_in_a_query_or_an_entry_stays_text(page):
 def test_sheets_hold_the_figures_and_no_formula(out):
     queries = {row["id"]: row["query"] for row in sheet(out / "answers.csv")}
     assert queries["formula"] == f"'{FORMULA}"
-    find = next(row for row in sheet(out / "leaderboard.csv") if row["strategy"] == "tagmem")
+    find = next(row for row in sheet(out / "leaderboard.csv") if row["strategy"] == OURS)
     assert (find["family"], find["n"], find["place"]) == ("find", "4", "0.25")
-    assert [row["wins"] for row in sheet(out / "comparisons.csv") if row["family"] == "find"] == ["0", "1"]
+    wins = {row["rival"]: row["wins"] for row in sheet(out / "comparisons.csv") if row["family"] == "find"}
+    assert (wins["last-mention"], wins[ABLATED]) == ("0", "1")
 
 
 def test_report_is_made_without_pictures_once_the_episode_is_gone(out, tmp_path, caplog):
     moved = shutil.copytree(out, tmp_path / "moved")
     run = json.loads((moved / "run.json").read_text())
-    (moved / "run.json").write_text(json.dumps(run | {"episodes": {"day": str(tmp_path / "gone")}}))
+    (moved / "run.json").write_text(
+        json.dumps(run | {"episodes": dict.fromkeys(run["episodes"], str(tmp_path / "gone"))})
+    )
     assert main(["report", str(moved)]) == 0
     assert "some cards have no pictures" in caplog.text
     assert "data:image/webp" not in (moved / "report.html").read_text()

@@ -42,6 +42,8 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--object", default="")
     parser.add_argument("--dry-run", action="store_true", help="only count what would be removed")
 
+    add_command(commands, retract).add_argument("entries", type=int, nargs="+", metavar="ENTRY")
+
     for command in (backup, export):
         add_command(commands, command).add_argument("folder", type=Path, metavar="OUT", help="a new folder")
     add_command(commands, models, db=False)
@@ -87,6 +89,15 @@ def forget(arguments: Arguments) -> None:
         gone = memory.forget(**fields_of(arguments, ForgetRequest))
     verb = "Would forget" if arguments.dry_run else "Forgot"
     show(arguments, gone._asdict(), f"{verb} {gone.entries} entries, {gone.snapshots} of them snapshots.")
+
+
+def retract(arguments: Arguments) -> None:
+    """Take back wrong reports, by their entry ids."""
+    with change_memory(arguments) as memory:
+        gone = memory.retract(*arguments.entries)
+    show(
+        arguments, gone._asdict(), f"Took back {gone.entries} {'entry' if gone.entries == 1 else 'entries'}."
+    )
 
 
 def backup(arguments: Arguments) -> None:

@@ -41,8 +41,9 @@ class Archive:
             return self._beliefs.entries.after(entry, limit)
 
     def image_entries(self, limit: int, until: float = math.inf) -> list[Entry]:
-        """Newest first."""
-        return self.latest("image", limit, until)
+        """This robot's own, newest first."""
+        with self.reading():
+            return self._beliefs.entries.latest("image", 0.0, until, limit, robot="")
 
     def entries(self, ids: Iterable[int]) -> list[Entry]:
         """Those of them that there are."""
@@ -74,9 +75,9 @@ class Archive:
             return self._log.image(entry)
 
     def facts(self, kind: type[F], since: float, until: float) -> list[tuple[int, F]]:
-        """With their ids, in order of time."""
+        """This robot's, with their ids, in order of time."""
         with self.reading():
-            return list(self._log.between(kind, since, until))
+            return list(self._log.between(kind, since, until, own=True))
 
     def rules(self) -> list[Rule]:
         with self.reading():

@@ -29,7 +29,7 @@ from tagmem_ros.read.progress import Progress, progress
 from tagmem_ros.read.reader import Briefing
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.vision.likeness import photograph
-from tagmem_ros.write.forget import ForgetRequest, Forgotten
+from tagmem_ros.write.forget import ForgetRequest, Forgotten, RetractRequest
 from tagmem_ros.write.images import header_of
 from tagmem_ros.write.namer import NameRequest
 
@@ -139,18 +139,19 @@ class Memory(Parts):
             self.recorder.finish()
             facts = self._forgetter.select(request)
             forgotten = self._forgetter.count(facts)
-            self._forgetter.remove(facts)
-            self.surveyor.doubt()
-            self.store.note_deletion()
-        self._search.nearest.drop()
+            self._forgetter.forget(facts)
         if not self.store.is_in_call:
             self.scrub()
         return forgotten
 
-    def scrub(self) -> None:
-        """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
+    def retract(self, *entries: int) -> Forgotten:
+        """Take back wrong reports by their entry ids, all or none, as if they had never been made."""
+        with validating("retract"):
+            request = RetractRequest(entries=entries)
+        with self.batch():
+            retracted = self._forgetter.retract(request.entries)
         self._search.nearest.drop()
-        self.store.scrub()
+        return retracted
 
     # Questions are put to them.
 

@@ -82,7 +82,9 @@ class Parts:
             self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
-            self._forgetter = Forgetter(self.store, self.log, self.beliefs, self._search.snapshots)
+            self._forgetter = Forgetter(
+                self.store, self.log, self.beliefs, self._search.snapshots, self._on_removal
+            )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             self.tagger.start()
@@ -109,13 +111,15 @@ class Parts:
 
     def set_places(self, places: Places) -> bool:
         """Use these rooms and surfaces from now on. Older facts keep their names. False if it is no news."""
-        places = NamedPlaces.of(places)
+        places = NamedPlaces.of(places).model_copy(update={"stamp": 0.0})
         whereabouts = self.beliefs.whereabouts
         with self.store.using():
-            if places == whereabouts.given:
+            if places == whereabouts.own_file():
                 return False
             with self.batch():
-                self.log.append(places)
+                # In a fleet, the description with the latest stamp holds.
+                stamps = [each.stamp + 1 for _, each in self.log.between(Places)]
+                self.log.append(places.model_copy(update={"stamp": max([self.clock.now(), *stamps])}))
                 whereabouts.refresh()
                 self.surveyor.doubt()
             return True
@@ -126,6 +130,11 @@ class Parts:
             with self.batch():
                 self.recorder.finish()
             self.store.sync()
+
+    def scrub(self) -> None:
+        """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
+        self._search.nearest.drop()
+        self.store.scrub()
 
     def close(self) -> None:
         """Calls under way on other threads end first, without their models. Later ones raise TagmemError."""
@@ -144,6 +153,10 @@ class Parts:
                     self.flush()
             finally:
                 self.store.close()
+
+    def _on_removal(self) -> None:
+        self.surveyor.doubt()
+        self._search.nearest.drop()
 
     def _update(self) -> None:
         """Derive the beliefs of a store that is new, or that another version wrote."""

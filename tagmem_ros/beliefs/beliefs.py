@@ -28,7 +28,7 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
 
-VERSION = 9
+VERSION = 10
 _SCHEMA = Path(__file__).with_name("schema.sql")
 _KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
@@ -55,7 +55,7 @@ class Beliefs:
         self._tracker = Tracker(self.views)
         self._hearer = Hearer(self.directives, self.whereabouts, self._tracker)
         store.on_rollback.append(self._drop_cached)
-        self._newest = log.newest()  # no entry is later
+        self._newest = log.newest(kinds=_KINDS)  # nothing that was derived is later
 
     @property
     def is_outdated(self) -> bool:
@@ -66,16 +66,25 @@ class Beliefs:
         if not isinstance(fact, _KINDS):
             return
         may_be_late, self._newest = fact.stamp <= self._newest, max(fact.stamp, self._newest)
-        if may_be_late and self.entries.any_after(fact.stamp):
-            self._redo(fact_id, fact.stamp, fact)
+        if may_be_late and self._is_late(fact.stamp):
+            self._redo(fact_id, fact.stamp, self._log.robot_of(fact_id), fact)
         else:
-            self._derive(Revision(self._store, self.states, fact.stamp, fact_id), fact)
+            self._derive_latest(fact_id, fact)
 
     def revisit(self, fact_id: int, stamp: float) -> None:
         """Note that a fact was removed, or that a snapshot was indexed."""
         self.backlog.add(stamp, fact_id)
-        if self.states.detections.any() and [each.kind for each in self.entries.get([fact_id])] == ["image"]:
-            self._revisit_reports_around(stamp)
+        for entry in self.entries.get([fact_id]) if self.states.detections.any() else ():
+            if entry.kind == "image":
+                self._revisit_reports_around(stamp, entry.robot)
+
+    def restamp(self, fact_id: int, stamp: float) -> None:
+        """Move a fact in time."""
+        if fact := self._log.recorded(fact_id):
+            self._derive_again(fact_id, fact.stamp, None)
+            self._log.replace(fact_id, fact.model_copy(update={"stamp": stamp}))
+            self._newest = max(stamp, self._newest)
+            self.backlog.add(stamp, fact_id)
 
     def recognised(self, name_key: str) -> None:
         """Note that a model has read a name, so that reports of it can be matched with what was seen."""
@@ -97,12 +106,9 @@ class Beliefs:
     def settle(self, deadline: float = math.inf) -> None:
         """Derive again what late, indexed and forgotten facts bear on."""
         for stamp, fact_id in self.backlog.drain(deadline):
-            fact = next(filter(None, (self._log.get(kind, fact_id) for kind in _KINDS)), None)
-            self.entries.remove(fact_id)
-            self.labels.remove(fact_id)
-            self.directives.remove(stamp, fact_id)
-            self.tasks.remove(stamp, fact_id)
-            self._redo(fact_id, stamp, fact)
+            fact = self._log.any(fact_id)
+            if fact is None or fact.stamp == stamp:  # else it has been moved since it was queued
+                self._derive_again(fact_id, stamp, fact)
 
     def rebuild(self) -> None:
         for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
@@ -112,18 +118,34 @@ class Beliefs:
         self.whereabouts.reload()
         # A report looks for the snapshot after it, so the snapshots' entries come first.
         for fact_id, snapshot in self._log.between(Snapshot):
-            self.entries.add(image_entry(fact_id, snapshot, Place()))
+            self.entries.add(image_entry(fact_id, snapshot, Place(), self._log.robot_of(fact_id)))
         logs = map(self._log.between, _KINDS)
         for fact_id, fact in heapq.merge(*logs, key=lambda pair: (pair[1].stamp, pair[0])):
             if isinstance(fact, Snapshot):
                 self.entries.remove(fact_id)
-            self._derive(Revision(self._store, self.states, fact.stamp, fact_id), fact)
+            self._derive_latest(fact_id, fact)
+        self._newest = self._log.newest(kinds=_KINDS)
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
 
     def _drop_cached(self) -> None:
         self.backlog.clear()
         self.entries.named.clear()
+
+    def _is_late(self, stamp: float) -> bool:
+        return self.entries.any_after(stamp) or self._log.newest(kinds=(Naming, Release)) > stamp
+
+    def _derive_again(self, fact_id: int, stamp: float, fact: Fact | None) -> None:
+        entry = self.entries.remove(fact_id)
+        self.labels.remove(fact_id)
+        self.directives.remove(stamp, fact_id)
+        self.tasks.remove(stamp, fact_id)
+        self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
+
+    def _derive_latest(self, fact_id: int, fact: Fact) -> None:
+        self._derive(
+            Revision(self._store, self.states, fact.stamp, fact_id, self._log.robot_of(fact_id)), fact
+        )
 
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
@@ -132,13 +154,14 @@ class Beliefs:
             followed = [
                 self._follow(at, step, is_worded=bool(fact.text and not fact.object)) for step in told
             ]
-            self.entries.add(text_entry(at.entry, followed))
+            self.entries.add(text_entry(at.entry, followed, at.robot))
         elif isinstance(fact, Snapshot):
-            self.entries.add(image_entry(at.entry, fact, Place(*self.whereabouts.guess(at.entry, fact)[:2])))
+            place = Place(*self.whereabouts.guess(at.entry, fact)[:2])
+            self.entries.add(image_entry(at.entry, fact, place, at.robot))
             if view := self.views.get(at.entry, fact):
                 self._tracker.look(at, view)
         elif isinstance(fact, Declaration):
-            self.directives.add(at.entry, at.stamp, declared(fact))
+            self.directives.add(at.entry, at.stamp, at.robot, declared(fact))
         elif isinstance(fact, Naming):
             self.labels.name(at.entry, fact)
             if fact.of == "object":
@@ -147,28 +170,29 @@ class Beliefs:
             self._tracker.release(at, fact.pick)
         at.finish()
 
-    def _redo(self, fact_id: int, stamp: float, fact: Fact | None) -> None:
+    def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
-        arrivals = self.whereabouts.take_back(stamp, fact_id)
-        self._derive(LateRevision(self._store, self.states, stamp, fact_id, self.backlog), fact)
+        arrivals = self.whereabouts.take_back(robot, stamp, fact_id)
+        self._derive(LateRevision(self._store, self.states, stamp, fact_id, robot, self.backlog), fact)
         if isinstance(fact, Action):
             for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
-                if snapshot[0] > stamp:
+                if snapshot[0] > stamp and self._log.robot_of(snapshot[1]) == robot:
                     self.backlog.add(*snapshot)
         if not isinstance(fact, Snapshot):
             for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
                 if correction > (stamp, fact_id):
                     self.backlog.add(*correction)
-        if arrivals != self.whereabouts.made_by(stamp, fact_id):
+        if arrivals != self.whereabouts.made_by(robot, stamp, fact_id):
             # Until the robot next arrives somewhere, everything takes its place from this.
-            for later in self.entries.ids_between(stamp, self.whereabouts.next_arrival(stamp, fact_id)):
+            until = self.whereabouts.next_arrival(robot, stamp, fact_id)
+            for later in self.entries.ids_between(stamp, until, robot):
                 if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
                     self.backlog.add(*later)
 
-    def _revisit_reports_around(self, stamp: float) -> None:
-        following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, limit=1)
+    def _revisit_reports_around(self, stamp: float, robot: str) -> None:
+        following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, 1, robot)
         until = following[0].stamp if following else stamp + BEFORE
-        for entry in self.entries.earliest("text", stamp - AFTER, until, limit=-1):
+        for entry in self.entries.earliest("text", stamp - AFTER, until, -1, robot):
             if entry.objects or entry.verb in STATUS:
                 self.backlog.add(entry.stamp, entry.id)
 
@@ -182,7 +206,8 @@ class Beliefs:
         if step.status != "succeeded":
             return step
         self.whereabouts.follow(at.entry, step)
-        self.tasks.count(at.entry, step)
+        if not at.robot:
+            self.tasks.count(at.entry, step)
         verb = "give" if is_parting(step.verb) else step.verb
         is_sighting = verb in ("see", "miss")
         if verb not in STATUS or (is_sighting and not (step.object or step.instance)):
@@ -208,7 +233,7 @@ class Beliefs:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
         parsed = directives(utterance.text, self.whereabouts.places_for(at.entry), utterance.actor)
         said = list(self._hearer.follow(at, utterance, parsed))
-        self.directives.add(at.entry, utterance.stamp, said)
+        self.directives.add(at.entry, utterance.stamp, at.robot, said)
         for each in said:
             if isinstance(each, Task | Rule | Remark):
                 surface = each.target if isinstance(each, Task) else each.surface

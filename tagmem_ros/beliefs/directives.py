@@ -74,30 +74,32 @@ class Directives:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def add(self, fact_id: int, stamp: float, directives: Iterable[Directive | Cancel]) -> None:
+    def add(self, fact_id: int, stamp: float, robot: str, directives: Iterable[Directive | Cancel]) -> None:
         rows = [
-            (stamp, fact_id, type(each).__name__, each.model_dump_json())
+            (stamp, fact_id, type(each).__name__, each.model_dump_json(), robot)
             for each in identified(fact_id, directives)
         ]
-        self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?)", rows)
+        self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?, ?)", rows)
 
     def remove(self, stamp: float, entry: int) -> None:
         self._store.db.execute("DELETE FROM directives WHERE stamp = ? AND entry = ?", (stamp, entry))
 
     def ids(self) -> set[str]:
         """Of all tasks and rules ever stated, those that an amendment gave rise to included."""
-        said = self.since(0.0, Task, Rule, Amendment)
+        said = self.since(0.0, Task, Amendment, robot="") + self.since(0.0, Rule)
         return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
 
-    def last(self, since: float, before: tuple[float, int]) -> Said | None:
-        """From a stamp on, and before a stamp and an entry."""
+    def last(self, since: float, before: tuple[float, int], robot: str) -> Said | None:
+        """That a robot heard from a stamp on, and before a stamp and an entry."""
         rest = "stamp >= ? AND (stamp, entry) < (?, ?) ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
-        return next(iter(self._select(rest, since, *before)), None)
+        return next(iter(self._select(robot, rest, since, *before)), None)
 
-    def since(self, stamp: float, *kinds: type[Directive | Cancel]) -> list[Said]:
+    def since(self, stamp: float, *kinds: type[Directive | Cancel], robot: str | None = None) -> list[Said]:
+        """By default, what any robot was told."""
         rest = f"kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid"
-        return self._select(rest, *(kind.__name__ for kind in kinds), stamp)
+        return self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp)
 
-    def _select(self, rest: str, *values: object) -> list[Said]:
-        rows = self._store.db.execute(f"SELECT * FROM directives WHERE {rest}", values)
+    def _select(self, robot: str | None, rest: str, *values: object) -> list[Said]:
+        sql = f"SELECT stamp, entry, kind, body FROM directives WHERE robot = coalesce(?, robot) AND {rest}"
+        rows = self._store.db.execute(sql, (robot, *values))
         return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]

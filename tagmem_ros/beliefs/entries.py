@@ -17,6 +17,7 @@ Facet = Literal["obj", "act", "room", "surf", "word", "track", "guess"]
 """`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked
 objects, the robot's and a model's."""
 
+_IN_SPAN = "WHERE kind = ? AND stamp BETWEEN ? AND ? AND robot = coalesce(?, robot)"
 _PHRASINGS = {
     "pick": ("pick up {thing}", "picked up {thing}"),
     "place": ("put down {thing}", "put {thing}"),
@@ -38,6 +39,7 @@ class Entry(NamedTuple):
     verb: str
     room: str
     surface: str
+    robot: str = ""  # of the fleet, if another one recorded it
 
     @property
     def tags(self) -> dict[str, str]:
@@ -60,21 +62,23 @@ def in_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
 
 
-def text_entry(fact_id: int, steps: Sequence[Action]) -> Entry:
+def text_entry(fact_id: int, steps: Sequence[Action], robot: str = "") -> Entry:
     last = steps[-1]
     objects = tuple(dict.fromkeys(step.object for step in steps if step.object and step.verb != "navigate"))
     text = _sentence(
         last.verb, last.status, last.actor, last.object, Place(last.room, last.surface), last.text
     )
-    return Entry(fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface)
+    return Entry(
+        fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface, robot
+    )
 
 
-def image_entry(fact_id: int, snapshot: Snapshot, place: Place) -> Entry:
+def image_entry(fact_id: int, snapshot: Snapshot, place: Place, robot: str = "") -> Entry:
     where = "".join(
         f" {word} the {plain(name)}" for word, name in [("at", place.surface), ("in", place.room)] if name
     )
     text = f"The view{where}." if where else f"The view of {snapshot.camera}."
-    return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface)
+    return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface, robot)
 
 
 @lru_cache(maxsize=4096)
@@ -105,7 +109,7 @@ class Entries:
         db = self._store.db
         objects = "\n".join(name.replace("\n", " ") for name in entry.objects)
         db.execute(
-            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
         )
         tags = entry.tags
         if tags:
@@ -114,22 +118,24 @@ class Entries:
             note_name(db, new, tags[new])
             self.named.add(new)
 
-    def remove(self, entry_id: int) -> None:
-        self.named.clear()  # a name may go with its last tag
+    def remove(self, entry_id: int) -> Entry | None:
         for entry in self.get([entry_id]):
+            self.named.clear()  # a name may go with its last tag
             rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
             self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
             self._store.db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+            return entry
+        return None
 
     def any_after(self, stamp: float) -> bool:
         """Whether a fact with this stamp bears on any entry. A snapshot takes its place from one as early."""
         sql = "SELECT 1 FROM entries WHERE (kind = 'text' AND stamp > ?1) OR (kind = 'image' AND stamp >= ?1)"
         return bool(self._store.value(f"{sql} LIMIT 1", stamp))
 
-    def ids_between(self, since: float, until: float) -> list[tuple[float, int]]:
+    def ids_between(self, since: float, until: float, robot: str) -> list[tuple[float, int]]:
         """Each with its stamp before it."""
         sql = "SELECT stamp, id FROM entries WHERE kind IN ('text', 'image') AND stamp BETWEEN ? AND ?"
-        return self._store.db.execute(sql, (since, until)).fetchall()
+        return self._store.db.execute(f"{sql} AND robot = ?", (since, until, robot)).fetchall()
 
     def get(self, ids: Iterable[int]) -> list[Entry]:
         return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]
@@ -151,14 +157,18 @@ class Entries:
         rest = "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(text), ?)"
         return self._select(rest, since, until, letters)
 
-    def latest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
-        """Newest first."""
-        rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC, id DESC LIMIT ?"
-        return self._select(rest, kind, since, until, limit)
+    def latest(
+        self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
+    ) -> list[Entry]:
+        """Newest first. By default, of any robot."""
+        return self._select(
+            f"{_IN_SPAN} ORDER BY stamp DESC, id DESC LIMIT ?", kind, since, until, robot, limit
+        )
 
-    def earliest(self, kind: Kind, since: float, until: float, limit: int) -> list[Entry]:
-        rest = "WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id LIMIT ?"
-        return self._select(rest, kind, since, until, limit)
+    def earliest(
+        self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
+    ) -> list[Entry]:
+        return self._select(f"{_IN_SPAN} ORDER BY stamp, id LIMIT ?", kind, since, until, robot, limit)
 
     def every(self, kind: Kind) -> list[Entry]:
         """Oldest first."""
@@ -171,13 +181,13 @@ class Entries:
         return [Place(*row) for row in rows]
 
     def any_action(self, since: float) -> bool:
-        """Whether anything was reported or written as done, and not only as said or seen."""
-        rest = "kind = 'text' AND stamp >= ? AND verb NOT IN ('instruct', 'see', 'miss', '')"
+        """Whether anything was reported or written as done by this robot, and not only as said or seen."""
+        rest = "kind = 'text' AND stamp >= ? AND robot = '' AND verb NOT IN ('instruct', 'see', 'miss', '')"
         return bool(self._store.value(f"SELECT 1 FROM entries WHERE {rest} LIMIT 1", since))
 
     def rooms_pictured(self, since: float) -> list[str]:
         sql = "SELECT DISTINCT room FROM entries WHERE kind = 'image' AND stamp >= ? AND room != ''"
-        return [room for (room,) in self._store.db.execute(sql, (since,))]
+        return [room for (room,) in self._store.db.execute(f"{sql} AND robot = ''", (since,))]
 
     def count_guesses(self, verb: str | None = None) -> int:
         sql = "SELECT count(*) FROM entries WHERE source = 'model' AND verb = coalesce(?, verb)"

@@ -41,7 +41,7 @@ class Hearer:
 
     def _last_said(self, at: Revision) -> Said | None:
         at.note(CORRECTING)
-        return self._directives.last(at.stamp - CORRECTABLE, (at.stamp, at.entry))
+        return self._directives.last(at.stamp - CORRECTABLE, (at.stamp, at.entry), at.robot)
 
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)

@@ -42,13 +42,13 @@ class Labels:
         if not here and (pose := step.pose) and (is_told or (step.verb in _PRESENT and not step.actor)):
             here, reach = (pose.x, pose.y, 0.0), 0.6 * REACH
             ahead = (pose.x + reach * math.cos(pose.yaw), pose.y + reach * math.sin(pose.yaw), 0.0)
-        self._add(entry, "room", room, "person" if is_told else "report", here)
+        self._add(entry, step.stamp, "room", room, "person" if is_told else "report", here)
         if not is_portable(surface):
-            self._add(entry, "surface", surface, "person" if is_told else "report", ahead)
+            self._add(entry, step.stamp, "surface", surface, "person" if is_told else "report", ahead)
 
     def name(self, entry: int, naming: Naming) -> None:
         if naming.of != "object":
-            self._add(entry, naming.of, naming.name, "person", naming.point)
+            self._add(entry, naming.stamp, naming.of, naming.name, "person", naming.point)
 
     def remove(self, entry: int) -> None:
         self._store.db.execute(
@@ -60,12 +60,13 @@ class Labels:
 
     def latest(self) -> list[Label]:
         """Oldest first."""
-        sql = f"SELECT * FROM labels WHERE named_by = ? ORDER BY entry DESC LIMIT {MAX_LABELS}"
-        return sorted(
-            Label(*row) for by in ("person", "report") for row in self._store.db.execute(sql, (by,))
-        )
+        sql = f"SELECT * FROM labels WHERE named_by = ? ORDER BY stamp DESC, entry DESC LIMIT {MAX_LABELS}"
+        rows = [row for by in ("person", "report") for row in self._store.db.execute(sql, (by,))]
+        return [Label(*row[:-1]) for row in sorted(rows, key=lambda row: (row[-1], *row))]
 
-    def _add(self, entry: int, kind: str, name: str, named_by: NamedBy, point: Point | None) -> None:
+    def _add(
+        self, entry: int, stamp: float, kind: str, name: str, named_by: NamedBy, point: Point | None
+    ) -> None:
         if name and point:
-            row = (entry, kind, name, named_by, *point)
-            self._store.db.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            row = (entry, kind, name, named_by, *point, stamp)
+            self._store.db.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)

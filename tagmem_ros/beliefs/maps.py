@@ -18,8 +18,18 @@ class _Map(NamedTuple):
     places: NamedPlaces
 
 
+class _Travels(NamedTuple):
+    """A robot's places facts, in order of arrival, and the map that each names."""
+
+    ids: list[int]
+    maps: list[str]
+
+
 class Maps:
-    """A fact belongs to the map that was in use when it arrived, in that map's latest description."""
+    """A fact belongs to the map that its robot used when it arrived, in that map's latest description.
+
+    A robot that has no places file is on the map that its fleet described last.
+    """
 
     def __init__(self, store: Store, log: Log) -> None:
         self._store = store
@@ -29,16 +39,22 @@ class Maps:
     def reload(self) -> None:
         """Call it when places, namings, the grid or the survey have changed."""
         self._revision = self._store.get("maps_revision")
-        versions = sorted(self._log.between(NamedPlaces), key=lambda each: each[0]) or [(0, NamedPlaces())]
-        ids, namings = [fact_id for fact_id, _ in versions], sorted(self._log.between(Naming))
-        maps = {}
-        for name, given in {places.map: places for _, places in versions}.items():
+        versions = sorted(self._log.between(NamedPlaces), key=lambda v: (v[1].stamp, self._log.origin(v[0])))
+        travels: dict[str, _Travels] = {}
+        for fact_id, places in sorted(versions, key=lambda each: each[0]):
+            ids, names = travels.setdefault(self._log.robot_of(fact_id), _Travels([], []))
+            ids.append(fact_id)
+            names.append(places.map)
+        described = [places.model_copy(update={"stamp": 0.0}) for _, places in versions] or [NamedPlaces()]
+        maps, default, namings = {}, described[-1].map, list(self._log.between(Naming))
+        for name, given in {places.map: places for places in described}.items():
             places = combined(given, self.survey(name))
             for fact_id, naming in namings:
-                if versions[_version(ids, fact_id)][1].map == name and _is_by_name(naming, given):
+                if self._map_name(travels, default, fact_id) == name and _is_by_name(naming, given):
                     places = _renamed(places, naming)
             maps[name] = _Map(given, places)
-        self._maps = ids, [maps[given.map] for _, given in versions]
+        # In one step, as other threads read them.
+        self._maps = maps, travels, default, maps[travels[""].maps[-1] if "" in travels else default]
         self.viewpoints = Viewpoints(self.places, lambda: self._log.get(Grid, self.grid_id()))
 
     def refresh(self) -> None:
@@ -55,27 +71,32 @@ class Maps:
     @property
     def places(self) -> NamedPlaces:
         """Today's."""
-        return self._maps[1][-1].places
+        return self._maps[-1].places
 
     @property
     def given(self) -> NamedPlaces:
         """Today's places file."""
-        return self._maps[1][-1].given
+        return self._maps[-1].given
+
+    def own_file(self) -> NamedPlaces:
+        """What this robot was last given, whatever others were given since."""
+        travels = self._maps[1].get("")
+        places = travels and self._log.get(NamedPlaces, travels.ids[-1])
+        return places.model_copy(update={"stamp": 0.0}) if places else NamedPlaces()
 
     def places_for(self, fact_id: int) -> NamedPlaces:
-        ids, maps = self._maps
-        return maps[_version(ids, fact_id)].places
+        return self._map_of(fact_id).places
 
     def given_for(self, fact_id: int) -> NamedPlaces:
-        ids, maps = self._maps
-        return maps[_version(ids, fact_id)].given
+        return self._map_of(fact_id).given
 
     def is_current(self, fact_id: int) -> bool:
         return self.given_for(fact_id) is self.given
 
     def grid_id(self) -> int:
-        """Of today's map, or 0."""
-        return max(filter(self.is_current, self._log.ids(Grid)), default=0)
+        """Of today's map, or 0. Another robot's serves until this one has its own."""
+        grids = filter(self.is_current, self._log.ids(Grid))
+        return max(grids, key=lambda id: (not self._log.robot_of(id), self._log.origin(id)), default=0)
 
     def survey(self, map_id: str) -> Places:
         return Places.model_validate_json(self._store.get(f"survey {map_id}", "{}"))
@@ -84,6 +105,14 @@ class Maps:
         """Of today's map. Call it when writing."""
         self._store.put(f"survey {self.given.map}", survey.model_dump_json(exclude_defaults=True))
         self.refresh()
+
+    def _map_of(self, fact_id: int) -> _Map:
+        maps, travels, default, today = self._maps
+        return today if len(maps) == 1 else maps[self._map_name(travels, default, fact_id)]
+
+    def _map_name(self, travels: dict[str, _Travels], default: str, fact_id: int) -> str:
+        known = travels.get(self._log.robot_of(fact_id))
+        return known.maps[max(bisect(known.ids, fact_id) - 1, 0)] if known else default
 
 
 def combined(given: NamedPlaces, survey: Places) -> NamedPlaces:
@@ -126,7 +155,3 @@ def _of(places: Places, rooms: list[Room], surfaces: list[Surface]) -> NamedPlac
     mentioned = {name_key(each.room): each.room for each in surfaces if each.room and rooms}
     rooms += [Room(name=name) for key, name in mentioned.items() if key not in listed]
     return NamedPlaces(stamp=places.stamp, map=places.map, rooms=tuple(rooms), surfaces=tuple(surfaces))
-
-
-def _version(ids: list[int], fact_id: int) -> int:
-    return max(bisect(ids, fact_id) - 1, 0)

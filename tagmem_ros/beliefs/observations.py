@@ -117,6 +117,7 @@ class State(NamedTuple):
     views: str = ""  # the ids of its few best detections
     is_seen: bool = False  # they are of this hop, not of an earlier one
     absence: float = 1.0  # how much likelier the views since are if it has gone than if it has not
+    robot: str = ""  # that recorded `entry`, if another one did
     # The chain itself, which is no belief.
     track: int = 0
     until: float = math.inf  # the moment of the next state
@@ -161,7 +162,7 @@ class State(NamedTuple):
     @property
     def spot(self) -> str:
         if self.status != "there":
-            return keyed(self.source, "held") if self.status == "held" else ""
+            return keyed(self.source, in_hand_of(self.robot)) if self.status == "held" else ""
         return keyed(self.source, f"in {name_key(self.container)}" if self.inside else spot_of(self.place))
 
     @property
@@ -174,6 +175,11 @@ def keyed(source: Source, key: str) -> str:
     return f"?{key}" if key and source == "model" else key
 
 
+def in_hand_of(robot: str) -> str:
+    """The spot of what a robot carries, or has seen someone take."""
+    return f"held by {robot}" if robot else "held"
+
+
 @lru_cache(maxsize=4096)
 def spot_of(place: Place) -> str:
     return f"{name_key(place.room)}/{name_key(place.surface)}"
@@ -184,7 +190,9 @@ def chance(absence: float) -> float:
     return 1 - 1 / (1 + PRIOR * (absence - 1))
 
 
-def observed(old: State | None, new: Observation, moment: Moment, entry: int, *, stays: bool) -> State:
+def observed(
+    old: State | None, new: Observation, moment: Moment, entry: int, robot: str, *, stays: bool
+) -> State:
     """The state after an observation. If the object `stays`, that extends its hop."""
     stamp, id = moment
     old = old or State(0, 0.0)
@@ -240,6 +248,7 @@ def observed(old: State | None, new: Observation, moment: Moment, entry: int, *,
         cell,
         views=" ".join(str(view.id) for view in look.views) if look else old.views,
         is_seen=bool(look) or (is_here and old.is_seen),
+        robot=robot if speaks else old.robot,
     )
 
 
@@ -250,10 +259,12 @@ def _merged_place(old: State, new: Observation, *, speaks: bool) -> Place:
     return old.place if (old.source, new.source) == ("action", "model") else old.place.filled_from(new.place)
 
 
-def not_seen(old: State, absence: float, moment: Moment, entry: int) -> State:
+def not_seen(old: State, absence: float, moment: Moment, entry: int, robot: str) -> State:
     """The state after a view that should have shown the object. Enough of them end its hop."""
     stamp, id = moment
     state = old._replace(id=id, stamp=stamp, verb="miss", actor="", arrives=False, absence=round(absence, 2))
     if state.gone < GONE[old.source]:
         return state
-    return state._replace(arrives=True, status="missing", source="vision", entry=entry, inside=None)
+    return state._replace(
+        arrives=True, status="missing", source="vision", entry=entry, robot=robot, inside=None
+    )

@@ -101,8 +101,8 @@ class Backlog:
 class Revision:
     """One fact's part in the tracks. It sees them as they stood just before the fact, which none follows."""
 
-    def __init__(self, store: Store, states: States, stamp: float, entry: int) -> None:
-        self.stamp, self.entry = stamp, entry
+    def __init__(self, store: Store, states: States, stamp: float, entry: int, robot: str) -> None:
+        self.stamp, self.entry, self.robot = stamp, entry, robot
         self.states = states
         self._db = store.db
         self._next_id = entry * PER_FACT
@@ -177,8 +177,10 @@ class _Link(NamedTuple):
 class LateRevision(Revision):
     """Of a fact that others follow. It replaces the states that the fact had, and tells the backlog."""
 
-    def __init__(self, store: Store, states: States, stamp: float, entry: int, backlog: Backlog) -> None:
-        super().__init__(store, states, stamp, entry)
+    def __init__(
+        self, store: Store, states: States, stamp: float, entry: int, robot: str, backlog: Backlog
+    ) -> None:
+        super().__init__(store, states, stamp, entry, robot)
         self._backlog = backlog
         self._old: dict[int, _Link] = {}
         self._new: dict[int, _Link] = {}

@@ -10,7 +10,8 @@ CREATE TABLE entries (
     objects TEXT NOT NULL,  -- one a line
     verb TEXT NOT NULL,
     room TEXT NOT NULL,
-    surface TEXT NOT NULL
+    surface TEXT NOT NULL,
+    robot TEXT NOT NULL  -- here and below, empty for this store's own
 );
 CREATE INDEX entries_by_stamp ON entries (kind, stamp);
 CREATE INDEX entries_by_model ON entries (stamp, verb) WHERE source = 'model';
@@ -27,9 +28,11 @@ CREATE TABLE names (tag TEXT PRIMARY KEY, name TEXT NOT NULL) WITHOUT ROWID;
 -- Its index: each cue of each name, after the facet. See language/cues.py.
 CREATE TABLE cues (cue TEXT NOT NULL, tag TEXT NOT NULL, PRIMARY KEY (cue, tag)) WITHOUT ROWID;
 
--- Where the robot was, by its own reports.
-CREATE TABLE arrivals (stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL);
-CREATE INDEX arrivals_by_stamp ON arrivals (stamp, entry);
+-- Where each robot was, by its own reports.
+CREATE TABLE arrivals (
+    stamp REAL NOT NULL, entry INTEGER NOT NULL, room TEXT NOT NULL, surface TEXT NOT NULL, robot TEXT NOT NULL
+);
+CREATE INDEX arrivals_by_stamp ON arrivals (robot, stamp, entry);
 
 -- One for each observation. The columns are those of State in observations.py, then its keys.
 CREATE TABLE states (
@@ -58,6 +61,7 @@ CREATE TABLE states (
     views TEXT NOT NULL,
     is_seen INTEGER NOT NULL,
     absence REAL NOT NULL,
+    robot TEXT NOT NULL,
     track INTEGER NOT NULL,
     until REAL NOT NULL,
     next INTEGER NOT NULL,
@@ -89,11 +93,13 @@ CREATE INDEX lookups_by_entry ON lookups (entry);
 CREATE TABLE distinct_views (id INTEGER PRIMARY KEY AUTOINCREMENT, view INTEGER NOT NULL UNIQUE);
 
 -- What was asked or laid down, in an utterance or a declaration. `body` is a Directive as JSON.
-CREATE TABLE directives (stamp REAL NOT NULL, entry INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE directives (
+    stamp REAL NOT NULL, entry INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL, robot TEXT NOT NULL
+);
 CREATE INDEX directives_by_stamp ON directives (stamp);
 CREATE INDEX directives_by_kind ON directives (kind, stamp);
 
--- Succeeded steps that move nothing, such as presses, for counting.
+-- This robot's succeeded steps that move nothing, such as presses, for counting.
 CREATE TABLE repeats (
     stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL
 );
@@ -108,5 +114,6 @@ CREATE TABLE labels (
     name TEXT NOT NULL,
     named_by TEXT NOT NULL,
     x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,
+    stamp REAL NOT NULL,
     PRIMARY KEY (named_by, entry, kind)
 ) WITHOUT ROWID;

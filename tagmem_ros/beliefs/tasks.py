@@ -109,13 +109,17 @@ class Tasks:
         """Whether the memory would know, if something had been done since a request."""
         if not settings.actions.enabled:
             return self._entries.any_action(since) or bool(self._entries.count_guesses())
-        has_begun = now > since + SILENT or self._entries.latest("image", since + SEEN_SILENT, now, limit=1)
+        has_begun = now > since + SILENT or self._entries.latest(
+            "image", since + SEEN_SILENT, now, 1, robot=""
+        )
         return not has_begun or self._entries.any_action(0.0)
 
     def _standing(self, now: float, expiry: float) -> list[_Request]:
         requests: Standing[_Request] = Standing()
         # Amendments keep a task alive, so its request may be older than the expiry.
-        for stamp, entry, said in self._directives.since(now - 10 * expiry, Task, Amendment, Cancel):
+        for stamp, entry, said in self._directives.since(
+            now - 10 * expiry, Task, Amendment, Cancel, robot=""
+        ):
             if isinstance(said, Cancel):
                 requests.remove(said.id)
             elif isinstance(said, Amendment):
@@ -180,7 +184,8 @@ class Tasks:
     def _brought(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """A robot hands a thing over, or puts it down for whoever asked."""
         ends = [track.now for track in self._tracks("action", task, synonyms)] if task.object else []
-        return sum(hop.verb in ("give", "place") and hop.stamp >= since and not hop.actor for hop in ends)
+        own = [hop for hop in ends if not (hop.actor or hop.robot)]
+        return sum(hop.verb in ("give", "place") and hop.stamp >= since for hop in own)
 
     def _tracks(self, source: Source, task: Task, synonyms: Synonyms | None) -> Iterator[Track]:
         facet = facet_of(source)

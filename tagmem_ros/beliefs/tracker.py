@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs.appearance import ALIKE, Appearance
+from tagmem_ros.beliefs.instances import owned
 from tagmem_ros.beliefs.observations import (
     Observation,
     Place,
     State,
     chance,
+    in_hand_of,
     keyed,
     not_seen,
     observed,
@@ -76,7 +78,7 @@ class Tracker:
         if old and new.verb == "give":
             new = new._replace(place=old.place)
         if not (old or new.name):
-            new = new._replace(name=re.sub(r"[\s_:./|-]*#?\d+$", "", new.instance))
+            new = new._replace(name=re.sub(r"[\s_:./|-]*#?\d+$", "", owned(new.instance)[0]))
         if new.verb in ("pick", "place") and new.name and not (old and old.mover):
             old = self._claim_contents(at, new, old)
         return _add(at, old, new)
@@ -138,16 +140,17 @@ class Tracker:
 
     def release(self, at: Revision, pick: int) -> None:
         """What an entry left in the gripper has left it, and nobody knows for where."""
-        for state in at.current(spot="held"):
-            if state.id // PER_FACT == pick:
-                _add(at, state, Observation("action", "miss", state.place))
+        for robot in {state.robot for state in at.states.of_entry(pick)} or {at.robot}:
+            for state in at.current(spot=in_hand_of(robot)):
+                if state.id // PER_FACT == pick:
+                    _add(at, state, Observation("action", "miss", state.place))
 
     def _in_view(self, at: Revision, view: View) -> list[State]:
         """What a snapshot may show: all in the cells that it covers, and what was reported at its places."""
         places = {*view.watched, *map(view.place_of, view.sight.detections)}
         if not view.knows_surfaces:  # then it may show any that a report has just named
             at.note(ANY_SURFACE)
-            places.update(self._views.just_reported(at.stamp))
+            places.update(self._views.just_reported(at.stamp, at.robot))
         for place in view.watched:
             at.note(f"watched {spot_of(place)}")
         spots = {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
@@ -172,7 +175,7 @@ class Tracker:
         """Which object a report is of, if no instance tells."""
         if new.verb in ("pick", "see"):
             return self._there(at, new) or _first(_named(at, new), status="missing") or _as_said(at, new)
-        held = keyed(new.source, "held")
+        held = keyed(new.source, in_hand_of(at.robot))
         if new.name and (last := at.first(name_key=_key(new), spot=held)) and _may_be(last, new):
             return last
         in_hand = [state for state in at.current(spot=held) if _may_be(state, new)]
@@ -182,7 +185,7 @@ class Tracker:
         elsewhere = [state for state in named if state.place.key != new.place.key or new.verb == "give"]
         # If its pick went unreported, one that is there already was placed before: this is another.
         return (
-            _first(named, status="held")
+            _first(named, status="held", robot=at.robot)
             or _first([state for state in in_hand if state.name and may_mean(new.name, state.name)])
             or _first(in_hand, name="")
             or _first(named, status="missing")
@@ -218,7 +221,7 @@ class Tracker:
         """
         if new.source == "model" or not at.states.detections.any():
             return []
-        before, after = self._views.around(at.stamp)
+        before, after = self._views.around(at.stamp, at.robot)
         cells = [new.cell] if new.position else []
         if before and not cells and not (new.place.surface and before.knows_surfaces):
             cells = before.cells
@@ -245,8 +248,10 @@ class Tracker:
         return sorted(fits, reverse=True)
 
     def _missed(self, at: Revision, new: Observation, known: State | None) -> list[State]:
-        if new.instance or known:
-            return [known] if known and known.place.agrees_with(new.place) else []
+        if new.instance and not known:  # then only another robot can know it
+            return _at_place(at, new)[:1] if any(s.robot != at.robot for s in _named(at, new)) else []
+        if known:
+            return [known] if known.place.agrees_with(new.place) else []
         gone = [state for state in _at_place(at, new) if state.status == "there"]
         seen = [(fit, state) for fit, state in self._in_sight(at, new) if fit >= PLAUSIBLE]
         gone += [state for fit, state in seen if fit >= RECOGNISED]
@@ -294,7 +299,7 @@ def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool
     stays = bool(old and new.verb == "see" and (new.appearance or _is_at(old, new.place)))
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
-    return at.add(observed(old, new, at.now, at.entry, stays=stays), old, is_distinct=is_distinct)
+    return at.add(observed(old, new, at.now, at.entry, at.robot, stays=stays), old, is_distinct=is_distinct)
 
 
 def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[int, float]]:
@@ -329,7 +334,7 @@ def _absent(at: Revision, old: State, ratio: float) -> None:
     is_same_look = old.verb == "miss" and at.stamp - old.stamp <= ONE_LOOK
     absence = max(old.absence, ratio) if is_same_look else old.absence * ratio
     if ratio >= TELLING and absence > old.absence:
-        at.add(not_seen(old, absence, at.now, at.entry), old)
+        at.add(not_seen(old, absence, at.now, at.entry, at.robot), old)
 
 
 def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | None]:
@@ -440,8 +445,11 @@ def _is_twin(state: State, new: Observation, stamp: float) -> bool:
 
 
 def _may_be(state: State, new: Observation) -> bool:
-    """One with another given id is another object."""
-    return not (new.instance and state.instance)
+    """One with another given id is another object, unless two robots have each given it one where it lies."""
+    if not (new.instance and state.instance):
+        return True
+    is_anothers = owned(new.instance)[1] != owned(state.instance)[1]
+    return is_anothers and new.verb in ("pick", "see", "miss") and _is_at(state, new.place)
 
 
 def _key(new: Observation) -> str:

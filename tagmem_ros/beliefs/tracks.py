@@ -46,6 +46,11 @@ class Hop(NamedTuple):
         return self.status == "held"
 
     @property
+    def robot(self) -> str:
+        """That tells of it, if another one does."""
+        return self.state.robot
+
+    @property
     def last_known(self) -> float:
         return max(self.stamp, self.state.seen)
 
@@ -151,7 +156,8 @@ class Track:
             verb, here = began.verb, carried(state, containers)
             if began is not own:
                 verb, outer = "carry", containers[-1]
-                told = {name: getattr(outer, name) for name in ("x", "y", "z", "radius", "entry", "absence")}
+                shared = ("x", "y", "z", "radius", "entry", "absence", "robot")
+                told = {name: getattr(outer, name) for name in shared}
                 is_seen = state.is_seen and state.seen > began.stamp
                 here = here._replace(seen=max(here.seen, outer.seen), is_seen=is_seen, **told)
             start = (verb, began.actor, began.source, began.id // PER_FACT)

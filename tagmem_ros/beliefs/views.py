@@ -113,12 +113,12 @@ class Views:
         """The chance that each is what a name names: 0 until a model has read the name."""
         return (self._perception.recognise(name_key(name), things) if things else None) or [0.0] * len(things)
 
-    def just_reported(self, stamp: float) -> list[Place]:
-        reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), limit=-1)
+    def just_reported(self, stamp: float, robot: str) -> list[Place]:
+        reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), -1, robot)
         return [Place(entry.room, entry.surface) for entry in reports]
 
-    def around(self, stamp: float) -> tuple[View | None, View | None]:
-        """The last view up to a moment, and the first just after it."""
-        before = self._entries.latest("image", stamp - BEFORE, stamp, limit=1)
-        after = self._entries.earliest("image", math.nextafter(stamp, math.inf), stamp + AFTER, limit=1)
+    def around(self, stamp: float, robot: str) -> tuple[View | None, View | None]:
+        """A robot's last view up to a moment, and the first just after it."""
+        before = self._entries.latest("image", stamp - BEFORE, stamp, 1, robot)
+        after = self._entries.earliest("image", math.nextafter(stamp, math.inf), stamp + AFTER, 1, robot)
         return self.get(before[0].id) if before else None, self.get(after[0].id) if after else None

@@ -17,7 +17,7 @@ ON_SURFACE = 0.3  # metres from a surface's edge within which a reported positio
 
 class Whereabouts(Maps):
     def of_snapshot(self, fact_id: int, snapshot: Snapshot) -> Place:
-        return self._standing(self.places_for(fact_id), (snapshot.stamp, 1 << 62), snapshot.pose, "")
+        return self._standing(fact_id, (snapshot.stamp, 1 << 62), snapshot.pose, "")
 
     def guess(self, fact_id: int, snapshot: Snapshot) -> Guess:
         """The same, or what its looks suggest where nothing else tells."""
@@ -46,7 +46,7 @@ class Whereabouts(Maps):
         here = (
             Place(room)
             if room and namesakes
-            else self._standing(places, (step.stamp, fact_id), step.pose, room)
+            else self._standing(fact_id, (step.stamp, fact_id), step.pose, room)
         )
         if not surface and (step.verb != "navigate" or not room):
             surface = here.surface
@@ -59,14 +59,10 @@ class Whereabouts(Maps):
         """The robot is where it last arrived, or last worked if that was another room."""
         if step.actor or step.source != "action" or step.verb not in ("navigate", "pick", "place", "press"):
             return
-        if step.verb == "navigate":
-            self._store.db.execute(
-                "INSERT INTO arrivals VALUES (?, ?, ?, ?)", (step.stamp, entry, step.room, step.surface)
-            )
-        elif name_key(step.room) != name_key(self.last_arrival((step.stamp, entry)).room):
-            self._store.db.execute(
-                "INSERT INTO arrivals VALUES (?, ?, ?, '')", (step.stamp, entry, step.room)
-            )
+        robot, is_arrival = self._log.robot_of(entry), step.verb == "navigate"
+        if is_arrival or name_key(step.room) != name_key(self.last_arrival(robot, (step.stamp, entry)).room):
+            row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
+            self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
 
     def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
         """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
@@ -76,38 +72,39 @@ class Whereabouts(Maps):
         )
         return {row for tag in tags for row in self._store.db.execute(tagged if tag else roomless, (tag,))}
 
-    def made_by(self, stamp: float, entry: int) -> list[Place]:
-        sql = "SELECT room, surface FROM arrivals WHERE stamp = ? AND entry = ? ORDER BY rowid"
-        return [Place(*row) for row in self._store.db.execute(sql, (stamp, entry))]
+    def made_by(self, robot: str, stamp: float, entry: int) -> list[Place]:
+        sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ? ORDER BY rowid"
+        return [Place(*row) for row in self._store.db.execute(sql, (robot, stamp, entry))]
 
-    def take_back(self, stamp: float, entry: int) -> list[Place]:
+    def take_back(self, robot: str, stamp: float, entry: int) -> list[Place]:
         """Removes the arrivals that a fact made, and gives them."""
-        arrivals = self.made_by(stamp, entry)
-        self._store.db.execute("DELETE FROM arrivals WHERE stamp = ? AND entry = ?", (stamp, entry))
+        if arrivals := self.made_by(robot, stamp, entry):
+            sql = "DELETE FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ?"
+            self._store.db.execute(sql, (robot, stamp, entry))
         return arrivals
 
-    def next_arrival(self, stamp: float, entry: int) -> float:
-        sql = "SELECT stamp FROM arrivals WHERE (stamp, entry) > (?, ?) ORDER BY stamp, entry LIMIT 1"
-        return float(self._store.value(sql, stamp, entry) or math.inf)
+    def next_arrival(self, robot: str, stamp: float, entry: int) -> float:
+        sql = "SELECT stamp FROM arrivals WHERE robot = ? AND (stamp, entry) > (?, ?) ORDER BY stamp, entry"
+        return float(self._store.value(f"{sql} LIMIT 1", robot, stamp, entry) or math.inf)
 
     def rooms_since(self, stamp: float) -> list[str]:
+        """That this robot has come to."""
+        own = "robot = '' AND stamp >= ?"
         rows = self._store.db.execute(
-            "SELECT DISTINCT room FROM arrivals WHERE stamp >= ? AND room != ''", (stamp,)
+            f"SELECT DISTINCT room FROM arrivals WHERE {own} AND room != ''", (stamp,)
         )
-        guessed = (
-            "SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND stamp >= ?"
-        )
+        guessed = f"SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND {own}"
         return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
 
-    def last_arrival(self, until: Moment = END) -> Place:
+    def last_arrival(self, robot: str, until: Moment = END) -> Place:
         """Up to a stamp and an entry."""
-        sql = "SELECT room, surface FROM arrivals WHERE (stamp, entry) <= (?, ?)"
-        last = self._store.db.execute(f"{sql} ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1", until)
-        return Place(*last.fetchone() or ())
+        sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
+        order = "ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
+        return Place(*self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or ())
 
-    def _standing(self, places: NamedPlaces, moment: Moment, pose: Pose | None, room: str) -> Place:
-        """Where the robot stands, given that it is in `room` if that is known."""
-        arrival = self.last_arrival(moment)
+    def _standing(self, fact_id: int, moment: Moment, pose: Pose | None, room: str) -> Place:
+        """Where a fact's robot stands, given that it is in `room` if that is known."""
+        places, arrival = self.places_for(fact_id), self.last_arrival(self._log.robot_of(fact_id), moment)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room
         if pose and places.has_tops:
             faced = places.surface_before(pose, room)

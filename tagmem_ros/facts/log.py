@@ -1,8 +1,9 @@
 """The append-only log of facts, with the pictures and depth that belong to them."""
 
 import logging
-from collections.abc import Iterator
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -23,42 +24,101 @@ MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
 BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whole query
 _CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON fact = id"
 
-_KINDS: dict[str, type[Fact]] = {
+KINDS: dict[str, type[Fact]] = {
     kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Naming, Release, Places, Grid)
 }
 
 logger = logging.getLogger(__name__)
 
 
+class Origin(NamedTuple):
+    """What a whole fleet knows a fact by: the robot that recorded it, and its id in that robot's store."""
+
+    robot: str
+    id: int
+
+
 class Log:
     """A fact's id is its order of arrival. Its stamp is its order in time.
 
     A garbled fact stays in the store. It is named once, and read as if it were not there.
+    The log also holds what other robots of a fleet have recorded. Its own robot goes by the empty name.
     """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self.garbled: set[int] = set()
+        self.robot_of = lru_cache(maxsize=4096)(self._robot_of)
+        store.on_rollback.append(self.robot_of.cache_clear)
+
+    @property
+    def robot(self) -> str:
+        """This store's name in a fleet."""
+        return str(self._store.get("robot"))
 
     def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
         if self.id_of(fact) is not None:
             return None
-        db = self._store.db
-        row = (fact.kind, fact.stamp, fact.key, fact.model_dump_json(exclude_defaults=True))
-        fact_id = db.execute("INSERT INTO facts (kind, stamp, key, body) VALUES (?, ?, ?, ?)", row).lastrowid
-        if jpeg is not None:
-            db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
+        png = None
         if depth is not None:
             millimetres = np.where((depth > 0) & (depth <= MAX_DEPTH), depth * 1000, 0).round()
             png = cv2.imencode(".png", millimetres.astype(np.uint16))[1].tobytes()
+        return self.insert(fact, jpeg, png)
+
+    def insert(
+        self,
+        fact: Fact,
+        jpeg: bytes | None,
+        png: bytes | None,
+        origin: Origin | None = None,
+        fact_id: int | None = None,
+    ) -> int:
+        """As it is. One with an `origin` is another robot's, and repeats none of this robot's."""
+        db, body = self._store.db, fact.model_dump_json(exclude_defaults=True)
+        row = (fact_id, fact.kind, fact.stamp, None if origin else fact.key, body, *(origin or (None, None)))
+        fact_id = db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        if jpeg is not None:
+            db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
+        if png is not None:
             db.execute("INSERT INTO depths VALUES (?, ?)", (fact_id, png))
         return fact_id
 
     def remove(self, fact_id: int) -> None:
-        """With its picture and all else that refers to it. Beliefs are the caller's to mend."""
+        """From this store alone, with all that refers to it. Beliefs are the caller's to mend."""
         self._store.db.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
         self.garbled.discard(fact_id)
+
+    def withdraw(self, fact_id: int) -> None:
+        """The same, and from every store that this one exchanges facts with."""
+        self._store.db.execute(
+            "INSERT OR IGNORE INTO withdrawn"
+            " SELECT coalesce(robot, ''), coalesce(origin_id, id), 1 FROM facts WHERE id = ?",
+            (fact_id,),
+        )
+        self.remove(fact_id)
+
+    def recorded(self, fact_id: int) -> Fact | None:
+        """Whatever its kind, and with no correction."""
+        row = self._store.db.execute(f"SELECT kind, {BODY} FROM facts WHERE id = ?", (fact_id,)).fetchone()
+        return self._read(KINDS[row[0]], fact_id, row[1]) if row and row[0] in KINDS else None
+
+    def replace(self, fact_id: int, fact: Fact) -> None:
+        """For what differs from store to store: the stamp, and the ids that it names."""
+        row = (fact.stamp, fact.model_dump_json(exclude_defaults=True), fact_id)
+        self._store.db.execute("UPDATE facts SET stamp = ?, body = ? WHERE id = ?", row)
+
+    def origin(self, fact_id: int) -> Origin | None:
+        sql = "SELECT coalesce(robot, ?), coalesce(origin_id, id) FROM facts WHERE id = ?"
+        row = self._store.db.execute(sql, (self.robot, fact_id)).fetchone()
+        return row and Origin(*row)
+
+    def id_from(self, origin: Origin) -> int | None:
+        if origin.robot == self.robot:
+            sql = "SELECT id FROM facts WHERE robot IS NULL AND id = ?"
+            return cast(int | None, self._store.value(sql, origin.id))
+        sql = "SELECT id FROM facts WHERE robot = ? AND origin_id = ?"
+        return cast(int | None, self._store.value(sql, *origin))
 
     def id_of(self, fact: Fact) -> int | None:
         """The id of the stored fact that this one repeats."""
@@ -73,6 +133,12 @@ class Log:
         sql = f"{_CORRECTED} WHERE id = ? AND kind = ?"
         row = self._store.db.execute(sql, (fact_id, kind.kind)).fetchone()
         return row and self._read(kind, *row)
+
+    def any(self, fact_id: int) -> Fact | None:
+        """Whatever its kind."""
+        sql = _CORRECTED.replace("SELECT", "SELECT kind,")
+        row = self._store.db.execute(f"{sql} WHERE id = ?", (fact_id,)).fetchone()
+        return self._read(KINDS[row[0]], *row[1:]) if row and row[0] in KINDS else None
 
     def correction(self, fact_id: int) -> Pose:
         """The move that has been applied to a fact's poses whenever it is read."""
@@ -101,29 +167,30 @@ class Log:
         return np.divide(millimetres, 1000, dtype=np.float32)
 
     def between(
-        self, kind: type[F], since: float = 0.0, until: float = float("inf")
+        self, kind: type[F], since: float = 0.0, until: float = float("inf"), *, own: bool = False
     ) -> Iterator[tuple[int, F]]:
         """Facts of one kind with their ids, in order of time. Both ends are included."""
+        whose = "AND robot IS NULL" if own else ""
         rows = self._store.db.execute(
-            f"{_CORRECTED} WHERE kind = ? AND stamp BETWEEN ? AND ? ORDER BY stamp, id",
+            f"{_CORRECTED} WHERE kind = ? AND stamp BETWEEN ? AND ? {whose} ORDER BY stamp, id",
             (kind.kind, since, until),
         )
         return ((row[0], fact) for row in rows if (fact := self._read(kind, *row)))
 
     def garbled_between(self, since: float, until: float) -> dict[int, float]:
         """The facts of those times that cannot be read, each with its stamp."""
-        marks = ", ".join("?" * len(_KINDS))
+        marks = ", ".join("?" * len(KINDS))
         rows = self._store.db.execute(
             f"SELECT id, stamp, kind, {BODY} FROM facts WHERE kind IN ({marks}) AND stamp BETWEEN ? AND ?",
-            (*_KINDS, since, until),
+            (*KINDS, since, until),
         )
-        return {id_: stamp for id_, stamp, kind, body in rows if not self._read(_KINDS[kind], id_, body)}
+        return {id_: stamp for id_, stamp, kind, body in rows if not self._read(KINDS[kind], id_, body)}
 
     def check_rows(self) -> None:
         """Name the facts that no reading would come upon."""
-        marks = ", ".join("?" * len(_KINDS))
+        marks = ", ".join("?" * len(KINDS))
         sql = f"SELECT id FROM facts WHERE kind NOT IN ({marks}) OR typeof(stamp) != 'real' OR stamp < 0"
-        for (fact_id,) in self._store.db.execute(sql, tuple(_KINDS)):
+        for (fact_id,) in self._store.db.execute(sql, tuple(KINDS)):
             self._name(fact_id, "its kind or its stamp is unknown")
 
     def ids(self, kind: type[Fact]) -> list[int]:
@@ -134,11 +201,15 @@ class Log:
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
 
-    def newest(self, until: float = float("inf")) -> float:
-        """The stamp of the latest action, snapshot or declaration up to a time, or 0."""
+    def newest(
+        self, until: float = float("inf"), kinds: Sequence[type[Fact]] = (Action, Snapshot, Declaration)
+    ) -> float:
+        """The stamp of the latest fact of some kinds up to a time, or 0."""
         latest = "SELECT max(stamp) FROM facts WHERE kind = ? AND stamp <= ?"
-        kinds = (Action, Snapshot, Declaration)
         return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)
+
+    def _robot_of(self, fact_id: int) -> str:
+        return self._store.value("SELECT robot FROM facts WHERE id = ?", fact_id) or ""
 
     def _read(self, kind: type[F], fact_id: int, body: bytes, *move: float | None) -> F | None:
         try:

@@ -14,6 +14,7 @@ MAX_NAME = 200
 MAX_TEXT = 4000
 MAX_STAMP = 2**31 - 1  # the last second of a ROS time
 MAX_TOTAL = 1_000_000
+ROBOT = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}"  # a robot's name in a fleet
 
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]

@@ -25,13 +25,13 @@ class Evidence:
         self._states = beliefs.states
         self._whereabouts = beliefs.whereabouts
 
-    def snapshot_for(self, verb: str, stamp: float, place: Place) -> Entry | None:
-        """The view before a pick, and after anything else. Views of that very surface come first."""
-        earlier = self._entries.latest("image", stamp - BEFORE, stamp, limit=8 if verb == "pick" else 1)
+    def snapshot_for(self, verb: str, stamp: float, place: Place, robot: str) -> Entry | None:
+        """A robot's view before a pick, and after anything else. Views of that very surface come first."""
+        earlier = self._entries.latest("image", stamp - BEFORE, stamp, 8 if verb == "pick" else 1, robot)
         if verb == "pick":
             views = sorted(earlier, key=lambda view: view.stamp > stamp - REACHING)
         else:
-            later = self._entries.earliest("image", stamp, stamp + AFTER, limit=4)
+            later = self._entries.earliest("image", stamp, stamp + AFTER, 4, robot)
             views = sorted(later, key=lambda view: view.stamp == stamp and verb != "see") + earlier
         here = [view for view in views if place.agrees_with(Place(view.room))]
         return min(here, key=lambda view: name_key(view.surface) != name_key(place.surface), default=None)
@@ -40,7 +40,8 @@ class Evidence:
         """The best view of the object there, else the view at the time."""
         if look := self._states.appearance_at(hop.state):
             return next(iter(self._entries.get([look.picture.snapshot])), None)
-        return self.snapshot_for(hop.verb, hop.stamp if hop.verb != "see" else hop.state.told, hop.place)
+        stamp = hop.stamp if hop.verb != "see" else hop.state.told
+        return self.snapshot_for(hop.verb, stamp, hop.place, hop.robot)
 
     def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
         """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
@@ -81,6 +82,7 @@ class Evidence:
             position=position,
             position_radius=radius,
             extent=look.extent if look else None,
+            robot=state.robot,
             map_id=map_id,
         )
 
@@ -140,11 +142,11 @@ class Evidence:
         return self._viewpoint(action, None, place) if action and is_own else None
 
     def _robot_room(self, pick: Hop) -> str:
-        view = self._entries.latest("image", pick.stamp, float("inf"), limit=1)
-        text = self._entries.latest("text", pick.stamp, float("inf"), limit=1)
+        view = self._entries.latest("image", pick.stamp, float("inf"), 1, pick.robot)
+        text = self._entries.latest("text", pick.stamp, float("inf"), 1, pick.robot)
         if view and view[0].room and view[0].stamp > max([entry.stamp for entry in text], default=0):
             return view[0].room
-        return self._whereabouts.last_arrival().room or pick.room
+        return self._whereabouts.last_arrival(pick.robot).room or pick.room
 
     def _viewpoint(self, action: Action, view: Entry | None, place: Place) -> Pose | None:
         snapshot = self._log.get(Snapshot, view.id) if view and not action.pose else None

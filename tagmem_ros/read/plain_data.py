@@ -66,7 +66,9 @@ def timeline(track: Timeline) -> dict[str, Any]:
 
 
 def hop(stop: Hop) -> dict[str, Any]:
-    told = {name: getattr(stop, name) for name in ("verb", *Place._fields, "actor", "source", "entry")}
+    told = {
+        name: getattr(stop, name) for name in ("verb", *Place._fields, "actor", "source", "entry", "robot")
+    }
     return {"stamp": round(stop.stamp, 6), **told}
 
 

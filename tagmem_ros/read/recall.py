@@ -148,7 +148,9 @@ class Recaller:
         """Each object's latest hop comes first, then the hop before, and so on."""
         hops = [t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)]
         views = list(map(self._evidence.picture_of, hops))
-        views += [self._evidence.snapshot_for(e.verb, e.stamp, Place(e.room, e.surface)) for e in texts]
+        views += [
+            self._evidence.snapshot_for(e.verb, e.stamp, Place(e.room, e.surface), e.robot) for e in texts
+        ]
         return list(filter(None, views))
 
     def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:

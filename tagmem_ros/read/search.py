@@ -164,7 +164,9 @@ class Search:
         """Whether no search by sight could change what a report says. It runs no model."""
         track = found.track
         if track.now.held:
-            return not self._beliefs.entries.latest("image", track.now.stamp + AFTER, math.inf, limit=1)
+            return not self._beliefs.entries.latest(
+                "image", track.now.stamp + AFTER, math.inf, 1, track.now.robot
+            )
         if found.gone > HELD / 2:
             return False
         look = track.appearance if track.now.state.is_seen else None

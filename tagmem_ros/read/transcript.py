@@ -40,6 +40,7 @@ def line(entry: Entry, now: float) -> str:
     label = " by a model" if entry.source == "model" else ""
     if entry.kind == "image":
         label = f" image {entry.id}"
+    label += entry.robot and f" from robot {entry.robot}"
     tags = {
         "obj": ",".join(map(plain, entry.objects)),
         "act": entry.verb,
@@ -68,4 +69,4 @@ def _timeline(timeline: Timeline, now: float) -> list[str]:
 
 
 def _hop(hop: Hop) -> str:
-    return f"{_HOPS[hop.verb]} {Place(*map(plain, hop.place))}"
+    return f"{_HOPS[hop.verb]} {Place(*map(plain, hop.place))}{hop.robot and f' (robot {hop.robot})'}"

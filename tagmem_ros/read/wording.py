@@ -55,7 +55,7 @@ def worded(item: Item, finding: Finding, query: Query, now: Callable[[], float])
         sentences.append(f"I know of {_number_of(finding.matches, item.name or 'thing')}.")
     twins: dict[tuple[object, ...], list[int]] = defaultdict(list)
     for at, match in enumerate(finding.matches):
-        twins[name_key(match.object), match.held, match.place.key].append(at)
+        twins[name_key(match.object), match.held, match.place.key, match.robot].append(at)
     told = list(twins.values())[:SENTENCES]
     for group in told:
         if finding.tracks and query.asks in ("who", "when"):
@@ -91,7 +91,9 @@ def _whereabouts(twins: list[Match], item: Item, query: Query) -> str:
     subject = the(name) if len(twins) == 1 else _number_of(twins, name)
     verb = agreeing("was" if query.during else _VERBS[query.when], name if len(twins) == 1 else "things")
     time = f" {query.during.words}" if query.during else ""
-    return f"{subject} {verb} {'being carried' if match.held else where(match.place)}{time}."
+    if match.held:
+        return f"{subject} {verb} being carried{match.robot and f' by {match.robot}'}{time}."
+    return f"{subject} {verb} {where(match.place)}{time}{match.robot and f', according to {match.robot}'}."
 
 
 def _last_move(track: Track, query: Query, now: float) -> str:
@@ -101,5 +103,5 @@ def _last_move(track: Track, query: Query, now: float) -> str:
         return f"I last knew of {it} {ago(now - track.now.last_known)}."
     if move is None or move.verb == "see":
         return ""
-    who = "someone" if move.actor == "person" else move.actor or "the robot"
+    who = "someone" if move.actor == "person" else move.actor or move.robot or "the robot"
     return f"{who} moved {it} {ago(now - move.stamp)}."

@@ -165,7 +165,7 @@ class Recorder:
             raise TagmemError("the utterance repeats the one just before it")
         entry = self._speech.heard(utterance, self._act(utterance))
         if entry and (outgrown := self._log.get(Action, entry)):
-            self._log.remove(entry)
+            self._log.withdraw(entry)
             self._beliefs.revisit(entry, outgrown.stamp)
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
@@ -181,6 +181,7 @@ class Recorder:
         grid, maps = decode.grid(message), self._beliefs.whereabouts
         origin = self._poses.origin_of(message.header.frame_id).then(grid.origin)
         grid, known = grid.model_copy(update={"origin": origin}), maps.grid_id()
+        known = 0 if self._log.robot_of(known) else known
         if not known or self._log.get(Grid, known) != grid:
             self._log.remove(known)
             self._log.append(grid)

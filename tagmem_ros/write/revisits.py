@@ -60,7 +60,7 @@ class Revisits:
             self._known.clear()
         last = self._known[-1][1].stamp if self._known else since
         for id, each in self._log.between(
-            Snapshot, np.nextafter(last, np.inf), np.nextafter(snapshot.stamp, 0)
+            Snapshot, np.nextafter(last, np.inf), np.nextafter(snapshot.stamp, 0), own=True
         ):
             if seen_from := Camera.of(each):
                 self._known.append((id, each, seen_from))

@@ -51,10 +51,10 @@ class Trajectory:
         if not len(path):
             return
         since, until = path[0, 0] - STEP, path[-1, 0] + DENSE
-        facts: list[tuple[int, Action | Snapshot]] = [*self._log.between(Snapshot, since, until)]
-        facts += self._log.between(Action, since, until)
+        facts: list[tuple[int, Action | Snapshot]] = [*self._log.between(Snapshot, since, until, own=True)]
+        facts += self._log.between(Action, since, until, own=True)
         believed = np.array(self._believed).reshape(-1, 4)
-        namings = list(self._log.between(Naming))
+        namings = list(self._log.between(Naming, own=True))
         for fact_id, fact in facts:
             if fact.pose:
                 undo = self._log.correction(fact_id).inverse

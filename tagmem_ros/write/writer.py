@@ -78,14 +78,14 @@ class Writing:
     ) -> None:
         """`share` is the part of the frames to show, which is less after a bad reply."""
         whereabouts = beliefs.whereabouts
-        snapshots = list(log.between(Snapshot, chunk.start, chunk.stamp))
+        snapshots = list(log.between(Snapshot, chunk.start, chunk.stamp, own=True))
         self._start = chunk.start
         self._lists = PlaceLists.of(whereabouts.places_for(chunk_id))
         self._frames = [
             _Shown(fact_id, snapshot, log.image(fact_id) or b"", whereabouts.of_snapshot(fact_id, snapshot))
             for fact_id, snapshot in _chosen(snapshots, math.ceil(share * min(len(snapshots), max_frames)))
         ]
-        self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK)[::-1]
+        self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK, robot="")[::-1]
         self._arrival = beliefs.entries.tagged(tag("act", "navigate"), 0.0, chunk.stamp, limit=1)
         # A robot that reports its work reports all of it. The model may only name what it left nameless.
         self._reports_its_work = any(

@@ -5,6 +5,22 @@ ALTER TABLE facts ADD COLUMN robot TEXT;
 ALTER TABLE facts ADD COLUMN origin_id INTEGER;
 CREATE UNIQUE INDEX facts_by_origin ON facts (robot, origin_id) WHERE robot IS NOT NULL;
 
+-- The facts that were taken out for good, here or by another robot. Those that `is_news` are yet to be told of.
+CREATE TABLE withdrawn (
+    robot TEXT NOT NULL,  -- empty for this store's
+    origin_id INTEGER NOT NULL,
+    is_news INTEGER NOT NULL,
+    PRIMARY KEY (robot, origin_id)
+) WITHOUT ROWID;
+CREATE INDEX withdrawn_news ON withdrawn (robot) WHERE is_news;
+
+-- The true stamp of a fact that was moved by a hair, since another robot's had the same. See fleet/ties.py.
+CREATE TABLE ties (fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE, stamp REAL NOT NULL);
+CREATE INDEX ties_by_stamp ON ties (stamp);
+
+-- What the fleet was asked to forget: each a Ban of fleet/bans.py, as JSON.
+CREATE TABLE bans (body TEXT PRIMARY KEY, until REAL NOT NULL, is_news INTEGER NOT NULL) WITHOUT ROWID;
+
 -- Format 1 made instances from reports alone, and planners may hold those.
 INSERT INTO meta SELECT 'last_of_format_1', coalesce(max(id), 0) FROM facts;
 

@@ -13,7 +13,19 @@ from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
+from tagmem_ros.srv import (
+    Declare,
+    Find,
+    Flush,
+    Forget,
+    Name,
+    Places,
+    Progress,
+    Recall,
+    Record,
+    Retract,
+    Search,
+)
 from tagmem_ros.write import decode
 from tagmem_ros.write.forget import Forgotten
 
@@ -52,6 +64,13 @@ class Activation:
         answer = answer or await self.workers.run(lane, lambda: self.memory.find(**options))
         return convert.find_response(answer, self.memory.settings.frames.map)
 
+    async def search(self, request: Search.Request) -> Search.Response:
+        options, frame = convert.search_options(request), self.memory.settings.frames.map
+        await self.see_recent_actions()
+        return await self.workers.run(
+            "search", lambda: convert.search_response(self.memory.search(**options), frame)
+        )
+
     async def recall(self, request: Recall.Request) -> Recall.Response:
         options = convert.recall_options(request)
         await self.see_recent_actions()
@@ -69,6 +88,15 @@ class Activation:
 
         await self.see_recent_actions()
         return await self.workers.run("write", store)
+
+    async def retract(self, request: Retract.Request) -> Retract.Response:
+        def remove() -> Forgotten:
+            removed = self.memory.retract(*map(int, request.entries))
+            self.memory.sync()
+            return removed
+
+        await self.see_recent_actions()
+        return Retract.Response(success=True, **(await self.workers.run("wait", remove))._asdict())
 
     async def progress(self, request: Progress.Request) -> Progress.Response:
         await self.see_recent_actions()

@@ -19,9 +19,9 @@ from tagmem_ros.facts.records import Pose, Rule, Task
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.read import plain_data
-from tagmem_ros.read.answers import Answer, Match, Recollection, Timeline
+from tagmem_ros.read.answers import Answer, Match, Page, Recollection, Timeline
 from tagmem_ros.read.progress import Progress as Standing
-from tagmem_ros.srv import Declare, Find, Places, Progress, Recall
+from tagmem_ros.srv import Declare, Find, Places, Progress, Recall, Search
 from tagmem_ros.write.decode import seconds
 
 # Each constant's value is its index.
@@ -46,6 +46,30 @@ def find_options(request: Find.Request) -> dict[str, Any]:
     return options | {
         "when": constant(WHENS, request.when, "when"),
         "effort": constant(EFFORTS, request.effort, "effort"),
+    }
+
+
+def search_options(request: Search.Request) -> dict[str, Any]:
+    names = (
+        "query",
+        "radius",
+        "room",
+        "surface",
+        "actor",
+        "out_of_place",
+        "offset",
+        "max_results",
+        "omit_images",
+    )
+    box = request.box
+    if not request.has_near and (request.near.x or request.near.y):
+        raise TagmemError("search: `near` is given, but `has_near` is false")
+    return {name: getattr(request, name) for name in names} | {
+        "image": bytes(request.image.data) or None,
+        "box": (box.x, box.y, box.width, box.height) if box.width else None,
+        "near": (request.near.x, request.near.y) if request.has_near else None,
+        "since": seconds(request.since),
+        "until": seconds(request.until),
     }
 
 
@@ -85,6 +109,18 @@ def find_response(answer: Answer, map_frame: str) -> Find.Response:
         matches=[match(found, map_frame) for found in answer.matches],
         alternatives=[match(found, map_frame) for found in answer.alternatives],
         pending=answer.pending,
+    )
+
+
+def search_response(page: Page, map_frame: str) -> Search.Response:
+    return Search.Response(
+        status=STATUSES.index(page.status),
+        message=page.message,
+        matches=[match(found, map_frame) for found in page.matches],
+        robots=[found.robot for found in page.matches],
+        total=page.total,
+        next_offset=page.next_offset,
+        pending=page.pending,
     )
 
 

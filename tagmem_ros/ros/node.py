@@ -22,14 +22,28 @@ from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process, spin
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
+from tagmem_ros.srv import (
+    Declare,
+    Find,
+    Flush,
+    Forget,
+    Name,
+    Places,
+    Progress,
+    Recall,
+    Record,
+    Retract,
+    Search,
+)
 
 TICK = 0.25  # seconds
 
 _SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = {
     "~/find": (Find, Activation.find),
+    "~/search": (Search, Activation.search),
     "~/recall": (Recall, Activation.recall),
     "~/record": (Record, Activation.record),
+    "~/retract": (Retract, Activation.retract),
     "~/progress": (Progress, Activation.progress),
     "~/declare": (Declare, Activation.declare),
     "~/places": (Places, Activation.places),

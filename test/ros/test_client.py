@@ -3,9 +3,10 @@ import subprocess
 import sys
 
 import pytest
+from geometry_msgs.msg import Point
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.time import Time
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 from tagmem_ros.msg import ActionEvent, Rule, Task
 
 from tagmem_ros.ros.client import AsyncMemoryClient, MemoryClient, TagmemError
@@ -34,6 +35,45 @@ def test_what_is_recorded_can_be_found_recalled_and_forgotten(client):
     assert not client.find("vase").matches
 
 
+def test_search_filters_and_pages(client, awaitable):
+    stamp = Time(seconds=5000).to_msg()
+    at = {"has_position": True, "room": "shed", "verb": "place", "header": Header(stamp=stamp)}
+    client.record(
+        ActionEvent(object="saw", surface="bench", position=Point(x=7.0, y=1.0), actor="Ann", **at),
+        ActionEvent(object="rake", surface="rack", position=Point(x=9.0, y=1.0), **at),
+    )
+
+    def names(*query, **filters):
+        return [match.object for match in client.search(*query, **filters).matches]
+
+    assert {"mug", "saw", "rake"} <= set(names())
+    assert names(near=(9, 1), radius=3) == ["rake", "saw"]
+    assert (
+        names(near=Point(x=7.0, y=1.5))
+        == names(actor="Ann")
+        == names("saw", since=4999, until=5001)
+        == ["saw"]
+    )
+    assert names("saw", surface="rack") == names("rake", since=Time(seconds=5001)) == []
+    first = asyncio.run(awaitable.search(room="shed", max_results=1))
+    last = client.search(room="shed", offset=first.next_offset)
+    assert (first.status, first.total, first.robots, last.next_offset) == (first.FOUND, 2, [""], 0)
+    assert {first.matches[0].object, last.matches[0].object} == {"saw", "rake"}
+    client.declare(rules=[Rule(object="saw", surface="rack", room="shed")])
+    assert names(out_of_place=True) == ["saw"]
+
+
+def test_a_retracted_report_leaves_the_earlier_belief(client, awaitable):
+    client.record(ActionEvent(verb="place", object="kettle", surface="stove"))
+    (wrong,) = client.record(ActionEvent(text="Moved the kettle from the stove to the sofa"))
+    for strange in (10**9, -1):
+        with pytest.raises(TagmemError, match=str(strange)):
+            client.retract(wrong, strange)
+    assert client.find("kettle").matches[0].surface == "sofa"
+    assert asyncio.run(awaitable.retract(wrong)).entries == 1
+    assert client.find("kettle").matches[0].surface == "stove"
+
+
 def test_all_done_follows_the_tasks(client):
     (task,) = client.declare(tasks=[Task(verb="press", object="bell", total=2)]).task_ids
     states = []
@@ -59,6 +99,9 @@ def test_a_rule_with_an_origin_is_only_for_what_comes_from_there(client):
     [
         (lambda client: client.find(""), "query"),
         (lambda client: client.find("mug", when="later"), "WHEN_LATER"),
+        (lambda client: client.search(image=b"no picture"), "no JPEG or PNG"),
+        (lambda client: client.search(image=b""), "empty"),
+        (lambda client: client.search(box=(0, 0, 9, 9)), "needs an `image`"),
         (lambda client: client.record(ActionEvent()), "a verb or a text"),
         (lambda client: client.ask("Is the mug clean?"), "vlm.provider"),
     ],
@@ -79,6 +122,23 @@ def test_an_absent_memory_is_named_and_a_closed_client_says_so(robot):
     assert f"nothing offers {robot.namespace}/absent/find" in str(raised.value)
     with pytest.raises(TagmemError, match="closed"):
         client.find("mug")
+
+
+def test_a_client_that_is_never_closed_ends_with_its_last_reference_or_its_program(robot):
+    script = f"""if True:
+        import threading, rclpy
+        from tagmem_ros.ros.client import MemoryClient
+        rclpy.init()
+        node = rclpy.create_node("planner", namespace="{robot.namespace}")
+        print(MemoryClient(node).find("mug").matches[0].surface)
+        for thread in set(threading.enumerate()) - {{threading.current_thread()}}:
+            thread.join()
+        kept = [MemoryClient(node) for _ in range(3)]
+        print(kept[0].find("mug").matches[0].surface)
+    """
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], text=True, timeout=90).split() == ["desk"] * 2
+    )
 
 
 def test_a_callback_may_block_on_a_call(robot, client):

@@ -35,8 +35,10 @@ class AsyncMemoryClient:
         self._pool = ThreadPoolExecutor(thread_name_prefix="tagmem call")
 
     find = _awaitable(MemoryClient.find)
+    search = _awaitable(MemoryClient.search)
     recall = _awaitable(MemoryClient.recall)
     record = _awaitable(MemoryClient.record)
+    retract = _awaitable(MemoryClient.retract)
     progress = _awaitable(MemoryClient.progress)
     declare = _awaitable(MemoryClient.declare)
     places = _awaitable(MemoryClient.places)

@@ -1,16 +1,34 @@
 """The client for plain code."""
 
+import array
+import weakref
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from geometry_msgs.msg import Point
 from rclpy.node import Node
 from rclpy.time import Time
+from sensor_msgs.msg import CompressedImage
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.msg import ActionEvent, Rule, Task
+from tagmem_ros.msg import ActionEvent, Box, Rule, Task
 from tagmem_ros.ros.client.connection import Connection
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
+from tagmem_ros.srv import (
+    Declare,
+    Find,
+    Flush,
+    Forget,
+    Name,
+    Places,
+    Progress,
+    Recall,
+    Record,
+    Retract,
+    Search,
+)
+
+_SIDES = ("x", "y", "width", "height")
 
 
 class MemoryClient:
@@ -18,6 +36,7 @@ class MemoryClient:
 
     Each method raises TagmemError if the memory is not there, is too slow, or refuses the request.
     Options are the fields of the service of that name.
+    Unless it is closed, it ends with its last reference.
     """
 
     def __init__(self, node: Node, memory: str = "tagmem", *, patience: float = 30.0) -> None:
@@ -26,6 +45,7 @@ class MemoryClient:
         A call may take `patience` seconds more than its own `timeout`.
         """
         self._connection = Connection(node, memory, patience)
+        weakref.finalize(self, self._connection.hang_up)
 
     def find(
         self,
@@ -50,6 +70,47 @@ class MemoryClient:
         )
         return self._call(Find, request, timeout)
 
+    def search(
+        self,
+        query: str = "",
+        *,
+        image: bytes | CompressedImage | None = None,
+        box: tuple[int, int, int, int] | Box | None = None,
+        near: tuple[float, float] | Point | None = None,
+        radius: float = 0.0,
+        room: str = "",
+        surface: str = "",
+        since: Time | float | None = None,
+        until: Time | float | None = None,
+        actor: str = "",
+        out_of_place: bool = False,
+        offset: int = 0,
+        max_results: int = 0,
+        omit_images: bool = False,
+    ) -> Search.Response:
+        """Every object that passes the filters, a page at a time. With none, the inventory."""
+        names = {"query": query, "room": room, "surface": surface, "actor": actor}
+        page = {"offset": offset, "max_results": max_results, "omit_images": omit_images}
+        if min(offset, max_results) < 0:
+            raise TagmemError("search: `offset` and `max_results` cannot be negative")
+        request = Search.Request(
+            **names, **page, **_span(since, until), radius=float(radius), out_of_place=out_of_place
+        )
+        if image is not None:
+            request.image = (
+                image if isinstance(image, CompressedImage) else CompressedImage(data=array.array("B", image))
+            )
+            if not request.image.data:  # it would be taken for no filter at all
+                raise TagmemError("search: the image is empty")
+        if box is not None:
+            request.box = (
+                box if isinstance(box, Box) else Box(**dict(zip(_SIDES, map(int, box), strict=True)))
+            )
+        if near is not None:
+            request.has_near = True
+            request.near = near if isinstance(near, Point) else Point(x=float(near[0]), y=float(near[1]))
+        return self._call(Search, request)
+
     def recall(
         self,
         query: str = "",
@@ -68,6 +129,12 @@ class MemoryClient:
     def record(self, *events: ActionEvent) -> list[int]:
         """Store events, all or none, and give their entry ids. The next find sees them."""
         return list(self._call(Record, Record.Request(events=events)).entries)
+
+    def retract(self, *entries: int) -> Retract.Response:
+        """Take back wrong reports, all or none, by their entry ids."""
+        if strange := [entry for entry in entries if not 0 <= entry < 2**64]:
+            raise TagmemError(f"retract: there is no entry {strange[0]}")
+        return self._call(Retract, Retract.Request(entries=list(map(int, entries))))
 
     def progress(self, query: str = "") -> Progress.Response:
         """The tasks that were asked for, and what is left of each."""
@@ -137,7 +204,7 @@ class MemoryClient:
 
     def _call(self, kind: Any, request: Any, timeout: float = 0.0) -> Any:
         reply = self._connection.call(kind, request, timeout)
-        if not (reply.status != reply.ERROR if kind is Find else reply.success):
+        if not (reply.status != reply.ERROR if kind in (Find, Search) else reply.success):
             raise TagmemError(reply.message)
         return reply
 
@@ -149,5 +216,9 @@ def _constant(service: Any, prefix: str, word: str) -> int:
         raise TagmemError(f"{service.__name__} has no constant {prefix}{word.upper()}") from None
 
 
-def _span(since: Time | None, until: Time | None) -> dict[str, Any]:
-    return {"since": (since or Time()).to_msg(), "until": (until or Time()).to_msg()}
+def _span(since: Time | float | None, until: Time | float | None) -> dict[str, Any]:
+    ends = {"since": since, "until": until}
+    return {
+        name: (end if isinstance(end, Time) else Time(seconds=end or 0)).to_msg()
+        for name, end in ends.items()
+    }

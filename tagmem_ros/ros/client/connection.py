@@ -1,5 +1,6 @@
 """A client's line to the memory: a hidden node, spun on a thread of its own."""
 
+import atexit
 import threading
 import time
 import uuid
@@ -13,11 +14,23 @@ from rclpy.task import Future
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.srv import Declare, Find, Flush, Forget, Name, Places, Progress, Recall, Record
+from tagmem_ros.srv import (
+    Declare,
+    Find,
+    Flush,
+    Forget,
+    Name,
+    Places,
+    Progress,
+    Recall,
+    Record,
+    Retract,
+    Search,
+)
 
 POLL = 0.1  # seconds between looks at whether ROS is still up
 
-_SERVICES = (Find, Recall, Record, Progress, Declare, Places, Name, Forget, Flush)
+_SERVICES = (Find, Search, Recall, Record, Retract, Progress, Declare, Places, Name, Forget, Flush)
 
 
 class Connection:
@@ -44,6 +57,7 @@ class Connection:
         self._executor.add_node(self._node)
         self._is_closed = False
         self._thread = threading.Thread(target=self._spin, name="tagmem client", daemon=True)
+        atexit.register(self.close)  # Python aborts if it ends while a thread waits inside rclpy
         self._thread.start()
 
     def call(self, kind: Any, request: Any, timeout: float) -> Any:
@@ -61,13 +75,13 @@ class Connection:
         handle = self._reply(name, self._ask.send_goal_async(goal), deadline)
         return self._reply(name, handle.get_result_async(), deadline).result
 
+    def hang_up(self) -> None:
+        """The thread ends soon, with its node. This waits for nothing, so a finalizer may call it."""
+        self._is_closed = True
+
     def close(self) -> None:
-        if not self._is_closed:
-            self._is_closed = True
-            self._thread.join()
-            self._executor.shutdown()
-            self._ask.destroy()
-            self._node.destroy_node()
+        self.hang_up()
+        self._thread.join()
 
     def _reach(self, name: str, is_there: Callable[[float], bool], deadline: float) -> None:
         self._wait(is_there, deadline, f"nothing offers {name}; is the memory node running?")
@@ -97,3 +111,9 @@ class Connection:
         except Exception:
             if self._is_up:  # else a signal took the context away in the middle of a wait
                 raise
+        finally:
+            self._is_closed = True
+            self._executor.shutdown()
+            self._ask.destroy()
+            self._node.destroy_node()
+            atexit.unregister(self.close)

@@ -18,6 +18,7 @@ from tagmem_ros.language.names import plain
 
 RECENT = 12  # hops
 APART = 1.0  # metres between two places that have no names
+FAINT = 0.15  # the weight of views that count for nothing beside ten times as much
 
 _MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
 
@@ -132,6 +133,16 @@ class Track:
                     return next(hops)
                 return next(hop for hop in hops if hop.stamp <= state.stamp)
         return None
+
+    def established(self) -> float:
+        """The stamp from which it is known to exist. A first faint glimpse may have been of something else."""
+        look, state = self.appearance, self._states.after(self.parts[0].track, (0.0, 0))
+        least = min(FAINT, look.weight / 10) if look else 0.0
+        while state and state.source == "vision":
+            if not (so_far := self._states.appearance_at(state)) or so_far.weight >= least:
+                break
+            state = self._states.after(state.track, state.moment)
+        return (state or self.parts[0]).stamp
 
     def hops(self, until: float = math.inf) -> Iterator[Hop]:
         """Those that began up to a stamp, newest first."""

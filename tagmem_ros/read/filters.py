@@ -113,4 +113,8 @@ def _movers(move: Hop) -> set[str]:
     """What merely turned up elsewhere was moved by someone, and not by whoever saw it there."""
     if move.verb == "see":
         return {_SOMEONE}
-    return {_ROBOT} if name_key(move.actor) in ("", _ROBOT) else {_SOMEONE, name_key(move.actor)}
+    return (
+        {_ROBOT, name_key(move.robot)}
+        if name_key(move.actor) in ("", _ROBOT)
+        else {_SOMEONE, name_key(move.actor)}
+    )

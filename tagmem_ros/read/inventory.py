@@ -172,7 +172,8 @@ class Inventory:
             unmet = tuple(unmet_in_name(each, item))
             confidence = trust(each, hop) * (max(each.suits, DISPUTED) if each.named else each.suits)
             confidence *= (DISPUTED if each.is_belied else 1.0) * (still_there(hop) if is_now else 1.0)
-            yield _Hit(each, hop, min(confidence, UNSURE if unmet or query.unread else 1.0), unmet)
+            is_doubted = unmet or query.unread or (is_now and each.is_rivalled)
+            yield _Hit(each, hop, min(confidence, UNSURE if is_doubted else 1.0), unmet)
 
     def _match(self, hit: _Hit) -> Match:
         return self._evidence.match(

@@ -30,6 +30,7 @@ class Candidate:
     kind: str = ""  # only those of one kind are linked, where not all were found by one phrase
     is_exact: bool = True  # it has the very name, not a longer one
     is_belied: bool = False  # the pictures show it elsewhere, and never where it was reported
+    is_rivalled: bool = False  # they show its place without it, and since then its like elsewhere
 
     @property
     def is_reported(self) -> bool:
@@ -42,6 +43,10 @@ class Candidate:
     @cached_property
     def first(self) -> Hop:
         return self.track.first() or self.track.now
+
+    @cached_property
+    def established(self) -> float:
+        return max(self.first.stamp, self.track.established())
 
     @property
     def gone(self) -> float:
@@ -123,7 +128,8 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
     if earlier.track.parts[-1].instance and later.track.parts[-1].instance:
         return False
     is_same_spot = earlier.appearance and later.appearance and earlier.appearance.overlaps(later.appearance)
-    if last.state.seen >= first.stamp and not (last.status == "missing" and is_same_spot):
+    are_twins = last.state.seen >= first.stamp and last.state.seen >= later.established
+    if are_twins and not (last.status == "missing" and is_same_spot):
         return False
     if earlier.named and later.named:
         was_there = later.track.now.status != "missing" or later.track.now.stamp > last.stamp

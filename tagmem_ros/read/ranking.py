@@ -123,6 +123,7 @@ class Ranking:
                 rank = confidence
             is_meant = found.is_exact and is_there and mover == 1 and is_sought
             order = (rank * found.suits * mover, *ties)
+            confidence = min(confidence, UNSURE) if found.is_rivalled and hop == track.now else confidence
             return _Option(order, confidence * suits, found, hop, is_meant, is_sought, note)
 
         if hop and share:
@@ -187,7 +188,7 @@ def _sought(found: Candidate, query: Query, since: float, said: Conditions) -> t
     if query.when == "previous":
         return _previous(found, query, since)
     if now.status in ("there", "held"):
-        note = _dispute(found) if found.is_belied else ""
+        note = _dispute(found) if found.is_belied or found.is_rivalled else ""
         return now, still_there(now), note
     if now.status == "missing" and now.state.gone >= LIKELY:
         return (now, DISPUTED, _dispute(found)) if found.named else (now, still_there(now), "")

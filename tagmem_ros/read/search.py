@@ -99,9 +99,10 @@ class Search:
         except TagmemError as error:
             found, self.problem = named, str(error)
         found = self.linked(found)
-        if any(map(_is_plainly_there, found)):
-            for each in (each for each in found if each.is_reported and each.looks < BORNE_OUT):
-                each.is_belied = self._was_looked_at(each.track)
+        if plain := list(filter(_is_plainly_there, found)):
+            for each in (each for each in found if each.is_reported):
+                each.is_belied = each.looks < BORNE_OUT and self._was_looked_at(each.track)
+                each.is_rivalled = any(_rivals(other, each) for other in plain)
         return found
 
     def like(self, photo: Pixels, since: float, most: int) -> list[Candidate]:
@@ -243,3 +244,10 @@ def _placing(thing: Detection) -> int:
 
 def _is_plainly_there(found: Candidate) -> bool:
     return found.looks >= CLEARLY and found.gone < LIKELY and bool(found.track.now.surface)
+
+
+def _rivals(seen: Candidate, reported: Candidate) -> bool:
+    """It may be a twin, which is why the two are not linked. But then that one has gone too."""
+    now = reported.track.now
+    is_later = not seen.named and seen.track.now.last_known > now.last_known
+    return is_later and now.status == "there" and reported.gone >= CLEARLY

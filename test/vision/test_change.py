@@ -138,3 +138,33 @@ def test_a_blocked_view_is_no_evidence_that_anything_left(flat, monkeypatch):
     monkeypatch.setattr(staged, "snapshot_of", lambda *a: clear(*a).model_copy(update={"detail": 3.0}))
     flat.visit("table", "table", "table")
     assert flat.where("mug") == ("found", "table")
+
+
+def test_a_stray_glimpse_at_its_new_place_does_not_make_a_twin_of_it(flat):
+    flat.put("laptop", "counter")
+    flat.carry("laptop", "table")
+    flat.put("laptop 2", "desk")  # a smudge, which the detector barely boxes
+    flat.visit("desk", distance=3.5)
+    flat.take("laptop 2")
+    flat.visit("table")
+    flat.take("laptop")
+    flat.put("laptop", "desk")
+    flat.visit("table", "desk", "desk")
+    assert flat.where("laptop") == ("found", "desk")
+    assert flat.where("laptop", when="previous") == ("found", "table")
+
+
+def test_a_report_is_unsure_once_its_place_is_empty_and_a_twin_shows_elsewhere(flat):
+    flat.put("laptop", "counter")
+    flat.put("laptop 2", "desk")
+    flat.visit("desk")
+    flat.carry("laptop", "table")
+    flat.take("laptop")
+    flat.visit("table", "desk")
+    answer = flat.ask("laptop")
+    assert (answer.status, answer.matches[0].surface, answer.alternatives[0].surface) == (
+        "unsure",
+        "table",
+        "desk",
+    )
+    assert [match.surface for match in flat.memory.search("laptop").matches] == ["desk", "table"]

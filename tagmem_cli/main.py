@@ -6,7 +6,7 @@ import sqlite3
 import sys
 from collections.abc import Sequence
 
-from tagmem_cli import ask, benchmark, doctor, keep, places, view
+from tagmem_cli import ask, benchmark, doctor, keep, mcp, places, view
 from tagmem_cli.common import Parser
 from tagmem_ros.errors import TagmemError
 
@@ -14,7 +14,7 @@ from tagmem_ros.errors import TagmemError
 def main(argv: Sequence[str] | None = None) -> int:
     parser = Parser(prog="tagmem", description="An episodic memory for robots.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (keep, ask, view, places, doctor, benchmark):
+    for group in (keep, ask, view, mcp, places, doctor, benchmark):
         group.add_commands(commands)
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="tagmem: warning: %(message)s", level=logging.WARNING)

@@ -1,0 +1,114 @@
+import asyncio
+import base64
+import io
+import json
+import os
+import sys
+
+import pytest
+from mcp import Client, StdioServerParameters
+from PIL import Image
+from staged import FLAT
+from story import did, heard, saw, scene
+
+from tagmem_cli.mcp import results
+from tagmem_cli.mcp.server import Server
+from tagmem_ros.read.answers import Answer, Box, Match
+
+READING = {"find", "search", "recall", "places", "progress"}
+
+
+@pytest.fixture
+def call(memory):
+    """Calls a tool of a server in this process."""
+    memory.set_places(FLAT)
+    did(memory, "place", "mug", "desk", "office", stamp=1_700_000_000)
+    saw(memory, 1_700_000_001, scene(1))
+    did(memory, "place", "fork", "table", "kitchen")
+    heard(memory, "press the bell twice")
+    memory.flush()
+
+    async def called(tool, arguments):
+        async with Client(Server(memory, None)) as client:
+            return await client.call_tool(tool, arguments)
+
+    return lambda tool, **arguments: asyncio.run(called(tool, arguments))
+
+
+def pictures(result):
+    return [
+        Image.open(io.BytesIO(base64.b64decode(each.data))) for each in result.content if each.type == "image"
+    ]
+
+
+def test_each_reading_tool_answers_and_pictures_come_as_pictures(call):
+    found = call("find", query="Where is the mug?")
+    assert json.loads(found.content[0].text) == found.structured_content
+    assert (found.structured_content["status"], found.structured_content["matches"][0]["room"]) == (
+        "found",
+        "office",
+    )
+    assert (
+        [each.size for each in pictures(found)]
+        == [(640, 480)]
+        == [each.size for each in pictures(call("recall", query="mug"))]
+    )
+    assert not pictures(call("find", query="mug", pictures=0))
+    for filters in ({"near": [0, 0]}, {"since": "2023-11-14T22:13:25+00:00"}, {"since": 1_700_000_005}):
+        assert [each["object"] for each in call("search", **filters).structured_content["matches"]] == [
+            "fork"
+        ]
+    assert call("search", max_results=1).structured_content["next_offset"] == 1
+    assert [each["name"] for each in call("places").structured_content["rooms"]] == ["kitchen", "office"]
+    assert call("progress").structured_content["tasks"][0]["remaining"] == 2
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("search", {"colour": "red"}, "no argument colour"),
+        ("search", {"since": "teatime"}, "is no time"),
+        ("search", {"image": "mug.jpg!"}, "image"),
+        ("find", {"query": ""}, "query"),
+        ("report", {"verb": "see", "object": "mug"}, "Unknown tool"),
+    ],
+)
+def test_a_mistake_goes_back_to_the_model(call, tool, arguments, cause):
+    result = call(tool, **arguments)
+    assert result.is_error
+    assert cause in result.content[0].text
+
+
+def test_a_box_is_drawn():
+    Image.new("RGB", (64, 64)).save(jpeg := io.BytesIO(), "JPEG")
+    seen = {"image": jpeg.getvalue(), "box": Box(8, 8, 40, 40)}
+    match = Match(object="mug", confidence=1.0, source="vision", stamp=1.0, **seen)
+    (picture,) = pictures(results.answer(Answer("found", "", (match,)), 1.0, 1))
+    assert picture.getpixel((9, 30))[1] > 150 > picture.getpixel((30, 30))[1]
+
+
+def test_over_stdio_it_reads_and_writes_beside_a_running_node(robot):
+    robot.start_memory()
+    command = ["-m", "tagmem_cli", "mcp", "--db", str(robot.folder / "db"), "--allow-edits"]
+    server = StdioServerParameters(
+        command=sys.executable, args=[*command, "--set", "vision.enabled=false"], env=dict(os.environ)
+    )
+
+    async def talk():
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert not result.is_error, result.content
+                return result.structured_content
+
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools if tool.annotations.read_only_hint} == READING
+            reported = await call("report", verb="place", object="mug", surface="desk")
+            (mug,) = (await call("find", query="mug"))["matches"]
+            await call("name", name="trophy", instance=mug["instance"])
+            assert robot.call("find", query="trophy").matches[0].surface == "desk"
+            await call("retract", **reported)
+            assert (await call("search"))["total"] == 0
+
+    asyncio.run(talk())

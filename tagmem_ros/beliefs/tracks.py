@@ -135,7 +135,7 @@ class Track:
         return None
 
     def established(self) -> float:
-        """The stamp from which it is known to exist. A first faint glimpse may have been of something else."""
+        """The stamp from which it is known to exist. A faint first glimpse may be of something else."""
         look, state = self.appearance, self._states.after(self.parts[0].track, (0.0, 0))
         least = min(FAINT, look.weight / 10) if look else 0.0
         while state and state.source == "vision":

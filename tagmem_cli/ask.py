@@ -1,9 +1,11 @@
 """Commands that put questions to a memory. All of them work beside a running node."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import get_args
 
+from tagmem_cli import brief
 from tagmem_cli.common import (
     Arguments,
     Commands,
@@ -38,7 +40,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--timeout", type=float, default=0, metavar="SECONDS")
     parser.add_argument("--max-results", type=int, default=0, metavar="N")
     parser.add_argument("--max-age", type=float, default=0, metavar="SECONDS", help="before the newest fact")
-    _add_image_options(parser)
+    _add_answer_options(parser)
 
     parser = add_command(commands, search)
     parser.add_argument("query", metavar="QUERY", nargs="?", default="", help="what it is, or its instance")
@@ -53,7 +55,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--out-of-place", action="store_true", help="only what is not where it belongs")
     parser.add_argument("--offset", type=int, default=0, metavar="N", help="matches to pass over")
     parser.add_argument("--max-results", type=int, default=0, metavar="N", help=f"default: {PAGE}")
-    _add_image_options(parser)
+    _add_answer_options(parser)
 
     parser = add_command(commands, recall)
     parser.add_argument("query", metavar="QUERY", nargs="?", default="")
@@ -118,6 +120,13 @@ def ask(arguments: Arguments) -> None:
     show(arguments, plain_data.explanation(told, memory.settings.frames.map), "\n".join(filter(None, lines)))
 
 
+def _add_answer_options(parser: Parser) -> None:
+    parser.add_argument(
+        "--brief", action="store_true", help="print JSON with no pictures or empty fields"
+    )
+    _add_image_options(parser)
+
+
 def _add_image_options(parser: Parser) -> None:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--images", type=Path, metavar="DIR", help="save the pictures there, as ID.jpg")
@@ -130,7 +139,10 @@ def _show_answer(arguments: Arguments, answer: Answer, map_frame: str, *last_lin
     lines += [f"  or {_describe(match)}" for match in answer.alternatives]
     lines += [f"{answer.pending} snapshots are not indexed yet."] if answer.pending else []
     _save(arguments.images, ((match.image_id, match.image) for match in answer.matches + answer.alternatives))
-    show(arguments, plain_data.answer(answer, map_frame), "\n".join([*lines, *last_lines]))
+    if arguments.brief:
+        print(json.dumps(brief.answer(answer), ensure_ascii=False))
+    else:
+        show(arguments, plain_data.answer(answer, map_frame), "\n".join([*lines, *last_lines]))
 
 
 def _describe(match: Match, *, is_listed: bool = False) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from mcp.types import CallToolResult
 from pydantic import Field
 
+from tagmem_cli import brief
 from tagmem_cli.common import stamp
 from tagmem_cli.edits import Edits
 from tagmem_cli.mcp import results
@@ -83,7 +84,7 @@ class Reading:
 
     def places(self) -> CallToolResult:
         """The rooms and surfaces, each with a pose to drive to and who named it."""
-        return results.places(self._memory.places())
+        return results.data(brief.places(self._memory.places()))
 
     def progress(
         self, query: Annotated[str, Field(description="A verb or an object")] = ""

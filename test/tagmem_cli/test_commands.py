@@ -101,3 +101,18 @@ def test_a_mistake_gets_one_line_and_status_2(tagmem, db, monkeypatch, arguments
     assert (status, out, len(err.splitlines())) == (2, "", 1)
     assert cause in err
     assert not (db.parent / "nowhere").exists()
+
+
+def test_brief_json_has_no_picture_and_no_empty_field(result):
+    (full,), (short,) = (result("find", "spray bottle", *flag)["matches"] for flag in ([], ["--brief"]))
+    assert (short["surface"], short["image_id"]) == ("Sink", full["image_id"])
+    assert {"image", "container", "held"} <= full.keys() - short.keys()
+
+
+def test_search_lists_filters_and_names_a_missing_picture(result, tagmem, db):
+    assert [
+        result("search", *words)["total"] for words in ([], ["--room", "kitchen"], ["--near", -1, 2])
+    ] == [1, 1, 0]
+    assert "spray_bottle#" in tagmem("search", "--db", db)[1]
+    status, _, complaint = tagmem("search", "--image", db / "absent.jpg", "--db", db)
+    assert (status, "absent.jpg" in complaint) == (2, True)

@@ -8,6 +8,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
 from tagmem_ros.ros.address import Address, address_of
 from tagmem_ros.settings import Settings
+from tagmem_ros.write.forget import Forgotten
 
 if TYPE_CHECKING:
     from tagmem_ros.ros.remote import RemoteMemory
@@ -29,6 +30,10 @@ class Edits:
     def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> str:
         with self._writer() as memory:
             return memory.name(name, instance=instance, room=room, surface=surface)
+
+    def retract(self, *entries: int) -> Forgotten:
+        with self._writer() as memory:
+            return memory.retract(*entries)
 
     def record(self, *actions: Action) -> list[int]:
         with self._writer() as memory:

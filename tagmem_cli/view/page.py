@@ -1,101 +1,187 @@
-"""What the viewer's page shows. Its template escapes all text, and it runs no script."""
+"""What the viewer's pages show."""
 
-import math
-from collections import defaultdict
-from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from http import HTTPStatus
+from typing import Annotated, Any, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
+from tagmem_cli.view.film import after, before, film
 from tagmem_cli.view.plan import floor_plan
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.language.names import plain
+from tagmem_cli.view.replies import RefusalError, Reply, rendered
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.records import Pose
+from tagmem_ros.health import MAX_UNINDEXED
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
-from tagmem_ros.read.answers import Answer, Match
+from tagmem_ros.read.answers import MAX_RESULTS, SURE, Answer, Box, Match, Status
 from tagmem_ros.read.transcript import ago
+from tagmem_ros.write.clock import FIRST_DATE
 
-FILM = 24  # snapshots on a page
-MATCHES = 12
+ROWS = 12  # of a history or of the reports, until more are asked for
+MAX_ROWS = 3072
 
-_VERBS = {
-    "pick": "picked up",
-    "place": "put",
-    "see": "seen",
-    "miss": "missing",
-    "carry": "carried",
-    "give": "given away",
-}
+EntryId = Annotated[int, Field(ge=0, lt=2**63)]
+Rows = Annotated[int, Field(ge=1, le=MAX_ROWS)]
 
 
-class _Request(BaseModel):
-    q: str = ""
-    until: float = Field(math.inf, ge=0)
+class Focus(BaseModel):
+    """What the main page is about: such as a query, an object's instance or a place, and how far it lists."""
+
+    q: str | None = None
+    object: str = ""
+    room: str = ""
+    surface: str = ""
+    out_of_place: bool = False
+    film: EntryId = 0
+    hops: Rows = ROWS
+    reports: Rows = ROWS
+
+
+class Highlight(BaseModel):
+    """What a picture was opened for."""
+
+    object: str = ""
+    name: str = Field("", max_length=200)
+    box: Annotated[Box, BeforeValidator(lambda text: text.split(","))] | None = None
 
 
 class Stop(NamedTuple):
-    """One line of an object's timeline."""
+    """One line of an object's history."""
 
     verb: str
     match: Match
+    reports: list[Entry]
 
 
-class Page:
+class Shelf(NamedTuple):
+    name: str  # of a surface, or empty
+    things: list[Match]
+
+
+class Pages:
+    """Call it inside `Archive.reading`."""
+
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        templates = Environment(
-            loader=FileSystemLoader(Path(__file__).parent),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
+        self._memory, self._archive = memory, memory.archive
+        self._places, self._things, self._now = memory.places(), memory.inventory(), memory.now()
+
+    def home(self, focus: Focus, **values: Any) -> Reply:
+        answer = self._answer(focus)
+        matches = answer.matches if answer else ()
+        strip, rooms = film(self._memory, focus.film), _by_place(self._places, self._things)
+        plan = floor_plan(
+            self._places, self._archive.grid(), self._things, matches, self._poses(strip.views), focus.room
         )
-        templates.filters["plain"] = plain
-        self._template = templates.get_template("view.html")
+        return self._page(
+            "home.html",
+            focus=focus,
+            kept=focus.model_dump(exclude_defaults=True),
+            answer=answer,
+            history=self._history(matches[0], focus.hops + 1) if len(matches) == 1 else [],
+            plan=plan,
+            rooms=rooms,
+            chosen=_chosen(rooms, focus),
+            film=strip,
+            reports=self._archive.latest("text", focus.reports + 1),
+            tasks=self._memory.progress().tasks,
+            rules=self._archive.rules(),
+            status=self._memory.status(),
+            unindexed=self._memory.health().unindexed,
+            max_unindexed=MAX_UNINDEXED,
+            max_rows=MAX_ROWS,
+            **values,
+        )
 
-    def render(self, parameters: Mapping[str, str]) -> str:
-        """`q` is a query, and `until` the stamp at which the filmstrip ends."""
-        with validating("address"):
-            request = _Request.model_validate(parameters)
-        memory, archive = self._memory, self._memory.archive
-        with archive.reading():
-            places = memory.places()
-            answer = self._answer(request.q) if request.q.strip() else None
-            matches = answer.matches[:MATCHES] if answer else ()
-            things, now = memory.inventory(), memory.now()
-            film = archive.image_entries(FILM + 1, request.until)
-            poses = [view.pose for entry in film[:FILM] if (view := archive.snapshot(entry.id)) and view.pose]
-            return self._template.render(
-                query=request.q,
-                answer=answer,
-                cards=[(match, self._timeline(match)) for match in matches],
-                plan=floor_plan(places, things, matches, poses),
-                shelves=_by_place(things),
-                film=film[:FILM],
-                earlier=film[FILM].stamp if len(film) > FILM else None,
-                is_latest=request.until == math.inf,
-                tasks=memory.progress().tasks,
-                rules=archive.rules(),
-                status=memory.status(),
-                snapshot=archive.snapshot,
-                ago=lambda stamp: ago(max(now - stamp, 0)),
-            )
+    def picture(self, entry: int, highlight: Highlight) -> Reply:
+        if not (views := self._archive.entries([entry])):
+            raise RefusalError(HTTPStatus.NOT_FOUND, f"Picture {entry} has no entry; run tagmem reindex.")
+        shown = [each for each in self._things if each.image_id == entry and each.box]
+        return self._page(
+            "picture.html",
+            view=views[0],
+            highlight=highlight,
+            others=[each for each in shown if each.box != highlight.box],
+            previous=before(self._memory, views[0], 1),
+            next=after(self._memory, views[0], 1),
+            plan=floor_plan(self._places, self._archive.grid(), shown, (), self._poses(views)),
+        )
 
-    def _answer(self, query: str) -> Answer:
+    def _page(self, template: str, **values: Any) -> Reply:
+        times = {"now": self._now, "clock": self._clock, "ago": lambda stamp: ago(self._now - stamp)}
+        return rendered(template, snapshot=self._archive.snapshot, **times, **values)
+
+    def _answer(self, focus: Focus) -> Answer | None:
         try:
-            # Never the model: looking at a page must not cost money, or send pictures away.
-            return self._memory.find(query, effort="vision", omit_images=True)
+            if focus.object:
+                return self._object(focus.object)
+            if focus.out_of_place:
+                return self._memory.search(out_of_place=True, max_results=MAX_RESULTS, omit_images=True)
+            return self._find(focus.q) if focus.q and focus.q.strip() else None
         except TagmemError as error:
             return Answer("error", str(error))
 
-    def _timeline(self, match: Match) -> list[Stop]:
-        return [Stop(_VERBS[verb], stop) for verb, stop in self._memory.history(match)]
+    def _find(self, query: str) -> Answer:
+        """Never with the model: looking at a page must not cost money, or send pictures away."""
+        return self._memory.find(query, effort="vision", omit_images=True)
+
+    def _object(self, instance: str) -> Answer:
+        """As the plan shows it, if it does. `find` reads an unknown instance as words, which twins fit."""
+        for thing in (each for each in self._things if each.instance == instance):
+            where = "being carried" if thing.held else thing.place
+            status: Status = "found" if thing.confidence >= SURE else "unsure"
+            return Answer(status, f"{thing.object or 'something'}, {where}", (thing,))
+        sought = Match(object="object", instance=instance, confidence=0.0, source="action", stamp=0.0)
+        if self._memory.history(sought, 1):
+            return self._find(instance)
+        return Answer("not_found", f"The memory holds no object {instance} now.")
+
+    def _history(self, match: Match, limit: int) -> list[Stop]:
+        """Newest first."""
+        return [
+            Stop(verb, stop, [each for each in self._archive.entries(stop.entries) if each.kind == "text"])
+            for verb, stop in reversed(self._memory.history(match, limit))
+        ]
+
+    def _poses(self, views: Sequence[Entry]) -> list[Pose]:
+        return [shot.pose for view in views if (shot := self._archive.snapshot(view.id)) and shot.pose]
+
+    def _clock(self, stamp: float, *, in_full: bool = False) -> str:
+        """Local time, with the date unless it is the newest day's. A simulation's counts from its start."""
+        if stamp < FIRST_DATE:
+            return str(timedelta(seconds=int(stamp)))
+        then = datetime.fromtimestamp(stamp).astimezone()
+        is_today = then.date() == datetime.fromtimestamp(self._now).date()
+        return then.strftime("%Y-%m-%d %X %Z" if in_full else "%X" if is_today else "%Y-%m-%d %X")
 
 
-def _by_place(things: list[Match]) -> list[tuple[str, list[Match]]]:
-    shelves = defaultdict(list)
-    for thing in things:
-        place = Place(plain(thing.room), plain(thing.surface))
-        shelves["carried" if thing.held else ", ".join(filter(None, place)) or "somewhere"].append(thing)
-    return sorted(shelves.items())
+def _by_place(places: NamedPlaces, things: Sequence[Match]) -> dict[str, list[Shelf]]:
+    """Every room with its surfaces, empty or not. What is carried is in no room."""
+    rooms: dict[str, tuple[str, dict[str, Shelf]]] = {}
+
+    def shelf(room: str, surface: str) -> Shelf:
+        _, shelves = rooms.setdefault(name_key(room), (room, {}))
+        return shelves.setdefault(name_key(surface), Shelf(surface, []))
+
+    for room in places.rooms:
+        shelf(room.name, "")
+    for surface in places.surfaces:
+        shelf("" if surface.is_floor else places.room_of(surface), "" if surface.is_floor else surface.name)
+    for thing in sorted(things, key=lambda each: (each.object, each.instance)):
+        shelf("" if thing.held else thing.room, thing.surface).things.append(thing)
+    listed = {
+        room: [each for _, each in sorted(shelves.items()) if each.name or each.things]
+        for _, (room, shelves) in sorted(rooms.items())
+    }
+    return {room: shelves for room, shelves in listed.items() if room or shelves}
+
+
+def _chosen(rooms: dict[str, list[Shelf]], focus: Focus) -> list[Shelf] | None:
+    """Those of the place in focus. None if there is no such place."""
+    shelves = next((rooms[room] for room in rooms if name_key(room) == name_key(focus.room)), None)
+    if shelves is None or not focus.surface:
+        return shelves
+    return [each for each in shelves if name_key(each.name) == name_key(focus.surface)] or None

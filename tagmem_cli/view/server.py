@@ -1,4 +1,4 @@
-"""The viewer's server. It listens on loopback, answers only GET, and shows nothing to another site."""
+"""The viewer's server. It listens on loopback, and neither shows nor grants anything to another site."""
 
 import logging
 import re
@@ -9,16 +9,18 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from tagmem_cli.view.page import Page
+from tagmem_cli.view.replies import RefusalError, Reply, error_page
+from tagmem_cli.view.site import Site
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.memory import Memory
+
+MAX_FORM = 16_384  # bytes
 
 # A page elsewhere can point its own name at 127.0.0.1. Any port will do, as a tunnel may change it.
 _THIS_MACHINE = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
-_IMAGE = re.compile(r"/images/(\d{1,18})\.jpg")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; img-src 'self' data:; style-src 'unsafe-inline'; "
-    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "script-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",  # what is forgotten must not live on in a browser's cache
@@ -27,13 +29,14 @@ _HEADERS = {
 logger = logging.getLogger(__name__)
 
 
-class Viewer(ThreadingHTTPServer):
-    def __init__(self, memory: Memory, port: int) -> None:
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, site: Site, port: int) -> None:
         """Raises TagmemError if the port cannot be had."""
-        self.memory = memory
-        self.page = Page(memory)
-        # The store keeps a connection for each thread that reads it, so requests share a few threads.
-        self.readers = ThreadPoolExecutor(2, "tagmem view")
+        self.site = site
+        # Requests take turns, so that none is reading when the site opens its store anew.
+        self.worker = ThreadPoolExecutor(1, "tagmem view")
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except (OSError, OverflowError) as error:
@@ -45,43 +48,62 @@ class Viewer(ThreadingHTTPServer):
 
     def server_close(self) -> None:
         super().server_close()
-        self.readers.shutdown(cancel_futures=True)
+        self.worker.shutdown(cancel_futures=True)
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Viewer
+    server: Server
     timeout = 30
 
     def do_GET(self) -> None:
-        with suppress(ConnectionError):
-            if not _THIS_MACHINE.fullmatch(self.headers.get("Host", "")):
-                self.send_error(HTTPStatus.FORBIDDEN, explain=f"Open {self.server.url}")
-                return
-            try:
-                kind, body = self.server.readers.submit(self._content).result()
-            except TagmemError as error:
-                self.send_error(HTTPStatus.BAD_REQUEST, explain=str(error))
-                return
-            if body is None:
-                self.send_error(HTTPStatus.NOT_FOUND)
-                return
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+        try:
+            self._send(self._reply())
+        except RefusalError as refusal:
+            self.send_error(refusal.status, str(refusal))
+        except TagmemError as error:
+            self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+        except Exception:
+            logger.exception("cannot answer %r", self.path)
+            self.send_error(HTTPStatus.INTERNAL_SERVER_ERROR, "The terminal of tagmem view has the details.")
 
-    def _content(self) -> tuple[str, bytes | None]:
-        path, _, query = self.path.partition("?")
-        if image := _IMAGE.fullmatch(path):
-            return "image/jpeg", self.server.memory.archive.image(int(image[1]))
-        page = self.server.page.render(dict(parse_qsl(query))).encode() if path == "/" else None
-        return "text/html; charset=utf-8", page
+    def do_POST(self) -> None:
+        self.do_GET()
 
-    def end_headers(self) -> None:
-        for name, value in _HEADERS.items():
-            self.send_header(name, value)
-        super().end_headers()
+    def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
+        self._send(error_page(HTTPStatus(code), message or ""))
 
     def log_message(self, format: str, *values: Any) -> None:
         logger.debug(format, *values)
+
+    def _reply(self) -> Reply:
+        site, host = self.server.site, self.headers.get("Host", "")
+        path, _, query = self.path.partition("?")
+        form = self._form() if self.command == "POST" else None  # if left unread, it would cut a refusal off
+        if not _THIS_MACHINE.fullmatch(host):
+            raise RefusalError(HTTPStatus.FORBIDDEN, f"Open {self.server.url} instead.")
+        if form is None:
+            return self.server.worker.submit(site.get, path, _fields(query)).result()
+        if self.headers.get("Origin") != f"http://{host}":
+            raise RefusalError(HTTPStatus.FORBIDDEN, "Only the viewer's own page may edit the memory.")
+        return self.server.worker.submit(site.post, path, form).result()
+
+    def _form(self) -> dict[str, str]:
+        length = self.headers.get("Content-Length", "0")
+        if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > MAX_FORM:
+            raise RefusalError(HTTPStatus.BAD_REQUEST, f"A form may have up to {MAX_FORM:,} bytes.")
+        return _fields(self.rfile.read(int(length)).decode(errors="replace"))
+
+    def _send(self, reply: Reply) -> None:
+        headers = {"Content-Type": reply.kind, "Content-Length": str(len(reply.body))}
+        with suppress(ConnectionError, TimeoutError):
+            self.send_response(reply.status)
+            for name, value in (_HEADERS | headers).items():
+                self.send_header(name, value)
+            if reply.location:
+                self.send_header("Location", reply.location)
+            self.end_headers()
+            self.wfile.write(reply.body)
+
+
+def _fields(encoded: str) -> dict[str, str]:
+    return dict(parse_qsl(encoded, keep_blank_values=True))

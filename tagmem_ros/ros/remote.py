@@ -14,6 +14,7 @@ from tagmem_ros.ros.address import Address
 from tagmem_ros.ros.calls import Caller
 from tagmem_ros.ros.client import MemoryClient
 from tagmem_ros.srv import Places
+from tagmem_ros.write.forget import Forgotten
 
 PATIENCE = 20.0  # seconds
 
@@ -24,6 +25,10 @@ class RemoteMemory:
 
     def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> str:
         return str(self._client.name(name, instance=instance, room=room, surface=surface).message)
+
+    def retract(self, *entries: int) -> Forgotten:
+        reply = self._client.retract(*entries)
+        return Forgotten(reply.entries, reply.snapshots)
 
     def record(self, *actions: Action) -> list[int]:
         """Their `pose` and `source` are the node's to fill in."""

@@ -1,57 +1,53 @@
+"""The viewer's pages, in a real browser."""
+
 import json
+import math
+import shutil
 import signal
 import subprocess
 import sys
-import threading
-from http.client import HTTPConnection
+from datetime import datetime
+from itertools import combinations
 
+import cv2
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from story import did, heard, moved, saw, scene
+from viewing import centre, opened, search, serving
 
-from tagmem_cli.view.page import FILM
-from tagmem_cli.view.server import Viewer
+from tagmem_cli.view.film import FILM
+from tagmem_cli.view.page import ROWS
+from tagmem_ros.facts.grid import Grid
+from tagmem_ros.facts.log import Origin
 from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Pose
-from tagmem_ros.memory import Memory, Rule, Task
+from tagmem_ros.facts.records import Pose, Snapshot
+from tagmem_ros.memory import Action, Memory, Rule, Task
 
+JPEG = cv2.imencode(".jpg", scene(0, (48, 64)))[1].tobytes()
 MARKUP = '"><b id=injected>bold</b>'
 FLAT = Places(
     rooms=(Room(name="kitchen", polygon=((0, 0), (4, 0), (4, 3), (0, 3))), Room(name=MARKUP, point=(6, 1))),
-    surfaces=(Surface(name="counter", position=(0.3, 1.5)), Surface(name="table", position=(3, 2))),
+    surfaces=(Surface(name="counter", position=(0.4, 1.5)), Surface(name="table", position=(3, 2))),
 )
 
 
 @pytest.fixture
-def viewer(memory):
+def server(memory):
     """Beside a writer, as beside a running node."""
     memory.set_places(FLAT)
-    with Memory(memory.store.folder, memory.settings, readonly=True) as reader, Viewer(reader, 0) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+    with serving(memory.folder, memory.settings) as started:
+        yield started
 
 
 @pytest.fixture
-def page(browser, viewer):
-    """It must ask nobody else for anything, and raise no error."""
-    page, trouble = browser.new_page(), []
-    page.on("request", lambda request: request.url.startswith(viewer.url) or trouble.append(request.url))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.goto(viewer.url)
-    yield page
-    page.close()
-    assert not trouble
+def page(browser, server):
+    with opened(browser, server) as page:
+        yield page
 
 
-def search(page, query):
-    page.get_by_role("searchbox").fill(query)
-    page.keyboard.press("Enter")
-    expect(page).to_have_title(f"{query} · tagmem")
-
-
-def test_a_search_shows_the_answer_with_its_picture_timeline_and_place_on_the_plan(memory, page):
-    expect(page.locator("#things")).to_contain_text("None yet")
+def test_a_search_shows_the_answer_with_its_picture_history_and_place_on_the_plan(memory, page):
+    expect(page.locator("#things")).to_contain_text("nothing known")
     saw(memory, 100, scene(1))
     did(memory, "pick", "mug", "counter", stamp=101)
     did(memory, "place", "mug", "table", stamp=110, pose=Pose(x=2, y=2))
@@ -59,32 +55,134 @@ def test_a_search_shows_the_answer_with_its_picture_timeline_and_place_on_the_pl
     memory.flush()
     search(page, "Where is the mug?")
     expect(page.locator(".verdict")).to_contain_text("table")
-    expect(page.locator("article > .picture img")).to_have_js_property("naturalWidth", 640)
-    expect(page.locator(".timeline li")).to_contain_text(["counter", "table"])
-    ring, table = (
-        page.locator(part).bounding_box() for part in (".match", ".surface:has-text('table') rect")
-    )
-    assert ring["x"] + ring["width"] / 2 == pytest.approx(table["x"] + table["width"] / 2, abs=1)
-    assert page.locator(".viewpoint").bounding_box()["x"] < table["x"]
+    expect(page.locator("article img")).to_have_js_property("naturalWidth", 640)
+    expect(page.locator(".history li")).to_contain_text(["table", "counter"])
+    table = centre(page.locator(".surface:has-text('table') .top"))
+    assert centre(page.locator(".drawing .match")) == pytest.approx(table, abs=1)
+    assert centre(page.locator(".drawing .viewpoint"))[0] < table[0]
+    expect(page.locator("form[method=post]")).to_have_count(0)
+
     search(page, "umbrella")
     expect(page.locator(".verdict b")).to_have_text("not found")
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("Where is the mug?")
+    page.get_by_role("searchbox").fill("  ")
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer")).to_contain_text("Type a name or a question")
 
 
-def test_it_lists_things_tasks_and_rules_and_pages_through_the_snapshots(memory, page):
-    for number in range(FILM + 3):
-        saw(memory, 10 + 5 * number, scene(number, (48, 64)))
-    moved(memory, "fork", "table", "counter")
-    heard(memory, "Press the bell three times", "Forks go on the table")
-    did(memory, "press", "bell")
-    memory.flush()
+def test_a_turned_map_lies_under_its_room(memory, page):
+    chances = np.zeros((80, 60), np.int8)  # its rows run along -x, and its columns along y
+    chances[14:26, 34:46] = 100  # the table
+    with memory.batch():
+        memory.recorder.append(Grid.of(chances, 0.05, Pose(x=4, y=0, yaw=math.pi / 2)))
     page.reload()
-    expect(page.locator("#tasks")).to_contain_text("1 of 3")
+    expect(page.locator(".legend")).to_contain_text("obstacle on the map")
+    shapes = [page.locator(f".drawing .{part}").bounding_box() for part in ("map", "room")]
+    assert shapes[0] == pytest.approx(shapes[1], abs=5)
+    under_the_table = """async ([x, y]) => {
+        const map = document.querySelector(".map");
+        const cell = new DOMPoint(x, y).matrixTransform(map.getScreenCTM().inverse());
+        const canvas = new OffscreenCanvas(60, 80).getContext("2d", {willReadFrequently: true});
+        canvas.drawImage(map, 0, 0);
+        return [cell.x, 5].map(column => canvas.getImageData(column, cell.y, 1, 1).data[3]);
+    }"""
+    wall, floor = page.evaluate(under_the_table, centre(page.locator(".surface:has-text('table') .top")))
+    assert wall > 200 > floor
+
+
+def test_twins_on_one_surface_have_a_dot_each_and_a_click_answers_about_that_one(memory, page):
+    for number in range(5):
+        did(memory, "place", "mug", "table" if number else "counter", "kitchen", instance=f"mug-{number}")
+    page.reload()
+    dots = page.locator(".drawing .dot").all()
+    assert len(dots) == 5
+    width = dots[0].bounding_box()["width"]
+    assert min(math.dist(*pair) for pair in combinations(map(centre, dots), 2)) >= width - 1
+    for part, number in (("#plan", 0), ("#plan", 3), ("#things", 2)):
+        page.locator(f"{part} [data-object=mug-{number}]").click()
+        expect(page.locator(".facts code")).to_have_text(f"mug-{number}")
+    page.goto(page.url.replace("mug-2", "mug"))
+    expect(page.locator(".verdict")).to_contain_text("holds no object")
+
+
+def test_a_long_history_says_that_it_is_cut_and_shows_the_rest(memory, page):
+    for number in range(ROWS + 2):
+        did(memory, "place", "mug", ("table", "counter")[number % 2], "kitchen", instance="mug-1")
+    search(page, "mug")
+    expect(page.locator(".history li")).to_have_count(ROWS)
+    page.locator("#answer").get_by_role("link", name="Show earlier").click()
+    expect(page.locator(".history li")).to_have_count(ROWS + 2)
+    expect(page.locator("#answer .more")).to_have_count(0)
+
+
+def test_tasks_name_their_targets_rooms_and_rules_tell_what_is_out_of_place(memory, page):
+    moved(memory, "fork", "table", "counter")
+    heard(memory, "Put the fork back", "Forks go on the table")
+    memory.declare(tasks=[Task(verb="place", object="cup", target="counter", room="kitchen", total=3)])
+    page.reload()
+    tasks = ["fork → table in the kitchen 0 of 1", "cup → counter in the kitchen 0 of 3"]
+    expect(page.locator("#tasks li")).to_contain_text(tasks)
     expect(page.locator("#rules")).to_contain_text("table")
-    page.locator("#things").get_by_role("link", name="fork").click()
-    expect(page.locator(".verdict")).to_contain_text("counter")
-    expect(page.locator("#film img")).to_have_count(FILM)
-    page.get_by_role("link", name="earlier").click()
-    expect(page.locator("#film img")).to_have_count(memory.status()["snapshots"] - FILM)
+    page.get_by_role("link", name="out of place").click()
+    expect(page.locator(".verdict")).to_contain_text("belongs on the table")
+
+
+def test_the_filmstrip_moves_both_ways_and_skips_no_camera_that_shares_a_stamp(memory, page):
+    with memory.batch():
+        for number in range(FILM + 3):
+            shot = Snapshot(stamp=3600 + number // 2, camera=f"c{number}", width=8, height=6, reason="period")
+            memory.recorder.append(shot, JPEG)
+    page.reload()
+    times = page.locator("#film time")
+    expect(times.last).to_have_text(f"1:00:{(FILM + 2) // 2:02}")
+    latest = times.all_inner_texts()
+    page.get_by_role("link", name="Earlier").click()
+    expect(times).to_have_text(["1:00:00", "1:00:00", "1:00:01"])
+    page.get_by_role("link", name="Later").click()
+    expect(times).to_have_text(latest)
+    expect(page.get_by_role("link", name="Later")).to_have_count(0)
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_a_picture_shows_its_time_place_and_box_and_leads_to_its_neighbours(browser, flat, width):
+    flat.now = 1.7e9
+    flat.put("mug", "counter", along=0.2)
+    flat.visit("table", "counter", "desk")
+    (match,) = flat.ask("mug").matches
+    with serving(flat.memory.folder, flat.memory.settings) as server, opened(browser, server, width) as page:
+        page.route("**/*.jpg", lambda route: route.fulfill(body=JPEG))  # the flat's pictures are no JPEGs
+        page.locator("#plan .thing").click()
+        expect(page.locator(".verdict")).to_contain_text("counter")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        page.locator("article .picture").click()
+        expect(page.locator("#about")).to_contain_text("counter in the kitchen")
+        expect(page.locator("#about")).to_contain_text(f"{datetime.fromtimestamp(match.stamp):%Y-%m-%d %X}")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+        box, picture = (page.locator(f"#picture {part}").bounding_box() for part in (".box", ".picture"))
+        drawn = [box["x"] - picture["x"], box["y"] - picture["y"], box["width"], box["height"]]
+        assert np.multiply(drawn, 640 / picture["width"]) == pytest.approx(match.box, abs=1)
+        page.keyboard.press("ArrowRight")
+        expect(page.locator("#about")).to_contain_text("desk in the office")
+        expect(page.get_by_role("link", name="Next")).to_have_count(0)
+        page.get_by_role("link", name="Previous").click()
+        expect(page.locator("#picture .box")).to_have_text("mug")
+
+
+def test_pictures_that_wait_for_indexing_are_warned_of(browser, flat):
+    flat.memory.indexer.close()
+    flat.visit("table", "desk")
+    with serving(flat.memory.folder, flat.memory.settings) as server, opened(browser, server) as page:
+        expect(page.locator("#backlog")).to_contain_text("2 pictures still wait")
+
+
+def test_what_another_robot_reported_bears_its_name(memory, page):
+    report = Action(stamp=50, verb="place", object="mug", surface="table", room="kitchen")
+    with memory.batch():
+        memory.beliefs.revisit(memory.log.insert(report, None, None, Origin("rover", 7)), report.stamp)
+    search(page, "mug")
+    for part in (".facts", ".history", "#reports"):
+        expect(page.locator(part)).to_contain_text("rover")
 
 
 def test_markup_in_names_stays_text(memory, page):
@@ -92,51 +190,39 @@ def test_markup_in_names_stays_text(memory, page):
     memory.declare(tasks=[Task(verb=MARKUP, object=MARKUP)], rules=[Rule(object=MARKUP, room=MARKUP)])
     search(page, MARKUP)
     expect(page.get_by_role("searchbox")).to_have_value(MARKUP)
-    for part in ("#plan", "#tasks", "#rules"):
+    for part in ("#plan", "#things", "#tasks", "#rules"):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(page.locator("#injected")).to_have_count(0)
 
 
-@pytest.mark.parametrize(
-    ("method", "path", "host", "status"),
-    [
-        ("GET", "/", "localhost:9000", 200),
-        ("GET", "/", "elsewhere.test", 403),
-        ("POST", "/", "localhost", 501),
-        ("GET", "/images/999.jpg", "localhost", 404),
-        ("GET", "/view.html", "localhost", 404),
-        ("GET", "/?until=soon", "localhost", 400),
-    ],
-)
-def test_it_only_shows_its_page_and_only_to_this_machine(viewer, method, path, host, status):
-    connection = HTTPConnection(*viewer.server_address)
-    connection.request(method, path, headers={"Host": host})
-    assert (viewer.server_address[0], connection.getresponse().status) == ("127.0.0.1", status)
-    connection.close()
+def test_a_deleted_store_is_served_no_more_and_its_successor_is(browser, memory, server):
+    moved(memory, "fork", "table", "counter")
+    memory.close()
+    with browser.new_page() as page:
+        page.goto(server.url)
+        expect(page.locator("#things")).to_contain_text("fork")
+        shutil.rmtree(memory.folder)
+        assert page.reload().status == 503
+        expect(page.locator("#error")).to_contain_text(f"no memory in {memory.folder}")
+        with Memory(memory.folder, memory.settings) as successor:
+            moved(successor, "spoon", "table", "counter")
+            page.reload()
+        expect(page.locator("#things .chip")).to_have_text(["spoon"])
 
 
-def test_a_port_in_use_gets_one_line(viewer, memory, tagmem):
-    status, _, complaint = tagmem("view", "--db", memory.store.folder, "--port", viewer.server_port)
+def test_a_port_in_use_gets_one_line(server, memory, tagmem):
+    status, _, complaint = tagmem("view", "--db", memory.folder, "--port", server.server_port)
     assert (status, "--port chooses another" in complaint) == (2, True)
 
 
 def test_the_command_prints_its_address_and_ends_on_ctrl_c(browser, memory):
-    command = [
-        sys.executable,
-        "-m",
-        "tagmem_cli",
-        "view",
-        "--db",
-        memory.store.folder,
-        "--port",
-        "0",
-        "--json",
-    ]
+    command = [sys.executable, "-m", "tagmem_cli", "view", "--db", memory.folder, "--port", "0", "--json"]
     with subprocess.Popen([*command, "--set", "vision.enabled=false"], stdout=subprocess.PIPE) as process:
         try:
             with browser.new_page() as page:
                 page.goto(json.loads(process.stdout.readline())["url"])
                 expect(page.locator("#plan")).to_contain_text("Nothing has a position")
+                expect(page.locator("#status")).to_contain_text("read-only")
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130

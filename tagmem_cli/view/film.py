@@ -1,0 +1,46 @@
+"""The snapshots in order of time, and of their ids where cameras share a stamp."""
+
+from typing import NamedTuple
+
+from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.memory import Memory
+
+FILM = 16  # snapshots on a page
+TIED = 32  # the most that may share a stamp
+
+
+class Film(NamedTuple):
+    """Each other page is known by the id of its last snapshot, and is 0 if there is none."""
+
+    views: list[Entry]  # oldest first
+    first: int = 0
+    earlier: int = 0
+    later: int = 0
+
+
+def film(memory: Memory, last: int) -> Film:
+    """The page that ends with a snapshot. Without one, the latest."""
+    archive = memory.archive
+    ends = [each for each in archive.entries([last]) if each.kind == "image"] or archive.latest("image", 1)
+    if not ends:
+        return Film([])
+    earlier, later = before(memory, ends[0], FILM), after(memory, ends[0], FILM)
+    has_earlier = len(earlier) == FILM
+    return Film(
+        [*reversed(earlier[: FILM - 1]), ends[0]],
+        first=archive.earliest("image", FILM)[-1].id if has_earlier else 0,
+        earlier=earlier[-1].id if has_earlier else 0,
+        later=later[-1].id if later else 0,
+    )
+
+
+def before(memory: Memory, view: Entry, count: int) -> list[Entry]:
+    """Nearest first."""
+    near = memory.archive.latest("image", count + TIED, view.stamp)
+    return [each for each in near if (each.stamp, each.id) < (view.stamp, view.id)][:count]
+
+
+def after(memory: Memory, view: Entry, count: int) -> list[Entry]:
+    """Nearest first."""
+    near = memory.archive.earliest("image", count + TIED, view.stamp)
+    return [each for each in near if (each.stamp, each.id) > (view.stamp, view.id)][:count]

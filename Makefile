@@ -3,11 +3,18 @@
 SHELL := /bin/bash
 VENV ?= $(CURDIR)/.venv
 WHEELS ?= jazzy
+# docs/robot.md lists the extras. A robot needs only `make install EXTRAS=models`.
+EXTRAS ?= tools
+INSTALLED := $(VENV)/.installed-$(EXTRAS)
 PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
 EDITABLE := --config-settings editable_mode=compat --editable
 SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 APT := chromium libegl1 libgl1-mesa-dri postgresql sweethome3d-furniture wordnet-base
+# The tests start a PostgreSQL server of their own, so installing it must make and start none.
+NO_CLUSTER := /etc/postgresql-common/createcluster.d/tagmem.conf
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL = dpkg -s $(1) >/dev/null 2>&1 || \
+	{ $(AS_ROOT) apt-get update -qq && $(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -qq $(1); }
 BUILD := colcon --log-base $(VENV)/log build --build-base $(VENV)/build --install-base $(VENV) --merge-install
 LOGGED := > $(VENV)/build.log 2>&1 || { tail -n 60 $(VENV)/build.log; exit 1; }
 RUN := source $(VENV)/local_setup.bash &&
@@ -17,10 +24,10 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
 .PHONY: install gpu test lint demo reference smolvlm clean
 
-install: $(VENV)/.installed
+install: $(INSTALLED)
 
 # The two wheels share their files, so removing one takes the other's too.
-gpu: $(VENV)/.installed
+gpu: $(INSTALLED)
 	$(PIP) $(EDITABLE) '.[gpu]'
 	$(VENV)/bin/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu
 	$(PIP) --no-deps onnxruntime-gpu
@@ -34,13 +41,14 @@ lint: $(VENV)/.dev
 	ruff format --check .
 	mypy
 
-# Without the models the demo still answers from actions.
+# Without WordNet or the models, the demo still answers from actions.
 demo: $(VENV)/.built
+	-$(call APT_INSTALL,wordnet-base)
 	-tagmem models
 	$(RUN) python examples/demo.py
 
 # What the original models give in PyTorch, for test/models/test_reference.py.
-reference: $(VENV)/.installed
+reference: $(INSTALLED)
 	$(PIP) $(EDITABLE) '.[reference]'
 	python test/make_reference.py
 
@@ -49,7 +57,7 @@ LLAMA_SERVER ?= llama-server
 smolvlm: $(VENV)/.dev $(VENV)/.built $(VENV)/smolvlm/model.gguf
 	$(RUN) SMOLVLM=$(VENV)/smolvlm LLAMA_SERVER=$(LLAMA_SERVER) pytest -s test/smolvlm/check_real_model.py
 
-$(VENV)/smolvlm/model.gguf: | $(VENV)/.installed
+$(VENV)/smolvlm/model.gguf: | $(INSTALLED)
 	@command -v $(LLAMA_SERVER) || { echo "Install llama.cpp (conda-forge has it), or set LLAMA_SERVER"; exit 1; }
 	$(PIP) $(EDITABLE) '.[smolvlm]'
 	python test/smolvlm/to_gguf.py $(@D)
@@ -61,16 +69,18 @@ $(VENV)/bin/pip:
 	python3 -m venv $(if $(ROS_DISTRO),--system-site-packages) $(VENV)
 	touch $(VENV)/COLCON_IGNORE
 
-$(VENV)/.installed: pyproject.toml | $(VENV)/bin/pip
-	$(PIP) $(EDITABLE) .
+$(INSTALLED): pyproject.toml | $(VENV)/bin/pip
+	$(PIP) $(EDITABLE) '.$(if $(EXTRAS),[$(EXTRAS)])'
 	touch $@
 
-$(VENV)/.dev: $(VENV)/.installed
-	$(PIP) $(EDITABLE) '.[dev,houses,cluster,emem,fleet,mcp,trees]'
+$(VENV)/.dev: $(INSTALLED)
+	$(PIP) $(EDITABLE) '.[dev,tools,houses,cluster,emem,fleet,trees]'
 	touch $@
 
 $(VENV)/.apt: Makefile | $(VENV)/bin/pip
-	dpkg -s $(APT) >/dev/null 2>&1 || { $(AS_ROOT) apt-get update -qq && $(AS_ROOT) apt-get install -qq $(APT); }
+	dpkg -s postgresql >/dev/null 2>&1 || \
+		echo 'create_main_cluster = false' | $(AS_ROOT) install -D -m 644 /dev/stdin $(NO_CLUSTER)
+	trap '[ ! -e $(NO_CLUSTER) ] || $(AS_ROOT) rm $(NO_CLUSTER)' EXIT; $(call APT_INSTALL,$(APT))
 	touch $@
 
 ifndef ROS_DISTRO
@@ -87,7 +97,7 @@ $(VENV)/.wheels: requirements/ros-$(WHEELS).txt | $(VENV)/bin/pip
 	touch $@
 
 # The package is built into the venv, behind the checkout, so that edits count at once.
-$(VENV)/.built: CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* scripts/* launch/*.py config/*) | $(VENV)/.installed
+$(VENV)/.built: CMakeLists.txt package.xml $(wildcard msg/* srv/* action/* scripts/* launch/*.py config/*) | $(INSTALLED)
 	$(BUILD) --paths . --cmake-args -DTAGMEM_PYTHON=$(VENV)/bin/python $(LOGGED)
 	cd $(SITE) && rm -rf bag_tools tagmem_cli tagmem_ros/__init__.py tagmem_ros-*.egg-info
 	cd $(SITE)/tagmem_ros && find . -mindepth 1 -maxdepth 1 ! -name msg ! -name srv ! -name action ! -name '*.so' -exec rm -rf {} +

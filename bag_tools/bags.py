@@ -1,7 +1,6 @@
 """Rosbags, as robots leave them: split, compressed, cut short, or without their metadata."""
 
 import heapq
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,19 +8,12 @@ from typing import Any
 
 import zstandard
 
+from bag_tools.bag_files import bag_files, missing_splits
 from bag_tools.messages import TYPES, Message
 from bag_tools.storage import BagFile, brief, scan
 from tagmem_ros.errors import TagmemError
 
-SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
-
 _ZSTD = b"\x28\xb5\x2f\xfd"
-
-
-def bag_files(path: Path) -> list[Path]:
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    files = [file for file in files if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
-    return [file for file in files if file.suffix != ".zstd" or file.with_suffix("") not in files]
 
 
 class Bag:
@@ -38,7 +30,7 @@ class Bag:
                 self.problems.append(f"cannot read {file}: {brief(error)}")
         if not self._files:
             raise TagmemError(self.problems[0] if self.problems else f"{path}: no .mcap, .db3 or .bag file")
-        self.problems += [f"{name} is missing" for name in _missing_splits(path)]
+        self.problems += [f"{name} is missing" for name in missing_splits(path)]
         self.problems += [
             f"{file.path} is cut short, and is read up to there: {file.damage}"
             for file in self._files
@@ -82,14 +74,3 @@ def _deserialize(payload: bytes, kind: str, is_ros1: bool) -> Any:
     elif payload[:4] == _ZSTD:
         payload = zstandard.decompress(payload, max_output_size=1 << 30)
     return TYPES.deserialize_cdr(payload, kind)
-
-
-def _missing_splits(path: Path) -> list[str]:
-    metadata = path / "metadata.yaml"
-    listed = (
-        re.findall(r"[\w.-]+\.(?:mcap|db3)(?:\.zstd)?\b", metadata.read_text(errors="replace"))
-        if metadata.is_file()
-        else []
-    )
-    present = {file.name.removesuffix(".zstd") for file in bag_files(path)}
-    return sorted({name.removesuffix(".zstd") for name in listed} - present)

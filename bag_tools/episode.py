@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bag_tools import messages
-from bag_tools.bags import Bag, bag_files
+from bag_tools.bag_files import bag_files
 from bag_tools.description import Description
 from bag_tools.messages import ACTIONS_TOPIC, Message, Recording
 from bag_tools.parts import Parts
 from bag_tools.videos import VIDEOS
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.language.names import name_key
@@ -39,6 +39,8 @@ def open_episode(path: Path, wanted: Topics | None = None) -> Iterator["Episode"
     description = Description.of(path)
     bag = path / "bag" if (path / "bag").is_dir() else path
     if bag_files(bag):
+        with naming_extras():
+            from bag_tools.bags import Bag
         yield Episode(path, description, Bag(bag), wanted or Topics())
     elif path.is_dir() or path.suffix.lower() in VIDEOS:
         yield Episode(path, description, Parts(path, description), wanted or Topics())

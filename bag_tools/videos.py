@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 from tagmem_ros.write.images import check_size
 
 VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".ts", ".h264", ".h265")
@@ -22,8 +22,9 @@ def video_length(path: Path) -> float:
 
 def video_frames(path: Path, problems: list[str]) -> Iterator[tuple[float, bytes]]:
     """Each with its time from the start. What could not be decoded is added to `problems`."""
-    import av
-    from av.video.reformatter import VideoReformatter
+    with naming_extras():
+        import av
+        from av.video.reformatter import VideoReformatter
 
     reformatter = VideoReformatter()  # a frame's own is set up anew each time
     with _opened(path) as container:
@@ -54,7 +55,8 @@ def video_frames(path: Path, problems: list[str]) -> Iterator[tuple[float, bytes
 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
-    import av  # slow to import, and most commands never need it
+    with naming_extras():
+        import av
 
     try:
         container = av.open(path.resolve(), metadata_errors="replace")

@@ -9,6 +9,21 @@ from typing import ParamSpec, TypeVar
 P = ParamSpec("P")
 R = TypeVar("R")
 
+#: The extras in pyproject.toml, each with the modules that it brings.
+EXTRAS = {
+    "bags": ("mcap", "zstandard"),
+    "bench": ("loky", "matplotlib", "psutil"),
+    "cluster": ("dask", "distributed"),
+    "emem": ("emem",),
+    "fleet": ("psycopg",),
+    "houses": ("mujoco", "trimesh"),
+    "mcp": ("mcp", "mcp_types"),
+    "models": ("onnx",),
+    "trees": ("py_trees",),
+    "video": ("av",),
+    "vlm": ("genai_prices", "google.genai", "httpx2", "openai"),
+}
+
 
 class TagmemError(Exception):
     """Something that the user can mend. The message is one line that names the cause."""
@@ -27,6 +42,19 @@ def validating(what: str) -> Iterator[None]:
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         parts = (what, field, cause.removeprefix("Value error, "))
         raise TagmemError(": ".join(part for part in parts if part)) from None
+
+
+@contextmanager
+def naming_extras(kind: type[TagmemError] = TagmemError) -> Iterator[None]:
+    """Turn the failed import of an extra's module into an error that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        for extra, modules in EXTRAS.items():
+            if any(f"{error.name}.".startswith(f"{module}.") for module in modules):
+                how = f"pip install 'tagmem_ros[{extra}]', or make install EXTRAS={extra}"
+                raise kind(f"{error.name} is missing, and comes with the extra `{extra}`: {how}") from None
+        raise
 
 
 def refusing_unknown_options(function: Callable[P, R]) -> Callable[P, R]:

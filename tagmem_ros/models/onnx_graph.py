@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from tagmem_ros.errors import naming_extras
 
 Weights = Callable[[str], NDArray[np.float32]]
 
@@ -36,8 +37,8 @@ class Graph:
         self._config = config
         self.weights = weights
         self._quantised = quantised
-        self._nodes: list[NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._nodes: list[tuple[str, list[str], str, dict[str, Any]]] = []  # as `op` is given them
+        self._constants: dict[str, NDArray[Any]] = {}
         self._mixed: dict[str, str] = {}
         self._names = (f"t{number}" for number in itertools.count())
 
@@ -45,7 +46,7 @@ class Graph:
         """Adds a node and returns its output. Arrays among the inputs become constants."""
         output = next(self._names)
         names = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        self._nodes.append((kind, names, output, attributes))
         return output
 
     def reshape(self, x: str, *shape: int) -> str:
@@ -106,12 +107,15 @@ class Graph:
 
     def serialise(self, inputs: Mapping[str, tuple[int | str, ...]], output: str) -> bytes:
         """The model, given its inputs' shapes; a word in a shape is a free size."""
+        with naming_extras():  # a robot that only runs the graphs does without
+            from onnx import TensorProto, helper, numpy_helper
+
         graph = helper.make_graph(
-            self._nodes,
+            [helper.make_node(kind, names, [made], **rest) for kind, names, made, rest in self._nodes],
             "tagmem",
             [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()],
             [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
-            self._constants,
+            [numpy_helper.from_array(value, name) for name, value in self._constants.items()],
         )
         opsets = [helper.make_opsetid("", 18), helper.make_opsetid(RUNTIME_OPS, 1)]
         return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString())
@@ -124,5 +128,5 @@ class Graph:
         return self.linear(self.reshape(attended, -1, width), f"{name}.out_proj")
 
     def _constant(self, value: NDArray[Any]) -> str:
-        self._constants.append(numpy_helper.from_array(value, next(self._names)))
-        return str(self._constants[-1].name)
+        self._constants[name := next(self._names)] = value
+        return name

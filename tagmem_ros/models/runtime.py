@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tagmem_ros.errors import naming_extras
+
 Vectors = NDArray[np.float32]
 
 GPU, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
@@ -19,7 +21,8 @@ def has_gpu() -> bool:
 
     if GPU not in onnxruntime.get_available_providers():
         return False
-    from onnx import parser
+    with naming_extras():
+        from onnx import parser
 
     probe = parser.parse_model(
         '<ir_version: 9, opset_import: ["": 18]> g (float x) => (float y) {y = Abs(x)}'

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 from tagmem_ros.write.images import MAX_PIXELS, Decoded, decode
 
 MAX_DELAY = 16  # packets for which a codec may hold a frame back
@@ -44,7 +44,8 @@ def _picture(frame: Any) -> Decoded:
 
 class _Decoder:
     def __init__(self, codec: str) -> None:
-        import av  # most robots never need it
+        with naming_extras():
+            import av
 
         self._context: Any = av.CodecContext.create(codec, "r")
         self._context.thread_count = 1  # more would hold frames back

@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from tagmem_ros.errors import naming_extras
 from tagmem_ros.models.vlm.provider import (
     BadReplyError,
     Completion,
@@ -148,7 +149,9 @@ class VisionLanguageModel:
         return completion
 
     @cached_property
+    @naming_extras(SetupError)
     def _provider(self) -> Provider:
+        self.spending.priced(0, 0)  # nothing is sent whose cost could not be counted
         if self.settings.provider == "gemini":
             from tagmem_ros.models.vlm.gemini import Gemini
 

@@ -5,8 +5,7 @@ import re
 from typing import Any
 
 import httpx2
-from google import genai
-from google.genai import errors, types
+from google.genai import Client, errors, types
 
 from tagmem_ros.models.vlm.provider import (
     Completion,
@@ -35,7 +34,7 @@ class Gemini:
         options = types.HttpOptions(
             base_url=settings.base_url or None, client_args={"follow_redirects": False}
         )
-        self._client = genai.Client(vertexai=False, api_key=key, http_options=options)
+        self._client = Client(vertexai=False, api_key=key, http_options=options)
         self._has_levels = not _WITHOUT_LEVELS.search(settings.model_name)
 
     def complete(self, prompt: Prompt, schema: Schema, timeout: float) -> Completion:

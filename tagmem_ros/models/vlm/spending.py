@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from tagmem_ros.errors import naming_extras
 from tagmem_ros.models.vlm.provider import SetupError, UnavailableError
 from tagmem_ros.settings import Vlm
 
@@ -78,7 +79,8 @@ class Spending:
         return Usage(*row) if row[0] else Usage()
 
     def _listed(self, input_tokens: int, output_tokens: int) -> float:
-        import genai_prices
+        with naming_extras(SetupError):
+            import genai_prices
 
         tokens = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
         model, url = self._settings.model_name, self._settings.base_url

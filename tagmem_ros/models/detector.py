@@ -2,19 +2,19 @@
 
 import math
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit
-from tokenizers import CompiledTokenizer, Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tagmem_ros.models import owl_graphs
 from tagmem_ros.models.checkpoint import Checkpoint
 from tagmem_ros.models.household import FIXTURES, THINGS, remembered
 from tagmem_ros.models.hub import DETECTOR_FILES
 from tagmem_ros.models.image_encoder import patches_of
-from tagmem_ros.models.runtime import Session, Vectors, unit
+from tagmem_ros.models.runtime import Session, Vectors, compiled, unit
 from tagmem_ros.settings import DETECTOR_MODEL
 
 MEAN = np.array([122.77, 116.75, 104.09], np.float32)
@@ -104,10 +104,10 @@ class Detector:
         return self._owl.load(owl_graphs.name_tower, threads=1)
 
     @cached_property
-    def _tokenizer(self) -> CompiledTokenizer:
+    def _tokenizer(self) -> Any:
         """CLIP's, as far as plain lower-case words need it. It passes over other signs."""
         files = (str(self._owl.folder / name) for name in ("vocab.json", "merges.txt"))
         tokenizer = Tokenizer(models.BPE(*files, end_of_word_suffix="</w>"))
         tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
         tokenizer.add_special_tokens(["<|startoftext|>", "<|endoftext|>"])
-        return tokenizer.compile()
+        return compiled(tokenizer)

@@ -54,6 +54,11 @@ class Session:
         return np.asarray(self._session.run(None, inputs)[0], np.float32)
 
 
+def compiled(tokenizer: Any) -> Any:
+    """Ready to encode. Humble's Python 3.10 gets only tokenizers 0.x, which need no compiling."""
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
 def unit(vectors: NDArray[Any]) -> Vectors:
     """Each vector scaled to length one."""
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)

@@ -1,6 +1,7 @@
 """Words as vectors that lie close when their meanings do: MiniLM, or any BERT-like model in ONNX."""
 
 import hashlib
+import json
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +9,7 @@ from tokenizers import Tokenizer
 
 from tagmem_ros.models.household import FIXTURES, THINGS, remembered
 from tagmem_ros.models.hub import TEXT_FILES, locate
-from tagmem_ros.models.runtime import Session, Vectors, unit
+from tagmem_ros.models.runtime import Session, Vectors, compiled, unit
 from tagmem_ros.settings import TEXT_MODEL
 
 MAX_TOKENS = 128
@@ -23,9 +24,8 @@ class TextEncoder:
     def __init__(self, model: str = TEXT_MODEL, *, threads: int = 1) -> None:
         folder = locate(model, TEXT_FILES)
         self._session = Session(folder / "onnx" / "model.onnx", threads=threads)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding = None
-        self._tokenizer = tokenizer.compile()
+        unpadded = json.loads((folder / "tokenizer.json").read_bytes()) | {"padding": None}
+        self._tokenizer = compiled(Tokenizer.from_str(json.dumps(unpadded)))
         #: A text's unit vector.
         self.vector = lru_cache(maxsize=16384)(self._encode)
         with (folder / "onnx" / "model.onnx").open("rb") as file:

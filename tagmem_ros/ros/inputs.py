@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
+from tagmem_ros.ros.events import QUIET_SUBSCRIPTION
 from tagmem_ros.ros.intake import Intake
 from tagmem_ros.ros.subscription import ThreadedSubscription
 from tagmem_ros.settings import Topics
@@ -39,8 +39,9 @@ class Inputs:
         self._threaded: dict[tuple[str, DurabilityPolicy], ThreadedSubscription] = {}
         # On the executor, so that an action is taken before a question that follows it.
         self._subscriptions = []
-        events = SubscriptionEventCallbacks(use_default_callbacks=False)  # the diagnostics tell more
-        subscribe = partial(node.create_subscription, event_callbacks=events)
+        subscribe = partial(
+            node.create_subscription, event_callbacks=QUIET_SUBSCRIPTION
+        )  # diagnostics say more
         for name, type_name in _OWN.items():
             topic = node.resolve_topic_name(name)
             put = self._putter(topic, type_name, role=f"{node.get_fully_qualified_name()}{name[1:]}")

@@ -6,7 +6,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
@@ -15,6 +14,7 @@ from tagmem_ros.msg import Entry
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.diagnostics import WARN, Diagnostics, status
+from tagmem_ros.ros.events import QUIET_PUBLISHER
 from tagmem_ros.ros.markers import markers
 
 MAX_ENTRIES = 250  # in one tick
@@ -29,8 +29,7 @@ class Outputs:
     def __init__(self, node: Node) -> None:
         self._node = node
         # The executor would look at rclpy's handlers of QoS events before each service call.
-        events = PublisherEventCallbacks(use_default_callbacks=False)
-        publisher = partial(node.create_publisher, event_callbacks=events)
+        publisher = partial(node.create_publisher, event_callbacks=QUIET_PUBLISHER)
         self._entries = publisher(Entry, "~/entries", 1000)
         self._markers = publisher(MarkerArray, "~/markers", 1)
         self._statuses = publisher(DiagnosticArray, "/diagnostics", 10)

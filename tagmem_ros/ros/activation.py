@@ -9,6 +9,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.address import Address, announced
+from tagmem_ros.ros.bond import Bond
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
@@ -53,6 +54,7 @@ class Activation:
         self._announcement = ExitStack()
         address = Address(node.get_fully_qualified_name(), node.context.get_domain_id())
         self._announcement.enter_context(announced(memory.folder, address))
+        self._bond = Bond(node, is_expected=not memory.settings.autostart)
 
     async def find(self, request: Find.Request) -> Find.Response:
         options = convert.find_options(request)
@@ -161,13 +163,15 @@ class Activation:
         )
 
     def look_around(self) -> None:
-        """Follow new publishers, and changes to the places file."""
+        """Follow new publishers and changes to the places file, and show that the node is alive."""
+        self._bond.beat()
         self.inputs.discover()
         if self._places_file.has_changed():
             self.workers.start("write", self._places_file.load)
 
     def close(self) -> None:
         self._announcement.close()
+        self._bond.close()
         self.inputs.close()
         self._unwritten[:] = self.intake.close()
         self.workers.close()

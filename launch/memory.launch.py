@@ -1,6 +1,6 @@
 """Start the memory node, and adapters if asked. An empty argument leaves its setting to `config`."""
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.conditions import IfCondition
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -16,6 +16,10 @@ ARGUMENTS = {
     "pose": ("topics.pose", "A pose or odometry topic to use instead of TF"),
     "map_topic": ("topics.map", "The occupancy grid's topic, or none; by default map"),
     "trajectory": ("topics.trajectory", "SLAM's corrected path, by which old poses are moved"),
+    "detections": (
+        "topics.detections",
+        "Your detectors' vision_msgs topics, separated by commas",
+    ),
     "map_frame": ("frames.map", "The fixed frame; by default map"),
     "base_frame": ("frames.base", "The robot's frame; by default base_link"),
     "places": ("places", "A YAML file of rooms and surfaces"),
@@ -67,16 +71,10 @@ def nodes_for(context):
 
 
 def generate_launch_description():
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value="", description=text)
-                for name, (_, text) in ARGUMENTS.items()
-            ),
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=text)
-                for name, (default, text) in WIRING.items()
-            ),
-            OpaqueFunction(function=nodes_for),
-        ]
-    )
+    declared = {name: ("", text) for name, (_, text) in ARGUMENTS.items()} | WIRING
+    arguments = [
+        DeclareLaunchArgument(name, default_value=default, description=text)
+        for name, (default, text) in declared.items()
+    ]
+    # In a scope of their own, or an empty `autostart` would stand in for Nav2's default in an including file.
+    return LaunchDescription([GroupAction([*arguments, OpaqueFunction(function=nodes_for)], scoped=True)])

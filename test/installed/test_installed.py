@@ -88,6 +88,29 @@ def test_a_missing_dependency_gets_a_line_that_says_what_to_run(tmp_path):
 
 
 @needs_launch
+@pytest.mark.parametrize(("name", "given"), [("memory", {"db": "here"}), ("replay", {"bag": "there"})])
+def test_a_file_that_includes_ours_gets_none_of_our_defaults(name, given, monkeypatch):
+    from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
+    from launch_ros.actions import Node
+
+    from launch import LaunchDescription, LaunchService
+
+    started = []
+    monkeypatch.setattr(
+        Node, "execute", lambda _, context: started.append(dict(context.launch_configurations))
+    )
+    file = PREFIX / "share/tagmem_ros/launch" / f"{name}.launch.py"
+    theirs = {"autostart": "true", "namespace": "base"}
+    actions = [IncludeLaunchDescription(str(file), launch_arguments=given.items())]
+    actions += [DeclareLaunchArgument(key, default_value=value) for key, value in theirs.items()]
+    service = LaunchService()
+    service.include_launch_description(LaunchDescription(actions))
+    assert service.run() == 0
+    assert service.context.launch_configurations == given | theirs
+    assert started[0].items() >= (given | {"camera": ""}).items()
+
+
+@needs_launch
 def test_two_launched_robots_each_remember_their_own_replay(node, tmp_path):
     for name, surface in (("a", "desk"), ("b", "shelf")):
         (tmp_path / name).mkdir()

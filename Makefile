@@ -89,11 +89,12 @@ export CMAKE_PREFIX_PATH := $(VENV)
 $(VENV)/.built: $(VENV)/.wheels
 endif
 
-# The wheels name their build machine's include folders, and lack tf2_msgs.
-$(VENV)/.wheels: requirements/ros-$(WHEELS).txt | $(VENV)/bin/pip
+# The wheels name their build machine's include folders, and lack some message packages.
+STAND_INS := test/ros/bond test/ros/tf2_msgs test/ros/vision_msgs
+$(VENV)/.wheels: requirements/ros-$(WHEELS).txt $(wildcard $(STAND_INS:=/msg/*)) | $(VENV)/bin/pip
 	$(PIP) --requirement $<
 	sed -i -E 's|"/opt/python/[^"]*"|""|g' $(VENV)/share/*/cmake/export_*__rosidl_generator_pyExport.cmake
-	$(BUILD) --paths test/ros/tf2_msgs $(LOGGED)
+	$(BUILD) --paths $(STAND_INS) $(LOGGED)
 	touch $@
 
 # The package is built into the venv, behind the checkout, so that edits count at once.

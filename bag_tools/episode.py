@@ -73,9 +73,13 @@ class Episode:
         for topic in self.wanted.named:
             if topic not in self.topics:
                 raise TagmemError(
-                    f"{path} has no camera, depth, pose or map topic {topic}. Its topics: {listing}"
+                    f"{path} has no topic {topic} of a type that is read. Its topics: {listing}"
                 )
-        if not self.cameras and not {topics.ACTION, topics.SENTENCE} & set(self.topics.values()):
+        for topic, kind in offered.items():
+            if kind in topics.DETECTIONS and not self.wanted.detections:
+                logger.warning("%s is left out; --set topics.detections=%s takes it in", topic, topic)
+        telling = {topics.ACTION, topics.SENTENCE, *topics.DETECTIONS}
+        if not self.cameras and telling.isdisjoint(self.topics.values()):
             raise TagmemError(f"{path} has no colour camera, actions or utterances. Its topics: {listing}")
 
     @property

@@ -18,6 +18,20 @@ TYPES.register(
     get_types_from_msg(Path(__file__).with_name("ActionEvent.msg").read_text(encoding="utf-8"), topics.ACTION)
 )
 
+_DETECTION = "std_msgs/Header header; ObjectHypothesisWithPose[] results; BoundingBox{}D bbox; string id"
+_VISION_MSGS = {  # version 4, as since Humble
+    "Point2D": "float64 x; float64 y",
+    "Pose2D": "Point2D position; float64 theta",
+    "BoundingBox2D": "Pose2D center; float64 size_x; float64 size_y",
+    "BoundingBox3D": "geometry_msgs/Pose center; geometry_msgs/Vector3 size",
+    "ObjectHypothesis": "string class_id; float64 score",
+    "ObjectHypothesisWithPose": "ObjectHypothesis hypothesis; geometry_msgs/PoseWithCovariance pose",
+    **{f"Detection{n}D": _DETECTION.format(n) for n in (2, 3)},
+    **{f"Detection{n}DArray": f"std_msgs/Header header; Detection{n}D[] detections" for n in (2, 3)},
+}
+for _name, _fields in _VISION_MSGS.items():
+    TYPES.register(get_types_from_msg(_fields.replace("; ", "\n"), f"vision_msgs/msg/{_name}"))
+
 ACTIONS_TOPIC = "/tagmem/actions"
 
 

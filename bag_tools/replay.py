@@ -152,6 +152,7 @@ def _replay() -> None:
     depth = parameter(node, "depth", "", "The depth topics to play. Empty: each camera's own.")
     pose = parameter(node, "pose", "", "A pose topic to play.")
     trajectory = parameter(node, "trajectory", "", "A topic of SLAM's corrected path to play.")
+    detections = parameter(node, "detections", "", "The vision_msgs topics to play.")
     prefix = parameter(node, "prefix", "", "A namespace to move the sensors' topics into: the memory's.")
     robot = parameter(node, "robot", "", "The namespace to play, of a bag with several robots.")
     if not bag:
@@ -159,7 +160,14 @@ def _replay() -> None:
     if not isinstance(rate, int | float) or not rate >= 0:
         raise TagmemError(f"parameter: rate: {rate!r} is not a number of 0 or more")
     with validating("parameter"):
-        wanted = Topics(cameras=cameras, depth=depth, pose=pose, trajectory=trajectory, namespace=robot)
+        wanted = Topics(
+            cameras=cameras,
+            depth=depth,
+            pose=pose,
+            trajectory=trajectory,
+            detections=detections,
+            namespace=robot,
+        )
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
         played = Player(node, episode.topics, memory, str(prefix)).play(episode.messages(), rate)

@@ -48,6 +48,9 @@ class Topics(Strict):
     )
     map: str = Field("map", description="The OccupancyGrid in which rooms are found. `none`: no map.")
     trajectory: str = Field("", description="SLAM's corrected Path, by which old poses are moved.")
+    detections: Names = Field(
+        (), description="Detection2DArray or Detection3DArray topics of the robot's own detectors."
+    )
     namespace: str = Field(
         "",
         description="The robot's namespace, where several share a bag or a network. Empty: the node's own.",
@@ -57,7 +60,7 @@ class Topics(Strict):
     def named(self) -> tuple[str, ...]:
         """Those that must be there. A robot need have no map, unless one is chosen."""
         chosen = "" if self.map.rpartition("/")[2] == "map" else self.map
-        topics = (*self.cameras, *self.depth, self.pose, chosen, self.trajectory)
+        topics = (*self.cameras, *self.depth, self.pose, chosen, self.trajectory, *self.detections)
         return tuple(topic for topic in topics if topic not in _NO_TOPIC)
 
     def resolved(self, resolve: Callable[[str], str]) -> "Topics":
@@ -66,9 +69,9 @@ class Topics(Strict):
         def full(topic: str) -> str:
             return topic if topic in _NO_TOPIC else resolve(topic)
 
-        cameras, depth = tuple(map(full, self.cameras)), tuple(map(full, self.depth))
+        lists = {name: tuple(map(full, getattr(self, name))) for name in ("cameras", "depth", "detections")}
         single = {name: full(getattr(self, name)) for name in ("pose", "map", "trajectory")}
-        return Topics(cameras=cameras, depth=depth, namespace=self.namespace, **single)
+        return self.model_copy(update=lists | single)
 
 
 class Frames(Strict):
@@ -84,6 +87,13 @@ class Actions(Strict):
     enabled: bool = Field(
         True, description="Take in the action topics. Off, only utterances are kept of them."
     )
+
+
+class Detector(Strict):
+    min_score: float = Field(0.6, ge=0, le=1, description="Detections that score less are left out.")
+    labels: Names = Field((), description="The classes' names from 0 on, for a detector that sends numbers.")
+    ignore: Names = Field(("person",), description="Classes that are left out.")
+    refresh: float = Field(600.0, ge=1, description="Seconds after which an unmoved object is logged again.")
 
 
 class Snapshots(Strict):
@@ -183,6 +193,7 @@ class Settings(Strict):
     topics: Topics = Topics()
     frames: Frames = Frames()
     actions: Actions = Actions()
+    detector: Detector = Detector()
     snapshots: Snapshots = Snapshots()
     chunks: Chunks = Chunks()
     find: Find = Find()

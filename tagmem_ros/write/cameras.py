@@ -13,6 +13,7 @@ from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.write import decode, images, packets, pairing, topics
 from tagmem_ros.write.change import View
 from tagmem_ros.write.coverage import SurfaceCoverage
+from tagmem_ros.write.detector_input import Outlook
 from tagmem_ros.write.keyframes import LOOK_PERIOD, Candidate, KeyframeSelector, Reason
 from tagmem_ros.write.pairing import DepthBuffer, DepthMessage
 from tagmem_ros.write.revisits import Revisits
@@ -56,6 +57,7 @@ class Cameras:
         self._waiting: deque[_Waiting] = deque()
         self._wanted = settings.topics
         self._topics: dict[str, str] = {}  # with their types
+        self._cameras: list[str] = []
         self._silent: set[str] = set()  # topics that were waited for in vain, until they speak again
         self.depth_topics: dict[str, str] = {}  # by camera
         self.depth_problems: dict[str, str] = {}  # by camera: why its latest snapshot has no depth, if so
@@ -67,6 +69,7 @@ class Cameras:
     def expect(self, listened: Mapping[str, str], wanted: Topics) -> None:
         """Name the topics before they speak, so that even the first snapshot waits for its depth."""
         self._topics, self._wanted = self._topics | dict(listened), wanted
+        self._cameras = topics.cameras(self._topics, wanted)
         self.depth_topics = topics.depth_topics(self._topics, wanted, self.depth_topics.values())
 
     def calibrate(self, topic: str, info: Any) -> None:
@@ -83,6 +86,20 @@ class Cameras:
             for header, taken, picture in self._reader.frames(topic, message, stamp):
                 self._look(topic, header, taken, picture)
         self.release(stamp)
+
+    def has_reached(self, frame_id: str, stamp: float) -> bool:
+        """Whether TF has come up to a stamp, and so has the depth of any camera with that frame."""
+        source = self.depth_topics.get(self._with_frame(frame_id))
+        return self._transforms.has_reached(stamp) and (
+            not source or self._buffers[source].has_reached(stamp)
+        )
+
+    def outlook(self, frame_id: str, stamp: float) -> Outlook | None:
+        """That of the camera with a frame. Raises TagmemError for an info or depth that cannot be used."""
+        camera = self._with_frame(frame_id)
+        source = self.depth_topics.get(camera)
+        depth = pairing.nearest(stamp, *self._buffers[source].messages) if source else None
+        return self._maker.outlook(camera, stamp, depth) if camera else None
 
     def mark(self, stamp: float) -> None:
         """An action happened. Keep the views from before it, and soon those after it."""
@@ -119,6 +136,13 @@ class Cameras:
                 self._store(passed)
             if reason:
                 self._store(keyframe)
+
+    def _with_frame(self, frame_id: str) -> str:
+        """The calibrated camera that has it, if any. No frame at all means the only one."""
+        infos = {camera: self._maker.infos.get(topics.info_topic(camera)) for camera in self._cameras}
+        frames = {camera: info.header.frame_id.lstrip("/") for camera, info in infos.items() if info}
+        meant = [camera for camera, frame in frames.items() if frame_id.lstrip("/") in (frame, "")]
+        return meant[0] if meant and (frame_id or len(meant) == 1) else ""
 
     def _look(self, camera: str, header: Any, stamp: float, picture: Callable[[], images.Decoded]) -> None:
         # A frame is known by its own stamp, unless that is unset or stands still.

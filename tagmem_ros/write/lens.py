@@ -76,6 +76,14 @@ class Lens:
         once = Lens((height, width), self.fy, self.fx, self.cy, width - 1 - self.cx, pose=self.pose @ roll)
         return once.turned(quarters - 1)
 
+    def straightened(self, pixels: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Where some pixels, a row each, lie in the pinhole's picture."""
+        if not self.distortion:
+            return pixels
+        undistort = cv2.fisheye.undistortPoints if self.is_fisheye else cv2.undistortPoints
+        points = undistort(pixels[:, None], self._matrix, np.array(self.distortion), P=self._matrix)
+        return np.asarray(points, np.float64).reshape(-1, 2)
+
     def resample(self, pixels: MatLike, pinhole: Lens, interpolation: int) -> MatLike:
         """This lens's picture as a pinhole at the same pose would take it; 0 where it shows nothing."""
         return cv2.remap(pixels, *self._sources(pinhole), interpolation)

@@ -17,6 +17,7 @@ class Poses:
     def __init__(self, clock: Clock, frames: Frames) -> None:
         self._clock, self._problems = clock, clock.problems
         self._frames = frames
+        self.map = frames.map
         self.transforms = Transforms(frames)
 
     def take(self, topic: str, type_name: str, message: Any, received: float | None) -> None:

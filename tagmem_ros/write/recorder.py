@@ -22,6 +22,7 @@ from tagmem_ros.write import decode, topics
 from tagmem_ros.write.cameras import POSE_WAIT, Cameras
 from tagmem_ros.write.chunks import Chunker
 from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.detectors import Detectors
 from tagmem_ros.write.keyframes import Reason
 from tagmem_ros.write.poses import Poses
 from tagmem_ros.write.quota import Quota
@@ -51,11 +52,15 @@ class Recorder:
         self.cameras = Cameras(
             self.transforms, beliefs.whereabouts, log, settings, self._keep, self.problems.skip
         )
+        self._detectors = Detectors(
+            self._poses, self.cameras, beliefs, settings.detector, self._sighted, self.problems
+        )
         self.offered = 0  # facts that came of the input, repeats included
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,
             topics.SENTENCE: self._on_sentence,
             **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
+            **dict.fromkeys(topics.DETECTIONS, self._on_detections),
             topics.CAMERA_INFO: self._on_info,
             topics.GRID: self._on_grid,
             topics.PATH: self._on_path,
@@ -105,17 +110,21 @@ class Recorder:
         """No message has come for this long, so data time will not end the waiting."""
         if seconds > 2 * POSE_WAIT:
             self.cameras.release(float("inf"))
+            self._detectors.release(float("inf"))
         if seconds > self._settings.chunks.seconds:
             self._end_chunk(float("inf"))
 
     def finish(self) -> None:
         """Keep each camera's last view, and end the open chunk."""
         self.cameras.finish()
+        self._detectors.release(float("inf"))
         self._end_chunk(float("inf"))
 
     def _act(self, action: Action) -> int:
         stamp = action.stamp
         self.cameras.mark(stamp)
+        self._detectors.release(float("inf"))
+        self._detectors.renew()
         self._end_chunk(stamp)
         self._chunker.action(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
@@ -175,6 +184,7 @@ class Recorder:
         self._poses.take(topic, type_name, message, received)
         self._trajectory.follow()
         self.cameras.release(0.0)
+        self._detectors.release()
 
     def _on_grid(self, topic: str, message: Any, received: float | None) -> None:
         """It takes the place of the one before, since SLAM sends the whole map again and again."""
@@ -197,11 +207,20 @@ class Recorder:
             elif isinstance(fact, Naming):
                 self._beliefs.revisit(fact_id, fact.stamp)
 
+    def _on_detections(self, topic: str, message: Any, received: float | None) -> None:
+        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
+        self._detectors.take(topic, message, stamp)
+
+    def _sighted(self, action: Action) -> None:
+        self._store.undo_on_rollback(self._detectors.renew)
+        self.append(action)
+
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
             return
         stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
         self.cameras.take(topic, type_name, message, stamp)
+        self._detectors.release(stamp)
         if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
             self._end_chunk(stamp)
 

@@ -11,6 +11,7 @@ from tagmem_ros.facts.log import Depth
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.settings import Settings
 from tagmem_ros.write import depth, images, registration, topics
+from tagmem_ros.write.detector_input import Outlook
 from tagmem_ros.write.keyframes import Candidate, Reason
 from tagmem_ros.write.lens import Lens, Size, is_same_shape
 from tagmem_ros.write.links import Matrix
@@ -28,6 +29,16 @@ class Keyframe(NamedTuple):
     snapshot: Snapshot
     lens: Lens | None  # of the frame as it came
     quarters: int  # anticlockwise turns that stand it upright
+
+
+class _Shot(NamedTuple):
+    """What depth is registered to."""
+
+    camera: str
+    stamp: float
+    frame_id: str
+    size: Size
+    lens: Lens | None
 
 
 class SnapshotMaker:
@@ -77,61 +88,85 @@ class SnapshotMaker:
 
     def depth(self, keyframe: Keyframe, message: DepthMessage) -> Depth:
         """Registered to the stored picture. Raises TagmemError, with what is missing for that."""
-        size = keyframe.frame.image.size
-        colour = keyframe.lens or _any_lens(size)
-        target = colour.pinhole().resized(images.fitted(size, min(DEPTH_SIDE, self._settings.max_side)))
+        frame = keyframe.frame
+        shot = _Shot(keyframe.snapshot.camera, frame.stamp, frame.frame_id, frame.image.size, keyframe.lens)
+        return np.ascontiguousarray(np.rot90(self._registered(shot, message), keyframe.quarters))
+
+    def outlook(self, camera: str, stamp: float, message: DepthMessage | None) -> Outlook | None:
+        """For a camera whose info has come. None unless it is calibrated, and TF places it."""
+        info = self.infos[topics.info_topic(camera)]
+        across, down = max(info.binning_x, 1), max(info.binning_y, 1)
+        size = (info.roi.width or info.width) // across, (info.roi.height or info.height) // down
+        frame_id, lens = info.header.frame_id, self._lens(camera, size) if all(size) else None
+        pose = lens and self._transforms.camera(
+            frame_id, stamp, self._mounts.optical(frame_id, stamp) @ lens.pose
+        )
+        if not (lens and pose):
+            return None
+        snapshot = Snapshot(
+            camera=camera,
+            width=size[0],
+            height=size[1],
+            reason="period",
+            camera_pose=pose,
+            intrinsics=lens.intrinsics,
+        )
+        shot = _Shot(camera, stamp, frame_id, size, lens)
+        return Outlook(snapshot, lens, self._registered(shot, message) if message else None)
+
+    def _registered(self, shot: _Shot, message: DepthMessage) -> Depth:
+        colour = shot.lens or _any_lens(shot.size)
+        target = colour.pinhole().resized(images.fitted(shot.size, min(DEPTH_SIDE, self._settings.max_side)))
         if hasattr(message.data, "fields"):
             points = depth.decode_cloud(message.data)
-            self._need_lens(keyframe)
-            to_target = np.linalg.inv(target.pose) @ self._to_camera(keyframe.frame, message)
+            self._need_lens(shot)
+            to_target = np.linalg.inv(target.pose) @ self._to_camera(shot, message)
             registered = registration.register_cloud(points, to_target, target)
         else:
-            registered = self._registered_image(keyframe, message, colour, target)
+            registered = self._registered_image(shot, message, colour, target)
         if not registered.any():
-            raise TagmemError(f"it has no reading in the view of {keyframe.snapshot.camera}")
-        return np.ascontiguousarray(np.rot90(registered, keyframe.quarters))
+            raise TagmemError(f"it has no reading in the view of {shot.camera}")
+        return registered
 
-    def _registered_image(
-        self, keyframe: Keyframe, message: DepthMessage, colour: Lens, target: Lens
-    ) -> Depth:
-        frame, metres = keyframe.frame, depth.decode_image(message.data)
+    def _registered_image(self, shot: _Shot, message: DepthMessage, colour: Lens, target: Lens) -> Depth:
+        metres = depth.decode_image(message.data)
         size, source = (metres.shape[1], metres.shape[0]), message.data.header.frame_id
-        lens = self._lens(message.topic, size) if keyframe.lens else None
-        if (info := topics.info_topic(message.topic)) == topics.info_topic(keyframe.snapshot.camera):
-            lens = None if _is_same(source, frame.frame_id) else lens
-        is_aligned = _is_same(source, frame.frame_id) or topics.is_aligned(message.topic)
+        lens = self._lens(message.topic, size) if shot.lens else None
+        if (info := topics.info_topic(message.topic)) == topics.info_topic(shot.camera):
+            lens = None if _is_same(source, shot.frame_id) else lens
+        is_aligned = _is_same(source, shot.frame_id) or topics.is_aligned(message.topic)
         if lens is None and is_aligned and is_same_shape(size, colour.size):
-            lens, source = colour.resized(size), frame.frame_id
+            lens, source = colour.resized(size), shot.frame_id
         elif lens is None:
-            self._need_lens(keyframe)
+            self._need_lens(shot)
             raise TagmemError(f"it is not aligned with the picture, and {info} gave no calibration")
-        elif is_aligned and self._transforms.lookup(source, frame.stamp, frame.frame_id) is None:
-            source = frame.frame_id
-        if not keyframe.lens:  # no motion can be made up for
+        elif is_aligned and self._transforms.lookup(source, shot.stamp, shot.frame_id) is None:
+            source = shot.frame_id
+        if not shot.lens:  # no motion can be made up for
             return registration.register_image(metres, lens, np.eye(4), target)
-        to_camera = self._to_camera(frame, message, source) @ self._mounts.optical(source, message.stamp)
+        to_camera = self._to_camera(shot, message, source) @ self._mounts.optical(source, message.stamp)
         to_target = np.linalg.inv(target.pose) @ to_camera @ lens.pose
         return registration.register_image(metres, lens, to_target, target)
 
-    def _to_camera(self, frame: Candidate, message: DepthMessage, source: str = "") -> Matrix:
+    def _to_camera(self, shot: _Shot, message: DepthMessage, source: str = "") -> Matrix:
         """From the depth's frame at its stamp to the colour camera's optical frame at the picture's."""
-        source, lookup = source or message.data.header.frame_id or frame.frame_id, self._transforms.lookup
-        then, now = lookup(source, message.stamp), lookup(frame.frame_id, frame.stamp)
-        if then is not None and now is not None and abs(message.stamp - frame.stamp) > SAME_MOMENT:
+        source, lookup = source or message.data.header.frame_id or shot.frame_id, self._transforms.lookup
+        then, now = lookup(source, message.stamp), lookup(shot.frame_id, shot.stamp)
+        if then is not None and now is not None and abs(message.stamp - shot.stamp) > SAME_MOMENT:
             link: Matrix | None = np.linalg.inv(now) @ then
         else:
-            link = lookup(source, frame.stamp, frame.frame_id)
+            link = lookup(source, shot.stamp, shot.frame_id)
         if link is None:
-            raise TagmemError(f"TF does not link its frame {source!r} to the camera's, {frame.frame_id!r}")
-        return self._mounts.optical(frame.frame_id, frame.stamp).T @ link
+            raise TagmemError(f"TF does not link its frame {source!r} to the camera's, {shot.frame_id!r}")
+        return self._mounts.optical(shot.frame_id, shot.stamp).T @ link
 
     def _lens(self, topic: str, size: Size) -> Lens | None:
         info = self.infos.get(topics.info_topic(topic))
         return None if info is None else Lens.of(info, size, is_rectified=topics.is_rectified(topic))
 
-    def _need_lens(self, keyframe: Keyframe) -> None:
-        if not keyframe.lens:
-            info = topics.info_topic(keyframe.snapshot.camera)
+    def _need_lens(self, shot: _Shot) -> None:
+        if not shot.lens:
+            info = topics.info_topic(shot.camera)
             raise TagmemError(f"it is not aligned with the picture, and {info} gave no calibration")
 
 

@@ -15,6 +15,7 @@ CLOUD = "sensor_msgs/msg/PointCloud2"
 TF = "tf2_msgs/msg/TFMessage"
 GRID = "nav_msgs/msg/OccupancyGrid"
 PATH = "nav_msgs/msg/Path"
+DETECTIONS = ("vision_msgs/msg/Detection2DArray", "vision_msgs/msg/Detection3DArray")
 IMAGES = (IMAGE, COMPRESSED_IMAGE)
 FRAMES = (*IMAGES, CLOUD)  # large, and sent many times a second
 ESTIMATE = "geometry_msgs/msg/PoseWithCovarianceStamped"  # AMCL sends one only after the robot has moved
@@ -48,7 +49,7 @@ _STREAM = re.compile(rf"/(camera|{_STREAM_WORD}(_{_STREAM_WORD})*)(?=/|$)|_(colo
 
 
 def sensor_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[str] = ()) -> dict[str, str]:
-    """The cameras, their depth and infos, TF, and the pose, map and trajectory topics, each with its type.
+    """The cameras, their depth and infos, TF, detectors, pose, map and trajectory, each with its type.
 
     `taken` are topics already listened to, which a second form of the same stream does not replace.
     """
@@ -63,6 +64,7 @@ def sensor_topics(offered: Mapping[str, str], wanted: Topics, taken: Collection[
         or (kind in POSES and topic == wanted.pose)
         or (kind == GRID and topic == map_topic(offered, wanted))
         or (kind == PATH and topic == wanted.trajectory)
+        or (kind in DETECTIONS and topic in wanted.detections)
         or (kind == TF and topic.rsplit("/", 1)[-1] in ("tf", "tf_static"))
     }
 

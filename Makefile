@@ -3,9 +3,8 @@
 SHELL := /bin/bash
 VENV ?= $(CURDIR)/.venv
 WHEELS ?= jazzy
-# docs/robot.md lists the extras. A robot needs only `make install EXTRAS=models`.
-EXTRAS ?= tools
-INSTALLED := $(VENV)/.installed-$(EXTRAS)
+# Without EXTRAS it installs the extra `tools`. A robot needs only `make install EXTRAS=models`.
+INSTALLED := $(VENV)/.installed$(EXTRAS:%=-%)
 PIP := $(VENV)/bin/pip install --quiet --constraint requirements/constraints.txt
 EDITABLE := --config-settings editable_mode=compat --editable
 SITE = $$($(VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
@@ -70,7 +69,7 @@ $(VENV)/bin/pip:
 	touch $(VENV)/COLCON_IGNORE
 
 $(INSTALLED): pyproject.toml | $(VENV)/bin/pip
-	$(PIP) $(EDITABLE) '.$(if $(EXTRAS),[$(EXTRAS)])'
+	$(PIP) $(EDITABLE) '.[$(or $(EXTRAS),tools)]'
 	touch $@
 
 $(VENV)/.dev: $(INSTALLED)

@@ -14,7 +14,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [jazzy, kilted]
+        distro: [humble, jazzy, kilted, lyrical]
+    continue-on-error: ${{ matrix.distro == 'humble' || matrix.distro == 'lyrical' }}
     runs-on: ubuntu-24.04
     container: ros:${{ matrix.distro }}
     env:

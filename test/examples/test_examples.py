@@ -83,6 +83,15 @@ def test_the_fetch_planner_reports_a_miss_and_tries_the_alternative(client, repo
     assert not planner["fetch"](client, Body(), "Fetch the umbrella")
 
 
+def test_the_fetch_tree_tries_each_alternative_and_reports_each_miss(robot, client, report_at):
+    for x, surface in enumerate(("bench", "chair", "sofa")):
+        report_at(float(x), ActionEvent(verb="see", object="hat", surface=surface))
+    ended = run("fetch_tree.py", "Fetch the hat", "--not-on", "sofa", "--not-on", "chair", robot=robot)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+    reports = {(entry.verb, entry.surface) for entry in client.recall("hat").entries if entry.verb != "see"}
+    assert reports == {("miss", "sofa"), ("miss", "chair"), ("pick", "bench")}
+
+
 def test_a_restarted_planner_does_only_what_is_left(robot, client):
     client.record(
         ActionEvent(verb="instruct", text="Press the bell three times"),

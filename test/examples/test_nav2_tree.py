@@ -1,4 +1,4 @@
-"""Nav2 cannot be installed beside the ROS wheels, so this only holds the example's two files to each other."""
+"""Nav2 cannot be installed beside the ROS wheels, so this only holds the example's files together."""
 
 import re
 from pathlib import Path

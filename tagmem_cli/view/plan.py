@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, product
+from itertools import chain, count, product
 from typing import NamedTuple
 
 from PIL import Image
@@ -80,16 +80,18 @@ class Plan:
     def dots(self) -> list[Dot]:
         """Each has room of its own, as near to its thing's position as the others leave."""
         taken: defaultdict[XY, list[XY]] = defaultdict(list)  # by square of PITCH
-        spirals: dict[XY, Iterator[XY]] = {}
+        spirals: dict[XY, Iterator[XY]] = {}  # likewise: a crowd tries no spot twice
 
         def is_free(spot: XY) -> bool:
-            squares = product(*([axis // PITCH + step for step in (-1, 0, 1)] for axis in spot))
+            columns, rows = ([axis // PITCH + step for step in (-1, 0, 1)] for axis in spot)
+            squares = product(columns, rows)
             return all(math.dist(spot, other) >= PITCH for square in squares for other in taken[square])
 
         dots = []
         for thing in self.things:
             if thing.position and self._shows(true := self.pixel(thing.position)):
-                x, y = next(filter(is_free, spirals.setdefault(true, _spiral(*true))))
+                spiral = spirals.setdefault((true[0] // PITCH, true[1] // PITCH), _spiral(*true))
+                x, y = next(filter(is_free, chain([true], spiral)))
                 taken[x // PITCH, y // PITCH].append((x, y))
                 dots.append(Dot(thing, x, y, true))
         return dots
@@ -161,7 +163,7 @@ def floor_plan(
 
 
 def _spiral(x: float, y: float) -> Iterator[XY]:
-    """Points ever further from one, which comes first."""
+    """Points ever further from one."""
     for step in count():
         radius, angle = PITCH / 4 * math.sqrt(step), step * GOLDEN_ANGLE
         yield round(x + radius * math.cos(angle), 1), round(y + radius * math.sin(angle), 1)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from tagmem_cli import ask, benchmark, doctor, keep, mcp, places, view
 from tagmem_cli.common import Parser
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -19,7 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="tagmem: warning: %(message)s", level=logging.WARNING)
     try:
-        return int(arguments.run(arguments) or 0)
+        with naming_extras():
+            return int(arguments.run(arguments) or 0)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -1,10 +1,7 @@
 """`tagmem mcp`: the memory as tools for a language model, over the Model Context Protocol."""
 
-from importlib.util import find_spec
-
 from tagmem_cli.common import Arguments, Commands, add_command, read_memory
 from tagmem_cli.edits import Edits
-from tagmem_ros.errors import TagmemError
 
 
 def add_commands(commands: Commands) -> None:
@@ -15,8 +12,6 @@ def add_commands(commands: Commands) -> None:
 
 def mcp(arguments: Arguments) -> None:
     """Serve the memory's tools to an MCP client, on stdin and stdout."""
-    if not find_spec("mcp"):
-        raise TagmemError("the MCP server needs its SDK: pip install 'tagmem_ros[mcp]'")
     from tagmem_cli.mcp.server import Server
 
     with read_memory(arguments) as memory:

@@ -225,6 +225,7 @@ class Beliefs:
             cell=cell_at(self.whereabouts.places_for(at.entry).map, step.position) if step.position else "",
             is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
             is_worded=is_worded,
+            is_measured=step.source == "vision",
         )
         state = self._tracker.report(at, observation, furniture)
         return step.model_copy(update={"object": state.name}) if state and not step.object else step

@@ -81,6 +81,7 @@ class Observation(NamedTuple):
     is_vague: bool = False  # it names a room and no more
     appearance: Appearance | None = None  # with the view that it adds
     is_worded: bool = False  # its names are a sentence's, so they may be longer or shorter than usual
+    is_measured: bool = False  # by a detector, so it is of the thing at that very position
     replaces: bool = False  # it corrects the hop that its object is at, and starts none
 
 

@@ -252,6 +252,10 @@ class Tracker:
             return _at_place(at, new)[:1] if any(s.robot != at.robot for s in _named(at, new)) else []
         if known:
             return [known] if known.place.agrees_with(new.place) else []
+        if new.is_measured and (position := new.position):
+            there = [state for state in _named(at, new) if state.status == "there"]
+            gaps = [(math.dist(state.position, position), state) for state in there if state.position]
+            return [state for gap, state in sorted(gaps)[:1] if gap <= SAME_SPOT + state.radius]
         gone = [state for state in _at_place(at, new) if state.status == "there"]
         seen = [(fit, state) for fit, state in self._in_sight(at, new) if fit >= PLAUSIBLE]
         gone += [state for fit, state in seen if fit >= RECOGNISED]

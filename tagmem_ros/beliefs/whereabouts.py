@@ -48,6 +48,8 @@ class Whereabouts(Maps):
             if room and namesakes
             else self._standing(fact_id, (step.stamp, fact_id), step.pose, room)
         )
+        if step.source == "vision" and step.position:  # a detector sees far beyond what the robot stands at
+            here = Place(here.room)
         if not surface and (step.verb != "navigate" or not room):
             surface = here.surface
         furniture = surface if namesakes else here.surface

@@ -5,9 +5,11 @@ import threading
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from rclpy.action import ActionClient
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.task import Future
@@ -94,8 +96,9 @@ class Connection:
 
     def _wait(self, happens_within: Callable[[float], bool], deadline: float, complaint: str) -> None:
         while self._is_up:
-            if happens_within(POLL):
-                return
+            with suppress(InvalidHandle):  # another thread closed the client meanwhile
+                if happens_within(POLL):
+                    return
             if time.monotonic() > deadline:
                 raise TagmemError(complaint)
         raise TagmemError("the memory client is closed")

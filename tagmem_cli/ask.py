@@ -121,9 +121,7 @@ def ask(arguments: Arguments) -> None:
 
 
 def _add_answer_options(parser: Parser) -> None:
-    parser.add_argument(
-        "--brief", action="store_true", help="print JSON with no pictures or empty fields"
-    )
+    parser.add_argument("--brief", action="store_true", help="print JSON with no pictures or empty fields")
     _add_image_options(parser)
 
 

@@ -203,8 +203,11 @@ def entry(line: Entry, jpeg: bytes | None = None) -> msg.Entry:
 
 
 def timeline(track: Timeline) -> msg.Timeline:
+    names = ("verb", "room", "surface", "container", "actor", "entry")
     hops = [
-        msg.Hop(**plain_data.hop(hop) | {"stamp": time(hop.stamp), "source": SOURCES.index(hop.source)})
+        msg.Hop(
+            stamp=time(hop.stamp), source=SOURCES.index(hop.source), **{n: getattr(hop, n) for n in names}
+        )
         for hop in track.hops
     ]
     return msg.Timeline(object=track.object, instance=track.instance, hops=hops)

@@ -14,7 +14,14 @@ if TYPE_CHECKING:
     from tagmem_ros.ros.remote import RemoteMemory
 
 # An edit changes only what it is asked to, even if its settings are not those that the store was filled with.
-_HANDS_OFF = {"places": "", "snapshots.quota_mb": 1e12, "snapshots.max_count": 0, "vlm.provider": "none"}
+_HANDS_OFF = {
+    "places": "",
+    "snapshots.quota_mb": 1e12,
+    "snapshots.max_count": 0,
+    "vlm.provider": "none",
+    "robot": "",
+    "fleet.url": "",
+}
 
 
 class Edits:

@@ -1,5 +1,6 @@
 """Commands that fill and look after a store."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -21,7 +22,9 @@ from tagmem_cli.common import (
     settings_of,
     show,
 )
+from tagmem_cli.edits import Edits
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.fleet.imports import Imported
 from tagmem_ros.installation import download_models
 from tagmem_ros.memory import Memory
 from tagmem_ros.write.forget import ForgetRequest
@@ -46,6 +49,9 @@ def add_commands(commands: Commands) -> None:
 
     for command in (backup, export):
         add_command(commands, command).add_argument("folder", type=Path, metavar="OUT", help="a new folder")
+    parser = add_command(commands, import_, name="import")
+    parser.add_argument("folders", type=Path, nargs="+", metavar="EXPORT", help="what `tagmem export` wrote")
+    add_command(commands, sync)
     add_command(commands, models, db=False)
 
 
@@ -93,8 +99,7 @@ def forget(arguments: Arguments) -> None:
 
 def retract(arguments: Arguments) -> None:
     """Take back wrong reports, by their entry ids."""
-    with change_memory(arguments) as memory:
-        gone = memory.retract(*arguments.entries)
+    gone = Edits(settings_of(arguments)).retract(*arguments.entries)
     show(
         arguments, gone._asdict(), f"Took back {gone.entries} {'entry' if gone.entries == 1 else 'entries'}."
     )
@@ -112,6 +117,39 @@ def export(arguments: Arguments) -> None:
     with read_memory(arguments) as memory:
         count = memory.archive.export(arguments.folder)
     show(arguments, {"facts": count}, f"Wrote {count} facts to {arguments.folder / 'facts.jsonl'}")
+
+
+def import_(arguments: Arguments) -> None:
+    """Read exports into a memory. A new one becomes the first of them, and the others are merged with it."""
+    for folder in arguments.folders:
+        if not folder.is_dir():
+            raise TagmemError(f"{folder}: no such folder")
+    settings = settings_of(arguments).updated({"places": "", "fleet.url": ""})
+    with Memory(settings=settings) as memory:
+        counts = Imported(*map(sum, zip(*map(memory.merge, arguments.folders), strict=True)))
+        _catch_up(memory)
+    text = (
+        f"Added {counts.added} facts; {counts.known} were known already, and {counts.skipped} were skipped."
+    )
+    show(arguments, counts._asdict(), text)
+
+
+def sync(arguments: Arguments) -> None:
+    """Exchange facts with the fleet's server, once. A new memory catches up from nothing."""
+    if not (settings := settings_of(arguments)).fleet.url:
+        raise TagmemError("name the fleet's server, as in --set fleet.url=postgresql://user@host/database")
+    logging.getLogger("tagmem_ros.runner").setLevel(logging.ERROR)  # a failure is this command's result
+    with (
+        Memory(settings=settings) as memory,
+        tqdm(desc="exchanging", unit="fact", disable=None, leave=False) as bar,
+    ):
+        lag = memory.exchange(progress=lambda lag: bar.update(lag.sent + lag.received - bar.n))
+        bar.close()
+        _catch_up(memory)
+        robot, skipped = memory.status()["robot"], memory.problems.skipped.total()
+    counts = {"robot": robot, "sent": lag.sent, "received": lag.received, "skipped": skipped}
+    text = f"{robot} sent {lag.sent} facts and received {lag.received}"
+    show(arguments, counts, f"{text}; {skipped} were skipped." if skipped else f"{text}.")
 
 
 def models(arguments: Arguments) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 
 from ruamel.yaml.comments import CommentedSeq
 
-from tagmem_cli.common import Arguments, Commands, add_command, change_memory, read_memory, settings_of, show
+from tagmem_cli.common import Arguments, Commands, add_command, read_memory, settings_of, show
+from tagmem_cli.edits import Edits
 from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.facts.places import Room, Site, Surface
@@ -47,10 +48,9 @@ def add_commands(commands: Commands) -> None:
 
 
 def name(arguments: Arguments) -> None:
-    """Name an object, or rename a room or a surface. While the node runs, call its ~/name instead."""
-    with change_memory(arguments) as memory:
-        meant = {"instance": arguments.instance, "room": arguments.room, "surface": arguments.surface}
-        done = memory.name(arguments.name, **meant)
+    """Name an object, or rename a room or a surface."""
+    meant = {"instance": arguments.instance, "room": arguments.room, "surface": arguments.surface}
+    done = Edits(settings_of(arguments)).name(arguments.name, **meant)
     show(arguments, {"message": done}, done)
 
 

@@ -15,6 +15,7 @@ from tagmem_ros.facts.grid import Grid
 from tagmem_ros.facts.log import F, Log
 from tagmem_ros.facts.records import Rule, Snapshot
 from tagmem_ros.facts.store import Store
+from tagmem_ros.fleet import exports
 
 
 class Recordings(NamedTuple):
@@ -101,4 +102,4 @@ class Archive:
 
     def export(self, folder: Path) -> int:
         """Write the facts as JSON Lines and the pictures as files. Gives the count of facts."""
-        return copies.export(self._store, folder)
+        return exports.export(self._store, self._log, folder)

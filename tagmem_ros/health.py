@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.models.vlm.spending import Usage
 from tagmem_ros.parts import Parts
 
@@ -22,6 +23,7 @@ class Health(NamedTuple):
     vision_problem: str
     vlm_problem: str
     spent_today: Usage | None  # None without a model, or if its ledger cannot be read
+    fleet: Lag | None  # None without one
 
 
 def health(parts: Parts) -> Health:
@@ -41,4 +43,5 @@ def health(parts: Parts) -> Health:
         vision_problem=parts.indexer.problem,
         vlm_problem=vlm_problem,
         spent_today=spent,
+        fleet=parts.fleet.lag() if parts.fleet else None,
     )

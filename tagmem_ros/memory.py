@@ -3,12 +3,15 @@
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from typing_extensions import Self, Unpack
 
-from tagmem_ros.errors import refusing_unknown_options, validating
+from tagmem_ros.errors import TagmemError, refusing_unknown_options, validating
 from tagmem_ros.facts.records import Action, Declaration, Rule, Task
+from tagmem_ros.fleet.exchange import Lag
+from tagmem_ros.fleet.imports import Imported
 from tagmem_ros.health import Health, health
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
@@ -140,6 +143,7 @@ class Memory(Parts):
             facts = self._forgetter.select(request)
             forgotten = self._forgetter.count(facts)
             self._forgetter.forget(facts)
+            self._erasure.announce(request)
         if not self.store.is_in_call:
             self.scrub()
         return forgotten
@@ -152,6 +156,27 @@ class Memory(Parts):
             retracted = self._forgetter.retract(request.entries)
         self._search.nearest.drop()
         return retracted
+
+    # Other robots' facts join them: in the background, if `fleet.url` is set.
+
+    def exchange(self, timeout: float | None = None, progress: Callable[[Lag], None] | None = None) -> Lag:
+        """Wait until this robot and the fleet's server have each other's facts. Raises TagmemError if not."""
+        with self.store.using():
+            if not (fleet := self.fleet):
+                raise TagmemError("there is no fleet to exchange facts with: set fleet.url")
+            fleet.catch_up(timeout, lambda: progress(fleet.lag()) if progress else None)
+            self.surveyor.update()
+            return fleet.lag()
+
+    def merge(self, export: str | Path) -> Imported:
+        """Take in an export, all or none. An empty memory becomes the one that was exported."""
+        with self.store.using():
+            with self.batch():
+                imported = self._importer.read(Path(export).expanduser())
+                self.surveyor.doubt()
+            self.surveyor.update()
+            self.scrub()
+            return imported
 
     # Questions are put to them.
 
@@ -247,6 +272,7 @@ class Memory(Parts):
         with self.store.reading():
             return {
                 "db": str(self.folder),
+                "robot": self.log.robot,
                 **census(self.log, self.beliefs.entries),
                 "pending": self.pending,
                 "vision": self.indexer.problem

@@ -11,6 +11,11 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.store import Store
+from tagmem_ros.fleet.erasure import Erasure
+from tagmem_ros.fleet.exchange import Exchange
+from tagmem_ros.fleet.imports import Importer
+from tagmem_ros.fleet.merger import Merger
+from tagmem_ros.fleet.naming import rename
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.models.vlm.client import VisionLanguageModel
 from tagmem_ros.read.asker import Asker
@@ -64,6 +69,8 @@ class Parts:
             self.surveyor = Surveyor(self.store, self.log, self.beliefs, self.vision, self.indexer)
             if self.beliefs.is_outdated:
                 self._update()
+            if settings.robot and not readonly:
+                rename(self.store, self.log, self.beliefs, settings.robot)
             self.clock = Clock(self.store, self.log, clock)
             self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
             self.problems = self.recorder.problems
@@ -87,6 +94,18 @@ class Parts:
             )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
+            merger = Merger(
+                self.store, self.log, self.beliefs, self._forgetter, self.surveyor, self.recorder.quota
+            )
+            self._erasure = Erasure(
+                self.store, self.log, self.beliefs, self.clock, self._forgetter, merger, self.scrub
+            )
+            self._importer = Importer(self.store, self.log, self.beliefs, merger, settings.robot)
+            self.fleet = None
+            if settings.fleet.url and not readonly:
+                self.fleet = Exchange(
+                    self.store, self.log, self.clock, merger, self._erasure, self.batch, settings.fleet
+                )
             self.tagger.start()
             self.indexer.start(settings.vision.cpu_share)
             self.surveyor.start()
@@ -145,6 +164,8 @@ class Parts:
                 return
             self._is_closed = True
             try:
+                if self.fleet:
+                    self.fleet.close()
                 self.tagger.close()
                 self.indexer.close()
                 self.surveyor.close()

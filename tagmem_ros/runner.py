@@ -19,11 +19,14 @@ logger = logging.getLogger(__name__)
 class Runner:
     """It starts at once. A step that raises is tried again later, and each cause is logged once."""
 
-    def __init__(self, name: str, step: Callable[[bool], bool], *, share: float = 1.0) -> None:
+    def __init__(
+        self, name: str, step: Callable[[bool], bool], *, share: float = 1.0, backoff: Backoff | None = None
+    ) -> None:
         """`step` does a little work, or says that there is none. It is told whether someone is waiting."""
         self._name = name
         self._step = step
         self._share = share
+        self._backoff = backoff or BACKOFF
         self._changed = threading.Condition()
         self._waiters: set[object] = set()
         self._stopping = False
@@ -54,12 +57,14 @@ class Runner:
             with self._changed:
                 self._waiters.discard(ticket)
 
-    def stop(self) -> None:
-        """Waits for the step under way."""
+    def stop(self, hurry: Callable[[], None] = lambda: None) -> None:
+        """Waits for the step under way, and calls `hurry` until that ends."""
         with self._changed:
             self._stopping = True
             self._changed.notify_all()
-        self._thread.join()
+        while self._thread.is_alive():
+            hurry()
+            self._thread.join(POLL)
 
     def _run(self) -> None:
         while not self._stopping:
@@ -69,6 +74,8 @@ class Runner:
             try:
                 worked = self._step(bool(waiting))
             except Exception as error:  # Whatever fails here, facts are still stored and questions answered.
+                if self._stopping:
+                    return
                 worked, pause = False, self._note(error)
             else:
                 self.problem, self._failures = "", 0
@@ -90,4 +97,4 @@ class Runner:
                 "%s: %s; its work stays queued", self._name, self.problem, exc_info=not is_foreseen
             )
         self._failures += 1
-        return BACKOFF.pause(self._failures, error)
+        return self._backoff.pause(self._failures, error)

@@ -1,11 +1,12 @@
 """Every setting, once: the source of ROS parameters, YAML files, --set and the table in the docs."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl
+from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, SecretStr
 from pydantic.fields import FieldInfo
 
 from tagmem_ros import yaml_text
@@ -16,6 +17,8 @@ IMAGE_MODEL = "google/siglip2-base-patch16-224"
 DETECTOR_MODEL = "google/owlvit-base-patch32"
 TEXT_MODEL = "Xenova/all-MiniLM-L6-v2"
 GEMINI = "gemini-3.7-flash"
+
+ROBOT = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}"  # a name in a fleet
 
 _NO_TOPIC = ("", "none")
 
@@ -32,6 +35,28 @@ def _address(url: str) -> str:
     if parsed and (parsed.username or parsed.password or parsed.query):
         raise ValueError("give the address alone; keys come from the environment")
     return url
+
+
+def _robot(name: str) -> str:
+    if name and not re.fullmatch(ROBOT, name):
+        raise ValueError("a name has up to 63 letters, digits, dots, dashes and underscores")
+    return name
+
+
+def _connection_string(secret: SecretStr) -> SecretStr:
+    """A password that is cut in two would be quoted in errors, as a host or a port."""
+    url = secret.get_secret_value().strip()
+    if re.match(r"[\w+]+://[^@/?]*:[^@]*(?:[/?][^@=]*@|@[^?]*@)", url):
+        raise ValueError("in a password, write @ as %40, / as %2F and ? as %3F; or put it in PGPASSWORD")
+    return SecretStr(url)
+
+
+def without_password(url: str) -> str:
+    """Of a PostgreSQL connection string, in either of its forms."""
+    if "://" not in url.partition("=")[0]:
+        return re.sub(r"(?is)\s*\b\w*password\s*=\s*(?:'(?:\\.|[^'])*'?|(?:\\.|\S)*)", "", url).strip()
+    url = re.sub(r"(?i)(?<=[?&])\w*password=[^&]*&?", "", url).rstrip("?&")
+    return re.sub(r"^([^/]*//[^:@/]*):(?:[^?]*|[^=]*)@", r"\1@", url)
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
@@ -186,10 +211,22 @@ class Vlm(Strict):
         return self.model or (GEMINI if self.provider == "gemini" else "")
 
 
+class Fleet(Strict):
+    url: Annotated[SecretStr, AfterValidator(_connection_string)] = Field(
+        SecretStr(""), description="A PostgreSQL connection string. Empty: no fact leaves the robot."
+    )
+    pictures: bool = Field(
+        True, description="Send pictures and depth to the fleet. Off, only what they show."
+    )
+
+
 class Settings(Strict):
     db: str = Field("~/.ros/tagmem", min_length=1, description="The store's folder.")
     places: str = Field("", description="A YAML file of rooms and surfaces.")
     autostart: bool = Field(True, description="The node configures and activates itself.")
+    robot: Annotated[str, AfterValidator(_robot)] = Field(
+        "", description="Its name in a fleet. Empty: the one that the store has, which it made up at first."
+    )
     topics: Topics = Topics()
     frames: Frames = Frames()
     actions: Actions = Actions()
@@ -202,6 +239,7 @@ class Settings(Strict):
     rules: Rules = Rules()
     vision: Vision = Vision()
     vlm: Vlm = Vlm()
+    fleet: Fleet = Fleet()
 
     @classmethod
     def load(cls, file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":

@@ -89,6 +89,21 @@ def client(robot):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from bag_tools.speed.postgres import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def url(postgres):
+    """Of an empty database, with a password."""
+    postgres.query(postgres.url(), "DROP SCHEMA IF EXISTS tagmem CASCADE")
+    return postgres.url()
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

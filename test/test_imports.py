@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 BASE = {"errors", "files", "retry", "runner", "settings", "yaml_text"}
 LOWER = {"facts", "language", "models", "vision", "beliefs"}
-CORE = {*LOWER, "write", "read", "memory"}
+CORE = {*LOWER, "write", "read", "fleet", "memory"}
 DOOR = {"memory", "parts", "options", "archive", "health", "installation"}  # these count as "memory"
 EDGES = {"ros", "bag_tools", "tagmem_cli"}
 # Besides itself and BASE.
@@ -22,6 +22,7 @@ MAY_IMPORT = dict.fromkeys(BASE, frozenset()) | {
     "beliefs": {"facts", "language"},
     "write": LOWER,
     "read": LOWER,
+    "fleet": {*LOWER, "write"},
     "memory": CORE,
     "ros": {*CORE, "msg", "srv", "action"},
     "bag_tools": {*CORE, "ros", "msg", "srv", "action"},
@@ -39,6 +40,8 @@ TYPES = {
     "facts.places": None,
     "facts.records": None,
     "facts.store": {"StoreError", "FILE_NAME"},
+    "fleet.exchange": {"Lag"},
+    "fleet.imports": {"Imported"},
     "language.place_names": {"NamedPlaces"},
     "language.queries": {"When"},
     "models.vlm.provider": {"UnavailableError"},

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from loky import get_reusable_executor
 
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 
 CONNECT_TIMEOUT = 10  # seconds
 ROOMY = {"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"}  # else loky takes loaded models for a leak, and restarts
@@ -35,10 +35,8 @@ def workers(jobs: int, cluster: str) -> Iterator[Workers]:
 
 @contextmanager
 def _on_cluster(jobs: int, address: str) -> Iterator[Workers]:
-    try:
+    with naming_extras():
         from distributed import Client
-    except ImportError:
-        raise TagmemError("--cluster needs Dask: pip install 'tagmem_ros[cluster]'") from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT)
     except (OSError, ValueError) as error:

@@ -2,14 +2,13 @@
 
 import os
 import tempfile
-from importlib.util import find_spec
 from pathlib import Path
 
 from tqdm import tqdm
 
 from bag_tools.houses.names import episode_name
 from bag_tools.houses.needs import FURNITURE, no_renderer
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 
 __all__ = ["MAX_DENSITY", "make_houses"]
 
@@ -32,14 +31,13 @@ def make_houses(
         raise TagmemError(f"the seed must be 0 or more and the count 1 or more, not {seed} and {count}")
     if not 0 < density <= MAX_DENSITY:
         raise TagmemError(f"the density must be above 0 and at most {MAX_DENSITY}, not {density:g}")
-    if missing := [name for name in ("mujoco", "trimesh") if not find_spec(name)]:
-        raise TagmemError(f"making houses needs {' and '.join(missing)}: pip install 'tagmem_ros[houses]'")
-    if not any(FURNITURE.glob("*.sh3f")):
-        raise TagmemError(f"no furniture in {FURNITURE}: apt install sweethome3d-furniture")
     try:
-        from bag_tools.houses.episode import film, pack_episode, write_parts
+        with naming_extras():
+            from bag_tools.houses.episode import film, pack_episode, write_parts
     except (ImportError, AttributeError, RuntimeError) as error:
         raise no_renderer(error) from error
+    if not any(FURNITURE.glob("*.sh3f")):
+        raise TagmemError(f"no furniture in {FURNITURE}: apt install sweethome3d-furniture")
     from bag_tools.houses.occupancy import write_map
     from bag_tools.houses.rules import TWINS
     from bag_tools.houses.story import draw_story

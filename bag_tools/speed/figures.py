@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import psutil
 
 Question = TypeVar("Question")
 Result = TypeVar("Result")
@@ -44,9 +43,13 @@ def percentile(results: Iterable[tuple[float, object]], rank: float = 50) -> flo
 
 
 def resident_mb(pid: int | None = None) -> float:
+    import psutil  # an extra, and every command imports this module
+
     return float(psutil.Process(pid).memory_info().rss / 1e6)
 
 
 def cpu_seconds(pid: int) -> float:
+    import psutil
+
     times = psutil.Process(pid).cpu_times()
     return float(times.user + times.system)

@@ -6,7 +6,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from bag_tools.speed.figures import Bench, Figure
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 
 # Some need ROS or eMEM, so none is imported before it runs.
 PARTS = {
@@ -32,6 +32,7 @@ def run(part: str, work: Path, scale: float) -> list[Figure]:
 
 def _measure(part: str, bench: Bench) -> list[Figure]:
     try:
-        return list(pkgutil.resolve_name(f"{__package__}.{PARTS[part]}:{part}")(bench))
+        with naming_extras():
+            return list(pkgutil.resolve_name(f"{__package__}.{PARTS[part]}:{part}")(bench))
     except ModuleNotFoundError as error:
         raise TagmemError(f"the benchmark '{part}' needs {error.name}") from None

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from bag_tools.strategies.base import Strategy
-from tagmem_ros.errors import TagmemError
+from tagmem_ros.errors import TagmemError, naming_extras
 
 # Imported when asked for, as some need an extra.
 BUILT_IN = {
@@ -33,7 +33,10 @@ def strategy_named(name: str) -> type[Strategy]:
             f"no strategy {name}; there are {', '.join(BUILT_IN)}, and your own as FILE.py:CLASS"
         )
     try:
-        found = _in_file(Path(source), class_name) if source.endswith(".py") else pkgutil.resolve_name(target)
+        with naming_extras():
+            found = (
+                _in_file(Path(source), class_name) if source.endswith(".py") else pkgutil.resolve_name(target)
+            )
     except (ImportError, AttributeError, OSError, SyntaxError, ValueError) as error:
         raise TagmemError(f"strategy {name}: {error}") from None
     if not (isinstance(found, type) and issubclass(found, Strategy)) or inspect.isabstract(found):

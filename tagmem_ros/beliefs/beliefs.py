@@ -30,7 +30,7 @@ from tagmem_ros.language.verbs import is_parting
 
 VERSION = 10
 _SCHEMA = Path(__file__).with_name("schema.sql")
-_KINDS: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
+DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
 _SIGHTING = 0.92  # of that, for a sighting
 
@@ -55,7 +55,7 @@ class Beliefs:
         self._tracker = Tracker(self.views)
         self._hearer = Hearer(self.directives, self.whereabouts, self._tracker)
         store.on_rollback.append(self._drop_cached)
-        self._newest = log.newest(kinds=_KINDS)  # nothing that was derived is later
+        self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later
 
     @property
     def is_outdated(self) -> bool:
@@ -63,7 +63,7 @@ class Beliefs:
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged."""
-        if not isinstance(fact, _KINDS):
+        if not isinstance(fact, DERIVED_FROM):
             return
         may_be_late, self._newest = fact.stamp <= self._newest, max(fact.stamp, self._newest)
         if may_be_late and self._is_late(fact.stamp):
@@ -82,7 +82,7 @@ class Beliefs:
         """Move a fact in time."""
         if fact := self._log.recorded(fact_id):
             self._derive_again(fact_id, fact.stamp, None)
-            self._log.replace(fact_id, fact.model_copy(update={"stamp": stamp}))
+            self._log.restamp(fact_id, stamp)
             self._newest = max(stamp, self._newest)
             self.backlog.add(stamp, fact_id)
 
@@ -119,12 +119,12 @@ class Beliefs:
         # A report looks for the snapshot after it, so the snapshots' entries come first.
         for fact_id, snapshot in self._log.between(Snapshot):
             self.entries.add(image_entry(fact_id, snapshot, Place(), self._log.robot_of(fact_id)))
-        logs = map(self._log.between, _KINDS)
+        logs = map(self._log.between, DERIVED_FROM)
         for fact_id, fact in heapq.merge(*logs, key=lambda pair: (pair[1].stamp, pair[0])):
             if isinstance(fact, Snapshot):
                 self.entries.remove(fact_id)
             self._derive_latest(fact_id, fact)
-        self._newest = self._log.newest(kinds=_KINDS)
+        self._newest = self._log.newest(kinds=DERIVED_FROM)
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
 
@@ -165,7 +165,7 @@ class Beliefs:
         elif isinstance(fact, Naming):
             self.labels.name(at.entry, fact)
             if fact.of == "object":
-                self._tracker.rename(at, fact.was, fact.name)
+                self._tracker.rename(at, fact.was, fact.alias, fact.name)
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
@@ -226,6 +226,7 @@ class Beliefs:
             is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
             is_worded=is_worded,
             is_measured=step.source == "vision",
+            alias=step.alias,
         )
         state = self._tracker.report(at, observation, furniture)
         return step.model_copy(update={"object": state.name}) if state and not step.object else step

@@ -2,7 +2,8 @@
 
 import re
 
-from tagmem_ros.facts.records import MAX_NAME, ROBOT
+from tagmem_ros.facts.records import MAX_NAME
+from tagmem_ros.settings import ROBOT
 
 _QUALIFIED = re.compile(rf"(.+)@({ROBOT})", re.DOTALL)
 

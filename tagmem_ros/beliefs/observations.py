@@ -83,6 +83,7 @@ class Observation(NamedTuple):
     is_worded: bool = False  # its names are a sentence's, so they may be longer or shorter than usual
     is_measured: bool = False  # by a detector, so it is of the thing at that very position
     replaces: bool = False  # it corrects the hop that its object is at, and starts none
+    alias: str = ""  # of its instance: see `Action`
 
 
 class State(NamedTuple):

@@ -132,9 +132,9 @@ class Tracker:
             if state.is_seen and state.id in looks:
                 _absent(at, state, view.sight.absence(looks[state.id].summary))
 
-    def rename(self, at: Revision, instance: str, name: str) -> None:
+    def rename(self, at: Revision, instance: str, alias: str, name: str) -> None:
         """It says nothing of where the object is."""
-        _, old = _by_instance(at, Observation("action", "see", Place(), instance=instance))
+        _, old = _by_instance(at, Observation("action", "see", Place(), instance=instance, alias=alias))
         if old := old and at.states.get(old.id):
             at.add(old._replace(id=at.now[1], stamp=at.stamp, verb="name", arrives=False, name=name), old)
 
@@ -345,7 +345,7 @@ def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | N
     """The object that a report's instance means. One that the memory made is no id to keep."""
     if not new.instance:
         return new, None
-    first = made_by(at.states, new.instance)
+    first = made_by(at.states, new.alias or new.instance)
     if first and first.moment < at.now:
         at.note(f"name_key {first.name_key}")
         last = at.states.before(first.track, at.now)

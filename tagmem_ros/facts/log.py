@@ -108,6 +108,10 @@ class Log:
         row = (fact.stamp, fact.model_dump_json(exclude_defaults=True), fact_id)
         self._store.db.execute("UPDATE facts SET stamp = ?, body = ? WHERE id = ?", row)
 
+    def restamp(self, fact_id: int, stamp: float) -> None:
+        if fact := self.recorded(fact_id):
+            self.replace(fact_id, fact.model_copy(update={"stamp": stamp}))
+
     def origin(self, fact_id: int) -> Origin | None:
         sql = "SELECT coalesce(robot, ?), coalesce(origin_id, id) FROM facts WHERE id = ?"
         row = self._store.db.execute(sql, (self.robot, fact_id)).fetchone()
@@ -119,6 +123,22 @@ class Log:
             return cast(int | None, self._store.value(sql, origin.id))
         sql = "SELECT id FROM facts WHERE robot = ? AND origin_id = ?"
         return cast(int | None, self._store.value(sql, *origin))
+
+    def has_met(self, origin: Origin) -> bool:
+        """Whether another robot's fact is here, or was withdrawn."""
+        here, gone = (
+            f"SELECT 1 FROM {each} WHERE robot = ?1 AND origin_id = ?2" for each in ("facts", "withdrawn")
+        )
+        return bool(self._store.value(f"{here} UNION ALL {gone}", *origin))
+
+    def last_id(self) -> int:
+        """That was ever given."""
+        return int(self._store.value("SELECT seq FROM sqlite_sequence WHERE name = 'facts'") or 0)
+
+    def skip_to(self, last_id: int) -> None:
+        """Give no id up to this one."""
+        if last_id > self.last_id():
+            self.remove(self.insert(Chunk(start=0), None, None, fact_id=last_id))
 
     def id_of(self, fact: Fact) -> int | None:
         """The id of the stored fact that this one repeats."""

@@ -14,7 +14,6 @@ MAX_NAME = 200
 MAX_TEXT = 4000
 MAX_STAMP = 2**31 - 1  # the last second of a ROS time
 MAX_TOTAL = 1_000_000
-ROBOT = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}"  # a robot's name in a fleet
 
 Name = Annotated[str, Field(max_length=MAX_NAME)]
 Text = Annotated[str, Field(max_length=MAX_TEXT)]
@@ -106,6 +105,7 @@ class Action(Fact):
     text: Text = ""
     pose: Pose | None = None
     source: Source = "action"
+    alias: Name = ""  # in another robot's fact: `instance` with this store's ids, in case a memory made it
 
     @model_validator(mode="after")
     def _says_something(self) -> "Action":
@@ -206,6 +206,7 @@ class Naming(Fact):
     room: Name = ""
     point: Point | None = None
     anchor: int = 0  # a snapshot that shows the point, and with which a loop closure moves it
+    alias: Name = ""  # of `was`, as in an Action
 
     def moved(self, by: Pose) -> Self:
         return self.model_copy(update={"point": self.point and by.carry(self.point)})

@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
+from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.health import MAX_UNINDEXED, Health
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.inputs import LOSSY
@@ -41,6 +42,8 @@ class Diagnostics:
         yield self._snapshots()
         health = self._memory.health()
         yield from (check(health) for check in (self._depth, self._store, self._vision, self._vlm))
+        if health.fleet:
+            yield self._fleet(health.fleet)
 
     def _topic(self, topic: str) -> DiagnosticStatus:
         last, told = self._intake.last_arrival.get(topic), self._memory.problems
@@ -159,6 +162,20 @@ class Diagnostics:
         problem = health.vision_problem or (behind if health.unindexed >= MAX_UNINDEXED else "")
         message = problem or ("on" if self._memory.settings.vision.enabled else "off")
         return status("vision", WARN if problem else OK, message, pending=health.unindexed)
+
+    def _fleet(self, lag: Lag) -> DiagnosticStatus:
+        behind = f"{lag.seconds:.0f} s behind" if lag.seconds > SILENCE else ""
+        problem = "; ".join(filter(None, (behind, lag.problem)))
+        return status(
+            "fleet",
+            WARN if problem else OK,
+            problem or "up to date",
+            lag_seconds=f"{lag.seconds:.1f}",
+            unsent=lag.unsent,
+            unreceived=lag.unreceived,
+            other_robots=lag.robots,
+            clock_offset_seconds=lag.clock_offset,
+        )
 
     def _vlm(self, health: Health) -> DiagnosticStatus:
         model, problem, today = self._memory.settings.vlm, health.vlm_problem, health.spent_today

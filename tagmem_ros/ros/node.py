@@ -20,8 +20,9 @@ from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.ask import AskServer
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.outputs import Outputs
-from tagmem_ros.ros.parameters import declare_settings, read_settings
+from tagmem_ros.ros.parameters import URL, Passwords, declare_settings, read_settings
 from tagmem_ros.ros.process import forward_logs, run_process, spin
+from tagmem_ros.settings import without_password
 from tagmem_ros.srv import (
     Declare,
     Find,
@@ -58,6 +59,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
 
     def __init__(self, **options: Any) -> None:
         """Raises TagmemError for a bad setting, and with `autostart` for a bad store or places file."""
+        self._passwords = Passwords()
         super().__init__("tagmem", automatically_declare_parameters_from_overrides=True, **options)
         forward_logs(self)
         self._memory: Memory | None = None
@@ -66,7 +68,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         self._unwritten: list[Arrival] = []  # actions that wait for room on the disk
         self.losses: list[str] = []  # what closing a memory could not store
         self._is_starting = True
-        settings = declare_settings(self)
+        settings = declare_settings(self, self._passwords)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._outputs = Outputs(self)
         if settings.autostart:
@@ -84,10 +86,16 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         self._ask = AskServer(self, lambda: self._activation)
         self.create_timer(TICK, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def declare_parameters(self, namespace: str, parameters: list[Any], ignore_override: bool = False) -> Any:
+        """rclpy declares the overrides through this, and publishes each on /parameter_events."""
+        hidden = [self._passwords.hidden(*each) if each[0] == URL else each for each in parameters]
+        return super().declare_parameters(namespace, hidden, ignore_override)
+
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         try:
             self._memory = Memory(
-                settings=read_settings(self), clock=lambda: self.get_clock().now().nanoseconds / 1e9
+                settings=read_settings(self, self._passwords),
+                clock=lambda: self.get_clock().now().nanoseconds / 1e9,
             )
         except TagmemError as error:
             return self._fail(str(error))
@@ -176,6 +184,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._memory and any(parameter.name != "use_sim_time" for parameter in parameters):
             return SetParametersResult(reason="settings are read on configure: deactivate and clean up first")
+        if any(each.name == URL and without_password(str(each.value)) != each.value for each in parameters):
+            return SetParametersResult(reason="anyone can read a parameter: put the password in PGPASSWORD")
         return SetParametersResult(successful=True)
 
 

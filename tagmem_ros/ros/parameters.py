@@ -4,22 +4,44 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from pydantic import SecretStr
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.node import Node
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.settings import Settings
+from tagmem_ros.settings import Settings, without_password
 
+URL = "fleet.url"
 _NOT_OURS = ("use_sim_time", "start_type_description_service", "qos_overrides", "config")
 
 
-def declare_settings(node: Node) -> Settings:
+class Passwords:
+    """Anyone may read a parameter, so the fleet's address stands there without its password."""
+
+    def __init__(self) -> None:
+        self._whole: dict[str, str] = {}
+
+    def hidden(self, name: str, value: Any = None, *rest: Any) -> tuple[Any, ...]:
+        """Of a parameter that is about to be declared."""
+        whole = value.get_secret_value() if isinstance(value, SecretStr) else value
+        if name != URL or not isinstance(whole, str):
+            return name, value, *rest
+        if (shown := without_password(whole)) != whole:
+            self._whole[shown] = whole
+        return name, shown, *rest
+
+    def restored(self, values: dict[str, Any]) -> dict[str, Any]:
+        return values | ({URL: self._whole[values[URL]]} if values.get(URL) in self._whole else {})
+
+
+def declare_settings(node: Node, passwords: Passwords) -> Settings:
     """Declare each setting, and give them all. Parameters override the YAML file named by `config`.
 
     The node must have been made with `automatically_declare_parameters_from_overrides`.
     """
     given = {name: parameter.value for name, parameter in node.get_parameters_by_prefix("").items()}
+    given = passwords.restored(given)
     settings = Settings.load(Path(given["config"]).expanduser() if given.get("config") else None)
     if settings.db == Settings().db:
         # Each robot has a store of its own.
@@ -37,13 +59,14 @@ def declare_settings(node: Node) -> Settings:
     for key, field, value in settings.described():
         if key in given:
             node.undeclare_parameter(key)
-        node.declare_parameter(key, _ros_value(value), _descriptor(field, value), ignore_override=True)
+        declared = passwords.hidden(key, _ros_value(value), _descriptor(field, value))
+        node.declare_parameter(*declared, ignore_override=True)
     return settings
 
 
-def read_settings(node: Node) -> Settings:
+def read_settings(node: Node, passwords: Passwords) -> Settings:
     values = {key: node.get_parameter(key).value for key, _, _ in Settings().described()}
-    return Settings().updated(values, origin="parameter")
+    return Settings().updated(passwords.restored(values), origin="parameter")
 
 
 def _ros_value(value: Any) -> Any:

@@ -93,6 +93,13 @@ class Surveyor:
         for fact_id, stamp in self._maps.entries_at(set(_touched(before, self._maps.places))):
             self._to_place.add(fact_id, -stamp)
 
+    def remap(self) -> None:
+        """Follow places, a naming or a grid that the log has just got. Call it when writing."""
+        before = self._maps.places
+        self._maps.refresh()
+        self.redraw(before)
+        self.doubt()
+
     def _step(self, is_awaited: bool) -> bool:
         with self._store.using():
             if is_awaited:

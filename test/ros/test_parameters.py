@@ -5,10 +5,15 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.ros.parameters import declare_settings, read_settings
+from tagmem_ros.ros import parameters as ros_parameters
+from tagmem_ros.ros.parameters import Passwords, declare_settings
 from tagmem_ros.settings import Settings
 
 SAMPLE = Path(__file__).parents[2] / "config" / "memory.yaml"
+
+
+def read_settings(node):
+    return ros_parameters.read_settings(node, Passwords())
 
 
 @pytest.fixture
@@ -23,7 +28,7 @@ def node_with(shared_robot):
             automatically_declare_parameters_from_overrides=True,
         )
         nodes.append(node)
-        declare_settings(node)
+        declare_settings(node, Passwords())
         return node
 
     nodes = []

@@ -12,7 +12,6 @@ from story import scene
 from bag_tools import messages
 from bag_tools.bags import Bag
 from bag_tools.episode import feed, open_episode
-from tagmem_ros.facts import copies
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Topics
 from tagmem_ros.write import depth as decoding
@@ -179,7 +178,7 @@ def test_a_named_lidar_gives_depth(tmp_path, plain_settings):
 def test_depth_is_exported_with_its_facts_fleet_id_and_forgotten_with_it(memory, tmp_path):
     flat(memory, 10, 1.234)
     colour(memory, 10)
-    copies.export(memory.store, tmp_path / "out")
+    memory.archive.export(tmp_path / "out")
     (row,) = map(json.loads, (tmp_path / "out/facts.jsonl").read_text().splitlines())
     assert (cv2.imread(str(tmp_path / "out" / row["depth"]), cv2.IMREAD_UNCHANGED) == 1234).all()
     with Memory(tmp_path / "other", memory.settings) as other:

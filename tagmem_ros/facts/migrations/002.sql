@@ -19,7 +19,9 @@ CREATE TABLE ties (fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE, 
 CREATE INDEX ties_by_stamp ON ties (stamp);
 
 -- What the fleet was asked to forget: each a Ban of fleet/bans.py, as JSON.
-CREATE TABLE bans (body TEXT PRIMARY KEY, until REAL NOT NULL, is_news INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE bans (
+    salt TEXT PRIMARY KEY, body TEXT NOT NULL, since REAL NOT NULL, until REAL NOT NULL, is_news INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- Format 1 made instances from reports alone, and planners may hold those.
 INSERT INTO meta SELECT 'last_of_format_1', coalesce(max(id), 0) FROM facts;
@@ -78,6 +80,28 @@ CREATE TABLE corrections (
     fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
     x REAL NOT NULL, y REAL NOT NULL, yaw REAL NOT NULL
 );
+
+-- In a fleet, this robot's facts whose findings have changed since they were sent. See fleet/findings.py.
+CREATE TABLE unshared (
+    turn INTEGER PRIMARY KEY AUTOINCREMENT,
+    fact INTEGER NOT NULL UNIQUE REFERENCES facts ON DELETE CASCADE
+);
+CREATE TRIGGER share_indexed AFTER INSERT ON indexed BEGIN
+    INSERT OR REPLACE INTO unshared (fact) SELECT id FROM facts, meta
+    WHERE meta.key = 'fleet' AND robot IS NULL AND id = new.snapshot;
+END;
+CREATE TRIGGER share_glances AFTER INSERT ON glances BEGIN
+    INSERT OR REPLACE INTO unshared (fact) SELECT id FROM facts, meta
+    WHERE meta.key = 'fleet' AND robot IS NULL AND id = new.snapshot;
+END;
+CREATE TRIGGER share_patches AFTER INSERT ON patches BEGIN
+    INSERT OR REPLACE INTO unshared (fact) SELECT id FROM facts, meta
+    WHERE meta.key = 'fleet' AND robot IS NULL AND id = new.snapshot;
+END;
+CREATE TRIGGER share_corrections AFTER INSERT ON corrections BEGIN
+    INSERT OR REPLACE INTO unshared (fact) SELECT id FROM facts, meta
+    WHERE meta.key = 'fleet' AND robot IS NULL AND id = new.fact;
+END;
 
 INSERT INTO indexed SELECT DISTINCT snapshot FROM views;
 INSERT INTO detections

@@ -74,12 +74,6 @@ def test_missing_furniture_says_what_to_install(tmp_path, monkeypatch):
         make_houses(tmp_path, seed=0, count=1)
 
 
-def test_missing_renderer_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(houses, "find_spec", lambda name: name != "mujoco")
-    with pytest.raises(TagmemError, match="needs mujoco: pip install"):
-        make_houses(tmp_path, seed=0, count=1)
-
-
 def test_sample_is_house_0_and_under_4_mb(stories):
     assert lines(SAMPLE / "events.jsonl") == stories[0].events("a")
     assert sum(file.stat().st_size for file in SAMPLE.iterdir()) < 4e6

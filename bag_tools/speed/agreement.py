@@ -1,0 +1,58 @@
+"""Whether the stores of a fleet believe the same, whatever ids each has given to the facts."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+
+from tagmem_ros.beliefs.instances import owned
+from tagmem_ros.beliefs.observations import State
+from tagmem_ros.beliefs.rules import standing_rules
+from tagmem_ros.facts.detections import PER_FACT
+from tagmem_ros.memory import Memory
+
+
+def beliefs_of(memory: Memory) -> Iterator[tuple[object, ...]]:
+    """Each entry, state and rule, in order of time and in the fleet's terms. Clocks must agree."""
+    db, own = memory.store.db, memory.log.robot
+    with memory.store.reading():
+        rows = db.execute("SELECT id, coalesce(robot, ?), coalesce(origin_id, id) FROM facts", (own,))
+        origins = {id: f"{robot}/{origin_id}" for id, robot, origin_id in rows}
+
+        def observation(id: int | None) -> tuple[str | None, int]:
+            entry, number = divmod(id or 0, PER_FACT)
+            return origins.get(entry), number
+
+        for id, *entry in db.execute(
+            "SELECT id, text, objects, room, surface FROM entries ORDER BY stamp, id"
+        ):
+            yield origins[id], *entry
+        for state in map(
+            State._make, db.execute(f"SELECT {', '.join(State._fields)} FROM states ORDER BY stamp, id")
+        ):
+            instance, robot = owned(state.instance)
+            links = map(observation, (state.id, state.next, state.inside, *state.view_ids))
+            said = (
+                state.verb,
+                state.arrives,
+                state.status,
+                state.name,
+                state.mover,
+                state.place,
+                state.position,
+            )
+            trust = (
+                state.source,
+                state.confidence,
+                state.absence,
+                origins.get(state.entry),
+                state.robot or own,
+            )
+            yield *links, *said, *trust, instance and (instance.partition("#")[0], robot or own)
+        for each in standing_rules(memory.beliefs.directives):
+            yield origins[each.entry], each.rule.object, each.rule.room, each.rule.surface
+
+
+def digest_of(memory: Memory) -> str:
+    digest = blake2b(digest_size=16)
+    for row in beliefs_of(memory):
+        digest.update(repr(row).encode())
+    return digest.hexdigest()

@@ -1,0 +1,76 @@
+"""Forgetting, across a fleet."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.facts.log import Log, Origin
+from tagmem_ros.facts.store import Store, StoreError
+from tagmem_ros.fleet.bans import Ban, bans_between
+from tagmem_ros.fleet.membership import Membership, is_member
+from tagmem_ros.fleet.merger import Merger
+from tagmem_ros.fleet.streams import Notice
+from tagmem_ros.fleet.timebase import Timebase
+from tagmem_ros.write.clock import Clock
+from tagmem_ros.write.forget import AROUND, ForgetRequest, Forgetter
+
+
+class Erasure:
+    """Call it inside a batch of the memory, but for `scrub`."""
+
+    def __init__(
+        self,
+        store: Store,
+        log: Log,
+        beliefs: Beliefs,
+        clock: Clock,
+        forgetter: Forgetter,
+        merger: Merger,
+        scrub: Callable[[], None],
+    ) -> None:
+        self._store, self._log, self._beliefs, self._clock = store, log, beliefs, clock
+        self._forgetter, self._merger, self._scrub = forgetter, merger, scrub
+
+    def announce(self, request: ForgetRequest) -> None:
+        """Have the other robots forget the same, of all that has happened so far."""
+        if not is_member(self._store):
+            return
+        now = max(self._clock.now(), time.time() if self._clock.read() is None else 0.0)
+        to_fleet = Membership.of(self._store).timebase.to_fleet
+        span = to_fleet(request.since), to_fleet(min(request.until or now, now))
+        reach = {self._log.robot: self._log.last_id()}
+        Ban.of(*span, request.room, request.object, reach).save(self._store, is_news=True)
+
+    def obey(self, notice: Notice, timebase: Timebase) -> None:
+        """The bans come first, while the names that they are about are still known."""
+        for ban in notice.bans:
+            if ban.save(self._store, is_news=False):
+                self._apply(ban, ban.since, ban.until, timebase, is_new=True)
+        self._merger.withdraw(notice.withdrawn, is_news=False)
+
+    def screen(self, since: float, until: float, timebase: Timebase) -> None:
+        """Hold the bans against the facts that have just come, which lie between two stamps of the fleet."""
+        for ban in bans_between(self._store, since, until):
+            self._beliefs.settle()
+            span = max(ban.since, since - AROUND), min(ban.until, until + AROUND)
+            self._apply(ban, *span, timebase, is_new=False)
+
+    def scrub(self) -> None:
+        with suppress(StoreError):  # a long read is under way, and each `sync` tries again
+            self._scrub()
+
+    def _apply(self, ban: Ban, since: float, until: float, timebase: Timebase, *, is_new: bool) -> None:
+        since, until = timebase.to_store(since), timebase.to_store(until)
+        if not (0 < until >= since and (names := ban.names(self._store))):
+            return
+        request = ForgetRequest(since=since, until=until, room=names[0], object=names[1])
+        own = self._log.robot
+
+        def is_reached(origin: Origin | None) -> bool:
+            if not origin or origin.robot not in ban.reach:
+                return False
+            return origin.id <= ban.reach[origin.robot] or (is_new and origin.robot == own)
+
+        facts = self._forgetter.select(request)
+        self._forgetter.forget({id: stamp for id, stamp in facts.items() if is_reached(self._log.origin(id))})

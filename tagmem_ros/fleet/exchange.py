@@ -1,0 +1,211 @@
+"""The exchange with the fleet's server, on a thread of its own. No call to the server holds the store."""
+
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import NamedTuple
+
+from tagmem_ros import settings
+from tagmem_ros.errors import TagmemError, naming_extras, validating
+from tagmem_ros.facts.log import Log
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.store import Store
+from tagmem_ros.fleet import findings
+from tagmem_ros.fleet.erasure import Erasure
+from tagmem_ros.fleet.inbox import Inbox
+from tagmem_ros.fleet.membership import Cursor, Membership, is_member
+from tagmem_ros.fleet.merger import Merger
+from tagmem_ros.fleet.outbox import BYTES, PARCELS, Outbox
+from tagmem_ros.fleet.parcels import Parcel
+from tagmem_ros.fleet.streams import Notice, Stream
+from tagmem_ros.retry import Backoff
+from tagmem_ros.runner import Runner
+from tagmem_ros.write.clock import Clock
+
+SLICE = 0.1  # seconds for which other writes wait
+SHARE = 0.5  # of the time, at most
+BACKOFF = Backoff(first=0.5, longest=5.0)
+
+
+class Lag(NamedTuple):
+    """How far the exchange is behind."""
+
+    unsent: int  # facts, findings and withdrawals
+    unreceived: int  # about so many, as of the server's last word
+    seconds: float  # since nothing was left to do, or else since the memory opened
+    clock_offset: float  # seconds by which the server's clock is ahead
+    robots: int  # others on the server
+    sent: int  # facts, since the memory opened
+    received: int
+    problem: str
+
+
+class Exchange:
+    """Each round takes in what is to go, delivers this robot's news, and takes in the others' facts.
+
+    In that order, a robot that was offline never sends what the fleet has been asked to forget.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        log: Log,
+        clock: Clock,
+        merger: Merger,
+        erasure: Erasure,
+        batch: Callable[[], AbstractContextManager[None]],
+        config: settings.Fleet,
+    ) -> None:
+        with naming_extras():
+            from tagmem_ros.fleet.server import Server
+
+        self._store, self._log, self._clock, self._batch = store, log, clock, batch
+        self._merger, self._erasure = merger, erasure
+        self._server = Server(config.url.get_secret_value())
+        self._inbox, self._outbox = Inbox(), Outbox(store, log, with_pictures=config.pictures)
+        self._is_admitted = False  # on this connection
+        self._streams: dict[str, Stream] = {}  # the others'
+        self._level_at = time.monotonic()
+        self._sent = self._received = 0
+        with store.writing():
+            if not is_member(store):
+                member = Membership()
+                self._outbox.start_over(member)
+                member.save(store)
+        self._runner = Runner("fleet", self._step, share=SHARE, backoff=BACKOFF)
+
+    def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> None:
+        """Raises TagmemError if that fails, or takes too long."""
+        if not self._runner.catch_up(timeout, tick):
+            raise TagmemError(self._runner.problem or "the exchange with the fleet has not ended in time")
+
+    def lag(self) -> Lag:
+        member = Membership.of(self._store)
+        places = {robot: cursor.parcel for robot, cursor in member.cursors.items()}
+        return Lag(
+            unsent=self._outbox.count(member),
+            unreceived=sum(max(each.head - places.get(robot, 0), 0) for robot, each in self._streams.items()),
+            seconds=time.monotonic() - self._level_at,
+            clock_offset=member.timebase.offset,
+            robots=len(self._streams),
+            sent=self._sent,
+            received=self._received,
+            problem=self._runner.problem,
+        )
+
+    def close(self) -> None:
+        self._runner.stop(self._server.cut)
+        self._server.close()
+
+    def _step(self, _is_awaited: bool) -> bool:
+        """Whether more is left."""
+        self._is_admitted &= self._server.is_connected
+        try:
+            with self._store.using():
+                member = Membership.of(self._store)
+                streams = self._look(member)
+                if self._take_notice(member):
+                    return True
+                is_left = self._deliver(member, streams) | self._take_parcels(member)
+        except BaseException:
+            self._inbox.clear()
+            raise
+        if not is_left:
+            self._level_at = time.monotonic()
+        return is_left
+
+    def _look(self, member: Membership) -> dict[str, Stream]:
+        if not self._server.is_connected:
+            self._server.streams()  # connecting would spoil the reading of its clock
+        before, (streams, server_time), after = self._now(), self._server.streams(), self._now()
+        own = streams.get(self._log.robot)
+        is_behind = not self._is_admitted and (own.head if own else 0) < member.head
+        is_behind &= not own or own.birth == member.birth
+        if member.timebase.measure(before, server_time, after) or is_behind:
+            with self._store.writing():
+                if is_behind:
+                    self._outbox.start_over(member)
+                member.save(self._store)
+        if not self._is_admitted:
+            self._send(member, [], Notice())
+            self._is_admitted = True
+        others = {robot: stream for robot, stream in streams.items() if stream is not own}
+        for robot, stream in list(others.items()):
+            if member.cursors.setdefault(robot, Cursor(birth=stream.birth)).birth != stream.birth:
+                self._clock.problems.skip(f"robot {robot}", "another store has taken its name on the server")
+                del others[robot]
+        self._streams = others
+        return streams
+
+    def _take_notice(self, member: Membership) -> bool:
+        for robot, stream in self._streams.items():
+            cursor = member.cursors[robot]
+            if cursor.notice < stream.last_notice:
+                place, body = self._server.notice(robot, cursor.notice) or (stream.last_notice, "{}")
+                with self._batch(), validating(f"a notice of robot {robot}"):
+                    self._erasure.obey(Notice.model_validate_json(body), member.timebase)
+                    cursor.notice = place
+                    member.save(self._store)
+                self._erasure.scrub()
+                return True
+        return False
+
+    def _deliver(self, member: Membership, streams: dict[str, Stream]) -> bool:
+        with self._store.reading():
+            delivery = self._outbox.next(member, streams)
+        if delivery.parcels or delivery.notice:
+            self._send(member, delivery.parcels, delivery.notice)
+        if delivery.up_to > member.sent or delivery.notice or delivery.turns:
+            with self._batch():
+                self._outbox.acknowledge(delivery)
+                self._merger.untie(member.sent, delivery.up_to)
+                for parcel in delivery.parcels:
+                    if parcel.kind == Places.kind:
+                        self._merger.follow_own_places(parcel.origin.id)
+                member.sent = delivery.up_to
+                member.save(self._store)
+        self._sent += sum(parcel.kind != findings.KIND for parcel in delivery.parcels)
+        return delivery.is_partial
+
+    def _send(self, member: Membership, parcels: list[Parcel], notice: Notice) -> None:
+        """The token and the facts are on disk first, so that a power cut cannot put the server ahead."""
+        with self._store.writing():
+            member.add_token()
+            member.save(self._store)
+        self._store.sync()
+        member.head = self._server.deliver(self._log.robot, member, parcels, notice)
+        with self._store.writing():
+            member.tokens = member.tokens[-1:]
+            member.save(self._store)
+
+    def _take_parcels(self, member: Membership) -> bool:
+        def is_behind() -> bool:
+            return any(member.cursors[robot].parcel < each.head for robot, each in self._streams.items())
+
+        if not is_behind():
+            return False
+        self._inbox.fill(
+            self._streams, member.cursors, partial(self._server.parcels, limit=PARCELS, size=BYTES)
+        )
+        stamps, received = [], 0
+        with self._batch():
+            deadline = time.monotonic() + SLICE
+            with self._merger.merging(member.timebase) as take:
+                for parcel in self._inbox.drain(self._streams, member.cursors):
+                    stamps.append(parcel.stamp)
+                    try:
+                        received += take(parcel) is not None
+                    except TagmemError as error:
+                        self._clock.problems.skip(f"robot {parcel.origin.robot}", str(error))
+                    if time.monotonic() > deadline:
+                        break
+            if stamps:
+                self._erasure.screen(min(stamps), max(stamps), member.timebase)
+            member.save(self._store)
+        self._received += received
+        return is_behind()
+
+    def _now(self) -> float:
+        reading = self._clock.read()
+        return time.time() if reading is None else reading + self._clock.shift

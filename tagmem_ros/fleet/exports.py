@@ -1,0 +1,82 @@
+"""An export: a folder of plain files with all that a store holds and cannot derive."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from tagmem_ros.facts.copies import new_folder
+from tagmem_ros.facts.log import BODY, Log, Origin
+from tagmem_ros.facts.store import Store
+from tagmem_ros.fleet import findings
+from tagmem_ros.fleet.membership import Membership
+from tagmem_ros.fleet.parcels import Packer
+
+VERSION = 2
+FACTS, MANIFEST = "facts.jsonl", "store.json"
+FILES = {"image": "images/{}.jpg", "depth": "depth/{}.png", "findings": "findings/{}.json"}
+
+logger = logging.getLogger(__name__)
+
+
+class Manifest(BaseModel):
+    """What belongs to no one fact. The first version of exports had none."""
+
+    version: int = 1
+    robot: str = ""
+    last_id: int = 0
+    withdrawn: list[Origin] = []
+    meta: dict[str, int | float | str] = {}
+
+
+def export(store: Store, log: Log, folder: Path) -> int:
+    """The facts are in order of time. Gives their count."""
+    count = 0
+    with new_folder(folder) as draft, store.reading(), (draft / FACTS).open("w", encoding="utf-8") as lines:
+        own, db = log.robot, store.db
+        (draft / "images").mkdir()
+        (draft / MANIFEST).write_text(_manifest(store, log).model_dump_json(), encoding="utf-8")
+        packer = Packer(store, log, Membership.of(store).timebase, with_pictures=False)
+        moves = {fact_id: move for fact_id, *move in db.execute("SELECT * FROM corrections")}
+        rows = db.execute(
+            f"SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, {BODY},"
+            " e.text, e.room, e.surface FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id",
+            (own,),
+        )
+        for fact_id, robot, origin_id, kind, body, *entry in rows:
+            row = {"id": fact_id, "robot": robot, "uid": f"{robot}/{origin_id}", "kind": kind}
+            row |= _content(fact_id, body)
+            row |= {"correction": moves[fact_id]} if fact_id in moves else {}
+            row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
+            if parcel := packer.fact(fact_id, Origin(robot, origin_id)):
+                row |= {"fleet_stamp": parcel.stamp} if parcel.stamp != row["fact"].get("stamp", 0) else {}
+                row |= {"references": parcel.references} if parcel.references else {}
+            png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
+            contents = (log.image(fact_id), png, findings.packed(store, fact_id).encode())
+            for (key, name), content in zip(FILES.items(), contents, strict=True):
+                if content:
+                    row[key] = name.format(fact_id)
+                    (draft / row[key]).parent.mkdir(exist_ok=True)
+                    (draft / row[key]).write_bytes(content)
+            print(json.dumps(row, ensure_ascii=False), file=lines)
+            count += 1
+    return count
+
+
+def _manifest(store: Store, log: Log) -> Manifest:
+    own, db = log.robot, store.db
+    withdrawn = [
+        Origin(robot or own, id) for robot, id in db.execute("SELECT robot, origin_id FROM withdrawn")
+    ]
+    meta = dict(db.execute("SELECT key, value FROM meta WHERE value NOT NULL AND key NOT GLOB 'beliefs_*'"))
+    return Manifest(version=VERSION, robot=own, last_id=log.last_id(), withdrawn=withdrawn, meta=meta)
+
+
+def _content(fact_id: int, body: bytes) -> dict[str, Any]:
+    try:
+        return {"fact": json.loads(body.decode())}
+    except ValueError:
+        logger.warning("fact %d is garbled, and is exported as plain text", fact_id)
+        return {"fact": None, "garbled": body.decode(errors="backslashreplace")}

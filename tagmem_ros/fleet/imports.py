@@ -1,0 +1,151 @@
+"""An export into a store. An empty store becomes the one that was exported. Any other is merged with it."""
+
+import json
+import logging
+from collections.abc import Iterator
+from hashlib import blake2b
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import BaseModel, Field
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.facts import jobs
+from tagmem_ros.facts.log import Log, Origin
+from tagmem_ros.facts.records import Chunk, Fact, Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.files import load_lines
+from tagmem_ros.fleet import references, ties
+from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest
+from tagmem_ros.fleet.membership import Membership
+from tagmem_ros.fleet.merger import Merger
+from tagmem_ros.fleet.parcels import Parcel
+from tagmem_ros.settings import ROBOT
+
+logger = logging.getLogger(__name__)
+
+
+class Imported(NamedTuple):
+    """Counts of the export's facts."""
+
+    added: int
+    known: int  # the store had them already, or they were forgotten
+    skipped: int  # they cannot be read
+
+
+class _Line(BaseModel):
+    id: Annotated[int, Field(gt=0, lt=1 << 40)]
+    uid: Annotated[str, Field(pattern=rf"^{ROBOT}/\d{{1,12}}$")] | None = None
+    kind: str
+    fact: dict[str, Any] | None
+    fleet_stamp: float | None = None
+    references: dict[int, Origin] = {}
+    image: str = ""
+    depth: str = ""
+    findings: str = ""
+
+
+class Importer:
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, merger: Merger, name: str) -> None:
+        """`name` is the robot's, if the settings give one."""
+        self._store, self._log, self._beliefs, self._merger, self._name = store, log, beliefs, merger, name
+
+    def read(self, folder: Path) -> Imported:
+        """All or none. Call it inside a batch of the memory. Raises TagmemError for a bad export."""
+        if not (folder / FACTS).is_file():
+            raise TagmemError(f"{folder} has no {FACTS}; name a folder that `tagmem export` wrote")
+        lines = sorted(load_lines(folder / FACTS, _Line), key=lambda line: line.id)
+        manifest = _manifest(folder, lines)
+        is_restored = not self._log.last_id() and self._name in ("", manifest.robot)
+        for key, value in (manifest.meta | {"robot": manifest.robot}).items() if is_restored else ():
+            self._store.put(key, value)
+        self._merger.withdraw(manifest.withdrawn, is_news=True)
+        outcomes = list(self._take(folder, lines, manifest.robot, is_restored=is_restored))
+        if is_restored:
+            self._log.skip_to(manifest.last_id)
+        if any(outcomes):
+            ties.resolve_all(self._store, self._log)
+            self._beliefs.whereabouts.refresh()
+            self._beliefs.rebuild()
+        return Imported(*(outcomes.count(each) for each in (True, False, None)))
+
+    def _take(
+        self, folder: Path, lines: list[_Line], teller: str, *, is_restored: bool
+    ) -> Iterator[bool | None]:
+        """For each line, whether it was added, or None if it was skipped."""
+        own, last, timebase = self._log.robot, self._log.last_id(), Membership.of(self._store).timebase
+        for line in lines:
+            if line.kind == Chunk.kind and not is_restored:
+                continue  # only its own robot has a use for it
+            parcel = _parcel(folder, line, teller)
+            try:
+                fact = self._merger.unpacked(parcel, timebase, teller, own)
+            except TagmemError as error:
+                logger.warning("%s: %s; it is skipped", folder / FACTS, error)
+                yield None
+                continue
+            is_own, fact_id = parcel.origin.robot == own, self._log.id_from(parcel.origin)
+            if (is_own and not is_restored and parcel.origin.id > last) or self._differs(fact_id, fact):
+                raise TagmemError(
+                    f"{folder} is from another store that is also named {parcel.origin.robot!r}:"
+                    " a clone, a later state of it, or a robot that reused the name; nothing was imported"
+                )
+            added = None
+            if is_restored and not fact_id:
+                added = self._log.insert(
+                    fact, parcel.jpeg, parcel.png, None if is_own else parcel.origin, line.id
+                )
+            elif not is_own:
+                added = self._merger.insert(parcel, fact)
+            if fact_id := added or (None if is_own else fact_id):
+                self._keep_findings(fact_id, fact, _file(folder, line, "findings"))
+            yield added is not None
+
+    def _differs(self, fact_id: int | None, fact: Fact) -> bool:
+        known, apart = fact_id and self._log.recorded(fact_id), {"stamp", *references.FIELDS}
+        return bool(known) and (known and known.model_dump(exclude=apart)) != fact.model_dump(exclude=apart)
+
+    def _keep_findings(self, fact_id: int, fact: Fact, body: bytes | None) -> None:
+        """No robot is going to send what an export lacks, so that is worked out here."""
+        if body:
+            self._merger.keep_findings(fact_id, fact, body.decode(errors="replace"))
+        is_indexed = self._store.value("SELECT 1 FROM indexed WHERE snapshot = ?", fact_id)
+        if isinstance(fact, Snapshot) and not is_indexed and self._log.image(fact_id):
+            for queue in (jobs.INDEX, jobs.GLANCE):
+                jobs.Jobs(self._store, queue).add(fact_id)
+
+
+def _manifest(folder: Path, lines: list[_Line]) -> Manifest:
+    if not (folder / MANIFEST).exists():
+        if any(line.uid for line in lines):
+            raise TagmemError(f"{folder} has no {MANIFEST}; copy the whole folder that `tagmem export` wrote")
+        # The first version did not name its robot. Later exports of one store mostly start alike.
+        start = json.dumps([line.fact for line in lines if line.kind in ("action", "snapshot")][:1])
+        robot, last = (
+            f"robot-{blake2b(start.encode(), digest_size=8).hexdigest()}",
+            lines[-1].id if lines else 0,
+        )
+        return Manifest(robot=robot, last_id=last, meta={"last_of_format_1": last})
+    with validating(str(folder / MANIFEST)):
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+    if manifest.version > VERSION:
+        raise TagmemError(f"{folder} was written by a newer tagmem")
+    return manifest
+
+
+def _parcel(folder: Path, line: _Line, teller: str) -> Parcel:
+    robot, _, id = (line.uid or f"{teller}/{line.id}").partition("/")
+    stamp = line.fleet_stamp if line.fleet_stamp is not None else (line.fact or {}).get("stamp", 0.0)
+    stamp = stamp if isinstance(stamp, int | float) else 0.0  # the fact's own check names it
+    pictures = _file(folder, line, "image"), _file(folder, line, "depth")
+    return Parcel(Origin(robot, int(id)), line.kind, stamp, json.dumps(line.fact), line.references, *pictures)
+
+
+def _file(folder: Path, line: _Line, key: str) -> bytes | None:
+    """By the fact's id, so that no line can name a file outside the folder."""
+    file = folder / FILES[key].format(line.id)
+    try:
+        return file.read_bytes() if getattr(line, key) else None
+    except OSError as error:
+        raise TagmemError(f"{file}: {error.strerror}; nothing was imported") from None

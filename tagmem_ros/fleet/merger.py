@@ -1,0 +1,122 @@
+"""Other robots' facts into the log. Taking one in twice changes nothing."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError, validating
+from tagmem_ros.facts import jobs
+from tagmem_ros.facts.grid import Grid
+from tagmem_ros.facts.log import KINDS, Log, Origin
+from tagmem_ros.facts.places import Places
+from tagmem_ros.facts.records import MAX_STAMP, Fact, Naming, Snapshot
+from tagmem_ros.facts.store import Store
+from tagmem_ros.fleet import findings, ties
+from tagmem_ros.fleet.parcels import TIMELESS, Parcel
+from tagmem_ros.fleet.references import translated
+from tagmem_ros.fleet.timebase import Timebase
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.write.forget import Forgetter
+from tagmem_ros.write.quota import Quota
+from tagmem_ros.write.surveyor import Surveyor
+
+
+class Merger:
+    """Call it inside a batch of the memory."""
+
+    def __init__(
+        self, store: Store, log: Log, beliefs: Beliefs, forgetter: Forgetter, surveyor: Surveyor, quota: Quota
+    ) -> None:
+        self._store, self._log, self._beliefs = store, log, beliefs
+        self._forgetter, self._surveyor, self._quota = forgetter, surveyor, quota
+        self._to_index, self._to_place = jobs.Jobs(store, jobs.INDEX), jobs.Jobs(store, jobs.PLACE)
+
+    @contextmanager
+    def merging(self, timebase: Timebase) -> Iterator[Callable[[Parcel], int | None]]:
+        """Gives a function that takes in a parcel from its own robot, and gives the id of a fact that is new.
+
+        That raises TagmemError if the parcel cannot be read.
+        """
+        own, last = self._log.robot, self._log.last_id()
+
+        def take(parcel: Parcel) -> int | None:
+            if parcel.kind == findings.KIND:
+                if fact_id := self._log.id_from(parcel.origin):
+                    self._follow_findings(fact_id, parcel.body)
+                return None
+            fact = self.unpacked(parcel, timebase, parcel.origin.robot, own)
+            fact_id = self.insert(parcel, fact)
+            if fact_id:
+                self._follow(fact_id, fact)
+            return fact_id
+
+        yield take
+        self.untie(last, self._log.last_id())
+
+    def unpacked(self, parcel: Parcel, timebase: Timebase, teller: str, own: str) -> Fact:
+        """With this store's ids and clock. Raises TagmemError if it cannot be read."""
+        if parcel.kind not in KINDS:
+            raise TagmemError(f"a fact of the kind {parcel.kind!r} needs a newer tagmem")
+        with validating(f"fact {parcel.origin.id}"):
+            fact = KINDS[parcel.kind].model_validate_json(parcel.body)
+        stamp = parcel.stamp if parcel.kind in TIMELESS else timebase.to_store(parcel.stamp)
+        if not 0 <= stamp <= MAX_STAMP:
+            raise TagmemError(f"fact {parcel.origin.id}: its stamp is no time")
+        ids = {id: new for id, origin in parcel.references.items() if (new := self._log.id_from(origin))}
+        fact = fact if teller == own else translated(fact, ids, teller, own)
+        return fact if stamp == fact.stamp else fact.model_copy(update={"stamp": stamp})
+
+    def insert(self, parcel: Parcel, fact: Fact) -> int | None:
+        """Into the log alone. None if it is there already, or was withdrawn."""
+        if self._log.has_met(parcel.origin):
+            return None
+        if isinstance(fact, Grid):  # each takes the place of its robot's last
+            older = "DELETE FROM facts WHERE kind = ? AND +robot = ? AND origin_id < ?"
+            self._store.db.execute(older, (fact.kind, *parcel.origin))
+        self._quota.is_due |= isinstance(fact, Snapshot)
+        return self._log.insert(fact, parcel.jpeg, parcel.png, parcel.origin)
+
+    def keep_findings(self, fact_id: int, fact: Fact, body: str) -> None:
+        """Beliefs are the caller's to mend. Raises TagmemError if they cannot be read."""
+        try:
+            is_usable = findings.unpack(self._store, fact_id, fact.stamp, body)
+        except (ValueError, LookupError, TypeError, sqlite3.IntegrityError) as error:
+            self._store.db.execute("DELETE FROM indexed WHERE snapshot = ?", (fact_id,))
+            raise TagmemError(f"the findings of a {fact.kind} are garbled: {error}") from None
+        if not is_usable and self._log.image(fact_id):
+            self._to_index.add(fact_id)
+        if isinstance(fact, Snapshot):  # their rooms and surfaces are those that their robot knew then
+            self._to_place.add(fact_id, -fact.stamp)
+        self._surveyor.doubt()
+
+    def withdraw(self, origins: Iterable[Origin], *, is_news: bool) -> None:
+        """A robot passes on the loss of its own facts in any case, as it may just have sent them again."""
+        own, facts = self._log.robot, {}
+        for origin in origins:
+            fact_id = self._log.id_from(origin)
+            row = ("" if origin.robot == own else origin.robot, origin.id, is_news or origin.robot == own)
+            self._store.db.execute("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?)", row)
+            if fact_id:
+                facts[fact_id] = self._store.value("SELECT stamp FROM facts WHERE id = ?", fact_id)
+        self._forgetter.remove(facts)
+
+    def follow_own_places(self, fact_id: int) -> None:
+        """Alone, a robot leaves older facts under their old names. The others put them under today's."""
+        earlier = [id for id, _ in self._log.between(Places, own=True) if id < fact_id]
+        if fact_id > 1:
+            self._surveyor.redraw(self._log.get(NamedPlaces, max(earlier, default=0)) or NamedPlaces())
+
+    def untie(self, after: int, up_to: int) -> None:
+        for fact_id, stamp in ties.moves(self._store, after, up_to):
+            self._beliefs.restamp(fact_id, stamp)
+
+    def _follow(self, fact_id: int, fact: Fact) -> None:
+        if isinstance(fact, Places | Grid) or (isinstance(fact, Naming) and fact.of != "object"):
+            self._surveyor.remap()
+        self._beliefs.learn(fact_id, fact)
+
+    def _follow_findings(self, fact_id: int, body: str) -> None:
+        if fact := self._log.recorded(fact_id):
+            self.keep_findings(fact_id, fact, body)
+            self._beliefs.revisit(fact_id, fact.stamp)

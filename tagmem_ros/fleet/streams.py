@@ -1,0 +1,24 @@
+"""What the server holds of each robot: a stream of parcels and notices, each at its place."""
+
+from typing import NamedTuple
+
+from tagmem_ros.facts.log import Origin
+from tagmem_ros.files import Strict
+from tagmem_ros.fleet.bans import Ban
+
+
+class Stream(NamedTuple):
+    birth: str
+    head: int  # the last place that is taken
+    last_notice: int  # a place
+    last_id: int  # of the robot's facts
+
+
+class Notice(Strict):
+    """What is to go, everywhere."""
+
+    bans: tuple[Ban, ...] = ()
+    withdrawn: tuple[Origin, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.bans or self.withdrawn)

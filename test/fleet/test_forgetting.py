@@ -1,0 +1,102 @@
+import pytest
+from fleets import level, where
+from story import did, moved, saw, scene
+
+
+def on_server(postgres, url):
+    tables = " UNION ALL ".join(f"SELECT t::text FROM tagmem.{each} t" for each in ("parcels", "notices"))
+    return repr(postgres.query(url, tables))
+
+
+def on_disk(memory):
+    return b"".join(file.read_bytes() for file in memory.folder.glob("memory.db*"))
+
+
+def test_forgetting_reaches_the_server_and_a_robot_that_was_offline(fleet, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(a, "place", "insulin", "shelf", stamp=10)
+    did(a, "place", "cup", "shelf", stamp=500)
+    level(a, b)
+    b.close()
+    b = fleet.offline("b")
+    did(b, "place", "insulin pen", "desk", stamp=1000)
+    moved(b, "insulin", "shelf", "bed")
+    b.close()
+    a.forget(object="insulin")
+    a.exchange(60)
+    assert "insulin" not in on_server(postgres, fleet.url)
+    b = fleet.join("b")
+    level(b, a)
+    assert [where(each, "cup")[0][1] for each in (a, b)] == ["shelf", "shelf"]
+    for each in (a, b):
+        assert [entry.objects for entry in each.recall().entries] == [("cup",), ("insulin pen",)]
+    b.forget(object="insulin pen")
+    level(a, b)
+    assert b"insulin" not in on_disk(a) + on_disk(b) + on_server(postgres, fleet.url).encode()
+
+
+def test_what_only_the_server_has_is_forgotten_too(fleet, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    level(a, b)
+    a.close()
+    did(b, "place", "diary", "bed", "bedroom")
+    b.exchange(60)
+    b.close()
+    with fleet.offline("a") as a:
+        assert a.forget(room="bedroom").entries == 0
+    a = fleet.join("a")
+    level(a)
+    assert a.find("diary").status == "not_found"
+    assert "diary" not in on_server(postgres, fleet.url)
+
+
+def test_what_is_recorded_afterwards_stays(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(a, "place", "cup", "sink", stamp=10)
+    level(a, b)
+    a.forget(object="cup")
+    level(a, b)
+    did(a, "place", "cup", "desk", stamp=10)
+    newcomer = fleet.offline("c")
+    did(newcomer, "see", "cup", "bed", stamp=5)
+    newcomer.close()
+    level(a, b, fleet.join("c"))
+    assert len(b.recall("cup").entries) == 2
+
+
+def test_any_robot_may_retract_and_no_old_export_brings_it_back(fleet, tmp_path, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(a, "place", "cup", "sink")
+    did(a, "place", "cup", "attic")
+    level(a, b)
+    a.archive.export(tmp_path / "old")
+    b.retract(b.find("cup").matches[0].entries[0])
+    level(a, b)
+    assert [each.merge(tmp_path / "old").added for each in (a, b)] == [0, 0]
+    assert [where(each, "cup")[0][1] for each in (a, b)] == ["sink", "sink"]
+    assert "attic" not in on_server(postgres, fleet.url)
+
+
+def test_a_forgotten_placing_leaves_nothing_in_another_robots_gripper(fleet):
+    b, a = fleet.join("b"), fleet.join("a")
+    did(b, "pick", "cup", "sink", "kitchen")
+    did(b, "place", "cup", "bed", "bedroom")
+    level(a, b)
+    a.forget(room="bedroom")
+    level(a, b)
+    assert [each.find("cup").status for each in (a, b)] == ["not_found", "not_found"]
+
+
+@pytest.mark.parametrize("thinner", ["a", "b"])
+def test_a_quota_thins_one_store_alone(fleet, thinner):
+    a, b = fleet.join("a"), fleet.join("b")
+    for n in range(5):
+        saw(a, 10 + 10 * n, scene(n))
+        a.flush()
+    level(a, b)
+    {"a": a, "b": b}[thinner].close()
+    thinning, other = fleet.join(thinner, snapshots__max_count=2), {"a": b, "b": a}[thinner]
+    saw(thinning, 100, scene(9))
+    thinning.flush()
+    level(thinning, other)
+    assert [len(each.archive.latest("image", 99)) for each in (thinning, other)] == [2, 6]

@@ -1,0 +1,111 @@
+import json
+import shutil
+
+import pytest
+from fleets import settings_for, where
+from story import did, heard, moved, saw, scene
+
+from bag_tools.speed.agreement import beliefs_of
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory
+
+
+def test_an_empty_store_becomes_the_exported_one(flat, tmp_path):
+    flat.has_depth = True
+    flat.put("mug", "table"), flat.put("book", "desk")
+    flat.say("Put the book on the counter.")
+    flat.carry("book", "counter")
+    flat.visit("table")
+    flat.report("pick", "pen", "desk", id="once")
+    flat.memory.retract(flat.report("place", "hat", "desk"))
+    assert flat.memory.catch_up(60)
+    count = flat.memory.archive.export(tmp_path / "out")
+    with Memory(tmp_path / "new") as new:
+        assert new.merge(tmp_path / "out") == (count, 0, 0)
+        assert new.indexer.pending() == 0
+        assert new.catch_up(60)
+        for query in ("mug", "book", "pen", "hat"):
+            assert new.find(query) == flat.ask(query)
+        assert new.progress() == flat.memory.progress()
+        assert new.merge(tmp_path / "out").added == 0
+        assert did(new, "pick", "pen", id="once") == did(flat.memory, "pick", "pen", id="once")
+        assert did(new, "see", "cap") == did(flat.memory, "see", "cap")
+
+
+def test_two_stores_merge_with_no_server(tmp_path, tagmem):
+    with Memory(tmp_path / "a", settings_for("a")) as a, Memory(tmp_path / "b", settings_for("b")) as b:
+        did(a, "place", "cup", "sink", stamp=10)
+        heard(a, "Cups belong on the shelf.")
+        saw(a, 11, scene(1))
+        a.flush()
+        wrong = did(b, "place", "hat", "bed", stamp=10)
+        moved(b, "cup", "sink", "desk", room="")
+        a.archive.export(tmp_path / "a1"), b.archive.export(tmp_path / "b1")
+        assert (a.merge(tmp_path / "b1").added, b.merge(tmp_path / "a1").added) == (3, 3)
+        assert list(beliefs_of(a)) == list(beliefs_of(b))
+        assert where(a, "all cups") == [("", "desk", "b")]
+        b.retract(wrong)
+        b.archive.export(tmp_path / "b2")
+        assert a.merge(tmp_path / "b2") == (0, 5, 0)
+        assert a.find("hat").status == "not_found"
+    status, out, _ = tagmem(
+        "import", tmp_path / "a1", tmp_path / "b2", tmp_path / "b1", "--db", tmp_path / "c"
+    )
+    assert (status, out) == (0, "Added 6 facts; 6 were known already, and 0 were skipped.\n")
+
+
+@pytest.fixture
+def export(memory, tmp_path):
+    moved(memory, "cup", "desk", "sink")
+    saw(memory, 21, scene(1))
+    memory.flush()
+    memory.archive.export(tmp_path / "out")
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def new(tmp_path, plain_settings):
+    with Memory(tmp_path / "new", plain_settings) as opened:
+        yield opened
+
+
+def test_an_export_of_the_first_release_is_read(export, new):
+    rows = map(json.loads, (export / "facts.jsonl").read_text().splitlines())
+    old = [{key: row[key] for key in ("id", "kind", "fact", "image") if key in row} for row in rows]
+    (export / "facts.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, old)))
+    (export / "store.json").unlink()
+    assert new.merge(export).added == len(old)
+    assert new.find("cup").matches[0].image
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda out: shutil.rmtree(out / "images"), "No such file"),
+        (lambda out: (out / "store.json").unlink(), "has no store.json"),
+        (lambda out: (out / "store.json").write_text('{"version": 9}'), "newer tagmem"),
+        (lambda out: (out / "facts.jsonl").unlink(), "has no facts.jsonl"),
+        (lambda out: (out / "facts.jsonl").write_bytes((out / "facts.jsonl").read_bytes()[:-9]), "line 4"),
+    ],
+)
+def test_a_damaged_export_changes_nothing(export, new, damage, cause):
+    before = new.status()
+    damage(export)
+    with pytest.raises(TagmemError, match=cause):
+        new.merge(export)
+    assert new.status() | {"bytes": 0} == before | {"bytes": 0}
+
+
+def test_a_garbled_fact_is_counted_and_named(export, new, caplog):
+    file = export / "facts.jsonl"
+    file.write_text(file.read_text().replace('"verb": "pick"', '"verb": []'))
+    assert new.merge(export) == (3, 0, 1)
+    assert "fact 1: verb" in caplog.text
+
+
+def test_a_clone_that_went_its_own_way_is_refused(export, new, memory, tmp_path):
+    new.merge(export)
+    did(new, "place", "hat", "bed"), did(memory, "place", "pen", "bed")
+    new.archive.export(tmp_path / "clone")
+    with pytest.raises(TagmemError, match="a clone"):
+        memory.merge(tmp_path / "clone")

@@ -1,0 +1,159 @@
+"""Servers and connections that fail, stores that were copied, and the password."""
+
+import signal
+from contextlib import suppress
+
+import psycopg
+import pytest
+from fleets import level, where
+from story import did
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.fleet.server import Server
+from tagmem_ros.settings import Settings, without_password
+
+
+def names(memory):
+    return sorted(name for entry in memory.recall(max_texts=100).entries for name in entry.objects)
+
+
+def test_a_delivery_whose_reply_is_lost_is_not_doubled(fleet, monkeypatch, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    level(a, b)
+    deliver, lost = Server.deliver, []
+
+    def unanswered(server, robot, member, parcels, notice):
+        head = deliver(server, robot, member, parcels, notice)
+        if parcels and not lost:
+            lost.append(server.close())
+            raise TagmemError("the line was cut")
+        return head
+
+    monkeypatch.setattr(Server, "deliver", unanswered)
+    did(a, "place", "cup", "sink")
+    with suppress(TagmemError):  # unless the background has tried again by now
+        a.exchange(60)
+    assert lost
+    level(a, b)
+    assert names(b) == ["cup"]
+    assert postgres.query(fleet.url, "SELECT count(*) FROM tagmem.parcels") == [(1,)]
+
+
+def test_a_commit_that_is_overtaken_is_not_passed_over(fleet, postgres):
+    slow, quick, reader = (fleet.join(name) for name in ("slow", "quick", "reader"))
+    level(slow, quick, reader)
+    stall = """
+        CREATE FUNCTION tagmem.stall() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+        CREATE TRIGGER stall AFTER INSERT ON tagmem.parcels FOR EACH ROW WHEN (new.robot = 'slow')
+        EXECUTE FUNCTION tagmem.stall(); SELECT pg_advisory_lock(1)
+    """
+    with psycopg.connect(fleet.url, autocommit=True) as holder:
+        holder.execute(stall)
+        did(slow, "place", "cup", "sink")
+        while not holder.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone():
+            reader.exchange(60)
+        did(quick, "place", "pen", "desk")
+        level(quick, reader)
+        assert names(reader) == ["pen"]
+    level(slow, reader)
+    assert names(reader) == ["cup", "pen"]
+
+
+def test_a_robot_answers_and_closes_while_the_server_hangs(fleet, postgres):
+    a = fleet.join("a")
+    a.exchange(60)
+    postgres.signal(signal.SIGSTOP)
+    try:
+        did(a, "place", "cup", "sink")
+        with pytest.raises(TagmemError, match="not ended in time"):
+            a.exchange(0.3)
+        assert (where(a, "cup"), a.health().fleet.unsent) == ([("", "sink", "")], 1)
+        a.close()
+    finally:
+        postgres.signal(signal.SIGCONT)
+    b = fleet.join("b")
+    level(fleet.join("a"), b)
+    assert names(b) == ["cup"]
+
+
+def test_a_server_that_lost_everything_is_filled_again(fleet, postgres):
+    with fleet.join("a") as a, fleet.join("b") as b:
+        did(a, "place", "cup", "sink")
+        a.retract(did(a, "place", "hat", "sink"))
+        level(a, b)
+    postgres.query(fleet.url, "DROP SCHEMA tagmem CASCADE")
+    a, b, c = map(fleet.join, "abc")
+    did(a, "place", "pen", "desk")
+    level(a, b, c)
+    assert names(b) == names(c) == ["cup", "pen"]
+
+
+def test_a_clone_is_refused_until_it_has_a_name_of_its_own(fleet, tmp_path):
+    a = fleet.join("a")
+    did(a, "place", "cup", "sink", instance="1")
+    a.exchange(60)
+    a.archive.backup(tmp_path / "copy")
+    did(a, "place", "pen", "desk")
+    a.exchange(60)
+    with fleet.join("a", store="copy") as clone:
+        did(clone, "place", "hat", "bed")
+        with pytest.raises(TagmemError, match=r"clones.*Set `robot` to a new name"):
+            clone.exchange(60)
+    b = fleet.join("b", store="copy")
+    level(a, b)
+    assert names(a) == names(b) == ["cup", "hat", "pen"]
+    assert (b.find("cup").matches[0].instance, where(a, "hat")) == ("1@a", [("", "bed", "b")])
+    b.close()
+    with pytest.raises(TagmemError, match="'a' is another robot"):
+        fleet.join("a", store="copy")
+
+
+def test_a_name_that_is_taken_is_refused(fleet):
+    fleet.join("a").exchange(60)
+    with pytest.raises(TagmemError, match="'a' is in use by another store"):
+        fleet.join("a", store="new").exchange(60)
+
+
+def test_a_newer_schema_is_refused(fleet, postgres):
+    fleet.join("a").exchange(60)
+    postgres.query(fleet.url, "UPDATE tagmem.version SET version = 99")
+    with pytest.raises(TagmemError, match="has schema 99"):
+        fleet.join("b").exchange(60)
+
+
+def test_an_unreadable_fact_is_named_and_the_rest_arrives(fleet, postgres):
+    a = fleet.join("a")
+    for name in ("cup", "hat", "pen"):
+        did(a, "place", name, "sink")
+    a.exchange(60)
+    postgres.query(fleet.url, "UPDATE tagmem.parcels SET kind = 'smell' WHERE id = 1")
+    postgres.query(fleet.url, "UPDATE tagmem.parcels SET body = '{' WHERE id = 2")
+    b = fleet.join("b")
+    b.exchange(60)
+    assert (names(b), b.problems.skipped["robot a"]) == (["pen"], 2)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "postgresql://tagmem:hunter2@127.0.0.1:{port}/postgres",
+        "postgresql://tagmem@127.0.0.1:{port}/postgres?password=hunter2",
+        "host=127.0.0.1 port={port} password = 'x hunter2' user=tagmem",
+        "postgresql://tagmem:x@hunter2@127.0.0.1:{port}/postgres",
+        "postgresql://tagmem:hunter2/x@127.0.0.1:{port}/postgres",
+        "postgresql://tagmem:hunter2%zz@127.0.0.1:{port}/postgres",
+        "mysql://tagmem:hunter2@127.0.0.1:{port}/postgres",
+    ],
+)
+def test_a_password_is_never_shown_or_stored(form, postgres, tagmem, tmp_path, caplog):
+    url = form.format(port=postgres.port)
+    status, out, error = tagmem("sync", "--db", tmp_path, "--set", f"fleet.url={url}")
+    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    assert (status, error.count("\n")) == (2, 1)
+    assert "hunter2" not in out + error + caplog.text + without_password(url) + stored.decode("latin-1")
+
+
+def test_settings_do_not_print_the_url():
+    settings = Settings().updated({"fleet.url": "postgresql://me:hunter2@127.0.0.1/fleet"})
+    assert "hunter2" not in repr(settings) + settings.model_dump_json()

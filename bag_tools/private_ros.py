@@ -52,7 +52,9 @@ def memory_node(
     name: str, folder: Path, settings: Settings, *, sim_time: bool = False
 ) -> AbstractContextManager[Process]:
     settings = settings.updated({"db": str(folder.resolve()), "autostart": True})
-    write_yaml(folder / "settings.yaml", settings.model_dump(mode="json", exclude={"fleet": {"url"}}))
+    values = settings.model_dump(mode="json")
+    values["fleet"]["url"] = settings.fleet.url.get_secret_value()
+    write_yaml(folder / "settings.yaml", values)
     arguments = ["--ros-args", "--log-level", "warn", "-r", f"__node:={name}"]
     arguments += ["-p", f"use_sim_time:={sim_time}", "-p", "config:=settings.yaml"]
     return child("tagmem_ros.ros.node", *arguments, folder=folder)

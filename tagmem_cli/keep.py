@@ -23,6 +23,7 @@ from tagmem_cli.common import (
     show,
 )
 from tagmem_cli.edits import Edits
+from tagmem_ros import runner
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.imports import Imported
 from tagmem_ros.installation import download_models
@@ -138,13 +139,9 @@ def sync(arguments: Arguments) -> None:
     """Exchange facts with the fleet's server, once. A new memory catches up from nothing."""
     if not (settings := settings_of(arguments)).fleet.url:
         raise TagmemError("name the fleet's server, as in --set fleet.url=postgresql://user@host/database")
-    logging.getLogger("tagmem_ros.runner").setLevel(logging.ERROR)  # a failure is this command's result
-    with (
-        Memory(settings=settings) as memory,
-        tqdm(desc="exchanging", unit="fact", disable=None, leave=False) as bar,
-    ):
-        lag = memory.exchange(progress=lambda lag: bar.update(lag.sent + lag.received - bar.n))
-        bar.close()
+    with _one_error(), Memory(settings=settings) as memory:
+        with _bar("exchanging", 0, "fact") as reach:
+            lag = memory.exchange(progress=lambda lag: reach(lag.sent + lag.received))
         _catch_up(memory)
         robot, skipped = memory.status()["robot"], memory.problems.skipped.total()
     counts = {"robot": robot, "sent": lag.sent, "received": lag.received, "skipped": skipped}
@@ -162,6 +159,20 @@ def _catch_up(memory: Memory) -> None:
     total = memory.pending
     with _bar("indexing", total, "job") as reach:
         memory.catch_up(progress=lambda pending: reach(total - pending))
+
+
+@contextmanager
+def _one_error() -> Iterator[None]:
+    """A failed exchange is the command's result, and no warning that it will be tried again."""
+
+    def is_other(record: logging.LogRecord) -> bool:
+        return not record.getMessage().startswith("fleet:")
+
+    runner.logger.addFilter(is_other)
+    try:
+        yield
+    finally:
+        runner.logger.removeFilter(is_other)
 
 
 @contextmanager

@@ -23,7 +23,7 @@ class Health(NamedTuple):
     vision_problem: str
     vlm_problem: str
     spent_today: Usage | None  # None without a model, or if its ledger cannot be read
-    fleet: Lag | None  # None without one
+    lag: Lag | None  # None without a fleet
 
 
 def health(parts: Parts) -> Health:
@@ -43,5 +43,5 @@ def health(parts: Parts) -> Health:
         vision_problem=parts.indexer.problem,
         vlm_problem=vlm_problem,
         spent_today=spent,
-        fleet=parts.fleet.lag() if parts.fleet else None,
+        lag=parts.fleet.lag() if parts.fleet else None,
     )

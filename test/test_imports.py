@@ -79,6 +79,7 @@ MAY_USE_ROS = (
     "bag_tools.speed.lifecycle",
     "bag_tools.speed.node",
     "bag_tools.speed.peers",
+    "bag_tools.speed.relay",
     "bag_tools.strategies.over_ros",
     "tagmem_cli.edits",
     "tagmem_cli.places",

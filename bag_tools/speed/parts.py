@@ -21,6 +21,10 @@ PARTS = {
     "parked": "day",
     "kills": "kills",
     "lifecycle": "lifecycle",
+    "relay": "relay",
+    "outage": "relay",
+    "catch_up": "fleet",
+    "fleet": "fleet",
 }
 
 

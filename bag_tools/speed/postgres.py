@@ -78,6 +78,11 @@ class Postgres:
         if self._process:
             self._process.wait()
 
+    def restart(self) -> None:
+        """After a kill."""
+        self.kill()
+        self.start()
+
     def cut_connections(self) -> None:
         ours = "FROM pg_stat_activity WHERE application_name = 'tagmem'"
         self.query(self.url(), f"SELECT pg_terminate_backend(pid) {ours}")

@@ -12,6 +12,7 @@ from tagmem_ros.errors import TagmemError, naming_extras
 # Imported when asked for, as some need an extra.
 BUILT_IN = {
     "tagmem": "tagmem:Tagmem",
+    "two-robots": "two_robots:TwoRobots",
     "last-mention": "last_mention:LastMention",
     "frame-vectors": "frame_vectors:FrameVectors",
     "emem": "emem:Emem",

@@ -42,8 +42,8 @@ class Diagnostics:
         yield self._snapshots()
         health = self._memory.health()
         yield from (check(health) for check in (self._depth, self._store, self._vision, self._vlm))
-        if health.fleet:
-            yield self._fleet(health.fleet)
+        if health.lag:
+            yield self._fleet(health.lag)
 
     def _topic(self, topic: str) -> DiagnosticStatus:
         last, told = self._intake.last_arrival.get(topic), self._memory.problems

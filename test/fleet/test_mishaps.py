@@ -68,7 +68,7 @@ def test_a_robot_answers_and_closes_while_the_server_hangs(fleet, postgres):
         did(a, "place", "cup", "sink")
         with pytest.raises(TagmemError, match="not ended in time"):
             a.exchange(0.3)
-        assert (where(a, "cup"), a.health().fleet.unsent) == ([("", "sink", "")], 1)
+        assert (where(a, "cup"), a.health().lag.unsent) == ([("", "sink", "")], 1)
         a.close()
     finally:
         postgres.signal(signal.SIGCONT)

@@ -27,6 +27,8 @@ ARGUMENTS = {
     "provider": ("vlm.provider", "gemini or openai sends pictures to a vision-language model"),
     "model": ("vlm.model", "That model's name"),
     "base_url": ("vlm.base_url", "Its server, as in http://localhost:8080/v1"),
+    "robot": ("robot", "Its name in a fleet"),
+    "fleet_url": ("fleet.url", "The fleet's PostgreSQL server; keep the password in PGPASSWORD"),
     "autostart": ("autostart", "false leaves configuring and activating to a lifecycle manager"),
 }
 # argument: (default, description)

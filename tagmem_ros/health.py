@@ -43,5 +43,5 @@ def health(parts: Parts) -> Health:
         vision_problem=parts.indexer.problem,
         vlm_problem=vlm_problem,
         spent_today=spent,
-        lag=parts.fleet.lag() if parts.fleet else None,
+        lag=parts.exchanger.lag() if parts.exchanger else None,
     )

@@ -162,7 +162,7 @@ class Memory(Parts):
     def exchange(self, timeout: float | None = None, progress: Callable[[Lag], None] | None = None) -> Lag:
         """Wait until this robot and the fleet's server have each other's facts. Raises TagmemError if not."""
         with self.store.using():
-            if not (fleet := self.fleet):
+            if not (fleet := self.exchanger):
                 raise TagmemError("there is no fleet to exchange facts with: set fleet.url")
             fleet.catch_up(timeout, lambda: progress(fleet.lag()) if progress else None)
             self.surveyor.update()

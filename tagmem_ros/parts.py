@@ -101,9 +101,9 @@ class Parts:
                 self.store, self.log, self.beliefs, self.clock, self._forgetter, merger, self.scrub
             )
             self._importer = Importer(self.store, self.log, self.beliefs, merger, settings.robot)
-            self.fleet = None
+            self.exchanger = None
             if settings.fleet.url and not readonly:
-                self.fleet = Exchange(
+                self.exchanger = Exchange(
                     self.store, self.log, self.clock, merger, self._erasure, self.batch, settings.fleet
                 )
             self.tagger.start()
@@ -164,8 +164,8 @@ class Parts:
                 return
             self._is_closed = True
             try:
-                if self.fleet:
-                    self.fleet.close()
+                if self.exchanger:
+                    self.exchanger.close()
                 self.tagger.close()
                 self.indexer.close()
                 self.surveyor.close()

@@ -39,6 +39,8 @@ def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
         "expect": [{}],
         "receive": ["/topic", "type", None],
         "idle": [1],
+        "merge": [tmp_path],
+        "retract": [1],
         "set_places": [memory.places()],
     }
     options = {"forget": {"object": "mug"}, "name": {"surface": "desk"}}

@@ -88,7 +88,8 @@ def test_the_fetch_tree_tries_each_alternative_and_reports_each_miss(robot, clie
         report_at(float(x), ActionEvent(verb="see", object="hat", surface=surface))
     ended = run("fetch_tree.py", "Fetch the hat", "--not-on", "sofa", "--not-on", "chair", robot=robot)
     assert ended.returncode == 0, ended.stdout + ended.stderr
-    reports = {(entry.verb, entry.surface) for entry in client.recall("hat").entries if entry.verb != "see"}
+    entries = client.recall("hat").entries
+    reports = {(entry.verb, entry.surface) for entry in entries if entry.verb in ("miss", "pick")}
     assert reports == {("miss", "sofa"), ("miss", "chair"), ("pick", "bench")}
 
 

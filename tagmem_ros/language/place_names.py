@@ -22,6 +22,10 @@ class NamedPlaces(Places):
     def is_room(self, name: str) -> bool:
         return name_key(name) in self._room_keys
 
+    def is_or_was_room(self, name: str) -> bool:
+        """What was said before a room was renamed is read again afterwards."""
+        return self.is_room(name) or (self._has_renamed and any(_was(each, name) for each in self.rooms))
+
     def is_name(self, name: str) -> bool:
         return self.is_room(name) or name_key(name) in self._namesakes
 

@@ -83,19 +83,19 @@ def place_fields(phrases: list[Phrase], known: NamedPlaces) -> dict[str, str]:
 
 def room_and_surface(name: str, known: NamedPlaces) -> tuple[str, str]:
     """Of "the kitchen", "the kitchen counter", "the counter of the kitchen" or "the door of the fridge"."""
-    if known.is_room(name) or (is_room(name) and " of " not in name and not known.is_name(name)):
+    if known.is_or_was_room(name) or (is_room(name) and " of " not in name and not known.is_name(name)):
         return name, ""
     if known.is_name(name):
         return "", name
     part, _, whole = name.partition(" of ")
-    if whole and (known.is_room(whole) or is_room(whole)):
+    if whole and (known.is_or_was_room(whole) or is_room(whole)):
         return whole, part
     if whole and (known.is_name(whole) or _is_within(part, whole, known)) and not is_enclosure(part):
         return "", whole
     said = name.split()
     for cut in range(min(len(said) - 1, ROOM_WORDS), 0, -1):
         room = " ".join(said[:cut])
-        if known.is_room(room) or (not known.rooms and room.endswith(_PLAIN_ROOMS)):
+        if known.is_or_was_room(room) or (not known.rooms and room.endswith(_PLAIN_ROOMS)):
             return room, " ".join(said[cut:])
     return "", name
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from corridor import at, box, look, names, say, send_map, snapshot
-from staged import axis, staged
+from staged import FLAT, axis, staged
+from story import heard
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.places import Places, Room, Surface
@@ -220,3 +221,12 @@ def test_a_camera_alone_names_the_room_from_its_neighbours_in_time(seeing):
     assert seeing.catch_up(60)
     named = [(entry.room, entry.surface) for entry in seeing.beliefs.entries.every("image")]
     assert named[1:7] + named[8:] == [("kitchen", "countertop")] * 6 + [("bedroom", "dresser")] * 6
+
+
+def test_a_rule_that_was_heard_follows_its_rooms_new_name(memory):
+    memory.set_places(FLAT)
+    heard(memory, "Clothing belongs on the office desk.")
+    memory.name("studio", room="office")
+    memory.reindex()
+    answer = memory.find("Where does clothing belong?")
+    assert (answer.status, answer.matches[0].room, answer.matches[0].surface) == ("found", "studio", "desk")

@@ -84,9 +84,10 @@ def find(arguments: Arguments) -> None:
 
 def search(arguments: Arguments) -> None:
     """List the objects that pass some filters, or with none, all of them."""
-    image = arguments.image.read_bytes() if arguments.image else None
+    options = fields_of(arguments, SearchRequest)
+    options["image"] = arguments.image and arguments.image.read_bytes()
     with read_memory(arguments) as memory:
-        page = memory.search(**fields_of(arguments, SearchRequest) | {"image": image})
+        page = memory.search(**options)
     more = [f"For the next page, add --offset {page.next_offset}"] if page.next_offset else []
     _show_answer(arguments, page, memory.settings.frames.map, *more)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place
@@ -13,7 +13,7 @@ from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import Period
 from tagmem_ros.read.answers import RADIUS, Match, SearchRequest
-from tagmem_ros.read.conditions import MAX_HOPS, hops_during, is_move
+from tagmem_ros.read.conditions import MAX_HOPS, hops_during
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.linking import Candidate
 from tagmem_ros.read.tidying import is_home
@@ -103,18 +103,24 @@ class Filters:
 
     def _was_moved(self, track: Track) -> bool:
         actor, span = name_key(self._request.actor), self.span
-        hops = hops_during(track, span) if span else islice(track.hops(), MAX_HOPS)
+        hops = islice(track.hops(span.end if span else math.inf), MAX_HOPS)
         return any(
-            actor in _movers(hop) for hop in hops if is_move(track, hop) and (not span or span.has(hop.stamp))
+            actor in _movers(hop, before) and (not span or span.has(hop.stamp))
+            for hop, before in pairwise([*hops, None])
+            if hop
         )
 
 
-def _movers(move: Hop) -> set[str]:
+def _movers(hop: Hop, before: Hop | None) -> set[str]:
     """What merely turned up elsewhere was moved by someone, and not by whoever saw it there."""
-    if move.verb == "see":
-        return {_SOMEONE}
+    if hop.verb == "miss":
+        return set()
+    if hop.verb == "see" or hop.source == "vision":
+        if before and before.held:  # its placing went unreported
+            return _movers(before, None)
+        return {_SOMEONE} if before and before.is_apart_from(hop) else set()
     return (
-        {_ROBOT, name_key(move.robot)}
-        if name_key(move.actor) in ("", _ROBOT)
-        else {_SOMEONE, name_key(move.actor)}
+        {_ROBOT, name_key(hop.robot)}
+        if name_key(hop.actor) in ("", _ROBOT)
+        else {_SOMEONE, name_key(hop.actor)}
     )

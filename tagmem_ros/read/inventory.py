@@ -1,5 +1,6 @@
 """Search: every object that passes some filters. With none, all that is remembered to lie about."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -202,7 +203,11 @@ def _is_somewhere(hit: _Hit) -> bool:
 
 def _order(hit: _Hit, filters: Filters, *, is_ranked: bool) -> tuple[float, ...]:
     """Nothing in it changes between two pages, unless the memory does."""
-    fit = (not hit.found.is_exact, -hit.confidence) if is_ranked else ()
+    fit = (
+        (not hit.found.is_exact, -hit.confidence, 0 if hit.found.named else -hit.found.looks)
+        if is_ranked
+        else ()
+    )
     found, hop = hit.found, hit.hop
     return (
         hit.confidence < SURE,
@@ -227,9 +232,13 @@ def _worded(matches: list[Match], total: int, request: SearchRequest, filters: F
         yield f"The offset, {request.offset}, is past the last."
     elif len(matches) < total:
         yield f"This page has numbers {request.offset + 1} to {request.offset + len(matches)}."
-    for match in matches if len(matches) <= SENTENCES else []:
-        name, home = match.object or "object", request.out_of_place and filters.home(match.object)
-        said = f"{the(name)} {agreeing('was' if filters.span else 'is', name)} "
-        said += "being carried" if match.held else where(match.place)
-        said += f", and {agreeing('belongs', name)} {where(home.place)}." if home else "."
-        yield sentence(said if match.confidence >= SURE else f"perhaps {said}")
+    twins = Counter(
+        (each.object or "object", each.place, each.held, each.confidence >= SURE) for each in matches
+    )
+    for (name, place, is_held, is_sure), count in twins.items() if len(twins) <= SENTENCES else ():
+        subject, like = (the(name), name) if count == 1 else (counted(count, name), "things")
+        said = f"{subject} {agreeing('was' if filters.span else 'is', like)} "
+        said += "being carried" if is_held else where(place)
+        home = request.out_of_place and filters.home(name)
+        said += f", and {agreeing('belongs', like)} {where(home.place)}." if home else "."
+        yield sentence(said if is_sure else f"perhaps {said}")

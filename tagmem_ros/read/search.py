@@ -109,9 +109,13 @@ class Search:
         """What looks like a photograph, one for each object. Raises TagmemError if it cannot look."""
         likeness = self._vision.likeness(photo)
         found = self.lookalikes(likeness.vectors, since, most)
-        for each in found:
-            each.looks = likeness.judge(each.appearance.views) if each.appearance else 0.0
-        found = sorted(found, key=lambda each: -each.looks)[:most]
+        seen = {each: each.appearance for each in found if each.appearance}
+        has_positions = any(look.position for look in seen.values())
+        for each, look in seen.items():
+            each.looks = likeness.judge(look.views) * (
+                UNPLACED if has_positions and not look.position else 1.0
+            )
+        found = sorted((each for each in seen if each.looks), key=lambda each: -each.looks)[:most]
         for each in found:
             each.name = each.name or self._label(each)[0] or "object"
         return self.linked(found)

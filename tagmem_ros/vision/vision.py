@@ -17,8 +17,8 @@ from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.vision import local_models
 from tagmem_ros.vision.description import Description
-from tagmem_ros.vision.extractor import Extractor, Pixels
-from tagmem_ros.vision.likeness import Likeness
+from tagmem_ros.vision.extractor import DamagedPictureError, Extractor, Pixels, pixels_of
+from tagmem_ros.vision.likeness import Fit, Likeness, shipped_fit
 from tagmem_ros.vision.placing import placed
 from tagmem_ros.vision.scene import Scene
 from tagmem_ros.vision.sight import Sight
@@ -67,8 +67,8 @@ class Vision:
     def describe(self, attributes: Sequence[str], noun: str) -> Description:
         return Description(self.encoder, self._own_detector(), attributes, noun)
 
-    def likeness(self, photo: Pixels) -> Likeness:
-        return Likeness(self.encoder, photo)
+    def likeness(self, photo: Pixels, fit: Fit | None = None) -> Likeness:
+        return Likeness(self.encoder, photo, self._pixels_of, fit or shipped_fit())
 
     def detect(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> list[Detection]:
         """The objects in a snapshot. Raises DamagedPictureError, too.
@@ -105,6 +105,14 @@ class Vision:
             return self._recalled(*row).judge(things) if row and self.enabled else None
         except TagmemError:
             return None
+
+    def _pixels_of(self, thing: Detection) -> Pixels | None:
+        try:
+            rgb = pixels_of(self._log.image(thing.snapshot) or b"")
+        except DamagedPictureError:
+            return None
+        left, top, right, bottom = (np.clip(thing.region, 0, 1) * np.tile(rgb.shape[1::-1], 2)).astype(int)
+        return rgb[top:bottom, left:right] if left < right and top < bottom else None
 
     def _recall(self, noun: str, query: bytes | None, vectors: bytes) -> Description:
         meanings = np.frombuffer(vectors, np.float32).reshape(-1, self.encoder.household.shape[1])

@@ -66,6 +66,15 @@ def test_a_span_gives_where_it_was_then_though_it_has_moved_or_gone(home):
     )
 
 
+def test_only_what_turns_up_elsewhere_was_moved_by_someone_unseen(memory):
+    moved(memory, "cup", "table", "shelf", instance="cup")
+    did(memory, "miss", "cup", "shelf", "kitchen")
+    did(memory, "see", "cup", "shelf", "kitchen")
+    assert (listed(memory, actor="robot"), listed(memory, actor="someone")) == (["cup@shelf"], [])
+    did(memory, "see", "cup", "sofa", "den", instance="cup", actor="Bob")
+    assert (listed(memory, actor="someone"), listed(memory, actor="Bob")) == (["cup@sofa"], [])
+
+
 def test_what_is_carried_is_on_no_surface_and_near_nothing(home):
     did(home, "pick", "fork", "table", "kitchen")
     did(home, "navigate", room="office")

@@ -103,7 +103,7 @@ def _colours(rgb: Pixels) -> Vectors:
     middle = np.exp(-(np.linspace(-1.36, 1.36, _TILE) ** 2))
     hues = np.einsum("p,pa,pb->pab", np.outer(middle, middle).ravel(), *shares[:2]).reshape(len(tile), -1)
     counts = (hues.T @ shares[2]).ravel()
-    return np.sqrt(counts / counts.sum(), dtype=np.float32)
+    return np.asarray(np.sqrt(counts / counts.sum()), np.float32)
 
 
 def photograph(image: Image.Image, box: tuple[int, int, int, int] | None = None) -> Pixels:

@@ -21,6 +21,8 @@ def test_depth_images_and_clouds_are_registered_and_diagnostics_say_why_one_is_n
         messages.transform(1, "map", frame, each.position, tuple(each.turn.as_quat())).transforms[0]
         for frame, each in (("optical", camera), ("depth_optical", sensor))
     ]
+    # First, or the stamps would be too old to believe. The cameras share a view, so none is a revisit.
+    robot.start_memory({"snapshots.refresh": 0.0}, arguments=("-r", "/tf_static:=tf_static"))
     now = robot.node.get_clock().now().nanoseconds
     picture = messages.jpeg_image(now, "optical", cv2.imencode(".jpg", scene(1))[1].tobytes())
     script = {
@@ -37,7 +39,6 @@ def test_depth_images_and_clouds_are_registered_and_diagnostics_say_why_one_is_n
         t: robot.node.create_publisher(message_class(m.__msgtype__), t, qos) for t, m in script.items()
     }
     reports = robot.collect(DiagnosticArray, "/diagnostics")
-    robot.start_memory(arguments=("-r", "/tf_static:=tf_static"))
     for topic, message in script.items():
 
         def is_taken(topic=topic, message=message):

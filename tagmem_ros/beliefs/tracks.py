@@ -68,6 +68,7 @@ class Track:
 
     def __init__(self, states: States, *parts: State) -> None:
         self._states = states
+        self._looks: dict[State, Appearance | None] = {}
         self.parts = parts
         self.name = next((part.name for part in reversed(parts) if part.name), "")
         self.mover = max(part.mover for part in parts)  # "robot" before "other"
@@ -116,7 +117,10 @@ class Track:
         return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
 
     def appearance_at(self, hop: Hop) -> Appearance | None:
-        return self._states.appearance_at(hop.state)
+        """It is kept, since linking holds each track against every other."""
+        if (state := hop.state) not in self._looks:
+            self._looks[state] = self._states.appearance_at(state)
+        return self._looks[state]
 
     def first(self, since: float = 0.0) -> Hop | None:
         """The first hop at which it was known to be, from a stamp on."""

@@ -88,8 +88,7 @@ def _without_budget(label: str) -> str:
 
 def _drawn(curves: Curves, x_label: str, y_label: str, strategies: list[str]) -> str:
     svg = io.BytesIO()
-    style = {"text.parse_math": False, "svg.hashsalt": "tagmem", "svg.fonttype": "none", "font.size": 10}
-    with matplotlib.rc_context(style):
+    with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "tagmem", "svg.fonttype": "none"}):
         figure = Figure(figsize=(5, 3.2 + 0.22 * len(curves)), layout="constrained")
         axes = figure.subplots()
         dashes = {strategy: cycle(["-", "--", ":", "-."]) for strategy in strategies}

@@ -1,16 +1,20 @@
 """Commands that make episodes and evaluate memories on them."""
 
 import json
+import logging
 import math
+import sys
 from pathlib import Path
 from typing import get_args
 
 from bag_tools import pack as packing
 from bag_tools.evaluation.inputs import Inputs
 from bag_tools.speed import parts as speed
-from bag_tools.strategies.catalogue import BUILT_IN
+from bag_tools.strategies.catalogue import BUILT_IN, RESEARCH
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
 from tagmem_ros.errors import TagmemError
+
+logger = logging.getLogger(__name__)
 
 
 def add_commands(commands: Commands) -> None:
@@ -41,7 +45,13 @@ def add_commands(commands: Commands) -> None:
         "--vary", action="append", default=[], metavar="KEY=A,B", help="run each strategy with each value"
     )
     parser.add_argument(
-        "--inputs", choices=get_args(Inputs), default="labelled", help="what the memory may see"
+        "--inputs", choices=get_args(Inputs), help="what the memory may see (default: labelled)"
+    )
+    parser.add_argument(
+        "--research",
+        action="store_true",
+        help="the research's comparison: seven strategies, from video, with Gemini unless a VLM is set. "
+        "Without --max-dollars it only states its cost",
     )
     parser.add_argument("--via", choices=("core", "ros"), default="core")
     parser.add_argument(
@@ -67,7 +77,7 @@ def add_commands(commands: Commands) -> None:
 
 def pack(arguments: Arguments) -> None:
     """Write an episode folder as a rosbag."""
-    settings_of(arguments)
+    _ignore_settings(arguments)
     packing.pack(arguments.episode, arguments.bag, storage=arguments.storage)
     show(arguments, {"bag": str(arguments.bag)}, f"Wrote {arguments.bag}")
 
@@ -76,7 +86,7 @@ def houses(arguments: Arguments) -> None:
     """Render benchmark episodes with known answers."""
     from bag_tools.houses import make_houses
 
-    settings_of(arguments)
+    _ignore_settings(arguments)
     made = make_houses(
         arguments.out,
         seed=arguments.seed,
@@ -91,6 +101,7 @@ def evaluate(arguments: Arguments) -> None:
     """Ask episodes' questions, and score the answers."""
     from bag_tools.evaluation.budget import Budget
     from bag_tools.evaluation.contenders import contenders
+    from bag_tools.evaluation.estimate import estimate, in_words
     from bag_tools.evaluation.summary import summarise, table
     from bag_tools.evaluation.sweep import sweep
     from bag_tools.evaluation.trial import Trial
@@ -99,15 +110,26 @@ def evaluate(arguments: Arguments) -> None:
         if not getattr(arguments, option) >= 0:
             raise TagmemError(f"--{option.replace('_', '-')} must be 0 or more")
     settings = settings_of(arguments)
-    field = contenders(arguments.strategy or ["tagmem"], arguments.vary, settings)
+    if arguments.research and settings.vlm.provider == "none":
+        settings = settings.updated({"vlm.provider": "gemini"})
+    labels = [*(RESEARCH if arguments.research else ()), *(arguments.strategy or ())] or ["tagmem"]
+    inputs: Inputs = arguments.inputs or ("video" if arguments.research else "labelled")
+    field = contenders(labels, arguments.vary, settings)
     episodes = dict.fromkeys(episode.resolve() for path in arguments.episodes for episode in _episodes(path))
     trials = [
-        Trial(episode, contender, arguments.inputs, arguments.via, arguments.rate, arguments.coverage)
+        Trial(episode, contender, inputs, arguments.via, arguments.rate, arguments.coverage)
         for episode in episodes
         for contender in field
     ]
     if not trials:
         raise TagmemError("eval: name episode folders, each with a questions.jsonl")
+    costs = estimate(trials)
+    if arguments.research and arguments.max_dollars == math.inf:
+        told = f"{in_words(costs)}\nNothing was sent. To run it, add --max-dollars with the most to spend."
+        show(arguments, {label: usage._asdict() for label, usage in costs.items()}, told)
+        return
+    if costs:
+        print(in_words(costs), file=sys.stderr, flush=True)
     cache = Path(settings.vlm.cache or arguments.out / "replies").expanduser().resolve()
     budget = Budget(cache, arguments.max_dollars)
     run, rows = sweep(trials, arguments.out, budget, jobs=arguments.jobs, cluster=arguments.cluster)
@@ -124,7 +146,7 @@ def report(arguments: Arguments) -> None:
     """Write an evaluation's leaderboard, and a card for each miss, as one HTML file and as CSV."""
     from bag_tools.report import write_report
 
-    settings_of(arguments)
+    _ignore_settings(arguments)
     files = list(map(str, write_report(arguments.runs)))
     show(arguments, {"files": files}, "\n".join(files))
 
@@ -143,6 +165,7 @@ def _episodes(path: Path) -> list[Path]:
 
 def bench(arguments: Arguments) -> None:
     """Measure speed, size and durability."""
+    _ignore_settings(arguments)
     if unknown := [part for part in arguments.parts if part not in speed.PARTS]:
         raise TagmemError(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(speed.PARTS)}")
     if not 0 < arguments.scale < math.inf:
@@ -152,3 +175,10 @@ def bench(arguments: Arguments) -> None:
         lines = [f"  {name:<44}{round(value, 3):>12,} {unit}".rstrip() for name, value, unit in figures]
         as_json = {"part": part, "figures": [figure._asdict() for figure in figures]}
         show(arguments, as_json, "\n".join([part, *lines]))
+
+
+def _ignore_settings(arguments: Arguments) -> None:
+    """Every command accepts them, so that a script can pass the same to all. A mistake is still named."""
+    settings_of(arguments)
+    if arguments.config or arguments.set:
+        logger.warning("no setting bears on %s, so --config and --set are ignored", arguments.run.__name__)

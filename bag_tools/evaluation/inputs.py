@@ -61,7 +61,13 @@ def visible_messages(episode: Episode, inputs: Inputs) -> Iterator[Message]:
         return messages
     if inputs == "drifting":
         messages = _drifting(messages, episode)
-    return _unnamed(messages, verbs=() if inputs == "video" else ("pick", "place"))
+    return _unnamed(messages, inputs)
+
+
+def visible_events(episode: Episode, inputs: Inputs) -> Iterator[Message]:
+    """The actions and utterances alone, without noise. No picture is read."""
+    events = episode.messages(actions_only=True, quiet=True)
+    return events if inputs in ("labelled", "noisy") else _unnamed(events, inputs)
 
 
 def _is_action(message: Message) -> bool:
@@ -102,8 +108,9 @@ def _drifting(stream: Iterable[Message], episode: Episode) -> Iterator[Message]:
     yield Message(TRAJECTORY, topics.PATH, end, path_of(end, path))
 
 
-def _unnamed(messages: Iterable[Message], verbs: tuple[str, ...]) -> Iterator[Message]:
-    """Of all actions, only the robot's own with these verbs remain, as a gripper would report them."""
+def _unnamed(messages: Iterable[Message], inputs: Inputs) -> Iterator[Message]:
+    """Of all actions, only the robot's own picks and places remain, as a gripper would report them."""
+    verbs = () if inputs == "video" else ("pick", "place")
     for message in messages:
         if not _is_action(message):
             yield message

@@ -58,6 +58,7 @@ class Models:
     sees: bool = False  # with the local ones
     per_chunk: int | None = None  # None: no VLM writes
     per_question: int | None = None  # None: none reads
+    asks_more: bool = False  # each action, utterance or question may cost one more, small call
 
     @property
     def calls_a_vlm(self) -> bool:

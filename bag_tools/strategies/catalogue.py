@@ -14,6 +14,7 @@ BUILT_IN = {
     "tagmem": "tagmem:Tagmem",
     "two-robots": "two_robots:TwoRobots",
     "last-mention": "last_mention:LastMention",
+    "last-seen": "last_seen:LastSeen",
     "frame-vectors": "frame_vectors:FrameVectors",
     "emem": "emem:Emem",
     "blind": "unwritten:Blind",
@@ -23,6 +24,17 @@ BUILT_IN = {
     "summary-append": "summaries:SummaryAppend",
     "summary-rewrite": "summaries:SummaryRewrite",
 }
+
+# The research's comparison. All have the same reader.
+RESEARCH = (
+    "tagmem@find.effort=model",
+    "blind",
+    "textlog",
+    "frames",
+    "keyframes",
+    "summary-append",
+    "summary-rewrite",
+)
 
 
 def strategy_named(name: str) -> type[Strategy]:

@@ -7,8 +7,11 @@ from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Models, Setup, Strategy
 from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.observations import Place
+from tagmem_ros.facts.detections import Detection
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
+from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.read.thesaurus import Thesaurus
 from tagmem_ros.settings import Settings
 from tagmem_ros.write.topics import FRAMES
@@ -22,15 +25,19 @@ class Diarist(Strategy):
 
     has_camera: ClassVar[bool] = True
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, *, sees: bool = False) -> None:
+        """If it `sees`, it borrows the memory's detections too."""
         super().__init__(setup)
-        settings = setup.settings.updated({"vision.enabled": False, "vlm.provider": "none"})
+        settings = setup.settings.updated({"vision.enabled": sees, "vlm.provider": "none"})
         self._diary = Memory(setup.folder, settings, places=setup.places)
-        self._diary.recorder.cameras.expect(setup.topics, settings.topics)
+        self._diary.expect(setup.topics)
+        self._sees = sees
+        self.describe = self._diary.vision.describe
         self.thesaurus = Thesaurus(setup.settings)
         self.log = self._diary.log
         self.lines: list[Entry] = []  # actions and utterances, oldest first
         self.views: list[Entry] = []
+        self.detected: list[tuple[Detection, Entry, Place]] = []  # each with its snapshot
 
     @classmethod
     def models(cls, settings: Settings) -> Models:
@@ -43,8 +50,16 @@ class Diarist(Strategy):
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self._diary, (message for message in messages if self.has_camera or message.type not in FRAMES))
         self._diary.flush()
-        entries = self._diary.beliefs.entries
-        self.lines, self.views = entries.every("text"), entries.every("image")
+        if not self._diary.catch_up() and self._diary.indexer.problem:
+            raise UnavailableError(self._diary.indexer.problem)
+        beliefs = self._diary.beliefs
+        self.lines, self.views = beliefs.entries.every("text"), beliefs.entries.every("image")
+        self.detected = [
+            (thing, entry, view.place_of(thing))
+            for entry in self.views
+            if self._sees and (view := beliefs.views.get(entry.id))
+            for thing in view.sight.detections
+        ]
 
     def jpeg(self, view: Entry) -> bytes:
         return self.log.image(view.id) or b""

@@ -5,7 +5,7 @@ from typing import Any
 
 from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
-from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.beliefs.entries import Entry, in_order
 from tagmem_ros.beliefs.observations import Place
 from tagmem_ros.facts.records import Action, Rule, Task
 from tagmem_ros.language.meanings import meaning_among
@@ -49,10 +49,13 @@ class LastMention(Diarist):
         return material(self.lines)
 
     def retrieve(self, query: str, *, resume: bool) -> Material:
+        return material(self._read(query, resume=resume))
+
+    def _read(self, query: str, *, resume: bool) -> list[Entry]:
         if resume:
-            return material([line for line in self.lines if line.verb == "instruct"])
+            return [line for line in self.lines if line.verb == "instruct"]
         asked = self._parse(query)
-        return material(sorted({line for item in asked.items for line in self._mentions(item, asked.when)}))
+        return in_order({line for item in asked.items for line in self._mentions(item, asked.when)})
 
     def _parse(self, query: str) -> Query:
         names = {name_key(name) for line in self.lines for name in line.objects}
@@ -77,7 +80,7 @@ class LastMention(Diarist):
         meant = set(map(name_key, meaning.names if meaning.sure else ()))
         return [line for line in lines if meant.intersection(map(name_key, names[line]))]
 
-    def _place(self, line: Entry, item: Item) -> dict[str, str]:
+    def _place(self, line: Entry, item: Item) -> dict[str, Any]:
         """A missing room is that of the only surface of that name."""
         rules = sorted(self._rules(line), key=lambda rule: name_key(rule.object) != name_key(item.name))
         room, surface = (rules[0].room, rules[0].surface) if rules else (line.room, line.surface)
@@ -115,7 +118,9 @@ def _chosen(lines: Sequence[Entry], item: Item, when: When) -> list[Entry]:
     if when == "original":
         return list(lines[:1])
     if when == "previous":
-        return [line for line in lines if line.verb == "pick"][-1:] or list(lines[-2:-1])
+        picks = [line for line in lines if line.verb == "pick"]
+        elsewhere = [line for line in lines if not _place_of(line).agrees_with(_place_of(lines[-1]))]
+        return picks[-1:] or elsewhere[-1:]
     return _not_taken_back(lines)[::-1][: item.count]
 
 
@@ -123,13 +128,13 @@ def _not_taken_back(lines: Sequence[Entry]) -> list[Entry]:
     """A pick, or a new sighting, strikes out the last line about that place."""
     left: list[Entry] = []
     for line in lines:
-        here = [
-            each
-            for each in left
-            if Place(each.room, each.surface).agrees_with(Place(line.room, line.surface))
-        ]
+        here = [each for each in left if _place_of(each).agrees_with(_place_of(line))]
         if here and line.verb != "place":
             left.remove(here[-1])
         if line.verb != "pick":
             left.append(line)
     return left
+
+
+def _place_of(line: Entry) -> Place:
+    return Place(line.room, line.surface)

@@ -26,6 +26,7 @@ class Tagmem(Strategy):
             sees=settings.vision.enabled,
             per_chunk=settings.vlm.max_frames if has_vlm and settings.vlm.write else None,
             per_question=settings.recall.max_images if has_vlm and settings.find.effort == "model" else None,
+            asks_more=True,
         )
 
     def _open(self) -> Memory:

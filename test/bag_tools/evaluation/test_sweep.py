@@ -5,9 +5,11 @@ import socket
 import pytest
 from distributed import LocalCluster
 from short_episode import NO_MODELS, QUESTIONS, answers, evaluate, write_episode
-from standin import INPUT_TOKENS, OUTPUT_TOKENS, StandIn
+from standin import INPUT_TOKENS, KEY, OUTPUT_TOKENS, StandIn
 
 from bag_tools.evaluation import workers
+from bag_tools.strategies.catalogue import RESEARCH
+from tagmem_cli.main import main
 
 # It notes each trial in a file beside itself, and ends its process if the episode has a room called trap.
 OWN_STRATEGY = """
@@ -93,6 +95,37 @@ def test_spending_stops_at_the_cap_and_a_higher_one_pays_only_for_the_rest(days,
         assert evaluate(*options, "--max-dollars=9", out=out, settings=dollar_a_call) == 0
     assert len(server.requests) == run_of(out)["dollars"] == len(QUESTIONS)
     assert {(row["dollars"], row["tokens"]) for row in answers(out)} == {(1, INPUT_TOKENS + OUTPUT_TOKENS)}
+
+
+def test_research_comparison_states_its_cost_before_it_sends_anything(days, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    out = tmp_path / "out"
+    with StandIn() as server:
+        settings = NO_MODELS | {"vlm.base_url": server.url}
+        assert evaluate(days[0], "--research", "--json", out=out, settings=settings) == 0
+        estimated = json.loads(capsys.readouterr().out)
+        assert (list(estimated), server.requests, out.exists()) == ([*RESEARCH], [], False)
+
+        assert evaluate(days[0], "--research", "--max-dollars=9", out=out, settings=settings) == 0
+    dollars = sum(usage["dollars"] for usage in estimated.values())
+    assert capsys.readouterr().err.startswith(f"Estimated cost: ${dollars:.2f}")
+    assert {(row["strategy"], row["inputs"]) for row in answers(out)} == {
+        (name, "video") for name in RESEARCH
+    }
+    for name, usage in estimated.items():
+        tokens = sum(row["tokens"] for row in answers(out) if row["strategy"] == name)
+        assert 0 < round(tokens / (INPUT_TOKENS + OUTPUT_TOKENS)) <= usage["calls"]
+
+
+@pytest.mark.parametrize(
+    "command", ["pack day bag", "houses out --count 0", "report out", "bench x --work out"]
+)
+def test_command_that_no_setting_bears_on_says_so(tmp_path, monkeypatch, caplog, command):
+    monkeypatch.chdir(tmp_path)
+    main(command.split())
+    assert "ignored" not in caplog.text
+    main([*command.split(), "--set", "vision.threads=2"])
+    assert f"no setting bears on {command.split()[0]}, so --config and --set are ignored" in caplog.text
 
 
 def test_two_dask_workers_give_the_same_rows_as_local_processes(days, tmp_path):

@@ -1,9 +1,15 @@
 import numpy as np
 import pytest
 from PIL import Image
-from short_episode import DESK, EVENTS, TABLE, rows_of, write_episode
+from short_episode import DESK, EVENTS, START, TABLE, rows_of, write_episode
+from staged import Words, axis
 
 from bag_tools.evaluation.scores import is_right
+from tagmem_ros.facts.detections import Detection, Region
+from tagmem_ros.models.runtime import unit
+from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.vision import local_models
+from tagmem_ros.vision.vision import Vision
 
 
 def right(rows):
@@ -16,7 +22,7 @@ def ask(tmp_path, label, query, events):
     return sorted(item["surface"] for item in row["answer"])
 
 
-@pytest.mark.parametrize("label", ["tagmem", "last-mention", "emem"])
+@pytest.mark.parametrize("label", ["tagmem", "last-mention", "last-seen", "emem"])
 def test_log_answers_all_but_what_was_only_seen(episode, label):
     assert right(rows_of(episode, label)) == {"now", "before", "home", "left"}
 
@@ -59,6 +65,24 @@ def test_frame_vectors_answer_with_the_place_that_the_likeliest_frame_faced(tmp_
     assert right(rows_of(episode, "frame-vectors", {"vision.cache": str(tmp_path / "vectors")})) == set(
         colours
     )
+
+
+def test_last_seen_answers_by_the_newest_of_lines_and_detections(episode, monkeypatch):
+    """The mug shows on the table until it is picked, and the apple stays there."""
+
+    def detect(_vision, _id, snapshot, _places):
+        names = [name for name, until in (("mug", 11), ("apple", 29)) if snapshot.stamp < START + until]
+        return [
+            Detection(Region(n / 2, 0.1, n / 2 + 0.4, 0.9), 0.0, unit(axis(f"look {n}") + 0.2 * axis(name)))
+            for n, name in enumerate(names)
+        ]
+
+    monkeypatch.setattr(Vision, "detect", detect)
+    monkeypatch.setattr(Thesaurus, "resemblance", None)
+    monkeypatch.setattr(local_models, "encoder", lambda *_: Words)
+    rows = rows_of(episode, "last-seen", {"vision.regions": "frames"})
+    assert right(rows) == set(rows)
+    assert rows["seen"]["message"] == "Saw the apple on the table in the kitchen."
 
 
 def test_without_pixels_nothing_seen_is_written(episode):

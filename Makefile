@@ -70,6 +70,7 @@ $(VENV)/bin/pip:
 
 $(INSTALLED): pyproject.toml | $(VENV)/bin/pip
 	$(PIP) $(EDITABLE) '.[$(or $(EXTRAS),tools)]'
+	$(VENV)/bin/python -m compileall -q tagmem_ros tagmem_cli bag_tools
 	touch $@
 
 $(VENV)/.dev: $(INSTALLED)

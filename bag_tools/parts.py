@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import scipy
 from pydantic import Field
-from scipy.spatial.transform import Rotation
 
 from bag_tools import messages
 from bag_tools.description import Description
@@ -85,7 +85,9 @@ class Parts:
         # This comes first even without a camera, so that a packed bag starts at t = 0.
         mount = messages.make(topics.TF, transforms=[])
         if self._camera:
-            optical = Rotation.from_euler("ZX", [-math.pi / 2, -math.pi / 2 - self._camera.pitch])
+            optical = scipy.spatial.transform.Rotation.from_euler(
+                "ZX", [-math.pi / 2, -math.pi / 2 - self._camera.pitch]
+            )
             position = (0.0, 0.0, self._camera.height)
             mount = messages.transform(
                 self._time(0), "base_link", CAMERA_FRAME, position, tuple(optical.as_quat())

@@ -1,21 +1,50 @@
 """The entry point: parse, run one command, and turn a user's mistake into one line."""
 
+import atexit
+import gc
+import importlib
 import logging
 import os
 import sqlite3
 import sys
 from collections.abc import Sequence
 
-from tagmem_cli import ask, benchmark, doctor, keep, mcp, places, view
 from tagmem_cli.common import Parser
 from tagmem_ros.errors import TagmemError, naming_extras
 
+GARBAGE = 100_000  # new objects between collections: imports and recordings make many, and few cycles
+GROUPS = {
+    "keep": (
+        "ingest",
+        "status",
+        "reindex",
+        "forget",
+        "retract",
+        "backup",
+        "export",
+        "import",
+        "sync",
+        "models",
+    ),
+    "ask": ("find", "search", "recall", "progress", "ask"),
+    "view": ("view",),
+    "mcp": ("mcp",),
+    "places": ("places", "name"),
+    "doctor": ("doctor",),
+    "benchmark": ("pack", "houses", "eval", "report", "bench"),
+}
+"""The modules of the commands. A command starts sooner if only its own is imported."""
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:  # then the process is this command's
+        gc.set_threshold(GARBAGE)
+        atexit.register(gc.freeze)
     parser = Parser(prog="tagmem", description="An episodic memory for robots.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in (keep, ask, view, mcp, places, doctor, benchmark):
-        group.add_commands(commands)
+    command = next(iter(sys.argv[1:] if argv is None else argv), "")
+    for group in [group for group, names in GROUPS.items() if command in names] or GROUPS:
+        importlib.import_module(f"{__package__}.{group}").add_commands(commands)
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="tagmem: warning: %(message)s", level=logging.WARNING)
     try:

@@ -22,6 +22,7 @@ class Strict(BaseModel):
     """A value that never changes, and refuses unknown keys and numbers that are not finite."""
 
     model_config = ConfigDict(
+        defer_build=True,  # most commands meet few of these
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,

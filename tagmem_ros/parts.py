@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from tagmem_ros.archive import Archive
@@ -35,6 +35,8 @@ from tagmem_ros.write.recorder import Recorder
 from tagmem_ros.write.surveyor import Surveyor
 from tagmem_ros.write.tagger import Tagger
 
+_JOINED = nullcontext()
+
 
 class Parts:
     """The base of Memory. Of its attributes, `settings`, `folder`, `problems` and `archive` are public."""
@@ -58,7 +60,7 @@ class Parts:
         self.folder = Path(db or settings.db).expanduser()
         places = NamedPlaces.load(Path(settings.places).expanduser()) if settings.places else places
         self.store = Store(self.folder, readonly=readonly, create=create)
-        self._depth = 0
+        self._batcher: int | None = None  # the thread that is in a batch
         self._closing = threading.Lock()
         self._is_closed = False
         try:
@@ -113,20 +115,9 @@ class Parts:
             self.store.close()
             raise
 
-    @contextmanager
-    def batch(self) -> Iterator[None]:
+    def batch(self) -> AbstractContextManager[None]:
         """Write many things in one transaction. Readers see them when it ends."""
-        with self.store.writing():
-            if not self._depth:
-                self.recorder.begin()
-            self._depth += 1
-            try:
-                yield
-            finally:
-                self._depth -= 1
-            if not self._depth:
-                self.beliefs.settle()
-                self.recorder.quota.enforce()
+        return _JOINED if self._batcher == threading.get_ident() else self._outermost_batch()
 
     def set_places(self, places: Places) -> bool:
         """Use these rooms and surfaces from now on. Older facts keep their names. False if it is no news."""
@@ -174,6 +165,18 @@ class Parts:
                     self.flush()
             finally:
                 self.store.close()
+
+    @contextmanager
+    def _outermost_batch(self) -> Iterator[None]:
+        with self.store.writing():
+            self.recorder.begin()
+            self._batcher = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._batcher = None
+            self.beliefs.settle()
+            self.recorder.quota.enforce()
 
     def _on_removal(self) -> None:
         self.surveyor.doubt()

@@ -62,12 +62,8 @@ class Member:
     def result(self) -> Result:
         with Memory(self._folder, PLAIN, readonly=True) as memory:
             counts = "SELECT count(*), count(DISTINCT stamp) FROM facts WHERE kind = 'action'"
-            return Result(
-                digest_of(memory),
-                *memory.store.db.execute(counts).fetchone(),
-                self._lost.value,
-                self._cpu.value,
-            )
+            actions, distinct = memory.store.db.execute(counts).fetchone()
+            return Result(digest_of(memory), actions, distinct, self._lost.value, self._cpu.value)
 
     def _live(self) -> None:
         logging.disable(logging.WARNING)  # each mishap gets one

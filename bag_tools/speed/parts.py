@@ -19,6 +19,8 @@ PARTS = {
     "ingest": "intake",
     "day": "day",
     "parked": "day",
+    "commands": "commands",
+    "reindex": "commands",
     "kills": "kills",
     "lifecycle": "lifecycle",
     "relay": "relay",

@@ -1,6 +1,6 @@
 """Entries: each action and snapshot as a sentence with tags. Text is the index of the pictures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
@@ -42,15 +42,21 @@ class Entry(NamedTuple):
     robot: str = ""  # of the fleet, if another one recorded it
 
     @property
-    def tags(self) -> dict[str, str]:
+    def tags(self) -> Mapping[str, str]:
         """Each tag, with the name that it stands for."""
-        named: list[tuple[Facet, str]] = [("act", self.verb), ("room", self.room), ("surf", self.surface)]
-        named += [("obj", name) for name in self.objects]
-        if self.kind == "text" and (
-            self.verb == "instruct" or not (self.objects or self.room or self.surface)
-        ):
-            named += [("word", word) for word in content_words(self.text)]
-        return {tag(facet, name): name for facet, name in named if name_key(name)}
+        is_free = self.verb == "instruct" or not (self.objects or self.room or self.surface)
+        words = tuple(content_words(self.text)) if self.kind == "text" and is_free else ()
+        return _tags(self.verb, self.room, self.surface, self.objects, words)
+
+
+@lru_cache(maxsize=8192)
+def _tags(
+    verb: str, room: str, surface: str, objects: tuple[str, ...], words: tuple[str, ...]
+) -> Mapping[str, str]:
+    named: list[tuple[Facet, str]] = [("act", verb), ("room", room), ("surf", surface)]
+    named += [("obj", name) for name in objects]
+    named += [("word", word) for word in words]
+    return {tag(facet, name): name for facet, name in named if name_key(name)}
 
 
 @lru_cache(maxsize=8192)

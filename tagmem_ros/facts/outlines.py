@@ -7,6 +7,7 @@ import shapely
 from shapely import LineString, Point, Polygon, STRtree
 
 WALL = 32  # edges of an outline that are indexed as one piece
+KNOWN = 1024  # points whose outline is remembered: one fact or answer asks about the same few several times
 
 _PREPARED = threading.Lock()  # GEOS builds a prepared polygon's index at first use, with no lock of its own
 
@@ -25,11 +26,19 @@ class Outlines:
                 walls.append(LineString(corners[start : start + WALL + 1]))
                 self._owners.append(index)
         self._walls = STRtree(walls)
+        self._known: dict[tuple[float, float, float], str] = {}
 
     def at(self, x: float, y: float, *, within: float) -> str:
         """The name of the outline around a point, else of the nearest within some metres, else nothing."""
         if not self._names:
             return ""
+        if (name := self._known.get((x, y, within))) is None:
+            if len(self._known) >= KNOWN:
+                self._known.clear()
+            name = self._known[x, y, within] = self._find(x, y, within)
+        return name
+
+    def _find(self, x: float, y: float, within: float) -> str:
         here = Point(x, y)
         for index in sorted(self._floors.query(here)):
             floor = self._floors.geometries[index]

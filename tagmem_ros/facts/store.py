@@ -134,7 +134,9 @@ class Store:
     def _connect(self) -> sqlite3.Connection:
         file = self._file.absolute().as_uri()
         main = self._copy.as_uri() if self._copy else f"{file}?{self._access}"
-        connection = sqlite3.connect(main, BUSY, isolation_level=None, check_same_thread=False, uri=True)
+        connection = sqlite3.connect(
+            main, timeout=BUSY, isolation_level=None, check_same_thread=False, uri=True
+        )
         with ExitStack() as on_failure:
             on_failure.callback(connection.close)
             if self._access == _UNLOCKED:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from huggingface_hub import cached_assets_path
+import huggingface_hub
 from safetensors import SafetensorError, safe_open
 
 from tagmem_ros.errors import TagmemError
@@ -52,7 +52,7 @@ class Checkpoint:
 
     def build(self, part: Part) -> Path:
         quantised = not has_gpu()
-        folder = cached_assets_path("tagmem", self.fingerprint, f"v{GRAPH_VERSION}")
+        folder = huggingface_hub.cached_assets_path("tagmem", self.fingerprint, f"v{GRAPH_VERSION}")
         path = folder / f"{part.__name__}.{'int8' if quantised else 'float'}.onnx"
         if not path.exists():
             partial = path.with_suffix(f".{os.getpid()}")

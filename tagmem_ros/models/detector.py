@@ -5,8 +5,8 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tagmem_ros.models import owl_graphs
@@ -75,7 +75,10 @@ class Detector:
             positions=np.vstack([self._class_token, self._positions[row, column]]),
         )[1:]
         own_patch = np.column_stack([column + 1, row + 1, np.ones((len(row), 2))]) / self.grid
-        found = expit(output[:, :4] + logit(np.minimum(own_patch, 0.9999))) * self.grid
+        found = (
+            scipy.special.expit(output[:, :4] + scipy.special.logit(np.minimum(own_patch, 0.9999)))
+            * self.grid
+        )
         centres, sizes = (found[:, :2] - (left, top)) / (columns, rows), found[:, 2:] / (columns, rows)
         boxes = np.hstack([centres - sizes / 2, centres + sizes / 2]).clip(0, 1)
         traits = output[:, 4:]

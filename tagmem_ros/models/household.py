@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 
+import huggingface_hub
 import numpy as np
-from huggingface_hub import cached_assets_path
 
 from tagmem_ros.models.runtime import Vectors
 
@@ -24,7 +24,7 @@ NAMES = tuple(name for names in THINGS + FIXTURES for name in names)
 def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], Vectors]) -> Vectors:
     """The vectors of `texts`, kept on disk beside the other files of the model with this fingerprint."""
     digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
-    path = cached_assets_path("tagmem", fingerprint, "vocabulary") / f"{digest}.npy"
+    path = huggingface_hub.cached_assets_path("tagmem", fingerprint, "vocabulary") / f"{digest}.npy"
     if not path.exists():
         partial = path.with_suffix(f".{os.getpid()}.npy")
         np.save(partial, np.stack([encode(text) for text in texts]))

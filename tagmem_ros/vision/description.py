@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import expit, logsumexp, softmax
 
 from tagmem_ros.facts.detections import Detection
 from tagmem_ros.models.detector import Detector
@@ -72,7 +72,7 @@ class Description:
         if not things:
             return []
         weights = [_WEIGHTS[self._model_for(thing)] for thing in things]
-        return list(expit((self.terms(things) * weights).sum(axis=1)).tolist())
+        return list(scipy.special.expit((self.terms(things) * weights).sum(axis=1)).tolist())
 
     def compare(self, things: Sequence[Detection], chances: Sequence[float]) -> list[float]:
         """How well each of some look-alikes suits the phrase's attributes, from 0 to 1."""
@@ -98,7 +98,9 @@ class Description:
         """
         vectors = np.stack([thing.vector for thing in things])
         fit = self._logits(vectors, self.vectors).max(axis=1)
-        lead = fit - logsumexp(self._logits(vectors, self._encoder.household)[:, self._is_rival], axis=1)
+        lead = fit - scipy.special.logsumexp(
+            self._logits(vectors, self._encoder.household)[:, self._is_rival], axis=1
+        )
         clarity = np.log([thing.clarity + 0.05 for thing in things])
         second = np.zeros(len(things))
         if self._detector_rivals is not None and (
@@ -106,7 +108,7 @@ class Description:
         ):
             traits = np.array([things[row].traits for row in rows])
             rivals = np.einsum("sd,pd->sp", traits, self._detector_rivals)[:, self._is_rival]
-            second[rows] = traits @ self.query - logsumexp(rivals, axis=1)
+            second[rows] = traits @ self.query - scipy.special.logsumexp(rivals, axis=1)
         return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
 
     def _model_for(self, thing: Detection) -> str:
@@ -124,7 +126,7 @@ class Description:
 
 def label(encoder: ImageEncoder, thing: Detection) -> tuple[str, float]:
     """The household thing that it looks most like, and its share of the odds. Furniture has no label."""
-    shares = softmax(encoder.sharpness * np.einsum("pd,d->p", encoder.household, thing.vector))
+    shares = scipy.special.softmax(encoder.sharpness * np.einsum("pd,d->p", encoder.household, thing.vector))
     best = int(shares.argmax())
     return (THINGS[best][0], float(shares[best])) if best < len(THINGS) else ("", 0.0)
 

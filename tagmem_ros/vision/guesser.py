@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import log_softmax, logsumexp
 
 from tagmem_ros.facts.detections import Region
 from tagmem_ros.facts.glances import Patch
@@ -45,13 +45,13 @@ class Guesser:
 
     def looks(self, views: Vectors, names: Sequence[str]) -> Scores:
         """For each view, the logarithm of each name's share."""
-        return np.asarray(log_softmax(self._logits(views, names), axis=1))
+        return np.asarray(scipy.special.log_softmax(self._logits(views, names), axis=1))
 
     def telltales(self, views: Vectors, rooms: Sequence[str]) -> Scores:
         """For each view and room, by how much what gives that away leads all else that the view may show."""
-        others = logsumexp(self._encoder.sharpness * views @ self._encoder.household.T, axis=1)
+        others = scipy.special.logsumexp(self._encoder.sharpness * views @ self._encoder.household.T, axis=1)
         leads = [
-            logsumexp(self._logits(views, kinds().rooms[kind]), axis=1) - others
+            scipy.special.logsumexp(self._logits(views, kinds().rooms[kind]), axis=1) - others
             if (kind := _kind_of(room, kinds().rooms))
             else np.full(len(views), NO_TELLTALE)
             for room in rooms

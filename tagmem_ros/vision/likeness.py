@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
-from scipy.special import expit
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.detections import Detection, Region
@@ -59,9 +59,11 @@ class Likeness:
     def judge(self, views: Sequence[Detection]) -> float:
         """The chance that the photograph is of the object that has these views."""
         weights = self._fit.weights
-        if expit(weights @ self.terms(views, with_colours=False)) < HOPELESS:
+        if scipy.special.expit(weights @ self.terms(views, with_colours=False)) < HOPELESS:
             return 0.0
-        return float(expit(weights @ self.terms(views))) * (1.0 if self._is_fitted else UNFITTED)
+        return float(scipy.special.expit(weights @ self.terms(views))) * (
+            1.0 if self._is_fitted else UNFITTED
+        )
 
     def terms(self, views: Sequence[Detection], *, with_colours: bool = True) -> list[float]:
         """One, its likeness to the nearest view and their mean, how clear they are, and its colours' fit.

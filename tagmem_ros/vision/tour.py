@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import softmax
 
 from tagmem_ros.facts.glances import Glance, Guess
 from tagmem_ros.models.place_kinds import kinds
@@ -47,7 +47,7 @@ def guessed(
 
     if rooms:
         said = list(rooms.values())
-        seeds = softmax(guesser.telltales(views, said) + guesser.looks(views, said), axis=0)
+        seeds = scipy.special.softmax(guesser.telltales(views, said) + guesser.looks(views, said), axis=0)
         reached = _spread(seeds, links, FAR)
         in_rooms = [(list(rooms)[best], CHOSEN) for best in (reached / reached.sum(axis=0)).argmax(axis=1)]
     else:
@@ -80,6 +80,6 @@ def _spread(scores: Scores, links: Scores, share: float = NEAR) -> Scores:
 
 
 def _likely(scores: Scores, names: Sequence[str]) -> list[tuple[str, float]]:
-    shares = softmax(scores, axis=1)
+    shares = scipy.special.softmax(scores, axis=1)
     best = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), strict=True)
     return [(names[n], LIKELY) if share >= LIKELY else ("", 1.0) for n, share in best]

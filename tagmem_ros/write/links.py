@@ -5,8 +5,8 @@ from bisect import bisect
 from typing import Literal, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial.transform import Rotation
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.records import Point, Quaternion
@@ -116,6 +116,6 @@ def _blend(before: Sample, after: Sample, share: float) -> Matrix:
     sign = math.copysign(1.0, np.dot(before.orientation, after.orientation))
     blend = (1 - share) * np.array(before.orientation) + share * sign * np.array(after.orientation)
     matrix = np.eye(4)
-    matrix[:3, :3] = Rotation.from_quat(blend).as_matrix()
+    matrix[:3, :3] = scipy.spatial.transform.Rotation.from_quat(blend).as_matrix()
     matrix[:3, 3] = (1 - share) * np.array(before.position) + share * np.array(after.position)
     return matrix

@@ -4,8 +4,8 @@ from typing import Any
 
 import cv2
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from tagmem_ros.facts.log import Depth
 from tagmem_ros.write.depth import Points
@@ -42,7 +42,7 @@ def register_cloud(points: Points, to_target: Matrix, target: Lens) -> Depth:
     shown, pixels = _visible(points, target)
     points, reach = points[shown], np.zeros(len(shown))
     if len(points) > 3:  # three neighbours, as many as a point on a surface's edge has
-        distances, neighbours = KDTree(points, balanced_tree=False).query(points, k=[2, 3, 4])
+        distances, neighbours = scipy.spatial.KDTree(points, balanced_tree=False).query(points, k=[2, 3, 4])
         gaps = np.linalg.norm(pixels[neighbours] - pixels[:, None], axis=2)
         reach = 0.5 * np.where(distances < ONE_SURFACE * points[:, 2:], gaps, 0).max(axis=1)
     return _rendered(pixels, points[:, 2], reach, target)

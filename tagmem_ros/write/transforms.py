@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
+import scipy
 
 from tagmem_ros.facts.records import CameraPose, Point, Pose
 from tagmem_ros.settings import Frames
@@ -106,7 +106,8 @@ class Transforms:
             return None
         matrix = matrix @ optical
         return CameraPose(
-            position=tuple(matrix[:3, 3]), orientation=tuple(Rotation.from_matrix(matrix[:3, :3]).as_quat())
+            position=tuple(matrix[:3, 3]),
+            orientation=tuple(scipy.spatial.transform.Rotation.from_matrix(matrix[:3, :3]).as_quat()),
         )
 
     def in_map(self, point: Point, frame: str, stamp: float) -> Point | None:

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from bag_tools.speed import kills
+from bag_tools.speed import fleet, kills
 from bag_tools.speed.figures import Bench
 from bag_tools.speed.intake import ingest
 from bag_tools.speed.loops import Loop
@@ -50,3 +50,10 @@ def test_the_node_survives_its_lifecycle_under_load_and_leaks_no_descriptor(tmp_
     figures = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["figures"]}
     assert (figures["cycles"], figures["crashes"], figures["calls: internal errors"]) == (6, 0, 0)
     assert figures["descriptors after the last"] <= figures["descriptors after the first cleanup"]
+
+
+def test_new_stores_catch_up_through_kills_and_agree(tmp_path, monkeypatch):
+    monkeypatch.setattr(fleet, "ROUNDS", 1)
+    figures = {figure.name: figure.value for figure in fleet.catch_up(Bench(tmp_path, 0.002))}
+    assert (figures["facts on the server"], figures["lost"], figures["doubled"]) == (2000, 0, 0)
+    assert figures["different sets of beliefs"] == 1

@@ -1,10 +1,13 @@
 import base64
+import importlib
 import json
 
 import cv2
 import pytest
 from story import scene
 
+from tagmem_cli.common import Parser
+from tagmem_cli.main import GROUPS
 from tagmem_ros.memory import Memory
 
 EVENTS = [
@@ -116,3 +119,10 @@ def test_search_lists_filters_and_names_a_missing_picture(result, tagmem, db):
     assert "spray_bottle#" in tagmem("search", "--db", db)[1]
     status, _, complaint = tagmem("search", "--image", db / "absent.jpg", "--db", db)
     assert (status, "absent.jpg" in complaint) == (2, True)
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_each_command_is_listed_under_the_module_that_has_it(group):
+    commands = Parser().add_subparsers()
+    importlib.import_module(f"tagmem_cli.{group}").add_commands(commands)
+    assert set(commands.choices) == set(GROUPS[group])

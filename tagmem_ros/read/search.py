@@ -118,6 +118,7 @@ class Search:
         found = sorted((each for each in seen if each.looks), key=lambda each: -each.looks)[:most]
         for each in found:
             each.name = each.name or self._label(each)[0] or "object"
+            each.kind = name_key(each.name)  # or the pen beside a watch would pass for its second box
         return self.linked(found)
 
     def everything(

@@ -69,6 +69,7 @@ MAY_REACH_INSIDE = {
     "bag_tools.confidence": "it fits the weights of a part",
     "bag_tools.photographs": "it cuts its test pictures out of a store's frames, by their poses and depth",
     "bag_tools.evaluation.budget": "it keeps one ledger for the rivals' model clients",
+    "bag_tools.evaluation.estimate": "it prices calls as that ledger does",
 }
 ENGLISH = ("inflection", "text_to_num")
 VLM = ("tagmem_ros.models.vlm",)

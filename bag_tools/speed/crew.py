@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from multiprocessing import get_context
 from multiprocessing.process import BaseProcess
@@ -12,11 +13,12 @@ from typing import Any, NamedTuple
 from bag_tools.speed.agreement import digest_of
 from bag_tools.speed.chores import HOUSE, Chores
 from bag_tools.speed.stores import PLAIN
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
 
 ROBOTS = 20
 BATCH = 20  # actions in one `record`
-PAUSE = 0.1  # seconds
+PAUSE, WAIT = 0.1, 2.0  # seconds
 BEHIND = 2000  # facts of the others, past which a robot waits before it works on, as real work is slower
 
 _SPAWN = get_context("spawn")
@@ -83,4 +85,8 @@ class Member:
                 elif not lag.unsent and self.held >= self._total <= memory.log.count(Action):
                     memory.catch_up()
                     return
-                time.sleep(PAUSE)
+                if self._own:
+                    time.sleep(PAUSE)
+                else:  # as `tagmem sync` does
+                    with suppress(TagmemError):
+                        memory.exchange(WAIT)

@@ -23,7 +23,7 @@ from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.write.clock import Clock
 
-SLICE = 0.1  # seconds for which other writes wait
+SLICE, AWAITED_SLICE = 0.1, 1.0  # seconds for which other writes wait
 SHARE = 0.5  # of the time, at most
 BACKOFF = Backoff(first=0.5, longest=5.0)
 
@@ -98,7 +98,7 @@ class Exchange:
         self._runner.stop(self._server.cut)
         self._server.close()
 
-    def _step(self, _is_awaited: bool) -> bool:
+    def _step(self, is_awaited: bool) -> bool:
         """Whether more is left."""
         self._is_admitted &= self._server.is_connected
         try:
@@ -107,7 +107,7 @@ class Exchange:
                 streams = self._look(member)
                 if self._take_notice(member):
                     return True
-                is_left = self._deliver(member, streams) | self._take_parcels(member)
+                is_left = self._deliver(member, streams) | self._take_parcels(member, is_awaited)
         except BaseException:
             self._inbox.clear()
             raise
@@ -179,7 +179,7 @@ class Exchange:
             member.tokens = member.tokens[-1:]
             member.save(self._store)
 
-    def _take_parcels(self, member: Membership) -> bool:
+    def _take_parcels(self, member: Membership, is_awaited: bool) -> bool:
         def is_behind() -> bool:
             return any(member.cursors[robot].parcel < each.head for robot, each in self._streams.items())
 
@@ -190,7 +190,7 @@ class Exchange:
         )
         stamps, received = [], 0
         with self._batch():
-            deadline = time.monotonic() + SLICE
+            deadline = time.monotonic() + (AWAITED_SLICE if is_awaited else SLICE)
             with self._merger.merging(member.timebase) as take:
                 for parcel in self._inbox.drain(self._streams, member.cursors):
                     stamps.append(parcel.stamp)

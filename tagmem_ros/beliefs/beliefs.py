@@ -47,7 +47,7 @@ class Beliefs:
         self.labels = Labels(store)
         self.views = Views(log, self.entries, self.whereabouts, perception)
         self.vocabulary = Vocabulary(store, self.whereabouts)
-        self.directives = Directives(store)
+        self.directives = Directives(store, self.whereabouts)
         self.tasks = Tasks(
             store, self.directives, self.entries, self.states, self.whereabouts, self.vocabulary
         )
@@ -143,9 +143,8 @@ class Beliefs:
         self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
 
     def _derive_latest(self, fact_id: int, fact: Fact) -> None:
-        self._derive(
-            Revision(self._store, self.states, fact.stamp, fact_id, self._log.robot_of(fact_id)), fact
-        )
+        robot = self._log.robot_of(fact_id)
+        self._derive(Revision(self._store, self.states, self.whereabouts, fact.stamp, fact_id, robot), fact)
 
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
@@ -173,7 +172,8 @@ class Beliefs:
     def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
         arrivals = self.whereabouts.take_back(robot, stamp, fact_id)
-        self._derive(LateRevision(self._store, self.states, stamp, fact_id, robot, self.backlog), fact)
+        at = LateRevision(self._store, self.states, self.whereabouts, stamp, fact_id, robot, self.backlog)
+        self._derive(at, fact)
         if isinstance(fact, Action):
             for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
                 if snapshot[0] > stamp and self._log.robot_of(snapshot[1]) == robot:

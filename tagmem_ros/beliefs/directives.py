@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
+from tagmem_ros.beliefs.maps import Maps
 from tagmem_ros.facts.records import Declaration, Rule, Task
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import Strict
@@ -71,8 +72,8 @@ class Standing(Generic[T]):
 
 
 class Directives:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, maps: Maps) -> None:
+        self._store, self._maps = store, maps
 
     def add(self, fact_id: int, stamp: float, robot: str, directives: Iterable[Directive | Cancel]) -> None:
         rows = [
@@ -95,9 +96,10 @@ class Directives:
         return next(iter(self._select(robot, rest, since, *before)), None)
 
     def since(self, stamp: float, *kinds: type[Directive | Cancel], robot: str | None = None) -> list[Said]:
-        """By default, what any robot was told."""
+        """By default, what this robot was told, and any other on its map."""
         rest = f"kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid"
-        return self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp)
+        said = self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp)
+        return [each for each in said if not self._maps.is_foreign(each.entry)]
 
     def _select(self, robot: str | None, rest: str, *values: object) -> list[Said]:
         sql = f"SELECT stamp, entry, kind, body FROM directives WHERE robot = coalesce(?, robot) AND {rest}"

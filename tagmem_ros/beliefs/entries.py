@@ -153,9 +153,13 @@ class Entries:
         """Those that arrived after an entry, in order of arrival."""
         return self._select("WHERE id > ? ORDER BY id LIMIT ?", entry_id, limit)
 
-    def tagged(self, tag: str, since: float, until: float, limit: int) -> list[Entry]:
+    def tagged(self, tag: str, since: float, until: float, limit: int, *, own: bool = False) -> list[Entry]:
         """The newest entries with a tag, newest first."""
-        newest = "SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? ORDER BY stamp DESC LIMIT ?"
+        whose = "AND (SELECT robot FROM entries WHERE id = entry) = ''" if own else ""
+        newest = (
+            f"SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? {whose}"
+            " ORDER BY stamp DESC LIMIT ?"
+        )
         return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
 
     def containing(self, letters: str, since: float, until: float) -> list[Entry]:
@@ -175,6 +179,16 @@ class Entries:
         self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
     ) -> list[Entry]:
         return self._select(f"{_IN_SPAN} ORDER BY stamp, id LIMIT ?", kind, since, until, robot, limit)
+
+    def has_picture(self, view: Entry) -> bool:
+        """Another robot may have kept it to itself."""
+        return not view.robot or bool(self._store.value("SELECT 1 FROM images WHERE fact = ?", view.id))
+
+    def pictured(self, since: float, until: float, limit: int, *, newest_first: bool) -> list[Entry]:
+        """Snapshots whose pictures are here."""
+        order = "stamp DESC, id DESC" if newest_first else "stamp, id"
+        rest = f"{_IN_SPAN} AND id IN (SELECT fact FROM images) ORDER BY {order} LIMIT ?"
+        return self._select(rest, "image", since, until, None, limit)
 
     def every(self, kind: Kind) -> list[Entry]:
         """Oldest first."""

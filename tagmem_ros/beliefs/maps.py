@@ -93,6 +93,18 @@ class Maps:
     def is_current(self, fact_id: int) -> bool:
         return self.given_for(fact_id) is self.given
 
+    def are_apart(self, fact_id: int, other: int) -> bool:
+        """Whether two robots recorded them, whose own places files put them on different maps."""
+        maps, travels, _, _ = self._maps
+        if len(maps) == 1:
+            return False
+        robots = {self._log.robot_of(fact_id), self._log.robot_of(other)}
+        return len(robots & travels.keys()) == 2 and self._map_of(fact_id) is not self._map_of(other)
+
+    def is_foreign(self, fact_id: int) -> bool:
+        """Whether another robot recorded it, on another map than today's."""
+        return not self.is_current(fact_id) and bool(self._log.robot_of(fact_id))
+
     def grid_id(self) -> int:
         """Of today's map, or 0. Another robot's serves until this one has its own."""
         grids = filter(self.is_current, self._log.ids(Grid))

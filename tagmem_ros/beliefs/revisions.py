@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tagmem_ros.beliefs.maps import Maps
 from tagmem_ros.beliefs.names import note_name, tracked_as
 from tagmem_ros.beliefs.observations import END, Moment, State
 from tagmem_ros.beliefs.states import MAX_TWINS, States, carried, facet_of
@@ -101,10 +102,12 @@ class Backlog:
 class Revision:
     """One fact's part in the tracks. It sees them as they stood just before the fact, which none follows."""
 
-    def __init__(self, store: Store, states: States, stamp: float, entry: int, robot: str) -> None:
+    def __init__(
+        self, store: Store, states: States, maps: Maps, stamp: float, entry: int, robot: str
+    ) -> None:
         self.stamp, self.entry, self.robot = stamp, entry, robot
         self.states = states
-        self._db = store.db
+        self._db, self._maps = store.db, maps
         self._next_id = entry * PER_FACT
         self._lookups: dict[str, float] = {}
 
@@ -121,6 +124,7 @@ class Revision:
         column, value = next(iter(equal.items()))
         self.note(f"{column} {value}")
         found = self.states.current(self.now, limit, **equal)
+        found = found if column == "instance" else self._on_this_map(found)
         return [carried(state, self.containers(state)) for state in found]
 
     def names_ending(self, noun: str) -> list[str]:
@@ -142,7 +146,7 @@ class Revision:
         """The state last told of, for a caller that takes it. Then nothing older can change its mind."""
         key, found = f"name_key {name_key}", self.states.current(self.now, 1, name_key=name_key, spot=spot)
         self._lookups[key] = min(found[0].told if found else 0.0, self._lookups.get(key, math.inf))
-        return found[0] if found else None
+        return next(iter(self._on_this_map(found)), None)
 
     def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
         """Put a state after another, or start a track with it. A view that `is_distinct` is searched."""
@@ -165,6 +169,10 @@ class Revision:
             self._db.execute(_POINT, (*state.moment, previous.id))
         return (previous.track if previous else self._new_track()), *END
 
+    def _on_this_map(self, states: list[State]) -> list[State]:
+        """Another robot's map may have a kitchen table, too."""
+        return [state for state in states if not self._maps.are_apart(state.entry, self.entry)]
+
     def _new_track(self) -> int:
         return int(self._db.execute("SELECT coalesce(max(track), 0) + 1 FROM states").fetchone()[0])
 
@@ -178,9 +186,9 @@ class LateRevision(Revision):
     """Of a fact that others follow. It replaces the states that the fact had, and tells the backlog."""
 
     def __init__(
-        self, store: Store, states: States, stamp: float, entry: int, robot: str, backlog: Backlog
+        self, store: Store, states: States, maps: Maps, stamp: float, entry: int, robot: str, backlog: Backlog
     ) -> None:
-        super().__init__(store, states, stamp, entry, robot)
+        super().__init__(store, states, maps, stamp, entry, robot)
         self._backlog = backlog
         self._old: dict[int, _Link] = {}
         self._new: dict[int, _Link] = {}

@@ -147,7 +147,7 @@ class Tasks:
     def _visited(self, task: Task, since: float) -> tuple[int, int | None]:
         """If arrivals are never reported, the pictures tell where the robot has been."""
         rooms_met = self._whereabouts.rooms_since(since)
-        if not self._entries.tagged(tag("act", "navigate"), 0, float("inf"), limit=1):
+        if not self._entries.tagged(tag("act", "navigate"), 0, float("inf"), limit=1, own=True):
             rooms_met += self._entries.rooms_pictured(since)
         visited = {name_key(room): plain(room) for room in rooms_met}
         goal = task.object or task.target or task.room
@@ -157,10 +157,17 @@ class Tasks:
         return (len(rooms & visited.keys()), len(rooms)) if rooms else (len(visited), None)
 
     def _placed(self, source: Source, task: Task, since: float, synonyms: Synonyms | None) -> int:
-        """The objects that are at the target now, and were not when it was asked for."""
+        """The objects that are at the target now, and were not when it was asked for.
+
+        What another robot has put there is for a task of its own.
+        """
         arrived = 0
         for track in self._tracks(source, task, synonyms):
-            if track.now.stamp >= since and _is_delivered(track.now, task, synonyms):
+            if (
+                track.now.stamp >= since
+                and not track.now.handler
+                and _is_delivered(track.now, task, synonyms)
+            ):
                 first = hop_at(track, since)
                 was_put = first.stamp >= since and first.verb == "place"
                 was_there = bool(task.target or task.room) and _is_at(first, task, synonyms)
@@ -184,7 +191,7 @@ class Tasks:
     def _brought(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """A robot hands a thing over, or puts it down for whoever asked."""
         ends = [track.now for track in self._tracks("action", task, synonyms)] if task.object else []
-        own = [hop for hop in ends if not (hop.actor or hop.robot)]
+        own = [hop for hop in ends if not (hop.actor or hop.begun_by)]
         return sum(hop.verb in ("give", "place") and hop.stamp >= since for hop in own)
 
     def _tracks(self, source: Source, task: Task, synonyms: Synonyms | None) -> Iterator[Track]:

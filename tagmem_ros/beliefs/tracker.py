@@ -275,7 +275,7 @@ class Tracker:
         # A detector may report a table, too; it stays furniture until something moves it.
         movable = [state for state in known if state.mover or is_portable(state.name)]
         here = [state for state in movable if state.place.agrees_with(box.place)]
-        container = _first(here, status="there") or _first(movable, status="held")
+        container = _first(here, status="there") or _first(movable, status="held", robot=at.robot)
         if container is None and is_portable(name) and new.verb != "miss":
             container = _add(at, self._there(at, box), box)
         if container is None:
@@ -345,7 +345,7 @@ def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | N
     """The object that a report's instance means. One that the memory made is no id to keep."""
     if not new.instance:
         return new, None
-    first = made_by(at.states, new.alias or new.instance)
+    first = made_by(at.states, new.alias if at.robot else new.instance)
     if first and first.moment < at.now:
         at.note(f"name_key {first.name_key}")
         last = at.states.before(first.track, at.now)

@@ -37,6 +37,7 @@ class Hop(NamedTuple):
     container: str
     status: Status
     state: State  # after the last observation behind it
+    begun_by: str = ""  # the robot whose report or view began it, if another one's did
 
     @property
     def place(self) -> Place:
@@ -48,8 +49,13 @@ class Hop(NamedTuple):
 
     @property
     def robot(self) -> str:
-        """That tells of it, if another one does."""
+        """That last told of it, if another one did."""
         return self.state.robot
+
+    @property
+    def handler(self) -> str:
+        """The other robot that did this with its own gripper, if one did."""
+        return "" if self.actor or self.verb in ("see", "miss") else self.begun_by
 
     @property
     def last_known(self) -> float:
@@ -176,7 +182,7 @@ class Track:
                 is_seen = state.is_seen and state.seen > began.stamp
                 here = here._replace(seen=max(here.seen, outer.seen), is_seen=is_seen, **told)
             start = (verb, began.actor, began.source, began.id // PER_FACT)
-            yield Hop(began.stamp, end[0], *start, *here.place, here.status, here)
+            yield Hop(began.stamp, end[0], *start, *here.place, here.status, here, began.robot)
             end = began.moment
             state = states.before(part.track, end)
 

@@ -101,7 +101,8 @@ class Briefer:
     def _exhibit(self, view: Entry, candidates: Iterable[Match], now: float) -> Exhibit:
         jpeg = self._log.image(view.id) or b""
         caption = f"{ago(now - view.stamp)}, {quoted(view.text)}"
-        for arrival in () if view.room else self._entries.tagged(tag("act", "navigate"), 0, view.stamp, 1):
+        arrivals = self._entries.tagged(tag("act", "navigate"), 0, view.stamp, 1, own=True)
+        for arrival in () if view.room or view.robot else arrivals:
             caption += (
                 f" By a model, it is in the {plain(arrival.room)}." if arrival.source == "model" else ""
             )
@@ -121,22 +122,22 @@ class Briefer:
             rules = [each.rule for each in standing_rules(self._beliefs.directives) if each.stamp >= since]
             said = [f"{plain(rule.object)}: {Place(plain(rule.room), plain(rule.surface))}" for rule in rules]
             conclusions = [f"Rules in force: {quoted(said[-MAX_RULES:])}"] if said else []
-            return conclusions, self._events(("place",), since)
+            return conclusions, self._events(("place",), since, own=False)
         if _ABOUT_TASKS.search(request.query):
             tasks = self._beliefs.tasks.progress(now, self._settings, self._thesaurus.meant)
             conclusions = (
                 [f"By the memory's own count: {quoted(progress(tasks, '').message)}"] if tasks else []
             )
-            return conclusions, self._events(("press", "place", "navigate"), since)
+            return conclusions, self._events(("press", "place", "navigate"), since, own=True)
         return [], []
 
-    def _events(self, verbs: Sequence[str], since: float) -> list[Entry]:
+    def _events(self, verbs: Sequence[str], since: float, *, own: bool) -> list[Entry]:
         """The latest utterances, then actions on what they name, then each verb's latest in turn."""
-        said = self._entries.tagged(tag("act", "instruct"), since, float("inf"), UTTERANCES)
+        said = self._entries.tagged(tag("act", "instruct"), since, float("inf"), UTTERANCES, own=own)
         named = {name_key(name) for utterance in said for name in utterance.objects}
         groups = []
         for verb in verbs:
-            actions = self._entries.tagged(tag("act", verb), since, float("inf"), 4 * EVENTS)
+            actions = self._entries.tagged(tag("act", verb), since, float("inf"), 4 * EVENTS, own=own)
             actions = [action for action in actions if not _STARTED.match(action.text)]
             is_tour = verb == "navigate"  # of which one arrival in each room is enough
             groups.append(

@@ -52,7 +52,8 @@ class Conditions:
             return True
         by_robot = self._query.moved_by == "robot"
         return any(
-            (not mover or name_key(hop.actor) == name_key(mover)) and not (by_robot and hop.actor)
+            (not mover or name_key(hop.actor or hop.handler) == name_key(mover))
+            and not (by_robot and hop.actor)
             for hop in (hops_during(track, period) if period else track.recent)
             if is_move(track, hop) and (not period or period.has(hop.stamp))
         )
@@ -93,7 +94,8 @@ class Conditions:
         query, track = self._query, found.track
         is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.at)
         is_by_other = track.mover == "other" or any(
-            is_move(track, each) and (each.actor or each.verb == "see") for each in track.recent
+            is_move(track, each) and (each.actor or each.verb == "see" or (query.mover and each.handler))
+            for each in track.recent
         )
         is_moved = {"": True, "robot": track.mover == "robot", "other": is_by_other}[query.moved_by]
         return is_there and is_moved and not self.unmet(found, hop, Item(""))

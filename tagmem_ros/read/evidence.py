@@ -40,8 +40,8 @@ class Evidence:
         """The best view of the object there, else the view at the time."""
         if look := self._states.appearance_at(hop.state):
             return next(iter(self._entries.get([look.picture.snapshot])), None)
-        stamp = hop.stamp if hop.verb != "see" else hop.state.told
-        return self.snapshot_for(hop.verb, stamp, hop.place, hop.robot)
+        stamp, robot = (hop.state.told, hop.robot) if hop.verb == "see" else (hop.stamp, hop.begun_by)
+        return self.snapshot_for(hop.verb, stamp, hop.place, robot)
 
     def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
         """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
@@ -65,6 +65,7 @@ class Evidence:
             confidence = min(confidence, self._whereabouts.guess(view.id, snapshot).chance)
         if hop.verb == "place" and not (state.name or look) and view and view.stamp > hop.stamp:
             confidence = min(confidence, UNSHOWN)
+        image_id = view.id if view and self._entries.has_picture(view) else 0
         return Match(
             object=name,
             instance=track.instance,
@@ -75,8 +76,8 @@ class Evidence:
             confidence=confidence,
             source=state.source,
             stamp=max(state.seen, hop.stamp if hop.status == "there" else 0.0),
-            image_id=view.id if view else 0,
-            box=_in_pixels(look.picture.region, snapshot) if look and snapshot else None,
+            image_id=image_id,
+            box=_in_pixels(look.picture.region, snapshot) if look and snapshot and image_id else None,
             entries=tuple(filter(None, dict.fromkeys([state.entry, hop.entry, view and view.id, *views]))),
             viewpoint=viewpoint,
             position=position,
@@ -109,16 +110,17 @@ class Evidence:
         map_id, place = places.map, Place(*places.today(place.room, place.surface), place.container)
         name = tag("surf", place.surface) if place.surface else tag("room", place.room)
         met = self._entries.tagged(name, 0, float("inf"), RECENT)
-        here = [entry for entry in met if place.agrees_with(Place(entry.room))]
+        here = [e for e in met if place.agrees_with(Place(e.room)) and not self._whereabouts.is_foreign(e.id)]
         poses = (self._stood_at(e, place) for e in here if self._whereabouts.places_for(e.id).map == map_id)
         position, radius = self.position_of(place)
+        views = (entry for entry in here if entry.kind == "image" and self._entries.has_picture(entry))
         return Match(
             object="",
             **place._asdict(),
             confidence=0.0,
             source="action",
             stamp=0.0,
-            image_id=next((entry.id for entry in here if entry.kind == "image"), 0),
+            image_id=next((view.id for view in views), 0),
             viewpoint=self._whereabouts.viewpoints.of_place(*place[:2], next(filter(None, poses), None)),
             position=position,
             position_radius=radius,

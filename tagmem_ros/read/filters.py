@@ -120,7 +120,7 @@ def _movers(hop: Hop, before: Hop | None) -> set[str]:
             return _movers(before, None)
         return {_SOMEONE} if before and before.is_apart_from(hop) else set()
     return (
-        {_ROBOT, name_key(hop.robot)}
+        {_ROBOT, name_key(hop.begun_by)}
         if name_key(hop.actor) in ("", _ROBOT)
         else {_SOMEONE, name_key(hop.actor)}
     )

@@ -313,7 +313,8 @@ class Finder:
         matches = [match for finding in findings for match in finding.matches]
         alternatives = [match for finding in findings for match in finding.alternatives]
         status = _status(findings)
-        sentences = [worded(item, finding, query, self._now) for item, finding in items]
+        map_id = self._whereabouts.places.map
+        sentences = [worded(item, finding, query, self._now, map_id) for item, finding in items]
         if len(matches) > MAX_RESULTS and not request.max_results:
             status, matches = "unsure", matches[:MAX_RESULTS]
             sentences.append(f"Only the first {MAX_RESULTS:,} are listed, which is the limit of an answer.")

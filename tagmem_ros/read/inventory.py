@@ -32,7 +32,7 @@ from tagmem_ros.read.linking import LIKELY, Candidate
 from tagmem_ros.read.ranking import DISPUTED, GUESS, as_named, still_there, trust
 from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.read.wording import SENTENCES, listed, misunderstood, where
+from tagmem_ros.read.wording import SENTENCES, credit, listed, misunderstood, where
 from tagmem_ros.vision.extractor import Pixels
 
 MAX_THINGS = 10_000  # with a name, that a search looks at
@@ -87,10 +87,12 @@ class Inventory:
         end = request.offset + (request.max_results or PAGE)
         page = hits[request.offset : end]
         matches = [self._match(hit) for hit in page]
+        map_id = self._beliefs.whereabouts.places.map
+        told = [(match, credit(match, hit.hop, map_id)) for match, hit in zip(matches, page, strict=True)]
         notes = [misunderstood(query.unread), *filters.notes, *self._gaps(page, is_ranked=is_ranked)]
         return Page(
             _status(matches),
-            " ".join(filter(None, [*_worded(matches, len(hits), request, filters), *notes])),
+            " ".join(filter(None, [*_worded(told, len(hits), request, filters), *notes])),
             tuple(
                 m if request.omit_images else replace(m, image=self._log.image(m.image_id)) for m in matches
             ),
@@ -223,7 +225,10 @@ def _status(matches: list[Match]) -> Status:
     return "not_found" if not matches else "found" if matches[0].confidence >= SURE else "unsure"
 
 
-def _worded(matches: list[Match], total: int, request: SearchRequest, filters: Filters) -> Iterator[str]:
+def _worded(
+    matches: list[tuple[Match, str]], total: int, request: SearchRequest, filters: Filters
+) -> Iterator[str]:
+    """Each match comes with its `credit`."""
     if not total:
         yield "Nothing that I know of fits."
         return
@@ -233,12 +238,12 @@ def _worded(matches: list[Match], total: int, request: SearchRequest, filters: F
     elif len(matches) < total:
         yield f"This page has numbers {request.offset + 1} to {request.offset + len(matches)}."
     twins = Counter(
-        (each.object or "object", each.place, each.held, each.confidence >= SURE) for each in matches
+        (each.object or "object", each.place, each.held, each.confidence >= SURE, by) for each, by in matches
     )
-    for (name, place, is_held, is_sure), count in twins.items() if len(twins) <= SENTENCES else ():
+    for (name, place, is_held, is_sure, by), count in twins.items() if len(twins) <= SENTENCES else ():
         subject, like = (the(name), name) if count == 1 else (counted(count, name), "things")
         said = f"{subject} {agreeing('was' if filters.span else 'is', like)} "
-        said += "being carried" if is_held else where(place)
+        said += ("being carried" if is_held else where(place)) + by
         home = request.out_of_place and filters.home(name)
         said += f", and {agreeing('belongs', like)} {where(home.place)}." if home else "."
         yield sentence(said if is_sure else f"perhaps {said}")

@@ -72,6 +72,7 @@ class Ranking:
     ) -> Finding:
         """Matches no older than `since`, and up to `spare` alternatives."""
         conditions, candidates = Conditions(self._beliefs, query, synonyms), as_named(candidates, item)
+        candidates = _own_moves_first(candidates) if query.moved_by == "robot" else candidates
         options = [each for found in candidates for each in self._options(found, query, since, conditions)]
         options.sort(key=lambda option: option.rank, reverse=True)
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in candidates)
@@ -110,7 +111,8 @@ class Ranking:
         if query.asks == "whether" and hop and not is_there:
             share, note = share * ELSEWHERE, "Not as far as I know."
         has_moved = query.when != "now" and bool(track.previous)
-        ties = (fit, found.is_exact, mover, has_moved, track.now.state.told)
+        is_near = not self._beliefs.whereabouts.is_foreign(track.now.state.entry)
+        ties = (fit, found.is_exact, mover, is_near, has_moved, track.now.state.told)
         suits = max(found.suits, DISPUTED) if found.named else found.suits
 
         def option(hop: Hop, share: float, *, is_sought: bool, note: str = "") -> _Option:
@@ -144,6 +146,7 @@ class Ranking:
         by_robot = track.mover == "robot"
         now = track.now
         by_other = now.status == "missing" or bool(track.previous and (now.verb == "see" or now.actor))
+        by_other |= bool(query.mover) and any(hop.handler for hop in track.recent)
         if not (by_robot or by_other or found.named):
             by_other = found.gone >= LIKELY or (found.looks >= GUESS and self._novelty(found) >= LIKELY)
         if {"robot": by_robot, "other": by_other, "": by_robot or by_other}[query.moved_by]:
@@ -162,6 +165,17 @@ def as_named(candidates: list[Candidate], item: Item) -> list[Candidate]:
         for each in candidates:
             each.is_exact = True
     return candidates
+
+
+def _own_moves_first(candidates: list[Candidate]) -> list[Candidate]:
+    """ "The cup that you moved" is one that another robot moved only if this one has moved none."""
+    handlers = {
+        each: {hop.handler for hop in each.track.recent if hop.verb in ("pick", "place") and not hop.actor}
+        for each in candidates
+    }
+    if not any("" in robots for robots in handlers.values()):
+        return candidates
+    return [each for each, robots in handlers.items() if "" in robots or not robots]
 
 
 def _doubt(chosen: list[_Option], found: list[Candidate], item: Item, query: Query, said: Conditions) -> str:

@@ -13,7 +13,7 @@ from tagmem_ros.language.queries import Item, parse_query
 from tagmem_ros.read.answers import ALTERNATIVES, SURE, Answer, FindRequest, Match
 from tagmem_ros.read.evidence import Evidence
 from tagmem_ros.read.reader import Located, Reading
-from tagmem_ros.read.wording import where
+from tagmem_ros.read.wording import credit, where
 
 BACKED = 0.75  # the confidence of a sure reading that names a picture, or that the memory agrees with
 UNBACKED = 0.4
@@ -62,10 +62,11 @@ class Readings:
             if any(match.place) and _key(match) not in taken
         ]
         is_whole = len(settled + fresh) >= (_count(items) or 0)
+        map_id = self._beliefs.whereabouts.places.map
+        told = (f"{sentence(spoken(m.object))}: {where(m.place)}{credit(m, None, map_id)}." for m in matches)
         return Answer(
             "found" if is_whole and all(match.confidence >= SURE for match in matches) else "unsure",
-            " ".join(f"{sentence(spoken(match.object))}: {where(match.place)}." for match in matches)
-            + reasons,
+            " ".join(told) + reasons,
             tuple(matches),
             tuple(others[: request.max_results or ALTERNATIVES]),
             found.pending,
@@ -92,6 +93,7 @@ class Readings:
                 stamp=view.stamp,
                 image_id=view.id,
                 entries=(view.id,),
+                robot=view.robot,
                 viewpoint=snapshot.pose if snapshot and is_there else None,
                 map_id=map_id,
             )

@@ -65,7 +65,7 @@ class Recaller:
             texts = self._entries.latest("text", *span, limit=max_texts)
             images = self._entries.latest("image", *span, limit=max_images // 4)
         timelines = self._timelines(self._objects(request, tags), span)
-        views = self.views_of(timelines, direct) + images
+        views = self.views_of(timelines, direct) + list(filter(self._entries.has_picture, images))
         views = _first(max_images, (view for view in views if span[0] <= view.stamp <= span[1]))
         views += self.spread(span, max_images - len(views), views)
         matched = bool(hits or timelines) or not (request.query or request.tags)
@@ -151,7 +151,7 @@ class Recaller:
         views += [
             self._evidence.snapshot_for(e.verb, e.stamp, Place(e.room, e.surface), e.robot) for e in texts
         ]
-        return list(filter(None, views))
+        return [view for view in views if view and self._entries.has_picture(view)]
 
     def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
         """More snapshots, as evenly spaced over time as there are any."""
@@ -162,7 +162,8 @@ class Recaller:
             stamp = first[0].stamp + (last[0].stamp - first[0].stamp) * (slot + 0.5) / count
             near = self._entries.latest("image", span[0], stamp, limit=len(used) + 1)
             near += self._entries.earliest("image", stamp, span[1], limit=len(used) + 1)
-            if free := [(abs(view.stamp - stamp), view) for view in near if view not in used]:
+            near = [view for view in near if view not in used and self._entries.has_picture(view)]
+            if free := [(abs(view.stamp - stamp), view) for view in near]:
                 used.append(min(free)[1])
         return used[len(taken) :]
 

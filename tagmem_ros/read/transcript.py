@@ -69,4 +69,4 @@ def _timeline(timeline: Timeline, now: float) -> list[str]:
 
 
 def _hop(hop: Hop) -> str:
-    return f"{_HOPS[hop.verb]} {Place(*map(plain, hop.place))}{hop.robot and f' (robot {hop.robot})'}"
+    return f"{_HOPS[hop.verb]} {Place(*map(plain, hop.place))}{hop.begun_by and f' (robot {hop.begun_by})'}"

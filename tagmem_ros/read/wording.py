@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.beliefs.tracks import Track
+from tagmem_ros.beliefs.tracks import Hop, Track
 from tagmem_ros.language.english import (
     ago,
     agreeing,
@@ -47,7 +47,15 @@ def where(place: Place) -> str:
     return " ".join(filter(None, parts)) or "in an unnamed place"
 
 
-def worded(item: Item, finding: Finding, query: Query, now: Callable[[], float]) -> str:
+def credit(match: Match, hop: Hop | None, map_id: str) -> str:
+    """The end of a sentence on where something is: which other robot holds it, or tells of it."""
+    if not match.robot:
+        return ""
+    who = f" by {match.robot}" if match.held and hop and hop.handler else f", according to {match.robot}"
+    return who if match.map_id in ("", map_id) else f"{who} on the map {match.map_id}"
+
+
+def worded(item: Item, finding: Finding, query: Query, now: Callable[[], float], map_id: str) -> str:
     if not finding.matches:
         return sentence(finding.note or _unknown(item, query))
     sentences = [finding.note]
@@ -58,9 +66,12 @@ def worded(item: Item, finding: Finding, query: Query, now: Callable[[], float])
         twins[name_key(match.object), match.held, match.place.key, match.robot].append(at)
     told = list(twins.values())[:SENTENCES]
     for group in told:
-        if finding.tracks and query.asks in ("who", "when"):
-            sentences.append(_last_move(finding.tracks[group[0]], query, now()))
-        where_they_are = _whereabouts([finding.matches[at] for at in group], item, query)
+        matches = [finding.matches[at] for at in group]
+        track = finding.tracks[group[0]] if finding.tracks else None
+        if track and (query.asks in ("who", "when") or (query.moved_by == "robot" and _is_anothers(track))):
+            sentences.append(_last_move(track, query, now()))
+        where_they_are = _whereabouts(matches, item, query)
+        where_they_are += f"{credit(matches[0], track.now if track else None, map_id)}."
         sentences.append(where_they_are if finding.is_sure else f"perhaps {where_they_are}")
     if more := len(finding.matches) - sum(map(len, told)):
         sentences.append(f"There {'is' if more == 1 else 'are'} {more} more.")
@@ -86,14 +97,17 @@ def _whereabouts(twins: list[Match], item: Item, query: Query) -> str:
         stand = match.viewpoint
         parts = [f"in {the(match.room)}"] if match.surface and match.room else []
         parts += [f"reached at ({stand.x:.1f}, {stand.y:.1f})"] if stand else []
-        return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}."
+        return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}"
     name = item.name if query.when == "belongs" else match.object
     subject = the(name) if len(twins) == 1 else _number_of(twins, name)
     verb = agreeing("was" if query.during else _VERBS[query.when], name if len(twins) == 1 else "things")
     time = f" {query.during.words}" if query.during else ""
-    if match.held:
-        return f"{subject} {verb} being carried{match.robot and f' by {match.robot}'}{time}."
-    return f"{subject} {verb} {where(match.place)}{time}{match.robot and f', according to {match.robot}'}."
+    return f"{subject} {verb} {'being carried' if match.held else where(match.place)}{time}"
+
+
+def _is_anothers(track: Track) -> bool:
+    """Whether its last move was another robot's."""
+    return next((bool(hop.handler) for hop in track.recent if is_move(track, hop)), False)
 
 
 def _last_move(track: Track, query: Query, now: float) -> str:
@@ -103,5 +117,5 @@ def _last_move(track: Track, query: Query, now: float) -> str:
         return f"I last knew of {it} {ago(now - track.now.last_known)}."
     if move is None or move.verb == "see":
         return ""
-    who = "someone" if move.actor == "person" else move.actor or move.robot or "the robot"
+    who = "someone" if move.actor == "person" else move.actor or move.handler or "the robot"
     return f"{who} moved {it} {ago(now - move.stamp)}."

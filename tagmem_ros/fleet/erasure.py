@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.facts.log import Log, Origin
 from tagmem_ros.facts.store import Store, StoreError
 from tagmem_ros.fleet.bans import Ban, bans_between
@@ -31,6 +32,7 @@ class Erasure:
     ) -> None:
         self._store, self._log, self._beliefs, self._clock = store, log, beliefs, clock
         self._forgetter, self._merger, self._scrub = forgetter, merger, scrub
+        self._by_name = Forgetter(store, log, beliefs, showing=lambda *_: set(), on_removal=lambda: None)
 
     def announce(self, request: ForgetRequest) -> None:
         """Have the other robots forget the same, of all that has happened so far."""
@@ -72,5 +74,9 @@ class Erasure:
                 return False
             return origin.id <= ban.reach[origin.robot] or (is_new and origin.robot == own)
 
-        facts = self._forgetter.select(request)
+        try:
+            facts = self._forgetter.select(request)
+        except TagmemError as error:  # or else nothing would be exchanged until there are models
+            self._clock.problems.doubt("another robot's forget", f"it went by names alone: {error}")
+            facts = self._by_name.select(request)
         self._forgetter.forget({id: stamp for id, stamp in facts.items() if is_reached(self._log.origin(id))})

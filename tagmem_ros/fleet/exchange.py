@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tagmem_ros import settings
 from tagmem_ros.errors import TagmemError, naming_extras, validating
@@ -22,6 +22,9 @@ from tagmem_ros.fleet.streams import Notice, Stream
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.write.clock import Clock
+
+if TYPE_CHECKING:
+    from tagmem_ros.fleet.server import Server
 
 SLICE, AWAITED_SLICE = 0.1, 1.0  # seconds for which other writes wait
 SHARE = 0.5  # of the time, at most
@@ -57,12 +60,9 @@ class Exchange:
         batch: Callable[[], AbstractContextManager[None]],
         config: settings.Fleet,
     ) -> None:
-        with naming_extras():
-            from tagmem_ros.fleet.server import Server
-
         self._store, self._log, self._clock, self._batch = store, log, clock, batch
         self._merger, self._erasure = merger, erasure
-        self._server = Server(config.url.get_secret_value())
+        self._server = _server(config)
         self._inbox, self._outbox = Inbox(), Outbox(store, log, with_pictures=config.pictures)
         self._is_admitted = False  # on this connection
         self._streams: dict[str, Stream] = {}  # the others'
@@ -122,7 +122,7 @@ class Exchange:
         own = streams.get(self._log.robot)
         is_behind = not self._is_admitted and (own.head if own else 0) < member.head
         is_behind &= not own or own.birth == member.birth
-        if member.timebase.measure(before, server_time, after) or is_behind:
+        if member.timebase.measure(before, server_time, after, self._outbox.stamps(member)) or is_behind:
             with self._store.writing():
                 if is_behind:
                     self._outbox.start_over(member)
@@ -209,3 +209,16 @@ class Exchange:
     def _now(self) -> float:
         reading = self._clock.read()
         return time.time() if reading is None else reading + self._clock.shift
+
+
+def check_server(config: settings.Fleet) -> None:
+    """Raises TagmemError if it cannot be used. It needs no store."""
+    with closing(_server(config)) as server:
+        server.streams()
+
+
+def _server(config: settings.Fleet) -> "Server":
+    with naming_extras():
+        from tagmem_ros.fleet.server import Server
+
+    return Server(config.url.get_secret_value())

@@ -2,6 +2,8 @@
 
 import json
 import logging
+from collections.abc import Iterable
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +11,10 @@ from pydantic import BaseModel
 
 from tagmem_ros.facts.copies import new_folder
 from tagmem_ros.facts.log import BODY, Log, Origin
+from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet import findings
+from tagmem_ros.fleet.bans import Ban
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.parcels import Packer
 
@@ -28,6 +32,7 @@ class Manifest(BaseModel):
     robot: str = ""
     last_id: int = 0
     withdrawn: list[Origin] = []
+    bans: list[tuple[Ban, bool]] = []  # each with whether the fleet has yet to hear of it
     meta: dict[str, int | float | str] = {}
 
 
@@ -35,9 +40,9 @@ def export(store: Store, log: Log, folder: Path) -> int:
     """The facts are in order of time. Gives their count."""
     count = 0
     with new_folder(folder) as draft, store.reading(), (draft / FACTS).open("w", encoding="utf-8") as lines:
-        own, db = log.robot, store.db
+        own, db = _name(store, log), store.db
         (draft / "images").mkdir()
-        (draft / MANIFEST).write_text(_manifest(store, log).model_dump_json(), encoding="utf-8")
+        (draft / MANIFEST).write_text(_manifest(store, log, own).model_dump_json(), encoding="utf-8")
         packer = Packer(store, log, Membership.of(store).timebase, with_pictures=False)
         moves = {fact_id: move for fact_id, *move in db.execute("SELECT * FROM corrections")}
         rows = db.execute(
@@ -51,8 +56,11 @@ def export(store: Store, log: Log, folder: Path) -> int:
             row |= {"correction": moves[fact_id]} if fact_id in moves else {}
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
             if parcel := packer.fact(fact_id, Origin(robot, origin_id)):
+                named = {
+                    id: (own if by == log.robot else by, at) for id, (by, at) in parcel.references.items()
+                }
                 row |= {"fleet_stamp": parcel.stamp} if parcel.stamp != row["fact"].get("stamp", 0) else {}
-                row |= {"references": parcel.references} if parcel.references else {}
+                row |= {"references": named} if named else {}
             png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
             contents = (log.image(fact_id), png, findings.packed(store, fact_id).encode())
             for (key, name), content in zip(FILES.items(), contents, strict=True):
@@ -65,13 +73,33 @@ def export(store: Store, log: Log, folder: Path) -> int:
     return count
 
 
-def _manifest(store: Store, log: Log) -> Manifest:
-    own, db = log.robot, store.db
+def name_after(facts: Iterable[tuple[str, Any]]) -> str:
+    """For a store of format 1, which has no name, from its facts' kinds and contents in order of arrival."""
+    first = next((fact for kind, fact in facts if kind in (Action.kind, Snapshot.kind)), None)
+    return f"robot-{blake2b(json.dumps(first).encode(), digest_size=8).hexdigest()}"
+
+
+def _name(store: Store, log: Log) -> str:
+    """The copy through which a store of format 1 is read has another name each time."""
+    if store.value(f"PRAGMA {store.schema}.user_version") > 1:
+        return log.robot
+    rows = store.db.execute(f"SELECT id, kind, {BODY} FROM facts ORDER BY id")
+    return name_after((kind, _content(fact_id, body)["fact"]) for fact_id, kind, body in rows)
+
+
+def _manifest(store: Store, log: Log, own: str) -> Manifest:
+    db = store.db
     withdrawn = [
         Origin(robot or own, id) for robot, id in db.execute("SELECT robot, origin_id FROM withdrawn")
     ]
     meta = dict(db.execute("SELECT key, value FROM meta WHERE value NOT NULL AND key NOT GLOB 'beliefs_*'"))
-    return Manifest(version=VERSION, robot=own, last_id=log.last_id(), withdrawn=withdrawn, meta=meta)
+    bans = [
+        (Ban.model_validate_json(body), is_news)
+        for body, is_news in db.execute("SELECT body, is_news FROM bans")
+    ]
+    return Manifest(
+        version=VERSION, robot=own, last_id=log.last_id(), withdrawn=withdrawn, bans=bans, meta=meta
+    )
 
 
 def _content(fact_id: int, body: bytes) -> dict[str, Any]:

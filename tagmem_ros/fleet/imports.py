@@ -3,7 +3,6 @@
 import json
 import logging
 from collections.abc import Iterator
-from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -11,13 +10,12 @@ from pydantic import BaseModel, Field
 
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts import jobs
 from tagmem_ros.facts.log import Log, Origin
-from tagmem_ros.facts.records import Chunk, Fact, Snapshot
+from tagmem_ros.facts.records import Chunk, Fact
 from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_lines
 from tagmem_ros.fleet import references, ties
-from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest
+from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest, name_after
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.parcels import Parcel
@@ -53,13 +51,15 @@ class Importer:
 
     def read(self, folder: Path) -> Imported:
         """All or none. Call it inside a batch of the memory. Raises TagmemError for a bad export."""
-        if not (folder / FACTS).is_file():
-            raise TagmemError(f"{folder} has no {FACTS}; name a folder that `tagmem export` wrote")
+        check_export(folder)
         lines = sorted(load_lines(folder / FACTS, _Line), key=lambda line: line.id)
         manifest = _manifest(folder, lines)
-        is_restored = not self._log.last_id() and self._name in ("", manifest.robot)
-        for key, value in (manifest.meta | {"robot": manifest.robot}).items() if is_restored else ():
-            self._store.put(key, value)
+        is_new = not (self._log.last_id() or Membership.of(self._store).head)
+        if is_restored := is_new and self._name in ("", manifest.robot):
+            for key, value in (manifest.meta | {"robot": manifest.robot}).items():
+                self._store.put(key, value)
+            for ban, is_news in manifest.bans:
+                ban.save(self._store, is_news=is_news)
         self._merger.withdraw(manifest.withdrawn, is_news=True)
         outcomes = list(self._take(folder, lines, manifest.robot, is_restored=is_restored))
         if is_restored:
@@ -89,7 +89,7 @@ class Importer:
             if (is_own and not is_restored and parcel.origin.id > last) or self._differs(fact_id, fact):
                 raise TagmemError(
                     f"{folder} is from another store that is also named {parcel.origin.robot!r}:"
-                    " a clone, a later state of it, or a robot that reused the name; nothing was imported"
+                    " a clone, a later state of it, or a robot that reused the name; none of it was imported"
                 )
             added = None
             if is_restored and not fact_id:
@@ -110,22 +110,20 @@ class Importer:
         """No robot is going to send what an export lacks, so that is worked out here."""
         if body:
             self._merger.keep_findings(fact_id, fact, body.decode(errors="replace"))
-        is_indexed = self._store.value("SELECT 1 FROM indexed WHERE snapshot = ?", fact_id)
-        if isinstance(fact, Snapshot) and not is_indexed and self._log.image(fact_id):
-            for queue in (jobs.INDEX, jobs.GLANCE):
-                jobs.Jobs(self._store, queue).add(fact_id)
+        self._merger.index_here(fact_id)
+
+
+def check_export(folder: Path) -> None:
+    if not (folder / FACTS).is_file():
+        lack = f"has no {FACTS}" if folder.is_dir() else "is no folder"
+        raise TagmemError(f"{folder} {lack}; name a folder that `tagmem export` wrote")
 
 
 def _manifest(folder: Path, lines: list[_Line]) -> Manifest:
     if not (folder / MANIFEST).exists():
         if any(line.uid for line in lines):
             raise TagmemError(f"{folder} has no {MANIFEST}; copy the whole folder that `tagmem export` wrote")
-        # The first version did not name its robot. Later exports of one store mostly start alike.
-        start = json.dumps([line.fact for line in lines if line.kind in ("action", "snapshot")][:1])
-        robot, last = (
-            f"robot-{blake2b(start.encode(), digest_size=8).hexdigest()}",
-            lines[-1].id if lines else 0,
-        )
+        robot, last = name_after((line.kind, line.fact) for line in lines), lines[-1].id if lines else 0
         return Manifest(robot=robot, last_id=last, meta={"last_of_format_1": last})
     with validating(str(folder / MANIFEST)):
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
@@ -148,4 +146,4 @@ def _file(folder: Path, line: _Line, key: str) -> bytes | None:
     try:
         return file.read_bytes() if getattr(line, key) else None
     except OSError as error:
-        raise TagmemError(f"{file}: {error.strerror}; nothing was imported") from None
+        raise TagmemError(f"{file}: {error.strerror}; none of this export was imported") from None

@@ -30,7 +30,7 @@ class Merger:
     ) -> None:
         self._store, self._log, self._beliefs = store, log, beliefs
         self._forgetter, self._surveyor, self._quota = forgetter, surveyor, quota
-        self._to_index, self._to_place = jobs.Jobs(store, jobs.INDEX), jobs.Jobs(store, jobs.PLACE)
+        self._to_place = jobs.Jobs(store, jobs.PLACE)
 
     @contextmanager
     def merging(self, timebase: Timebase) -> Iterator[Callable[[Parcel], int | None]]:
@@ -84,11 +84,19 @@ class Merger:
         except (ValueError, LookupError, TypeError, sqlite3.IntegrityError) as error:
             self._store.db.execute("DELETE FROM indexed WHERE snapshot = ?", (fact_id,))
             raise TagmemError(f"the findings of a {fact.kind} are garbled: {error}") from None
-        if not is_usable and self._log.image(fact_id):
-            self._to_index.add(fact_id)
+        if not is_usable:
+            self.index_here(fact_id)
         if isinstance(fact, Snapshot):  # their rooms and surfaces are those that their robot knew then
             self._to_place.add(fact_id, -fact.stamp)
         self._surveyor.doubt()
+
+    def index_here(self, fact_id: int) -> None:
+        """Queue a picture that came without findings that this store can use."""
+        if self._log.image(fact_id) and not self._store.value(
+            "SELECT 1 FROM indexed WHERE snapshot = ?", fact_id
+        ):
+            for queue in (jobs.INDEX, jobs.GLANCE):
+                jobs.Jobs(self._store, queue).add(fact_id)
 
     def withdraw(self, origins: Iterable[Origin], *, is_news: bool) -> None:
         """A robot passes on the loss of its own facts in any case, as it may just have sent them again."""

@@ -1,5 +1,6 @@
 """What this robot has yet to tell the fleet."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.facts.log import Log, Origin
@@ -37,6 +38,13 @@ class Outbox:
         counts = (f"(SELECT count(*) FROM ({each} LIMIT {MAX_COUNTED}))" for each in news)
         bans = "(SELECT count(*) FROM bans WHERE is_news)"
         return int(self._store.value(f"SELECT {' + '.join(counts)} + {bans}", member.sent))
+
+    def stamps(self, member: Membership) -> Iterator[float]:
+        """Of its facts, newest first."""
+        for (stamp,) in self._store.db.execute(
+            f"SELECT stamp {_OWN} ORDER BY stamp DESC", (member.sent,)
+        ).fetchall():
+            yield stamp
 
     def next(self, member: Membership, streams: dict[str, Stream]) -> Delivery:
         """Call it inside `Store.reading`."""

@@ -31,7 +31,7 @@ CREATE TABLE tagmem.parcels (
 ALTER TABLE tagmem.parcels ALTER jpeg SET STORAGE EXTERNAL, ALTER png SET STORAGE EXTERNAL;
 CREATE INDEX grids ON tagmem.parcels (robot, id) WHERE kind = 'grid';
 
--- What was withdrawn or banned: a Notice of server.py, as JSON.
+-- What was withdrawn or banned: a Notice of streams.py, as JSON.
 CREATE TABLE tagmem.notices (
     robot text NOT NULL,
     place bigint NOT NULL,

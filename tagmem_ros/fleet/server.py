@@ -42,11 +42,14 @@ _ADVANCE = """
         last_id = greatest(last_id, %s), heard = now() WHERE name = %s
 """
 _FETCH = """
-    SELECT place, id, kind, stamp, body, refs, jpeg, png FROM (
-        SELECT *, sum(length(body) + coalesce(length(jpeg), 0) + coalesce(length(png), 0))
-            OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
-        FROM tagmem.parcels WHERE robot = %s AND place > %s AND place <= %s ORDER BY place LIMIT %s
-    ) AS next WHERE coalesce(before, 0) < %s ORDER BY place
+    SELECT coalesce(following - 1, %(head)s), id, kind, stamp, body, refs, jpeg, png FROM (
+        SELECT *, lead(place) OVER earlier AS following, sum(
+            octet_length(body) + coalesce(length(jpeg), 0) + coalesce(length(png), 0)
+        ) OVER earlier AS before
+        FROM tagmem.parcels WHERE robot = %(robot)s AND place > %(after)s AND place <= %(head)s
+        WINDOW earlier AS (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
+        ORDER BY place LIMIT %(limit)s
+    ) AS next WHERE coalesce(before, 0) < %(size)s ORDER BY place
 """
 
 
@@ -104,16 +107,17 @@ class Server:
         return int(head)
 
     def parcels(self, robot: str, after: int, head: int, limit: int, size: int) -> list[tuple[int, Parcel]]:
-        """The next of a stream, each after its place. They end with the first that brings them to `size`."""
+        """The next of a stream, each after the last place that it leads to: its own, or an empty one.
+
+        They end with the first that brings them to `size` bytes.
+        """
+        wanted = {"robot": robot, "after": after, "head": head, "limit": limit, "size": size}
         with self._calling() as db:
-            rows = db.execute(_FETCH, (robot, after, head, limit, size), binary=True).fetchall()
-        found = [
+            rows = db.execute(_FETCH, wanted, binary=True).fetchall()
+        return [
             (place, Parcel(Origin(robot, id), kind, stamp, body, _references(references), jpeg, png))
             for place, id, kind, stamp, body, references, jpeg, png in rows
         ]
-        if 0 < len(found) < limit and sum(parcel.size for _, parcel in found) < size:
-            found[-1] = head, found[-1][1]  # the places after the last one are empty
-        return found
 
     def notice(self, robot: str, after: int) -> tuple[int, str] | None:
         """The next of a stream, after its place."""

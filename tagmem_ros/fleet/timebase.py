@@ -1,11 +1,13 @@
 """Robots' clocks differ, so facts travel on the server's. Each store keeps them on its own."""
 
+from collections.abc import Iterable
+
 from pydantic import BaseModel
 
 from tagmem_ros.write.clock import FIRST_DATE
 
 SLACK = 0.25  # seconds by which a clock may be off without counting as off
-MAX_OFFSET = 86400.0  # a clock that is farther off is a replay's, or was never set
+MAX_OFFSET = 86400.0  # a clock that is farther behind is a replay's, or was never set
 HOLD = 60.0  # seconds for which an offset stands at least, as a replay's clock never stops drifting
 
 
@@ -17,16 +19,22 @@ class Timebase(BaseModel):
     def offset(self) -> float:
         return self.offsets[-1][1] if self.offsets else 0.0
 
-    def measure(self, before: float, server: float, after: float) -> bool:
-        """Take in a reading of the server's clock, between two of this robot's. Whether it is news."""
+    def measure(self, before: float, server: float, after: float, unsent: Iterable[float]) -> bool:
+        """Take in a reading of the server's clock, between two of this robot's. Whether it is news.
+
+        `unsent` are the stamps of the facts that have yet to travel, newest first.
+        """
         offset, error = server - (before + after) / 2, abs(after - before) / 2
-        if before < FIRST_DATE or abs(offset) > MAX_OFFSET:
+        if min(before, server) < FIRST_DATE or offset > MAX_OFFSET:
             return False
-        is_off = abs(offset - self.offset) > SLACK + error
-        if self.offsets and not (is_off and server > sum(self.offsets[-1]) + HOLD):
+        new = 0.0 if abs(offset) <= SLACK + error else round(offset, 3)
+        if not self.offsets:
+            self.offsets.append((0.0, new))
+            return True
+        is_held = new and server <= sum(self.offsets[-1]) + HOLD
+        if is_held or abs(offset - self.offset) <= SLACK + error:
             return False
-        is_right = abs(offset) <= SLACK + error
-        self.offsets.append((before if self.offsets else 0.0, 0.0 if is_right else round(offset, 3)))
+        self.offsets.append((_stepped_at(before, self.offset - new, unsent), new))
         return True
 
     def to_fleet(self, stamp: float) -> float:
@@ -36,3 +44,12 @@ class Timebase(BaseModel):
     def to_store(self, stamp: float) -> float:
         offsets = (offset for since, offset in reversed(self.offsets) if since + offset <= stamp)
         return stamp - next(offsets, 0.0) if stamp >= FIRST_DATE else stamp
+
+
+def _stepped_at(now: float, step: float, stamps: Iterable[float]) -> float:
+    """A clock that was put forward left a gap in the stamps. Only there can facts keep their order."""
+    for stamp in stamps:
+        if now - stamp >= step:
+            break
+        now = min(now, stamp)
+    return now

@@ -1,5 +1,6 @@
 import pytest
 from fleets import level, where
+from staged import staged
 from story import did, moved, saw, scene
 
 
@@ -85,6 +86,38 @@ def test_a_forgotten_placing_leaves_nothing_in_another_robots_gripper(fleet):
     a.forget(room="bedroom")
     level(a, b)
     assert [each.find("cup").status for each in (a, b)] == ["not_found", "not_found"]
+
+
+def test_a_desk_with_no_models_forgets_and_goes_on(fleet, tmp_path):
+    with staged(tmp_path / "a") as flat:
+        flat.memory.close()
+        a = flat.memory = fleet.join("a", vision__enabled=True)
+        flat.put("mug", "table"), flat.put("book", "desk")
+        flat.visit("table", "desk")
+        assert a.catch_up(60)
+        a.exchange(60)
+        fleet.join("desk").exchange(60)
+        fleet.close()
+        a = flat.memory = fleet.join("a", vision__enabled=True)
+        assert a.forget(object="mug").snapshots == 1
+        did(a, "place", "pen", "desk")
+        a.exchange(60)
+    desk = fleet.join("desk", vision__enabled=True, vision__image_model=str(tmp_path))
+    desk.exchange(60)
+    assert (len(desk.archive.latest("image", 9)), len(desk.archive.latest("text", 9))) == (1, 1)
+
+
+def test_a_forget_that_is_yet_to_be_told_outlives_an_export(fleet, tagmem, tmp_path):
+    with fleet.join("a") as a, fleet.join("b") as b:
+        level(a, b)
+        a.close()
+        did(b, "place", "diary", "bed")
+    assert tagmem("forget", "--object", "diary", "--db", a.folder)[0] == 0
+    tagmem("export", tmp_path / "out", "--db", a.folder)
+    tagmem("import", tmp_path / "out", "--db", tmp_path / "restored")
+    b = fleet.join("b")
+    level(fleet.join("a", store="restored"), b)
+    assert b.find("diary").status == "not_found"
 
 
 @pytest.mark.parametrize("thinner", ["a", "b"])

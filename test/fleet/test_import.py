@@ -1,8 +1,11 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
-from fleets import settings_for, where
+from fleets import level, settings_for, where
+from format_1.make import HERE
 from story import did, heard, moved, saw, scene
 
 from bag_tools.speed.agreement import beliefs_of
@@ -76,6 +79,20 @@ def test_an_export_of_the_first_release_is_read(export, new):
     (export / "store.json").unlink()
     assert new.merge(export).added == len(old)
     assert new.find("cup").matches[0].image
+
+
+def test_a_store_of_format_1_is_exported_under_one_name_and_may_join(fleet, tmp_path, tagmem):
+    (tmp_path / "old").mkdir()
+    with closing(sqlite3.connect(tmp_path / "old" / "memory.db", isolation_level=None)) as db:
+        db.executescript((HERE / "store.sql").read_text())
+    for name in ("first", "second"):
+        tagmem("export", tmp_path / name, "--db", tmp_path / "old")
+    with Memory(tmp_path / "new", settings_for("new")) as new:
+        assert [bool(new.merge(tmp_path / name).added) for name in ("first", "second")] == [True, False]
+    old, desk = fleet.join("old"), fleet.join("desk")
+    level(old, desk)
+    assert old.catch_up(60) and desk.catch_up(60)
+    assert list(beliefs_of(desk)) == list(beliefs_of(old))
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,20 @@ def test_a_newer_schema_is_refused(fleet, postgres):
         fleet.join("b").exchange(60)
 
 
+def test_no_fact_is_passed_over_in_a_database_that_counts_bytes(fleet, postgres, monkeypatch):
+    """Such is one that was made under the C locale."""
+    postgres.query(fleet.url, "CREATE DATABASE bytes ENCODING 'SQL_ASCII' TEMPLATE template0")
+    fleet.url = fleet.url.removesuffix("postgres") + "bytes"
+    a = fleet.join("a")
+    for name in ("cup", "hat", "pen"):
+        did(a, "place", name, "sink", text="水" * 1000)
+    a.exchange(60)
+    monkeypatch.setattr("tagmem_ros.fleet.exchange.BYTES", 2000)
+    b = fleet.join("b")
+    b.exchange(60)
+    assert names(b) == ["cup", "hat", "pen"]
+
+
 def test_an_unreadable_fact_is_named_and_the_rest_arrives(fleet, postgres):
     a = fleet.join("a")
     for name in ("cup", "hat", "pen"):
@@ -146,12 +160,18 @@ def test_an_unreadable_fact_is_named_and_the_rest_arrives(fleet, postgres):
         "mysql://tagmem:hunter2@127.0.0.1:{port}/postgres",
     ],
 )
-def test_a_password_is_never_shown_or_stored(form, postgres, tagmem, tmp_path, caplog):
+def test_a_password_is_never_shown(form, postgres, tagmem, tmp_path, caplog):
     url = form.format(port=postgres.port)
-    status, out, error = tagmem("sync", "--db", tmp_path, "--set", f"fleet.url={url}")
-    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    status, out, error = tagmem("sync", "--db", tmp_path / "new", "--set", f"fleet.url={url}")
     assert (status, error.count("\n")) == (2, 1)
-    assert "hunter2" not in out + error + caplog.text + without_password(url) + stored.decode("latin-1")
+    assert "hunter2" not in out + error + caplog.text + without_password(url)
+
+
+def test_a_password_is_never_stored(fleet, postgres):
+    with fleet.join("a") as a:
+        did(a, "place", "cup", "sink")
+        a.exchange(60)
+    assert not any(postgres.password.encode() in file.read_bytes() for file in a.folder.iterdir())
 
 
 def test_settings_do_not_print_the_url():

@@ -134,6 +134,24 @@ def test_a_slow_clock_does_not_put_a_robots_moves_first(fleet):
     assert b.exchange().clock_offset == pytest.approx(300, abs=30)
 
 
+def test_a_clock_that_is_days_ahead_does_not_have_the_last_word(fleet):
+    a, b = fleet.join("a", clock=time.time), fleet.join("b", clock=lambda: time.time() + 1e6)
+    b.record(Action(verb="place", object="cup", surface="sink", stamp=b.now() - 60))
+    level(b, a)
+    a.record(Action(verb="pick", object="cup", surface="sink"), Action(verb="place", surface="desk"))
+    assert where(a, "all cups") == [("", "desk", "")]
+
+
+def test_a_clock_that_was_set_right_while_offline_sends_nothing_from_the_future(fleet):
+    with fleet.join("b", clock=lambda: time.time() - 3000) as b:
+        b.exchange(60)
+    with Memory(b.folder, settings_for("b"), clock=time.time) as b:
+        b.record(Action(verb="place", object="cup", surface="sink"))
+    a = fleet.join("a", clock=time.time)
+    level(fleet.join("b", clock=time.time), a)
+    assert a.log.newest() == pytest.approx(time.time(), abs=300)
+
+
 def random_report(chance, memory):
     known = [match.instance for match in memory.inventory() if not {"#", "@"} <= set(match.instance)]
     fields = {

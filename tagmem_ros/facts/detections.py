@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import string
 import struct
+from base64 import b64decode, b64encode
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -22,6 +24,12 @@ CLEAR = 80  # pixels across, from which more show no more
 ERROR_WITH_DEPTH, ERROR_WITHOUT = (0.11, 0.05), (0.12, 0.09)
 
 Vector = NDArray[np.float32]
+
+# A digit of base 64 is six bits, so that codec packs them.
+_DIGITS = (string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/").encode()
+_TO_DIGITS = bytes.maketrans(bytes(range(64)), _DIGITS)
+_TO_LEVELS = bytes.maketrans(_DIGITS, bytes(range(64)))
+_MOST = 31
 
 
 class Region(NamedTuple):
@@ -146,27 +154,18 @@ class Detections:
         if not rows:
             return []
         vectors = unpack([row[-1] for row in rows]).astype(np.float32)
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return list(map(_detection, rows, vectors))
+        vectors /= np.sqrt(np.einsum("nd,nd->n", vectors, vectors))[:, None]
+        traits = iter(_unpack_traits([row[-2] for row in rows if row[-2]]))
+        return [
+            _detection(row, vector, row[-2] and next(traits))
+            for row, vector in zip(rows, vectors, strict=True)
+        ]
 
 
-def _detection(row: tuple[Any, ...], vector: Vector) -> Detection:
-    position, extent = (None if point[0] is None else point for point in (row[9:12], row[12:15]))
-    region, traits = Region(*row[2:6]), row[18] and _unpack_traits(row[18])
-    return Detection(
-        region,
-        row[6],
-        vector,
-        traits,
-        row[0],
-        row[7],
-        row[8],
-        position,
-        extent,
-        row[15],
-        row[16],
-        bool(row[17]),
-    )
+def _detection(row: tuple[Any, ...], vector: Vector, traits: Vector | None) -> Detection:
+    position, extent = None if row[9] is None else row[9:12], None if row[12] is None else row[12:15]
+    place = (position, extent, row[15], row[16], bool(row[17]))
+    return Detection(Region(*row[2:6]), row[6], vector, traits, row[0], row[7], row[8], *place)
 
 
 def pack(vector: Vector) -> bytes:
@@ -179,10 +178,19 @@ def unpack(packed: Sequence[bytes]) -> NDArray[np.int8]:
 
 
 def _pack_traits(traits: Vector) -> bytes:
-    """Their first number is a bias, and their length counts."""
-    return struct.pack("<ff", traits[0], np.abs(traits[1:]).max() / 127) + pack(traits[1:])
+    """Their first number is a bias, and their length counts.
+
+    Six bits a dimension move a logit by 0.02, and let a page hold three detections rather than two.
+    """
+    step = np.abs(traits[1:]).max() / _MOST
+    levels = np.round(traits[1:] / step + _MOST).astype(np.uint8).tobytes()
+    return struct.pack("<ff", traits[0], step) + b64decode(levels.translate(_TO_DIGITS))
 
 
-def _unpack_traits(packed: bytes) -> Vector:
-    bias, step = struct.unpack_from("<ff", packed)
-    return np.concatenate([[bias], np.frombuffer(packed, np.int8, offset=8) * step], dtype=np.float32)
+def _unpack_traits(packed: Sequence[bytes]) -> Vector:
+    """A row for each."""
+    if not packed:
+        return np.empty(0, np.float32)
+    bias, step = unpack([each[:8] for each in packed]).view("<f4").T[:, :, None]
+    levels = unpack([b64encode(each[8:]).translate(_TO_LEVELS) for each in packed])
+    return np.hstack([bias, (levels - _MOST) * step])

@@ -1,19 +1,21 @@
 """The first step of a search by sight: the views that look most like a phrase."""
 
-from __future__ import annotations
-
 import threading
+from functools import reduce
 from typing import NamedTuple
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
-from tagmem_ros.facts.detections import unpack
+from tagmem_ros.facts.detections import pack, unpack
 from tagmem_ros.facts.store import Store
 from tagmem_ros.models.runtime import Vectors
 
-MAX_VIEWS = 200_000  # 150 MB. Past it, the objects that have gone unseen for longest are not searched.
-BLOCK = 4096
+MAX_VIEWS = 800_000  # 600 MB. Past it, the objects that have gone unseen for longest are not searched.
+SPARE = 1.2  # times the views that there are have room, so that those which have gone are seldom cleared out
+BATCH = 4096
+SHORTLIST = 2  # times as many as are asked for, since a phrase in whole numbers ranks them a little otherwise
 
 _LAST = (
     "(SELECT seen FROM states WHERE track = (SELECT track FROM states WHERE id = view)"
@@ -21,67 +23,116 @@ _LAST = (
 )
 
 
-class _Block(NamedTuple):
+class _Views(NamedTuple):
     ids: NDArray[np.int64]
     vectors: NDArray[np.int8]
     lengths: Vectors
 
-    def joined(self, other: _Block) -> _Block:
-        return _Block._make(np.concatenate((self[n], other[n])) for n in range(len(self)))
+    def at(self, rows: slice | NDArray[np.intp]) -> "_Views":
+        return _Views(self.ids[rows], self.vectors[rows], self.lengths[rows])
+
+
+def _room_for(count: int, width: int) -> _Views:
+    return _Views(np.empty(count, np.int64), np.empty((count, width), np.int8), np.empty(count, np.float32))
 
 
 class Nearest:
-    """Only distinct views are held, so it grows with change and not with time."""
+    """Only distinct views are held, so it grows with change and not with time.
+
+    All are scanned. A graph index misses half of the nearest, as phrases lie far from every picture.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lock = threading.Lock()
-        self._blocks: list[_Block] = []
-        self._newest, self._made = 0, ""
+        self._room = _room_for(0, 0)
+        self._held, self._newest, self._made = 0, 0, ""
 
     def views(self, phrases: Vectors, count: int, since: float = 0.0) -> list[int]:
-        """The detections nearest to any of the phrases, best first, of objects seen from `since` on."""
-        blocks = self._refreshed()
-        if not blocks:
+        """The detections nearest to any of the phrases, best first, of objects seen from `since` on.
+
+        Call it inside `Store.reading`.
+        """
+        views = self._refreshed()
+        if not len(views.ids):
             return []
-        ids = np.concatenate([block.ids for block in blocks])
-        scores = np.concatenate([_scores(block, phrases) for block in blocks])
+        rough, most = _rough_scores(views, phrases), SHORTLIST * count
         if since:
             recent = self._store.db.execute(f"SELECT view FROM distinct_views WHERE {_LAST} >= ?", (since,))
-            wanted = np.isin(ids, recent.fetchall())
-            ids, scores = ids[wanted], scores[wanted]
-        best = np.argpartition(-scores, count)[:count] if count < len(ids) else np.arange(len(ids))
-        return list(ids[best[np.argsort(-scores[best])]].tolist())
+            rows = np.flatnonzero(np.isin(views.ids, recent.fetchall()))
+            near = views.at(rows[_best(rough[rows], most)])
+        else:
+            near = views.at(_best(rough, most))
+        scores = np.einsum("nd,pd->pn", near.vectors, phrases, dtype=np.float32).max(axis=0) / near.lengths
+        return list(near.ids[_best(scores, count)].tolist())
 
     def drop(self) -> None:
         """Call it when snapshots were forgotten, so that their vectors leave the process too."""
         with self._lock:
-            self._blocks, self._newest = [], 0
+            self._clear()
 
-    def _refreshed(self) -> list[_Block]:
+    def _clear(self) -> None:
+        self._room, self._held, self._newest = _room_for(0, 0), 0, 0
+
+    def _refreshed(self) -> _Views:
         with self._lock:
-            made = self._store.get("beliefs_made")
-            if made != self._made or sum(len(block.ids) for block in self._blocks) > 1.2 * MAX_VIEWS:
-                self._blocks, self._newest, self._made = [], 0, made
-            rest = "WHERE d.id > ?"
-            if not self._blocks and self._store.value("SELECT count(*) FROM distinct_views") > MAX_VIEWS:
+            if (made := self._store.get("beliefs_made")) != self._made:
+                self._clear()
+                self._made = made
+            new = self._store.value("SELECT count(*) FROM distinct_views WHERE id > ?", self._newest)
+            if new:
+                try:
+                    self._read(new)
+                except BaseException:
+                    self._clear()
+                    raise
+            return self._room.at(slice(self._held))
+
+    def _read(self, new: int) -> None:
+        rest, newest = "WHERE d.id > ?", self._store.value("SELECT max(id) FROM distinct_views")
+        if self._held + new > len(self._room.ids):
+            if (total := self._store.value("SELECT count(*) FROM distinct_views")) > MAX_VIEWS:
+                self._clear()
                 rest += (
                     f" AND d.id IN (SELECT id FROM distinct_views ORDER BY {_LAST} DESC LIMIT {MAX_VIEWS})"
                 )
-            sql = "SELECT d.id, view, vector FROM distinct_views d JOIN detections ON detections.id = view"
-            cursor = self._store.db.execute(f"{sql} {rest} ORDER BY d.id", (self._newest,))
-            while rows := cursor.fetchmany(BLOCK):
-                numbers, ids, packed = zip(*rows, strict=True)
-                vectors = unpack(packed)
-                lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
-                block = _Block(np.array(ids), vectors, lengths)
-                if self._blocks and len(self._blocks[-1].ids) < BLOCK:
-                    block = self._blocks.pop().joined(block)
-                self._blocks.append(block)
-                self._newest = numbers[-1]
-            return list(self._blocks)
+            self._make_room(min(total, MAX_VIEWS))
+        sql = "SELECT view, vector FROM distinct_views d JOIN detections ON detections.id = view"
+        cursor = self._store.db.execute(f"{sql} {rest}", (self._newest,))
+        while rows := cursor.fetchmany(BATCH):
+            ids, packed = zip(*rows, strict=True)
+            vectors = unpack(packed)
+            lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float32))
+            self._append(_Views(np.array(ids), vectors, lengths))
+        self._newest = newest
+
+    def _make_room(self, total: int) -> None:
+        """In new arrays, as a search may be reading the old. The views that have gone stay behind."""
+        old = self._room.at(slice(self._held))
+        known = self._store.db.execute("SELECT view FROM distinct_views WHERE id <= ?", (self._newest,))
+        kept = np.intersect1d(old.ids, [view for (view,) in known], return_indices=True)[1]
+        width = self._store.value("SELECT length(vector) FROM detections LIMIT 1") or 0
+        self._room, self._held = _room_for(int(SPARE * total), width), 0
+        for start in range(0, len(kept), BATCH):
+            self._append(old.at(kept[start : start + BATCH]))
+
+    def _append(self, views: _Views) -> None:
+        free = self._room.at(slice(self._held, self._held + len(views.ids)))
+        free.ids[:], free.vectors[:], free.lengths[:] = views
+        self._held += len(views.ids)
 
 
-def _scores(block: _Block, phrases: Vectors) -> Vectors:
-    products = [np.einsum("nd,d->n", block.vectors, phrase, dtype=np.float32) for phrase in phrases]
-    return np.asarray(np.max(products, axis=0) / block.lengths)
+def _rough_scores(views: _Views, phrases: Vectors) -> Vectors:
+    """In 8-bit arithmetic, which NumPy lacks and which is several times faster."""
+    whole, steps = unpack(list(map(pack, phrases))), np.abs(phrases).max(axis=1) / 127
+    products = np.asarray(numkong.cdist(views.vectors, whole, metric="dot", out_dtype="float32"))
+    scores: Vectors = reduce(np.maximum, map(np.multiply, products.T, steps))
+    scores /= views.lengths
+    return scores
+
+
+def _best(scores: Vectors, count: int) -> NDArray[np.intp]:
+    """Their places, best first."""
+    rest = len(scores) - count
+    best = np.argpartition(scores, rest - 1)[rest:] if rest > 0 else np.arange(len(scores))
+    return best[np.argsort(-scores[best])]

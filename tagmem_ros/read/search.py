@@ -203,8 +203,11 @@ class Search:
 
     def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Candidate]:
         """The tracks with the nearest views, not yet judged: enough of them to keep `most`."""
-        views = self.nearest.views(vectors, most * VIEWS // SEEN, since)
-        return list(map(self._candidate, self._states.present(views)))
+        states = self._states.present(self.nearest.views(vectors, most * VIEWS // SEEN, since))
+        looks, found = self._states.appearances(states), list(map(self._candidate, states))
+        for state, each in zip(states, found, strict=True):
+            each.track.appearance = looks.get(state.id)  # they are read faster together
+        return found
 
     def _by_sight(self, named: list[Candidate], phrase: str, since: float, most: int) -> list[Candidate]:
         said = caption(phrase, NAMES)

@@ -1,10 +1,14 @@
 import threading
 
+import numpy as np
 import pytest
 from story import did, saw, scene
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts.detections import PER_FACT, WHOLE, Detection, Detections
+from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.models.runtime import unit
 from tagmem_ros.read import nearest
 from tagmem_ros.vision.extractor import DamagedPictureError
 
@@ -85,6 +89,37 @@ def test_past_the_limit_the_longest_unseen_is_not_searched(flat, monkeypatch):
         flat.put(thing, surface)
     flat.visit("desk", "table", "counter", "desk")
     assert [flat.ask(thing).status for thing in ("mug", "fork", "book")] == ["found", "not_found", "found"]
+
+
+def add_views(memory, vectors, traits=None):
+    with memory.batch():
+        snapshot = memory.log.append(Snapshot(stamp=1, camera="head", width=1, height=1, reason="rest"))
+        Detections(memory.store).put(snapshot, [Detection(WHOLE, 0.0, each, traits) for each in vectors])
+        sql = "INSERT INTO distinct_views (view) SELECT id FROM detections WHERE snapshot = ?"
+        memory.store.db.execute(sql, (snapshot,))
+    return snapshot
+
+
+def test_the_nearest_views_are_exact_while_views_come_and_go(memory):
+    chance, index, snapshots = np.random.default_rng(0), nearest.Nearest(memory.store), []
+    phrases = unit(chance.standard_normal((2, 64)) ** 3)
+    for _ in range(12):
+        snapshots.append(add_views(memory, chance.standard_normal((100, 64))))
+        with memory.batch():
+            for gone in snapshots[:-3]:
+                memory.store.db.execute("DELETE FROM distinct_views WHERE view / ? = ?", (PER_FACT, gone))
+        views = [view for each in snapshots[-3:] for view in Detections(memory.store).of(each)]
+        views.sort(key=lambda view: -(phrases @ view.vector).max())
+        assert index.views(phrases, 20) == [view.id for view in views[:20]]
+        assert len(index.views(phrases, 10_000)) == len(views)
+
+
+def test_stored_traits_give_nearly_the_same_logits(memory):
+    chance = np.random.default_rng(0)
+    traits, names = chance.standard_normal(513, np.float32), unit(chance.standard_normal((50, 513)))
+    (stored,) = Detections(memory.store).of(add_views(memory, [traits], traits))
+    assert stored.traits[0] == traits[0]
+    assert np.abs(names @ (stored.traits - traits)).max() < 0.12
 
 
 def test_vectors_go_with_their_snapshots(flat):

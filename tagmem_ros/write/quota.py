@@ -5,6 +5,7 @@ import math
 from collections.abc import Collection, Sequence
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.thinning import Thinner
 from tagmem_ros.beliefs.tracks import Track
 from tagmem_ros.beliefs.views import AFTER
 from tagmem_ros.facts.log import Log
@@ -22,6 +23,7 @@ class Quota:
         self._log = log
         self._beliefs = beliefs
         self._settings = settings
+        self._thinner = Thinner(store, beliefs.entries, beliefs.states)
         self.is_due = False  # a snapshot was added
 
     def enforce(self) -> None:
@@ -45,9 +47,8 @@ class Quota:
 
     def _remove(self, ids: list[int]) -> None:
         for entry in self._beliefs.entries.get(ids):
+            self._thinner.cut_out(entry)
             self._log.remove(entry.id)
-            self._beliefs.revisit(entry.id, entry.stamp)
-        self._beliefs.settle()
 
     def _evidence(self) -> set[int]:
         """The views of where each object is, was and first was."""

@@ -9,7 +9,8 @@ from bag_tools.episode import feed
 from bag_tools.messages import Message, base_transform, jpeg_image, nanoseconds
 from bag_tools.speed.chores import START
 from bag_tools.speed.figures import Bench, Figure, Figures, resident_mb
-from bag_tools.speed.loops import Loop
+from bag_tools.speed.loops import house
+from bag_tools.speed.rounds import live, seeing
 from bag_tools.speed.scenery import frames, jpeg
 from bag_tools.speed.stores import PLAIN, scratch
 from tagmem_ros.facts.records import Pose, Snapshot
@@ -20,22 +21,32 @@ HOUR = 3600
 NOISE = 4.0  # grey levels, as of a cheap sensor indoors
 FLICKER = 0.02  # of the exposure
 
+_CONTENTS = {
+    "pictures": "SELECT total(length(jpeg)) FROM images",
+    "depth": "SELECT total(length(png)) FROM depths",
+    "vectors": "SELECT total(length(vector)) + total(length(traits)) FROM detections",
+}
+
 
 def day(bench: Bench) -> Figures:
-    """24 hours of a robot at work, models off, with a question after each round of the house."""
-    loop = Loop()
+    """24 hours of a robot at work, with depth and the models, and a question after each round."""
+    loop = house(bench.work)
     rounds = math.ceil(bench.size(24 * HOUR) / loop.seconds)
     first_hour = math.ceil(bench.size(HOUR) / loop.seconds)
-    with scratch(bench.work) as folder, loop.episode.open_memory(PLAIN, folder) as memory:
+    with seeing(bench, loop) as memory:
+        empty = memory.store.size
         for number in range(1, rounds + 1):
-            feed(memory, loop.round(number))
+            live(memory, loop, number)
             memory.find("mug")
             if number in (first_hour, rounds // 2, rounds):
-                hours = number * loop.seconds / HOUR
-                yield Figure(f"resident memory after {hours:.1f} h", resident_mb(), "MB")
-        memory.flush()
-        yield Figure("snapshots", memory.log.count(Snapshot))
-        yield Figure("store", memory.store.size / 1e6 / (rounds * loop.seconds / HOUR), "MB an hour")
+                yield Figure(
+                    f"resident memory after {number * loop.seconds / HOUR:.1f} h", resident_mb(), "MB"
+                )
+        hours = rounds * loop.seconds / HOUR
+        yield Figure("snapshots", memory.log.count(Snapshot) / hours, "an hour")
+        yield Figure("store", (memory.store.size - empty) / 1e6 / hours, "MB an hour")
+        for name, content in _CONTENTS.items():
+            yield Figure(f"of that, {name}", memory.store.value(content) / 1e6 / hours, "MB an hour")
 
 
 def parked(bench: Bench) -> Figures:

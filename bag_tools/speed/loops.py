@@ -1,18 +1,22 @@
-"""The sample episode, played round after round."""
+"""An episode, played round after round."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from bag_tools.episode import open_episode
+from bag_tools.houses import make_houses
 from bag_tools.messages import Message, nanoseconds, stamp
 from bag_tools.speed.scenery import SAMPLE
 from tagmem_ros.write import topics
 
+HOUSE = 100
+
 
 class Loop:
-    def __init__(self) -> None:
-        with open_episode(SAMPLE) as self.episode:
+    def __init__(self, episode: Path = SAMPLE) -> None:
+        with open_episode(episode) as self.episode:
             self._messages = list(self.episode.messages())
         self.seconds = self._messages[-1].seconds - self._messages[0].seconds + 1
 
@@ -20,6 +24,11 @@ class Loop:
         for message in self._messages:
             time = message.time + nanoseconds(number * self.seconds)
             yield message._replace(time=time, data=_restamped(message, time))
+
+
+def house(work: Path) -> Loop:
+    """A benchmark house, which has the depth that the sample lacks. It is rendered once."""
+    return Loop(make_houses(work / "houses", seed=HOUSE, count=1)[0])
 
 
 def _restamped(message: Message, time: int) -> Any:

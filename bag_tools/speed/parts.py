@@ -21,6 +21,7 @@ PARTS = {
     "parked": "day",
     "commands": "commands",
     "reindex": "commands",
+    "month": "month",
     "kills": "kills",
     "lifecycle": "lifecycle",
     "relay": "relay",

@@ -147,6 +147,7 @@ def _show_answer(arguments: Arguments, answer: Answer, map_frame: str, *last_lin
 def _describe(match: Match, *, is_listed: bool = False) -> str:
     """In a list of many kinds of thing, an id may not say what it is."""
     details = [f"confidence {match.confidence:.2f}", f"from {match.source}"]
+    details += [f"robot {match.robot}"] if match.robot else []
     details += [f"image {match.image_id}"] if match.image_id else []
     details += [f"seen from x={match.viewpoint.x:.2f} y={match.viewpoint.y:.2f}"] if match.viewpoint else []
     label = match.instance or match.object

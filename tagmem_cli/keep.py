@@ -25,10 +25,13 @@ from tagmem_cli.common import (
 from tagmem_cli.edits import Edits
 from tagmem_ros import runner
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.fleet.imports import Imported
+from tagmem_ros.fleet.exchange import check_server
+from tagmem_ros.fleet.imports import Imported, check_export
 from tagmem_ros.installation import download_models
 from tagmem_ros.memory import Memory
 from tagmem_ros.write.forget import ForgetRequest
+
+logger = logging.getLogger(__name__)
 
 
 def add_commands(commands: Commands) -> None:
@@ -96,6 +99,8 @@ def forget(arguments: Arguments) -> None:
         gone = memory.forget(**fields_of(arguments, ForgetRequest))
     verb = "Would forget" if arguments.dry_run else "Forgot"
     show(arguments, gone._asdict(), f"{verb} {gone.entries} entries, {gone.snapshots} of them snapshots.")
+    if not arguments.dry_run:
+        _warn_of_the_fleet(arguments)
 
 
 def retract(arguments: Arguments) -> None:
@@ -104,6 +109,7 @@ def retract(arguments: Arguments) -> None:
     show(
         arguments, gone._asdict(), f"Took back {gone.entries} {'entry' if gone.entries == 1 else 'entries'}."
     )
+    _warn_of_the_fleet(arguments)
 
 
 def backup(arguments: Arguments) -> None:
@@ -123,8 +129,7 @@ def export(arguments: Arguments) -> None:
 def import_(arguments: Arguments) -> None:
     """Read exports into a memory. A new one becomes the first of them, and the others are merged with it."""
     for folder in arguments.folders:
-        if not folder.is_dir():
-            raise TagmemError(f"{folder}: no such folder")
+        check_export(folder)
     settings = settings_of(arguments).updated({"places": "", "fleet.url": ""})
     with Memory(settings=settings) as memory:
         counts = Imported(*map(sum, zip(*map(memory.merge, arguments.folders), strict=True)))
@@ -139,6 +144,7 @@ def sync(arguments: Arguments) -> None:
     """Exchange facts with the fleet's server, once. A new memory catches up from nothing."""
     if not (settings := settings_of(arguments)).fleet.url:
         raise TagmemError("name the fleet's server, as in --set fleet.url=postgresql://user@host/database")
+    check_server(settings.fleet)  # so that a wrong address or password makes no store, and renames none
     with _one_error(), Memory(settings=settings) as memory:
         with _bar("exchanging", 0, "fact") as reach:
             lag = memory.exchange(progress=lambda lag: reach(lag.sent + lag.received))
@@ -159,6 +165,15 @@ def _catch_up(memory: Memory) -> None:
     total = memory.pending
     with _bar("indexing", total, "job") as reach:
         memory.catch_up(progress=lambda pending: reach(total - pending))
+
+
+def _warn_of_the_fleet(arguments: Arguments) -> None:
+    """No command but `sync` waits for the server."""
+    with read_memory(arguments) as memory:
+        if memory.archive.is_in_fleet():
+            logger.warning(
+                "the fleet keeps it until this store's next exchange, by the node or `tagmem sync`"
+            )
 
 
 @contextmanager

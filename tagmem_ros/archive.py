@@ -16,6 +16,7 @@ from tagmem_ros.facts.log import F, Log
 from tagmem_ros.facts.records import Rule, Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet import exports
+from tagmem_ros.fleet.membership import is_member
 
 
 class Recordings(NamedTuple):
@@ -56,10 +57,16 @@ class Archive:
         with self.reading():
             return self._beliefs.entries.latest(kind, 0.0, until, limit)
 
-    def earliest(self, kind: Kind, limit: int, since: float = 0.0) -> list[Entry]:
-        """Oldest first."""
+    def pictured(
+        self, limit: int, since: float = 0.0, until: float = math.inf, *, newest_first: bool
+    ) -> list[Entry]:
+        """Snapshots, but for those whose pictures stayed on other robots."""
         with self.reading():
-            return self._beliefs.entries.earliest(kind, since, math.inf, limit)
+            return self._beliefs.entries.pictured(since, until, limit, newest_first=newest_first)
+
+    def is_in_fleet(self) -> bool:
+        with self.reading():
+            return is_member(self._store)
 
     def grid(self) -> Grid | None:
         """The occupancy grid of today's map."""

@@ -21,14 +21,15 @@ class Film(NamedTuple):
 def film(memory: Memory, last: int) -> Film:
     """The page that ends with a snapshot. Without one, the latest."""
     archive = memory.archive
-    ends = [each for each in archive.entries([last]) if each.kind == "image"] or archive.latest("image", 1)
+    ends = [each for each in archive.entries([last]) if archive.image(each.id)]
+    ends = ends or archive.pictured(1, newest_first=True)
     if not ends:
         return Film([])
     earlier, later = before(memory, ends[0], FILM), after(memory, ends[0], FILM)
     has_earlier = len(earlier) == FILM
     return Film(
         [*reversed(earlier[: FILM - 1]), ends[0]],
-        first=archive.earliest("image", FILM)[-1].id if has_earlier else 0,
+        first=archive.pictured(FILM, newest_first=False)[-1].id if has_earlier else 0,
         earlier=earlier[-1].id if has_earlier else 0,
         later=later[-1].id if later else 0,
     )
@@ -36,11 +37,11 @@ def film(memory: Memory, last: int) -> Film:
 
 def before(memory: Memory, view: Entry, count: int) -> list[Entry]:
     """Nearest first."""
-    near = memory.archive.latest("image", count + TIED, view.stamp)
+    near = memory.archive.pictured(count + TIED, until=view.stamp, newest_first=True)
     return [each for each in near if (each.stamp, each.id) < (view.stamp, view.id)][:count]
 
 
 def after(memory: Memory, view: Entry, count: int) -> list[Entry]:
     """Nearest first."""
-    near = memory.archive.earliest("image", count + TIED, view.stamp)
+    near = memory.archive.pictured(count + TIED, since=view.stamp, newest_first=False)
     return [each for each in near if (each.stamp, each.id) > (view.stamp, view.id)][:count]

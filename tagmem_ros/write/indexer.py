@@ -26,7 +26,6 @@ class Indexer:
         self._store, self._log, self._beliefs, self._vision = store, log, beliefs, vision
         self._jobs = jobs.Jobs(store, jobs.INDEX)
         self._runner: Runner | None = None
-        self._has_adopted_models = False
 
     def start(self, cpu_share: float) -> None:
         if self._vision.enabled and not self._store.readonly:
@@ -52,7 +51,8 @@ class Indexer:
     def locate(self, snapshot_id: int, found: list[Detection] | None = None) -> None:
         """Keep what a snapshot shows at today's poses and places. By default, what it is known to show."""
         detections, maps = self._vision.detections, self._beliefs.whereabouts
-        found = detections.of(snapshot_id) if found is None else found
+        if found is None and self._log.image(snapshot_id):  # else its depth, too, stayed on another robot
+            found = detections.of(snapshot_id)
         if found is not None and (snapshot := self._log.get(Snapshot, snapshot_id)):
             given, places = maps.given_for(snapshot_id), maps.places_for(snapshot_id)
             detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, given, places))
@@ -78,9 +78,7 @@ class Indexer:
         return True
 
     def _step(self, is_awaited: bool) -> bool:
-        if not self._has_adopted_models:
-            self._adopt_models()
-            self._has_adopted_models = True
+        self._adopt_models()
         # Who waits for them all is served soonest in order of time, as then no track is redone.
         return self.read_name() or self._index(self._jobs.next(by_priority=not is_awaited))
 
@@ -94,6 +92,7 @@ class Indexer:
         except DamagedPictureError:
             logger.warning("snapshot %d cannot be decoded, and is left out of the index", snapshot_id)
         with self._store.writing():
+            self._adopt_models()  # another robot's findings may have been the first to come
             if self._jobs.finish(snapshot_id) and snapshot and found is not None:
                 self.locate(snapshot_id, found)
                 self._store.put("eye", fingerprint)
@@ -112,5 +111,5 @@ class Indexer:
                 jobs.Jobs(self._store, jobs.GLANCE).add(snapshot_id)
             Glances(self._store).clear()
             self._vision.detections.clear()
-            self._store.put("eye", None)
+            self._store.put("eye", self._vision.extractor.fingerprint)
             self._beliefs.rebuild()

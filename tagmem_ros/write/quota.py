@@ -60,11 +60,11 @@ class Quota:
                 if look := track.appearance_at(hop):
                     views.add(look.picture.snapshot)
                 else:
-                    views.update(view.id for view in entries.latest("image", 0, hop.stamp, 1, hop.robot))
+                    views.update(view.id for view in entries.latest("image", 0, hop.stamp, 1, hop.begun_by))
                     views.update(
                         view.id
                         for view in entries.earliest(
-                            "image", hop.stamp + 1e-3, hop.stamp + AFTER, 1, hop.robot
+                            "image", hop.stamp + 1e-3, hop.stamp + AFTER, 1, hop.begun_by
                         )
                     )
         return views

@@ -86,12 +86,12 @@ class Writing:
             for fact_id, snapshot in _chosen(snapshots, math.ceil(share * min(len(snapshots), max_frames)))
         ]
         self._entries = beliefs.entries.latest("text", 0.0, chunk.stamp, LOOKBACK, robot="")[::-1]
-        self._arrival = beliefs.entries.tagged(tag("act", "navigate"), 0.0, chunk.stamp, limit=1)
+        self._arrival = beliefs.entries.tagged(tag("act", "navigate"), 0.0, chunk.stamp, limit=1, own=True)
         # A robot that reports its work reports all of it. The model may only name what it left nameless.
         self._reports_its_work = any(
             entry.source != "model" and entry.objects
             for verb in ("pick", "place", "press")
-            for entry in beliefs.entries.tagged(tag("act", verb), 0.0, chunk.stamp, MAX_REPORTS)
+            for entry in beliefs.entries.tagged(tag("act", verb), 0.0, chunk.stamp, MAX_REPORTS, own=True)
         )
         self.form = _notes_for(len(self._frames))
         self.sources = [frame.id for frame in self._frames]

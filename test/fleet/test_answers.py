@@ -5,6 +5,7 @@ from fleets import level, settings_for, where
 from staged import FLAT, staged
 from story import did, heard, moved, saw, scene
 
+from tagmem_cli.view.film import film
 from tagmem_ros.memory import Memory, Rule, Task
 
 
@@ -97,6 +98,7 @@ def test_a_picture_that_stayed_on_its_robot_is_not_offered(tmp_path, url):
         flat.memory = Memory(
             tmp_path / "a", settings_for("a", url, vision__enabled=True, fleet__pictures=False)
         )
+        flat.has_depth = True
         flat.put("mug", "table")
         flat.visit("table")
         with Memory(tmp_path / "b", settings_for("b", url, vision__enabled=True)) as b:
@@ -105,5 +107,7 @@ def test_a_picture_that_stayed_on_its_robot_is_not_offered(tmp_path, url):
             assert b.catch_up(60)
             match = b.find("mug").matches[0]
             assert (match.surface, match.image_id, match.box) == ("table", 0, None)
-            assert match.viewpoint
+            assert match.viewpoint and match.extent and not film(b, 0).views
+            b.reindex()
+            assert b.find("mug").matches[0] == match
             assert b.brief("Where is the mug?").exhibits == b.recall("mug").images == ()

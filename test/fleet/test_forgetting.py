@@ -107,12 +107,13 @@ def test_a_desk_with_no_models_forgets_and_goes_on(fleet, tmp_path):
     assert (len(desk.archive.latest("image", 9)), len(desk.archive.latest("text", 9))) == (1, 1)
 
 
-def test_a_forget_that_is_yet_to_be_told_outlives_an_export(fleet, tagmem, tmp_path):
+def test_a_forget_that_is_yet_to_be_told_is_named_and_outlives_an_export(fleet, tagmem, tmp_path, caplog):
     with fleet.join("a") as a, fleet.join("b") as b:
         level(a, b)
         a.close()
         did(b, "place", "diary", "bed")
     assert tagmem("forget", "--object", "diary", "--db", a.folder)[0] == 0
+    assert "`tagmem sync`" in caplog.text
     tagmem("export", tmp_path / "out", "--db", a.folder)
     tagmem("import", tmp_path / "out", "--db", tmp_path / "restored")
     b = fleet.join("b")

@@ -160,10 +160,10 @@ def test_an_unreadable_fact_is_named_and_the_rest_arrives(fleet, postgres):
         "mysql://tagmem:hunter2@127.0.0.1:{port}/postgres",
     ],
 )
-def test_a_password_is_never_shown(form, postgres, tagmem, tmp_path, caplog):
+def test_a_password_is_never_shown_and_a_failed_sync_makes_no_store(form, postgres, tagmem, tmp_path, caplog):
     url = form.format(port=postgres.port)
     status, out, error = tagmem("sync", "--db", tmp_path / "new", "--set", f"fleet.url={url}")
-    assert (status, error.count("\n")) == (2, 1)
+    assert (status, error.count("\n"), (tmp_path / "new").exists()) == (2, 1, False)
     assert "hunter2" not in out + error + caplog.text + without_password(url)
 
 

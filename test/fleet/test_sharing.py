@@ -60,6 +60,22 @@ def test_what_was_seen_arrives_indexed(tmp_path, url):
             assert match.box and b.find("mug").status == flat.ask("mug").status != "found"
 
 
+def test_a_new_robot_with_other_models_indexes_the_pictures_itself(fleet, tmp_path):
+    with staged(tmp_path / "a") as flat:
+        flat.memory.close()
+        a = flat.memory = fleet.join("a", vision__enabled=True)
+        flat.put("mug", "table")
+        flat.visit("table")
+        assert a.catch_up(60)
+        a.exchange(60)
+        a.close()
+        flat.fingerprint = "words frames"
+        b = fleet.join("b", vision__enabled=True)
+        b.exchange(60)
+        assert b.catch_up(60)
+        assert (b.store.get("eye"), where(b, "mug")) == ("words frames", [("kitchen", "table", "a")])
+
+
 def test_each_robot_has_its_own_gripper_whereabouts_and_tasks(fleet):
     a, b = fleet.join("a"), fleet.join("b")
     did(a, "navigate", room="kitchen", stamp=1)

@@ -27,16 +27,18 @@ class Appearance:
         while len(self.views) > VIEWS:
             grades = list(map(_grade, self.views))
             del self.views[grades.index(min(grades))]
-        self._weights = np.array([view.clarity for view in self.views], np.float32)
+        self._clarities = [view.clarity for view in self.views]
+        self._weights = np.array(self._clarities, np.float32)
         self.weight = float(self._weights.sum())
 
     @cached_property
     def clearest(self) -> Detection:
         """Of the views that put it on the surface that most do."""
         votes: dict[str, float] = defaultdict(float)
-        for view in self.views:
-            votes[view.surface] += view.clarity
-        return max(self.views, key=lambda view: (votes[view.surface], view.clarity))
+        graded = list(zip(self.views, self._clarities, strict=True))
+        for view, clarity in graded:
+            votes[view.surface] += clarity
+        return max(graded, key=lambda each: (votes[each[0].surface], each[1]))[0]
 
     @cached_property
     def picture(self) -> Detection:
@@ -46,7 +48,7 @@ class Appearance:
     @cached_property
     def vector(self) -> Vector:
         total = self._weights @ np.array([view.vector for view in self.views])
-        return np.asarray(total / np.linalg.norm(total), np.float32)
+        return np.asarray(total / math.sqrt(total @ total), np.float32)
 
     @cached_property
     def position(self) -> Point | None:
@@ -66,8 +68,8 @@ class Appearance:
     def summary(self) -> Detection:
         """As if one picture showed it so."""
         known = [view.traits for view in self.views if view.traits is not None]
-        weights = [view.clarity for view in self.views if view.traits is not None]
-        traits = np.average(known, axis=0, weights=weights).astype(np.float32) if known else None
+        weights = self._weights_of([view.traits is not None for view in self.views])
+        traits = weights @ np.array(known) / weights.sum() if known else None
         return self.clearest._replace(
             vector=self.vector, traits=traits, position=self.position, weight=self.weight
         )
@@ -97,11 +99,14 @@ class Appearance:
         return 2 * overlapping >= len(pairs)
 
     def _mean(self, points: list[Point | None]) -> Point | None:
-        weights = self._weights[[point is not None for point in points]]
+        weights = self._weights_of([point is not None for point in points])
         if not weights.size:
             return None
-        x, y, z = np.round(weights @ np.array(list(filter(None, points))) / weights.sum(), 3).tolist()
+        x, y, z = (weights @ np.array(list(filter(None, points))) / weights.sum()).round(3).tolist()
         return x, y, z
+
+    def _weights_of(self, chosen: list[bool]) -> Vector:
+        return self._weights if all(chosen) else self._weights[chosen]
 
 
 def _grade(view: Detection) -> int:

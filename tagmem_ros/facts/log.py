@@ -21,6 +21,7 @@ Depth = NDArray[np.float32]
 """Metres along a camera's optical axis, and 0 where there is no reading."""
 
 MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
+_TIGHT = (cv2.IMWRITE_PNG_COMPRESSION, 6)  # OpenCV's default is up to twice the size
 BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whole query
 _CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON fact = id"
 
@@ -63,7 +64,7 @@ class Log:
         png = None
         if depth is not None:
             millimetres = np.where((depth > 0) & (depth <= MAX_DEPTH), depth * 1000, 0).round()
-            png = cv2.imencode(".png", millimetres.astype(np.uint16))[1].tobytes()
+            png = cv2.imencode(".png", millimetres.astype(np.uint16), _TIGHT)[1].tobytes()
         return self.insert(fact, jpeg, png)
 
     def insert(

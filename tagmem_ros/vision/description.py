@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -62,9 +63,7 @@ class Description:
                 self._nuance = encoder.phrase(" ".join([*others, noun])) - said if others else None
         self.vectors = vectors  #: the image encoder's, one for each meaning
         self.query = query  #: the detector's
-        self._is_rival = np.array(
-            [row not in senses and not _overlap(noun, names[0]) for row, names in enumerate(_ENTRIES)]
-        )
+        self._is_rival = _rivals_of(noun)
         self._detector_rivals = detector.household if detector and query is not None else None
 
     def judge(self, things: Sequence[Detection]) -> list[float]:
@@ -98,9 +97,7 @@ class Description:
         """
         vectors = np.stack([thing.vector for thing in things])
         fit = self._logits(vectors, self.vectors).max(axis=1)
-        lead = fit - scipy.special.logsumexp(
-            self._logits(vectors, self._encoder.household)[:, self._is_rival], axis=1
-        )
+        lead = fit - _log_sum(self._logits(vectors, self._encoder.household)[:, self._is_rival])
         clarity = np.log([thing.clarity + 0.05 for thing in things])
         second = np.zeros(len(things))
         if self._detector_rivals is not None and (
@@ -108,7 +105,7 @@ class Description:
         ):
             traits = np.array([things[row].traits for row in rows])
             rivals = np.einsum("sd,pd->sp", traits, self._detector_rivals)[:, self._is_rival]
-            second[rows] = traits @ self.query - scipy.special.logsumexp(rivals, axis=1)
+            second[rows] = traits @ self.query - _log_sum(rivals)
         return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
 
     def _model_for(self, thing: Detection) -> str:
@@ -129,6 +126,17 @@ def label(encoder: ImageEncoder, thing: Detection) -> tuple[str, float]:
     shares = scipy.special.softmax(encoder.sharpness * np.einsum("pd,d->p", encoder.household, thing.vector))
     best = int(shares.argmax())
     return (THINGS[best][0], float(shares[best])) if best < len(THINGS) else ("", 0.0)
+
+
+def _log_sum(logits: Vectors) -> Vectors:
+    """Of each row's odds. SciPy's takes ten times as long."""
+    most = logits.max(axis=1)
+    return np.asarray(most + np.log(np.exp(logits - most[:, None]).sum(axis=1)))
+
+
+@lru_cache(maxsize=4096)
+def _rivals_of(noun: str) -> NDArray[np.bool_]:
+    return np.array([noun not in names and not _overlap(noun, names[0]) for names in _ENTRIES])
 
 
 def _overlap(noun: str, name: str) -> bool:

@@ -139,7 +139,8 @@ class Transforms:
 
     def _between(self, frame: str, target: str, stamp: float) -> Matrix | None:
         (root, to_root), (other, target_to_root) = self._to_root(frame, stamp), self._to_root(target, stamp)
-        return np.linalg.solve(target_to_root, to_root).astype(np.float64) if root == other else None
+        # Not `solve`: it wakes OpenBLAS's threads, which then spin on another core.
+        return _inverse(target_to_root) @ to_root if root == other else None
 
     def _to_root(self, frame: str, stamp: float) -> tuple[str, Matrix]:
         reached, matrix = frame, np.eye(4)
@@ -164,3 +165,10 @@ class Transforms:
 
     def _is_known(self, frame: str) -> bool:
         return frame in self._links or bool(self.children(frame))
+
+
+def _inverse(rigid: Matrix) -> Matrix:
+    inverse = np.eye(4)
+    inverse[:3, :3] = rigid[:3, :3].T
+    inverse[:3, 3] = -inverse[:3, :3] @ rigid[:3, 3]
+    return inverse

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw
 from tagmem_ros.msg import ActionEvent, Match
@@ -23,6 +24,7 @@ from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 
 SAMPLE = Path(bag_tools.__file__).with_name("sample")
 STALLED = 120.0  # seconds without progress after which the index is given up
+PERIOD = "15"  # seconds between snapshots while driving. The default, 4, adds half as many again to wait for.
 
 QUESTIONS = {
     "The robot moved it": "Where is the cactus?",
@@ -43,12 +45,15 @@ def main() -> None:
     settings = without_missing_models() | dict(pair.partition("=")[::2] for pair in arguments.set)
 
     print("Replaying a robot's camera, poses and actions in a simulated house...", flush=True)
-    with replayed(store, {"places": str(SAMPLE / "places.yaml")} | settings) as memory:
+    seeing = {"places": str(SAMPLE / "places.yaml"), "snapshots.period": PERIOD}
+    with replayed(SAMPLE, store, seeing | settings) as memory:
         matches = [match for why, query in QUESTIONS.items() for match in find(memory, query, why)]
         show_progress(memory)
-    print("\nThe same robot with no places file, and without the models. It has Nav2's map...", flush=True)
-    with replayed(arguments.out / "stock", settings | {"vision.enabled": "false"}) as memory:
-        show_places(memory)
+    print("\nThe same robot with no places file and no camera. It has Nav2's map...", flush=True)
+    with TemporaryDirectory() as blind:
+        shutil.copytree(SAMPLE, blind, ignore=shutil.ignore_patterns("video.*"), dirs_exist_ok=True)
+        with replayed(Path(blind), arguments.out / "stock", settings | {"vision.enabled": "false"}) as memory:
+            show_places(memory)
     print()
     if boxed := [match for match in matches if match.box.width]:
         save_picture(max(boxed, key=lambda match: match.confidence), picture)
@@ -67,15 +72,15 @@ def without_missing_models() -> dict[str, str]:
 
 
 @contextmanager
-def replayed(store: Path, settings: dict[str, str]) -> Iterator[MemoryClient]:
-    """A client of a new memory node, which has been played the sample."""
+def replayed(episode: Path, store: Path, settings: dict[str, str]) -> Iterator[MemoryClient]:
+    """A client of a new memory node, which has been played an episode."""
     shutil.rmtree(store, ignore_errors=True)
     with (
         own_node("demo") as planner,
         started("tagmem_ros.ros.node", {"db": store, "use_sim_time": "true", **settings}) as node,
         MemoryClient(planner) as memory,
     ):
-        with started("bag_tools.replay", {"bag": SAMPLE}) as replay:
+        with started("bag_tools.replay", {"bag": episode}) as replay:
             while replay.poll() is None and node.poll() is None:
                 time.sleep(0.1)
             if replay.returncode != 0:

@@ -1,7 +1,9 @@
 """The first step of a search by sight: the views that look most like a phrase."""
 
+import json
 import threading
 from functools import reduce
+from itertools import islice
 from typing import NamedTuple
 
 import numkong
@@ -57,12 +59,7 @@ class Nearest:
         if not len(views.ids):
             return []
         rough, most = _rough_scores(views, phrases), SHORTLIST * count
-        if since:
-            recent = self._store.db.execute(f"SELECT view FROM distinct_views WHERE {_LAST} >= ?", (since,))
-            rows = np.flatnonzero(np.isin(views.ids, recent.fetchall()))
-            near = views.at(rows[_best(rough[rows], most)])
-        else:
-            near = views.at(_best(rough, most))
+        near = views.at(self._best_since(since, views, rough, most) if since else _best(rough, most))
         scores = np.einsum("nd,pd->pn", near.vectors, phrases, dtype=np.float32).max(axis=0) / near.lengths
         return list(near.ids[_best(scores, count)].tolist())
 
@@ -70,6 +67,18 @@ class Nearest:
         """Call it when snapshots were forgotten, so that their vectors leave the process too."""
         with self._lock:
             self._clear()
+
+    def _best_since(self, since: float, views: _Views, scores: Vectors, count: int) -> NDArray[np.intp]:
+        """To tell when a view's object was last seen is slow, so it is asked of ever more of the best."""
+        sql = f"SELECT key FROM (SELECT key, value AS view FROM json_each(?)) WHERE {_LAST} >= ?"
+        asked = count
+        while True:
+            rows = _best(scores, asked)
+            recent = self._store.db.execute(sql, (json.dumps(views.ids[rows].tolist()), since))
+            places = [place for (place,) in islice(recent, count)]
+            if len(places) == count or asked >= len(scores):
+                return rows[places]
+            asked *= 8
 
     def _clear(self) -> None:
         self._room, self._held, self._newest = _room_for(0, 0), 0, 0

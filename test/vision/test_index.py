@@ -2,6 +2,7 @@ import threading
 
 import numpy as np
 import pytest
+from staged import axis
 from story import did, saw, scene
 
 from tagmem_ros.errors import TagmemError
@@ -120,6 +121,20 @@ def test_stored_traits_give_nearly_the_same_logits(memory):
     (stored,) = Detections(memory.store).of(add_views(memory, [traits], traits))
     assert stored.traits[0] == traits[0]
     assert np.abs(names @ (stored.traits - traits)).max() < 0.12
+
+
+def test_a_recent_object_is_found_behind_any_number_of_older_ones_that_fit_better(flat):
+    for along in (-0.3, 0, 0.3):
+        flat.put("mug", "desk", along)
+        flat.visit("desk")
+    flat.put("mug 2", "table", fit=0.1)
+    flat.visit("table")
+    assert flat.memory.catch_up()
+    index, mug = nearest.Nearest(flat.memory.store), axis("mug")[None]
+    last = flat.memory.log.ids(Snapshot)[-1] * PER_FACT
+    assert index.views(mug, 1) != [last]
+    assert index.views(mug, 1, since=flat.now) == [last]
+    assert index.views(mug, 1, since=flat.now + 1) == []
 
 
 def test_vectors_go_with_their_snapshots(flat):

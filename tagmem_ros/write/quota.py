@@ -5,9 +5,11 @@ import math
 from collections.abc import Collection, Sequence
 
 from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs.observations import State
 from tagmem_ros.beliefs.thinning import Thinner
 from tagmem_ros.beliefs.tracks import Track
 from tagmem_ros.beliefs.views import AFTER
+from tagmem_ros.facts.detections import PER_FACT
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.store import Store
 from tagmem_ros.settings import Snapshots
@@ -41,7 +43,10 @@ class Quota:
                 count = max(count, math.ceil(len(snapshots) * (1 - (1 - SLACK) * limit / size)))
             if count <= 0:
                 return
-            self._remove(thinned(snapshots, min(count, MAX_REMOVED), self._evidence()))
+            states = self._beliefs.states
+            present = states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False)
+            looks = {view // PER_FACT for state in present for view in state.view_ids}
+            self._remove(thinned(snapshots, min(count, MAX_REMOVED), self._evidence(present), looks))
             if count > MAX_REMOVED:
                 return
 
@@ -50,11 +55,11 @@ class Quota:
             self._thinner.cut_out(entry)
             self._log.remove(entry.id)
 
-    def _evidence(self) -> set[int]:
+    def _evidence(self, present: list[State]) -> set[int]:
         """The views of where each object is, was and first was."""
         states, entries = self._beliefs.states, self._beliefs.entries
         views: set[int] = set()
-        for state in states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False):
+        for state in present:
             track = Track(states, state)
             for hop in filter(None, {track.now, track.previous, track.first()}):
                 if look := track.appearance_at(hop):
@@ -70,13 +75,22 @@ class Quota:
         return views
 
 
-def thinned(snapshots: Sequence[tuple[int, float]], count: int, precious: Collection[int]) -> list[int]:
-    """The ids to remove from (id, stamp) in order of time: always the one that leaves the least gap."""
+def thinned(
+    snapshots: Sequence[tuple[int, float]],
+    count: int,
+    precious: Collection[int],
+    useful: Collection[int] = (),
+) -> list[int]:
+    """The ids to remove from (id, stamp) in order of time: always the one that leaves the least gap.
+
+    The `useful` go after the others, and the `precious` last.
+    """
     stamps = [-math.inf, *(stamp for _, stamp in snapshots), math.inf]
     before, after = list(range(-1, len(stamps) - 1)), list(range(1, len(stamps) + 1))
 
-    def cost(at: int) -> tuple[bool, float, int]:
-        return snapshots[at - 1][0] in precious, stamps[after[at]] - stamps[before[at]], at
+    def cost(at: int) -> tuple[bool, bool, float, int]:
+        id = snapshots[at - 1][0]
+        return id in precious, id in useful and id not in precious, stamps[after[at]] - stamps[before[at]], at
 
     queue = sorted(map(cost, range(1, len(stamps) - 1)))
     removed: list[int] = []

@@ -67,6 +67,19 @@ def test_thinning_derives_no_later_fact_again(flat, monkeypatch):
     assert flat.where("mug") == ("found", "desk")
 
 
+def test_the_views_that_an_object_is_recognised_by_outlast_the_others(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 4, after=1)
+    flat.visit(*["table"] * 8)
+    before, quota = flat.ask("mug").matches, flat.memory.recorder.quota
+    monkeypatch.setattr(
+        quota, "_settings", flat.memory.settings.updated({"snapshots.max_count": 6}).snapshots
+    )
+    with flat.memory.batch():
+        quota.is_due = True
+    assert (len(snapshots(flat)), flat.ask("mug").matches) == (6, before)
+
+
 def test_what_was_seen_to_be_gone_stays_gone_without_those_pictures(flat):
     flat.put("mug", "desk")
     flat.visit("desk", "desk")

@@ -70,7 +70,12 @@ def add_commands(commands: Commands) -> None:
     )
 
     parser = add_command(commands, bench, db=False)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(speed.PARTS)} (default: all)")
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help=f"{', '.join(speed.PARTS)} (default: all but {', '.join(speed.LONG)})",
+    )
     parser.add_argument("--work", type=Path, required=True, metavar="DIR", help="keeps the large stores")
     parser.add_argument("--scale", type=float, default=1.0, help="of every size and duration")
 
@@ -170,7 +175,7 @@ def bench(arguments: Arguments) -> None:
         raise TagmemError(f"there is no benchmark '{unknown[0]}'; choose from {', '.join(speed.PARTS)}")
     if not 0 < arguments.scale < math.inf:
         raise TagmemError("--scale must be above 0")
-    for part in arguments.parts or speed.PARTS:
+    for part in arguments.parts or [part for part in speed.PARTS if part not in speed.LONG]:
         figures = speed.run(part, arguments.work, arguments.scale)
         lines = [f"  {name:<44}{round(value, 3):>12,} {unit}".rstrip() for name, value, unit in figures]
         as_json = {"part": part, "figures": [figure._asdict() for figure in figures]}

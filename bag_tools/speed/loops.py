@@ -20,6 +20,10 @@ class Loop:
             self._messages = list(self.episode.messages())
         self.seconds = self._messages[-1].seconds - self._messages[0].seconds + 1
 
+    def __reduce__(self) -> tuple[type["Loop"], tuple[Path]]:
+        """Another process reads the episode itself, since rosbags' own message types cannot be pickled."""
+        return Loop, (self.episode.path,)
+
     def round(self, number: int) -> Iterator[Message]:
         for message in self._messages:
             time = message.time + nanoseconds(number * self.seconds)

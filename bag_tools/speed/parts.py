@@ -29,6 +29,7 @@ PARTS = {
     "catch_up": "fleet",
     "fleet": "fleet",
 }
+LONG = ("month", "catch_up", "fleet")  # they take hours, or nearly, so they run only when named
 
 
 def run(part: str, work: Path, scale: float) -> list[Figure]:

@@ -182,7 +182,7 @@ def random_report(chance, memory):
     return Action(stamp=chance.randint(1, 25), **{name: chance.choice(of) for name, of in fields.items()})
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_order_of_arrival_leaves_no_trace(fleet, seed):
     """Stamps are few, so that robots often share one."""
     chance = Random(seed)

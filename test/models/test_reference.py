@@ -29,7 +29,7 @@ def arithmetic(request, monkeypatch, tmp_path):
     """The float graphs are those for a GPU. They are large, so they stay out of the cache."""
     monkeypatch.setattr(checkpoint, "has_gpu", lambda: request.param == "float")
     if request.param == "float":
-        monkeypatch.setattr(checkpoint, "cached_assets_path", lambda *_: tmp_path)
+        monkeypatch.setattr(checkpoint.huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
     yield request.param
     for graph in tmp_path.iterdir():
         graph.unlink()

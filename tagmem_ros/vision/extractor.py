@@ -1,7 +1,5 @@
 """From a snapshot's pixels to a box and a vector for each object in it."""
 
-import hashlib
-import os
 from pathlib import Path
 
 import cv2
@@ -13,6 +11,7 @@ from tagmem_ros.facts.detections import WHOLE, Detection, Region
 from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.image_encoder import ImageEncoder
 from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.vision.cache import cached
 from tagmem_ros.vision.proposals import propose
 from tagmem_ros.vision.scene import Scene
 
@@ -43,32 +42,21 @@ class Extractor:
 
     def extract(self, jpeg: bytes, scene: Scene) -> list[Detection]:
         """Raises DamagedPictureError if the picture is damaged."""
-        if self._cache is None:
-            return self._extract(jpeg, scene)
         windows = np.round([window.box for window in scene.windows], 3).tolist() if self._detector else []
         key = f"{VERSION} {self.fingerprint} {windows} {scene.has_surfaces}"
-        path = self._cache / f"{hashlib.sha256(jpeg + key.encode()).hexdigest()[:32]}.npy"
-        if not path.exists():
-            self._cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-            rows = [
-                [*each.region, each.objectness, *each.vector, *(() if each.traits is None else each.traits)]
-                for each in self._extract(jpeg, scene)
-            ]
-            partial = path.with_suffix(f".{os.getpid()}.npy")
-            np.save(partial, np.array(rows, np.float32))
-            partial.replace(path)
         end = 5 + self._encoder.household.shape[1]
         return [
             Detection(
                 Region(*row[:4].tolist()), float(row[4]), row[5:end], row[end:] if self._detector else None
             )
-            for row in np.load(path)
+            for row in cached(self._cache, jpeg, key, lambda: self._rows(jpeg, scene))
         ]
 
-    def _extract(self, jpeg: bytes, scene: Scene) -> list[Detection]:
+    def _rows(self, jpeg: bytes, scene: Scene) -> Vectors:
+        """For each object its box, objectness, vector and traits."""
         rgb = pixels_of(jpeg)
         if self._detector is None:
-            return [Detection(WHOLE, 0.0, pooled(self._encoder, rgb, [WHOLE])[0])]
+            return np.array([[*WHOLE, 0.0, *pooled(self._encoder, rgb, [WHOLE])[0]]], np.float32)
         found = propose(self._detector, rgb, scene)
         vectors = {
             n: vector
@@ -81,9 +69,8 @@ class Extractor:
         self._last = rgb, [(found[n].region, vector) for n, vector in vectors.items()]
         if rest := fresh[CLOSE_UPS:]:
             vectors |= zip(rest, pooled(self._encoder, rgb, [found[n].region for n in rest]), strict=True)
-        return [
-            Detection(each.region, each.objectness, vectors[n], each.traits) for n, each in enumerate(found)
-        ]
+        rows = [np.r_[each.region, each.objectness, vectors[n], each.traits] for n, each in enumerate(found)]
+        return np.array(rows, np.float32)
 
     def _as_before(self, rgb: Pixels, box: Region) -> Vectors | None:
         """While the robot stands at a table, most objects look as they did in the last snapshot."""

@@ -8,16 +8,18 @@ import numpy as np
 
 from tagmem_ros import settings
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.detections import Detection, Detections
+from tagmem_ros.facts.detections import Detection, Detections, Region
 from tagmem_ros.facts.log import Log
 from tagmem_ros.facts.places import Places
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.facts.store import Store
 from tagmem_ros.models.detector import Detector
 from tagmem_ros.models.image_encoder import ImageEncoder
+from tagmem_ros.models.runtime import Vectors
 from tagmem_ros.vision import local_models
+from tagmem_ros.vision.cache import cached
 from tagmem_ros.vision.description import Description
-from tagmem_ros.vision.extractor import DamagedPictureError, Extractor, Pixels, pixels_of
+from tagmem_ros.vision.extractor import DamagedPictureError, Extractor, Pixels, pixels_of, pooled
 from tagmem_ros.vision.likeness import Fit, Likeness, shipped_fit
 from tagmem_ros.vision.placing import placed
 from tagmem_ros.vision.scene import Scene
@@ -35,6 +37,7 @@ class Vision:
         self._store = store
         self._log = log
         self._config = config
+        self._cache = Path(config.cache).expanduser() if config.cache else None
         self._recalled = lru_cache(maxsize=1024)(self._recall)
 
     @property
@@ -60,9 +63,7 @@ class Vision:
     @cached_property
     def extractor(self) -> Extractor:
         encoder = local_models.encoder(self._config.image_model, self._config.threads)
-        return Extractor(
-            encoder, self.detector, Path(self._config.cache).expanduser() if self._config.cache else None
-        )
+        return Extractor(encoder, self.detector, self._cache)
 
     def describe(self, attributes: Sequence[str], noun: str) -> Description:
         return Description(self.encoder, self._own_detector(), attributes, noun)
@@ -76,6 +77,12 @@ class Vision:
         Only a places file directs the search, so the result does not depend on how far a survey has got.
         """
         return self.extractor.extract(self._log.image(snapshot_id) or b"", _scene(snapshot, given))
+
+    def glance(self, jpeg: bytes, boxes: list[Region]) -> Vectors:
+        """A vector for each box, from one pass over the picture. Raises DamagedPictureError, too."""
+        encoder = self.encoder
+        key = f"{encoder.fingerprint} {np.round(boxes, 3).tolist()}"
+        return cached(self._cache, jpeg, key, lambda: pooled(encoder, pixels_of(jpeg), boxes))
 
     def locate(
         self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, given: Places, places: Places

@@ -25,7 +25,7 @@ from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.runner import Runner
 from tagmem_ros.vision import surfaces
-from tagmem_ros.vision.extractor import pixels_of, pooled
+from tagmem_ros.vision.extractor import pixels_of
 from tagmem_ros.vision.geometry import Camera
 from tagmem_ros.vision.guesser import Guesser, furniture_box
 from tagmem_ros.vision.placing import supported
@@ -133,15 +133,15 @@ class Surveyor:
         if self._vision.enabled:
             with suppress(TagmemError):  # the indexer tells of a missing model, and of a damaged picture
                 boxes = [furniture_box(camera, patches[number]) for number in raised if camera]
-                rgb = pixels_of(self._log.image(snapshot_id) or b"")
-                whole, *vectors = pooled(self._vision.encoder, rgb, [WHOLE, *boxes])
+                jpeg = self._log.image(snapshot_id) or b""
+                whole, *vectors = self._vision.glance(jpeg, [WHOLE, *boxes])
                 for number, vector in zip(raised, vectors, strict=True):
                     patches[number] = patches[number]._replace(vector=vector)
                 at: tuple[float, ...] = (pose.x, pose.y) if pose else ()
                 if camera and depth is not None and depth.any():
                     ahead = min(float(np.median(depth[depth > 0])), GAZE)
                     at = tuple(camera.unproject([0.5], [0.5], [0.7 * ahead])[0, :2].tolist())
-                return Glance(snapshot_id, snapshot.stamp, whole, palette(rgb), *at), patches
+                return Glance(snapshot_id, snapshot.stamp, whole, palette(pixels_of(jpeg)), *at), patches
         return None, patches
 
     def _survey(self, is_awaited: bool) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from staged import snapshot_of
 from story import saw
 
+from tagmem_ros.facts.detections import WHOLE, Region
 from tagmem_ros.facts.places import Places
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.models.hub import ModelMissingError
@@ -79,3 +80,12 @@ def test_a_banana_on_a_real_table_is_boxed_with_no_pose_or_places(models, data, 
         hue, saturation, _ = cv2.split(cv2.cvtColor(frame[y : y + height, x : x + width], cv2.COLOR_BGR2HSV))
         assert ((hue > 18) & (hue < 38) & (saturation > 80)).mean() > 0.2
         assert memory.find("umbrella").status == "not_found"
+
+
+def test_the_cache_keeps_a_glance_by_its_boxes(models, passes, jpeg, tmp_path):
+    settings = Settings().updated({"vision.cache": str(tmp_path / "cache")})
+    with Memory(tmp_path / "db", settings) as memory:
+        first = memory.vision.glance(jpeg, [WHOLE])
+        assert (memory.vision.glance(jpeg, [WHOLE]) == first).all()
+        assert len(passes) == 1
+        assert len(memory.vision.glance(jpeg, [WHOLE, Region(0, 0, 0.5, 0.5)])) == len(passes) == 2

@@ -1,11 +1,14 @@
 """Where trials run: in processes on this machine, or on a Dask cluster."""
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
+import psutil
 from loky import get_reusable_executor
 
 from tagmem_ros.errors import TagmemError, naming_extras
@@ -27,10 +30,21 @@ def workers(jobs: int, cluster: str) -> Iterator[Workers]:
             yield pool
         return
     slots = jobs or max(1, (os.cpu_count() or 1) // 2)
+    executor = partial(get_reusable_executor, slots, env=ROOMY, initializer=_end_with_parent)
     try:
-        yield Workers(lambda: get_reusable_executor(slots, env=ROOMY), slots)
+        yield Workers(executor, slots)
     finally:
-        get_reusable_executor(slots, env=ROOMY).shutdown(kill_workers=True)
+        executor().shutdown(kill_workers=True)
+
+
+def _end_with_parent() -> None:
+    """Else the trial of a sweep that is killed goes on, and so does its spending."""
+
+    def watch() -> None:
+        psutil.Process(os.getppid()).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

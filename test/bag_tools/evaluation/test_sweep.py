@@ -1,7 +1,12 @@
 import json
 import re
 import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 from distributed import LocalCluster
 from short_episode import NO_MODELS, QUESTIONS, answers, evaluate, write_episode
@@ -166,3 +171,36 @@ def test_mistake_gets_one_line_before_anything_runs(days, tmp_path, capsys, opti
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
     assert not (tmp_path / "out").exists()
+
+
+STUCK_STRATEGY = """
+import os, time
+from pathlib import Path
+from bag_tools.strategies.base import Strategy
+
+class Stuck(Strategy):
+    def watch(self, messages):
+        Path(__file__).with_name(f"{os.getpid()}.pid").touch()
+        time.sleep(600)
+
+    def find(self, query):
+        raise NotImplementedError
+"""
+
+
+def test_a_sweep_that_is_killed_leaves_no_trial_running(days, tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK_STRATEGY)
+    options = [f"--strategy={tmp_path / 'stuck.py'}:Stuck", f"--out={tmp_path / 'out'}", "--jobs=1"]
+    with subprocess.Popen([sys.executable, "-m", "tagmem_cli", "eval", days[0], *options]) as sweep:
+        while sweep.poll() is None and not list(tmp_path.glob("*.pid")):
+            time.sleep(0.05)
+        worker = psutil.Process(int(next(tmp_path.glob("*.pid")).stem))
+        sweep.kill()
+    for _ in range(600):
+        with suppress(psutil.NoSuchProcess):
+            if worker.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.05)
+                continue
+        return
+    worker.kill()
+    pytest.fail("the worker outlived its sweep")

@@ -109,7 +109,7 @@ class Parts:
                     self.store, self.log, self.clock, merger, self._erasure, self.batch, settings.fleet
                 )
             self.tagger.start()
-            self.indexer.start(settings.vision.cpu_share)
+            self.indexer.start(settings.vision.cpu_share, is_live=clock is not None)
             self.surveyor.start()
         except BaseException:
             self.store.close()

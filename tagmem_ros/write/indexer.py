@@ -27,9 +27,15 @@ class Indexer:
         self._jobs = jobs.Jobs(store, jobs.INDEX)
         self._runner: Runner | None = None
 
-    def start(self, cpu_share: float) -> None:
+    def start(self, cpu_share: float, *, is_live: bool) -> None:
+        """A live robot's snapshots around actions go first, unless someone waits for them all.
+
+        All others go in order of time, which takes less in all, as no later snapshot is then tracked again.
+        """
         if self._vision.enabled and not self._store.readonly:
-            self._runner = Runner("vision", self._step, share=cpu_share)
+            self._runner = Runner(
+                "vision", lambda is_awaited: self._step(is_live and not is_awaited), share=cpu_share
+            )
 
     @property
     def problem(self) -> str:
@@ -77,10 +83,9 @@ class Indexer:
                 self._beliefs.settle()
         return True
 
-    def _step(self, is_awaited: bool) -> bool:
+    def _step(self, by_priority: bool) -> bool:
         self._adopt_models()
-        # Who waits for them all is served soonest in order of time, as then no track is redone.
-        return self.read_name() or self._index(self._jobs.next(by_priority=not is_awaited))
+        return self.read_name() or self._index(self._jobs.next(by_priority=by_priority))
 
     def _index(self, snapshot_id: int | None) -> bool:
         if snapshot_id is None:

@@ -1,4 +1,5 @@
 import threading
+from queue import Queue
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from staged import axis
 from story import did, saw, scene
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.facts import jobs
 from tagmem_ros.facts.detections import PER_FACT, WHOLE, Detection, Detections
 from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.memory import Memory, Settings
@@ -178,3 +180,17 @@ def test_a_reader_searches_beside_the_writer(flat):
     assert flat.memory.catch_up()
     with Memory(flat.memory.store.folder, readonly=True) as reader:
         assert reader.find("mug").matches[0].surface == "desk"
+
+
+@pytest.mark.parametrize(
+    ("clock", "order"), [(None, [b"120.0", b"140.0"]), (lambda: 150.0, [b"140.0", b"120.0"])]
+)
+def test_only_a_live_robot_indexes_out_of_order(flat, monkeypatch, clock, order):
+    flat.memory.close()
+    flat.memory, flat.unindexed, seen = Memory(flat.memory.folder, clock=clock), [], Queue()
+    monkeypatch.setattr(flat, "extract", lambda jpeg, _: seen.put(jpeg) or [])
+    flat.visit("table", "desk")
+    with flat.memory.batch():
+        for priority, snapshot_id in enumerate(flat.unindexed):
+            jobs.Jobs(flat.memory.store, jobs.INDEX).add(snapshot_id, priority)
+    assert [seen.get(timeout=60) for _ in order] == order

@@ -259,7 +259,9 @@ def _by_kind(habit: Habit) -> _Reason:
 
 
 def _by_placings(placings: list[Placing], rank: tuple[float, ...], confidence: float) -> _Reason:
+    """A habit is no surer than the placings that it takes to make one."""
     last, entries = placings[-1], tuple(placing.entry for placing in placings[-10:])
+    confidence = min(confidence, *sorted(placing.recognised for placing in placings)[-HABIT:])
     return _Reason((*rank, last.stamp), confidence, [last.place], last.stamp, entries, last.source)
 
 

@@ -14,7 +14,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.read.answers import Box, Match
 
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
-UNSHOWN = 0.55  # the most confidence in an unnamed placing, if the picture after it shows nothing new
+UNSHOWN = 0.55  # the most confidence in an unnamed placing, if no picture shows the thing there
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 
 
@@ -63,7 +63,7 @@ class Evidence:
                 viewpoint = self._whereabouts.viewpoints.of_point(position[:2], *place[:2], viewpoint)
         if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
             confidence = min(confidence, self._whereabouts.guess(view.id, snapshot).chance)
-        if hop.verb == "place" and not (state.name or look) and view and view.stamp > hop.stamp:
+        if hop.verb == "place" and not (state.name or look):
             confidence = min(confidence, UNSHOWN)
         image_id = view.id if view and self._entries.has_picture(view) else 0
         return Match(

@@ -1,5 +1,6 @@
 """Habits: where such things keep being put, by the robot or by people, whether reported or only seen."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -7,11 +8,12 @@ from typing import NamedTuple
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place, State
 from tagmem_ros.beliefs.states import MAX_TWINS
+from tagmem_ros.beliefs.tracks import Hop
 from tagmem_ros.facts.places import FLOOR
 from tagmem_ros.facts.records import Source, Task
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.read.linking import LIKELY
+from tagmem_ros.read.linking import LIKELY, Candidate
 from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
 
@@ -30,6 +32,7 @@ class Placing(NamedTuple):
     object: str
     place: Place
     source: Source
+    recognised: float = 1.0  # the chance that it was that object
 
 
 class Habit(NamedTuple):
@@ -77,18 +80,23 @@ class Habits:
         """Each time that such a thing turned up on a surface, with no report that names it."""
         found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
         least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
-        for each in (each for each in found if each.looks >= least):
-            stays = [hop for hop in reversed(each.track.recent) if hop.status == "there"]
-            for before, hop in zip([None, *stays], stays, strict=False):
-                is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
-                if is_unreported and hop.surface not in ("", FLOOR) and hop.stamp >= since:
-                    has_arrived = hop.verb == "place" or (
-                        not before.place.agrees_with(hop.place)
-                        if before
-                        else self._search.novelty(each) >= LIKELY
-                    )
-                    if has_arrived:
-                        yield Placing(hop.stamp, hop.entry, name, hop.place, "vision")
+        counted: list[Hop] = []
+        for each in sorted((each for each in found if each.looks >= least), key=lambda each: -each.fit):
+            for hop in self._unreported_arrivals(each):
+                if hop.stamp >= since and not any(_coincide(hop, other) for other in counted):
+                    counted.append(hop)
+                    yield Placing(hop.stamp, hop.entry, name, hop.place, "vision", each.fit)
+
+    def _unreported_arrivals(self, found: Candidate) -> Iterator[Hop]:
+        stays = [hop for hop in reversed(found.track.recent) if hop.status == "there"]
+        for before, hop in zip([None, *stays], stays, strict=False):
+            is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
+            if not is_unreported or hop.surface in ("", FLOOR):
+                continue
+            if hop.verb == "place" or (
+                not before.place.agrees_with(hop.place) if before else self._search.novelty(found) >= LIKELY
+            ):
+                yield hop
 
     def own(self, name: str, placings: list[Placing]) -> list[Placing]:
         """Those of the thing itself, by any name for it."""
@@ -105,6 +113,13 @@ class Habits:
             likeness[other] = self._thesaurus.kinds.likeness(name, other)
         akin = [each for each in placings if likeness[plain(each.object)] >= AKIN]
         return habits_in(akin, lambda each: likeness[plain(each.object)])
+
+
+def _coincide(one: Hop, other: Hop) -> bool:
+    """What lies in one spot at one time came by one placing, though it may have a box for each part."""
+    here, there = one.state.position, other.state.position
+    is_one_spot = here and there and math.dist(here, there) <= min(one.state.radius, other.state.radius) / 2
+    return bool(is_one_spot) and one.stamp <= other.until and other.stamp <= one.until
 
 
 def by_place(placings: list[Placing]) -> list[list[Placing]]:

@@ -33,6 +33,8 @@ SPARE = 0.5  # it is a reported twin of the one chosen
 ONCE = 0.2  # it was there once, and is gone from where it was last
 LEFT = 0.05  # it was there once, and has been seen elsewhere since
 
+_ARRIVED = "It may have come there from a place that is not known."
+
 
 class _Option(NamedTuple):
     """A place to offer for a candidate."""
@@ -80,6 +82,8 @@ class Ranking:
         least = IMPLIED if implies_more and any(each.is_plausible(GUESS) for each in options) else GUESS
         chosen = _chosen([each for each in options if each.is_plausible(least)], item, is_pair=is_pair)
         doubt = _doubt(chosen, candidates, item, query, conditions)
+        if query.when == "original" and not doubt:
+            doubt = next((_ARRIVED for each in chosen if self._has_arrived(each.found, candidates)), "")
 
         def match(option: _Option, share: float = 1.0) -> Match:
             is_held = option.hop.held and query.when == "now" and option.is_sought
@@ -137,6 +141,15 @@ class Ranking:
                 if is_next and any(past.place) and past.state.seen >= since:
                     emptied.add(past.place.key)
                     yield option(past, ONCE if found.named and not hop else LEFT, is_sought=False)
+
+    def _has_arrived(self, found: Candidate, others: list[Candidate]) -> bool:
+        """Whether it may have come to where it was first seen: that was empty, or its like had just gone."""
+        left = (each.track.now.state.seen for each in others if each.looks >= GUESS and each.gone >= LIKELY)
+        return not found.named and (
+            found.first.verb == "place"
+            or any(stamp < found.first.stamp for stamp in left)
+            or self._novelty(found) >= LIKELY
+        )
 
     def _mover_fit(self, found: Candidate, query: Query) -> float:
         """1 if it was moved as the query says, or the query says nothing of that."""

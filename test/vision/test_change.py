@@ -1,3 +1,4 @@
+import pytest
 import staged
 
 
@@ -168,3 +169,52 @@ def test_a_report_is_unsure_once_its_place_is_empty_and_a_twin_shows_elsewhere(f
         "desk",
     )
     assert [match.surface for match in flat.memory.search("laptop").matches] == ["desk", "table"]
+
+
+def test_an_unnamed_placing_is_unsure_until_a_picture_shows_it(flat):
+    flat.put("mug", "table")
+    flat.visit("table")
+    flat.take("mug")
+    flat.report("pick", "", "table")
+    flat.visit("table", after=1)
+    flat.visit("desk")
+    flat.report("place", "", "desk")
+    assert flat.where("mug") == ("unsure", "desk")
+    flat.put("mug", "desk")
+    flat.visit("desk", after=1)
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_a_place_that_was_first_seen_empty_is_no_sure_original(flat):
+    flat.put("fork", "table")
+    flat.visit("table", "desk")
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.where("fork", when="original") == ("found", "table")
+    assert flat.where("mug", when="original") == ("unsure", "desk")
+    assert "a place that is not known" in flat.ask("mug", when="original").message
+
+
+@pytest.mark.parametrize(("fit", "status"), [(0.14, "found"), (0.045, "unsure")])
+def test_a_habit_is_as_sure_as_the_sightings_that_show_it(flat, fit, status):
+    flat.visit("desk")
+    for twin, along in (("mug", -0.3), ("mug 2", 0.3)):
+        flat.put(twin, "desk", along, fit=fit)
+        flat.visit("desk")
+    assert flat.where("mug", when="belongs") == (status, "desk")
+
+
+def test_two_boxes_on_one_thing_are_no_habit(flat, monkeypatch):
+    def halved(jpeg, scene):
+        return [
+            thing._replace(region=thing.region._replace(**{side: thing.region.centre[0]}))
+            for thing in look(jpeg, scene)
+            for side in ("left", "right")
+        ]
+
+    look = flat.extract
+    monkeypatch.setattr(flat, "extract", halved)
+    flat.visit("desk")
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.where("mug", when="belongs")[0] != "found"

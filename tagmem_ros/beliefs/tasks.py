@@ -23,6 +23,7 @@ from tagmem_ros.language.verbs import canonical, verb_key
 from tagmem_ros.settings import Settings
 
 MAX_OBJECTS = 1000  # tracks of one name that are counted
+RECENT = 20  # placings that tell whether the robot names what it moves
 # Seconds after a request, with new pictures and without, from which a robot that has never reported anything
 # is taken to be one that does not report. Until then, it has just not begun.
 SEEN_SILENT, SILENT = 5.0, 30.0
@@ -100,6 +101,8 @@ class Tasks:
             is_watched = verb == "visit" and self._entries.rooms_pictured(since)
             if not (done or is_watched or total == 0 or self._would_hear(since, now, settings)):
                 done = None
+            if done is not None and (total is None or done < total) and self._may_have_missed(verb, since):
+                done = None
             remaining = None if total is None or done is None else max(total - done, 0)
             target, room = target or task.target or task.room, room if target else task.room
             tasks.append(TaskProgress(task.id, verb, task.object, target, room, done, total, remaining))
@@ -113,6 +116,17 @@ class Tasks:
             "image", since + SEEN_SILENT, now, 1, robot=""
         )
         return not has_begun or self._entries.any_action(0.0)
+
+    def _may_have_missed(self, verb: str, since: float) -> bool:
+        """A gripper alone does not tell what it put down, and tells nothing of steps such as presses."""
+        own = [
+            each for each in self._states.placings(RECENT, by_model=False) if not (each.actor or each.robot)
+        ]
+        if verb in ("place", BRING, PUT_BACK, PUT_AWAY, TIDY):
+            return any(not each.name and each.stamp >= since for each in own)
+        if verb == "visit" or not own or own[0].name:
+            return False
+        return not self._store.value("SELECT 1 FROM repeats WHERE verb = ? LIMIT 1", verb_key(verb))
 
     def _standing(self, now: float, expiry: float) -> list[_Request]:
         requests: Standing[_Request] = Standing()

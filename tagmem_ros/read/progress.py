@@ -44,7 +44,7 @@ def _line(task: TaskProgress) -> str:
     verb = "bring" if task.verb == BRING else task.verb
     what = " ".join(filter(None, [verb.capitalize(), task.object, task.target and f"({task.target})"]))
     if task.done is None:
-        return f"{what}: I cannot tell how much is done, as no actions are reported to me."
+        return f"{what}: I cannot tell how much is done, as such steps are not reported to me by name."
     if task.total is not None:
         return f"{what}: {task.done} of {task.total} done, {task.remaining} left."
     why = _NO_TOTAL.get(task.verb, "no number was given")

@@ -91,3 +91,13 @@ def test_without_arrivals_the_pictures_tell_the_visits(memory):
     with memory.batch():
         memory.recorder.append(view, b"")
     assert counts(memory) == [("visit", 1, 2)]
+
+
+def test_a_gripper_that_names_nothing_gives_no_count(memory):
+    heard(memory, "put three candles on the shelf", "press the button four times")
+    moved(memory, "candle", "sofa", "shelf", "den")
+    assert counts(memory) == [("place", 1, 3), ("press", 0, 4)]
+    moved(memory, "", "sofa", "shelf", "den")
+    assert counts(memory) == [("place", None, 3), ("press", None, 4)]
+    did(memory, "press", "button")
+    assert counts(memory) == [("place", None, 3), ("press", 1, 4)]

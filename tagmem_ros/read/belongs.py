@@ -71,7 +71,7 @@ class Belongs:
         if may_look and not (reasons and reasons[0].rank[0] > 1) and (alike := self._thesaurus.resemblance):
             reasons = self._reasons(name, origins, rules, placings, alike)
             if not (reasons and reasons[0].confidence >= SURE and reasons[0].rank[0] >= OWN_HABIT):
-                placings += self._habits.seen(name, since)
+                placings += self._habits.by_sight(name, since)
                 reasons = self._reasons(name, origins, rules, placings, alike)
         if not reasons:
             return Finding([], [], f"No rule or habit tells where {the(said)} {agreeing('belongs', said)}.")

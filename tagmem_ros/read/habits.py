@@ -18,6 +18,7 @@ from tagmem_ros.read.search import Search
 from tagmem_ros.read.thesaurus import Thesaurus
 
 PLACINGS = 2000  # the latest that are looked at
+UNNAMED = 200  # and those of them that are named by sight
 HABIT = 2  # placings that make a habit
 AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
 FADING = 0.9  # what a placing counts beside the next newer one, so that a habit can change
@@ -72,11 +73,27 @@ class Habits:
             if (name_key(state.name), name_key(state.container or state.surface)) not in errands
         ]
 
+    def by_sight(self, name: str, since: float) -> list[Placing]:
+        """The unreported placings of such a thing, and the robot's unnamed ones of any other."""
+        own = list(self._seen(name, since))
+        entries = {each.entry for each in own}
+        return own + [each for each in self._unnamed(since) if each.entry not in entries]
+
+    def _unnamed(self, since: float) -> Iterator[Placing]:
+        """The robot's placings that name nothing, each under the name that its object's looks suggest."""
+        states = self._beliefs.states
+        placed = [each for each in states.placings(UNNAMED, by_model=False) if not each.name]
+        looks = states.appearances(each for each in placed if each.surface and each.stamp >= since)
+        for state in (each for each in placed if each.id in looks):
+            name, chance = self._search.label(looks[state.id])
+            if chance >= RECOGNISED:
+                yield Placing(state.stamp, state.entry, name, state.place, "vision", chance)
+
     def _was_corrected(self, state: State) -> bool:
         following = self._beliefs.states.get(state.next) if state.actor else None
         return bool(following and not following.arrives and not following.place.agrees_with(state.place))
 
-    def seen(self, name: str, since: float) -> Iterator[Placing]:
+    def _seen(self, name: str, since: float) -> Iterator[Placing]:
         """Each time that such a thing turned up on a surface, with no report that names it."""
         found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
         least = max([RECOGNISED, *(0.55 * each.looks for each in found)])

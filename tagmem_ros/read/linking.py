@@ -100,8 +100,8 @@ def _absorbs(whole: Candidate, piece: Candidate, serious: float) -> bool:
     hops = (hop for hop in whole.track.recent if hop.place.agrees_with(last.place))
     if piece.track.is_guess:
         return is_kin and not whole.track.is_guess and any(hops)
-    is_as_named = whole.named and is_kin and piece.looks >= PLAUSIBLE
-    may_be_it = is_as_named or whole.likeness(piece, unseen=0.0) >= SAME_LOOK
+    fits_too = piece.looks >= PLAUSIBLE if whole.named else min(whole.looks, piece.looks) >= serious
+    may_be_it = (is_kin and fits_too) or whole.likeness(piece, unseen=0.0) >= SAME_LOOK
     for hop in hops:
         if not piece.appearance or hop.status != "there" or last.seen > hop.until:
             continue
@@ -127,9 +127,10 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
         return False
     if earlier.track.parts[-1].instance and later.track.parts[-1].instance:
         return False
-    is_same_spot = earlier.appearance and later.appearance and earlier.appearance.overlaps(later.appearance)
+    at_first = later.track.appearance_at(first)
+    is_same_spot = earlier.appearance and at_first and earlier.appearance.overlaps(at_first)
     are_twins = last.state.seen >= first.stamp and last.state.seen >= later.established
-    if are_twins and not (last.status == "missing" and is_same_spot):
+    if are_twins and not (earlier.gone >= LIKELY and is_same_spot):
         return False
     if earlier.named and later.named:
         was_there = later.track.now.status != "missing" or later.track.now.stamp > last.stamp

@@ -223,8 +223,8 @@ def _sought(found: Candidate, query: Query, since: float, said: Conditions) -> t
 
 
 def still_there(now: Hop) -> float:
-    """The share of its confidence that later pictures leave it. A report stands until they overrule it."""
-    return 1.0 if now.state.source == "action" else 1 - 0.9 * now.state.gone
+    """The share of its confidence that later pictures leave it. A named report stands until overruled."""
+    return 1.0 if now.state.source == "action" and now.state.name else 1 - 0.9 * now.state.gone
 
 
 def _previous(found: Candidate, query: Query, since: float) -> tuple[Hop | None, float, str]:

@@ -30,7 +30,12 @@ class Scopes:
         return subject in _THINGS and self._thesaurus.kinds.is_narrow(subject)
 
     def may_reach(self, name: str, subject: str) -> bool:
-        """Whether a mere resemblance can put a thing under a rule. It cannot make a mug red, or Ann's."""
+        """Whether a mere resemblance can put a thing under a rule. It cannot make a mug red, or Ann's.
+
+        Nor can it make butter a toiletry, since what is in a household class is known.
+        """
+        if self._thesaurus.kinds.is_class(subject_of(subject)) and self.fit(name, subject) < FAINT:
+            return False
         ours, theirs = words(name), subject_of(subject).split()
         is_narrowed = ATTRIBUTES.intersection(theirs[:-1]).difference(ours) or ours[-1:] == theirs[-1:]
         return not (is_narrowed or is_a_persons(subject) or self.is_one_thing(subject_of(subject)))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import compress
 
+from tagmem_ros.beliefs.appearance import Appearance
 from tagmem_ros.beliefs.beliefs import Beliefs
 from tagmem_ros.beliefs.observations import Place, State, chance, keyed, spot_of
 from tagmem_ros.beliefs.states import MAX_TWINS, facet_of
@@ -77,7 +78,7 @@ class Search:
         states = [self._states.before(first.track)] if first else self._states.current(instance=instance)
         found = [self._candidate(state, named=1.0) for state in states if state]
         for each in found:
-            each.name = each.name or self._label(each)[0] or "object"
+            each.name = each.name or self.label(each.appearance)[0] or "object"
         return found
 
     def followed(self, found: Candidate) -> Candidate:
@@ -117,7 +118,7 @@ class Search:
             )
         found = sorted((each for each in seen if each.looks), key=lambda each: -each.looks)[:most]
         for each in found:
-            each.name = each.name or self._label(each)[0] or "object"
+            each.name = each.name or self.label(each.appearance)[0] or "object"
             each.kind = name_key(each.name)  # or the pen beside a watch would pass for its second box
         return self.linked(found)
 
@@ -142,7 +143,7 @@ class Search:
         found = [self._candidate(state, named=float(bool(state.name))) for state in dict.fromkeys(states)]
         for each in found:
             if by_sight and not each.named and each.appearance and each.appearance.weight >= GLIMPSED:
-                each.name, each.looks = self._label(each)
+                each.name, each.looks = self.label(each.appearance)
             each.kind = name_key(each.name)
         return self.linked([each for each in found if each.named or each.looks >= LIKELY])
 
@@ -227,9 +228,10 @@ class Search:
             each.name = str(said)
         return named + others
 
-    def _label(self, found: Candidate) -> tuple[str, float]:
+    def label(self, look: Appearance | None) -> tuple[str, float]:
+        """The household thing that it looks most like, and the chance of that."""
         try:
-            return label(self._vision.encoder, found.appearance.summary) if found.appearance else ("", 0.0)
+            return label(self._vision.encoder, look.summary) if look else ("", 0.0)
         except TagmemError as error:
             self.problem = str(error)
             return "", 0.0

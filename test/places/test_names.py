@@ -11,6 +11,7 @@ from tagmem_ros.language.namings import place_named
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Action, Memory, Rule
 from tagmem_ros.models.runtime import unit
+from tagmem_ros.vision.vision import Vision
 from tagmem_ros.write import surveyor
 
 
@@ -169,14 +170,14 @@ def test_a_reader_follows_the_writer(memory, plain_settings):
 def seeing(tmp_path, monkeypatch):
     """A memory that takes a picture's bytes for the words that it shows."""
 
-    def vectors(encoder, rgb, boxes):
-        words = bytes(rgb[0, :, 0]).decode().split(",")
+    def vectors(_, jpeg, boxes):
+        words = jpeg.decode().split(",")
         return [unit(axis(f"look of {words[-1]}") + sum(0.1 * axis(word) for word in words))] * len(boxes)
 
     monkeypatch.setattr(
         surveyor, "pixels_of", lambda text: np.tile(np.frombuffer(text, np.uint8)[:, None], (1, 1, 3))
     )
-    monkeypatch.setattr(surveyor, "pooled", vectors)
+    monkeypatch.setattr(Vision, "glance", vectors)
     with staged(tmp_path / "db", None) as flat:
         yield flat.memory
 

@@ -136,3 +136,13 @@ def test_the_image_model_carries_a_few_examples_over_to_like_things(memory, tmp_
             "fridge",
             "countertop",
         ]
+
+
+def test_a_resemblance_puts_nothing_surely_into_a_class_that_it_is_not_of(memory, tmp_path):
+    with Memory(tmp_path / "with models") as learner:
+        learner.set_places(memory.places())
+        heard(learner, "cutlery goes on the shelf", "toys go on the countertop")
+        assert [learner.find(f"put the {each} away").status for each in ("fork", "bread")] == [
+            "found",
+            "unsure",
+        ]

@@ -218,3 +218,40 @@ def test_two_boxes_on_one_thing_are_no_habit(flat, monkeypatch):
     flat.put("mug", "desk")
     flat.visit("desk")
     assert flat.where("mug", when="belongs")[0] != "found"
+
+
+def test_pictures_overrule_an_unnamed_placing_as_they_do_a_sighting(flat):
+    flat.put("mug", "table")
+    flat.carry("mug", "desk", reported_as="")
+    flat.take("mug")
+    flat.visit("desk")
+    assert flat.where("mug")[0] != "found"
+
+
+def test_unnamed_placings_count_towards_habits_under_the_names_of_their_looks(flat):
+    for along, thing in ((-0.3, "apple"), (0.3, "banana")):
+        flat.put(thing, "table")
+        flat.carry(thing, "desk", reported_as="", along=along)
+    assert flat.memory.catch_up()
+    with flat.memory.store.reading():
+        placings = flat.memory._finder._belongs._habits.by_sight("pear", 0)
+    assert sorted((each.object, each.place.surface) for each in placings) == [
+        ("apple", "desk"),
+        ("banana", "desk"),
+    ]
+
+
+def test_a_second_box_that_the_robot_carries_off_takes_the_whole_along(flat):
+    flat.put("mug", "table")
+    flat.carry("mug", "counter", reported_as="")
+    flat.put("mug 2", "counter", along=0.04, colour="red")  # its other side, to the tracker
+    flat.visit("counter", "counter")
+    flat.take("mug")
+    flat.take("mug 2")
+    flat.report("pick", "", "counter", position=(0, 6.3, 0.9))
+    flat.visit("counter", after=1)
+    flat.put("mug 2", "desk", colour="red")
+    flat.report("place", "", "desk")
+    flat.visit("desk", after=1)
+    assert flat.where("all the mugs") == ("found", "desk")
+    assert flat.where("mug", when="original") == ("found", "table")

@@ -28,7 +28,7 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
 
-VERSION = 10
+VERSION = 11
 _SCHEMA = Path(__file__).with_name("schema.sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
 _TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest

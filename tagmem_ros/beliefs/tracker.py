@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.appearance import ALIKE, Appearance
+from tagmem_ros.beliefs.appearance import ALIKE, VIEWS, Appearance
 from tagmem_ros.beliefs.instances import owned
 from tagmem_ros.beliefs.observations import (
     Observation,
@@ -34,6 +34,7 @@ IN_CELL = 200  # tracks of one cell that a view is held against
 RECOGNISED = 0.25  # how well a thing that was only seen must fit a report, to be its object
 PLAUSIBLE = 0.1  # and for a thing that turns up where a report puts the object
 VANISHED = 0.55  # the least chance that a thing was picked, if it shows just before that and not after
+CLEARER = 0.3  # is added to that for the clearest, which the detector seldom misses by chance
 SAME_OBJECT = 0.76  # cosine between views at two places
 SECOND_BOX = 0.82  # and between two boxes around one object
 PINNED = 0.2  # by which ALIKE may be less at the very same position
@@ -240,10 +241,11 @@ class Tracker:
                 apart = math.dist(new.position, thing.position)
                 fit = fit + 0.5 - apart / 2 if apart <= SAME_SPOT else 0.0
             absence = after.sight.absence(thing) if after and new.verb == "pick" else 1.0
-            gone = chance(absence)
+            gone, weight = chance(absence), looks[state.id].weight
             if after and before and new.verb == "pick" and state.seen >= before.stamp:
-                gone = max(gone, VANISHED * after.sight.may_show(thing.position))
-            fit = fit + gone * min(looks[state.id].weight, 0.5) if absence else fit / 5
+                missed = VANISHED + CLEARER * min(weight / VIEWS, 1)
+                gone = 1 - (1 - gone) * (1 - missed * after.sight.may_show(thing.position))
+            fit = fit + gone * min(weight, 0.5) if absence else fit / 5
             fits.append((fit, state))
         return sorted(fits, reverse=True)
 

@@ -255,3 +255,23 @@ def test_a_second_box_that_the_robot_carries_off_takes_the_whole_along(flat):
     flat.visit("desk", after=1)
     assert flat.where("all the mugs") == ("found", "desk")
     assert flat.where("mug", when="original") == ("found", "table")
+
+
+@pytest.mark.parametrize(("clear", "faint"), [("mug", "fork"), ("fork", "mug")])
+def test_of_two_that_a_poor_picture_lacks_the_clearer_was_picked(flat, monkeypatch, clear, faint):
+    def dimmed(jpeg, scene):
+        things = look(jpeg, scene)
+        return [
+            each._replace(objectness=-3.0) if each.vector @ staged.axis(faint) else each for each in things
+        ]
+
+    look, sharp = flat.extract, staged.snapshot_of
+    monkeypatch.setattr(flat, "extract", dimmed)
+    flat.put("mug", "table", along=-0.2)
+    flat.put("fork", "table", along=0.2)
+    flat.visit("table", "table", "table")
+    flat.report("pick", "", "table")
+    flat.screened.add("table")
+    monkeypatch.setattr(staged, "snapshot_of", lambda *a: sharp(*a).model_copy(update={"detail": 3.0}))
+    flat.visit("table", after=1)
+    assert [flat.ask(name).matches[0].held for name in (clear, faint)] == [True, False]

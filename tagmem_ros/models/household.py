@@ -1,14 +1,13 @@
 """A general vocabulary of indoor things, and its vectors, which are computed once for each model."""
 
 import hashlib
-import os
 from collections.abc import Callable, Sequence
 from importlib.resources import files
 
 import huggingface_hub
 import numpy as np
 
-from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.models.runtime import Vectors, kept
 
 
 def _section(text: str) -> list[tuple[str, ...]]:
@@ -25,8 +24,4 @@ def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], V
     """The vectors of `texts`, kept on disk beside the other files of the model with this fingerprint."""
     digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
     path = huggingface_hub.cached_assets_path("tagmem", fingerprint, "vocabulary") / f"{digest}.npy"
-    if not path.exists():
-        partial = path.with_suffix(f".{os.getpid()}.npy")
-        np.save(partial, np.stack([encode(text) for text in texts]))
-        partial.replace(path)
-    return np.asarray(np.load(path), np.float32)
+    return kept(path, lambda: np.stack([encode(text) for text in texts]))

@@ -1,5 +1,7 @@
 """Runs ONNX models: on a GPU where ONNX Runtime has one, else on a set number of CPU threads."""
 
+import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -57,6 +59,15 @@ class Session:
 def compiled(tokenizer: Any) -> Any:
     """Ready to encode. Humble's Python 3.10 gets only tokenizers 0.x, which need no compiling."""
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def kept(path: Path, compute: Callable[[], Vectors]) -> Vectors:
+    """What the file holds, which is computed and saved first if there is none. Processes may share it."""
+    if not path.exists():
+        partial = path.with_suffix(f".{os.getpid()}.npy")
+        np.save(partial, compute())
+        partial.replace(path)
+    return np.asarray(np.load(path), np.float32)
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:

@@ -99,16 +99,16 @@ class Habits:
         least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
         counted: list[Hop] = []
         for each in sorted((each for each in found if each.looks >= least), key=lambda each: -each.fit):
-            for hop in self._unreported_arrivals(each):
-                if hop.stamp >= since and not any(_coincide(hop, other) for other in counted):
+            for hop in self._unreported_arrivals(each, since):
+                if not any(_coincide(hop, other) for other in counted):
                     counted.append(hop)
                     yield Placing(hop.stamp, hop.entry, name, hop.place, "vision", each.fit)
 
-    def _unreported_arrivals(self, found: Candidate) -> Iterator[Hop]:
+    def _unreported_arrivals(self, found: Candidate, since: float) -> Iterator[Hop]:
         stays = [hop for hop in reversed(found.track.recent) if hop.status == "there"]
         for before, hop in zip([None, *stays], stays, strict=False):
             is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
-            if not is_unreported or hop.surface in ("", FLOOR):
+            if not is_unreported or hop.surface in ("", FLOOR) or hop.stamp < since:
                 continue
             if hop.verb == "place" or (
                 not before.place.agrees_with(hop.place) if before else self._search.novelty(found) >= LIKELY

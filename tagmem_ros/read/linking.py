@@ -127,10 +127,8 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
         return False
     if earlier.track.parts[-1].instance and later.track.parts[-1].instance:
         return False
-    at_first = later.track.appearance_at(first)
-    is_same_spot = earlier.appearance and at_first and earlier.appearance.overlaps(at_first)
     are_twins = last.state.seen >= first.stamp and last.state.seen >= later.established
-    if are_twins and not (earlier.gone >= LIKELY and is_same_spot):
+    if are_twins and not (earlier.gone >= LIKELY and _begins_at(later, earlier)):
         return False
     if earlier.named and later.named:
         was_there = later.track.now.status != "missing" or later.track.now.stamp > last.stamp
@@ -148,6 +146,12 @@ def _may_follow(earlier: Candidate, later: Candidate, novelty: Novelty) -> bool:
     if earlier.gone >= LIKELY:
         return True
     return first.verb == "see" and later.looks >= 0.6 * earlier.looks and novelty(later) >= LIKELY
+
+
+def _begins_at(later: Candidate, earlier: Candidate) -> bool:
+    """Whether one was first seen in the spot where the other was last."""
+    at_first = later.track.appearance_at(later.first)
+    return bool(earlier.appearance and at_first and earlier.appearance.overlaps(at_first))
 
 
 def _link_rank(earlier: Candidate, later: Candidate) -> tuple[float, float]:

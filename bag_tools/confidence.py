@@ -27,15 +27,15 @@ from scipy.special import log_expit
 from bag_tools import messages
 from bag_tools.episode import feed, open_episode
 from bag_tools.evaluation.trial import VECTORS
-from tagmem_ros.facts.detections import Detection, Region
-from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.models.household import NAMES
-from tagmem_ros.read.search import Search
-from tagmem_ros.vision.description import TERMS, TRAIT_TERMS, WEIGHTS_FILE
-from tagmem_ros.write import topics
+from tagmem_ros.perception.description import TERMS, TRAIT_TERMS, WEIGHTS_FILE
+from tagmem_ros.perception.models.household import NAMES
+from tagmem_ros.query.search import Search
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.detections import Detection, Region
+from tagmem_ros.store.records import Snapshot
 
 SETTINGS = Settings().updated({"vision.cache": VECTORS})
 NEAR = 0.15  # metres beyond half an object's size within which a position is right
@@ -68,7 +68,7 @@ def examples(folder: Path, work: Path) -> Iterator[Example]:
         _ingest(folder, store, rows if kind == "boxes" else [])
     with Memory(store, SETTINGS) as memory:
         memory.catch_up()
-        has_surfaces = memory.beliefs.whereabouts.given.has_tops
+        has_surfaces = memory.beliefs.maps.given.has_tops
         search = Search(memory.store, memory.beliefs, memory.vision)
         labels = {"boxes": _by_box(memory, rows), "objects": _by_position(rows), "questions": _asked(rows)}
         for name, is_right in labels[kind]:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from tagmem_ros.facts.records import MAX_STAMP
 from tagmem_ros.files import Strict, load_yaml
 from tagmem_ros.settings import Names, Topics
+from tagmem_ros.store.records import MAX_STAMP
 
 
 class Camera(Strict):

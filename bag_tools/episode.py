@@ -13,17 +13,17 @@ from bag_tools.messages import ACTIONS_TOPIC, Message, Recording
 from bag_tools.parts import Parts
 from bag_tools.videos import VIDEOS
 from tagmem_ros.errors import TagmemError, naming_extras
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
+from tagmem_ros.sensors import decode, robots, topics
+from tagmem_ros.sensors.clock import Repeats
+from tagmem_ros.sensors.map_file import load_map
+from tagmem_ros.sensors.problems import Problems
+from tagmem_ros.sensors.stamps import Stamps
 from tagmem_ros.settings import Settings, Topics
-from tagmem_ros.write import decode, robots, topics
-from tagmem_ros.write.clock import Repeats
-from tagmem_ros.write.map_file import load_map
-from tagmem_ros.write.problems import Problems
-from tagmem_ros.write.stamps import Stamps
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.places import Places, Room, Surface
 
 MAP_TOPIC = "/map"
 BATCH = 500  # messages in one transaction

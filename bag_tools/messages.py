@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.records import Action, Point, Pose, Quaternion
-from tagmem_ros.write import topics
-from tagmem_ros.write.decode import STATUSES
+from tagmem_ros.sensors import topics
+from tagmem_ros.sensors.decode import STATUSES
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.records import Action, Point, Pose, Quaternion
 
 TYPES = get_typestore(Stores.ROS2_JAZZY)
 TYPES.register(

@@ -11,12 +11,12 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from bag_tools.episode import Episode
-from tagmem_ros.archive import Recordings
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.memory import Memory
-from tagmem_ros.write import decode, images, packets, topics
-from tagmem_ros.write.clock import FIRST_DATE
+from tagmem_ros.sensors import decode, images, packets, topics
+from tagmem_ros.sensors.clock import FIRST_DATE
+from tagmem_ros.store.archive import Recordings
+from tagmem_ros.store.records import Action, Snapshot
 
 UNLIKE = 12  # the mean difference, of 255, past which two thumbnails show different views
 

@@ -13,9 +13,9 @@ from bag_tools.description import Description
 from bag_tools.messages import ACTIONS_TOPIC, Message
 from bag_tools.videos import VIDEOS, video_frames, video_length
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.files import load_lines
-from tagmem_ros.write import depth, images, topics
+from tagmem_ros.sensors import depth, images, topics
+from tagmem_ros.store.records import Action, Pose
 
 CAMERA_TOPIC = "/camera/image_raw/compressed"
 DEPTH_TOPIC = "/camera/depth/compressedDepth"

@@ -27,13 +27,13 @@ from scipy.special import log_expit
 from bag_tools.confidence import NEAR, SETTINGS
 from bag_tools.episode import feed, open_episode
 from bag_tools.evaluation.questions import load_questions
-from tagmem_ros.beliefs.appearance import Appearance
-from tagmem_ros.facts.detections import Region
-from tagmem_ros.facts.records import Point, Snapshot
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.vision.geometry import Camera, in_picture
-from tagmem_ros.vision.likeness import FIT_FILE, Fit, photograph
-from tagmem_ros.vision.placing import readings
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.perception.geometry import Camera, in_picture
+from tagmem_ros.perception.likeness import FIT_FILE, Fit, photograph
+from tagmem_ros.perception.placing import readings
+from tagmem_ros.store.detections import Region
+from tagmem_ros.store.records import Point, Snapshot
 
 BLIND = Settings().updated({"vision.enabled": False})
 CROPS = 6  # of one object

@@ -18,8 +18,8 @@ from tagmem_ros.ros import convert
 from tagmem_ros.ros.calls import Caller
 from tagmem_ros.ros.inputs import message_class
 from tagmem_ros.ros.process import forward_logs, parameter, run_process
+from tagmem_ros.sensors import topics
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import topics
 
 CLOCK_PERIOD = 0.02
 CLOCK_STEP = 0.25  # seconds by which the memory's clock may differ from a message's time

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from rosbags import rosbag1
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
 
 Row = tuple[int, str, bytes]  # time, topic, payload
 

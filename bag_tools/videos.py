@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tagmem_ros.errors import TagmemError, naming_extras
-from tagmem_ros.write.images import check_size
+from tagmem_ros.sensors.images import check_size
 
 VIDEOS = (".mp4", ".mkv", ".mov", ".avi", ".webm", ".m4v", ".ts", ".h264", ".h265")
 

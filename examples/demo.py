@@ -17,7 +17,7 @@ from tqdm import tqdm
 import bag_tools
 from bag_tools.private_ros import Process, child, own_node
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.models import hub
+from tagmem_ros.perception.models import hub
 from tagmem_ros.ros.client import MemoryClient
 from tagmem_ros.ros.convert import NAMERS, SOURCES, STATUSES
 from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL

@@ -16,10 +16,10 @@ from tagmem_cli.common import (
     read_memory,
     show,
 )
+from tagmem_ros import plain_data
 from tagmem_ros.language.names import mentions
 from tagmem_ros.language.queries import When
-from tagmem_ros.read import plain_data
-from tagmem_ros.read.answers import (
+from tagmem_ros.query.answers import (
     PAGE,
     RADIUS,
     Answer,

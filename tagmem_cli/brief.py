@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Any
 
-from tagmem_ros.facts.places import Site
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.read.answers import Answer, Match
+from tagmem_ros.query.answers import Answer, Match
+from tagmem_ros.store.places import Site
+from tagmem_ros.store.records import Pose
 
 _AS_THEY_ARE = ("object", "instance", "room", "surface", "container", "held", "robot", "source", "image_id")
 

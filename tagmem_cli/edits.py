@@ -8,7 +8,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
 from tagmem_ros.ros.address import Address, address_of
 from tagmem_ros.settings import Settings
-from tagmem_ros.write.forget import Forgotten
+from tagmem_ros.store.forget import Forgotten
 
 if TYPE_CHECKING:
     from tagmem_ros.ros.remote import RemoteMemory

@@ -29,7 +29,7 @@ from tagmem_ros.fleet.exchange import check_server
 from tagmem_ros.fleet.imports import Imported, check_export
 from tagmem_ros.installation import download_models
 from tagmem_ros.memory import Memory
-from tagmem_ros.write.forget import ForgetRequest
+from tagmem_ros.store.forget import ForgetRequest
 
 logger = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from tagmem_cli.common import Arguments, Commands, add_command, read_memory, set
 from tagmem_cli.edits import Edits
 from tagmem_ros import yaml_text
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.places import Room, Site, Surface
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.files import load_yaml
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.write.map_file import load_map, rooms_of
+from tagmem_ros.sensors.map_file import load_map, rooms_of
+from tagmem_ros.store.places import Room, Site, Surface
+from tagmem_ros.store.records import Pose
 
 AHEAD = 0.8  # metres from the base to the centre of the surface that it faces
 SAME = 1.0  # metres from a surface within which a namesake is that surface again

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.exchange import Lag
-from tagmem_ros.models.vlm.spending import Usage
 from tagmem_ros.parts import Parts
+from tagmem_ros.vlm.spending import Usage
 
 MAX_UNINDEXED = 1000
 

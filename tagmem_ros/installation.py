@@ -15,18 +15,18 @@ import numpy as np
 from PIL import Image
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.store import FILE_NAME, Store
 from tagmem_ros.files import load_yaml
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.wordnet import WordNet
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.fetch import fetch_models
-from tagmem_ros.models.runtime import has_gpu
-from tagmem_ros.models.text_encoder import TextEncoder
-from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
-from tagmem_ros.models.vlm.provider import Prompt
+from tagmem_ros.perception import local_models
+from tagmem_ros.perception.models.fetch import fetch_models
+from tagmem_ros.perception.models.runtime import has_gpu
+from tagmem_ros.perception.models.text_encoder import TextEncoder
 from tagmem_ros.settings import Settings
-from tagmem_ros.vision import local_models
+from tagmem_ros.store.database import FILE_NAME, Store
+from tagmem_ros.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.vlm.provider import Prompt
 
 MIN_FREE = 200 << 20  # bytes
 SWATCH = (64, 64)

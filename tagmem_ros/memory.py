@@ -9,14 +9,15 @@ from typing import Any
 from typing_extensions import Self, Unpack
 
 from tagmem_ros.errors import TagmemError, refusing_unknown_options, validating
-from tagmem_ros.facts.records import Action, Declaration, Rule, Task
 from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.fleet.imports import Imported
 from tagmem_ros.health import Health, health
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
 from tagmem_ros.parts import Parts
-from tagmem_ros.read.answers import (
+from tagmem_ros.perception.likeness import photograph
+from tagmem_ros.places.namer import NameRequest
+from tagmem_ros.query.answers import (
     Answer,
     Explanation,
     FindRequest,
@@ -26,15 +27,14 @@ from tagmem_ros.read.answers import (
     Recollection,
     SearchRequest,
 )
-from tagmem_ros.read.asker import Call
-from tagmem_ros.read.census import census
-from tagmem_ros.read.progress import Progress, progress
-from tagmem_ros.read.reader import Briefing
+from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
-from tagmem_ros.vision.likeness import photograph
-from tagmem_ros.write.forget import ForgetRequest, Forgotten, RetractRequest
-from tagmem_ros.write.images import header_of
-from tagmem_ros.write.namer import NameRequest
+from tagmem_ros.store.counts import counts
+from tagmem_ros.store.forget import ForgetRequest, Forgotten, RetractRequest
+from tagmem_ros.store.records import Action, Declaration, Rule, Task
+from tagmem_ros.tasks.progress import Progress, progress
+from tagmem_ros.vlm.consultant import Call
+from tagmem_ros.vlm.reader import Briefing
 
 __all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
 
@@ -94,7 +94,7 @@ class Memory(Parts):
             request = NameRequest(name=name, instance=instance, room=room, surface=surface)
         with self.store.using():
             with self.batch():
-                before = self.beliefs.whereabouts.places
+                before = self.beliefs.maps.places
                 done = self._namer.name(request)
                 self.surveyor.redraw(before)
             self.surveyor.update()
@@ -125,7 +125,7 @@ class Memory(Parts):
         """Derive all beliefs from the log again. A garbled fact is named, and left out."""
         with self.store.writing():
             self.log.check_rows()
-            self.beliefs.whereabouts.reload()
+            self.beliefs.maps.reload()
             for snapshot_id in self.vision.detections.snapshots():
                 self.indexer.locate(snapshot_id)
             self.beliefs.rebuild()
@@ -187,7 +187,11 @@ class Memory(Parts):
         with self.store.using():
             with self.store.reading():
                 answer = self._finder.find(request)
-            return self._asker.second_opinion(request, answer, call) if _is_open(request, answer) else answer
+            return (
+                self._consultant.second_opinion(request, answer, call)
+                if _is_open(request, answer)
+                else answer
+            )
 
     def find_instantly(self, query: str, **options: Unpack[FindOptions]) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
@@ -209,12 +213,12 @@ class Memory(Parts):
         """Put any question to the vision-language model. `cancel` ends it, and `on_stage` hears its steps."""
         request = self._request("ask", question, {"timeout": timeout, "omit_images": omit_images})
         with self.store.using():
-            return self._asker.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
+            return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
 
     def brief(self, query: str, **options: Unpack[FindOptions]) -> Briefing:
         """What that model is given for a question. It needs no model."""
         with self.store.using():
-            return self._asker.brief(self._request("brief", query, options))
+            return self._consultant.brief(self._request("brief", query, options))
 
     def search(self, query: str = "", **options: Unpack[SearchOptions]) -> Page:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
@@ -255,8 +259,8 @@ class Memory(Parts):
     def places(self) -> NamedPlaces:
         """Today's rooms and surfaces, each with a pose to drive to, and who named it."""
         with self.store.reading():
-            self.beliefs.whereabouts.follow_writer()
-            return self.beliefs.whereabouts.viewpoints.places
+            self.beliefs.maps.follow_writer()
+            return self.beliefs.maps.viewpoints.places
 
     def now(self) -> float:
         """The stamp that ages are counted from."""
@@ -273,14 +277,14 @@ class Memory(Parts):
             return {
                 "db": str(self.folder),
                 "robot": self.log.robot,
-                **census(self.log, self.beliefs.entries),
+                **counts(self.log, self.beliefs.entries),
                 "pending": self.pending,
                 "vision": self.indexer.problem
                 or self._search.problem
                 or ("on" if self.vision.enabled else "off"),
                 **self.tagger.status(),
                 "newest": self.log.newest(),
-                "map_id": self.beliefs.whereabouts.places.map,
+                "map_id": self.beliefs.maps.places.map,
                 "bytes": self.store.size,
                 **({"garbled": sorted(self.log.garbled.copy())} if self.log.garbled else {}),
             }

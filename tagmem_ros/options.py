@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from tagmem_ros.language.queries import When
-from tagmem_ros.read.answers import Effort
+from tagmem_ros.query.answers import Effort
 
 
 class FindOptions(TypedDict, total=False):

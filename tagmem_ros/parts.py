@@ -5,35 +5,35 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from tagmem_ros.archive import Archive
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet.erasure import Erasure
 from tagmem_ros.fleet.exchange import Exchange
 from tagmem_ros.fleet.imports import Importer
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.naming import rename
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.models.vlm.client import VisionLanguageModel
-from tagmem_ros.read.asker import Asker
-from tagmem_ros.read.briefing import Briefer
-from tagmem_ros.read.find import Finder
-from tagmem_ros.read.inventory import Inventory
-from tagmem_ros.read.recall import Recaller
-from tagmem_ros.read.search import Search
-from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.language.thesaurus import Thesaurus
+from tagmem_ros.perception.indexer import Indexer
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.places.namer import Namer
+from tagmem_ros.places.surveyor import Surveyor
+from tagmem_ros.query.find import Finder
+from tagmem_ros.query.inventory import Inventory
+from tagmem_ros.query.recall import Recaller
+from tagmem_ros.query.search import Search
+from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.sensors.recorder import Recorder
 from tagmem_ros.settings import Settings
-from tagmem_ros.vision.vision import Vision
-from tagmem_ros.write.clock import Clock
-from tagmem_ros.write.forget import Forgetter
-from tagmem_ros.write.indexer import Indexer
-from tagmem_ros.write.namer import Namer
-from tagmem_ros.write.recorder import Recorder
-from tagmem_ros.write.surveyor import Surveyor
-from tagmem_ros.write.tagger import Tagger
+from tagmem_ros.store.archive import Archive
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.forget import Forgetter
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.places import Places
+from tagmem_ros.vlm.briefing import Briefer
+from tagmem_ros.vlm.client import VisionLanguageModel
+from tagmem_ros.vlm.consultant import Consultant
+from tagmem_ros.vlm.tagger import Tagger
 
 _JOINED = nullcontext()
 
@@ -90,7 +90,7 @@ class Parts:
             )
             self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
-            self._asker = Asker(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
+            self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self._forgetter = Forgetter(
                 self.store, self.log, self.beliefs, self._search.snapshots, self._on_removal
             )
@@ -122,15 +122,15 @@ class Parts:
     def set_places(self, places: Places) -> bool:
         """Use these rooms and surfaces from now on. Older facts keep their names. False if it is no news."""
         places = NamedPlaces.of(places).model_copy(update={"stamp": 0.0})
-        whereabouts = self.beliefs.whereabouts
+        maps = self.beliefs.maps
         with self.store.using():
-            if places == whereabouts.own_file():
+            if places == maps.own_file():
                 return False
             with self.batch():
                 # In a fleet, the description with the latest stamp holds.
                 stamps = [each.stamp + 1 for _, each in self.log.between(Places)]
                 self.log.append(places.model_copy(update={"stamp": max([self.clock.now(), *stamps])}))
-                whereabouts.refresh()
+                maps.refresh()
                 self.surveyor.doubt()
             return True
 
@@ -160,7 +160,7 @@ class Parts:
                 self.tagger.close()
                 self.indexer.close()
                 self.surveyor.close()
-                self.store.drain(self._asker.close)
+                self.store.drain(self._consultant.close)
                 if not self.store.readonly:
                     self.flush()
             finally:

@@ -4,7 +4,7 @@ import json
 import random
 import re
 
-from tagmem_ros.models.household import THINGS
+from tagmem_ros.perception.models.household import THINGS
 
 
 def babble(request):

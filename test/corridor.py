@@ -8,12 +8,12 @@ from scipy.spatial.transform import Rotation
 from staged import depth_of
 
 from bag_tools import messages
-from tagmem_ros.facts import jobs
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.records import CameraPose, Intrinsics, Pose, Snapshot
 from tagmem_ros.memory import Action
-from tagmem_ros.vision.geometry import Camera
-from tagmem_ros.write import topics
+from tagmem_ros.perception.geometry import Camera
+from tagmem_ros.sensors import topics
+from tagmem_ros.store import jobs
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.records import CameraPose, Intrinsics, Pose, Snapshot
 
 JPEG = cv2.imencode(".jpg", np.full((48, 64, 3), 128, np.uint8))[1].tobytes()
 

@@ -6,7 +6,7 @@ from rig import OPTICAL, Pinhole, image
 
 from bag_tools import messages
 from bag_tools.messages import make, nanoseconds
-from tagmem_ros.facts.records import Pose
+from tagmem_ros.store.records import Pose
 
 TOPIC, FRAME = "/detections", "camera_optical"
 CAMERA = Pinhole((160, 120), (105.0, 105.0, 80.0, 60.0))

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 from standin import KEYS, StandIn
 
-from tagmem_ros.facts.places import Places
 from tagmem_ros.memory import Action, Memory, Settings
-from tagmem_ros.models.vlm import client
+from tagmem_ros.store.places import Places
+from tagmem_ros.vlm import client
 
 HOUSE = Places.model_validate(
     {

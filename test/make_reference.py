@@ -5,7 +5,7 @@ import torch
 from model_inputs import PHRASES, REFERENCE, TOKENS, picture, regions
 from transformers import AutoModel, AutoProcessor, AutoTokenizer, OwlViTForObjectDetection
 
-from tagmem_ros.models.hub import REVISIONS
+from tagmem_ros.perception.models.hub import REVISIONS
 from tagmem_ros.settings import DETECTOR_MODEL, IMAGE_MODEL
 
 TEXT_ORIGINAL = "sentence-transformers/all-MiniLM-L6-v2"  # the default text model is an export of it

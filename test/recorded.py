@@ -12,8 +12,8 @@ from bag_tools import messages
 from bag_tools.episode import feed, open_episode
 from bag_tools.messages import TYPES, nanoseconds
 from bag_tools.overlap import shift_for
-from tagmem_ros.facts.records import Action, Pose, Snapshot
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.records import Action, Pose, Snapshot
 
 T0 = 1.7e9
 CAMERA = "/camera/image_raw/compressed"

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from bag_tools import messages
-from tagmem_ros.facts.records import Snapshot
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.records import Snapshot
 
 WALL, CARD = 3.0, 1.5  # their x
 DOTS = np.array([[WALL, 0.9, 1.7], [WALL, -0.8, 1.5], [WALL, 0.7, 0.2]])  # blue, green and red

@@ -12,18 +12,18 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from tagmem_ros.facts import jobs
-from tagmem_ros.facts.detections import Detection, Region
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import CameraPose, Intrinsics, Pose, Snapshot
+from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.memory import Action, Memory
-from tagmem_ros.models.household import FIXTURES, THINGS
-from tagmem_ros.models.image_encoder import COLOURS
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.vision import local_models
-from tagmem_ros.vision.geometry import Camera, in_picture
-from tagmem_ros.vision.vision import Vision
+from tagmem_ros.perception import local_models
+from tagmem_ros.perception.geometry import Camera, in_picture
+from tagmem_ros.perception.models.household import FIXTURES, THINGS
+from tagmem_ros.perception.models.image_encoder import COLOURS
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.store import jobs
+from tagmem_ros.store.detections import Detection, Region
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import CameraPose, Intrinsics, Pose, Snapshot
 
 FLAT = Places(
     rooms=(Room(name="kitchen", point=(0, 0)), Room(name="office", point=(20, 0))),

@@ -5,7 +5,7 @@ import numpy as np
 
 from bag_tools import messages
 from tagmem_ros.memory import Action
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
 
 
 def did(memory, verb, thing="", surface="", room="", **fields):

@@ -72,7 +72,7 @@ MAY_REACH_INSIDE = {
     "bag_tools.evaluation.estimate": "it prices calls as that ledger does",
 }
 ENGLISH = ("inflection", "text_to_num")
-VLM = ("tagmem_ros.models.vlm",)
+VLM = ("tagmem_ros.vlm",)
 ROS = ("rclpy", "launch", "tagmem_ros.ros", "tagmem_ros.msg", "tagmem_ros.srv", "tagmem_ros.action")
 MAY_USE_ROS = (
     "tagmem_ros.ros",
@@ -142,7 +142,7 @@ def imports(names):
 @pytest.fixture(scope="module")
 def ours(imports):
     pairs = [(importer, imported) for importer, imported in imports if within(imported, TOPS)]
-    assert ("tagmem_ros.parts", "tagmem_ros.facts.log") in pairs
+    assert ("tagmem_ros.parts", "tagmem_ros.store.log") in pairs
     return pairs
 
 

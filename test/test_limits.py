@@ -4,11 +4,11 @@ import pytest
 from story import did, surfaces
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.places import Places, Room
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.files import load_lines
 from tagmem_ros.memory import Action, Rule, Task
-from tagmem_ros.read import find
+from tagmem_ros.query import find
+from tagmem_ros.store.places import Places, Room
+from tagmem_ros.store.records import Pose
 
 
 def stock(memory, names):

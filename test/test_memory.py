@@ -9,8 +9,8 @@ from story import did, surfaces
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
-from tagmem_ros.read.answers import FindRequest, RecallRequest, SearchRequest
-from tagmem_ros.write.forget import ForgetRequest
+from tagmem_ros.query.answers import FindRequest, RecallRequest, SearchRequest
+from tagmem_ros.store.forget import ForgetRequest
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 import pytest
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.places import Places
 from tagmem_ros.files import write_yaml
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.places import Places
 
 NAMES = ["012", "1.10", "2026-03-01", "2026-13-45", "0x1F", "12:30", "1e3", "1_0", "no", "TRUE", ".inf", "="]
 

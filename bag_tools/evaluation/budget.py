@@ -5,8 +5,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagmem_ros.models.vlm.spending import Spending
 from tagmem_ros.settings import Settings, Vlm
+from tagmem_ros.vlm.spending import Spending
 
 
 @dataclass(frozen=True)

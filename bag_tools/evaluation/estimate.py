@@ -11,8 +11,8 @@ from bag_tools.evaluation.inputs import Inputs, visible_events
 from bag_tools.evaluation.questions import load_questions
 from bag_tools.evaluation.trial import Trial
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.models.vlm.spending import Spending, Usage
 from tagmem_ros.settings import Topics
+from tagmem_ros.vlm.spending import Spending, Usage
 
 # Tokens. A picture's are Gemini's at its highest resolution, and a reply's include thinking.
 PICTURE, TEXT, REPLY = 1120, 1500, 900

@@ -8,12 +8,12 @@ from typing import Literal
 
 from bag_tools.episode import Episode
 from bag_tools.messages import Message, base_transform, nanoseconds, path_of
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.verbs import canonical
+from tagmem_ros.sensors import decode, topics
 from tagmem_ros.settings import Frames
-from tagmem_ros.write import decode, topics
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Pose
 
 Inputs = Literal["labelled", "noisy", "unlabelled", "stock", "drifting", "video"]
 

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from pydantic import ConfigDict, Field, FiniteFloat
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Text
 from tagmem_ros.files import Keyword, Strict, load_lines
+from tagmem_ros.store.records import Text
 
 Family = Literal["find", "restore", "resume", "routine", "recall"]
 FAMILIES: tuple[Family, ...] = get_args(Family)

@@ -21,8 +21,8 @@ from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
 from bag_tools.strategies.catalogue import strategy_named
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.settings import Settings
+from tagmem_ros.vlm.provider import UnavailableError
 
 Row = dict[str, Any]
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from bag_tools.episode import open_episode
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.write import decode, images
+from tagmem_ros.sensors import decode, images
 
 SIDE = 288  # pixels
 QUALITY = 45

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from hashlib import blake2b
 
-from tagmem_ros.beliefs.instances import owned
-from tagmem_ros.beliefs.observations import State
-from tagmem_ros.beliefs.rules import standing_rules
-from tagmem_ros.facts.detections import PER_FACT
 from tagmem_ros.memory import Memory
+from tagmem_ros.objects.instances import owned
+from tagmem_ros.objects.observations import State
+from tagmem_ros.store.detections import PER_FACT
+from tagmem_ros.tasks.rules import standing_rules
 
 
 def beliefs_of(memory: Memory) -> Iterator[tuple[object, ...]]:

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterator
 from itertools import count, islice
 
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.language.lexicon import is_portable
-from tagmem_ros.models.household import THINGS
+from tagmem_ros.perception.models.household import THINGS
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Action, Pose
 
 START = 1_700_000_000.0
 PACE = 5.0  # seconds between actions: a million entries take six weeks

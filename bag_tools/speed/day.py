@@ -13,9 +13,9 @@ from bag_tools.speed.loops import house
 from bag_tools.speed.rounds import live, seeing
 from bag_tools.speed.scenery import frames, jpeg
 from bag_tools.speed.stores import PLAIN, scratch
-from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.memory import Memory
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.records import Pose, Snapshot
 
 HOUR = 3600
 NOISE = 4.0  # grey levels, as of a cheap sensor indoors

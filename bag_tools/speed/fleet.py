@@ -11,12 +11,12 @@ from bag_tools.speed.figures import Bench, Figure, Figures
 from bag_tools.speed.postgres import Postgres
 from bag_tools.speed.stores import scratch
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Origin
+from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.outbox import PARCELS
-from tagmem_ros.fleet.parcels import Parcel
 from tagmem_ros.fleet.server import Server
 from tagmem_ros.fleet.streams import Notice
+from tagmem_ros.store.log import Origin
 
 FACTS = 1_000_000
 MISHAPS = ("robots killed", "connections cut", "robots killed", "servers killed")
@@ -59,17 +59,17 @@ def _deliver(server: Postgres, total: int) -> int:
         for number, action in batch:
             ids[robot := f"r{number}"] += 1
             body = action.model_dump_json(exclude_defaults=True)
-            deliveries[robot].append(Parcel(Origin(robot, ids[robot]), action.kind, action.stamp, body, {}))
+            deliveries[robot].append(Envelope(Origin(robot, ids[robot]), action.kind, action.stamp, body, {}))
         is_due = ids.total() * ROUNDS > kills * total
-        for robot, parcels in deliveries.items():
+        for robot, envelopes in deliveries.items():
             members[robot].add_token()
-            head = line.deliver(robot, members[robot], parcels, Notice())
+            head = line.deliver(robot, members[robot], envelopes, Notice())
             if is_due:
                 server.restart()
                 line.close()
                 kills, is_due = kills + 1, False
                 members[robot].add_token()
-                head = line.deliver(robot, members[robot], parcels, Notice())
+                head = line.deliver(robot, members[robot], envelopes, Notice())
             members[robot].head = head
     line.close()
     return kills

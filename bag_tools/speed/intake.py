@@ -10,9 +10,9 @@ from bag_tools.speed.chores import HOUSE, START, Chores
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, timed
 from bag_tools.speed.scenery import SAMPLE
 from bag_tools.speed.stores import PLAIN, scratch
-from tagmem_ros.facts.records import Action
 from tagmem_ros.memory import Memory
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.records import Action
 
 ACTIONS = (20_000, 200_000)
 IN_BASKET = 300

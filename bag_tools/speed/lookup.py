@@ -9,10 +9,10 @@ from typing import Any
 
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, timed
 from bag_tools.speed.stores import PLAIN, Filled, filled, scratch
-from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.facts.records import Action
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.text_encoder import TextEncoder
+from tagmem_ros.perception.models.text_encoder import TextEncoder
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.records import Action
 
 SIZES = (10_000, 100_000)
 RESULTS = (12, 3, 1)  # the first is as many text entries as a recall reads

@@ -9,7 +9,7 @@ from bag_tools.episode import open_episode
 from bag_tools.houses import make_houses
 from bag_tools.messages import Message, nanoseconds, stamp
 from bag_tools.speed.scenery import SAMPLE
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
 
 HOUSE = 100
 

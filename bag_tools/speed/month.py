@@ -6,8 +6,8 @@ import time
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, resident_mb
 from bag_tools.speed.loops import house
 from bag_tools.speed.rounds import PHRASES, Rounds, cpu_timed, seeing
-from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.memory import Settings
+from tagmem_ros.store.records import Action, Snapshot
 
 HOUR = 3600
 MONTH = 30 * 24  # hours

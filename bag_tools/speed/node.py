@@ -16,10 +16,10 @@ from bag_tools.speed import peers
 from bag_tools.speed.figures import Bench, Figure, Figures, cpu_seconds, percentile, resident_mb, timed
 from bag_tools.speed.stores import PLAIN, filled, scratch
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Snapshot
-from tagmem_ros.facts.store import StoreError
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.ros.calls import Caller
+from tagmem_ros.store.database import StoreError
+from tagmem_ros.store.records import Snapshot
 
 ENTRIES = 1_000_000
 CALLS = 3000

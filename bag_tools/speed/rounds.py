@@ -16,10 +16,10 @@ from bag_tools.speed.figures import Bench
 from bag_tools.speed.loops import Loop
 from bag_tools.speed.stores import scratch
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.detections import PER_FACT, Detection
-from tagmem_ros.facts.records import Action, Snapshot
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.models.runtime import Vectors, unit
+from tagmem_ros.perception.models.runtime import Vectors, unit
+from tagmem_ros.store.detections import PER_FACT, Detection
+from tagmem_ros.store.records import Action, Snapshot
 
 JITTER = 0.1  # the length of the step between two views of one object
 CHANGE = 0.8  # and of that to a look-alike, whose cosine to the original is then 0.78

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 from cv2.typing import MatLike
 
-from tagmem_ros.facts.records import Action, Snapshot
+from tagmem_ros.store.records import Action, Snapshot
 
 SAMPLE = Path(__file__).parents[1] / "sample"
 HD = (1280, 720)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 
 from bag_tools.speed.figures import Bench, Figure, Figures
 from bag_tools.speed.stores import PLAIN, scratch
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.memory import Action, Memory, Rule, Task
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Pose
 
 Calls = Iterator[tuple[str, Callable[[], object]]]
 

@@ -12,14 +12,14 @@ import numpy as np
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, resident_mb
 from bag_tools.speed.loops import Loop
 from bag_tools.speed.rounds import CHANGE, PHRASES, Rounds, cpu_timed, seeing
-from tagmem_ros.facts.detections import PER_FACT, pack, unpack
-from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.captions import caption
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.household import NAMES
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.read.search import VIEWS, Search
-from tagmem_ros.vision.description import Description
+from tagmem_ros.perception.description import Description
+from tagmem_ros.perception.models.household import NAMES
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.query.search import VIEWS, Search
+from tagmem_ros.store.detections import PER_FACT, pack, unpack
+from tagmem_ros.store.records import Snapshot
 
 TRACKED = 2_000  # snapshots
 SIZES = (TRACKED, 100_000, 500_000)

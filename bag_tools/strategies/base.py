@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bag_tools.messages import Message
-from tagmem_ros.facts.places import Places
-from tagmem_ros.models.vlm.spending import Usage
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.places import Places
+from tagmem_ros.vlm.spending import Usage
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ import numpy as np
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist
-from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.models.vlm.client import Form, VisionLanguageModel
-from tagmem_ros.models.vlm.provider import BadReplyError, Prompt
-from tagmem_ros.read.reader import Briefing, Exhibit, Reader, Reading
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.vlm.provider import BadReplyError, Prompt
+from tagmem_ros.vlm.reader import Briefing, Exhibit, Reader, Reading
 
 F = TypeVar("F", bound=Form)
 

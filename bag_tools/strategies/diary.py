@@ -6,15 +6,15 @@ from typing import ClassVar
 from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Models, Setup, Strategy
-from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.facts.detections import Detection
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.vlm.provider import UnavailableError
-from tagmem_ros.read.thesaurus import Thesaurus
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.sensors.topics import FRAMES
 from tagmem_ros.settings import Settings
-from tagmem_ros.write.topics import FRAMES
+from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.vlm.provider import UnavailableError
 
 
 class Diarist(Strategy):
@@ -45,7 +45,7 @@ class Diarist(Strategy):
 
     @property
     def places(self) -> NamedPlaces:
-        return self._diary.beliefs.whereabouts.places
+        return self._diary.beliefs.maps.places
 
     def watch(self, messages: Iterable[Message]) -> None:
         feed(self._diary, (message for message in messages if self.has_camera or message.type not in FRAMES))

@@ -12,11 +12,11 @@ from emem.embeddings import CallableEmbeddingProvider
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.last_mention import LastMention
-from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.facts.records import Action, Pose
 from tagmem_ros.language.queries import Item, When
-from tagmem_ros.models.runtime import Vectors
-from tagmem_ros.models.text_encoder import TextEncoder
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.models.text_encoder import TextEncoder
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.records import Action, Pose
 
 # Tuned on the development houses.
 RECENCY_WEIGHT = 3.0  # of cosine distance, for each hour of age

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
-from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.language.queries import Item, When, parse_query
-from tagmem_ros.models.runtime import Vectors
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.perception import local_models
+from tagmem_ros.perception.extractor import Extractor
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.scene import Scene
 from tagmem_ros.settings import Settings
-from tagmem_ros.vision import local_models
-from tagmem_ros.vision.extractor import Extractor
-from tagmem_ros.vision.scene import Scene
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.places import Places
+from tagmem_ros.store.records import Pose, Snapshot
 
 # Tuned on the development houses.
 ABSENT = 0.08  # the cosine below which an object is taken not to be in the house

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from bag_tools.strategies.base import Models, Setup
 from bag_tools.strategies.briefed import Written, evenly
-from tagmem_ros.beliefs.entries import Entry
-from tagmem_ros.models.vlm.client import Form, at_most
-from tagmem_ros.read.answers import MAX_IMAGES
+from tagmem_ros.query.answers import MAX_IMAGES
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.vlm.client import Form, at_most
 
 
 class _Choice(Form):

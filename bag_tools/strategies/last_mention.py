@@ -5,13 +5,13 @@ from typing import Any
 
 from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
-from tagmem_ros.beliefs.entries import Entry, in_order
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.facts.records import Action, Rule, Task
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, Query, When, parse_query
 from tagmem_ros.language.utterances import EVERY_ROOM, directives
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.store.entries import Entry, in_order
+from tagmem_ros.store.records import Action, Rule, Task
 
 _LOCATING = ("pick", "place", "see")
 

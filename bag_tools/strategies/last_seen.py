@@ -8,13 +8,13 @@ from typing import Any
 from bag_tools.strategies.base import Material, Models, Setup
 from bag_tools.strategies.diary import material
 from bag_tools.strategies.last_mention import LastMention
-from tagmem_ros.beliefs.entries import Entry, in_order
-from tagmem_ros.beliefs.observations import Place
-from tagmem_ros.facts.detections import Detection
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.queries import Item, When
-from tagmem_ros.models.household import NAMES
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.entries import Entry, in_order
 
 NEAREST = 96  # detections that are scored, as in tagmem's own search
 # Tuned on a development house.

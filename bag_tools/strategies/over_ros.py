@@ -14,9 +14,9 @@ from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
 from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.models.vlm.provider import UnavailableError
 from tagmem_ros.ros import convert
-from tagmem_ros.write import decode, topics
+from tagmem_ros.sensors import decode, topics
+from tagmem_ros.vlm.provider import UnavailableError
 
 
 class TagmemOverRos(Tagmem):

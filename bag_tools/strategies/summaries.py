@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from bag_tools.strategies.base import Models, Setup
 from bag_tools.strategies.briefed import Written, within_budget
-from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.language.place_lists import quoted
-from tagmem_ros.models.vlm.client import Form, at_most
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.vlm.client import Form, at_most
 
 CONTEXT = 12  # earlier notes in a prompt
 SHORT_NOTE = 50  # characters

@@ -6,12 +6,12 @@ from typing import Any
 from bag_tools.episode import feed
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup, Strategy
-from tagmem_ros.beliefs.tasks import TaskProgress
-from tagmem_ros.beliefs.tracks import Track
 from tagmem_ros.memory import Memory
-from tagmem_ros.models.vlm.provider import UnavailableError
-from tagmem_ros.read.answers import Match
+from tagmem_ros.objects.tracks import Track
+from tagmem_ros.query.answers import Match
 from tagmem_ros.settings import Settings
+from tagmem_ros.tasks.tasks import TaskProgress
+from tagmem_ros.vlm.provider import UnavailableError
 
 
 class Tagmem(Strategy):

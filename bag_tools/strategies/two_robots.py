@@ -10,7 +10,7 @@ from bag_tools.speed.postgres import Postgres
 from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
 from tagmem_ros.memory import Memory
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
 
 SHIFT = 60.0  # seconds, and then until the robot has nothing in hand and no task under way
 STEP = 2.0  # seconds between looks at that

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bag_tools.strategies.briefed import Briefed, evenly
-from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros.store.entries import Entry
 
 
 class Blind(Briefed):

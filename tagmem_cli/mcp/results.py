@@ -11,7 +11,7 @@ from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
 from PIL import Image, ImageDraw
 
 from tagmem_cli import brief
-from tagmem_ros.read.answers import Answer, Box, Recollection
+from tagmem_ros.query.answers import Answer, Box, Recollection
 
 
 def data(result: dict[str, Any], pictures: Iterable[ContentBlock] = ()) -> CallToolResult:

@@ -10,10 +10,10 @@ from tagmem_cli import brief
 from tagmem_cli.common import stamp
 from tagmem_cli.edits import Edits
 from tagmem_cli.mcp import results
+from tagmem_ros import plain_data
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.language.queries import When
 from tagmem_ros.memory import Action, Memory
-from tagmem_ros.read import plain_data
 
 PAGE = 25  # matches; a model's context is dear
 

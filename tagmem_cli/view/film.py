@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.memory import Memory
+from tagmem_ros.store.entries import Entry
 
 FILM = 16  # snapshots on a page
 TIED = 32  # the most that may share a stamp

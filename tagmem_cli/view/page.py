@@ -10,16 +10,16 @@ from pydantic import BaseModel, BeforeValidator, Field
 from tagmem_cli.view.film import after, before, film
 from tagmem_cli.view.plan import floor_plan
 from tagmem_cli.view.replies import RefusalError, Reply, rendered
-from tagmem_ros.beliefs.entries import Entry
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.health import MAX_UNINDEXED
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.transcript import ago
 from tagmem_ros.memory import Memory
-from tagmem_ros.read.answers import MAX_RESULTS, SURE, Answer, Box, Match, Status
-from tagmem_ros.read.transcript import ago
-from tagmem_ros.write.clock import FIRST_DATE
+from tagmem_ros.query.answers import MAX_RESULTS, SURE, Answer, Box, Match, Status
+from tagmem_ros.sensors.clock import FIRST_DATE
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.records import Pose
 
 ROWS = 12  # of a history or of the reports, until more are asked for
 MAX_ROWS = 3072

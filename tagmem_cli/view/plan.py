@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from tagmem_ros.facts.grid import FREE, OCCUPIED, Grid
-from tagmem_ros.facts.places import XY, Places, Surface
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.language.names import name_key
-from tagmem_ros.read.answers import Match
+from tagmem_ros.query.answers import Match
+from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
+from tagmem_ros.store.places import XY, Places, Surface
+from tagmem_ros.store.records import Pose
 
 SIDE = 600  # pixels along the longer side
 MARGIN = 0.5  # metres

@@ -14,9 +14,9 @@ from tagmem_cli.edits import Edits
 from tagmem_cli.view.page import EntryId, Focus, Highlight, Pages
 from tagmem_cli.view.replies import FOLDER, RefusalError, Reply, link, parsed
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.store import FILE_NAME
 from tagmem_ros.memory import Memory
 from tagmem_ros.settings import Settings
+from tagmem_ros.store.database import FILE_NAME
 
 _PICTURE = re.compile(r"/pictures/([0-9]{1,18})(\.jpg)?")
 

@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Log, Origin
-from tagmem_ros.facts.store import Store, StoreError
-from tagmem_ros.fleet.bans import Ban, bans_between
 from tagmem_ros.fleet.membership import Membership, is_member
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.streams import Notice
 from tagmem_ros.fleet.timebase import Timebase
-from tagmem_ros.write.clock import Clock
-from tagmem_ros.write.forget import AROUND, ForgetRequest, Forgetter
+from tagmem_ros.fleet.tombstones import Tombstone, tombstones_between
+from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.store.database import Store, StoreError
+from tagmem_ros.store.forget import AROUND, ForgetRequest, Forgetter
+from tagmem_ros.store.log import Log, Origin
 
 
 class Erasure:
@@ -42,37 +42,39 @@ class Erasure:
         to_fleet = Membership.of(self._store).timebase.to_fleet
         span = to_fleet(request.since), to_fleet(min(request.until or now, now))
         reach = {self._log.robot: self._log.last_id()}
-        Ban.of(*span, request.room, request.object, reach).save(self._store, is_news=True)
+        Tombstone.of(*span, request.room, request.object, reach).save(self._store, is_news=True)
 
     def obey(self, notice: Notice, timebase: Timebase) -> None:
-        """The bans come first, while the names that they are about are still known."""
-        for ban in notice.bans:
-            if ban.save(self._store, is_news=False):
-                self._apply(ban, ban.since, ban.until, timebase, is_new=True)
+        """The tombstones come first, while the names that they are about are still known."""
+        for tombstone in notice.tombstones:
+            if tombstone.save(self._store, is_news=False):
+                self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
         self._merger.withdraw(notice.withdrawn, is_news=False)
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
-        """Hold the bans against the facts that have just come, which lie between two stamps of the fleet."""
-        for ban in bans_between(self._store, since, until):
+        """Hold the tombstones against the new facts, which lie between two stamps of the fleet."""
+        for tombstone in tombstones_between(self._store, since, until):
             self._beliefs.settle()
-            span = max(ban.since, since - AROUND), min(ban.until, until + AROUND)
-            self._apply(ban, *span, timebase, is_new=False)
+            span = max(tombstone.since, since - AROUND), min(tombstone.until, until + AROUND)
+            self._apply(tombstone, *span, timebase, is_new=False)
 
     def scrub(self) -> None:
         with suppress(StoreError):  # a long read is under way, and each `sync` tries again
             self._scrub()
 
-    def _apply(self, ban: Ban, since: float, until: float, timebase: Timebase, *, is_new: bool) -> None:
+    def _apply(
+        self, tombstone: Tombstone, since: float, until: float, timebase: Timebase, *, is_new: bool
+    ) -> None:
         since, until = timebase.to_store(since), timebase.to_store(until)
-        if not (0 < until >= since and (names := ban.names(self._store))):
+        if not (0 < until >= since and (names := tombstone.names(self._store))):
             return
         request = ForgetRequest(since=since, until=until, room=names[0], object=names[1])
         own = self._log.robot
 
         def is_reached(origin: Origin | None) -> bool:
-            if not origin or origin.robot not in ban.reach:
+            if not origin or origin.robot not in tombstone.reach:
                 return False
-            return origin.id <= ban.reach[origin.robot] or (is_new and origin.robot == own)
+            return origin.id <= tombstone.reach[origin.robot] or (is_new and origin.robot == own)
 
         try:
             facts = self._forgetter.select(request)

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tagmem_ros import settings
 from tagmem_ros.errors import TagmemError, naming_extras, validating
-from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet import findings
+from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.erasure import Erasure
 from tagmem_ros.fleet.inbox import Inbox
 from tagmem_ros.fleet.membership import Cursor, Membership, is_member
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.outbox import BYTES, PARCELS, Outbox
-from tagmem_ros.fleet.parcels import Parcel
 from tagmem_ros.fleet.streams import Notice, Stream
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
-from tagmem_ros.write.clock import Clock
+from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.places import Places
 
 if TYPE_CHECKING:
     from tagmem_ros.fleet.server import Server
@@ -82,7 +82,7 @@ class Exchange:
 
     def lag(self) -> Lag:
         member = Membership.of(self._store)
-        places = {robot: cursor.parcel for robot, cursor in member.cursors.items()}
+        places = {robot: cursor.envelope for robot, cursor in member.cursors.items()}
         return Lag(
             unsent=self._outbox.count(member),
             unreceived=sum(max(each.head - places.get(robot, 0), 0) for robot, each in self._streams.items()),
@@ -107,7 +107,7 @@ class Exchange:
                 streams = self._look(member)
                 if self._take_notice(member):
                     return True
-                is_left = self._deliver(member, streams) | self._take_parcels(member, is_awaited)
+                is_left = self._deliver(member, streams) | self._take_envelopes(member, is_awaited)
         except BaseException:
             self._inbox.clear()
             raise
@@ -154,50 +154,50 @@ class Exchange:
     def _deliver(self, member: Membership, streams: dict[str, Stream]) -> bool:
         with self._store.reading():
             delivery = self._outbox.next(member, streams)
-        if delivery.parcels or delivery.notice:
-            self._send(member, delivery.parcels, delivery.notice)
+        if delivery.envelopes or delivery.notice:
+            self._send(member, delivery.envelopes, delivery.notice)
         if delivery.up_to > member.sent or delivery.notice or delivery.turns:
             with self._batch():
                 self._outbox.acknowledge(delivery)
                 self._merger.untie(member.sent, delivery.up_to)
-                for parcel in delivery.parcels:
-                    if parcel.kind == Places.kind:
-                        self._merger.follow_own_places(parcel.origin.id)
+                for envelope in delivery.envelopes:
+                    if envelope.kind == Places.kind:
+                        self._merger.follow_own_places(envelope.origin.id)
                 member.sent = delivery.up_to
                 member.save(self._store)
-        self._sent += sum(parcel.kind != findings.KIND for parcel in delivery.parcels)
+        self._sent += sum(envelope.kind != findings.KIND for envelope in delivery.envelopes)
         return delivery.is_partial
 
-    def _send(self, member: Membership, parcels: list[Parcel], notice: Notice) -> None:
+    def _send(self, member: Membership, envelopes: list[Envelope], notice: Notice) -> None:
         """The token and the facts are on disk first, so that a power cut cannot put the server ahead."""
         with self._store.writing():
             member.add_token()
             member.save(self._store)
         self._store.sync()
-        member.head = self._server.deliver(self._log.robot, member, parcels, notice)
+        member.head = self._server.deliver(self._log.robot, member, envelopes, notice)
         with self._store.writing():
             member.tokens = member.tokens[-1:]
             member.save(self._store)
 
-    def _take_parcels(self, member: Membership, is_awaited: bool) -> bool:
+    def _take_envelopes(self, member: Membership, is_awaited: bool) -> bool:
         def is_behind() -> bool:
-            return any(member.cursors[robot].parcel < each.head for robot, each in self._streams.items())
+            return any(member.cursors[robot].envelope < each.head for robot, each in self._streams.items())
 
         if not is_behind():
             return False
         self._inbox.fill(
-            self._streams, member.cursors, partial(self._server.parcels, limit=PARCELS, size=BYTES)
+            self._streams, member.cursors, partial(self._server.envelopes, limit=PARCELS, size=BYTES)
         )
         stamps, received = [], 0
         with self._batch():
             deadline = time.monotonic() + (AWAITED_SLICE if is_awaited else SLICE)
             with self._merger.merging(member.timebase) as take:
-                for parcel in self._inbox.drain(self._streams, member.cursors):
-                    stamps.append(parcel.stamp)
+                for envelope in self._inbox.drain(self._streams, member.cursors):
+                    stamps.append(envelope.stamp)
                     try:
-                        received += take(parcel) is not None
+                        received += take(envelope) is not None
                     except TagmemError as error:
-                        self._clock.problems.skip(f"robot {parcel.origin.robot}", str(error))
+                        self._clock.problems.skip(f"robot {envelope.origin.robot}", str(error))
                     if time.monotonic() > deadline:
                         break
             if stamps:

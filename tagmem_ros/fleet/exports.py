@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tagmem_ros.facts.copies import new_folder
-from tagmem_ros.facts.log import BODY, Log, Origin
-from tagmem_ros.facts.records import Action, Snapshot
-from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet import findings
-from tagmem_ros.fleet.bans import Ban
+from tagmem_ros.fleet.envelopes import Packer
 from tagmem_ros.fleet.membership import Membership
-from tagmem_ros.fleet.parcels import Packer
+from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.store.copies import new_folder
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import BODY, Log, Origin
+from tagmem_ros.store.records import Action, Snapshot
 
 VERSION = 2
 FACTS, MANIFEST = "facts.jsonl", "store.json"
@@ -32,7 +32,7 @@ class Manifest(BaseModel):
     robot: str = ""
     last_id: int = 0
     withdrawn: list[Origin] = []
-    bans: list[tuple[Ban, bool]] = []  # each with whether the fleet has yet to hear of it
+    bans: list[tuple[Tombstone, bool]] = []  # each with whether the fleet has yet to hear of it
     meta: dict[str, int | float | str] = {}
 
 
@@ -55,11 +55,13 @@ def export(store: Store, log: Log, folder: Path) -> int:
             row |= _content(fact_id, body)
             row |= {"correction": moves[fact_id]} if fact_id in moves else {}
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
-            if parcel := packer.fact(fact_id, Origin(robot, origin_id)):
+            if envelope := packer.fact(fact_id, Origin(robot, origin_id)):
                 named = {
-                    id: (own if by == log.robot else by, at) for id, (by, at) in parcel.references.items()
+                    id: (own if by == log.robot else by, at) for id, (by, at) in envelope.references.items()
                 }
-                row |= {"fleet_stamp": parcel.stamp} if parcel.stamp != row["fact"].get("stamp", 0) else {}
+                row |= (
+                    {"fleet_stamp": envelope.stamp} if envelope.stamp != row["fact"].get("stamp", 0) else {}
+                )
                 row |= {"references": named} if named else {}
             png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
             contents = (log.image(fact_id), png, findings.packed(store, fact_id).encode())
@@ -93,12 +95,17 @@ def _manifest(store: Store, log: Log, own: str) -> Manifest:
         Origin(robot or own, id) for robot, id in db.execute("SELECT robot, origin_id FROM withdrawn")
     ]
     meta = dict(db.execute("SELECT key, value FROM meta WHERE value NOT NULL AND key NOT GLOB 'beliefs_*'"))
-    bans = [
-        (Ban.model_validate_json(body), is_news)
+    tombstones = [
+        (Tombstone.model_validate_json(body), is_news)
         for body, is_news in db.execute("SELECT body, is_news FROM bans")
     ]
     return Manifest(
-        version=VERSION, robot=own, last_id=log.last_id(), withdrawn=withdrawn, bans=bans, meta=meta
+        version=VERSION,
+        robot=own,
+        last_id=log.last_id(),
+        withdrawn=withdrawn,
+        bans=tombstones,
+        meta=meta,
     )
 
 

@@ -1,4 +1,4 @@
-"""What a robot works out about a fact after recording it: detections, a glance, patches, a corrected pose.
+"""What a robot works out about a fact later: detections, an overview, patches, a corrected pose.
 
 They travel as the rows that they are stored as, so a change to those tables is a new schema of the server.
 """
@@ -7,8 +7,8 @@ import json
 from base64 import b64decode, b64encode
 from typing import Any
 
-from tagmem_ros.facts.detections import PER_FACT
-from tagmem_ros.facts.store import Store
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import PER_FACT
 
 KIND = "findings"
 _TABLES = {"corrections": "fact", "indexed": "snapshot", "glances": "snapshot", "patches": "snapshot"}

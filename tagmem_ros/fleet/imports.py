@@ -8,18 +8,18 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.log import Log, Origin
-from tagmem_ros.facts.records import Chunk, Fact
-from tagmem_ros.facts.store import Store
 from tagmem_ros.files import load_lines
-from tagmem_ros.fleet import references, ties
+from tagmem_ros.fleet import references, tiebreak
+from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest, name_after
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.merger import Merger
-from tagmem_ros.fleet.parcels import Parcel
 from tagmem_ros.settings import ROBOT
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log, Origin
+from tagmem_ros.store.records import Chunk, Fact
 
 logger = logging.getLogger(__name__)
 
@@ -58,15 +58,15 @@ class Importer:
         if is_restored := is_new and self._name in ("", manifest.robot):
             for key, value in (manifest.meta | {"robot": manifest.robot}).items():
                 self._store.put(key, value)
-            for ban, is_news in manifest.bans:
-                ban.save(self._store, is_news=is_news)
+            for tombstone, is_news in manifest.bans:
+                tombstone.save(self._store, is_news=is_news)
         self._merger.withdraw(manifest.withdrawn, is_news=True)
         outcomes = list(self._take(folder, lines, manifest.robot, is_restored=is_restored))
         if is_restored:
             self._log.skip_to(manifest.last_id)
         if any(outcomes):
-            ties.resolve_all(self._store, self._log)
-            self._beliefs.whereabouts.refresh()
+            tiebreak.resolve_all(self._store, self._log)
+            self._beliefs.maps.refresh()
             self._beliefs.rebuild()
         return Imported(*(outcomes.count(each) for each in (True, False, None)))
 
@@ -78,26 +78,26 @@ class Importer:
         for line in lines:
             if line.kind == Chunk.kind and not is_restored:
                 continue  # only its own robot has a use for it
-            parcel = _parcel(folder, line, teller)
+            envelope = _envelope(folder, line, teller)
             try:
-                fact = self._merger.unpacked(parcel, timebase, teller, own)
+                fact = self._merger.unpacked(envelope, timebase, teller, own)
             except TagmemError as error:
                 logger.warning("%s: %s; it is skipped", folder / FACTS, error)
                 yield None
                 continue
-            is_own, fact_id = parcel.origin.robot == own, self._log.id_from(parcel.origin)
-            if (is_own and not is_restored and parcel.origin.id > last) or self._differs(fact_id, fact):
+            is_own, fact_id = envelope.origin.robot == own, self._log.id_from(envelope.origin)
+            if (is_own and not is_restored and envelope.origin.id > last) or self._differs(fact_id, fact):
                 raise TagmemError(
-                    f"{folder} is from another store that is also named {parcel.origin.robot!r}:"
+                    f"{folder} is from another store that is also named {envelope.origin.robot!r}:"
                     " a clone, a later state of it, or a robot that reused the name; none of it was imported"
                 )
             added = None
             if is_restored and not fact_id:
                 added = self._log.insert(
-                    fact, parcel.jpeg, parcel.png, None if is_own else parcel.origin, line.id
+                    fact, envelope.jpeg, envelope.png, None if is_own else envelope.origin, line.id
                 )
             elif not is_own:
-                added = self._merger.insert(parcel, fact)
+                added = self._merger.insert(envelope, fact)
             if fact_id := added or (None if is_own else fact_id):
                 self._keep_findings(fact_id, fact, _file(folder, line, "findings"))
             yield added is not None
@@ -132,12 +132,14 @@ def _manifest(folder: Path, lines: list[_Line]) -> Manifest:
     return manifest
 
 
-def _parcel(folder: Path, line: _Line, teller: str) -> Parcel:
+def _envelope(folder: Path, line: _Line, teller: str) -> Envelope:
     robot, _, id = (line.uid or f"{teller}/{line.id}").partition("/")
     stamp = line.fleet_stamp if line.fleet_stamp is not None else (line.fact or {}).get("stamp", 0.0)
     stamp = stamp if isinstance(stamp, int | float) else 0.0  # the fact's own check names it
     pictures = _file(folder, line, "image"), _file(folder, line, "depth")
-    return Parcel(Origin(robot, int(id)), line.kind, stamp, json.dumps(line.fact), line.references, *pictures)
+    return Envelope(
+        Origin(robot, int(id)), line.kind, stamp, json.dumps(line.fact), line.references, *pictures
+    )
 
 
 def _file(folder: Path, line: _Line, key: str) -> bytes | None:

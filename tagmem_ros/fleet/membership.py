@@ -4,8 +4,8 @@ from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
-from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet.timebase import Timebase
+from tagmem_ros.store.database import Store
 
 KEY = "fleet"  # in the store's meta table, where the triggers of migration 002 look for it
 MAX_TOKENS = 100
@@ -15,7 +15,7 @@ class Cursor(BaseModel):
     """How much of another robot's stream has been taken in."""
 
     birth: str
-    parcel: int = 0  # places in the stream
+    envelope: int = 0  # places in the stream
     notice: int = 0
     last_id: int = 0  # of its facts
 

@@ -4,22 +4,22 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts import jobs
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.log import KINDS, Log, Origin
-from tagmem_ros.facts.places import Places
-from tagmem_ros.facts.records import MAX_STAMP, Fact, Naming, Snapshot
-from tagmem_ros.facts.store import Store
-from tagmem_ros.fleet import findings, ties
-from tagmem_ros.fleet.parcels import TIMELESS, Parcel
+from tagmem_ros.fleet import findings, tiebreak
+from tagmem_ros.fleet.envelopes import TIMELESS, Envelope
 from tagmem_ros.fleet.references import translated
 from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.write.forget import Forgetter
-from tagmem_ros.write.quota import Quota
-from tagmem_ros.write.surveyor import Surveyor
+from tagmem_ros.places.surveyor import Surveyor
+from tagmem_ros.store import jobs
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.forget import Forgetter
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.log import KINDS, Log, Origin
+from tagmem_ros.store.places import Places
+from tagmem_ros.store.quota import Quota
+from tagmem_ros.store.records import MAX_STAMP, Fact, Naming, Snapshot
 
 
 class Merger:
@@ -33,20 +33,20 @@ class Merger:
         self._to_place = jobs.Jobs(store, jobs.PLACE)
 
     @contextmanager
-    def merging(self, timebase: Timebase) -> Iterator[Callable[[Parcel], int | None]]:
-        """Gives a function that takes in a parcel from its own robot, and gives the id of a fact that is new.
+    def merging(self, timebase: Timebase) -> Iterator[Callable[[Envelope], int | None]]:
+        """Gives a function that takes in an envelope from its robot, and gives the id of a fact that is new.
 
-        That raises TagmemError if the parcel cannot be read.
+        That raises TagmemError if the envelope cannot be read.
         """
         own, last = self._log.robot, self._log.last_id()
 
-        def take(parcel: Parcel) -> int | None:
-            if parcel.kind == findings.KIND:
-                if fact_id := self._log.id_from(parcel.origin):
-                    self._follow_findings(fact_id, parcel.body)
+        def take(envelope: Envelope) -> int | None:
+            if envelope.kind == findings.KIND:
+                if fact_id := self._log.id_from(envelope.origin):
+                    self._follow_findings(fact_id, envelope.body)
                 return None
-            fact = self.unpacked(parcel, timebase, parcel.origin.robot, own)
-            fact_id = self.insert(parcel, fact)
+            fact = self.unpacked(envelope, timebase, envelope.origin.robot, own)
+            fact_id = self.insert(envelope, fact)
             if fact_id:
                 self._follow(fact_id, fact)
             return fact_id
@@ -54,28 +54,28 @@ class Merger:
         yield take
         self.untie(last, self._log.last_id())
 
-    def unpacked(self, parcel: Parcel, timebase: Timebase, teller: str, own: str) -> Fact:
+    def unpacked(self, envelope: Envelope, timebase: Timebase, teller: str, own: str) -> Fact:
         """With this store's ids and clock. Raises TagmemError if it cannot be read."""
-        if parcel.kind not in KINDS:
-            raise TagmemError(f"a fact of the kind {parcel.kind!r} needs a newer tagmem")
-        with validating(f"fact {parcel.origin.id}"):
-            fact = KINDS[parcel.kind].model_validate_json(parcel.body)
-        stamp = parcel.stamp if parcel.kind in TIMELESS else timebase.to_store(parcel.stamp)
+        if envelope.kind not in KINDS:
+            raise TagmemError(f"a fact of the kind {envelope.kind!r} needs a newer tagmem")
+        with validating(f"fact {envelope.origin.id}"):
+            fact = KINDS[envelope.kind].model_validate_json(envelope.body)
+        stamp = envelope.stamp if envelope.kind in TIMELESS else timebase.to_store(envelope.stamp)
         if not 0 <= stamp <= MAX_STAMP:
-            raise TagmemError(f"fact {parcel.origin.id}: its stamp is no time")
-        ids = {id: new for id, origin in parcel.references.items() if (new := self._log.id_from(origin))}
+            raise TagmemError(f"fact {envelope.origin.id}: its stamp is no time")
+        ids = {id: new for id, origin in envelope.references.items() if (new := self._log.id_from(origin))}
         fact = fact if teller == own else translated(fact, ids, teller, own)
         return fact if stamp == fact.stamp else fact.model_copy(update={"stamp": stamp})
 
-    def insert(self, parcel: Parcel, fact: Fact) -> int | None:
+    def insert(self, envelope: Envelope, fact: Fact) -> int | None:
         """Into the log alone. None if it is there already, or was withdrawn."""
-        if self._log.has_met(parcel.origin):
+        if self._log.has_met(envelope.origin):
             return None
         if isinstance(fact, Grid):  # each takes the place of its robot's last
             older = "DELETE FROM facts WHERE kind = ? AND +robot = ? AND origin_id < ?"
-            self._store.db.execute(older, (fact.kind, *parcel.origin))
+            self._store.db.execute(older, (fact.kind, *envelope.origin))
         self._quota.is_due |= isinstance(fact, Snapshot)
-        return self._log.insert(fact, parcel.jpeg, parcel.png, parcel.origin)
+        return self._log.insert(fact, envelope.jpeg, envelope.png, envelope.origin)
 
     def keep_findings(self, fact_id: int, fact: Fact, body: str) -> None:
         """Beliefs are the caller's to mend. Raises TagmemError if they cannot be read."""
@@ -95,7 +95,7 @@ class Merger:
         if self._log.image(fact_id) and not self._store.value(
             "SELECT 1 FROM indexed WHERE snapshot = ?", fact_id
         ):
-            for queue in (jobs.INDEX, jobs.GLANCE):
+            for queue in (jobs.INDEX, jobs.OVERVIEW):
                 jobs.Jobs(self._store, queue).add(fact_id)
 
     def withdraw(self, origins: Iterable[Origin], *, is_news: bool) -> None:
@@ -116,7 +116,7 @@ class Merger:
             self._surveyor.redraw(self._log.get(NamedPlaces, max(earlier, default=0)) or NamedPlaces())
 
     def untie(self, after: int, up_to: int) -> None:
-        for fact_id, stamp in ties.moves(self._store, after, up_to):
+        for fact_id, stamp in tiebreak.moves(self._store, after, up_to):
             self._beliefs.restamp(fact_id, stamp)
 
     def _follow(self, fact_id: int, fact: Fact) -> None:

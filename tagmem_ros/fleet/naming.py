@@ -1,13 +1,13 @@
 """A store's name in its fleet."""
 
-from tagmem_ros.beliefs.beliefs import Beliefs
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Log
-from tagmem_ros.facts.records import Chunk
-from tagmem_ros.facts.store import Store
-from tagmem_ros.fleet import ties
+from tagmem_ros.fleet import tiebreak as tiebreak
 from tagmem_ros.fleet.membership import Cursor, Membership, is_member
 from tagmem_ros.fleet.references import referred, translated
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import Chunk
 
 
 def rename(store: Store, log: Log, beliefs: Beliefs, name: str) -> None:
@@ -29,8 +29,8 @@ def rename(store: Store, log: Log, beliefs: Beliefs, name: str) -> None:
             Membership(sent=member.sent, cursors=cursors, timebase=member.timebase).save(store)
         has_others = store.value("SELECT 1 FROM facts WHERE robot IS NOT NULL LIMIT 1")
         if has_others:
-            ties.resolve_all(store, log)
-            beliefs.whereabouts.refresh()
+            tiebreak.resolve_all(store, log)
+            beliefs.maps.refresh()
             beliefs.rebuild()
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tagmem_ros.facts.log import Log, Origin
-from tagmem_ros.facts.records import Chunk
-from tagmem_ros.facts.store import Store
 from tagmem_ros.fleet import findings
-from tagmem_ros.fleet.bans import Ban
+from tagmem_ros.fleet.envelopes import Envelope, Packer
 from tagmem_ros.fleet.membership import Membership
-from tagmem_ros.fleet.parcels import Packer, Parcel
 from tagmem_ros.fleet.streams import Notice, Stream
+from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log, Origin
+from tagmem_ros.store.records import Chunk
 
 PARCELS, BYTES = 500, 2_000_000  # of one delivery, or one fetch
 WITHDRAWALS = 2000
@@ -20,7 +20,7 @@ _OWN = f"FROM facts WHERE id > ? AND robot IS NULL AND +kind != '{Chunk.kind}'"
 
 
 class Delivery(NamedTuple):
-    parcels: list[Parcel]
+    envelopes: list[Envelope]
     notice: Notice
     up_to: int  # a fact's id
     turns: list[int]  # in the queue of findings
@@ -36,8 +36,8 @@ class Outbox:
         """Of facts, findings and withdrawals, each counted up to a limit."""
         news = (f"SELECT 1 {_OWN}", "SELECT 1 FROM unshared", "SELECT 1 FROM withdrawn WHERE is_news")
         counts = (f"(SELECT count(*) FROM ({each} LIMIT {MAX_COUNTED}))" for each in news)
-        bans = "(SELECT count(*) FROM bans WHERE is_news)"
-        return int(self._store.value(f"SELECT {' + '.join(counts)} + {bans}", member.sent))
+        tombstones = "(SELECT count(*) FROM bans WHERE is_news)"
+        return int(self._store.value(f"SELECT {' + '.join(counts)} + {tombstones}", member.sent))
 
     def stamps(self, member: Membership) -> Iterator[float]:
         """Of its facts, newest first."""
@@ -50,27 +50,27 @@ class Outbox:
         """Call it inside `Store.reading`."""
         db, own = self._store.db, self._log.robot
         packer = Packer(self._store, self._log, member.timebase, with_pictures=self._with_pictures)
-        parcels, turns, up_to, room = [], [], self._log.last_id(), BYTES
+        envelopes, turns, up_to, room = [], [], self._log.last_id(), BYTES
         ids = db.execute(f"SELECT id {_OWN} ORDER BY id LIMIT {PARCELS + 1}", (member.sent,)).fetchall()
         for number, (fact_id,) in enumerate(ids):
             if number == PARCELS or room <= 0:
                 up_to = fact_id - 1
                 break
-            if parcel := packer.fact(fact_id, Origin(own, fact_id)):
-                parcels.append(parcel)
-                room -= parcel.size
+            if envelope := packer.fact(fact_id, Origin(own, fact_id)):
+                envelopes.append(envelope)
+                room -= envelope.size
         queued = f"SELECT turn, fact FROM unshared WHERE fact <= ? ORDER BY fact LIMIT {PARCELS}"
         room = BYTES
         for turn, fact_id in db.execute(queued, (up_to,)).fetchall():
             if room > 0:
                 turns.append(turn)
-                if parcel := packer.findings(fact_id, Origin(own, fact_id)):
-                    parcels.append(parcel)
-                    room -= parcel.size
-        parcels.sort(key=lambda parcel: (parcel.origin.id, parcel.kind == findings.KIND))
+                if envelope := packer.findings(fact_id, Origin(own, fact_id)):
+                    envelopes.append(envelope)
+                    room -= envelope.size
+        envelopes.sort(key=lambda envelope: (envelope.origin.id, envelope.kind == findings.KIND))
         notice = self._notice(own, streams)
         is_full = room <= 0 or len(turns) == PARCELS or len(notice.withdrawn) == WITHDRAWALS
-        return Delivery(parcels, notice, up_to, turns, is_full or up_to < self._log.last_id())
+        return Delivery(envelopes, notice, up_to, turns, is_full or up_to < self._log.last_id())
 
     def acknowledge(self, delivery: Delivery) -> None:
         """Call it when writing."""
@@ -78,8 +78,10 @@ class Outbox:
         db.executemany("DELETE FROM unshared WHERE turn = ?", [(turn,) for turn in delivery.turns])
         told = [("" if robot == own else robot, id) for robot, id in delivery.notice.withdrawn]
         db.executemany("UPDATE withdrawn SET is_news = 0 WHERE robot = ? AND origin_id = ?", told)
-        bans = [(ban.model_dump_json(), ban.salt) for ban in delivery.notice.bans]
-        db.executemany("UPDATE bans SET is_news = 0, body = ? WHERE salt = ?", bans)
+        tombstones = [
+            (tombstone.model_dump_json(), tombstone.salt) for tombstone in delivery.notice.tombstones
+        ]
+        db.executemany("UPDATE bans SET is_news = 0, body = ? WHERE salt = ?", tombstones)
 
     def start_over(self, member: Membership) -> None:
         """For a server that has none of it, or has lost some. Call it when writing."""
@@ -91,13 +93,16 @@ class Outbox:
     def _notice(self, own: str, streams: dict[str, Stream]) -> Notice:
         db, reach = self._store.db, {robot: stream.last_id for robot, stream in streams.items()}
         news = db.execute(f"SELECT robot, origin_id FROM withdrawn WHERE is_news LIMIT {WITHDRAWALS}")
-        bans = (
-            Ban.model_validate_json(body) for (body,) in db.execute("SELECT body FROM bans WHERE is_news")
+        tombstones = (
+            Tombstone.model_validate_json(body)
+            for (body,) in db.execute("SELECT body FROM bans WHERE is_news")
         )
         return Notice(
-            bans=tuple(
-                ban if len(ban.reach) > 1 else ban.model_copy(update={"reach": reach | ban.reach})
-                for ban in bans
+            tombstones=tuple(
+                tombstone
+                if len(tombstone.reach) > 1
+                else tombstone.model_copy(update={"reach": reach | tombstone.reach})
+                for tombstone in tombstones
             ),
             withdrawn=tuple(Origin(robot or own, id) for robot, id in news),
         )

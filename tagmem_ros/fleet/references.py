@@ -2,8 +2,8 @@
 
 import re
 
-from tagmem_ros.beliefs.instances import retold
-from tagmem_ros.facts.records import Action, Declaration, Fact, Naming, Release
+from tagmem_ros.objects.instances import retold
+from tagmem_ros.store.records import Action, Declaration, Fact, Naming, Release
 
 FIELDS = frozenset({"instance", "was", "alias", "anchor", "pick", "rules", "cancel"})
 """Of all kinds of fact, the fields that may hold ids."""

@@ -13,10 +13,10 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.log import Origin
+from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.membership import Membership
-from tagmem_ros.fleet.parcels import Parcel
 from tagmem_ros.fleet.streams import Notice, Stream
+from tagmem_ros.store.log import Origin
 
 VERSION = 1
 PATIENCE = 60.0  # seconds for any one call
@@ -26,15 +26,15 @@ _LOCK = int.from_bytes(b"TAGM", "big")
 
 _CLAIM = "INSERT INTO tagmem.robots VALUES (%s, %s, '', 0, 0, 0, now()) ON CONFLICT DO NOTHING"
 _APPEND = """
-    INSERT INTO tagmem.parcels SELECT %s, * FROM unnest(
+    INSERT INTO tagmem.envelopes SELECT %s, * FROM unnest(
         %b::bigint[], %b::bigint[], %b::text[], %b::float8[], %b::text[], %b::text[],
         %b::bytea[], %b::bytea[])
     ON CONFLICT (robot, id, kind) DO UPDATE SET place = excluded.place, body = excluded.body
-    WHERE parcels.kind = 'findings' AND parcels.body != excluded.body
+    WHERE envelopes.kind = 'findings' AND envelopes.body != excluded.body
 """
 _SUPERSEDE = """
-    DELETE FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid'
-    AND id < (SELECT max(id) FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid')
+    DELETE FROM tagmem.envelopes WHERE robot = %(robot)s AND kind = 'grid'
+    AND id < (SELECT max(id) FROM tagmem.envelopes WHERE robot = %(robot)s AND kind = 'grid')
 """
 _DELETE = "DELETE FROM tagmem.parcels WHERE (robot, id) IN (SELECT * FROM unnest(%s::text[], %s::bigint[]))"
 _ADVANCE = """
@@ -46,7 +46,7 @@ _FETCH = """
         SELECT *, lead(place) OVER earlier AS following, sum(
             octet_length(body) + coalesce(length(jpeg), 0) + coalesce(length(png), 0)
         ) OVER earlier AS before
-        FROM tagmem.parcels WHERE robot = %(robot)s AND place > %(after)s AND place <= %(head)s
+        FROM tagmem.envelopes WHERE robot = %(robot)s AND place > %(after)s AND place <= %(head)s
         WINDOW earlier AS (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         ORDER BY place LIMIT %(limit)s
     ) AS next WHERE coalesce(before, 0) < %(size)s ORDER BY place
@@ -85,7 +85,7 @@ class Server:
             _check(rows[0][1])
         return {row[2]: Stream(*row[3:]) for row in rows if row[2]}, rows[0][0]
 
-    def deliver(self, robot: str, member: Membership, parcels: Sequence[Parcel], notice: Notice) -> int:
+    def deliver(self, robot: str, member: Membership, envelopes: Sequence[Envelope], notice: Notice) -> int:
         """Append to a robot's stream, all or none, under its newest token. Gives the stream's new head."""
         with self._calling() as db, db.transaction():
             db.execute(_CLAIM, (robot, member.birth))
@@ -93,20 +93,22 @@ class Server:
             birth, token, head = db.execute(seat, (robot,)).fetchall()[0]
             _admit(robot, member, birth, token, head)
             first = max(head, member.head) + 1
-            head = first + len(parcels)
-            if parcels:
-                rows = [_row(place, parcel) for place, parcel in enumerate(parcels, start=first)]
+            head = first + len(envelopes)
+            if envelopes:
+                rows = [_row(place, envelope) for place, envelope in enumerate(envelopes, start=first)]
                 db.execute(_APPEND, (robot, *map(list, zip(*rows, strict=True))))
                 db.execute(_SUPERSEDE, {"robot": robot})
             if notice:
                 db.execute(_DELETE, [[origin[part] for origin in notice.withdrawn] for part in (0, 1)])
                 sql = "INSERT INTO tagmem.notices VALUES (%s, %s, %s)"
                 db.execute(sql, (robot, head, notice.model_dump_json()))
-            last_id = max((parcel.origin.id for parcel in parcels), default=0)
+            last_id = max((envelope.origin.id for envelope in envelopes), default=0)
             db.execute(_ADVANCE, (member.tokens[-1], head, head * bool(notice), last_id, robot))
         return int(head)
 
-    def parcels(self, robot: str, after: int, head: int, limit: int, size: int) -> list[tuple[int, Parcel]]:
+    def envelopes(
+        self, robot: str, after: int, head: int, limit: int, size: int
+    ) -> list[tuple[int, Envelope]]:
         """The next of a stream, each after the last place that it leads to: its own, or an empty one.
 
         They end with the first that brings them to `size` bytes.
@@ -115,7 +117,7 @@ class Server:
         with self._calling() as db:
             rows = db.execute(_FETCH, wanted, binary=True).fetchall()
         return [
-            (place, Parcel(Origin(robot, id), kind, stamp, body, _references(references), jpeg, png))
+            (place, Envelope(Origin(robot, id), kind, stamp, body, _references(references), jpeg, png))
             for place, id, kind, stamp, body, references, jpeg, png in rows
         ]
 
@@ -190,17 +192,17 @@ def _admit(robot: str, member: Membership, birth: str, token: str, head: int) ->
         )
 
 
-def _row(place: int, parcel: Parcel) -> tuple[Any, ...]:
-    references = json.dumps(parcel.references) if parcel.references else ""
+def _row(place: int, envelope: Envelope) -> tuple[Any, ...]:
+    references = json.dumps(envelope.references) if envelope.references else ""
     return (
         place,
-        parcel.origin.id,
-        parcel.kind,
-        parcel.stamp,
-        parcel.body,
+        envelope.origin.id,
+        envelope.kind,
+        envelope.stamp,
+        envelope.body,
         references,
-        parcel.jpeg,
-        parcel.png,
+        envelope.jpeg,
+        envelope.png,
     )
 
 

@@ -1,10 +1,10 @@
-"""What the server holds of each robot: a stream of parcels and notices, each at its place."""
+"""What the server holds of each robot: a stream of envelopes and notices, each at its place."""
 
 from typing import NamedTuple
 
-from tagmem_ros.facts.log import Origin
 from tagmem_ros.files import Strict
-from tagmem_ros.fleet.bans import Ban
+from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.store.log import Origin
 
 
 class Stream(NamedTuple):
@@ -17,8 +17,8 @@ class Stream(NamedTuple):
 class Notice(Strict):
     """What is to go, everywhere."""
 
-    bans: tuple[Ban, ...] = ()
+    tombstones: tuple[Tombstone, ...] = ()
     withdrawn: tuple[Origin, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.bans or self.withdrawn)
+        return bool(self.tombstones or self.withdrawn)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from pydantic import BaseModel
 
-from tagmem_ros.write.clock import FIRST_DATE
+from tagmem_ros.sensors.clock import FIRST_DATE
 
 SLACK = 0.25  # seconds by which a clock may be off without counting as off
 MAX_OFFSET = 86400.0  # a clock that is farther behind is a replay's, or was never set

@@ -3,11 +3,11 @@
 import re
 from typing import Literal
 
-from tagmem_ros.facts.records import Task
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
 from tagmem_ros.language.lexicon import word_set
 from tagmem_ros.language.phrases import Clause
+from tagmem_ros.store.records import Task
 
 _N = r"(\d{1,6}|once|twice|thrice|couple|dozen)"
 _CANCEL = re.compile(

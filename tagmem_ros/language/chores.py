@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from tagmem_ros.facts.records import MAX_NAME, Task
 from tagmem_ros.language import verbs
 from tagmem_ros.language.grammar import WHEREABOUTS
 from tagmem_ros.language.groups import Group, is_name
@@ -13,6 +12,7 @@ from tagmem_ros.language.phrases import Clause, Phrase
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import any_of
+from tagmem_ros.store.records import MAX_NAME, Task
 
 BRING, PUT_BACK, PUT_AWAY, TIDY = "give", "put back", "put away", "tidy"
 """Their verbs. To bring something is to give it to someone."""

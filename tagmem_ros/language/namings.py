@@ -2,10 +2,10 @@
 
 import re
 
-from tagmem_ros.facts.records import MAX_NAME
 from tagmem_ros.language.lexicon import is_room, word_set
 from tagmem_ros.language.names import singular, words
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.store.records import MAX_NAME
 
 _FURNITURE = word_set(
     "table desk counter countertop worktop shelf bookshelf bookcase cabinet cupboard dresser sideboard bench "

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tagmem_ros.facts.places import Places
 from tagmem_ros.language.names import name_key
+from tagmem_ros.store.places import Places
 
 
 def quoted(value: object) -> str:

@@ -3,9 +3,9 @@
 from functools import cached_property
 
 from tagmem_ros.errors import validating
-from tagmem_ros.facts.places import XY, Places, Site, Surface
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.store.places import XY, Places, Site, Surface
 
 
 class NamedPlaces(Places):

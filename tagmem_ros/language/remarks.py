@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal
 
-from tagmem_ros.facts.records import MAX_NAME
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
 from tagmem_ros.language.english import sentence
@@ -18,6 +17,7 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import Statement
 from tagmem_ros.language.variants import one_of
+from tagmem_ros.store.records import MAX_NAME
 
 MAX_REMARKS = 50  # of one statement
 HERE = "room"  # as in "in this room"

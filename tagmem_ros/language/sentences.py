@@ -7,13 +7,13 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from tagmem_ros.facts.records import MAX_NAME, Action
 from tagmem_ros.language import verbs
 from tagmem_ros.language.lexicon import POINTERS, is_enclosure, is_portable, is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.variants import one_of
+from tagmem_ros.store.records import MAX_NAME, Action
 
 MAX_STEPS = 200  # of one sentence
 ROOM_WORDS = 12  # the most that can name a room before a surface, as in "the living room table"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tagmem_ros.facts.records import MAX_NAME, Rule, Task
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
 from tagmem_ros.language.amendments import Amendment, amendment
@@ -16,6 +15,7 @@ from tagmem_ros.language.remarks import Remark, owned, remarks
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import Statement, any_of, statements
 from tagmem_ros.language.variants import one_of
+from tagmem_ros.store.records import MAX_NAME, Rule, Task
 
 EVERY_ROOM = "room"
 

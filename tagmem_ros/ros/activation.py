@@ -14,6 +14,7 @@ from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
+from tagmem_ros.sensors import decode
 from tagmem_ros.srv import (
     Declare,
     Find,
@@ -27,8 +28,7 @@ from tagmem_ros.srv import (
     Retract,
     Search,
 )
-from tagmem_ros.write import decode
-from tagmem_ros.write.forget import Forgotten
+from tagmem_ros.store.forget import Forgotten
 
 FLUSH_TIMEOUT = 30.0
 ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived before it

@@ -11,18 +11,17 @@ from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Point32, PoseStamped
 from sensor_msgs.msg import CompressedImage
 
-from tagmem_ros import msg
-from tagmem_ros.beliefs.entries import Entry
+from tagmem_ros import msg, plain_data
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.facts.places import NamedBy, Room, Surface
-from tagmem_ros.facts.records import Pose, Rule, Task
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.verbs import canonical
-from tagmem_ros.read import plain_data
-from tagmem_ros.read.answers import Answer, Match, Page, Recollection, Timeline
-from tagmem_ros.read.progress import Progress as Standing
+from tagmem_ros.query.answers import Answer, Match, Page, Recollection, Timeline
+from tagmem_ros.sensors.decode import seconds
 from tagmem_ros.srv import Declare, Find, Places, Progress, Recall, Search
-from tagmem_ros.write.decode import seconds
+from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.places import NamedBy, Room, Surface
+from tagmem_ros.store.records import Pose, Rule, Task
+from tagmem_ros.tasks.progress import Progress as Standing
 
 # Each constant's value is its index.
 WHENS = (None, "now", "previous", "original", "belongs")

@@ -14,11 +14,11 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.ros.inputs import message_class
+from tagmem_ros.sensors import decode, topics
+from tagmem_ros.sensors.transforms import Transforms
 from tagmem_ros.settings import Settings
-from tagmem_ros.write import decode, topics
-from tagmem_ros.write.transforms import Transforms
+from tagmem_ros.store.records import Pose
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.health import MAX_UNINDEXED, Health
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.inputs import LOSSY
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
 
 SILENCE = 5.0  # seconds without a message from a camera or TF
 RECENT = 30.0  # seconds for which a lost message keeps its topic in warning

@@ -11,8 +11,8 @@ from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPo
 from tagmem_ros.ros.events import QUIET_SUBSCRIPTION
 from tagmem_ros.ros.intake import Intake
 from tagmem_ros.ros.subscription import ThreadedSubscription
+from tagmem_ros.sensors import robots, topics
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import robots, topics
 
 LOSSY = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
 

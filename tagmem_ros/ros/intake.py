@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from tagmem_ros.facts.store import StoreError
 from tagmem_ros.memory import Memory
+from tagmem_ros.sensors import packets, topics
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import packets, topics
+from tagmem_ros.store.database import StoreError
 
 MAX_FRAMES = 16  # waiting, for each camera or depth topic; more are dropped, unless they build on each other
 MAX_WAITING = 10_000  # messages, beyond which only actions are taken

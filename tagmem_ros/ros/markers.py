@@ -9,11 +9,11 @@ from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from tagmem_ros.facts.places import TYPICAL_SIZE, XY, Places, Site
-from tagmem_ros.facts.records import Point
 from tagmem_ros.language.names import plain
-from tagmem_ros.read.answers import Match
+from tagmem_ros.query.answers import Match
 from tagmem_ros.ros.convert import point
+from tagmem_ros.store.places import TYPICAL_SIZE, XY, Places, Site
+from tagmem_ros.store.records import Point
 
 LETTER = 0.12  # metres
 THINNEST = 0.01  # metres; RViz refuses a box with a side of 0

@@ -7,14 +7,14 @@ from contextlib import contextmanager
 import rclpy
 from rclpy.context import Context
 
-from tagmem_ros.facts.records import Action
 from tagmem_ros.msg import ActionEvent
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.address import Address
 from tagmem_ros.ros.calls import Caller
 from tagmem_ros.ros.client import MemoryClient
 from tagmem_ros.srv import Places
-from tagmem_ros.write.forget import Forgotten
+from tagmem_ros.store.forget import Forgotten
+from tagmem_ros.store.records import Action
 
 PATIENCE = 20.0  # seconds
 

@@ -14,8 +14,8 @@ from bag_tools.bags import Bag
 from bag_tools.episode import open_episode
 from bag_tools.messages import TYPES, nanoseconds
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.sensors import topics
 from tagmem_ros.settings import Topics
-from tagmem_ros.write import topics
 
 
 def db3(folder, rows):

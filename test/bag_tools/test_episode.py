@@ -12,8 +12,8 @@ from bag_tools.bags import Bag
 from bag_tools.episode import feed, open_episode
 from bag_tools.pack import pack
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Action, Snapshot
-from tagmem_ros.write import topics
+from tagmem_ros.sensors import topics
+from tagmem_ros.store.records import Action, Snapshot
 
 EVENTS = [
     {"t": 0, "verb": "instruct", "text": "press the button three times"},

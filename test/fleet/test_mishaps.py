@@ -22,9 +22,9 @@ def test_a_delivery_whose_reply_is_lost_is_not_doubled(fleet, monkeypatch, postg
     level(a, b)
     deliver, lost = Server.deliver, []
 
-    def unanswered(server, robot, member, parcels, notice):
-        head = deliver(server, robot, member, parcels, notice)
-        if parcels and not lost:
+    def unanswered(server, robot, member, envelopes, notice):
+        head = deliver(server, robot, member, envelopes, notice)
+        if envelopes and not lost:
             lost.append(server.close())
             raise TagmemError("the line was cut")
         return head
@@ -45,7 +45,7 @@ def test_a_commit_that_is_overtaken_is_not_passed_over(fleet, postgres):
     stall = """
         CREATE FUNCTION tagmem.stall() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
-        CREATE TRIGGER stall AFTER INSERT ON tagmem.parcels FOR EACH ROW WHEN (new.robot = 'slow')
+        CREATE TRIGGER stall AFTER INSERT ON tagmem.envelopes FOR EACH ROW WHEN (new.robot = 'slow')
         EXECUTE FUNCTION tagmem.stall(); SELECT pg_advisory_lock(1)
     """
     with psycopg.connect(fleet.url, autocommit=True) as holder:

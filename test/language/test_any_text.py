@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import MAX_TEXT, Action
 from tagmem_ros.files import read_yaml
 from tagmem_ros.language.names import name_key, plain, singular
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
+from tagmem_ros.store.records import MAX_TEXT, Action
 
 WORDS = "put press where is the of on in from to and , . it all 0 3 999999 9999999 times more not go room mug"
 SENTENCES = st.lists(

@@ -1,8 +1,8 @@
 import pytest
 from story import did, heard, surfaces
 
-from tagmem_ros.facts.places import Places
 from tagmem_ros.language.names import name_key
+from tagmem_ros.store.places import Places
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tagmem_ros.facts.records import MAX_TEXT, Action
 from tagmem_ros.language.names import name_key, singular
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
+from tagmem_ros.store.records import MAX_TEXT, Action
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from story import heard, moved
 
-from tagmem_ros.beliefs.rules import standing_rules
 from tagmem_ros.language.names import name_key
 from tagmem_ros.memory import Memory
+from tagmem_ros.tasks.rules import standing_rules
 
 SETS = Path(__file__).with_name("utterances")
 

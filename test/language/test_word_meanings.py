@@ -1,9 +1,9 @@
 import pytest
 
 from tagmem_ros.language.word_meanings import WordMeanings
-from tagmem_ros.models.household import FIXTURES, THINGS
-from tagmem_ros.models.hub import ModelMissingError
-from tagmem_ros.models.text_encoder import TextEncoder
+from tagmem_ros.perception.models.household import FIXTURES, THINGS
+from tagmem_ros.perception.models.hub import ModelMissingError
+from tagmem_ros.perception.models.text_encoder import TextEncoder
 
 NAMES = ["cloth", "atomizer", "salt shaker", "key chain", "cell phone", "pencil", "laptop", "flux capacitor"]
 

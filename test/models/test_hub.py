@@ -2,9 +2,9 @@ import huggingface_hub
 import pytest
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.models.fetch import fetch_models
-from tagmem_ros.models.hub import IMAGE_FILES, REVISIONS, ModelMissingError, download, locate
-from tagmem_ros.models.image_encoder import ImageEncoder
+from tagmem_ros.perception.models.fetch import fetch_models
+from tagmem_ros.perception.models.hub import IMAGE_FILES, REVISIONS, ModelMissingError, download, locate
+from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.settings import IMAGE_MODEL
 
 FILES = ["config.json"]

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from tagmem_ros.facts.detections import Region
-from tagmem_ros.models.detector import Detector
-from tagmem_ros.models.hub import ModelMissingError
-from tagmem_ros.models.image_encoder import ImageEncoder
+from tagmem_ros.perception.models.detector import Detector
+from tagmem_ros.perception.models.hub import ModelMissingError
+from tagmem_ros.perception.models.image_encoder import ImageEncoder
+from tagmem_ros.store.detections import Region
 
 
 def loaded(kind):

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from model_inputs import PHRASES, REFERENCE, TOKENS, picture, regions
 
-from tagmem_ros.models import checkpoint, detector
-from tagmem_ros.models.hub import ModelMissingError
-from tagmem_ros.models.image_encoder import ImageEncoder
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.models.text_encoder import TextEncoder
+from tagmem_ros.perception.models import checkpoint, detector
+from tagmem_ros.perception.models.hub import ModelMissingError
+from tagmem_ros.perception.models.image_encoder import ImageEncoder
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.perception.models.text_encoder import TextEncoder
 
 ORIGINAL = dict(np.load(REFERENCE))
 

@@ -6,12 +6,12 @@ from corridor import at, box, look, names, say, send_map, snapshot
 from staged import EXTENT, axis, body_at, box_around, depth_of, staged
 
 from bag_tools import messages
-from tagmem_ros.facts import jobs
-from tagmem_ros.facts.detections import Detection
-from tagmem_ros.facts.records import Pose
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.vision.geometry import Camera
-from tagmem_ros.write import topics
+from tagmem_ros.perception.geometry import Camera
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.sensors import topics
+from tagmem_ros.store import jobs
+from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.records import Pose
 
 STILL = Pose(x=0, y=0)
 
@@ -37,7 +37,7 @@ def see(flat, stamp, drift, foot, name="mug"):
         entry = memory.recorder.append(
             true.moved(drift), picture, depth_of(camera, [box(*foot), body_at(foot)])
         )
-        jobs.Jobs(memory.store, jobs.GLANCE).add(entry)
+        jobs.Jobs(memory.store, jobs.OVERVIEW).add(entry)
     flat.index(entry)
     return true.pose
 

@@ -5,14 +5,14 @@ from staged import FLAT, axis, staged
 from story import heard
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Snapshot
 from tagmem_ros.language.namings import place_named
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Action, Memory, Rule
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.vision.vision import Vision
-from tagmem_ros.write import surveyor
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.places import surveyor
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Snapshot
 
 
 @pytest.mark.parametrize(

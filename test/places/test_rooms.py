@@ -6,12 +6,12 @@ from shapely import Point
 
 from bag_tools import messages
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.memory import Memory
-from tagmem_ros.vision.rooms import outlines
-from tagmem_ros.write import decode, topics
+from tagmem_ros.places.segmentation import outlines
+from tagmem_ros.sensors import decode, topics
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Pose
 
 ORIGIN = Pose(x=0, y=0)
 

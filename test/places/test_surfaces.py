@@ -3,8 +3,8 @@ import math
 import pytest
 from corridor import at, box, faces, look, say, send_map, snapshot
 
-from tagmem_ros.facts.places import Places, Room, Surface
 from tagmem_ros.memory import Action, Rule
+from tagmem_ros.store.places import Places, Room, Surface
 
 TABLE = box(3.6, 0.9, 0.75)  # against the wall to the next room
 

@@ -1,8 +1,8 @@
 from visualization_msgs.msg import Marker
 
-from tagmem_ros.facts.places import Places
-from tagmem_ros.read.answers import Match
+from tagmem_ros.query.answers import Match
 from tagmem_ros.ros.markers import markers
+from tagmem_ros.store.places import Places
 
 
 def test_a_thing_with_an_extent_is_a_box_of_that_size_under_its_name():

@@ -11,9 +11,9 @@ from visualization_msgs.msg import MarkerArray
 
 from bag_tools import messages
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.facts.records import Pose
 from tagmem_ros.ros.client import MemoryClient
-from tagmem_ros.write.decode import seconds
+from tagmem_ros.sensors.decode import seconds
+from tagmem_ros.store.records import Pose
 
 
 def real(kind, message):

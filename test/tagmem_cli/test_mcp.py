@@ -13,7 +13,7 @@ from story import did, heard, saw, scene
 
 from tagmem_cli.mcp import results
 from tagmem_cli.mcp.server import Server
-from tagmem_ros.read.answers import Answer, Box, Match
+from tagmem_ros.query.answers import Answer, Box, Match
 
 READING = {"find", "search", "recall", "places", "progress"}
 

@@ -18,11 +18,11 @@ from viewing import centre, opened, search, serving
 
 from tagmem_cli.view.film import FILM
 from tagmem_cli.view.page import ROWS
-from tagmem_ros.facts.grid import Grid
-from tagmem_ros.facts.log import Origin
-from tagmem_ros.facts.places import Places, Room, Surface
-from tagmem_ros.facts.records import Pose, Snapshot
 from tagmem_ros.memory import Action, Memory, Rule, Task
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.log import Origin
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Pose, Snapshot
 
 JPEG = cv2.imencode(".jpg", scene(0, (48, 64)))[1].tobytes()
 MARKUP = '"><b id=injected>bold</b>'

@@ -11,7 +11,7 @@ import bag_tools
 from bag_tools.episode import open_episode
 from bag_tools.evaluation.inputs import visible_messages, visible_places, visible_topics
 from bag_tools.parts import CAMERA_TOPIC, DEPTH_TOPIC
-from tagmem_ros.write import decode, topics
+from tagmem_ros.sensors import decode, topics
 
 
 def seen(folder, inputs):

@@ -2,7 +2,7 @@ import pytest
 from short_episode import DESK, EVENTS, NO_MODELS, QUESTIONS, START, outcome_of, rows_of, write_episode
 from standin import INPUT_TOKENS, OUTPUT_TOKENS, Fault, StandIn
 
-from tagmem_ros.read.reader import INSTRUCTIONS
+from tagmem_ros.vlm.reader import INSTRUCTIONS
 
 RIVALS = ["blind", "textlog", "frames", "keyframes", "summary-append", "summary-rewrite"]
 OURS = "tagmem@find.effort=model"

@@ -5,11 +5,11 @@ from short_episode import DESK, EVENTS, START, TABLE, rows_of, write_episode
 from staged import Words, axis
 
 from bag_tools.evaluation.scores import is_right
-from tagmem_ros.facts.detections import Detection, Region
-from tagmem_ros.models.runtime import unit
-from tagmem_ros.read.thesaurus import Thesaurus
-from tagmem_ros.vision import local_models
-from tagmem_ros.vision.vision import Vision
+from tagmem_ros.language.thesaurus import Thesaurus
+from tagmem_ros.perception import local_models
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.store.detections import Detection, Region
 
 
 def right(rows):

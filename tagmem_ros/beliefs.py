@@ -1,0 +1,242 @@
+"""Beliefs follow from the log, fact by fact. One that is late or forgotten redoes those that it bears on."""
+
+import heapq
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from tagmem_ros.language.remarks import Remark
+from tagmem_ros.language.sentences import steps
+from tagmem_ros.language.utterances import directives
+from tagmem_ros.language.verbs import is_parting
+from tagmem_ros.objects.observations import STATUS, Observation, Place
+from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Hearer
+from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
+from tagmem_ros.objects.states import States
+from tagmem_ros.objects.tracker import Tracker
+from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Perception, Views, cell_at
+from tagmem_ros.places.labels import Labels
+from tagmem_ros.places.semantic_map import SemanticMap
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.entries import Entries, image_entry, text_entry
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import Action, Declaration, Fact, Naming, Release, Rule, Snapshot, Task
+from tagmem_ros.store.vocabulary import Vocabulary
+from tagmem_ros.tasks.directives import Directives, declared
+from tagmem_ros.tasks.tasks import Tasks
+
+VERSION = 11
+_SCHEMA = Path(__file__).with_suffix(".sql")
+DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
+_TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
+_SIGHTING = 0.92  # of that, for a sighting
+
+
+class Beliefs:
+    """Call the methods that change them inside `Store.writing`, and `settle` before that ends."""
+
+    def __init__(self, store: Store, log: Log, perception: Perception) -> None:
+        self._store = store
+        self._log = log
+        self.entries = Entries(store)
+        self.states = States(store)
+        self.maps = SemanticMap(store, log)
+        self.labels = Labels(store)
+        self.views = Views(log, self.entries, self.maps, perception)
+        self.vocabulary = Vocabulary(store, self.maps)
+        self.directives = Directives(store, self.maps)
+        self.tasks = Tasks(store, self.directives, self.entries, self.states, self.maps, self.vocabulary)
+        self.backlog = Backlog(store, self.states)
+        self._tracker = Tracker(self.views)
+        self._hearer = Hearer(self.directives, self.maps, self._tracker)
+        store.on_rollback.append(self._drop_cached)
+        self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool(self._store.get("beliefs_version") != VERSION)
+
+    def learn(self, fact_id: int, fact: Fact) -> None:
+        """Take in a fact that was just logged."""
+        if not isinstance(fact, DERIVED_FROM):
+            return
+        may_be_late, self._newest = fact.stamp <= self._newest, max(fact.stamp, self._newest)
+        if may_be_late and self._is_late(fact.stamp):
+            self._redo(fact_id, fact.stamp, self._log.robot_of(fact_id), fact)
+        else:
+            self._derive_latest(fact_id, fact)
+
+    def revisit(self, fact_id: int, stamp: float) -> None:
+        """Note that a fact was removed, or that a snapshot was indexed."""
+        self.backlog.add(stamp, fact_id)
+        for entry in self.entries.get([fact_id]) if self.states.detections.any() else ():
+            if entry.kind == "image":
+                self._revisit_reports_around(stamp, entry.robot)
+
+    def restamp(self, fact_id: int, stamp: float) -> None:
+        """Move a fact in time."""
+        if fact := self._log.recorded(fact_id):
+            self._derive_again(fact_id, fact.stamp, None)
+            self._log.restamp(fact_id, stamp)
+            self._newest = max(stamp, self._newest)
+            self.backlog.add(stamp, fact_id)
+
+    def recognised(self, name_key: str) -> None:
+        """Note that a model has read a name, so that reports of it can be matched with what was seen."""
+        for first in self.entries.earliest("image", 0.0, math.inf, limit=1):
+            for stamp, entry in self.backlog.readers(f"name_key {name_key}", first.stamp - AFTER, math.inf):
+                self.backlog.add(stamp, entry)
+            for state in self.states.unseen(name_key, first.stamp):
+                self.backlog.watch(state, (state.stamp, state.entry))
+
+    @contextmanager
+    def postponing(self, backlog: Backlog) -> Iterator[None]:
+        """Inside it, `revisit` and `settle` work on a backlog that may outlast the transaction."""
+        own, self.backlog = self.backlog, backlog
+        try:
+            yield
+        finally:
+            self.backlog = own
+
+    def settle(self, deadline: float = math.inf) -> None:
+        """Derive again what late, indexed and forgotten facts bear on."""
+        for stamp, fact_id in self.backlog.drain(deadline):
+            fact = self._log.any(fact_id)
+            if fact is None or fact.stamp == stamp:  # else it has been moved since it was queued
+                self._derive_again(fact_id, stamp, fact)
+
+    def rebuild(self) -> None:
+        for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
+            self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
+        self._store.run_script(_SCHEMA)
+        self._drop_cached()
+        self.maps.reload()
+        # A report looks for the snapshot after it, so the snapshots' entries come first.
+        for fact_id, snapshot in self._log.between(Snapshot):
+            self.entries.add(image_entry(fact_id, snapshot, Place(), self._log.robot_of(fact_id)))
+        logs = map(self._log.between, DERIVED_FROM)
+        for fact_id, fact in heapq.merge(*logs, key=lambda pair: (pair[1].stamp, pair[0])):
+            if isinstance(fact, Snapshot):
+                self.entries.remove(fact_id)
+            self._derive_latest(fact_id, fact)
+        self._newest = self._log.newest(kinds=DERIVED_FROM)
+        self._store.put("beliefs_version", VERSION)
+        self._store.put("beliefs_made", uuid4().hex)
+
+    def _drop_cached(self) -> None:
+        self.backlog.clear()
+        self.entries.named.clear()
+
+    def _is_late(self, stamp: float) -> bool:
+        return self.entries.any_after(stamp) or self._log.newest(kinds=(Naming, Release)) > stamp
+
+    def _derive_again(self, fact_id: int, stamp: float, fact: Fact | None) -> None:
+        entry = self.entries.remove(fact_id)
+        self.labels.remove(fact_id)
+        self.directives.remove(stamp, fact_id)
+        self.tasks.remove(stamp, fact_id)
+        self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
+
+    def _derive_latest(self, fact_id: int, fact: Fact) -> None:
+        robot = self._log.robot_of(fact_id)
+        self._derive(Revision(self._store, self.states, self.maps, fact.stamp, fact_id, robot), fact)
+
+    def _derive(self, at: Revision, fact: Fact | None) -> None:
+        """A fact that is None has been removed."""
+        if isinstance(fact, Action):
+            told = steps(fact, self.maps.places_for(at.entry))
+            followed = [
+                self._follow(at, step, is_worded=bool(fact.text and not fact.object)) for step in told
+            ]
+            self.entries.add(text_entry(at.entry, followed, at.robot))
+        elif isinstance(fact, Snapshot):
+            place = Place(*self.maps.guess(at.entry, fact)[:2])
+            self.entries.add(image_entry(at.entry, fact, place, at.robot))
+            if view := self.views.get(at.entry, fact):
+                self._tracker.look(at, view)
+        elif isinstance(fact, Declaration):
+            self.directives.add(at.entry, at.stamp, at.robot, declared(fact))
+        elif isinstance(fact, Naming):
+            self.labels.name(at.entry, fact)
+            if fact.of == "object":
+                self._tracker.rename(at, fact.was, fact.alias, fact.name)
+        elif isinstance(fact, Release):
+            self._tracker.release(at, fact.pick)
+        at.finish()
+
+    def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
+        """Derive a fact that others follow, and queue those that this bears on."""
+        arrivals = self.maps.take_back(robot, stamp, fact_id)
+        at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
+        self._derive(at, fact)
+        if isinstance(fact, Action):
+            for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
+                if snapshot[0] > stamp and self._log.robot_of(snapshot[1]) == robot:
+                    self.backlog.add(*snapshot)
+        if not isinstance(fact, Snapshot):
+            for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
+                if correction > (stamp, fact_id):
+                    self.backlog.add(*correction)
+        if arrivals != self.maps.made_by(robot, stamp, fact_id):
+            # Until the robot next arrives somewhere, everything takes its place from this.
+            until = self.maps.next_arrival(robot, stamp, fact_id)
+            for later in self.entries.ids_between(stamp, until, robot):
+                if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
+                    self.backlog.add(*later)
+
+    def _revisit_reports_around(self, stamp: float, robot: str) -> None:
+        following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, 1, robot)
+        until = following[0].stamp if following else stamp + BEFORE
+        for entry in self.entries.earliest("text", stamp - AFTER, until, -1, robot):
+            if entry.objects or entry.verb in STATUS:
+                self.backlog.add(entry.stamp, entry.id)
+
+    def _follow(self, at: Revision, step: Action, *, is_worded: bool) -> Action:
+        """Apply one step of an action, and give it back with all that could be filled in."""
+        self.labels.follow(at.entry, step, self.maps.given_for(at.entry))
+        if step.verb == "instruct":
+            return self._hear(at, step)
+        said_surface = step.surface
+        step, furniture = self.maps.locate(at.entry, step)
+        if step.status != "succeeded":
+            return step
+        self.maps.follow(at.entry, step)
+        if not at.robot:
+            self.tasks.count(at.entry, step)
+        verb = "give" if is_parting(step.verb) else step.verb
+        is_sighting = verb in ("see", "miss")
+        if verb not in STATUS or (is_sighting and not (step.object or step.instance)):
+            return step
+        trust = _TRUST[step.source] * (_SIGHTING if is_sighting else 1)
+        observation = Observation(
+            "model" if step.source == "model" else "action",
+            verb,
+            Place(step.room, step.surface),
+            step.object,
+            step.instance,
+            step.actor,
+            trust * step.confidence,
+            step.position,
+            cell=cell_at(self.maps.places_for(at.entry).map, step.position) if step.position else "",
+            is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
+            is_worded=is_worded,
+            is_measured=step.source == "vision",
+            alias=step.alias,
+        )
+        state = self._tracker.report(at, observation, furniture)
+        return step.model_copy(update={"object": state.name}) if state and not step.object else step
+
+    def _hear(self, at: Revision, utterance: Action) -> Action:
+        """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
+        parsed = directives(utterance.text, self.maps.places_for(at.entry), utterance.actor)
+        said = list(self._hearer.follow(at, utterance, parsed))
+        self.directives.add(at.entry, utterance.stamp, at.robot, said)
+        for each in said:
+            if isinstance(each, Task | Rule | Remark):
+                surface = each.target if isinstance(each, Task) else each.surface
+                tags = {"object": each.object, "room": each.room, "surface": surface}
+                return utterance.model_copy(update=tags)
+        return utterance

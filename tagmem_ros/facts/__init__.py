@@ -1,1 +1,0 @@
-"""The records, and the SQLite log that keeps them."""

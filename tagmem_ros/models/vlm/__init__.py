@@ -1,1 +1,0 @@
-"""Vision-language models behind a provider's API. `client` is the door."""

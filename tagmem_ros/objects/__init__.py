@@ -1,0 +1,1 @@
+"""Objects: observations are associated with tracks, and a track tells where its object probably is."""

@@ -1,0 +1,113 @@
+"""How an object looks and where it lies, by its few best views."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+from tagmem_ros.store.detections import Detection, Vector
+from tagmem_ros.store.records import Point
+
+VIEWS = 8
+ALIKE = 0.74  # cosine; two different objects reach it in one pair of fifty
+SAME_LOOK = 0.86
+SPECK = 0.12  # of a region: what covers less is something on a tray or in a heap, not the same object
+
+
+class Appearance:
+    """Near and whole views count most."""
+
+    def __init__(self, views: Iterable[Detection]) -> None:
+        """Keeps the clearest, and of those that are about as clear, the latest. `views` are oldest first."""
+        self.views = list(views)
+        while len(self.views) > VIEWS:
+            grades = list(map(_grade, self.views))
+            del self.views[grades.index(min(grades))]
+        self._clarities = [view.clarity for view in self.views]
+        self._weights = np.array(self._clarities, np.float32)
+        self.weight = float(self._weights.sum())
+
+    @cached_property
+    def clearest(self) -> Detection:
+        """Of the views that put it on the surface that most do."""
+        votes: dict[str, float] = defaultdict(float)
+        graded = list(zip(self.views, self._clarities, strict=True))
+        for view, clarity in graded:
+            votes[view.surface] += clarity
+        return max(graded, key=lambda each: (votes[each[0].surface], each[1]))[0]
+
+    @cached_property
+    def picture(self) -> Detection:
+        """The latest view that is nearly as clear as any."""
+        return self.views[int(np.flatnonzero(self._weights >= 0.7 * self._weights.max())[-1])]
+
+    @cached_property
+    def vector(self) -> Vector:
+        total = self._weights @ np.array([view.vector for view in self.views])
+        return np.asarray(total / math.sqrt(total @ total), np.float32)
+
+    @cached_property
+    def position(self) -> Point | None:
+        return self._mean([view.position for view in self.views])
+
+    @cached_property
+    def extent(self) -> Point | None:
+        return self._mean([view.extent for view in self.views])
+
+    @cached_property
+    def radius(self) -> float:
+        """Metres within which another view would put it."""
+        radii = [view.radius for view in self.views]
+        return round(float(self._weights @ radii) / self.weight, 3) if self.position else 0.0
+
+    @cached_property
+    def summary(self) -> Detection:
+        """As if one picture showed it so."""
+        known = [view.traits for view in self.views if view.traits is not None]
+        weights = self._weights_of([view.traits is not None for view in self.views])
+        traits = weights @ np.array(known) / weights.sum() if known else None
+        return self.clearest._replace(
+            vector=self.vector, traits=traits, position=self.position, weight=self.weight
+        )
+
+    def gains_by(self, view: Detection) -> bool:
+        """Whether a further view is clearer than any, or is worth keeping and looks unlike them all."""
+        grades = list(map(_grade, self.views))
+        is_kept = len(grades) < VIEWS or _grade(view) >= min(grades)
+        is_unlike = all(view.vector @ each.vector < SAME_LOOK for each in self.views)
+        return _grade(view) > max(grades) or (is_kept and is_unlike)
+
+    def likeness(self, other: Appearance | Detection) -> float:
+        return float(self.vector @ other.vector)
+
+    def overlaps(self, other: Appearance, slack: float = 1.0) -> bool:
+        """Whether the two are in one spot: by the pictures that show both, if any do, else by position."""
+        regions = {view.snapshot: view.region for view in self.views}
+        pairs = [(regions[view.snapshot], view.region) for view in other.views if view.snapshot in regions]
+        if not pairs:
+            reach = slack * max(self.radius, other.radius)
+            return bool(
+                self.position and other.position and math.dist(self.position, other.position) <= reach
+            )
+        overlapping = sum(
+            a.overlap(b) >= max(0.5 * min(a.area, b.area), SPECK * max(a.area, b.area)) for a, b in pairs
+        )
+        return 2 * overlapping >= len(pairs)
+
+    def _mean(self, points: list[Point | None]) -> Point | None:
+        weights = self._weights_of([point is not None for point in points])
+        if not weights.size:
+            return None
+        x, y, z = (weights @ np.array(list(filter(None, points))) / weights.sum()).round(3).tolist()
+        return x, y, z
+
+    def _weights_of(self, chosen: list[bool]) -> Vector:
+        return self._weights if all(chosen) else self._weights[chosen]
+
+
+def _grade(view: Detection) -> int:
+    return round(2 * math.log2(max(view.clarity, 1e-9)))

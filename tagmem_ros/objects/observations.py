@@ -1,0 +1,272 @@
+"""An observation, and the state that it leaves its object in."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import parts_of
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.store.records import Point, Source
+
+Status = Literal["there", "held", "missing", "given"]
+Moment = tuple[float, int]
+"""A stamp, then an id: the order of observations."""
+
+END: Moment = (math.inf, 0)
+STATUS: dict[str, Status] = {
+    "pick": "held",
+    "place": "there",
+    "see": "there",
+    "miss": "missing",
+    "give": "given",
+}
+"""The verbs of observations, each with where it leaves the object."""
+
+RANK: dict[Source, int] = {"model": 0, "vision": 1, "action": 2}
+"""Where sources agree, the latest of the highest rank speaks for the hop."""
+
+REPORTED_RADIUS = 0.1  # metres around a position that a report gives
+PRIOR = 0.2  # odds that an object has gone, before looking
+GONE = {"vision": 0.7, "action": 0.9}  # the chance at which pictures overrule a source
+
+
+class Place(NamedTuple):
+    """Each part is empty where unknown."""
+
+    room: str = ""
+    surface: str = ""
+    container: str = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(map(name_key, self))
+
+    def agrees_with(self, other: Place) -> bool:
+        """Whether the two can be one place: no part that both know differs."""
+        if self == other:
+            return True
+        return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
+
+    def filled_from(self, other: Place) -> Place:
+        return Place(
+            self.room or other.room, self.surface or other.surface, self.container or other.container
+        )
+
+    def __str__(self) -> str:
+        parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
+        return " ".join(f"{word} {_the(name)}" for word, name in parts if name) or "in an unnamed place"
+
+
+def _the(name: str) -> str:
+    return name if re.fullmatch(r"(room|surface) \d+", name) else f"the {name}"
+
+
+class Observation(NamedTuple):
+    """Something was, or was no longer, somewhere: by a report, a picture or a vision-language model."""
+
+    source: Source
+    verb: str  # a key of STATUS
+    place: Place
+    name: str = ""
+    instance: str = ""
+    actor: str = ""
+    confidence: float = 1.0
+    position: Point | None = None
+    inside: int | None = None  # an observation of its container
+    cell: str = ""
+    is_vague: bool = False  # it names a room and no more
+    appearance: Appearance | None = None  # with the view that it adds
+    is_worded: bool = False  # its names are a sentence's, so they may be longer or shorter than usual
+    is_measured: bool = False  # by a detector, so it is of the thing at that very position
+    replaces: bool = False  # it corrects the hop that its object is at, and starts none
+    alias: str = ""  # of its instance: see `Action`
+
+
+class State(NamedTuple):
+    """What is believed of an object just after one observation. A track is a chain of these.
+
+    Nothing in it dates from the start of a hop, so a late observation changes only the next few states.
+    """
+
+    id: int
+    stamp: float
+    verb: str = ""
+    actor: str = ""
+    is_vague: bool = False
+    arrives: bool = True  # it starts a hop
+    status: Status = "there"
+    name: str = ""
+    instance: str = ""  # if a report gave one
+    mover: str = ""  # "robot" once the robot has handled it, else "other" once anyone has
+    room: str = ""  # if it is not `there`, where it last was
+    surface: str = ""
+    container: str = ""
+    inside: int | None = None
+    source: Source = "model"  # of the observation that speaks for the hop, as are the next three
+    confidence: float = 0.0
+    entry: int = 0
+    told: float = 0.0
+    seen: float = 0.0  # when anything last showed it there
+    x: float | None = None
+    y: float | None = None
+    z: float | None = None
+    radius: float = 0.0
+    cell: str = ""  # the part of the map whose views may show it
+    views: str = ""  # the ids of its few best detections
+    is_seen: bool = False  # they are of this hop, not of an earlier one
+    absence: float = 1.0  # how much likelier the views since are if it has gone than if it has not
+    robot: str = ""  # that recorded `entry`, if another one did
+    # The chain itself, which is no belief.
+    track: int = 0
+    until: float = math.inf  # the moment of the next state
+    next: int = 0
+
+    @property
+    def moment(self) -> Moment:
+        return self.stamp, self.id
+
+    @property
+    def belief(self) -> tuple[object, ...]:
+        return self[:-3]
+
+    @property
+    def place(self) -> Place:
+        return Place(self.room, self.surface, self.container)
+
+    @property
+    def position(self) -> Point | None:
+        return None if self.x is None or self.y is None or self.z is None else (self.x, self.y, self.z)
+
+    @property
+    def view_ids(self) -> list[int]:
+        return list(map(int, self.views.split()))
+
+    @property
+    def gone(self) -> float:
+        """The chance that it has left, by the pictures."""
+        return chance(self.absence)
+
+    # The keys under which it is looked up. Each is a column, and empty if there is none.
+
+    @property
+    def name_key(self) -> str:
+        return keyed(self.source, name_key(self.name))
+
+    @property
+    def kind(self) -> str:
+        """Shared by its longer and shorter names. It is no column: those names are looked up one by one."""
+        return name_key(parts_of(self.name).head) if self.source != "model" else ""
+
+    @property
+    def spot(self) -> str:
+        if self.status != "there":
+            return keyed(self.source, in_hand_of(self.robot)) if self.status == "held" else ""
+        return keyed(self.source, f"in {name_key(self.container)}" if self.inside else spot_of(self.place))
+
+    @property
+    def visible_in(self) -> str:
+        return self.cell if self.status == "there" and not self.inside and self.source != "model" else ""
+
+
+def keyed(source: Source, key: str) -> str:
+    """What only a model tells of is looked up apart, so that its word never moves what others saw or did."""
+    return f"?{key}" if key and source == "model" else key
+
+
+def in_hand_of(robot: str) -> str:
+    """The spot of what a robot carries, or has seen someone take."""
+    return f"held by {robot}" if robot else "held"
+
+
+@lru_cache(maxsize=4096)
+def spot_of(place: Place) -> str:
+    return f"{name_key(place.room)}/{name_key(place.surface)}"
+
+
+def chance(absence: float) -> float:
+    """That an object is not at a place, given the likelihood ratio of the views without it."""
+    return 1 - 1 / (1 + PRIOR * (absence - 1))
+
+
+def observed(
+    old: State | None, new: Observation, moment: Moment, entry: int, robot: str, *, stays: bool
+) -> State:
+    """The state after an observation. If the object `stays`, that extends its hop."""
+    stamp, id = moment
+    old = old or State(0, 0.0)
+    status, look = STATUS[new.verb], new.appearance
+    is_here = stays or (status != "there" and old.status == "there" and old.place.agrees_with(new.place))
+    speaks = not stays or RANK[new.source] >= RANK[old.source]
+
+    name, instance, mover = old.name, old.instance, old.mover
+    if speaks and (new.source != "model" or old.source == "model"):
+        name, instance = new.name or name, new.instance or instance
+        if new.verb in ("pick", "place"):
+            mover = "other" if new.actor and mover != "robot" else "robot"
+
+    source, confidence, told = old.source, old.confidence, old.told
+    if speaks:  # a weak report after a sure one takes a little from it, not all
+        source, told = new.source, stamp
+        confidence = round(max(new.confidence, 0.9 * confidence if stays else 0.0), 2)
+
+    position, radius, cell = (old.position, old.radius, old.cell) if is_here else (None, 0.0, "")
+    if look and radius != REPORTED_RADIUS:
+        position, radius, cell = look.position, look.radius, new.cell
+    elif new.position and speaks:
+        position, radius, cell = new.position, REPORTED_RADIUS, new.cell
+
+    is_shown = status in ("there", "held") and (speaks or look)
+    inside = new.inside or (old.inside if stays else None)
+    room, surface, container = _merged_place(old, new, speaks=speaks) if is_here else new.place
+    x, y, z = position or (None, None, None)
+    return State(
+        id,
+        stamp,
+        new.verb,
+        new.actor,
+        new.is_vague,
+        not (stays or new.replaces),
+        status,
+        name,
+        instance,
+        mover,
+        room,
+        surface,
+        container,
+        inside if status == "there" else None,
+        source,
+        confidence,
+        entry if speaks else old.entry,
+        told,
+        stamp if is_shown else old.seen,
+        x,
+        y,
+        z,
+        radius,
+        cell,
+        views=" ".join(str(view.id) for view in look.views) if look else old.views,
+        is_seen=bool(look) or (is_here and old.is_seen),
+        robot=robot if speaks else old.robot,
+    )
+
+
+def _merged_place(old: State, new: Observation, *, speaks: bool) -> Place:
+    if speaks:
+        return new.place.filled_from(old.place)
+    # A model's word must not spoil a report, so it fills in only what pictures leave open.
+    return old.place if (old.source, new.source) == ("action", "model") else old.place.filled_from(new.place)
+
+
+def not_seen(old: State, absence: float, moment: Moment, entry: int, robot: str) -> State:
+    """The state after a view that should have shown the object. Enough of them end its hop."""
+    stamp, id = moment
+    state = old._replace(id=id, stamp=stamp, verb="miss", actor="", arrives=False, absence=round(absence, 2))
+    if state.gone < GONE[old.source]:
+        return state
+    return state._replace(
+        arrives=True, status="missing", source="vision", entry=entry, robot=robot, inside=None
+    )

@@ -1,0 +1,77 @@
+"""What people say of where things are, as observations."""
+
+from collections.abc import Iterable, Iterator
+
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.periods import period_in
+from tagmem_ros.language.remarks import HERE, Remark
+from tagmem_ros.language.utterances import Directive
+from tagmem_ros.objects.observations import Observation, Place
+from tagmem_ros.objects.revisions import Revision
+from tagmem_ros.objects.tracker import Hearsay, Tracker
+from tagmem_ros.places.semantic_map import SemanticMap
+from tagmem_ros.store.records import Action
+from tagmem_ros.tasks.directives import Directives, Said
+
+CORRECTING = "correcting"  # the key under which a correction looks for what was said before it
+CORRECTABLE = 600.0  # seconds
+SURE, UNSURE = 0.8, 0.45  # the confidence of a plain remark, and of any other
+
+
+class Hearer:
+    def __init__(self, directives: Directives, maps: SemanticMap, tracker: Tracker) -> None:
+        self._directives = directives
+        self._maps = maps
+        self._tracker = tracker
+
+    def follow(self, at: Revision, utterance: Action, said: Iterable[Directive]) -> Iterator[Directive]:
+        """Gives back what was said, each remark with its object's name."""
+        last = None
+        for each in said:
+            if isinstance(each, Remark):
+                corrected = (last or self._last_said(at)) if each.is_correction else None
+                wrong = corrected.directive if corrected else None
+                name = each.object or (wrong.object if isinstance(wrong, Remark) else "")
+                if not name:
+                    continue
+                each = each.model_copy(update={"object": name})
+                self._observe(at, utterance, each, corrected.entry if corrected else 0)
+            last = Said(at.stamp, at.entry, each)
+            yield each
+
+    def _last_said(self, at: Revision) -> Said | None:
+        at.note(CORRECTING)
+        return self._directives.last(at.stamp - CORRECTABLE, (at.stamp, at.entry), at.robot)
+
+    def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
+        place, furniture = self._place(at, utterance, remark)
+        period, _ = period_in(remark.time.lower(), at.stamp)
+        is_sure = not (remark.is_supposed or remark.is_hedged or remark.is_landmark or place.room == HERE)
+        observation = Observation(
+            "model" if utterance.source == "model" else "action",
+            remark.verb,
+            place,
+            remark.object,
+            actor=remark.actor or utterance.actor or "person",
+            confidence=utterance.confidence * (SURE if is_sure and utterance.source != "model" else UNSURE),
+            is_worded=True,
+        )
+        if remark.verb == "miss":
+            self._tracker.report(at, observation, furniture)
+        else:
+            as_of = 0.0 if remark.is_supposed else period.end if period else at.stamp
+            is_definite = remark.is_definite or remark.is_supposed
+            self._tracker.hear(at, observation, furniture, Hearsay(is_definite, as_of, corrects))
+
+    def _place(self, at: Revision, utterance: Action, remark: Remark) -> tuple[Place, str]:
+        """And the listed furniture that it names. Where the robot stands counts only in "this room"."""
+        room, surface = remark.room, remark.surface
+        if room == HERE:
+            room = self._maps.locate(at.entry, utterance)[0].room or HERE
+        if remark.is_landmark and len(marks := at.current(2, name_key=name_key(surface))) == 1:
+            room, surface = marks[0].room or room, marks[0].surface or surface
+        places = self._maps.places_for(at.entry)
+        namesakes = places.surfaces_named(surface, room) if surface else []
+        if len(namesakes) == 1:
+            room, surface = places.room_of(namesakes[0]) or room, namesakes[0].name
+        return Place(room, surface), surface if namesakes else ""

@@ -1,0 +1,267 @@
+"""Tracks in any order of arrival: a late or forgotten fact redoes what it touches, and no more.
+
+Each fact notes the keys by which it looked for states. When a state changes, the next fact that looked under
+one of its keys is derived again, and so on until the states come out as they were.
+"""
+
+import heapq
+import math
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tagmem_ros.language.names import name_key
+from tagmem_ros.objects.observations import END, Moment, State
+from tagmem_ros.objects.states import MAX_TWINS, States, carried, facet_of
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import PER_FACT
+from tagmem_ros.store.names import note_name, tracked_as
+
+SHORT = 100  # states: a track's head is renumbered, rather than its tail, while it has fewer
+
+_INSERT = f"INSERT INTO states VALUES ({', '.join('?' * (len(State._fields) + 3))})"
+_POINT = "UPDATE states SET until = ?, next = ? WHERE id = ?"
+_UNSEARCH = "DELETE FROM distinct_views WHERE view = ?"
+
+
+class _Watch(NamedTuple):
+    """A change that those who look under a key must hear of, for as long as a state stands."""
+
+    key: str
+    changed: float
+    state: int  # or 0, and then it is `until` that ends it
+    until: float = math.inf
+
+
+class Backlog:
+    """The facts that must be derived again."""
+
+    def __init__(self, store: Store, states: States) -> None:
+        self._store = store
+        self._states = states
+        self._queue: list[Moment] = []
+        self._watches: dict[Moment, set[_Watch]] = {}
+
+    def add(self, stamp: float, entry: int) -> set[_Watch]:
+        if (stamp, entry) not in self._watches:
+            heapq.heappush(self._queue, (stamp, entry))
+        return self._watches.setdefault((stamp, entry), set())
+
+    def add_next(self, state: State) -> None:
+        if state.next:
+            self.add(state.until, state.next // PER_FACT)
+
+    def watch(self, state: State, changed: Moment) -> None:
+        """Tell those who look for a state that has changed, for as long as it stands."""
+        for column in ("instance", "name_key", "kind", "spot", "visible_in"):
+            if value := getattr(state, column):
+                self._pass_on(_Watch(f"{column} {value}", changed[0], state.id), changed)
+
+    def watch_loss(self, state: State, changed: Moment, until: float) -> None:
+        """Tell the reports up to a stamp that a state is no more. A snapshot that took it was its `next`."""
+        for column in ("instance", "name_key", "kind"):
+            if value := getattr(state, column):
+                self._pass_on(_Watch(f"{column} {value}", changed[0], 0, until), changed)
+
+    def readers(self, key: str, since: float, until: float, limit: int = -1) -> list[Moment]:
+        """The facts that looked under a key between two stamps, newest first."""
+        sql = (
+            "SELECT stamp, entry FROM lookups WHERE key = ? AND stamp >= ? AND stamp < ? ORDER BY stamp DESC"
+        )
+        return self._store.db.execute(f"{sql} LIMIT ?", (key, since, until, limit)).fetchall()
+
+    def __bool__(self) -> bool:
+        return bool(self._queue)
+
+    def drain(self, deadline: float = math.inf) -> Iterator[Moment]:
+        """In order of time. Derive each before taking the next, since that may add more."""
+        while self._queue and time.monotonic() < deadline:
+            fact = heapq.heappop(self._queue)
+            watches = self._watches.pop(fact)
+            yield fact
+            for watch in watches:
+                self._pass_on(watch, fact)
+
+    def clear(self) -> None:
+        self._queue.clear()
+        self._watches.clear()
+
+    def _pass_on(self, watch: _Watch, after: Moment) -> None:
+        state = self._states.get(watch.state)
+        if state or not watch.state:
+            reader = self._store.db.execute(
+                "SELECT stamp, entry FROM lookups WHERE key = ? AND (stamp, entry) > (?, ?) AND stamp <= ?"
+                " AND since <= ? ORDER BY stamp, entry LIMIT 1",
+                (watch.key, *after, state.until if state else watch.until, watch.changed),
+            ).fetchone()
+            if reader:
+                self.add(*reader).add(watch)
+
+
+class Revision:
+    """One fact's part in the tracks. It sees them as they stood just before the fact, which none follows."""
+
+    def __init__(
+        self, store: Store, states: States, maps: Maps, stamp: float, entry: int, robot: str
+    ) -> None:
+        self.stamp, self.entry, self.robot = stamp, entry, robot
+        self.states = states
+        self._db, self._maps = store.db, maps
+        self._next_id = entry * PER_FACT
+        self._lookups: dict[str, float] = {}
+
+    @property
+    def now(self) -> Moment:
+        """Of the next observation."""
+        return self.stamp, self._next_id
+
+    def skip_to(self, id: int) -> None:
+        self._next_id = id
+
+    def current(self, limit: int = MAX_TWINS, **equal: str) -> list[State]:
+        """As `States.current`, with what is in a container put where that is."""
+        column, value = next(iter(equal.items()))
+        self.note(f"{column} {value}")
+        found = self.states.current(self.now, limit, **equal)
+        found = found if column == "instance" else self._on_this_map(found)
+        return [carried(state, self.containers(state)) for state in found]
+
+    def names_ending(self, noun: str) -> list[str]:
+        """The keys of the tracks' names that are a noun, or end in it."""
+        self.note(f"kind {name_key(noun)}")
+        return tracked_as(self._db, noun)
+
+    def containers(self, state: State) -> list[State]:
+        containers = list(self.states.containers(state, self.now)) if state.inside else []
+        for each in containers:
+            self.note(f"name_key {each.name_key}")
+        return containers
+
+    def note(self, key: str) -> None:
+        """That any change under this key may bear on the fact."""
+        self._lookups[key] = 0.0
+
+    def first(self, name_key: str, spot: str) -> State | None:
+        """The state last told of, for a caller that takes it. Then nothing older can change its mind."""
+        key, found = f"name_key {name_key}", self.states.current(self.now, 1, name_key=name_key, spot=spot)
+        self._lookups[key] = min(found[0].told if found else 0.0, self._lookups.get(key, math.inf))
+        return next(iter(self._on_this_map(found)), None)
+
+    def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
+        """Put a state after another, or start a track with it. A view that `is_distinct` is searched."""
+        state = State._make((*state.belief, *self._chain(state, previous)))
+        self._db.execute(_INSERT, (*state, state.name_key, state.spot, state.visible_in))
+        if state.name and (not previous or previous.name != state.name):
+            note_name(self._db, f"{facet_of(state.source)}={name_key(state.name)}", state.name)
+        if is_distinct:
+            self._db.execute("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", (state.id,))
+        self._next_id = state.id + 1
+        return state
+
+    def finish(self) -> None:
+        for key, since in self._lookups.items():
+            self._db.execute("INSERT INTO lookups VALUES (?, ?, ?, ?)", (key, self.stamp, self.entry, since))
+
+    def _chain(self, state: State, previous: State | None) -> tuple[int, float, int]:
+        """Makes room for a state in its track. Gives that, and the moment of the next state."""
+        if previous:
+            self._db.execute(_POINT, (*state.moment, previous.id))
+        return (previous.track if previous else self._new_track()), *END
+
+    def _on_this_map(self, states: list[State]) -> list[State]:
+        """Another robot's map may have a kitchen table, too."""
+        return [state for state in states if not self._maps.are_apart(state.entry, self.entry)]
+
+    def _new_track(self) -> int:
+        return int(self._db.execute("SELECT coalesce(max(track), 0) + 1 FROM states").fetchone()[0])
+
+
+class _Link(NamedTuple):
+    state: State
+    previous: int  # the id of the state before it, or 0
+
+
+class LateRevision(Revision):
+    """Of a fact that others follow. It replaces the states that the fact had, and tells the backlog."""
+
+    def __init__(
+        self, store: Store, states: States, maps: Maps, stamp: float, entry: int, robot: str, backlog: Backlog
+    ) -> None:
+        super().__init__(store, states, maps, stamp, entry, robot)
+        self._backlog = backlog
+        self._old: dict[int, _Link] = {}
+        self._new: dict[int, _Link] = {}
+        self._db.execute("DELETE FROM lookups WHERE entry = ?", (entry,))
+        for state in states.of_entry(entry):
+            previous = states.before(state.track, state.moment)
+            if state.next // PER_FACT == entry:  # no other fact saw it
+                state = state._replace(next=0, until=stamp)
+            self._old[state.id] = _Link(state, previous.id if previous else 0)
+        for state, _ in self._old.values():
+            self._db.execute("DELETE FROM states WHERE id = ?", (state.id,))
+            self._link(state.track, state.moment)
+
+    def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
+        state = super().add(state, previous, is_distinct=is_distinct)
+        self._new[state.id] = _Link(state, previous.id if previous else 0)
+        if not is_distinct:
+            self._db.execute(_UNSEARCH, (state.id,))
+        return state
+
+    def finish(self) -> None:
+        super().finish()
+        fact = (self.stamp, self.entry)
+        for id in self._old.keys() | self._new.keys():
+            old, new = self._old.get(id), self._new.get(id)
+            if old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous):
+                continue
+            if not new:
+                self._db.execute(_UNSEARCH, (id,))
+            if old:
+                self._backlog.add_next(old.state)
+                self._backlog.watch_loss(old.state, fact, old.state.until)
+            if new and (was := self.states.get(new.previous)) and was.name_key != new.state.name_key:
+                self._backlog.watch_loss(was, fact, new.state.until)
+            for state in map(self.states.get, (id, old.previous if old else 0)):
+                if state and state.next // PER_FACT != self.entry:  # the fact leaves it standing
+                    self._backlog.add_next(state)
+                    self._backlog.watch(state, fact)
+
+    def _chain(self, state: State, previous: State | None) -> tuple[int, float, int]:
+        previous = previous and self.states.get(previous.id)  # its track may have been renumbered
+        track = self._bring_tail(state, previous.track if previous else self._new_track())
+        return track, *self._link(track, state.moment, state.moment)
+
+    def _bring_tail(self, state: State, track: int) -> int:
+        """What followed an observation follows it still, if it now continues another track.
+
+        The two tracks swap all that comes later, in one statement. Gives the state's track.
+        """
+        old = self._old[state.id].state if state.id in self._old else None
+        follower = self.states.get(old.next) if old and old.verb == state.verb != "miss" else None
+        if follower is None or follower.track == track:
+            return track
+        both = (track, follower.track, *state.moment)
+        heads = "track IN (?1, ?2) AND (stamp, id) < (?3, ?4)"
+        is_short = not self._db.execute(
+            f"SELECT 1 FROM states WHERE {heads} LIMIT {SHORT - 1}, 1", both
+        ).fetchone()
+        side = heads if is_short else heads.replace("<", ">")
+        self._db.execute(f"UPDATE states SET track = ?1 + ?2 - track WHERE {side}", both)
+        own, other = (follower.track, track) if is_short else (track, follower.track)
+        until, next_id = self._link(other, state.moment)
+        if next_id:
+            self._backlog.add(until, next_id // PER_FACT)
+        for each in (own, other):  # what was in either may now be in the other
+            if last := self.states.before(each, state.moment):
+                self._backlog.watch_loss(last, (self.stamp, self.entry), math.inf)
+        return own
+
+    def _link(self, track: int, at: Moment, to: Moment | None = None) -> Moment:
+        """Point a track's last state before a moment `to` another, else to its first after. Gives that."""
+        after = self.states.after(track, at)
+        following = after.moment if after else END
+        if before := self.states.before(track, at):
+            self._db.execute(_POINT, (*(to or following), before.id))
+        return following

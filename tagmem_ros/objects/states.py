@@ -1,0 +1,154 @@
+"""The table of states, as it stood at any moment."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, Literal
+
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.observations import END, Moment, Place, State
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import PER_FACT, Detections
+from tagmem_ros.store.records import Source
+
+MAX_TWINS = 100
+"""How many tracks of one name, or at one spot, are looked at: those last told of."""
+
+_COLUMNS = ", ".join(State._fields)
+_LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
+
+
+def facet_of(source: Source) -> Literal["track", "guess"]:
+    """Of the vocabulary."""
+    return "guess" if source == "model" else "track"
+
+
+class States:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.detections = Detections(store)
+
+    def get(self, id: int) -> State | None:
+        return self._one("WHERE id = ?", id)
+
+    def of_entry(self, entry: int) -> list[State]:
+        return self.select("WHERE id >= ? AND id < ? ORDER BY id", entry * PER_FACT, (entry + 1) * PER_FACT)
+
+    def current(self, at: Moment = END, limit: int = MAX_TWINS, **equal: str) -> list[State]:
+        """Each track's last state before a moment, if it has these values. The first column is an index."""
+        return self.select(_current(limit, *equal), *at, *equal.values())
+
+    def present(self, ids: Iterable[int]) -> list[State]:
+        """The present state of the track of each of some observations, once each."""
+        listed = ",".join(map(str, ids))
+        rows = self._store.db.execute(f"SELECT DISTINCT track FROM states WHERE id IN ({listed})")
+        return sorted(filter(None, (self.before(track) for (track,) in rows.fetchall())))
+
+    def snapshots_of(self, track: int) -> list[int]:
+        """All that show an object."""
+        sql = "SELECT snapshot FROM states JOIN detections USING (id) WHERE track = ?"
+        return [snapshot for (snapshot,) in self._store.db.execute(sql, (track,))]
+
+    def latest(self, limit: int, *, named: bool) -> list[State]:
+        """The present states, of things with a name or of those without, that are somewhere."""
+        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
+        return self.select(f"INDEXED BY present {rest} LIMIT ?", named, limit)
+
+    def count(self, *, named: bool) -> int:
+        """Of those."""
+        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held')"
+        return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
+
+    def observed(self, since: float, until: float, limit: int) -> list[State]:
+        """The present states of the things last observed in a span, wherever they have got to."""
+        sql = "SELECT id, max(stamp) FROM states WHERE stamp BETWEEN ? AND ? GROUP BY track ORDER BY 2 DESC"
+        return self.present(id for id, _ in self._store.db.execute(f"{sql} LIMIT ?", (since, until, limit)))
+
+    def unseen(self, name_key: str, since: float) -> list[State]:
+        """The states of a name that no picture bears out, and that still stood at a stamp."""
+        rest = "name_key = ? AND name_key != '' AND until >= ? AND status = 'there' AND NOT is_seen"
+        return self.select(f"WHERE {rest}", name_key, since)
+
+    def placings(self, limit: int, *, by_model: bool) -> list[State]:
+        """The latest, whether or not their objects are still there."""
+        rest = "WHERE verb = 'place' AND (source = 'model') = ? ORDER BY stamp DESC, id DESC LIMIT ?"
+        return self.select(f"INDEXED BY placings {rest}", by_model, limit)
+
+    def before(self, track: int, at: Moment = END) -> State | None:
+        """A track's last state before a moment."""
+        return self._one(f"WHERE {_LAST_BEFORE}", track, *at)
+
+    def arrival(self, state: State) -> State:
+        """The state that starts this one's hop."""
+        rest = f"INDEXED BY arriving WHERE arrives AND {_LAST_BEFORE}"
+        return state if state.arrives else self._one(rest, state.track, *state.moment) or state
+
+    def after(self, track: int, at: Moment, *, arrives: bool = False) -> State | None:
+        only = "INDEXED BY arriving WHERE arrives AND" if arrives else "WHERE"
+        return self._one(f"{only} track = ? AND (stamp, id) > (?, ?) ORDER BY stamp, id LIMIT 1", track, *at)
+
+    def origin(self, track: int) -> State | None:
+        """What a track's instance is made from: its first observation, or first report in format 1."""
+        first = self._one("WHERE track = ? ORDER BY stamp, id LIMIT 1", track)
+        if (
+            first
+            and first.source == "vision"
+            and first.entry <= (last := self._store.get("last_of_format_1", 0))
+        ):
+            rest = "WHERE track = ? AND source = 'action' AND entry <= ? ORDER BY stamp, id LIMIT 1"
+            return self._one(rest, track, last) or first
+        return first
+
+    def containers(self, state: State, at: Moment = END) -> Iterator[State]:
+        """What it is in at a moment, from the innermost outwards."""
+        met = {state.track}
+        while state.inside and (link := self.get(state.inside)) and link.track not in met:
+            met.add(link.track)
+            state = self.before(link.track, at) or link
+            yield state
+
+    def contents(self, track: int) -> list[State]:
+        """What is directly in a container now."""
+        within = "(SELECT track FROM states AS container WHERE container.id = states.inside)"
+        return self.select(f"INDEXED BY contents WHERE next = 0 AND inside AND {within} = ?", track)
+
+    def appearances(self, states: Iterable[State]) -> dict[int, Appearance]:
+        """By the state's id, for those that were ever seen."""
+        ids = {state.id: state.view_ids for state in states if state.views}
+        known = self.detections.get({id for views in ids.values() for id in views})
+        found = {state: [known[id] for id in views if id in known] for state, views in ids.items()}
+        return {state: Appearance(views) for state, views in found.items() if views}
+
+    def appearance_at(self, state: State) -> Appearance | None:
+        """How an object looked during a hop, if it was seen then."""
+        return self.appearances([state]).get(state.id) if state.is_seen else None
+
+    def select(self, rest: str, *values: Any) -> list[State]:
+        return list(map(State._make, self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values)))
+
+    def _one(self, rest: str, *values: Any) -> State | None:
+        return next(iter(self.select(rest, *values)), None)
+
+
+@lru_cache(maxsize=256)
+def _current(limit: int, *columns: str) -> str:
+    equal = " AND ".join(f"{column} = ?{number}" for number, column in enumerate(columns, start=3))
+    return (
+        f"INDEXED BY states_by_{columns[0]} WHERE {equal} AND {columns[0]} != '' AND (stamp, id) < (?1, ?2)"
+        f" AND until >= ?1 AND (until > ?1 OR next >= ?2) ORDER BY told DESC, id DESC LIMIT {limit}"
+    )
+
+
+def within(containers: list[State]) -> Place:
+    """The place of what is in these, innermost first. One that is nowhere in particular is like furniture."""
+    inner, outer = containers[0], containers[-1]
+    if outer.surface or outer.mover:
+        return Place(outer.room, outer.surface, inner.name)
+    return Place(outer.room, outer.name, "" if inner is outer else inner.name)
+
+
+def carried(state: State, containers: list[State]) -> State:
+    """A state with the place and status that its containers give it."""
+    if not containers:
+        return state
+    room, surface, container = within(containers)
+    return state._replace(room=room, surface=surface, container=container, status=containers[-1].status)

@@ -1,0 +1,207 @@
+"""A track is one physical object, and a hop is that object at one place."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from tagmem_ros.language.names import plain
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.observations import END, Moment, Place, State, Status
+from tagmem_ros.objects.states import States, carried
+from tagmem_ros.store.detections import PER_FACT
+from tagmem_ros.store.records import Source
+
+RECENT = 12  # hops
+APART = 1.0  # metres between two places that have no names
+FAINT = 0.15  # the weight of views that count for nothing beside ten times as much
+
+_MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
+
+
+class Hop(NamedTuple):
+    """From `stamp` to `until`. Unless its status is "there", its place is where the object last was."""
+
+    stamp: float
+    until: float
+    verb: str  # what began it: pick, place, see, miss, give, or carry when its container moved
+    actor: str
+    source: Source
+    entry: int
+    room: str
+    surface: str
+    container: str
+    status: Status
+    state: State  # after the last observation behind it
+    begun_by: str = ""  # the robot whose report or view began it, if another one's did
+
+    @property
+    def place(self) -> Place:
+        return Place(self.room, self.surface, self.container)
+
+    @property
+    def held(self) -> bool:
+        return self.status == "held"
+
+    @property
+    def robot(self) -> str:
+        """That last told of it, if another one did."""
+        return self.state.robot
+
+    @property
+    def handler(self) -> str:
+        """The other robot that did this with its own gripper, if one did."""
+        return "" if self.actor or self.verb in ("see", "miss") else self.begun_by
+
+    @property
+    def last_known(self) -> float:
+        return max(self.stamp, self.state.seen)
+
+    def is_apart_from(self, other: Hop) -> bool:
+        """By their places' names, and by their positions where a surface is unknown."""
+        here, there = self.state.position, other.state.position
+        if here and there and not (self.surface and other.surface) and math.dist(here, there) > APART:
+            return True
+        return not self.place.agrees_with(other.place)
+
+
+class Track:
+    """Made from the present state of each of its parts, oldest first. It has several once they are linked."""
+
+    def __init__(self, states: States, *parts: State) -> None:
+        self._states = states
+        self._looks: dict[State, Appearance | None] = {}
+        self.parts = parts
+        self.name = next((part.name for part in reversed(parts) if part.name), "")
+        self.mover = max(part.mover for part in parts)  # "robot" before "other"
+        self.is_guess = parts[-1].source == "model"
+
+    def followed_by(self, other: Track) -> Track:
+        return Track(self._states, *self.parts, *other.parts)
+
+    def seen_as(self, other: State) -> Track:
+        """With the views and position of another track, which shows it where it is now."""
+        sight = {name: getattr(other, name) for name in ("views", "is_seen", "x", "y", "z", "radius", "seen")}
+        return Track(self._states, *self.parts[:-1], self.parts[-1]._replace(**sight))
+
+    @cached_property
+    def now(self) -> Hop:
+        return next(self.hops())
+
+    @cached_property
+    def recent(self) -> list[Hop]:
+        """Newest first."""
+        return list(islice(self.hops(), RECENT))
+
+    @cached_property
+    def previous(self) -> Hop | None:
+        """The last hop at the place before the last move."""
+        if self.now.status != "there":
+            return self.now
+        return next((hop for hop in self.hops() if hop.is_apart_from(self.now)), None)
+
+    @cached_property
+    def appearance(self) -> Appearance | None:
+        """How it looked when it was last seen."""
+        seen = [part for part in self.parts if part.views][-1:]
+        return next(iter(self._states.appearances(seen).values()), None)
+
+    @cached_property
+    def instance(self) -> str:
+        """The id that a report gave it. Else one is made from its first observation."""
+        if given := next((part.instance for part in self.parts if part.instance), ""):
+            return given
+        first = self._states.origin(self.parts[0].track) or self.parts[0]
+        entry, number = divmod(first.id, PER_FACT)
+        if first.source == "vision":
+            return f"seen#{entry}.{number}"
+        twins = _begun_by(self._states, entry, _stem(first)) if number else [first]
+        return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
+
+    def appearance_at(self, hop: Hop) -> Appearance | None:
+        """It is kept, since linking holds each track against every other."""
+        if (state := hop.state) not in self._looks:
+            self._looks[state] = self._states.appearance_at(state)
+        return self._looks[state]
+
+    def first(self, since: float = 0.0) -> Hop | None:
+        """The first hop at which it was known to be, from a stamp on."""
+        for part in self.parts:
+            state = self._states.after(part.track, (since, 0))
+            while state and state.status in ("missing", "given"):
+                state = self._states.after(part.track, state.moment, arrives=True)
+            if state:
+                end = self._states.after(part.track, state.moment, arrives=True)
+                if end and end.verb == "pick" and end.surface and not state.surface and state.verb == "see":
+                    state, end = end, self._states.after(part.track, end.moment, arrives=True)  # it says more
+                hops = self._hops_of(part, end.moment if end else END)
+                if not state.inside:
+                    return next(hops)
+                return next(hop for hop in hops if hop.stamp <= state.stamp)
+        return None
+
+    def established(self) -> float:
+        """The stamp from which it is known to exist. A faint first glimpse may be of something else."""
+        look, state = self.appearance, self._states.after(self.parts[0].track, (0.0, 0))
+        least = min(FAINT, look.weight / 10) if look else 0.0
+        while state and state.source == "vision":
+            if not (so_far := self._states.appearance_at(state)) or so_far.weight >= least:
+                break
+            state = self._states.after(state.track, state.moment)
+        return (state or self.parts[0]).stamp
+
+    def hops(self, until: float = math.inf) -> Iterator[Hop]:
+        """Those that began up to a stamp, newest first."""
+        end = math.inf
+        for part in reversed(self.parts):
+            for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):
+                if part is not self.parts[-1]:
+                    if hop.state.id == part.id and hop.status == "missing":
+                        continue  # that it had left says nothing more, once it is known where it went
+                    hop = hop._replace(until=min(hop.until, end))
+                yield hop
+                end = hop.stamp
+
+    def _hops_of(self, part: State, end: Moment) -> Iterator[Hop]:
+        """What is in a container has a hop for each of the container's, which is in no row of its own."""
+        states = self._states
+        state = part if part.moment < end else states.before(part.track, end)
+        while state:
+            containers = list(states.containers(state, end))
+            own = states.arrival(state)
+            began = max([own, *map(states.arrival, containers)], key=lambda each: each.moment)
+            verb, here = began.verb, carried(state, containers)
+            if began is not own:
+                verb, outer = "carry", containers[-1]
+                shared = ("x", "y", "z", "radius", "entry", "absence", "robot")
+                told = {name: getattr(outer, name) for name in shared}
+                is_seen = state.is_seen and state.seen > began.stamp
+                here = here._replace(seen=max(here.seen, outer.seen), is_seen=is_seen, **told)
+            start = (verb, began.actor, began.source, began.id // PER_FACT)
+            yield Hop(began.stamp, end[0], *start, *here.place, here.status, here, began.robot)
+            end = began.moment
+            state = states.before(part.track, end)
+
+
+def made_by(states: States, instance: str) -> State | None:
+    """The observation that an instance was made from. So it holds whatever is later learnt of the track."""
+    if not (made := _MADE.fullmatch(instance)):
+        return None
+    stem, entry, number, marks = made.groups()
+    if number is not None:
+        return states.get(int(entry) * PER_FACT + int(number)) if stem == "seen" else None
+    named = [state for state in states.of_entry(int(entry)) if _stem(state) == stem or not stem]
+    return next(iter(_begun_by(states, int(entry), stem)[len(marks) :] or named), None)
+
+
+def _begun_by(states: States, entry: int, stem: str) -> list[State]:
+    named = [state for state in states.of_entry(entry) if _stem(state) == stem]
+    return [state for state in named if not states.before(state.track, state.moment)]
+
+
+def _stem(state: State) -> str:
+    return plain(state.name).replace(" ", "_")

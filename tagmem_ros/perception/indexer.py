@@ -1,0 +1,120 @@
+"""The queue of work for the local models: a snapshot becomes detections, and a reported name a vector."""
+
+import logging
+from collections.abc import Callable
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language.captions import caption
+from tagmem_ros.perception.extractor import DamagedPictureError
+from tagmem_ros.perception.models.household import NAMES
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.runner import Runner
+from tagmem_ros.store import jobs
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.overviews import Overviews
+from tagmem_ros.store.records import Snapshot
+
+logger = logging.getLogger(__name__)
+
+
+class Indexer:
+    """Turned off, or without its models, it leaves the queue as it is."""
+
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, vision: Vision) -> None:
+        self._store, self._log, self._beliefs, self._vision = store, log, beliefs, vision
+        self._jobs = jobs.Jobs(store, jobs.INDEX)
+        self._runner: Runner | None = None
+
+    def start(self, cpu_share: float, *, is_live: bool) -> None:
+        """A live robot's snapshots around actions go first, unless someone waits for them all.
+
+        All others go in order of time, which takes less in all, as no later snapshot is then tracked again.
+        """
+        if self._vision.enabled and not self._store.readonly:
+            self._runner = Runner(
+                "vision", lambda is_awaited: self._step(is_live and not is_awaited), share=cpu_share
+            )
+
+    @property
+    def problem(self) -> str:
+        """One line, or nothing."""
+        return self._runner.problem if self._runner else ""
+
+    def pending(self, limit: int = -1) -> int:
+        """Snapshots not yet indexed, counted up to a limit."""
+        return self._jobs.count(limit) if self._vision.enabled else 0
+
+    def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> bool:
+        """Waits until all is indexed. False if that fails, or takes too long."""
+        return self._runner.catch_up(timeout, tick) if self._runner else not self.pending(1)
+
+    def close(self) -> None:
+        if self._runner:
+            self._runner.stop()
+
+    def locate(self, snapshot_id: int, found: list[Detection] | None = None) -> None:
+        """Keep what a snapshot shows at today's poses and places. By default, what it is known to show."""
+        detections, maps = self._vision.detections, self._beliefs.maps
+        if found is None and self._log.image(snapshot_id):  # else its depth, too, stayed on another robot
+            found = detections.of(snapshot_id)
+        if found is not None and (snapshot := self._log.get(Snapshot, snapshot_id)):
+            given, places = maps.given_for(snapshot_id), maps.places_for(snapshot_id)
+            detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, given, places))
+
+    def read_name(self) -> bool:
+        """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
+        unread = self._store.db.execute(
+            "SELECT tag, substr(tag, instr(tag, '=') + 1) AS key, name FROM names"
+            " WHERE (tag GLOB 'obj=*' OR tag GLOB 'track=*' OR tag GLOB 'guess=*')"
+            " AND key NOT IN (SELECT name FROM name_vectors) LIMIT 1"
+        ).fetchone()
+        if not unread or not (self._vision.has_seen or self.pending(1)):
+            return False
+        tag, key, name = unread
+        said = caption(name, NAMES)
+        description = self._vision.describe(*said)
+        with self._store.writing():
+            # A name that was forgotten meanwhile must not come back.
+            if self._store.value("SELECT 1 FROM names WHERE tag = ?", tag):
+                self._vision.remember(key, said.noun, description)
+                self._beliefs.recognised(key)
+                self._beliefs.settle()
+        return True
+
+    def _step(self, by_priority: bool) -> bool:
+        self._adopt_models()
+        return self.read_name() or self._index(self._jobs.next(by_priority=by_priority))
+
+    def _index(self, snapshot_id: int | None) -> bool:
+        if snapshot_id is None:
+            return False
+        fingerprint, snapshot = self._vision.extractor.fingerprint, self._log.get(Snapshot, snapshot_id)
+        given, found = self._beliefs.maps.given_for(snapshot_id), None
+        try:
+            found = self._vision.detect(snapshot_id, snapshot, given) if snapshot else None
+        except DamagedPictureError:
+            logger.warning("snapshot %d cannot be decoded, and is left out of the index", snapshot_id)
+        with self._store.writing():
+            self._adopt_models()  # another robot's findings may have been the first to come
+            if self._jobs.finish(snapshot_id) and snapshot and found is not None:
+                self.locate(snapshot_id, found)
+                self._store.put("eye", fingerprint)
+                self._beliefs.revisit(snapshot_id, snapshot.stamp)
+                self._beliefs.settle()
+        return True
+
+    def _adopt_models(self) -> None:
+        """Queues every snapshot again if other models made the index."""
+        made_by = self._store.get("eye")
+        if made_by is None or made_by == self._vision.extractor.fingerprint:
+            return
+        with self._store.writing():
+            for snapshot_id in self._vision.detections.snapshots():
+                self._jobs.add(snapshot_id)
+                jobs.Jobs(self._store, jobs.OVERVIEW).add(snapshot_id)
+            Overviews(self._store).clear()
+            self._vision.detections.clear()
+            self._store.put("eye", self._vision.extractor.fingerprint)
+            self._beliefs.rebuild()

@@ -1,0 +1,128 @@
+"""A photograph, as something that an object's views can be held against."""
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.perception.extractor import CLOSE_UP_GRID, Pixels, pooled
+from tagmem_ros.perception.models.image_encoder import ImageEncoder
+from tagmem_ros.perception.models.runtime import Vectors, unit
+from tagmem_ros.store.detections import Detection, Region
+
+FIT_FILE = Path(__file__).with_suffix(".json")  # `python -m bag_tools.photographs --fit` writes it
+SIDE = 640  # pixels; the encoder sees far fewer
+SMALLEST = 8
+# The parts of a photograph that are pooled. The encoder sums up the whole scene in the patches at its rim.
+MIDDLES = (0.78, 0.35)
+HOPELESS = 0.1  # the chance below which colours are not compared, as that takes the stored picture
+UNFITTED = 0.5  # of its chance is left where the fit is another encoder's
+
+_TILE = 16  # pixels along a side, at which colours are counted
+_BINS = np.arange(-14, 15), np.arange(-9, 17), np.arange(4, 12)  # blue to red, to green, and to light
+
+
+class Fit(NamedTuple):
+    encoder: str  # its fingerprint
+    common: Vectors  # directions that all views share, such as blur, each as long as it is to be damped
+    weights: NDArray[np.float64]  # of a logistic model over `Likeness.terms`
+
+
+@cache
+def shipped_fit() -> Fit:
+    fit = json.loads(FIT_FILE.read_text("utf-8"))
+    return Fit(fit["encoder"], np.array(fit["common"], np.float32), np.array(fit["weights"]))
+
+
+class Likeness:
+    """`pixels_of` gives what a detection's box holds, or None if its picture is lost."""
+
+    def __init__(
+        self, encoder: ImageEncoder, photo: Pixels, pixels_of: Callable[[Detection], Pixels | None], fit: Fit
+    ) -> None:
+        self._pixels_of, self._fit = pixels_of, fit
+        self._is_fitted = fit.encoder == encoder.fingerprint
+        self._colours = _colours(photo)
+        square, across, down = _squared(photo)
+        middles = [Region(*(0.5 + share / 2 * np.array([-across, -down, across, down]))) for share in MIDDLES]
+        self.vectors = unit(pooled(encoder, square, middles, CLOSE_UP_GRID).sum(axis=0, keepdims=True))
+
+    def judge(self, views: Sequence[Detection]) -> float:
+        """The chance that the photograph is of the object that has these views."""
+        weights = self._fit.weights
+        if scipy.special.expit(weights @ self.terms(views, with_colours=False)) < HOPELESS:
+            return 0.0
+        return float(scipy.special.expit(weights @ self.terms(views))) * (
+            1.0 if self._is_fitted else UNFITTED
+        )
+
+    def terms(self, views: Sequence[Detection], *, with_colours: bool = True) -> list[float]:
+        """One, its likeness to the nearest view and their mean, how clear they are, and its colours' fit.
+
+        The last is the best there can be, unless it is taken `with_colours`.
+        """
+        vectors, clarities = np.array([view.vector for view in views]), [view.clarity for view in views]
+        alike = (
+            self._distinct(np.vstack([vectors, unit(clarities @ vectors)])) @ self._distinct(self.vectors)[0]
+        )
+        colours = 1.0
+        if with_colours:
+            pixels = self._pixels_of(views[int(alike[:-1].argmax())])
+            colours = 0.0 if pixels is None else float(_colours(pixels) @ self._colours)
+        return [1.0, (alike[:-1].max() + alike[-1]) / 2, math.log(sum(clarities) + 0.02), colours]
+
+    def _distinct(self, vectors: Vectors) -> Vectors:
+        common = self._fit.common
+        return unit(vectors - vectors @ common.T @ common) if self._is_fitted else vectors
+
+
+def _squared(photo: Pixels) -> tuple[Pixels, float, float]:
+    """Filled out with the colour of its rim, and the shares that it has of that width and height."""
+    height, width, _ = photo.shape
+    side = max(height, width)
+    rim = np.concatenate([photo[0], photo[-1], photo[:, 0], photo[:, -1]])
+    square = np.full((side, side, 3), np.median(rim, axis=0), np.uint8)
+    top, left = (side - height) // 2, (side - width) // 2
+    square[top : top + height, left : left + width] = photo
+    return square, width / side, height / side
+
+
+def _colours(rgb: Pixels) -> Vectors:
+    """The root of a soft histogram, in which the middle counts most. The encoder makes little of shades."""
+    tile = cv2.resize(rgb, (_TILE, _TILE), interpolation=cv2.INTER_AREA).reshape(-1, 3) + 8.0
+    red, green, blue = (tile / tile.sum(axis=1, keepdims=True)).T
+    axes = (red - blue) / 0.07, (green - 1 / 3) / 0.04, np.log(tile.mean(axis=1)) / 0.5
+    shares = [np.exp(-(((axis[:, None] - bins) / 0.85) ** 2)) for axis, bins in zip(axes, _BINS, strict=True)]
+    middle = np.exp(-(np.linspace(-1.36, 1.36, _TILE) ** 2))
+    hues = np.einsum("p,pa,pb->pab", np.outer(middle, middle).ravel(), *shares[:2]).reshape(len(tile), -1)
+    counts = (hues.T @ shares[2]).ravel()
+    return np.asarray(np.sqrt(counts / counts.sum()), np.float32)
+
+
+def photograph(image: Image.Image, box: tuple[int, int, int, int] | None = None) -> Pixels:
+    """As a person sees it: upright, and on white. `box` is x, y, width and height. Raises TagmemError."""
+    try:
+        image = ImageOps.exif_transpose(image)
+        if image.mode.startswith("I"):
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        image = image.convert("RGBA")
+    except (OSError, ValueError, SyntaxError):
+        raise TagmemError("the image is damaged") from None
+    if box:
+        x, y, width, height = box
+        if not (0 <= x < x + width <= image.width and 0 <= y < y + height <= image.height):
+            raise TagmemError(f"the box is empty, or not within the image of {image.width}x{image.height}")
+        image = image.crop((x, y, x + width, y + height))
+    if max(image.size) < SMALLEST:
+        raise TagmemError(f"{image.width}x{image.height} pixels are too few to search by")
+    image.thumbnail((SIDE, SIDE))
+    return np.asarray(Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB"))

@@ -1,0 +1,27 @@
+"""A general vocabulary of indoor things, and its vectors, which are computed once for each model."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+
+import huggingface_hub
+import numpy as np
+
+from tagmem_ros.perception.models.runtime import Vectors, kept
+
+
+def _section(text: str) -> list[tuple[str, ...]]:
+    return [tuple(line.split(", ")) for line in text.strip().splitlines()]
+
+
+_text = files("tagmem_ros.perception.models").joinpath("household.txt").read_text("utf-8")
+#: What can be carried, and what stays put. Each is a tuple of names, the usual one first.
+THINGS, FIXTURES = map(_section, _text.partition("[things]")[2].split("[fixtures]"))
+NAMES = tuple(name for names in THINGS + FIXTURES for name in names)
+
+
+def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], Vectors]) -> Vectors:
+    """The vectors of `texts`, kept on disk beside the other files of the model with this fingerprint."""
+    digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]
+    path = huggingface_hub.cached_assets_path("tagmem", fingerprint, "vocabulary") / f"{digest}.npy"
+    return kept(path, lambda: np.stack([encode(text) for text in texts]))

@@ -1,0 +1,136 @@
+"""Vision: what a snapshot shows and where, and whether that is what some words name. It keeps no history."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from tagmem_ros import settings
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.perception import local_models
+from tagmem_ros.perception.cache import cached
+from tagmem_ros.perception.description import Description
+from tagmem_ros.perception.extractor import DamagedPictureError, Extractor, Pixels, pixels_of, pooled
+from tagmem_ros.perception.likeness import Fit, Likeness, shipped_fit
+from tagmem_ros.perception.models.detector import Detector
+from tagmem_ros.perception.models.image_encoder import ImageEncoder
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.placing import placed
+from tagmem_ros.perception.scene import Scene
+from tagmem_ros.perception.sight import Sight
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import Detection, Detections, Region
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.places import Places
+from tagmem_ros.store.records import Snapshot
+
+_scene = lru_cache(maxsize=512)(Scene)
+
+
+class Vision:
+    """What runs a model raises TagmemError if that is missing or unfit."""
+
+    def __init__(self, store: Store, log: Log, config: settings.Vision) -> None:
+        self.enabled = config.enabled
+        self.detections = Detections(store)
+        self._store = store
+        self._log = log
+        self._config = config
+        self._cache = Path(config.cache).expanduser() if config.cache else None
+        self._recalled = lru_cache(maxsize=1024)(self._recall)
+
+    @property
+    def has_seen(self) -> bool:
+        return self.enabled and self.detections.any()
+
+    @property
+    def encoder(self) -> ImageEncoder:
+        encoder = local_models.encoder(self._config.image_model, self._config.threads)
+        if encoder.fingerprint not in self._store.get("eye", encoder.fingerprint):
+            raise TagmemError("another image model made the visual index; `tagmem reindex` makes it anew")
+        return encoder
+
+    @property
+    def detector(self) -> Detector | None:
+        config = self._config
+        return (
+            local_models.detector(config.detector_model, config.threads)
+            if config.regions == "objects"
+            else None
+        )
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        encoder = local_models.encoder(self._config.image_model, self._config.threads)
+        return Extractor(encoder, self.detector, self._cache)
+
+    def describe(self, attributes: Sequence[str], noun: str) -> Description:
+        return Description(self.encoder, self._own_detector(), attributes, noun)
+
+    def likeness(self, photo: Pixels, fit: Fit | None = None) -> Likeness:
+        return Likeness(self.encoder, photo, self._pixels_of, fit or shipped_fit())
+
+    def detect(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> list[Detection]:
+        """The objects in a snapshot. Raises DamagedPictureError, too.
+
+        Only a places file directs the search, so the result does not depend on how far a survey has got.
+        """
+        return self.extractor.extract(self._log.image(snapshot_id) or b"", _scene(snapshot, given))
+
+    def overview(self, jpeg: bytes, boxes: list[Region]) -> Vectors:
+        """A vector for each box, from one pass over the picture. Raises DamagedPictureError, too."""
+        encoder = self.encoder
+        key = f"{encoder.fingerprint} {np.round(boxes, 3).tolist()}"
+        return cached(self._cache, jpeg, key, lambda: pooled(encoder, pixels_of(jpeg), boxes))
+
+    def locate(
+        self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, given: Places, places: Places
+    ) -> list[Detection]:
+        """Each at its place."""
+        scene, depth = _scene(snapshot, given), self._log.depth(snapshot_id)
+        return [placed(each, snapshot, scene, places, depth) for each in found]
+
+    def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
+        """None until the snapshot is indexed."""
+        if (detections := self.detections.of(snapshot_id)) is None:
+            return None
+        return Sight(snapshot, _scene(snapshot, given), detections, lambda: self._log.depth(snapshot_id))
+
+    def remember(self, name_key: str, noun: str, description: Description) -> None:
+        """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""
+        query = None if description.query is None else description.query.tobytes()
+        row = (name_key, noun, query, description.vectors.tobytes())
+        self._store.db.execute("INSERT OR REPLACE INTO name_vectors VALUES (?, ?, ?, ?)", row)
+
+    def recognise(self, name_key: str, things: Sequence[Detection]) -> list[float] | None:
+        """The chance that each is what a name names. None if that was not remembered, or cannot be used."""
+        row = self._store.db.execute(
+            "SELECT noun, query, vectors FROM name_vectors WHERE name = ?", (name_key,)
+        ).fetchone()
+        try:
+            return self._recalled(*row).judge(things) if row and self.enabled else None
+        except TagmemError:
+            return None
+
+    def _pixels_of(self, thing: Detection) -> Pixels | None:
+        try:
+            rgb = pixels_of(self._log.image(thing.snapshot) or b"")
+        except DamagedPictureError:
+            return None
+        left, top, right, bottom = (np.clip(thing.region, 0, 1) * np.tile(rgb.shape[1::-1], 2)).astype(int)
+        return rgb[top:bottom, left:right] if left < right and top < bottom else None
+
+    def _recall(self, noun: str, query: bytes | None, vectors: bytes) -> Description:
+        meanings = np.frombuffer(vectors, np.float32).reshape(-1, self.encoder.household.shape[1])
+        known = meanings, np.frombuffer(query, np.float32) if query else None
+        return Description(self.encoder, self._own_detector(), (), noun, known)
+
+    def _own_detector(self) -> Detector | None:
+        """Another detector's traits mean nothing to this one."""
+        detector = self.detector
+        return (
+            detector
+            if detector and self._store.get("eye", detector.fingerprint).endswith(detector.fingerprint)
+            else None
+        )

@@ -1,0 +1,100 @@
+"""From outlines to named rooms."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import scipy
+import shapely
+from shapely import Polygon
+
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.places.drafts import Draft, recognise, take_labels, tell_apart
+from tagmem_ros.places.guesser import Guesser
+from tagmem_ros.places.kinds import kinds
+from tagmem_ros.places.labels import Label
+from tagmem_ros.store.outlines import Outlines
+from tagmem_ros.store.overviews import Overview
+from tagmem_ros.store.places import DOORWAY, XY, Places, Room
+
+TOLD_ROOM = 2.5  # metres around the robot for which a name holds, where no map shows the walls
+SAME_SPOT = 1.5  # metres from there, within which another name replaces it
+LEAST_VIEWS = 3
+LISTED = 5.0  # logits for a name that the places file lists without a position
+NAMELESS = -5.0  # logits for a room to keep its number
+
+
+def named_rooms(
+    outlines: Sequence[Polygon],
+    given: Places,
+    earlier: Sequence[Room] = (),
+    labels: Sequence[Label] = (),
+    overviews: Sequence[Overview] = (),
+    guesser: Guesser | None = None,
+) -> tuple[Room, ...]:
+    """Those that the file does not outline. One in which it has a point or a surface takes its name."""
+    drawn = shapely.union_all([each.outline.buffer(0) for each in given.rooms if each.outline])
+    undrawn = [each for each in outlines if drawn.intersection(each.buffer(0)).area < each.area / 2]
+    drafts = list(map(Draft, undrawn if outlines else _around(labels, given, earlier)))
+    recognise(drafts, earlier)
+    index = Outlines([(str(number), each.outline) for number, each in enumerate(drafts)])
+
+    def at(x: float, y: float) -> list[Draft]:
+        return [drafts[int(number)]] if (number := index.at(x, y, within=DOORWAY)) else []
+
+    marks: dict[Draft, list[str]] = defaultdict(list)
+    views = defaultdict(list)
+    for label in labels:
+        for draft in at(label.x, label.y):
+            draft.labels.append(label)
+    for overview in overviews:
+        for draft in at(overview.x or 0.0, overview.y or 0.0):
+            views[draft].append(overview.vector)
+    for name, point in _marks(given):
+        for draft in at(*point):
+            if name_key(name) not in map(name_key, marks[draft]):
+                marks[draft].append(name)
+    take_labels(drafts)
+    for draft in drafts:
+        if marks[draft]:
+            draft.name, draft.named_by = marks[draft][0], "file"
+    seen = {draft: np.array(each) for draft, each in views.items() if len(each) >= LEAST_VIEWS}
+    if guesser and (unnamed := {draft: seen[draft] for draft in drafts if draft in seen and not draft.name}):
+        taken = {name_key(each.name) for each in drafts}
+        _guess(unnamed, [e.name for e in given.rooms if not (e.centre or name_key(e.name) in taken)], guesser)
+    drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
+    tell_apart(drafts, "room", [each.name for each in given.rooms if each.centre])
+    return tuple(Room.model_validate(each.fields) for each in drafts)
+
+
+def _marks(given: Places) -> Iterator[tuple[str, XY]]:
+    yield from ((each.name, each.point) for each in given.rooms if each.point)
+    yield from ((e.room, (e.position[0], e.position[1])) for e in given.surfaces if e.room and e.position)
+
+
+def _around(labels: Sequence[Label], given: Places, earlier: Sequence[Room]) -> Iterator[Polygon]:
+    """Without a map, each told name holds for what is near it, and nearer than to another."""
+    centres: list[XY] = []
+    for centre in ((each.x, each.y) for each in labels if each.named_by == "person"):
+        if all(math.dist(centre, each) > SAME_SPOT for each in centres) and not given.room_at(*centre):
+            centres.append(centre)
+    points = shapely.MultiPoint(centres)
+    yield from (e.outline for e in earlier if e.outline and not e.outline.buffer(0).intersects(points))
+    cells = shapely.voronoi_polygons(points, extend_to=points.buffer(2 * TOLD_ROOM)).geoms
+    for centre in points.geoms:
+        disc = centre.buffer(TOLD_ROOM, quad_segs=3)
+        yield next((disc.intersection(cell) for cell in cells if cell.contains(centre)), disc)
+
+
+def _guess(views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser) -> None:
+    """Each listed name goes to one room. Any number of rooms may be of a common kind."""
+    drafts, names, count = list(views), [*listed, *kinds().rooms], len(listed)
+    scores = np.array([guesser.room(views[e], list(map(plain, names))) + e.loyalty(names) for e in drafts])
+    common = scores[:, count:].max(axis=1, keepdims=True)
+    choices = np.hstack([scores[:, :count] + LISTED, common.clip(min=NAMELESS).repeat(len(drafts), axis=1)])
+    for row, column in zip(*scipy.optimize.linear_sum_assignment(choices, maximize=True), strict=True):
+        if column < count or common[row] > NAMELESS:
+            best = column if column < count else count + scores[row, count:].argmax()
+            drafts[row].name, drafts[row].named_by = names[best], "sight"

@@ -1,0 +1,125 @@
+"""Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
+
+import math
+from collections.abc import Iterable
+
+from tagmem_ros.language.lexicon import is_room
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.objects.observations import END, Moment, Place
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.store.overviews import Guess, Overviews
+from tagmem_ros.store.places import FLOOR
+from tagmem_ros.store.records import Action, Point, Pose, Snapshot
+
+ON_SURFACE = 0.3  # metres from a surface's edge within which a reported position is on it
+
+
+class SemanticMap(Maps):
+    def of_snapshot(self, fact_id: int, snapshot: Snapshot) -> Place:
+        return self._standing(fact_id, (snapshot.stamp, 1 << 62), snapshot.pose, "")
+
+    def guess(self, fact_id: int, snapshot: Snapshot) -> Guess:
+        """The same, or what its looks suggest where nothing else tells."""
+        room, surface, _ = self.of_snapshot(fact_id, snapshot)
+        if snapshot.pose or room or surface:
+            return Guess(room, surface)
+        room, surface, chance = Overviews(self._store).guess(fact_id)
+        return Guess(*self.places_for(fact_id).today(room, surface), chance)
+
+    def locate(self, fact_id: int, step: Action) -> tuple[Action, str]:
+        """The step with its room and surface filled in, and the furniture that the robot stands at."""
+        places = self.places_for(fact_id)
+        room, surface = step.room, step.surface
+        if step.verb == "navigate" and step.object and not (room and surface):
+            goal = step.object
+            is_a_room = is_room(goal) or places.is_room(goal)
+            room, surface = (room or goal, surface) if is_a_room else (room, surface or goal)
+        at = step.position[:2] if step.position else (step.pose.x, step.pose.y) if step.pose else None
+        room, surface = places.today(room, surface, at)
+        if step.position:
+            room = room or places.room_at(*step.position[:2])
+            surface = surface or _support(places, step.position, room)
+        namesakes = places.surfaces_named(surface, room) if surface else []
+        if not room and len(namesakes) == 1:
+            room = places.room_of(namesakes[0])
+        here = (
+            Place(room)
+            if room and namesakes
+            else self._standing(fact_id, (step.stamp, fact_id), step.pose, room)
+        )
+        if step.source == "vision" and step.position:  # a detector sees far beyond what the robot stands at
+            here = Place(here.room)
+        if not surface and (step.verb != "navigate" or not room):
+            surface = here.surface
+        furniture = surface if namesakes else here.surface
+        if (here.room, surface) != (step.room, step.surface):
+            step = step.model_copy(update={"room": here.room, "surface": surface})
+        return step, furniture
+
+    def follow(self, entry: int, step: Action) -> None:
+        """The robot is where it last arrived, or last worked if that was another room."""
+        if step.actor or step.source != "action" or step.verb not in ("navigate", "pick", "place", "press"):
+            return
+        robot, is_arrival = self._log.robot_of(entry), step.verb == "navigate"
+        if is_arrival or name_key(step.room) != name_key(self.last_arrival(robot, (step.stamp, entry)).room):
+            row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
+            self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
+
+    def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
+        """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
+        tagged, roomless = (
+            "SELECT entry, stamp FROM tags WHERE tag = ?",
+            "SELECT id, stamp FROM entries WHERE room = ?",
+        )
+        return {row for tag in tags for row in self._store.db.execute(tagged if tag else roomless, (tag,))}
+
+    def made_by(self, robot: str, stamp: float, entry: int) -> list[Place]:
+        sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ? ORDER BY rowid"
+        return [Place(*row) for row in self._store.db.execute(sql, (robot, stamp, entry))]
+
+    def take_back(self, robot: str, stamp: float, entry: int) -> list[Place]:
+        """Removes the arrivals that a fact made, and gives them."""
+        if arrivals := self.made_by(robot, stamp, entry):
+            sql = "DELETE FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ?"
+            self._store.db.execute(sql, (robot, stamp, entry))
+        return arrivals
+
+    def next_arrival(self, robot: str, stamp: float, entry: int) -> float:
+        sql = "SELECT stamp FROM arrivals WHERE robot = ? AND (stamp, entry) > (?, ?) ORDER BY stamp, entry"
+        return float(self._store.value(f"{sql} LIMIT 1", robot, stamp, entry) or math.inf)
+
+    def rooms_since(self, stamp: float) -> list[str]:
+        """That this robot has come to."""
+        own = "robot = '' AND stamp >= ?"
+        rows = self._store.db.execute(
+            f"SELECT DISTINCT room FROM arrivals WHERE {own} AND room != ''", (stamp,)
+        )
+        guessed = f"SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND {own}"
+        return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
+
+    def last_arrival(self, robot: str, until: Moment = END) -> Place:
+        """Up to a stamp and an entry."""
+        sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
+        order = "ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
+        return Place(*self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or ())
+
+    def _standing(self, fact_id: int, moment: Moment, pose: Pose | None, room: str) -> Place:
+        """Where a fact's robot stands, given that it is in `room` if that is known."""
+        places, arrival = self.places_for(fact_id), self.last_arrival(self._log.robot_of(fact_id), moment)
+        room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room
+        if pose and places.has_tops:
+            faced = places.surface_before(pose, room)
+            if faced or any(surface.position for surface in places.surfaces_named(arrival.surface)):
+                return Place(room or (places.room_of(faced) if faced else ""), faced.name if faced else "")
+        return Place(room, arrival.surface if arrival.agrees_with(Place(room)) else "")
+
+
+def _support(places: NamedPlaces, position: Point, room: str) -> str:
+    """The name of what a reported position is on. A height of exactly 0 was left unset."""
+    x, y, z = position
+    if not z:
+        under = places.surface_at(x, y, room, within=ON_SURFACE)
+    else:
+        under = places.surface_under(x, y, z, room, within=ON_SURFACE)
+    return under.name if under else FLOOR if z and places.is_on_floor(z, room) else ""

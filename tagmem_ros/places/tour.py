@@ -1,0 +1,85 @@
+"""Where snapshots without a pose were taken.
+
+Few pictures tell their room. So the pictures form a graph, of neighbours in time and of look-alikes, and what
+the telling ones show spreads along it.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from tagmem_ros.perception.models.runtime import Vectors, unit
+from tagmem_ros.places.guesser import Guesser, Scores
+from tagmem_ros.places.kinds import kinds
+from tagmem_ros.store.overviews import Guess, Overview
+
+NEXT = 15.0  # seconds between two snapshots that are neighbours in time
+ALIKE = 5  # look-alikes of each
+FAR, NEAR = 0.98, 0.7  # how much of what reaches a picture it passes on
+CHOSEN = 0.5  # the chance that a choice among listed names is right, about as measured in houses
+LIKELY = 0.8  # the share of the odds that a common kind needs to be named
+NO_SURFACE = ("floor", "wall", "door")
+
+
+def palette(rgb: NDArray[np.uint8]) -> Vectors:
+    """Its colours, finely near grey: walls and floors tell rooms apart."""
+    lab = cv2.cvtColor(np.ascontiguousarray(rgb[::8, ::8]), cv2.COLOR_RGB2LAB)
+    lab = np.clip(lab, np.array([0, 104, 104], np.uint8), np.array([255, 151, 151], np.uint8))
+    return unit(
+        np.sqrt(cv2.calcHist([lab], [0, 1, 2], None, [4, 12, 12], [0, 256, 104, 152, 104, 152]).ravel())
+    )
+
+
+def guessed(
+    guesser: Guesser, tour: Sequence[Overview], rooms: Mapping[str, str], surfaces: Mapping[str, str]
+) -> list[Guess]:
+    """One for each overview. `rooms` and `surfaces` are the listed names, each with its plain words.
+
+    Where names are listed, one of them is always chosen. Otherwise a common kind is, if it is likely.
+    """
+    views, palettes = (np.array([getattr(each, part) for each in tour]) for part in ("vector", "palette"))
+    alike = _nearest(views @ views.T + palettes @ palettes.T)
+    steps = np.diag(np.diff([each.stamp for each in tour]) <= NEXT, k=1)
+    links = alike + steps + steps.T
+
+    if rooms:
+        said = list(rooms.values())
+        seeds = scipy.special.softmax(guesser.telltales(views, said) + guesser.looks(views, said), axis=0)
+        reached = _spread(seeds, links, FAR)
+        in_rooms = [(list(rooms)[best], CHOSEN) for best in (reached / reached.sum(axis=0)).argmax(axis=1)]
+    else:
+        said = list(kinds().rooms)
+        in_rooms = _likely(_spread(guesser.telltales(views, said) + guesser.looks(views, said), links), said)
+
+    said = list(surfaces.values()) or [*kinds().surfaces, *NO_SURFACE]
+    scores = _spread(guesser.looks(views, said), alike)
+    usual = {room: guesser.usual(rooms.get(room, room), said) for room, _ in set(in_rooms)}
+    odd = np.array([usual[room] for room, _ in in_rooms])
+    if surfaces:  # the model favours some names whatever it sees
+        on = [
+            (list(surfaces)[best], CHOSEN) for best in (scores - scores.mean(axis=0) / 2 + odd).argmax(axis=1)
+        ]
+    else:
+        on = [("", 1.0) if each[0] in NO_SURFACE else each for each in _likely(scores + odd, said)]
+    return [Guess(room, surface, min(a, b)) for (room, a), (surface, b) in zip(in_rooms, on, strict=True)]
+
+
+def _nearest(likeness: Scores) -> Scores:
+    links = np.zeros(likeness.shape)
+    np.put_along_axis(links, np.argsort(-likeness, axis=1)[:, : ALIKE + 1], 0.5, axis=1)
+    return links + links.T
+
+
+def _spread(scores: Scores, links: Scores, share: float = NEAR) -> Scores:
+    """Each row becomes a mean of the rows around it."""
+    passed = share * links / links.sum(axis=1, keepdims=True)
+    return np.asarray(np.linalg.solve(np.eye(len(links)) - passed, scores) * (1 - share))
+
+
+def _likely(scores: Scores, names: Sequence[str]) -> list[tuple[str, float]]:
+    shares = scipy.special.softmax(scores, axis=1)
+    best = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), strict=True)
+    return [(names[n], LIKELY) if share >= LIKELY else ("", 1.0) for n, share in best]

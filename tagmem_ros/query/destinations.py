@@ -1,0 +1,75 @@
+"""Rooms and surfaces as what is asked for: "take me to the kitchen"."""
+
+from dataclasses import replace
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language.english import the
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.queries import Item, Query
+from tagmem_ros.language.sentences import room_and_surface
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.query.answers import UNSURE, Finding
+from tagmem_ros.query.evidence import RECENT, Evidence
+from tagmem_ros.store.entries import tag
+from tagmem_ros.store.vocabulary import is_at
+
+KNOWN = 0.95  # the confidence of a place
+
+
+class Destinations:
+    def __init__(self, beliefs: Beliefs, evidence: Evidence) -> None:
+        self._beliefs = beliefs
+        self._evidence = evidence
+
+    def is_listed(self, name: str) -> bool:
+        """Whether it is a room, or a surface of today's places. Then there is no need to look for it."""
+        places = self._beliefs.maps.places
+        room, surface = room_and_surface(name, places)
+        return (
+            bool(places.surfaces_named(surface, room))
+            if surface
+            else self._beliefs.vocabulary.has("room", room)
+        )
+
+    def find(self, item: Item, query: Query, spare: int) -> Finding | None:
+        """None if no place has that name."""
+        places = [place for place in self.named(item.name) if all(is_at(place, said) for said in query.at)]
+        if (
+            not places
+            or query.when != "now"
+            or query.during
+            or query.moved_by
+            or query.asks in ("who", "when")
+        ):
+            return None
+        wanted = len(places) if item.wants_all() else item.count or 1
+        matches = [
+            replace(self._evidence.destination(place), object=place.surface or place.room, confidence=KNOWN)
+            for place in places[: wanted + spare]
+        ]
+        note = ""
+        if len(places) > wanted:
+            note = f"There are {len(places)} places of that name."
+        elif query.near or query.holding or query.came_from:
+            note = f"I cannot tell what is by {the(item.name)}."
+        elif not all(each.viewpoint or each.position or (each.surface and each.room) for each in matches):
+            note = f"No pose is known for {the(item.name)}."
+        matches = [replace(each, confidence=UNSURE) for each in matches] if note else matches
+        return Finding(matches[:wanted], matches[wanted:], note)
+
+    def named(self, name: str) -> list[Place]:
+        """The listed places with a name, and else those at which something was reported."""
+        places, vocabulary = self._beliefs.maps.places, self._beliefs.vocabulary
+        room, surface = (name, "") if vocabulary.has("room", name) else room_and_surface(name, places)
+        if not surface:
+            rooms = vocabulary.meaning(room, "room")
+            listed = {name_key(each.name): each.name for each in places.rooms}
+            return [Place(listed.get(name_key(each), each)) for each in rooms.names if rooms.sure]
+        found: list[Place] = []
+        meaning = vocabulary.meaning(surface, "surf")
+        for each in meaning.names if meaning.sure and not meaning.attributes else ():
+            met = self._beliefs.entries.tagged(tag("surf", each), 0, float("inf"), RECENT)
+            found += [Place(places.room_of(one), one.name) for one in places.surfaces_named(each)] or [
+                Place(entry.room, entry.surface) for entry in met if entry.verb != "instruct" and entry.room
+            ]
+        return list({place.key: place for place in found if place.agrees_with(Place(room))}.values())

@@ -1,0 +1,164 @@
+"""What backs a match: its picture, where the robot stood, and where the object lies."""
+
+import math
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language.names import name_key
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.tracks import Hop, Track
+from tagmem_ros.objects.views import AFTER, BEFORE
+from tagmem_ros.query.answers import Box, Match
+from tagmem_ros.store.detections import WHOLE, Region
+from tagmem_ros.store.entries import Entry, tag
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import Action, Point, Pose, Snapshot
+
+REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
+UNSHOWN = 0.55  # the most confidence in an unnamed placing, if no picture shows the thing there
+RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
+
+
+class Evidence:
+    def __init__(self, log: Log, beliefs: Beliefs) -> None:
+        self._log = log
+        self._entries = beliefs.entries
+        self._states = beliefs.states
+        self._maps = beliefs.maps
+
+    def snapshot_for(self, verb: str, stamp: float, place: Place, robot: str) -> Entry | None:
+        """A robot's view before a pick, and after anything else. Views of that very surface come first."""
+        earlier = self._entries.latest("image", stamp - BEFORE, stamp, 8 if verb == "pick" else 1, robot)
+        if verb == "pick":
+            views = sorted(earlier, key=lambda view: view.stamp > stamp - REACHING)
+        else:
+            later = self._entries.earliest("image", stamp, stamp + AFTER, 4, robot)
+            views = sorted(later, key=lambda view: view.stamp == stamp and verb != "see") + earlier
+        here = [view for view in views if place.agrees_with(Place(view.room))]
+        return min(here, key=lambda view: name_key(view.surface) != name_key(place.surface), default=None)
+
+    def picture_of(self, hop: Hop) -> Entry | None:
+        """The best view of the object there, else the view at the time."""
+        if look := self._states.appearance_at(hop.state):
+            return next(iter(self._entries.get([look.picture.snapshot])), None)
+        stamp, robot = (hop.state.told, hop.robot) if hop.verb == "see" else (hop.stamp, hop.begun_by)
+        return self.snapshot_for(hop.verb, stamp, hop.place, robot)
+
+    def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
+        """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
+        self._maps.follow_writer()
+        state, place, look = hop.state, hop.place, track.appearance_at(hop)
+        view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
+        snapshot = self._log.get(Snapshot, view.id) if view and look else None
+        views = [each.snapshot for each in reversed(look.views)] if look else []
+        viewpoint, position, radius = None, None, 0.0
+        map_id = self._maps.places_for(state.entry).map
+        if held:
+            place = self.place(hop)
+        elif map_id == self._maps.places.map:
+            action = self._log.get(Action, state.entry)
+            viewpoint = self._viewpoint(action, view, place) if action else None
+            viewpoint = viewpoint or (snapshot.pose if snapshot else None)
+            position, radius = self.position(hop)
+            if position:
+                viewpoint = self._maps.viewpoints.of_point(position[:2], *place[:2], viewpoint)
+        if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
+            confidence = min(confidence, self._maps.guess(view.id, snapshot).chance)
+        if hop.verb == "place" and not (state.name or look):
+            confidence = min(confidence, UNSHOWN)
+        image_id = view.id if view and self._entries.has_picture(view) else 0
+        return Match(
+            object=name,
+            instance=track.instance,
+            room=place.room,
+            surface=place.surface,
+            container=place.container,
+            held=held,
+            confidence=confidence,
+            source=state.source,
+            stamp=max(state.seen, hop.stamp if hop.status == "there" else 0.0),
+            image_id=image_id,
+            box=_in_pixels(look.picture.region, snapshot) if look and snapshot and image_id else None,
+            entries=tuple(filter(None, dict.fromkeys([state.entry, hop.entry, view and view.id, *views]))),
+            viewpoint=viewpoint,
+            position=position,
+            position_radius=radius,
+            extent=look.extent if look else None,
+            robot=state.robot,
+            map_id=map_id,
+        )
+
+    def place(self, hop: Hop) -> Place:
+        """What is being carried is on no surface, and in the room of whoever has it."""
+        if not hop.held:
+            return hop.place
+        is_with_robot = not hop.actor and hop.until == math.inf
+        return Place(
+            self._robot_room(hop) if is_with_robot else hop.room, "", hop.container * bool(hop.state.inside)
+        )
+
+    def position(self, hop: Hop) -> tuple[Point | None, float]:
+        """In today's map, with its radius: its own, or else its surface's."""
+        state = hop.state
+        if self._maps.places_for(state.entry).map != self._maps.places.map:
+            return None, 0.0
+        return (state.position, state.radius) if state.position else self.position_of(hop.place)
+
+    def destination(self, place: Place) -> Match:
+        """A room or a place to put something, with its latest picture and a pose to drive to."""
+        self._maps.follow_writer()
+        places = self._maps.places
+        map_id, place = places.map, Place(*places.today(place.room, place.surface), place.container)
+        name = tag("surf", place.surface) if place.surface else tag("room", place.room)
+        met = self._entries.tagged(name, 0, float("inf"), RECENT)
+        here = [e for e in met if place.agrees_with(Place(e.room)) and not self._maps.is_foreign(e.id)]
+        poses = (self._stood_at(e, place) for e in here if self._maps.places_for(e.id).map == map_id)
+        position, radius = self.position_of(place)
+        views = (entry for entry in here if entry.kind == "image" and self._entries.has_picture(entry))
+        return Match(
+            object="",
+            **place._asdict(),
+            confidence=0.0,
+            source="action",
+            stamp=0.0,
+            image_id=next((view.id for view in views), 0),
+            viewpoint=self._maps.viewpoints.of_place(*place[:2], next(filter(None, poses), None)),
+            position=position,
+            position_radius=radius,
+            map_id=map_id,
+        )
+
+    def position_of(self, place: Place) -> tuple[Point | None, float]:
+        """The centre and radius of its surface, if there is just one such."""
+        surfaces = self._maps.places.surfaces_named(place.surface, place.room) if place.surface else []
+        if len(surfaces) != 1 or not surfaces[0].position:
+            return None, 0.0
+        x, y, z, *_ = (*surfaces[0].position, 0.0)
+        return (x, y, z), surfaces[0].radius
+
+    def _stood_at(self, entry: Entry, place: Place) -> Pose | None:
+        """Driving past a place, or being told of it, is not standing at it."""
+        if snapshot := self._log.get(Snapshot, entry.id):
+            return snapshot.pose if snapshot.reason != "period" else None
+        action = self._log.get(Action, entry.id)
+        is_own = action and not action.actor and entry.verb != "instruct"
+        return self._viewpoint(action, None, place) if action and is_own else None
+
+    def _robot_room(self, pick: Hop) -> str:
+        view = self._entries.latest("image", pick.stamp, float("inf"), 1, pick.robot)
+        text = self._entries.latest("text", pick.stamp, float("inf"), 1, pick.robot)
+        if view and view[0].room and view[0].stamp > max([entry.stamp for entry in text], default=0):
+            return view[0].room
+        return self._maps.last_arrival(pick.robot).room or pick.room
+
+    def _viewpoint(self, action: Action, view: Entry | None, place: Place) -> Pose | None:
+        snapshot = self._log.get(Snapshot, view.id) if view and not action.pose else None
+        pose = action.pose or (snapshot.pose if snapshot else None)
+        # The robot can be told of something that happened in another room.
+        is_there = pose and place.agrees_with(Place(self._maps.places.room_at(pose.x, pose.y)))
+        return pose if is_there else None
+
+
+def _in_pixels(region: Region, snapshot: Snapshot) -> Box | None:
+    left, right = (round(side * snapshot.width) for side in (region.left, region.right))
+    top, bottom = (round(side * snapshot.height) for side in (region.top, region.bottom))
+    return None if region == WHOLE else Box(left, top, right - left, bottom - top)

@@ -1,0 +1,172 @@
+"""Recall: the entries, timelines and pictures that bear on a question, within a budget."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice, takewhile
+from typing import cast
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.language import verbs
+from tagmem_ros.language.meanings import Synonyms
+from tagmem_ros.language.names import plain
+from tagmem_ros.language.phrases import clauses
+from tagmem_ros.language.queries import parse_query
+from tagmem_ros.language.transcript import transcript
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.states import MAX_TWINS
+from tagmem_ros.query.answers import Picture, RecallRequest, Recollection, Timeline
+from tagmem_ros.query.evidence import Evidence
+from tagmem_ros.query.linking import LIKELY, Candidate
+from tagmem_ros.query.search import Search
+from tagmem_ros.settings import Recall
+from tagmem_ros.store.entries import Entry, Facet, in_order, tag
+from tagmem_ros.store.log import Log
+
+WEIGHTS = {"obj": 4, "word": 3, "surf": 2, "room": 1, "act": 0.5}
+NEWEST = 200  # entries looked at for each tag, beyond the budget
+TIMELINES = 8
+HOPS = 8
+SOUGHT = 4  # things of a query that are looked for by sight
+
+_PLACES: tuple[Facet, ...] = ("surf", "room")
+_NAMED: tuple[Facet, ...] = ("obj", *_PLACES)
+
+
+class Recaller:
+    def __init__(
+        self, log: Log, beliefs: Beliefs, search: Search, now: Callable[[], float], settings: Recall
+    ) -> None:
+        self.now = now
+        self._search = search
+        self._log = log
+        self._beliefs = beliefs
+        self._entries = beliefs.entries
+        self._evidence = Evidence(log, beliefs)
+        self._settings = settings
+
+    def recall(self, request: RecallRequest, synonyms: Synonyms | None = None) -> Recollection:
+        span = (request.since, request.until or float("inf"))
+        if span[0] > span[1]:
+            raise TagmemError("recall: `since` is after `until`")
+        max_texts = request.max_texts or self._settings.max_texts
+        max_images = request.max_images or self._settings.max_images
+        tags = self._query_tags(request.query, synonyms)
+        for written in request.tags:
+            tags |= self._written_tags(written)
+        hits = self._ranked(tags, span, max_texts)
+        direct = [entry for entry in hits if entry.kind == "text"][:max_texts]
+        if hits:
+            linked = dict.fromkeys(tag for entry in direct for tag in entry.tags if tag not in tags)
+            named = [tag for tag in linked if not tag.startswith(("act=", "word="))]
+            near = [entry for entry in self._ranked(named, span, max_texts) if entry.kind == "text"]
+            texts = _first(max_texts, direct + near)
+            images = [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2]
+        else:
+            texts = self._entries.latest("text", *span, limit=max_texts)
+            images = self._entries.latest("image", *span, limit=max_images // 4)
+        timelines = self._timelines(self._objects(request, tags), span)
+        views = self.views_of(timelines, direct) + list(filter(self._entries.has_picture, images))
+        views = _first(max_images, (view for view in views if span[0] <= view.stamp <= span[1]))
+        views += self.spread(span, max_images - len(views), views)
+        matched = bool(hits or timelines) or not (request.query or request.tags)
+        texts, views = in_order(texts), in_order(views)
+        pictures = [
+            Picture(view, None if request.omit_images else self._log.image(view.id)) for view in views
+        ]
+        text = transcript(matched, texts, timelines, views, self.now())
+        return Recollection(matched, tuple(texts), tuple(pictures), tuple(timelines), text)
+
+    def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:
+        """The stored tags that a query speaks of, each with its name."""
+        vocabulary = self._beliefs.vocabulary
+        tags: dict[str, str] = {}
+        for clause in clauses(query, vocabulary.is_name):
+            for phrase in clause.phrases:
+                tags |= self._name_tags(phrase.text, synonyms)
+                tags |= {tag("word", word): word for word in phrase.words}
+            # Any question says "find" or "put". Such a verb only counts when nothing else is named.
+            if clause.verb and (not clause.phrases or not verbs.meaning(clause.verb)):
+                tags[tag("act", clause.verb)] = clause.verb
+        return tags
+
+    def _name_tags(self, phrase: str, synonyms: Synonyms | None = None) -> dict[str, str]:
+        meanings = {facet: self._beliefs.vocabulary.meaning(phrase, facet) for facet in _NAMED}
+        if synonyms and not any(meaning.names for meaning in meanings.values()):
+            meanings["obj"] = self._beliefs.vocabulary.meaning(phrase, "obj", synonyms)
+        return {
+            tag(facet, name): name for facet, found in meanings.items() for name in found.names + found.wider
+        }
+
+    def _written_tags(self, written: str) -> dict[str, str]:
+        facet, _, name = (part.strip() for part in written.rpartition("="))
+        if not facet:
+            return self._name_tags(name) | {tag("act", name): name, tag("word", name): name}
+        if facet.lower() not in WEIGHTS:
+            raise TagmemError(f"recall: the tag {written!r} must start with obj=, act=, room= or surf=")
+        return {tag(cast(Facet, facet.lower()), name): plain(name)}
+
+    def _ranked(self, tags: Iterable[str], span: tuple[float, float], budget: int) -> list[Entry]:
+        """The entries with any of the tags, by how many and how telling; then reports, then the newest."""
+        scores: dict[Entry, float] = {}
+        for name in tags:
+            for entry in self._entries.tagged(name, *span, limit=NEWEST + budget):
+                scores[entry] = scores.get(entry, 0) + WEIGHTS[name.partition("=")[0]]
+        return sorted(scores, key=lambda e: (scores[e], e.source != "model", e.stamp, e.id), reverse=True)
+
+    def _objects(self, request: RecallRequest, tags: dict[str, str]) -> list[Candidate]:
+        """The tracks of the names among the tags, and of what looks like the things in the query."""
+        if found := self._search.of_instance(request.query):
+            return list(map(self._search.followed, found))
+        vocabulary = self._beliefs.vocabulary
+        asked = [item.name for item in parse_query(request.query, vocabulary.is_name).items]
+        written = (each.rpartition("=") for each in request.tags)
+        asked += [name for facet, _, name in written if facet.strip().lower() in ("", "obj")]
+        things = [name for name in asked if not any(vocabulary.has(facet, name) for facet in _PLACES)]
+        tagged = [name for key, name in tags.items() if key.startswith("obj=")]
+        objects: dict[int, Candidate] = {}
+        for name in dict.fromkeys(things[:SOUGHT] + tagged):
+            named = self._search.named(name, MAX_TWINS)
+            found = self._search.with_sight(named, name) if name in things else self._search.linked(named)
+            for each in found:
+                if each.named == 1 or each.looks >= LIKELY:
+                    objects.setdefault(each.track.parts[-1].id, each)
+        return list(objects.values())
+
+    def _timelines(self, objects: list[Candidate], span: tuple[float, float]) -> list[Timeline]:
+        """Reported ones first, and then the latest."""
+        timelines = []
+        objects.sort(key=lambda o: (o.is_reported, not o.named, o.track.now.state.told), reverse=True)
+        for each in objects:
+            hops = islice(each.track.hops(span[1]), HOPS)
+            if past := tuple(takewhile(lambda hop: min(hop.until, hop.last_known) >= span[0], hops)):
+                timelines.append(Timeline(each.name, each.track.instance, past[::-1], each.track.previous))
+            if len(timelines) == TIMELINES:
+                break
+        return timelines
+
+    def views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
+        """Each object's latest hop comes first, then the hop before, and so on."""
+        hops = [t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)]
+        views = list(map(self._evidence.picture_of, hops))
+        views += [
+            self._evidence.snapshot_for(e.verb, e.stamp, Place(e.room, e.surface), e.robot) for e in texts
+        ]
+        return [view for view in views if view and self._entries.has_picture(view)]
+
+    def spread(self, span: tuple[float, float], count: int, taken: Sequence[Entry]) -> list[Entry]:
+        """More snapshots, as evenly spaced over time as there are any."""
+        first = self._entries.earliest("image", *span, limit=1)
+        last = self._entries.latest("image", *span, limit=1)
+        used = list(taken)
+        for slot in range(count if first else 0):
+            stamp = first[0].stamp + (last[0].stamp - first[0].stamp) * (slot + 0.5) / count
+            near = self._entries.latest("image", span[0], stamp, limit=len(used) + 1)
+            near += self._entries.earliest("image", stamp, span[1], limit=len(used) + 1)
+            near = [view for view in near if view not in used and self._entries.has_picture(view)]
+            if free := [(abs(view.stamp - stamp), view) for view in near]:
+                used.append(min(free)[1])
+        return used[len(taken) :]
+
+
+def _first(count: int, entries: Iterable[Entry]) -> list[Entry]:
+    return list(dict.fromkeys(entries))[:count]

@@ -1,0 +1,156 @@
+"""The memory's time, on a robot whose clock can be unset or set back, and with no robot at all."""
+
+import hashlib
+import logging
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+
+from tagmem_ros.sensors.problems import Problems
+from tagmem_ros.sensors.stamps import BEHIND, FAR, Stamps
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log
+
+JUMP = 5.0  # seconds that a clock must step back to count as reset
+RECORDING = 30 * 86400.0  # messages that arrive this many seconds after their stamps are a recording
+FIRST_DATE = 1e9  # earlier stamps count from the start of a video, a simulation or a computer
+
+logger = logging.getLogger(__name__)
+
+
+class Repeats:
+    """Ids for events that have none, such that a second run over the same events repeats them.
+
+    Two equal events with one stamp are numbered, and so stay two.
+    """
+
+    def __init__(self) -> None:
+        self._seen: OrderedDict[str, int] = OrderedDict()
+
+    def id_for(self, stamp: float, content: str) -> str:
+        """It starts with the second, so that new ids land on one page of the log's index."""
+        digest = f"{stamp:.0f}-{hashlib.blake2b(content.encode(), digest_size=8).hexdigest()}"
+        self._seen[digest] = number = self._seen.pop(digest, 0) + 1
+        if len(self._seen) > 10_000:
+            self._seen.popitem(last=False)
+        return f"{digest}-{number}"
+
+    def take_back(self, unused: str) -> None:
+        digest, _, number = unused.rpartition("-")
+        self._seen[digest] = int(number) - 1
+
+
+class Clock:
+    """After the clock is set back, stamps are shifted to go on from the newest fact."""
+
+    def __init__(self, store: Store, log: Log, read: Callable[[], float] | None) -> None:
+        """Without `read`, the data is all there is: its stamps are taken as they are."""
+        self._store = store
+        self._log = log
+        self._read = read
+        self._last: float = store.get("clock", 0.0)
+        self.shift: float = store.get("clock_shift", 0.0) if read else 0.0
+        self._is_confirmed = False  # whether any message has agreed with the clock
+        self._is_playing = False  # whether a recording is being played without its clock
+        self.problems = Problems()
+        self._stamps = Stamps(self.problems)
+        self.repeats = Repeats()
+
+    def read(self) -> float | None:
+        """The live clock, as it is."""
+        return self._read() if self._read else None
+
+    def now(self) -> float:
+        """What ages are counted from: the live clock, unless the facts are plainly not on it."""
+        reading, newest = self._reading(), self._newest()
+        if not reading or self._is_playing or 0 < newest < FIRST_DATE <= reading:
+            return newest or reading
+        return max(reading, self._log.newest(reading + JUMP))
+
+    def present(self) -> float:
+        """A stamp for something stated just now: after what is stored, and before what comes next."""
+        reading, newest = self._reading(), self._newest()
+        if reading:
+            is_current = not self._is_playing
+        else:  # The wall clock serves a store that is kept on it.
+            reading = time.time()
+            is_current = not newest or newest <= reading <= newest + RECORDING
+            is_current |= newest >= FIRST_DATE and abs(newest - self._last) <= FAR
+        return (max(reading, self._log.newest(reading + JUMP)) if is_current else newest) + 1e-5
+
+    def sensed(self, topic: str, stamp: float, received: float | None, part: str = "") -> float:
+        """The memory's time for a frame or a transform."""
+        if not received:
+            return stamp + self.shift if stamp > 0 else self._newest()
+        if not self._is_recorded(topic, stamp, received):
+            stamp = self._stamps.of_sensor(topic, stamp, received, part)
+        return stamp + self.shift
+
+    def reported(self, topic: str, stamp: float, received: float | None) -> float:
+        """The memory's time for an action that came on a topic."""
+        if not received:
+            return stamp + self.shift if stamp > 0 else self._newest()
+        if not self._is_recorded(topic, stamp, received):
+            stamp = self._stamps.of_action(topic, stamp, received)
+        return stamp + self.shift
+
+    def stated(self, stamp: float, received: float | None) -> float:
+        """The memory's time for an action that a caller records. It may lie any time back, but not ahead."""
+        if received:
+            self._follow(received)
+            if stamp and stamp < min(FIRST_DATE, received - RECORDING):
+                self._is_playing = not self._is_confirmed
+            elif not stamp or stamp >= received - BEHIND:
+                self._is_confirmed, self._is_playing = True, False
+                stamp = self._stamps.of_action("record", stamp, received)
+            return stamp + self.shift
+        wall = time.time()
+        if wall >= FIRST_DATE and stamp > wall + FAR:
+            self.problems.doubt("record", "an action is stamped in the future, so the present is used")
+            return self.present()
+        if not self._read and abs(stamp - wall) <= JUMP:
+            self._last = wall
+            self._store.put("clock", wall)
+        return self.reported("record", stamp, None)
+
+    def save(self) -> None:
+        """Call it with each fact, so that a clock set back during a restart is noticed."""
+        if self._read:
+            self._store.put("clock", self._last)
+            self._store.put("clock_shift", self.shift)
+
+    def _reading(self) -> float:
+        """0 with no clock, or with a simulated one that has not yet ticked."""
+        reading = self.read()
+        if not reading:
+            return 0.0
+        return self._log.newest() if reading < self._last - JUMP else reading + self.shift
+
+    def _newest(self) -> float:
+        """One fact from the future does not make all the others old."""
+        horizon = max(time.time(), self._last + self.shift)
+        return self._log.newest(horizon + FAR if horizon >= FIRST_DATE else math.inf) or self._log.newest()
+
+    def _is_recorded(self, topic: str, stamp: float, received: float) -> bool:
+        """Whether a stamp is long past, and nothing so far has agreed with the clock."""
+        self._follow(received)
+        self._is_confirmed |= stamp <= 0 or abs(received - stamp) <= FAR
+        is_recorded = not self._is_confirmed and stamp < received
+        self._is_playing = is_recorded and received - stamp > RECORDING
+        if is_recorded:
+            self.problems.doubt(topic, "its stamps are kept as a recording's; use_sim_time follows a bag")
+        return is_recorded
+
+    def _follow(self, reading: float) -> None:
+        if reading < self._last - JUMP:
+            if (self.read() or 0.0) >= self._last:
+                return  # not the clock: the message has waited in a queue
+            self.shift = max(self._newest() + 1 - reading, 0.0)
+            self.repeats, self._stamps = Repeats(), Stamps(self.problems)
+            logger.warning(
+                "the clock went back by %.0f s; new facts are filed after the old", self._last - reading
+            )
+        elif self.shift and reading > self._last + JUMP and reading >= self._newest():
+            self.shift = 0.0
+        self._last = reading

@@ -1,0 +1,94 @@
+"""Which of a camera's frames become snapshots."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tagmem_ros.sensors.change import View
+from tagmem_ros.sensors.images import Decoded
+from tagmem_ros.sensors.pairing import DepthMessage
+
+LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
+BURST = 1.5  # seconds, of whose frames the sharpest is offered
+AFTER_ACTION = 0.5  # seconds for the gripper to leave the view
+
+Reason = Literal["action", "rest", "period"]
+
+
+@dataclass
+class Candidate:
+    """A frame that was decoded, and may become a keyframe."""
+
+    stamp: float
+    frame_id: str
+    id: str
+    image: Decoded
+    view: View
+    depth: DepthMessage | None = None  # the nearest in time so far
+
+
+class KeyframeSelector:
+    """Keeps a frame before and after each action, when the view comes to rest, and at a steady rate.
+
+    A frame like the last snapshot is never kept.
+    """
+
+    def __init__(self, period: float) -> None:
+        self._period = period
+        self.last: Candidate | None = None
+        self._kept: Candidate | None = None
+        self._due: list[float] = []
+        self.burst: list[Candidate] = []
+
+    def wants(self, stamp: float) -> bool:
+        """Whether a frame with this stamp is worth decoding. A step back in time is a fresh start."""
+        if self.last and stamp < self.last.stamp - self._period:
+            self.last, self._kept, self._due = None, None, []
+        # The margin lets a 2 Hz camera with some jitter through.
+        return not self.last or stamp >= self.last.stamp + 0.9 * LOOK_PERIOD
+
+    def look(self, frame: Candidate) -> Reason | None:
+        """Why to keep this frame, if it is to be kept."""
+        previous, self.last = self.last, frame
+        is_due = any(frame.stamp >= due for due in self._due)
+        self._due = [due for due in self._due if due > frame.stamp]
+        if not self._is_new(frame):
+            return None
+        reason: Reason | None = None
+        if is_due:
+            reason = "action"
+        elif previous and not frame.view.differs_from(previous.view):
+            reason = "rest"
+        elif not self._kept or frame.stamp >= self._kept.stamp + self._period:
+            reason = "period"
+        if reason:
+            self._kept = frame
+        return reason
+
+    def sharpest(self, frame: Candidate | None) -> Candidate | None:
+        """Takes each frame that is not kept. Gives the sharpest new one of a burst, once that is over."""
+        is_over = bool(self.burst) and not (frame and 0 <= frame.stamp - self.burst[0].stamp < 0.9 * BURST)
+        best = max(self.burst, key=lambda each: each.view.detail) if is_over else None
+        if is_over:
+            self.burst, self._kept = [], best
+        if frame and (frame is self._kept or self._is_new(frame)):
+            self.burst.append(frame)
+        return best
+
+    def mark(self, stamp: float) -> Candidate | None:
+        """An action happened. Gives the frame from before it, if that is to be kept."""
+        self._due = [*self._due[-100:], stamp + AFTER_ACTION]
+        return self.take_last()
+
+    def take_last(self) -> Candidate | None:
+        """The latest frame, if it shows something that no snapshot does."""
+        if self.last is None or not self._is_new(self.last):
+            return None
+        self._kept = self.last
+        return self.last
+
+    def renew(self) -> None:
+        """Keep the next frame, even if the view has not changed."""
+        self._kept = None
+
+    def _is_new(self, frame: Candidate) -> bool:
+        return self._kept is None or (frame is not self._kept and frame.view.differs_from(self._kept.view))

@@ -1,0 +1,243 @@
+"""From messages to facts."""
+
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.sentences import MAX_STEPS, is_cut
+from tagmem_ros.language.utterances import directives
+from tagmem_ros.language.verbs import canonical
+from tagmem_ros.sensors import decode, topics
+from tagmem_ros.sensors.cameras import POSE_WAIT, Cameras
+from tagmem_ros.sensors.chunks import Chunker
+from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.sensors.detectors import Detectors
+from tagmem_ros.sensors.keyframes import Reason
+from tagmem_ros.sensors.poses import Poses
+from tagmem_ros.sensors.speech import Speech, spoken
+from tagmem_ros.sensors.trajectory import Trajectory
+from tagmem_ros.settings import Settings
+from tagmem_ros.store import jobs
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.jobs import Jobs
+from tagmem_ros.store.log import Depth, Log
+from tagmem_ros.store.quota import Quota
+from tagmem_ros.store.records import MAX_STAMP, Action, Declaration, Fact, Naming, Rule, Snapshot, Task
+from tagmem_ros.tasks.directives import declared, identified
+
+PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
+
+
+class Recorder:
+    """All its methods must be called inside `Store.writing`."""
+
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, settings: Settings) -> None:
+        self._store = store
+        self._log = log
+        self._beliefs = beliefs
+        self._clock = clock
+        self._settings = settings
+        self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
+        self.quota = Quota(store, log, beliefs, settings.snapshots)
+        self._chunker = Chunker(settings.chunks.seconds)
+        self.problems = clock.problems
+        self._poses, self._speech = Poses(clock, settings.frames), Speech()
+        self.transforms = self._poses.transforms
+        self._overview_jobs, self._move_jobs = Jobs(store, jobs.OVERVIEW), Jobs(store, jobs.MOVE)
+        self._trajectory = Trajectory(log, self.transforms)
+        self.cameras = Cameras(self.transforms, beliefs.maps, log, settings, self._keep, self.problems.skip)
+        self._detectors = Detectors(
+            self._poses, self.cameras, beliefs, settings.detector, self._sighted, self.problems
+        )
+        self.offered = 0  # facts that came of the input, repeats included
+        self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
+            topics.ACTION: self._on_event,
+            topics.SENTENCE: self._on_sentence,
+            **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
+            **dict.fromkeys(topics.DETECTIONS, self._on_detections),
+            topics.CAMERA_INFO: self._on_info,
+            topics.GRID: self._on_grid,
+            topics.PATH: self._on_path,
+            **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
+        }
+
+    def begin(self) -> None:
+        """Call it as a transaction starts, so that messages which it loses can be taken again."""
+        self._store.restore_on_rollback(self._speech)
+        self._store.restore_on_rollback(self._chunker)
+
+    def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
+        """Take one message. A malformed one is skipped, counted and logged."""
+        try:
+            if type_name not in self._handlers:
+                raise TagmemError(f"the memory takes no {type_name}")
+            self._handlers[type_name](topic, message, received)
+        except TagmemError as error:
+            self.problems.skip(topic, str(error))
+
+    def action(self, action: Action, received: float | None, frame: str = "") -> int:
+        """Log an action whose position is in `frame`, and give its id, or that of the one it repeats."""
+        return self._act(self._situated(action, self._clock.stated(action.stamp, received), frame))
+
+    def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:
+        """Log it as of now, and give the ids of its tasks and rules. Raises TagmemError for an unknown id."""
+        for unknown in set(declaration.cancel) - self._beliefs.directives.ids() if declaration.cancel else ():
+            raise TagmemError(f"declare: there is no task or rule with the id {unknown!r}")
+        declaration = declaration.model_copy(update={"stamp": self._clock.present()})
+        fact_id = self.append(declaration)
+        assert fact_id is not None
+        said = list(identified(fact_id, declared(declaration)))
+        return [each.id for each in said if isinstance(each, Task)], [
+            each.id for each in said if isinstance(each, Rule)
+        ]
+
+    def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
+        """Log a fact and learn from it. None for a repeat."""
+        self.offered += 1
+        fact_id = self._log.append(fact, jpeg, depth)
+        if fact_id is not None:
+            self._beliefs.learn(fact_id, fact)
+            self._clock.save()
+        return fact_id
+
+    def idle(self, seconds: float) -> None:
+        """No message has come for this long, so data time will not end the waiting."""
+        if seconds > 2 * POSE_WAIT:
+            self.cameras.release(float("inf"))
+            self._detectors.release(float("inf"))
+        if seconds > self._settings.chunks.seconds:
+            self._end_chunk(float("inf"))
+
+    def finish(self) -> None:
+        """Keep each camera's last view, and end the open chunk."""
+        self.cameras.finish()
+        self._detectors.release(float("inf"))
+        self._end_chunk(float("inf"))
+
+    def _act(self, action: Action) -> int:
+        stamp = action.stamp
+        self.cameras.mark(stamp)
+        self._detectors.release(float("inf"))
+        self._detectors.renew()
+        self._end_chunk(stamp)
+        self._chunker.action(stamp)
+        # Only now, so that a second run over a bag chooses the same snapshots as the first.
+        if (fact_id := self.append(action)) is None:
+            repeated = self._log.id_of(action)
+            assert repeated is not None
+            return repeated
+        if is_cut(action, self._beliefs.maps.places):
+            self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
+        is_utterance = canonical(action.verb) == "instruct" and action.text
+        if is_utterance and not directives(action.text, self._beliefs.maps.places):
+            self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
+        return fact_id
+
+    def _situated(self, action: Action, stamp: float, frame: str) -> Action:
+        """At that stamp and in the map's frame, with the robot's pose."""
+        stamp, position, pose = min(stamp, MAX_STAMP), action.position, action.pose
+        if not pose and not self.transforms.is_empty:
+            pose = self.transforms.base(stamp)
+            self._poses.account_for("an action", stamp, pose)
+        if position and frame:
+            position = self._poses.in_map(position, frame, stamp)
+        if (stamp, pose, position) == (action.stamp, action.pose, action.position):
+            return action
+        return action.model_copy(update={"stamp": stamp, "pose": pose, "position": position})
+
+    def _on_event(self, topic: str, event: Any, received: float | None) -> None:
+        action = decode.action(event)
+        stamp = self._clock.reported(topic, action.stamp, received)
+        if action.stamp and not action.id:
+            content = action.model_dump_json(exclude_defaults=True)
+            action = action.model_copy(update={"id": self._clock.repeats.id_for(action.stamp, content)})
+            self._store.undo_on_rollback(partial(self._clock.repeats.take_back, action.id))
+        self._report(action, stamp, event.header.frame_id)
+
+    def _on_sentence(self, topic: str, message: Any, received: float | None) -> None:
+        self._report(decode.sentence(topic, message.data), self._clock.reported(topic, 0.0, received))
+
+    def _report(self, action: Action, stamp: float, frame: str = "") -> None:
+        if canonical(action.verb) == "instruct":
+            self._hear(self._situated(action.model_copy(update={"text": spoken(action.text)}), stamp, frame))
+        elif self._settings.actions.enabled:
+            self._act(self._situated(action, stamp, frame))
+
+    def _hear(self, utterance: Action) -> None:
+        if self._speech.is_repeat(utterance):
+            raise TagmemError("the utterance repeats the one just before it")
+        entry = self._speech.heard(utterance, self._act(utterance))
+        if entry and (outgrown := self._log.get(Action, entry)):
+            self._log.withdraw(entry)
+            self._beliefs.revisit(entry, outgrown.stamp)
+
+    def _on_info(self, topic: str, info: Any, received: float | None) -> None:
+        self.cameras.calibrate(topic, info)
+
+    def _on_pose(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
+        self._poses.take(topic, type_name, message, received)
+        self._trajectory.follow()
+        self.cameras.release(0.0)
+        self._detectors.release()
+
+    def _on_grid(self, topic: str, message: Any, received: float | None) -> None:
+        """It takes the place of the one before, since SLAM sends the whole map again and again."""
+        grid, maps = decode.grid(message), self._beliefs.maps
+        origin = self._poses.origin_of(message.header.frame_id).then(grid.origin)
+        grid, known = grid.model_copy(update={"origin": origin}), maps.grid_id()
+        known = 0 if self._log.robot_of(known) else known
+        if not known or self._log.get(Grid, known) != grid:
+            self._log.remove(known)
+            self._log.append(grid)
+            maps.refresh()
+
+    def _on_path(self, topic: str, message: Any, received: float | None) -> None:
+        self._store.undo_on_rollback(self._trajectory.forget_path)
+        origin = self._poses.origin_of(message.header.frame_id)
+        for fact_id, fact in self._trajectory.correct(message.poses, origin, self._clock.shift):
+            self._move_jobs.add(fact_id, -fact.stamp)
+            if isinstance(fact, Snapshot):
+                self._overview_jobs.add(fact_id)
+            elif isinstance(fact, Naming):
+                self._beliefs.revisit(fact_id, fact.stamp)
+
+    def _on_detections(self, topic: str, message: Any, received: float | None) -> None:
+        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
+        self._detectors.take(topic, message, stamp)
+
+    def _sighted(self, action: Action) -> None:
+        self._store.undo_on_rollback(self._detectors.renew)
+        self.append(action)
+
+    def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
+        if not self._settings.snapshots.enabled:
+            return
+        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
+        self.cameras.take(topic, type_name, message, stamp)
+        self._detectors.release(stamp)
+        if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
+            self._end_chunk(stamp)
+
+    def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
+        self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
+        self._end_chunk(snapshot.stamp)
+        has_outlines = any(room.polygon for room in self._beliefs.maps.given.rooms)
+        self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
+        if snapshot.pose and snapshot.intrinsics and not snapshot.camera_pose:
+            self.problems.doubt(snapshot.camera, "TF does not place its frame; is /tf_static missing?")
+        # Once the clock was set back, a known stamp may be a bag's next loop, or another run of a simulation.
+        if self._clock.shift and (known := self._log.id_of(snapshot)) and self._log.image(known) != jpeg:
+            snapshot = snapshot.model_copy(update={"id": f"{snapshot.id} {zlib.crc32(jpeg):x}"})
+        if (fact_id := self.append(snapshot, jpeg, depth)) is not None:
+            self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
+            self._overview_jobs.add(fact_id)
+            self._chunker.snapshot(snapshot.stamp)
+            self.quota.is_due = True
+
+    def _end_chunk(self, stamp: float) -> None:
+        if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:
+            self._tag_jobs.add(fact_id)

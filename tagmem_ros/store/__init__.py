@@ -1,0 +1,1 @@
+"""The log of facts in SQLite, its text index, and its upkeep: quota, forgetting and copies."""

@@ -1,0 +1,112 @@
+"""What a memory holds, as it is stored: for viewers, publishers and copies."""
+
+import json
+import math
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import NamedTuple
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.fleet import exports
+from tagmem_ros.fleet.membership import is_member
+from tagmem_ros.store import copies
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.entries import Entry, Kind
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.log import F, Log
+from tagmem_ros.store.records import Rule, Snapshot
+from tagmem_ros.tasks.rules import standing_rules
+
+
+class Recordings(NamedTuple):
+    """Where in the memory's time the ingested recordings lie."""
+
+    shifts: list[int]  # the seconds that were added to their stamps
+    end: float
+
+
+class Archive:
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs) -> None:
+        self._store, self._log, self._beliefs = store, log, beliefs
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Inside it, this thread's questions all see the memory as it was at the first of them."""
+        return self._store.reading()
+
+    def last_entry(self) -> int:
+        with self.reading():
+            return self._beliefs.entries.last_id()
+
+    def entries_after(self, entry: int, limit: int) -> list[Entry]:
+        with self.reading():
+            return self._beliefs.entries.after(entry, limit)
+
+    def image_entries(self, limit: int, until: float = math.inf) -> list[Entry]:
+        """This robot's own, newest first."""
+        with self.reading():
+            return self._beliefs.entries.latest("image", 0.0, until, limit, robot="")
+
+    def entries(self, ids: Iterable[int]) -> list[Entry]:
+        """Those of them that there are."""
+        with self.reading():
+            return self._beliefs.entries.get(ids)
+
+    def latest(self, kind: Kind, limit: int, until: float = math.inf) -> list[Entry]:
+        """Newest first."""
+        with self.reading():
+            return self._beliefs.entries.latest(kind, 0.0, until, limit)
+
+    def pictured(
+        self, limit: int, since: float = 0.0, until: float = math.inf, *, newest_first: bool
+    ) -> list[Entry]:
+        """Snapshots, but for those whose pictures stayed on other robots."""
+        with self.reading():
+            return self._beliefs.entries.pictured(since, until, limit, newest_first=newest_first)
+
+    def is_in_fleet(self) -> bool:
+        with self.reading():
+            return is_member(self._store)
+
+    def grid(self) -> Grid | None:
+        """The occupancy grid of today's map."""
+        with self.reading():
+            self._beliefs.maps.follow_writer()
+            return self._log.get(Grid, self._beliefs.maps.grid_id())
+
+    def snapshot(self, entry: int) -> Snapshot | None:
+        with self.reading():
+            return self._log.get(Snapshot, entry)
+
+    def image(self, entry: int) -> bytes | None:
+        with self.reading():
+            return self._log.image(entry)
+
+    def facts(self, kind: type[F], since: float, until: float) -> list[tuple[int, F]]:
+        """This robot's, with their ids, in order of time."""
+        with self.reading():
+            return list(self._log.between(kind, since, until, own=True))
+
+    def rules(self) -> list[Rule]:
+        with self.reading():
+            return [standing.rule for standing in standing_rules(self._beliefs.directives)]
+
+    def recordings(self) -> Recordings:
+        with self.reading():
+            # A recording goes on after its last fact.
+            end = max(self._store.get("recordings_end", 0.0), self._log.newest())
+            return Recordings(json.loads(self._store.get("recording_shifts", "[0]")), end)
+
+    def set_recordings(self, recordings: Recordings) -> None:
+        with self._store.writing():
+            self._store.put("recording_shifts", json.dumps(recordings.shifts))
+            self._store.put("recordings_end", recordings.end)
+
+    def backup(self, folder: Path) -> None:
+        """The copy opens as a store."""
+        with self.reading():
+            copies.backup(self._store, folder)
+
+    def export(self, folder: Path) -> int:
+        """Write the facts as JSON Lines and the pictures as files. Gives the count of facts."""
+        return exports.export(self._store, self._log, folder)

@@ -1,0 +1,196 @@
+"""What the local models made out in each snapshot. It is kept with the facts, as it takes long to make."""
+
+from __future__ import annotations
+
+import math
+import string
+import struct
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.records import Point
+
+PER_FACT = 1 << 20
+"""A detection's or observation's id is its fact's id times this, plus its number within the fact."""
+
+EDGE = 0.006  # of the picture
+CLEAR = 80  # pixels across, from which more show no more
+# Metres by which two views of one position differ: up close, and for each metre from the camera.
+ERROR_WITH_DEPTH, ERROR_WITHOUT = (0.11, 0.05), (0.12, 0.09)
+
+Vector = NDArray[np.float32]
+
+# A digit of base 64 is six bits, so that codec packs them.
+_DIGITS = (string.ascii_uppercase + string.ascii_lowercase + string.digits + "+/").encode()
+_TO_DIGITS = bytes.maketrans(bytes(range(64)), _DIGITS)
+_TO_LEVELS = bytes.maketrans(_DIGITS, bytes(range(64)))
+_MOST = 31
+
+
+class Region(NamedTuple):
+    """A box in a picture, in fractions of its width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
+
+    @property
+    def is_cut_off(self) -> bool:
+        return min(self.left, self.top, 1 - self.right, 1 - self.bottom) < EDGE
+
+    def overlap(self, other: Region) -> float:
+        """The area that both cover."""
+        width = min(self.right, other.right) - max(self.left, other.left)
+        height = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return max(width, 0) * max(height, 0)
+
+    def iou(self, other: Region) -> float:
+        both = self.overlap(other)
+        return both / (self.area + other.area - both)
+
+
+WHOLE = Region(0.0, 0.0, 1.0, 1.0)
+
+
+class Detection(NamedTuple):
+    """One object in one picture. The models give the first four fields, and geometry the others."""
+
+    region: Region
+    objectness: float  # a logit
+    vector: Vector  # the image encoder's
+    traits: Vector | None = None  # the detector's, if it kept any
+    id: int = 0
+    pixels: float = 0.0  # along the region's longer side
+    distance: float = 0.0  # from the camera, if it has a position
+    position: Point | None = None
+    extent: Point | None = None  # along the map's axes, if there was depth
+    room: str = ""
+    surface: str = ""
+    is_zoomed: bool = False  # its surface is in the places file, so the detector has looked closely there
+    weight: float = 0.0  # if it stands for several views, the sum of their clarities
+
+    @property
+    def snapshot(self) -> int:
+        return self.id // PER_FACT
+
+    @property
+    def clarity(self) -> float:
+        """How much it counts among the views of an object: large, whole and object-like ones most."""
+        whole = 0.3 if self.region != WHOLE and self.region.is_cut_off else 1.0
+        return self.weight or min(self.pixels / CLEAR, 1) ** 2 * whole / (1 + math.exp(-self.objectness - 3))
+
+    @property
+    def radius(self) -> float:
+        """Metres within which another view would put the same object."""
+        near, per_metre = ERROR_WITH_DEPTH if self.extent else ERROR_WITHOUT
+        return near + per_metre * self.distance + max(self.extent or (0.0,)) / 4
+
+
+class Detections:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def put(self, snapshot: int, detections: Sequence[Detection]) -> None:
+        """What a snapshot shows, in place of what it was taken to show before. Call it when writing."""
+        db, nowhere = self._store.db, (None, None, None)
+        db.execute("DELETE FROM indexed WHERE snapshot = ?", (snapshot,))
+        db.execute("INSERT INTO indexed VALUES (?)", (snapshot,))
+        for id, each in enumerate(detections, start=snapshot * PER_FACT):
+            found = (id, snapshot, *each.region, each.objectness, each.pixels, each.distance)
+            where = (*(each.position or nowhere), *(each.extent or nowhere), each.room, each.surface)
+            looks = (None if each.traits is None else _pack_traits(each.traits), pack(each.vector))
+            db.execute(
+                f"INSERT INTO detections VALUES (?{', ?' * 19})", (*found, *where, each.is_zoomed, *looks)
+            )
+
+    def set_place(self, thing: Detection) -> None:
+        sql = "UPDATE detections SET room = ?, surface = ? WHERE id = ?"
+        self._store.db.execute(sql, (thing.room, thing.surface, thing.id))
+
+    def clear(self) -> None:
+        self._store.db.execute("DELETE FROM indexed")
+        self._store.db.execute("DELETE FROM name_vectors")
+
+    def any(self) -> bool:
+        return bool(self._store.value("SELECT 1 FROM indexed LIMIT 1"))
+
+    def snapshots(self) -> list[int]:
+        """Those that are indexed, also if they show nothing."""
+        return [snapshot for (snapshot,) in self._store.db.execute("SELECT snapshot FROM indexed")]
+
+    def of(self, snapshot: int) -> list[Detection] | None:
+        """None until the snapshot is indexed."""
+        is_indexed = self._store.value("SELECT 1 FROM indexed WHERE snapshot = ?", snapshot)
+        return self._select("snapshot = ? ORDER BY id", snapshot) if is_indexed else None
+
+    def get(self, ids: Iterable[int]) -> dict[int, Detection]:
+        listed = ",".join(map(str, ids))
+        return {each.id: each for each in self._select(f"id IN ({listed})")} if listed else {}
+
+    def _select(self, where: str, *values: Any) -> list[Detection]:
+        rows = self._store.db.execute(f"SELECT * FROM detections WHERE {where}", values).fetchall()
+        if not rows:
+            return []
+        vectors = unpack([row[-1] for row in rows]).astype(np.float32)
+        vectors /= np.sqrt(np.einsum("nd,nd->n", vectors, vectors))[:, None]
+        traits = iter(_unpack_traits([row[-2] for row in rows if row[-2]]))
+        return [
+            _detection(row, vector, row[-2] and next(traits))
+            for row, vector in zip(rows, vectors, strict=True)
+        ]
+
+
+def _detection(row: tuple[Any, ...], vector: Vector, traits: Vector | None) -> Detection:
+    position, extent = None if row[9] is None else row[9:12], None if row[12] is None else row[12:15]
+    place = (position, extent, row[15], row[16], bool(row[17]))
+    return Detection(Region(*row[2:6]), row[6], vector, traits, row[0], row[7], row[8], *place)
+
+
+def pack(vector: Vector) -> bytes:
+    """A byte a dimension. Only the direction is kept."""
+    return bytes(np.round(vector * (127 / np.abs(vector).max())).astype(np.int8).tobytes())
+
+
+def unpack(packed: Sequence[bytes]) -> NDArray[np.int8]:
+    return np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+
+
+def _pack_traits(traits: Vector) -> bytes:
+    """Their first number is a bias, and their length counts.
+
+    Six bits a dimension move a logit by 0.02, and let a page hold three detections rather than two.
+    """
+    step = np.abs(traits[1:]).max() / _MOST
+    levels = np.round(traits[1:] / step + _MOST).astype(np.uint8).tobytes()
+    return struct.pack("<ff", traits[0], step) + b64decode(levels.translate(_TO_DIGITS))
+
+
+def _unpack_traits(packed: Sequence[bytes]) -> Vector:
+    """A row for each."""
+    if not packed:
+        return np.empty(0, np.float32)
+    bias, step = unpack([each[:8] for each in packed]).view("<f4").T[:, :, None]
+    levels = unpack([b64encode(each[8:]).translate(_TO_LEVELS) for each in packed])
+    return np.hstack([bias, (levels - _MOST) * step])

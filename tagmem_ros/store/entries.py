@@ -1,0 +1,221 @@
+"""Entries: each action and snapshot as a sentence with tags. Text is the index of the pictures."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.phrases import content_words
+from tagmem_ros.language.verbs import verb_key
+from tagmem_ros.objects.observations import Place
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.names import note_name
+from tagmem_ros.store.records import Action, Snapshot, Source
+
+Kind = Literal["text", "image"]
+Facet = Literal["obj", "act", "room", "surf", "word", "track", "guess"]
+"""`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked
+objects, the robot's and a model's."""
+
+_IN_SPAN = "WHERE kind = ? AND stamp BETWEEN ? AND ? AND robot = coalesce(?, robot)"
+_PHRASINGS = {
+    "pick": ("pick up {thing}", "picked up {thing}"),
+    "place": ("put down {thing}", "put {thing}"),
+    "navigate": ("go", "arrived"),
+    "press": ("press {thing}", "pressed {thing}"),
+    "see": ("see {thing}", "saw {thing}"),
+    "give": ("give away {thing}", "gave away {thing}"),
+    "miss": ("look for {thing}", "did not find {thing}"),
+}
+
+
+class Entry(NamedTuple):
+    id: int
+    stamp: float
+    kind: Kind
+    source: Source
+    text: str
+    objects: tuple[str, ...]
+    verb: str
+    room: str
+    surface: str
+    robot: str = ""  # of the fleet, if another one recorded it
+
+    @property
+    def tags(self) -> Mapping[str, str]:
+        """Each tag, with the name that it stands for."""
+        is_free = self.verb == "instruct" or not (self.objects or self.room or self.surface)
+        words = tuple(content_words(self.text)) if self.kind == "text" and is_free else ()
+        return _tags(self.verb, self.room, self.surface, self.objects, words)
+
+
+@lru_cache(maxsize=8192)
+def _tags(
+    verb: str, room: str, surface: str, objects: tuple[str, ...], words: tuple[str, ...]
+) -> Mapping[str, str]:
+    named: list[tuple[Facet, str]] = [("act", verb), ("room", room), ("surf", surface)]
+    named += [("obj", name) for name in objects]
+    named += [("word", word) for word in words]
+    return {tag(facet, name): name for facet, name in named if name_key(name)}
+
+
+@lru_cache(maxsize=8192)
+def tag(facet: Facet, name: str) -> str:
+    return f"{facet}={verb_key(name) if facet == 'act' else name_key(name)}"
+
+
+def in_order(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.stamp, entry.id))
+
+
+def text_entry(fact_id: int, steps: Sequence[Action], robot: str = "") -> Entry:
+    last = steps[-1]
+    objects = tuple(dict.fromkeys(step.object for step in steps if step.object and step.verb != "navigate"))
+    text = _sentence(
+        last.verb, last.status, last.actor, last.object, Place(last.room, last.surface), last.text
+    )
+    return Entry(
+        fact_id, last.stamp, "text", last.source, text, objects, last.verb, last.room, last.surface, robot
+    )
+
+
+def image_entry(fact_id: int, snapshot: Snapshot, place: Place, robot: str = "") -> Entry:
+    where = "".join(
+        f" {word} the {plain(name)}" for word, name in [("at", place.surface), ("in", place.room)] if name
+    )
+    text = f"The view{where}." if where else f"The view of {snapshot.camera}."
+    return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface, robot)
+
+
+@lru_cache(maxsize=4096)
+def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text: str) -> str:
+    if text and (status == "succeeded" or verb == "instruct"):
+        return text
+    thing = f"the {plain(name)}" if name else "something"
+    plain_form = f"{verb} {{thing}}" if name else verb
+    attempt, done = _PHRASINGS.get(verb, (plain_form, f"did: {plain_form}"))
+    what = done if status == "succeeded" else f"{status} to {attempt}"
+    on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(verb, "at")
+    where = [f"{word} the {plain(part)}" for word, part in [(on, place.surface), ("in", place.room)] if part]
+    sentence = " ".join(filter(None, [actor, what.replace("{thing}", thing), *where]))
+    return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({text})" if text else "")
+
+
+@lru_cache(maxsize=256)
+def _insert_tags(count: int) -> str:
+    return "INSERT INTO tags VALUES " + ", ".join(f"(?{3 + number}, ?1, ?2)" for number in range(count))
+
+
+class Entries:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.named: set[str] = set()  # some of the tags that are in the table of names
+
+    def add(self, entry: Entry) -> None:
+        db = self._store.db
+        objects = "\n".join(name.replace("\n", " ") for name in entry.objects)
+        db.execute(
+            "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
+        )
+        tags = entry.tags
+        if tags:
+            db.execute(_insert_tags(len(tags)), (entry.stamp, entry.id, *tags))
+        for new in tags.keys() - self.named:
+            note_name(db, new, tags[new])
+            self.named.add(new)
+
+    def remove(self, entry_id: int) -> Entry | None:
+        for entry in self.get([entry_id]):
+            self.named.clear()  # a name may go with its last tag
+            rows = [(tag, entry.stamp, entry.id) for tag in entry.tags]
+            self._store.db.executemany("DELETE FROM tags WHERE tag = ? AND stamp = ? AND entry = ?", rows)
+            self._store.db.execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+            return entry
+        return None
+
+    def any_after(self, stamp: float) -> bool:
+        """Whether a fact with this stamp bears on any entry. A snapshot takes its place from one as early."""
+        sql = "SELECT 1 FROM entries WHERE (kind = 'text' AND stamp > ?1) OR (kind = 'image' AND stamp >= ?1)"
+        return bool(self._store.value(f"{sql} LIMIT 1", stamp))
+
+    def ids_between(self, since: float, until: float, robot: str) -> list[tuple[float, int]]:
+        """Each with its stamp before it."""
+        sql = "SELECT stamp, id FROM entries WHERE kind IN ('text', 'image') AND stamp BETWEEN ? AND ?"
+        return self._store.db.execute(f"{sql} AND robot = ?", (since, until, robot)).fetchall()
+
+    def get(self, ids: Iterable[int]) -> list[Entry]:
+        return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]
+
+    def last_id(self) -> int:
+        return int(self._store.value("SELECT max(id) FROM entries") or 0)
+
+    def after(self, entry_id: int, limit: int) -> list[Entry]:
+        """Those that arrived after an entry, in order of arrival."""
+        return self._select("WHERE id > ? ORDER BY id LIMIT ?", entry_id, limit)
+
+    def tagged(self, tag: str, since: float, until: float, limit: int, *, own: bool = False) -> list[Entry]:
+        """The newest entries with a tag, newest first."""
+        whose = "AND (SELECT robot FROM entries WHERE id = entry) = ''" if own else ""
+        newest = (
+            f"SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? {whose}"
+            " ORDER BY stamp DESC LIMIT ?"
+        )
+        return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
+
+    def containing(self, letters: str, since: float, until: float) -> list[Entry]:
+        """Text entries with these letters in their sentence. It reads them all."""
+        rest = "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(text), ?)"
+        return self._select(rest, since, until, letters)
+
+    def latest(
+        self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
+    ) -> list[Entry]:
+        """Newest first. By default, of any robot."""
+        return self._select(
+            f"{_IN_SPAN} ORDER BY stamp DESC, id DESC LIMIT ?", kind, since, until, robot, limit
+        )
+
+    def earliest(
+        self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
+    ) -> list[Entry]:
+        return self._select(f"{_IN_SPAN} ORDER BY stamp, id LIMIT ?", kind, since, until, robot, limit)
+
+    def has_picture(self, view: Entry) -> bool:
+        """Another robot may have kept it to itself."""
+        return not view.robot or bool(self._store.value("SELECT 1 FROM images WHERE fact = ?", view.id))
+
+    def pictured(self, since: float, until: float, limit: int, *, newest_first: bool) -> list[Entry]:
+        """Snapshots whose pictures are here."""
+        order = "stamp DESC, id DESC" if newest_first else "stamp, id"
+        rest = f"{_IN_SPAN} AND id IN (SELECT fact FROM images) ORDER BY {order} LIMIT ?"
+        return self._select(rest, "image", since, until, None, limit)
+
+    def every(self, kind: Kind) -> list[Entry]:
+        """Oldest first."""
+        return self.earliest(kind, 0.0, float("inf"), limit=-1)
+
+    def places(self, limit: int, *, by_model: bool) -> list[Place]:
+        """Where things were done or seen, by a model's word or else by the robot's."""
+        sql = "SELECT DISTINCT room, surface FROM entries WHERE verb != 'instruct' AND (source = 'model') = ?"
+        rows = self._store.db.execute(f"{sql} ORDER BY room, surface LIMIT ?", (by_model, limit))
+        return [Place(*row) for row in rows]
+
+    def any_action(self, since: float) -> bool:
+        """Whether anything was reported or written as done by this robot, and not only as said or seen."""
+        rest = "kind = 'text' AND stamp >= ? AND robot = '' AND verb NOT IN ('instruct', 'see', 'miss', '')"
+        return bool(self._store.value(f"SELECT 1 FROM entries WHERE {rest} LIMIT 1", since))
+
+    def rooms_pictured(self, since: float) -> list[str]:
+        sql = "SELECT DISTINCT room FROM entries WHERE kind = 'image' AND stamp >= ? AND room != ''"
+        return [room for (room,) in self._store.db.execute(f"{sql} AND robot = ''", (since,))]
+
+    def count_guesses(self, verb: str | None = None) -> int:
+        sql = "SELECT count(*) FROM entries WHERE source = 'model' AND verb = coalesce(?, verb)"
+        return int(self._store.value(sql, verb))
+
+    def count(self, tag: str) -> int:
+        return int(self._store.value("SELECT count(*) FROM tags WHERE tag = ?", tag))
+
+    def _select(self, rest: str, *values: Any) -> list[Entry]:
+        rows = self._store.db.execute(f"SELECT * FROM entries {rest}", values)
+        return [Entry._make((*row[:5], tuple(filter(None, row[5].split("\n"))), *row[6:])) for row in rows]

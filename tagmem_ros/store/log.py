@@ -1,0 +1,247 @@
+"""The append-only log of facts, with the pictures and depth that belong to them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.grid import Grid
+from tagmem_ros.store.places import Places
+from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Naming, Pose, Release, Snapshot
+
+F = TypeVar("F", bound=Fact)
+
+Depth = NDArray[np.float32]
+"""Metres along a camera's optical axis, and 0 where there is no reading."""
+
+MAX_DEPTH = 65.535  # metres: the most that 16 bits of millimetres hold
+_TIGHT = (cv2.IMWRITE_PNG_COMPRESSION, 6)  # OpenCV's default is up to twice the size
+BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whole query
+_CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON fact = id"
+
+KINDS: dict[str, type[Fact]] = {
+    kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Naming, Release, Places, Grid)
+}
+
+logger = logging.getLogger(__name__)
+
+
+class Origin(NamedTuple):
+    """What a whole fleet knows a fact by: the robot that recorded it, and its id in that robot's store."""
+
+    robot: str
+    id: int
+
+
+class Log:
+    """A fact's id is its order of arrival. Its stamp is its order in time.
+
+    A garbled fact stays in the store. It is named once, and read as if it were not there.
+    The log also holds what other robots of a fleet have recorded. Its own robot goes by the empty name.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.garbled: set[int] = set()
+        self.robot_of = lru_cache(maxsize=4096)(self._robot_of)
+        store.on_rollback.append(self.robot_of.cache_clear)
+
+    @property
+    def robot(self) -> str:
+        """This store's name in a fleet."""
+        return str(self._store.get("robot"))
+
+    def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
+        """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
+        if self.id_of(fact) is not None:
+            return None
+        png = None
+        if depth is not None:
+            millimetres = np.where((depth > 0) & (depth <= MAX_DEPTH), depth * 1000, 0).round()
+            png = cv2.imencode(".png", millimetres.astype(np.uint16), _TIGHT)[1].tobytes()
+        return self.insert(fact, jpeg, png)
+
+    def insert(
+        self,
+        fact: Fact,
+        jpeg: bytes | None,
+        png: bytes | None,
+        origin: Origin | None = None,
+        fact_id: int | None = None,
+    ) -> int:
+        """As it is. One with an `origin` is another robot's, and repeats none of this robot's."""
+        db, body = self._store.db, fact.model_dump_json(exclude_defaults=True)
+        row = (fact_id, fact.kind, fact.stamp, None if origin else fact.key, body, *(origin or (None, None)))
+        fact_id = db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+        if jpeg is not None:
+            db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
+        if png is not None:
+            db.execute("INSERT INTO depths VALUES (?, ?)", (fact_id, png))
+        return fact_id
+
+    def remove(self, fact_id: int) -> None:
+        """From this store alone, with all that refers to it. Beliefs are the caller's to mend."""
+        self._store.db.execute("DELETE FROM facts WHERE id = ?", (fact_id,))
+        self.garbled.discard(fact_id)
+
+    def withdraw(self, fact_id: int) -> None:
+        """The same, and from every store that this one exchanges facts with."""
+        self._store.db.execute(
+            "INSERT OR IGNORE INTO withdrawn"
+            " SELECT coalesce(robot, ''), coalesce(origin_id, id), 1 FROM facts WHERE id = ?",
+            (fact_id,),
+        )
+        self.remove(fact_id)
+
+    def recorded(self, fact_id: int) -> Fact | None:
+        """Whatever its kind, and with no correction."""
+        row = self._store.db.execute(f"SELECT kind, {BODY} FROM facts WHERE id = ?", (fact_id,)).fetchone()
+        return self._read(KINDS[row[0]], fact_id, row[1]) if row and row[0] in KINDS else None
+
+    def replace(self, fact_id: int, fact: Fact) -> None:
+        """For what differs from store to store: the stamp, and the ids that it names."""
+        row = (fact.stamp, fact.model_dump_json(exclude_defaults=True), fact_id)
+        self._store.db.execute("UPDATE facts SET stamp = ?, body = ? WHERE id = ?", row)
+
+    def restamp(self, fact_id: int, stamp: float) -> None:
+        if fact := self.recorded(fact_id):
+            self.replace(fact_id, fact.model_copy(update={"stamp": stamp}))
+
+    def origin(self, fact_id: int) -> Origin | None:
+        sql = "SELECT coalesce(robot, ?), coalesce(origin_id, id) FROM facts WHERE id = ?"
+        row = self._store.db.execute(sql, (self.robot, fact_id)).fetchone()
+        return row and Origin(*row)
+
+    def id_from(self, origin: Origin) -> int | None:
+        if origin.robot == self.robot:
+            sql = "SELECT id FROM facts WHERE robot IS NULL AND id = ?"
+            return cast(int | None, self._store.value(sql, origin.id))
+        sql = "SELECT id FROM facts WHERE robot = ? AND origin_id = ?"
+        return cast(int | None, self._store.value(sql, *origin))
+
+    def has_met(self, origin: Origin) -> bool:
+        """Whether another robot's fact is here, or was withdrawn."""
+        here, gone = (
+            f"SELECT 1 FROM {each} WHERE robot = ?1 AND origin_id = ?2" for each in ("facts", "withdrawn")
+        )
+        return bool(self._store.value(f"{here} UNION ALL {gone}", *origin))
+
+    def last_id(self) -> int:
+        """That was ever given."""
+        return int(self._store.value("SELECT seq FROM sqlite_sequence WHERE name = 'facts'") or 0)
+
+    def skip_to(self, last_id: int) -> None:
+        """Give no id up to this one."""
+        if last_id > self.last_id():
+            self.remove(self.insert(Chunk(start=0), None, None, fact_id=last_id))
+
+    def id_of(self, fact: Fact) -> int | None:
+        """The id of the stored fact that this one repeats."""
+        if fact.key is None:
+            return None
+        found: int | None = self._store.value(
+            "SELECT id FROM facts WHERE key = ? AND kind = ?", fact.key, fact.kind
+        )
+        return found
+
+    def get(self, kind: type[F], fact_id: int) -> F | None:
+        sql = f"{_CORRECTED} WHERE id = ? AND kind = ?"
+        row = self._store.db.execute(sql, (fact_id, kind.kind)).fetchone()
+        return row and self._read(kind, *row)
+
+    def any(self, fact_id: int) -> Fact | None:
+        """Whatever its kind."""
+        sql = _CORRECTED.replace("SELECT", "SELECT kind,")
+        row = self._store.db.execute(f"{sql} WHERE id = ?", (fact_id,)).fetchone()
+        return self._read(KINDS[row[0]], *row[1:]) if row and row[0] in KINDS else None
+
+    def correction(self, fact_id: int) -> Pose:
+        """The move that has been applied to a fact's poses whenever it is read."""
+        row = self._store.db.execute("SELECT x, y, yaw FROM corrections WHERE fact = ?", (fact_id,))
+        x, y, yaw = row.fetchone() or (0.0, 0.0, 0.0)
+        return Pose(x=x, y=y, yaw=yaw)
+
+    def correct(self, fact_id: int, move: Pose) -> None:
+        """In place of any earlier correction. Beliefs are the caller's to mend."""
+        row = (fact_id, move.x, move.y, move.yaw)
+        self._store.db.execute("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?)", row)
+
+    def image(self, fact_id: int) -> bytes | None:
+        jpeg: bytes | None = self._store.value("SELECT jpeg FROM images WHERE fact = ?", fact_id)
+        return jpeg
+
+    def depth(self, snapshot_id: int) -> Depth | None:
+        """It covers exactly the snapshot's picture, in fewer pixels."""
+        png = self._store.value("SELECT png FROM depths WHERE fact = ?", snapshot_id)
+        if png is None:
+            return None
+        millimetres = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED) if png else None
+        if millimetres is None:
+            logger.warning("the depth of snapshot %d is garbled, and is left out", snapshot_id)
+            return None
+        return np.divide(millimetres, 1000, dtype=np.float32)
+
+    def between(
+        self, kind: type[F], since: float = 0.0, until: float = float("inf"), *, own: bool = False
+    ) -> Iterator[tuple[int, F]]:
+        """Facts of one kind with their ids, in order of time. Both ends are included."""
+        whose = "AND robot IS NULL" if own else ""
+        rows = self._store.db.execute(
+            f"{_CORRECTED} WHERE kind = ? AND stamp BETWEEN ? AND ? {whose} ORDER BY stamp, id",
+            (kind.kind, since, until),
+        )
+        return ((row[0], fact) for row in rows if (fact := self._read(kind, *row)))
+
+    def garbled_between(self, since: float, until: float) -> dict[int, float]:
+        """The facts of those times that cannot be read, each with its stamp."""
+        marks = ", ".join("?" * len(KINDS))
+        rows = self._store.db.execute(
+            f"SELECT id, stamp, kind, {BODY} FROM facts WHERE kind IN ({marks}) AND stamp BETWEEN ? AND ?",
+            (*KINDS, since, until),
+        )
+        return {id_: stamp for id_, stamp, kind, body in rows if not self._read(KINDS[kind], id_, body)}
+
+    def check_rows(self) -> None:
+        """Name the facts that no reading would come upon."""
+        marks = ", ".join("?" * len(KINDS))
+        sql = f"SELECT id FROM facts WHERE kind NOT IN ({marks}) OR typeof(stamp) != 'real' OR stamp < 0"
+        for (fact_id,) in self._store.db.execute(sql, tuple(KINDS)):
+            self._name(fact_id, "its kind or its stamp is unknown")
+
+    def ids(self, kind: type[Fact]) -> list[int]:
+        """In order of arrival."""
+        rows = self._store.db.execute("SELECT id FROM facts WHERE kind = ? ORDER BY id", (kind.kind,))
+        return [fact_id for (fact_id,) in rows]
+
+    def count(self, kind: type[Fact]) -> int:
+        return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
+
+    def newest(
+        self, until: float = float("inf"), kinds: Sequence[type[Fact]] = (Action, Snapshot, Declaration)
+    ) -> float:
+        """The stamp of the latest fact of some kinds up to a time, or 0."""
+        latest = "SELECT max(stamp) FROM facts WHERE kind = ? AND stamp <= ?"
+        return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)
+
+    def _robot_of(self, fact_id: int) -> str:
+        return self._store.value("SELECT robot FROM facts WHERE id = ?", fact_id) or ""
+
+    def _read(self, kind: type[F], fact_id: int, body: bytes, *move: float | None) -> F | None:
+        try:
+            fact = kind.model_validate_json(body)
+            return fact.moved(Pose(**dict(zip(("x", "y", "yaw"), move, strict=True)))) if any(move) else fact
+        except ValidationError as error:
+            problem = error.errors()[0]
+            self._name(fact_id, ": ".join([*map(str, problem["loc"]), problem["msg"]]))
+            return None
+
+    def _name(self, fact_id: int, cause: str) -> None:
+        if fact_id not in self.garbled:
+            self.garbled.add(fact_id)
+            logger.warning("fact %d is garbled, and is left out: %s", fact_id, cause)

@@ -1,0 +1,107 @@
+"""All that was asked or laid down, in order. Tasks and rules are what is left after reading it through."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Generic, NamedTuple, TypeVar
+
+from tagmem_ros.files import Strict
+from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.remarks import Remark
+from tagmem_ros.language.utterances import Directive, Repeal
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.records import Declaration, Rule, Task
+
+T = TypeVar("T")
+
+
+class Cancel(Strict):
+    id: str
+
+
+_KINDS: dict[str, type[Directive | Cancel]] = {
+    kind.__name__: kind for kind in (Task, Rule, Amendment, Repeal, Remark, Cancel)
+}
+
+
+class Said(NamedTuple):
+    stamp: float
+    entry: int
+    directive: Directive | Cancel
+
+
+def declared(declaration: Declaration) -> list[Directive | Cancel]:
+    return [*(Cancel(id=each) for each in declaration.cancel), *declaration.tasks, *declaration.rules]
+
+
+def identified(fact_id: int, directives: Iterable[Directive | Cancel]) -> Iterator[Directive | Cancel]:
+    """Each task and rule with an id: its own, or one made from its fact's."""
+    for number, directive in enumerate(directives, start=1):
+        if isinstance(directive, Task | Rule) and not directive.id:
+            directive = directive.model_copy(
+                update={"id": f"{type(directive).__name__.lower()}-{fact_id}-{number}"}
+            )
+        yield directive
+
+
+class Standing(Generic[T]):
+    """What is in force, oldest first. A new one replaces those with its id or its key."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, T] = {}
+        self._keys: dict[str, Hashable] = {}
+        self._ids: dict[Hashable, set[str]] = {}
+
+    def add(self, id: str, key: Hashable, value: T) -> None:
+        for replaced in (id, *self._ids.get(key, ())):
+            self.remove(replaced)
+        self.change(id, key, value)
+
+    def change(self, id: str, key: Hashable, value: T) -> None:
+        """It keeps its turn, and replaces no other."""
+        self._unkey(id)
+        self.by_id[id], self._keys[id] = value, key
+        self._ids.setdefault(key, set()).add(id)
+
+    def remove(self, id: str) -> None:
+        self._unkey(id)
+        self.by_id.pop(id, None)
+
+    def _unkey(self, id: str) -> None:
+        if id in self._keys:
+            self._ids[self._keys.pop(id)].discard(id)
+
+
+class Directives:
+    def __init__(self, store: Store, maps: Maps) -> None:
+        self._store, self._maps = store, maps
+
+    def add(self, fact_id: int, stamp: float, robot: str, directives: Iterable[Directive | Cancel]) -> None:
+        rows = [
+            (stamp, fact_id, type(each).__name__, each.model_dump_json(), robot)
+            for each in identified(fact_id, directives)
+        ]
+        self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?, ?)", rows)
+
+    def remove(self, stamp: float, entry: int) -> None:
+        self._store.db.execute("DELETE FROM directives WHERE stamp = ? AND entry = ?", (stamp, entry))
+
+    def ids(self) -> set[str]:
+        """Of all tasks and rules ever stated, those that an amendment gave rise to included."""
+        said = self.since(0.0, Task, Amendment, robot="") + self.since(0.0, Rule)
+        return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
+
+    def last(self, since: float, before: tuple[float, int], robot: str) -> Said | None:
+        """That a robot heard from a stamp on, and before a stamp and an entry."""
+        rest = "stamp >= ? AND (stamp, entry) < (?, ?) ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
+        return next(iter(self._select(robot, rest, since, *before)), None)
+
+    def since(self, stamp: float, *kinds: type[Directive | Cancel], robot: str | None = None) -> list[Said]:
+        """By default, what this robot was told, and any other on its map."""
+        rest = f"kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid"
+        said = self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp)
+        return [each for each in said if not self._maps.is_foreign(each.entry)]
+
+    def _select(self, robot: str | None, rest: str, *values: object) -> list[Said]:
+        sql = f"SELECT stamp, entry, kind, body FROM directives WHERE robot = coalesce(?, robot) AND {rest}"
+        rows = self._store.db.execute(sql, (robot, *values))
+        return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]

@@ -1,0 +1,157 @@
+"""Habits: where such things keep being put, by the robot or by people, whether reported or only seen."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language.meanings import meaning_among
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.thesaurus import Thesaurus
+from tagmem_ros.objects.observations import Place, State
+from tagmem_ros.objects.states import MAX_TWINS
+from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.query.linking import LIKELY, Candidate
+from tagmem_ros.query.search import Search
+from tagmem_ros.store.places import FLOOR
+from tagmem_ros.store.records import Source, Task
+
+PLACINGS = 2000  # the latest that are looked at
+UNNAMED = 200  # and those of them that are named by sight
+HABIT = 2  # placings that make a habit
+AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
+FADING = 0.9  # what a placing counts beside the next newer one, so that a habit can change
+RECOGNISED = 0.2  # the least confidence for a sighting to count as a placing
+
+
+class Placing(NamedTuple):
+    """Something was put somewhere, by the robot or a person."""
+
+    stamp: float
+    entry: int
+    object: str
+    place: Place
+    source: Source
+    recognised: float = 1.0  # the chance that it was that object
+
+
+class Habit(NamedTuple):
+    """The placings at one place of a thing itself, or of things like it."""
+
+    placings: list[Placing]  # oldest first
+    weight: float  # their number, less for the older and the less alike
+    share: float  # of the weight of all places
+
+    @property
+    def strength(self) -> float:
+        """From 0 to 1. A single placing is a hint at most."""
+        if len(self.placings) < HABIT:
+            return 0.03
+        return min(self.weight / (HABIT + 1), 1.0) * (0.5 + self.share / 2)
+
+
+class Habits:
+    def __init__(self, beliefs: Beliefs, search: Search, thesaurus: Thesaurus) -> None:
+        self._beliefs = beliefs
+        self._search = search
+        self._thesaurus = thesaurus
+
+    def reported(self, since: float) -> list[Placing]:
+        """A model's stand in for want of the robot's. What was put somewhere on request shows no habit."""
+        errands = {
+            (name_key(task.object), name_key(task.target))
+            for _, _, task in self._beliefs.directives.since(0.0, Task)
+            if isinstance(task, Task)
+        }
+        states = self._beliefs.states
+        named = [state for state in states.placings(PLACINGS, by_model=False) if state.name]
+        return [
+            Placing(state.stamp, state.entry, state.name, state.place, state.source)
+            for state in named or states.placings(PLACINGS, by_model=True)
+            if state.name and any(state.place) and state.stamp >= since and not self._was_corrected(state)
+            if (name_key(state.name), name_key(state.container or state.surface)) not in errands
+        ]
+
+    def by_sight(self, name: str, since: float) -> list[Placing]:
+        """The unreported placings of such a thing, and the robot's unnamed ones of any other."""
+        own = list(self._seen(name, since))
+        entries = {each.entry for each in own}
+        return own + [each for each in self._unnamed(since) if each.entry not in entries]
+
+    def _unnamed(self, since: float) -> Iterator[Placing]:
+        """The robot's placings that name nothing, each under the name that its object's looks suggest."""
+        states = self._beliefs.states
+        placed = [each for each in states.placings(UNNAMED, by_model=False) if not each.name]
+        looks = states.appearances(each for each in placed if each.surface and each.stamp >= since)
+        for state in (each for each in placed if each.id in looks):
+            name, chance = self._search.label(looks[state.id])
+            if chance >= RECOGNISED:
+                yield Placing(state.stamp, state.entry, name, state.place, "vision", chance)
+
+    def _was_corrected(self, state: State) -> bool:
+        following = self._beliefs.states.get(state.next) if state.actor else None
+        return bool(following and not following.arrives and not following.place.agrees_with(state.place))
+
+    def _seen(self, name: str, since: float) -> Iterator[Placing]:
+        """Each time that such a thing turned up on a surface, with no report that names it."""
+        found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
+        least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
+        counted: list[Hop] = []
+        for each in sorted((each for each in found if each.looks >= least), key=lambda each: -each.fit):
+            for hop in self._unreported_arrivals(each, since):
+                if not any(_coincide(hop, other) for other in counted):
+                    counted.append(hop)
+                    yield Placing(hop.stamp, hop.entry, name, hop.place, "vision", each.fit)
+
+    def _unreported_arrivals(self, found: Candidate, since: float) -> Iterator[Hop]:
+        stays = [hop for hop in reversed(found.track.recent) if hop.status == "there"]
+        for before, hop in zip([None, *stays], stays, strict=False):
+            is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
+            if not is_unreported or hop.surface in ("", FLOOR) or hop.stamp < since:
+                continue
+            if hop.verb == "place" or (
+                not before.place.agrees_with(hop.place) if before else self._search.novelty(found) >= LIKELY
+            ):
+                yield hop
+
+    def own(self, name: str, placings: list[Placing]) -> list[Placing]:
+        """Those of the thing itself, by any name for it."""
+        meaning = meaning_among(
+            name, sorted({plain(each.object) for each in placings}), self._thesaurus.meant
+        )
+        same = set(meaning.names if meaning.sure else ())
+        return [each for each in placings if plain(each.object) in same]
+
+    def of_kind(self, name: str, placings: list[Placing], own: list[Placing]) -> list[Habit]:
+        """By the things of its household class."""
+        likeness = {plain(each.object): 1.0 for each in own}
+        for other in {plain(each.object) for each in placings} - likeness.keys():
+            likeness[other] = self._thesaurus.kinds.likeness(name, other)
+        akin = [each for each in placings if likeness[plain(each.object)] >= AKIN]
+        return habits_in(akin, lambda each: likeness[plain(each.object)])
+
+
+def _coincide(one: Hop, other: Hop) -> bool:
+    """What lies in one spot at one time came by one placing, though it may have a box for each part."""
+    here, there = one.state.position, other.state.position
+    is_one_spot = here and there and math.dist(here, there) <= min(one.state.radius, other.state.radius) / 2
+    return bool(is_one_spot) and one.stamp <= other.until and other.stamp <= one.until
+
+
+def by_place(placings: list[Placing]) -> list[list[Placing]]:
+    """Each oldest first."""
+    places: dict[tuple[str, ...], list[Placing]] = defaultdict(list)
+    for placing in sorted(placings):
+        places[placing.place.key].append(placing)
+    return list(places.values())
+
+
+def habits_in(placings: list[Placing], weigh: Callable[[Placing], float] = lambda _: 1.0) -> list[Habit]:
+    places = by_place(placings)
+    weights = [sum(weigh(each) * FADING**age for age, each in enumerate(reversed(here))) for here in places]
+    return [
+        Habit(here, weight, weight / sum(weights))
+        for here, weight in zip(places, weights, strict=True)
+        if len(here) >= HABIT or weight >= 0.5
+    ]

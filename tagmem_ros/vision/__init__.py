@@ -1,1 +1,0 @@
-"""The visual index: what the robot saw, where and when, searchable by any words."""

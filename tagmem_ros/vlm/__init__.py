@@ -1,0 +1,1 @@
+"""Vision-language models: the providers, the writer and the reader."""

@@ -1,0 +1,123 @@
+"""Facts in any order, and facts that are forgotten, leave the beliefs that a reindex makes."""
+
+from random import Random
+
+import pytest
+from staged import FLAT, SURFACES, staged
+from story import did, moved, surfaces
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.memory import Action, Memory, Settings
+
+SEEDS = 16
+PLAIN = Settings().updated({"vision.enabled": False})
+
+
+def random_report(chance):
+    """Few names and places, so that they meet."""
+    fields = {
+        "verb": ["pick", "place", "pick", "place", "see", "see", "miss", "navigate", "give"],
+        "object": ["mug", "mug", "bowl", "box", "trolley", ""],
+        "surface": ["", "table", "desk", "table", "bowl", "box", "trolley", "a"],
+        "room": ["", "kitchen", "kitchen", "office"],
+        "instance": [""] * 8 + ["a", "b", "mug#2", "bowl#3"],
+        "position": [None] * 4 + [(0, 0, 0.8), (0, 0.2, 0.8), (0, 0.5, 0.8), (20, 0, 0.03)],
+        "source": ["action"] * 6 + ["model"],
+        "actor": [""] * 6 + ["Ann"],
+    }
+    return Action(stamp=chance.randint(1, 20), **{name: chance.choice(of) for name, of in fields.items()})
+
+
+def random_event(flat, chance):
+    thing, surface = chance.choice(["mug", "mug 2", "book"]), chance.choice(list(SURFACES))
+    along = chance.choice([-0.3, 0, 0.3])
+    match chance.choice(["put", "carry", "report", "visit", "visit", "visit"]):
+        case "put":
+            flat.put(thing, surface, along)
+        case "carry":
+            flat.carry(thing, surface, along=along, reported_as=chance.choice([None, None, "", "beaker"]))
+        case "report":
+            flat.report(chance.choice(["see", "miss"]), thing.rstrip(" 2"), surface)
+        case "visit":
+            flat.visit(surface, after=chance.choice([1, 20]), distance=chance.choice([1, 1.5]))
+
+
+def derived(memory):
+    """The numbers of tracks are arbitrary; which state follows which is not."""
+    tables = {name: f"SELECT * FROM {name}" for name in ("entries", "tags", "arrivals")}
+    tables["searched"] = "SELECT view FROM distinct_views"
+    rows = {name: sorted(memory.store.db.execute(sql), key=repr) for name, sql in tables.items()}
+    states, numbers = memory.beliefs.states.select("ORDER BY id"), {}
+    return rows | {"states": [s._replace(track=numbers.setdefault(s.track, len(numbers))) for s in states]}
+
+
+def assert_as_reindexed(memory):
+    before = derived(memory)
+    with memory.batch():
+        memory.beliefs.rebuild()
+    assert derived(memory) == before
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_reports_come_in_any_order_and_are_forgotten(memory, seed):
+    chance = Random(seed)
+    if seed % 2:
+        memory.set_places(FLAT)
+    for _ in range(30):
+        memory.record(random_report(chance))
+    assert_as_reindexed(memory)
+    since = chance.randint(1, 20)
+    memory.forget(
+        **chance.choice([{"since": since, "until": since + 2}, {"room": "office"}, {"object": "bowl"}])
+    )
+    assert_as_reindexed(memory)
+
+
+@pytest.mark.parametrize("seed", range(SEEDS // 2))
+def test_snapshots_are_indexed_in_any_order_and_are_forgotten(tmp_path, seed):
+    chance = Random(seed)
+    with staged(tmp_path, FLAT if seed % 3 else None) as flat:
+        flat.has_depth, flat.unindexed = seed % 3 != 1, []
+        for thing, surface in zip(["mug", "mug 2", "book"], SURFACES, strict=True):
+            flat.put(thing, surface)
+        for _ in range(12):
+            random_event(flat, chance)
+        for snapshot in chance.sample(flat.unindexed, len(flat.unindexed)):
+            flat.index(snapshot)
+            assert flat.memory.catch_up(timeout=60), flat.memory.indexer.problem
+        assert_as_reindexed(flat.memory)
+        since = chance.uniform(100, flat.now)
+        flat.memory.forget(since=since, until=since + 25)
+        assert_as_reindexed(flat.memory)
+
+
+@pytest.mark.parametrize("verb", ["see", "pick", "place", "miss"])
+def test_a_late_fact_redoes_as_few_facts_in_a_large_store_as_in_a_small_one(tmp_path, monkeypatch, verb):
+    things = ("mug", "pen", "book")
+
+    def derivations(count):
+        with Memory(tmp_path / str(count), PLAIN) as memory, monkeypatch.context() as patch:
+            actions = [
+                Action(stamp=1 + n, verb=("pick", "place")[n % 2], object=things[n // 2 % 3], surface=surface)
+                for n in range(count)
+                for surface in [("table", "desk")[(n // 6 + n % 2) % 2]]
+            ]
+            memory.record(*actions)
+            redo, facts = Beliefs._redo, []
+            patch.setattr(Beliefs, "_redo", lambda *given: facts.append(given) or redo(*given))
+            memory.record(Action(stamp=8.5, verb=verb, object="mug", surface="table"))
+            return len(facts)
+
+    assert derivations(600) == derivations(60) < 10
+
+
+def test_a_batch_that_fails_leaves_nothing_to_redo(memory):
+    moved(memory, "mug", "desk", "sink")
+    with pytest.raises(KeyError), memory.batch():
+        did(memory, "place", "mug", "attic", stamp=15)
+        memory.beliefs.revisit(memory.beliefs.entries.last_id(), 15)
+        raise KeyError
+    did(memory, "place", "pen", "attic")
+    assert (surfaces(memory, "mug"), surfaces(memory, "pen")) == (["sink"], ["attic"])
+    assert memory.recall("attic").matched
+    assert_as_reindexed(memory)

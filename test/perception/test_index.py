@@ -1,0 +1,196 @@
+import threading
+from queue import Queue
+
+import numpy as np
+import pytest
+from staged import axis
+from story import did, saw, scene
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.perception import nearest
+from tagmem_ros.perception.extractor import DamagedPictureError
+from tagmem_ros.perception.models.runtime import unit
+from tagmem_ros.store import jobs
+from tagmem_ros.store.detections import PER_FACT, WHOLE, Detection, Detections
+from tagmem_ros.store.records import Snapshot
+
+
+def rows(flat, table):
+    return flat.memory.store.value(f"SELECT count(*) FROM {table}")
+
+
+def test_without_the_models_actions_still_answer_and_the_memory_says_what_to_run(tmp_path):
+    settings = Settings().updated(
+        {"vision.image_model": "nobody/nothing", "vision.text_model": "nobody/nothing"}
+    )
+    with Memory(tmp_path, settings) as memory:
+        saw(memory, 5, scene(1))
+        did(memory, "place", "mug", "desk")
+        assert not memory.catch_up()
+        assert memory.find("mug").status == "found"
+        answer = memory.find("fork")
+        assert (answer.status, answer.pending) == ("not_found", 1)
+        assert "tagmem models" in answer.message
+
+
+def test_work_that_failed_is_done_later(flat, monkeypatch):
+    def fail(*_):
+        raise TagmemError("out of order")
+
+    flat.put("mug", "desk")
+    with monkeypatch.context() as broken:
+        broken.setattr(flat, "extract", fail)
+        flat.visit("desk")
+        assert not flat.memory.catch_up()
+        assert (flat.memory.indexer.problem, flat.memory.pending) == ("out of order", 1)
+    assert flat.where("mug") == ("found", "desk")
+    assert not flat.memory.indexer.problem
+
+
+def test_a_damaged_picture_does_not_block_the_queue(flat, monkeypatch):
+    look = flat.extract
+
+    def damage_the_first(jpeg, scene):
+        if jpeg == b"120.0":
+            raise DamagedPictureError
+        return look(jpeg, scene)
+
+    monkeypatch.setattr(flat, "extract", damage_the_first)
+    flat.put("mug", "desk")
+    flat.visit("table", "desk")
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_no_find_waits_behind_the_indexer(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.memory.catch_up()
+    looking, may_finish = threading.Event(), threading.Event()
+    monkeypatch.setattr(flat, "extract", lambda *_: (looking.set(), may_finish.wait(60), [])[-1])
+    flat.visit("table")
+    try:
+        assert looking.wait(60)
+        flat.report("place", "fork", "table")
+        assert flat.memory.find_instantly("fork").pending == 1
+        assert flat.memory.find("mug").status == "found"
+        assert not flat.memory.catch_up(timeout=0.05)
+    finally:
+        may_finish.set()
+
+
+def test_what_stays_put_is_searched_once_however_often_it_is_seen(flat):
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 40)
+    assert flat.ask("mug").matches[0].stamp == flat.now
+    assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (40, 1)
+
+
+def test_past_the_limit_the_longest_unseen_is_not_searched(flat, monkeypatch):
+    monkeypatch.setattr(nearest, "MAX_VIEWS", 2)
+    for thing, surface in (("mug", "desk"), ("fork", "table"), ("book", "counter")):
+        flat.put(thing, surface)
+    flat.visit("desk", "table", "counter", "desk")
+    assert [flat.ask(thing).status for thing in ("mug", "fork", "book")] == ["found", "not_found", "found"]
+
+
+def add_views(memory, vectors, traits=None):
+    with memory.batch():
+        snapshot = memory.log.append(Snapshot(stamp=1, camera="head", width=1, height=1, reason="rest"))
+        Detections(memory.store).put(snapshot, [Detection(WHOLE, 0.0, each, traits) for each in vectors])
+        sql = "INSERT INTO distinct_views (view) SELECT id FROM detections WHERE snapshot = ?"
+        memory.store.db.execute(sql, (snapshot,))
+    return snapshot
+
+
+def test_the_nearest_views_are_exact_while_views_come_and_go(memory):
+    chance, index, snapshots = np.random.default_rng(0), nearest.Nearest(memory.store), []
+    phrases = unit(chance.standard_normal((2, 64)) ** 3)
+    for _ in range(12):
+        snapshots.append(add_views(memory, chance.standard_normal((100, 64))))
+        with memory.batch():
+            for gone in snapshots[:-3]:
+                memory.store.db.execute("DELETE FROM distinct_views WHERE view / ? = ?", (PER_FACT, gone))
+        views = [view for each in snapshots[-3:] for view in Detections(memory.store).of(each)]
+        views.sort(key=lambda view: -(phrases @ view.vector).max())
+        assert index.views(phrases, 20) == [view.id for view in views[:20]]
+        assert len(index.views(phrases, 10_000)) == len(views)
+
+
+def test_stored_traits_give_nearly_the_same_logits(memory):
+    chance = np.random.default_rng(0)
+    traits, names = chance.standard_normal(513, np.float32), unit(chance.standard_normal((50, 513)))
+    (stored,) = Detections(memory.store).of(add_views(memory, [traits], traits))
+    assert stored.traits[0] == traits[0]
+    assert np.abs(names @ (stored.traits - traits)).max() < 0.12
+
+
+def test_a_recent_object_is_found_behind_any_number_of_older_ones_that_fit_better(flat):
+    for along in (-0.3, 0, 0.3):
+        flat.put("mug", "desk", along)
+        flat.visit("desk")
+    flat.put("mug 2", "table", fit=0.1)
+    flat.visit("table")
+    assert flat.memory.catch_up()
+    index, mug = nearest.Nearest(flat.memory.store), axis("mug")[None]
+    last = flat.memory.log.ids(Snapshot)[-1] * PER_FACT
+    assert index.views(mug, 1) != [last]
+    assert index.views(mug, 1, since=flat.now) == [last]
+    assert index.views(mug, 1, since=flat.now + 1) == []
+
+
+def test_vectors_go_with_their_snapshots(flat):
+    flat.put("mug", "desk")
+    flat.visit("desk", "desk")
+    for left in (1, 0):
+        snapshot = flat.ask("mug").matches[0].image_id
+        with flat.memory.batch():
+            flat.memory.log.remove(snapshot)
+            flat.memory.beliefs.revisit(snapshot, flat.memory.beliefs.entries.get([snapshot])[0].stamp)
+        assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (left, left)
+    assert flat.where("mug") == ("not_found",)
+
+
+def test_reindex_looks_at_no_picture_again(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit("desk", "table")
+    before = flat.ask("mug")
+    monkeypatch.setattr(flat, "extract", None)
+    flat.memory.reindex()
+    assert flat.ask("mug") == before
+
+
+@pytest.mark.parametrize(("fingerprint", "looks"), [("words objects", 0), ("words frames", 2)])
+def test_only_other_models_look_at_everything_again(flat, monkeypatch, fingerprint, looks):
+    flat.put("mug", "desk")
+    flat.visit("desk", "table")
+    assert flat.memory.catch_up()
+    flat.memory.close()
+    look, looked = flat.extract, []
+    monkeypatch.setattr(flat, "extract", lambda *arguments: looked.append(1) or look(*arguments))
+    monkeypatch.setattr(flat, "fingerprint", fingerprint)
+    with Memory(flat.memory.store.folder) as again:
+        assert again.catch_up()
+        assert (len(looked), again.find("mug").matches[0].surface) == (looks, "desk")
+
+
+def test_a_reader_searches_beside_the_writer(flat):
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    assert flat.memory.catch_up()
+    with Memory(flat.memory.store.folder, readonly=True) as reader:
+        assert reader.find("mug").matches[0].surface == "desk"
+
+
+@pytest.mark.parametrize(
+    ("clock", "order"), [(None, [b"120.0", b"140.0"]), (lambda: 150.0, [b"140.0", b"120.0"])]
+)
+def test_only_a_live_robot_indexes_out_of_order(flat, monkeypatch, clock, order):
+    flat.memory.close()
+    flat.memory, flat.unindexed, seen = Memory(flat.memory.folder, clock=clock), [], Queue()
+    monkeypatch.setattr(flat, "extract", lambda jpeg, _: seen.put(jpeg) or [])
+    flat.visit("table", "desk")
+    with flat.memory.batch():
+        for priority, snapshot_id in enumerate(flat.unindexed):
+            jobs.Jobs(flat.memory.store, jobs.INDEX).add(snapshot_id, priority)
+    assert [seen.get(timeout=60) for _ in order] == order

@@ -1,0 +1,125 @@
+from random import Random
+
+import numpy as np
+import pytest
+from staged import SURFACES, staged
+from story import did, saw, scene
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.memory import Action, Memory
+from tagmem_ros.objects.observations import END
+from tagmem_ros.store.detections import PER_FACT
+from tagmem_ros.store.quota import thinned
+from tagmem_ros.store.records import Snapshot
+
+
+def test_thinning_evens_out_a_burst_and_keeps_both_ends():
+    stamps = [*range(0, 100, 10), *range(100, 110), *range(110, 201, 10)]
+    removed = thinned([(stamp, stamp) for stamp in stamps], 9, precious=())
+    assert np.diff(sorted(set(stamps) - set(removed))).max() <= 18
+    assert {0, 200}.isdisjoint(removed)
+
+
+def test_the_quota_thins_evenly_keeps_evidence_and_drops_no_text(tmp_path, plain_settings):
+    with Memory(tmp_path, plain_settings.updated({"snapshots.quota_mb": 1})) as memory:
+        for step in range(120):
+            saw(memory, 1 + 5 * step, scene(step))
+            if step == 7:
+                did(memory, "place", "mug", "desk", stamp=40)
+        stamps = [snapshot.stamp for _, snapshot in memory.log.between(Snapshot)]
+        assert memory.store.size <= 1e6
+        assert 10 < len(stamps) < 60
+        assert np.diff([0, *stamps, 600]).max() <= 3 * 600 / len(stamps)
+        assert memory.beliefs.entries.get([memory.find("mug").matches[0].image_id])[0].stamp == 41
+
+
+def thin(flat, ids):
+    assert flat.memory.catch_up(timeout=60)
+    with flat.memory.batch():
+        flat.memory.recorder.quota._remove(ids)
+
+
+def snapshots(flat):
+    return flat.memory.log.ids(Snapshot)
+
+
+def assert_sound(memory):
+    """Each track is a chain that starts with a hop, and names nothing that has gone."""
+    states, last = memory.beliefs.states.select("ORDER BY stamp DESC, id DESC"), {}
+    facts = {id for (id,) in memory.store.db.execute("SELECT id FROM entries")}
+    for state in states:
+        assert (state.until, state.next) == (last[state.track].moment if state.track in last else END)
+        assert {state.entry, state.id // PER_FACT} <= facts
+        assert not state.inside or memory.beliefs.states.get(state.inside)
+        last[state.track] = state
+    assert all(first.arrives and first.status != "missing" for first in last.values())
+    seen = "SELECT DISTINCT track FROM states JOIN detections USING (id)"
+    searched = "SELECT DISTINCT track FROM distinct_views JOIN states ON states.id = view"
+    assert {*memory.store.db.execute(seen)} == {*memory.store.db.execute(searched)}
+
+
+def test_thinning_derives_no_later_fact_again(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 12)
+    assert flat.memory.catch_up()
+    monkeypatch.setattr(Beliefs, "_derive", None)
+    thin(flat, snapshots(flat)[:-1])
+    assert flat.where("mug") == ("found", "desk")
+
+
+def test_the_views_that_an_object_is_recognised_by_outlast_the_others(flat, monkeypatch):
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 4, after=1)
+    flat.visit(*["table"] * 8)
+    before, quota = flat.ask("mug").matches, flat.memory.recorder.quota
+    monkeypatch.setattr(
+        quota, "_settings", flat.memory.settings.updated({"snapshots.max_count": 6}).snapshots
+    )
+    with flat.memory.batch():
+        quota.is_due = True
+    assert (len(snapshots(flat)), flat.ask("mug").matches) == (6, before)
+
+
+def test_what_was_seen_to_be_gone_stays_gone_without_those_pictures(flat):
+    flat.put("mug", "desk")
+    flat.visit("desk", "desk")
+    flat.take("mug")
+    flat.visit(*["desk"] * 4, "table")
+    before = flat.ask("mug")
+    assert before.status != "found"
+    thin(flat, snapshots(flat)[2:-1])
+    assert (flat.ask("mug").status, flat.ask("mug").matches[0].confidence) == (
+        before.status,
+        before.matches[0].confidence,
+    )
+    assert_sound(flat.memory)
+
+
+def test_contents_follow_a_container_whose_picture_has_gone(flat):
+    flat.put("bowl", "desk")
+    flat.carry("bowl", "table")
+    flat.visit("table")
+    assert flat.memory.catch_up()
+    flat.memory.record(Action(stamp=flat.now + 1, verb="place", object="pen", surface="bowl", room="kitchen"))
+    thin(flat, snapshots(flat)[-1:])
+    flat.carry("bowl", "counter")
+    assert flat.where("pen") == ("found", "counter")
+    assert_sound(flat.memory)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tracks_stay_sound_whichever_snapshots_go(tmp_path, seed):
+    chance, things = Random(seed), ["mug", "mug 2", "bowl"]
+    with staged(tmp_path) as flat:
+        for thing, surface in zip(things, SURFACES, strict=True):
+            flat.put(thing, surface)
+        for _ in range(14):
+            thing, surface = chance.choice(things), chance.choice(list(SURFACES))
+            chance.choice([flat.put, flat.put, flat.carry])(thing, surface, along=chance.choice([-0.3, 0.3]))
+            flat.visit(*chance.choices(list(SURFACES), k=2))
+            if chance.random() < 0.3:
+                flat.report(chance.choice(["see", "miss"]), thing.rstrip(" 2"), surface)
+        for snapshot in chance.sample(snapshots(flat), len(snapshots(flat))):
+            thin(flat, [snapshot])
+            assert_sound(flat.memory)
+            flat.ask("Where was the mug before?")

@@ -18,6 +18,7 @@ class Category(_Entry):
     size: tuple[float, float, float] | None = None
     floor: float = 0.0
     turn: float = 0.0
+    units: int = 1
     group: str | None = None
     also: tuple[str, ...] = ()
     kin: str | None = None

@@ -142,19 +142,22 @@ groups:
   stationery: [stationery, office supplies]
 
 # Furniture is stretched to these sizes: width, depth, height. Tops are light, so that dark things show.
+# Each kind has a look of its own: only a countertop has a stone top, and only a cabinet has two tall doors.
+#   units   copies of the model that stand side by side to fill the width
 surfaces:
-  dining table: {models: [by/table, scopia/table4], size: [1.35, 0.75, 0.74]}
+  dining table: {models: [by/table, cc0/table], size: [1.35, 0.75, 0.74]}
   desk: {models: [by/simpleDesk, by/biurko3, scopia/kids_desk_table], size: [1.3, 0.66, 0.74]}
   dresser: {models: [by/dresserWithDrawers], size: [1.3, 0.6, 0.81]}
-  countertop: {models: [by/kitchenIsland], size: [1.3, 0.68, 0.86]}
-  coffee table: {models: [scopia/coffee-table2, cc0/table], size: [1.25, 0.64, 0.48]}
-  side table: {models: [scopia/children_table, cc0/bedsideTable2], size: [0.95, 0.6, 0.58]}
-  cabinet: {models: [cc0/drawersCabinet, cc0/lowerCabinet], size: [1.0, 0.6, 0.8]}
+  countertop: {models: [cc0/lowerCabinet], size: [1.3, 0.68, 0.86], units: 2}
+  coffee table: {models: [scopia/saloon_table, scopia/ext_table], size: [1.25, 0.64, 0.48]}
+  side table: {models: [by/bedsideTable, by/cafe_set_tonon_table], size: [0.95, 0.6, 0.58]}
+  cabinet: {models: [by/wardrobe], size: [1.0, 0.6, 0.8]}
 
 # Furniture that holds nothing. It tells a viewer which room this is.
 fixtures:
   dryer: {models: [scopia/dryer_machine], size: [0.6, 0.6, 0.84]}
   washing machine: {models: [scopia/clothes_washing_machine], size: [0.6, 0.6, 0.84]}
+  sink: {models: [cc0/sinkCabinet], size: [0.6, 0.68, 1.18]}  # continues a countertop; the height is its tap's
   fridge: {models: [cc0/refrigerator], size: [0.85, 0.75, 1.72]}
   sofa: {models: [kator/mid-century-sofa, scopia/simple_sofa], size: [1.7, 0.8, 0.85]}
   bed: {models: [scopia/bed1], size: [0.9, 1.9, 0.85], turn: 90}

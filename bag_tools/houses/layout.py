@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, product
 from random import Random
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +20,7 @@ DOOR = 0.95
 # Furniture keeps this near the walls, so any two points further in are joined by a free straight line.
 MARGIN = 1.2
 STAND_OFF = 0.72  # from the front of a piece of furniture to the robot that stops at it
+SEAM = 0.001  # between a countertop and its sink
 
 
 class DeadEndError(Exception):
@@ -47,6 +48,7 @@ class Furniture:
     size: tuple[float, float, float]
     turn: float
     pose: Pose
+    units: int = 1
 
     @property
     def width(self) -> float:
@@ -140,6 +142,7 @@ def _furnish(rng: Random, layout: Layout, room: str, names: list[str]) -> None:
             placed.append(piece)
             taken.append(piece.footprint(clearance=0.2))
         else:
+            placed += _sinks(placed, layout.rooms[room], doorways)
             layout.surfaces.extend(piece for piece in placed if piece.name in CATALOGUE.surfaces)
             layout.fixtures.extend(piece for piece in placed if piece.name in CATALOGUE.fixtures)
             return
@@ -158,7 +161,25 @@ def _against_a_wall(rng: Random, name: str, room: str, floor: shapely.Polygon) -
     centre = Pose((x0 + x1) / 2, (y0 + y1) / 2, side * math.pi / 2)
     x, y = centre.ahead(rng.uniform(-reach, reach), across / 2 - WALL - 0.02 - depth / 2)
     model = rng.choice(category.models)
-    return Furniture(name, room, model, category.size, category.turn, Pose(x, y, centre.yaw))
+    return Furniture(name, room, model, category.size, category.turn, Pose(x, y, centre.yaw), category.units)
+
+
+def _sinks(
+    placed: list[Furniture], floor: shapely.Polygon, doorways: list[shapely.Polygon]
+) -> list[Furniture]:
+    """One at an end of the countertop, as wide as there is space for."""
+    kind = CATALOGUE.fixtures["sink"]
+    assert kind.size
+    for top in (piece for piece in placed if piece.name == "countertop"):
+        taken = doorways + [piece.footprint(clearance=0.2) for piece in placed if piece is not top]
+        for share, side in product((1.0, 0.8, 0.6), (1, -1)):
+            width = share * kind.size[0]
+            pose = Pose(*top.pose.ahead(side * ((top.width + width) / 2 + SEAM), 0), top.pose.yaw)
+            sink = Furniture("sink", top.room, kind.models[0], (width, *kind.size[1:]), 0.0, pose)
+            area = sink.footprint()
+            if floor.buffer(-WALL).contains(area) and not shapely.intersects(area, taken).any():
+                return [sink]
+    return []
 
 
 def _has_space(piece: Furniture, taken: list[shapely.Polygon]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bag_tools.houses import models
 from bag_tools.houses.catalogue import CATALOGUE
-from bag_tools.houses.layout import Layout
+from bag_tools.houses.layout import Furniture, Layout
 from bag_tools.houses.things import Thing
 
 WALL_HEIGHT = 2.4
@@ -31,10 +31,7 @@ def build_scene(rng: Random, layout: Layout, things: Sequence[Thing]) -> Any:
         paint = CATALOGUE.colours[thing.colour] if thing.colour else None
         add_model(spec, spec.worldbody.add_body(mocap=True), thing.model, thing.size, paint)
     for piece in layout.surfaces + layout.fixtures:
-        turned = yaw_quaternion(piece.pose.yaw + math.radians(piece.turn))
-        add_model(
-            spec, spec.worldbody.add_body(pos=[*piece.pose[:2], 0], quat=turned), piece.model, piece.size
-        )
+        _add_furniture(spec, piece)
     for room in layout.rooms:
         _add_room(spec, rng, layout, room)
     return spec.compile()
@@ -67,6 +64,15 @@ def add_model(
             points = part.points * size / models.real_size(model)
             _add_part(spec, name, replace(part, points=points), paint if part is largest else None)
         body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=name, material=name, contype=0, conaffinity=0)
+
+
+def _add_furniture(spec: Any, piece: Furniture) -> None:
+    turned = yaw_quaternion(piece.pose.yaw + math.radians(piece.turn))
+    body = spec.worldbody.add_body(pos=[*piece.pose[:2], 0], quat=turned)
+    width = piece.size[0] / piece.units
+    for unit in range(piece.units):
+        frame = body.add_frame(pos=[width * (unit - (piece.units - 1) / 2), 0, 0])
+        add_model(spec, frame, piece.model, (width, *piece.size[1:]))
 
 
 def _add_part(spec: Any, name: str, part: models.Part, paint: Sequence[float] | None) -> None:

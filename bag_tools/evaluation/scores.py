@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from scipy.optimize import linear_sum_assignment
+
 from bag_tools.evaluation.questions import Question, Truth
 from bag_tools.strategies.base import Material, Reply
 from tagmem_ros.language.names import mentions, name_key
@@ -14,6 +16,8 @@ from tagmem_ros.language.verbs import verb_key
 
 SAME_FRAME = 0.01  # seconds
 LOCATED = 0.15  # metres beyond half an object's size
+# Each probability that an answer may state, and the score that it is the probability of.
+CLAIMS = {"confidence": "position_ok", "place_confidence": "names_ok"}
 
 _Item = Mapping[str, Any]
 
@@ -34,14 +38,17 @@ def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
         goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
         scores["goal_ok"] = all(_shows(goals, stamps) for stamps in _stamps(question, start))
     if len(truth) == 1 and truth[0]["position"] and truth[0]["size"]:
-        errors = [_position_error(truth[0]["position"], item.get("position")) for item in reply.answer]
-        error = errors[0].get("position_error", math.inf) if len(errors) == 1 else math.inf
-        scores["located"] = error <= truth[0]["size"] / 2 + LOCATED
+        scores["located"] = len(reply.answer) == 1 and bool(_is_at(reply.answer[0], truth[0]))
     if reply.status == "error":
         scores = dict.fromkeys(scores, 0)
-    elif len(truth) == len(reply.answer) == 1 and truth[0]["position"]:
-        scores |= _position_error(truth[0]["position"], reply.answer[0].get("position"))
+    elif len(truth) == len(reply.answer) == 1 and (error := _distance(reply.answer[0], truth[0])) is not None:
+        scores["position_error"] = error
     return {name: float(value) for name, value in scores.items()}
+
+
+def confidences(reply: Reply) -> dict[str, float | None]:
+    """Of several things, the least. None unless each gives a probability."""
+    return {claim: _least([item.get(claim) for item in reply.answer]) for claim in CLAIMS}
 
 
 def coverage(question: Question, stored: Material, read: Material, start: float) -> dict[str, float]:
@@ -84,14 +91,49 @@ def _place_scores(truth: Sequence[_Item], reply: Reply) -> dict[str, float]:
     if len(truth) == 1:
         offered = list(_bag([*reply.answer, *reply.alternatives], "room", "surface"))
         scores["top3"] = next(iter(true_places)) in offered[:3]
-    return scores
+    return scores | _position_scores(truth, reply.answer, place=true_places == places)
 
 
-def _position_error(true: Sequence[float], given: Sequence[float] | None) -> dict[str, float]:
+def _position_scores(truth: Sequence[_Item], answer: Sequence[_Item], *, place: bool) -> dict[str, float]:
+    """Names are judged only at a right position. Where they stand in for it, they would prove themselves."""
+    near = [[_is_at(item, true) for true in truth] for item in answer]
+    if any(None in each for each in near):
+        return {"position_ok": place}
+    if not (answer and _each_has_its_own(near)):
+        return {"position_ok": False}
+    named = [
+        [
+            _is_at(item, true) and _bag([item], "room", "surface") == _bag([true], "room", "surface")
+            for true in truth
+        ]
+        for item in answer
+    ]
+    return {"position_ok": True, "names_ok": _each_has_its_own(named)}
+
+
+def _each_has_its_own(fits: Sequence[Sequence[bool | None]]) -> bool:
+    """Whether each row can be given a column that it fits, and no two the same."""
+    pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
+    return sum(bool(fits[row][column]) for row, column in pairs) == len(fits)
+
+
+def _is_at(item: _Item, true: _Item) -> bool | None:
+    """None if either gives too little to tell."""
+    distance = _distance(item, true)
+    return None if distance is None or not true["size"] else bool(distance <= true["size"] / 2 + LOCATED)
+
+
+def _distance(item: _Item, true: _Item) -> float | None:
     """In metres."""
-    if given is None or len(given) != len(true) or not all(map(math.isfinite, given)):
-        return {}
-    return {"position_error": math.dist(true, given)}
+    given, centre = item.get("position"), true["position"]
+    if given is None or centre is None or len(given) != len(centre) or not all(map(math.isfinite, given)):
+        return None
+    return math.dist(centre, given)
+
+
+def _least(stated: Sequence[Any]) -> float | None:
+    are_probabilities = all(isinstance(each, int | float) and 0 <= each <= 1 for each in stated)
+    return float(min(stated)) if stated and are_probabilities else None
 
 
 def _task_scores(truth: Sequence[_Item], answer: Sequence[_Item]) -> dict[str, float]:

@@ -7,9 +7,12 @@ from typing import Any
 
 from scipy.stats import binomtest
 
+from bag_tools.evaluation.calibration import mean_gap, reliability
 from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.evaluation.scores import is_right
 from bag_tools.evaluation.trial import Row
+
+SURE_OF_NAMES = 0.9  # the place_confidence from which an answer counts for named_right
 
 _PLACE_COLUMNS = (
     "loc",
@@ -19,6 +22,9 @@ _PLACE_COLUMNS = (
     "top3",
     "found",
     "found_right",
+    "found_located",
+    "named_right",
+    "calibration",
     "goal_ok",
     "pair_ok",
     "abstained",
@@ -81,6 +87,8 @@ def _cell(record: dict[str, Any], column: str) -> str:
         return "-"
     if column == "position_error":
         return f"{record[column]:.3f} m ({record['positioned']})"
+    if f"{column}_n" in record:
+        return f"{record[column]:.3f} ({record[f'{column}_n']})"
     return f"{record[column]:.2f}"
 
 
@@ -114,8 +122,25 @@ def _record(rows: Sequence[Row]) -> dict[str, Any]:
         "interval": interval(round(sum(values[headline])), len(rows)),
         **{name: fmean(each) for name, each in sorted(values.items()) if each},
         **_position_error([row["scores"] for row in rows]),
+        **_trust(rows),
         "misses": dict(Counter(row["miss"] for row in rows if row["miss"])),
     }
+
+
+def _trust(rows: Sequence[Row]) -> dict[str, float]:
+    """How far `found` and the confidences can be relied on. Each score comes with its own n."""
+    found = [row for row in rows if row["status"] == "found" and "position_ok" in row["scores"]]
+    sure = [row["scores"] for row in found if (row.get("place_confidence") or 0) >= SURE_OF_NAMES]
+    marks = {
+        "found_located": [row["scores"]["position_ok"] for row in found],
+        "named_right": [scores["names_ok"] for scores in sure if "names_ok" in scores],
+    }
+    record: dict[str, float] = {}
+    for name, each in marks.items():
+        record |= {name: fmean(each), f"{name}_n": len(each)} if each else {}
+    if bins := reliability(rows, "confidence"):
+        record |= {"calibration": mean_gap(bins), "calibration_n": sum(each.n for each in bins)}
+    return record
 
 
 def _position_error(scores: Sequence[dict[str, float]]) -> dict[str, float]:

@@ -16,7 +16,7 @@ from bag_tools.evaluation.budget import Budget
 from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
 from bag_tools.evaluation.questions import Question, load_questions
-from bag_tools.evaluation.scores import cause_of_miss, coverage, score
+from bag_tools.evaluation.scores import cause_of_miss, confidences, coverage, score
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
 from bag_tools.strategies.catalogue import strategy_named
@@ -114,6 +114,7 @@ class Trial:
             "strategy": self.contender.label,
             "status": reply.status,
             "answer": reply.answer,
+            **confidences(reply),
             "alternatives": reply.alternatives,
             "message": reply.message,
             "inputs": self.inputs,

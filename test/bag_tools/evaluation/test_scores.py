@@ -3,7 +3,7 @@ from short_episode import DESK, TABLE
 
 from bag_tools.evaluation.comparison import compare
 from bag_tools.evaluation.questions import Question
-from bag_tools.evaluation.scores import cause_of_miss, coverage, score
+from bag_tools.evaluation.scores import cause_of_miss, confidences, coverage, score
 from bag_tools.evaluation.summary import summarise, table
 from bag_tools.strategies.base import Material, Reply
 
@@ -150,3 +150,75 @@ def test_sign_test_leaves_out_ties_and_questions_that_one_side_lacks():
     (pair,) = compare(ours + theirs, "tagmem")
     assert (pair.n, pair.wins, pair.losses) == (12, 9, 1)
     assert pair.p == pytest.approx(2 * 11 / 1024)
+
+
+def at(x, place=MUG):
+    """It reaches 20 cm."""
+    return place | {"position": [x, 0, 1], "size": 0.1}
+
+
+@pytest.mark.parametrize(
+    ("truth", "answer", "position_ok", "names_ok"),
+    [
+        pytest.param([at(0)], [at(0.19)], 1, 1, id="near"),
+        pytest.param([at(0)], [at(0.21)], 0, None, id="elsewhere on the right surface"),
+        pytest.param([at(0)], [at(0, OTHER_MUG)], 1, 0, id="misnamed"),
+        pytest.param([at(0), at(0.3)], [at(0.15), at(0)], 1, 1, id="one near both takes the other"),
+        pytest.param([at(0), at(3)], [at(0), at(0.1)], 0, None, id="the same one twice"),
+        pytest.param([at(0), at(3, OTHER_MUG)], [at(3), at(0, OTHER_MUG)], 1, 0, id="names swapped"),
+        pytest.param([at(0), at(3)], [at(3)], 1, 1, id="one of two"),
+        pytest.param([at(0)], [at(0), at(3)], 0, None, id="one too many"),
+        pytest.param([at(0)], [MUG], 1, None, id="answer without a position"),
+        pytest.param([MUG], [at(0)], 1, None, id="truth without a position"),
+        pytest.param([MUG], [at(0, OTHER_MUG)], 0, None, id="wrong place without a position"),
+        pytest.param([], [at(0)], 0, None, id="absent"),
+        pytest.param([], [], 0, None, id="nothing given"),
+    ],
+)
+def test_position_is_judged_first_and_names_only_where_it_is_right(truth, answer, position_ok, names_ok):
+    got = scores(question(*truth), *answer)
+    assert (got["position_ok"], got.get("names_ok")) == (position_ok, names_ok)
+
+
+@pytest.mark.parametrize(
+    ("stated", "least"),
+    [([0], 0), ([0.9, 0.7], 0.7), ([], None), ([0.9, None], None), (["high"], None), ([80], None)],
+)
+def test_answer_is_as_sure_as_its_least_sure_thing(stated, least):
+    reply = Reply("found", [MUG | {"confidence": each} for each in stated])
+    assert confidences(reply) == {"confidence": least, "place_confidence": None}
+
+
+THERE = (at(0),)
+
+
+def answered(*answer, truth=THERE, status="found", family="find", **stated):
+    reply = Reply(status, [item | stated for item in answer])
+    marks = {"status": status, "answer": reply.answer, "scores": score(question(*truth), reply, start=0)}
+    return row(0, True, family=family) | marks | confidences(reply)
+
+
+def test_summary_tells_how_often_found_is_located_and_sure_names_are_right():
+    (record,) = summarise(
+        [
+            answered(at(0), place_confidence=0.9),
+            answered(at(0, OTHER_MUG), place_confidence=0.95),
+            answered(at(0, OTHER_MUG), place_confidence=0.89),
+            answered(MUG, place_confidence=1),
+            answered(at(0), truth=(), place_confidence=1),
+            answered(at(0), status="unsure", place_confidence=1),
+        ]
+    )
+    assert (record["found_located"], record["found_located_n"]) == (0.8, 5)
+    assert (record["named_right"], record["named_right_n"]) == (0.5, 2)
+    assert "0.800 (5)      0.500 (2)" in table([record])
+
+
+def test_calibration_weighs_each_bins_gap_by_its_answers():
+    rows = [answered(at(x), confidence=sure) for x, sure in ((0, 1), (0, 0.9), (5, 0.95))]
+    rows += [answered(at(0), status="unsure", confidence=0.2)]
+    left_out = [answered(at(5)), answered(at(5), at(6), confidence=1), answered(status="not_found")]
+    find, routine = summarise([*rows, *left_out, answered(MUG, family="routine", confidence=0.5)])
+    assert find["calibration"] == pytest.approx((3 * (0.95 - 2 / 3) + (1 - 0.2)) / 4)
+    assert find["calibration_n"] == 4
+    assert not routine.keys() & {"calibration", "named_right"}

@@ -76,6 +76,12 @@ def test_guessing_the_commonest_place_scores_under_a_quarter_on_find(house, play
     assert 0 < find["place"] < 0.25
 
 
+def test_row_holds_the_confidences_that_the_answer_states(tmp_path, play):
+    episode = write_episode(tmp_path / "day", questions=[{"id": "q", "family": "find", "query": "?"}])
+    row = play(episode, lambda _: Reply("found", [{"confidence": 0.8}]))["q"]
+    assert (row["confidence"], row["place_confidence"]) == (0.8, None)
+
+
 def test_question_sees_all_up_to_its_time_and_nothing_later(tmp_path, play):
     cuts = {"end": None, "at": 32, "before": 31.9, "start": 0, "past": 9999}
     questions = [{"id": name, "family": "find", "query": "?", "t": t} for name, t in cuts.items()]

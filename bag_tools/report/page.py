@@ -13,6 +13,7 @@ from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.report.cards import cards
 from bag_tools.report.entrants import entrants
 from bag_tools.report.plots import plots
+from bag_tools.report.reliability import diagrams
 from bag_tools.report.study import Study
 
 SIGNIFICANT = 0.01  # strict, as a page holds many tests
@@ -34,6 +35,7 @@ def page(study: Study) -> str:
         board=_board(study),
         costs=[_cost(study, strategy) for strategy in study.strategies],
         plots=list(plots(study.rows)),
+        diagrams=list(diagrams(study)),
         misses=cards(study),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

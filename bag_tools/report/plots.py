@@ -4,6 +4,7 @@ import base64
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 from typing import NamedTuple
 
@@ -87,29 +88,46 @@ def _without_budget(label: str) -> str:
 
 
 def _drawn(curves: Curves, x_label: str, y_label: str, strategies: list[str]) -> str:
-    svg = io.BytesIO()
-    with matplotlib.rc_context({"text.parse_math": False, "svg.hashsalt": "tagmem", "svg.fonttype": "none"}):
-        figure = Figure(figsize=(5, 3.2 + 0.22 * len(curves)), layout="constrained")
+    with new_figure(height=3.2 + 0.22 * len(curves)) as figure:
         axes = figure.subplots()
         dashes = {strategy: cycle(["-", "--", ":", "-."]) for strategy in strategies}
         ticks = sorted({x for points in curves.values() for x in points})
         for number, (name, points) in enumerate(curves.items()):
             xs = sorted(points)
-            ys, below, above = zip(*(_mean(points[x]) for x in xs), strict=True)
+            shares = (share_with_reach(round(sum(points[x])), len(points[x])) for x in xs)
+            ys, below, above = zip(*shares, strict=True)
             strategy = _without_budget(name)
             line = f"C{strategies.index(strategy) % 10}o{next(dashes[strategy])}"
             aside = APART * (ticks[-1] - ticks[0]) * (number - (len(curves) - 1) / 2)
             axes.errorbar(np.add(xs, aside), ys, [below, above], fmt=line, label=name, ms=4, elinewidth=0.6)
         axes.set(xlabel=x_label, ylabel=y_label, ylim=(-0.02, 1.02))
         axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-        axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside lower center", frameon=False, fontsize=9)
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+        return svg_uri(figure)
+
+
+@contextmanager
+def new_figure(*, height: float) -> Iterator[Figure]:
+    """In the report's style, which holds only inside the block."""
+    with matplotlib.rc_context(
+        {
+            "text.parse_math": False,
+            "svg.hashsalt": "tagmem",
+            "svg.fonttype": "none",
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+        }
+    ):
+        yield Figure(figsize=(5, height), layout="constrained")
+
+
+def svg_uri(figure: Figure) -> str:
+    svg = io.BytesIO()
+    figure.savefig(svg, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
 
 
-def _mean(scores: Sequence[float]) -> tuple[float, float, float]:
-    """And how far its interval reaches below and above."""
-    right = round(sum(scores))
-    y, (low, high) = right / len(scores), interval(right, len(scores))
+def share_with_reach(right: int, count: int) -> tuple[float, float, float]:
+    """The share, and how far its interval reaches below and above."""
+    y, (low, high) = right / count, interval(right, count)
     return y, max(y - low, 0), max(high - y, 0)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bag_tools.evaluation.scores import CLAIMS
 from bag_tools.evaluation.trial import Row
 from bag_tools.report.study import Study
 
@@ -43,6 +44,7 @@ def _answer(row: Row) -> dict[str, Any]:
         "truth": json.dumps(question.get("truth"), ensure_ascii=False),
         "answer": json.dumps(row["answer"], ensure_ascii=False),
         **{name: row[name] for name in ("status", "message", "miss", "characters_read", "images_read")},
+        **{claim: row.get(claim) for claim in CLAIMS},
         **row["scores"],
     }
 

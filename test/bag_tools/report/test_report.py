@@ -9,6 +9,8 @@ from short_episode import EVENTS, NO_MODELS, QUESTIONS, TABLE, evaluate, write_e
 from standin import INPUT_TOKENS, StandIn
 
 from bag_tools.report.plots import by_budget, by_density, matched
+from bag_tools.report.reliability import diagrams
+from bag_tools.report.study import Study
 from tagmem_cli.main import main
 
 MARKUP = "</script><b id=injected>bold</b><img src=x onerror=document.title='run'> &amp;"
@@ -92,6 +94,30 @@ def test_plots_load_and_name_both_axes(page):
     svg = base64.b64decode(plots.first.get_attribute("src").partition(",")[2]).decode()
     assert ">event density, in times the usual<" in svg
     assert ">share of questions right<" in svg
+
+
+def test_only_strategies_that_state_a_confidence_get_a_reliability_diagram(page):
+    captions = page.locator("#confidence figcaption").all_inner_texts()
+    assert {caption.partition(": ")[0] for caption in captions} == {OURS}
+    assert page.locator("#confidence img").evaluate_all("all => all.every(plot => plot.naturalWidth > 0)")
+
+
+def test_reliability_diagram_pools_the_families_and_counts_each_bin():
+    asked = {"strategy": "tagmem", "answer": [{}], "confidence": 0.75, "place_confidence": 0.5}
+    rows = [
+        asked | {"question": {"family": family}, "scores": scores}
+        for family, scores, count in (
+            ("find", {"position_ok": 1, "names_ok": 1}, 13),
+            ("restore", {"position_ok": 0}, 13),
+        )
+        for _ in range(count)
+    ]
+    positions, names = diagrams(Study([], rows))
+    assert positions.title == "tagmem: confidence is off by 0.250, on 26 answers"
+    assert names.title == "tagmem: place_confidence is off by 0.500, on 13 answers"
+    svg = base64.b64decode(names.uri.partition(",")[2]).decode()
+    assert ">13<" in svg
+    assert ">share of names right<" in svg
 
 
 def test_plot_compares_only_episodes_that_every_point_has():

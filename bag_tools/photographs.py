@@ -1,6 +1,6 @@
 """Measures search by picture: python -m bag_tools.photographs DATA... --work DIR
 
-Each DATA is an episode of `tagmem houses`, or a recording with objects.jsonl, as in bag_tools.confidence.
+Each DATA is an episode of `tagmem houses`, or a recording with objects.jsonl, as in bag_tools.fit.data.
 Each object is cut out of frames that the memory did not keep: by the episode's box, or else as a square of
 its size around its position. A search is right if its first match lies within half that size, plus 15 cm.
 
@@ -24,9 +24,10 @@ from PIL import Image
 from scipy.optimize import minimize
 from scipy.special import log_expit
 
-from bag_tools.confidence import NEAR, SETTINGS
 from bag_tools.episode import feed, open_episode
 from bag_tools.evaluation.questions import load_questions
+from bag_tools.evaluation.scores import LOCATED
+from bag_tools.fit.data import SETTINGS
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.perception.geometry import Camera, in_picture
@@ -60,7 +61,7 @@ class Target(NamedTuple):
 
     @property
     def reach(self) -> float:
-        return self.size / 2 + NEAR
+        return self.size / 2 + LOCATED
 
     def is_at(self, position: Point | None, slack: float = 0.0) -> bool:
         return position is not None and math.dist(position, self.position) <= self.reach + slack

@@ -6,6 +6,7 @@ uint8 SOURCE_MODEL=2   # a vision-language model
 
 string object
 # Names this one among its twins. Put it in an ActionEvent to speak of the same object.
+# An alternative has none if it is only a place where something similar was seen.
 string instance
 # Each is empty when unknown. `surface` is the furniture; `container` is what the object is in,
 # if that can move.
@@ -14,8 +15,10 @@ string surface
 string container
 # It is being carried, so it has no surface.
 bool held
-# From 0 to 1. Branch on Find's `status`, and use this to rank.
+# The probability that what was asked for is there. Branch on Find's `status`, which follows from it.
 float32 confidence
+# The probability that `room` and `surface` are that place's right names. Only a guess by sight lowers it.
+float32 place_confidence
 uint8 source
 # When the object was known to be there.
 builtin_interfaces/Time stamp
@@ -37,5 +40,10 @@ geometry_msgs/PoseStamped viewpoint
 bool has_position
 geometry_msgs/Point position
 float32 position_radius
+# Its size along the map's axes, where there was depth.
+bool has_extent
+geometry_msgs/Vector3 extent
+# The other robot of the fleet that saw or holds it; empty for this robot.
+string robot
 # The map that the match was made in. A match from another map than today's has no poses.
 string map_id

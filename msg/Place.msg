@@ -8,6 +8,8 @@ uint8 NAMED_BY_FILE=4    # the places file
 
 string name
 uint8 named_by
+# When it was last well seen. Zero if never.
+builtin_interfaces/Time looked_at
 # The room that a surface is in. It is empty for a room, and where unknown.
 string room
 # The corners of its floor or top, at that one's height. It has none if only a point or a name is known.

@@ -12,6 +12,7 @@ from bag_tools.evaluation.inputs import Inputs
 from bag_tools.speed import parts as speed
 from bag_tools.strategies.catalogue import BUILT_IN, RESEARCH
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
+from tagmem_ros import parameters
 from tagmem_ros.errors import TagmemError
 
 logger = logging.getLogger(__name__)
@@ -30,6 +31,15 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--density", type=float, default=1.0, help="scales the number of events")
     parser.add_argument(
         "--cluttered", action="store_true", help="crowded rooms, blur, changing light, depth holes and drift"
+    )
+
+    parser = add_command(commands, fit, db=False)
+    parser.add_argument("data", type=Path, nargs="+", metavar="DATA", help="a folder with labels")
+    parser.add_argument(
+        "--work", type=Path, required=True, metavar="DIR", help="keeps each folder's memory for the next run"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=parameters.FILE, metavar="FILE", help="default: the file in use"
     )
 
     parser = add_command(commands, evaluate, name="eval", db=False)
@@ -100,6 +110,16 @@ def houses(arguments: Arguments) -> None:
         cluttered=arguments.cluttered,
     )
     show(arguments, {"episodes": list(map(str, made))}, "\n".join(map(str, made)))
+
+
+def fit(arguments: Arguments) -> None:
+    """Fit the parameters of the belief to labelled episodes, recordings and photographs."""
+    from bag_tools import fit
+
+    _ignore_settings(arguments)
+    fitted = fit.fit(arguments.data, arguments.work, arguments.out)
+    lines = [f"{name}: {value}" for name, value in fitted.items()] or ["This data bears on no parameter."]
+    show(arguments, fitted, "\n".join([*lines, f"Wrote {arguments.out}."]))
 
 
 def evaluate(arguments: Arguments) -> None:

@@ -12,27 +12,29 @@ from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
-from tagmem_ros.objects.observations import STATUS, Observation, Place
-from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Hearer
+from tagmem_ros.objects.observations import STATUS, Observation
+from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracker import Tracker
 from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Perception, Views, cell_at
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.labels import Labels
+from tagmem_ros.places.looks import Looks
+from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entries, image_entry, text_entry
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.places import Room, Surface
 from tagmem_ros.store.records import Action, Declaration, Fact, Naming, Release, Rule, Snapshot, Task
 from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 11
+VERSION = 12
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
-_TRUST = {"action": 0.98, "vision": 0.9, "model": 0.49}  # in each source's word, at its surest
-_SIGHTING = 0.92  # of that, for a sighting
 
 
 class Beliefs:
@@ -44,20 +46,30 @@ class Beliefs:
         self.entries = Entries(store)
         self.states = States(store)
         self.maps = SemanticMap(store, log)
-        self.labels = Labels(store)
-        self.views = Views(log, self.entries, self.maps, perception)
+        self.labels, self.looks = Labels(store), Looks(store)
+        self.views = Views(store, log, self.entries, self.maps, perception)
         self.vocabulary = Vocabulary(store, self.maps)
         self.directives = Directives(store, self.maps)
         self.tasks = Tasks(store, self.directives, self.entries, self.states, self.maps, self.vocabulary)
         self.backlog = Backlog(store, self.states)
-        self._tracker = Tracker(self.views)
-        self._hearer = Hearer(self.directives, self.maps, self._tracker)
+        self._tracker = Tracker(self.views, self.looks)
+        self._remarks = Remarks(self.directives, self.maps, self._tracker)
         store.on_rollback.append(self._drop_cached)
         self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later
 
     @property
     def is_outdated(self) -> bool:
         return bool(self._store.get("beliefs_version") != VERSION)
+
+    def looked_at(self, site: Room | Surface) -> float | None:
+        """When it was last well seen, under any name that it has had."""
+        names, room = (
+            (site.name, *site.former),
+            self.maps.places.room_of(site) if isinstance(site, Surface) else None,
+        )
+        return (
+            max(self.looks.last(Place(name) if room is None else Place(room, name)) for name in names) or None
+        )
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged."""
@@ -112,6 +124,7 @@ class Beliefs:
         for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
             self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
         self._store.run_script(_SCHEMA)
+        self._store.db.execute("DELETE FROM absences WHERE snapshot NOT IN thinned")
         self._drop_cached()
         self.maps.reload()
         # A report looks for the snapshot after it, so the snapshots' entries come first.
@@ -136,6 +149,7 @@ class Beliefs:
     def _derive_again(self, fact_id: int, stamp: float, fact: Fact | None) -> None:
         entry = self.entries.remove(fact_id)
         self.labels.remove(fact_id)
+        self.looks.remove(fact_id)
         self.directives.remove(stamp, fact_id)
         self.tasks.remove(stamp, fact_id)
         self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
@@ -210,7 +224,6 @@ class Beliefs:
         is_sighting = verb in ("see", "miss")
         if verb not in STATUS or (is_sighting and not (step.object or step.instance)):
             return step
-        trust = _TRUST[step.source] * (_SIGHTING if is_sighting else 1)
         observation = Observation(
             "model" if step.source == "model" else "action",
             verb,
@@ -218,7 +231,7 @@ class Beliefs:
             step.object,
             step.instance,
             step.actor,
-            trust * step.confidence,
+            step.confidence * (PARAMETERS.hedge if step.source == "model" else 1.0),
             step.position,
             cell=cell_at(self.maps.places_for(at.entry).map, step.position) if step.position else "",
             is_vague=bool(step.room and not (said_surface or step.instance or step.text or furniture)),
@@ -232,7 +245,7 @@ class Beliefs:
     def _hear(self, at: Revision, utterance: Action) -> Action:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
         parsed = directives(utterance.text, self.maps.places_for(at.entry), utterance.actor)
-        said = list(self._hearer.follow(at, utterance, parsed))
+        said = list(self._remarks.follow(at, utterance, parsed))
         self.directives.add(at.entry, utterance.stamp, at.robot, said)
         for each in said:
             if isinstance(each, Task | Rule | Remark):

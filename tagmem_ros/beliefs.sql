@@ -42,19 +42,23 @@ CREATE TABLE states (
     actor TEXT NOT NULL,
     is_vague INTEGER NOT NULL,
     arrives INTEGER NOT NULL,
+    is_visit INTEGER NOT NULL,
     status TEXT NOT NULL,
     name TEXT NOT NULL,
+    label TEXT NOT NULL,
+    kind TEXT NOT NULL,
     instance TEXT NOT NULL,
     mover TEXT NOT NULL,
     room TEXT NOT NULL,
     surface TEXT NOT NULL,
     container TEXT NOT NULL,
     inside INTEGER,
-    source TEXT NOT NULL,
     confidence REAL NOT NULL,
+    source TEXT NOT NULL,
     entry INTEGER NOT NULL,
     told REAL NOT NULL,
     seen REAL NOT NULL,
+    since REAL NOT NULL,
     x REAL, y REAL, z REAL,
     radius REAL NOT NULL,
     cell TEXT NOT NULL,
@@ -62,21 +66,26 @@ CREATE TABLE states (
     is_seen INTEGER NOT NULL,
     absence REAL NOT NULL,
     robot TEXT NOT NULL,
+    continues INTEGER NOT NULL,
     track INTEGER NOT NULL,
     until REAL NOT NULL,
     next INTEGER NOT NULL,
     name_key TEXT NOT NULL,
+    label_key TEXT NOT NULL,
     spot TEXT NOT NULL,
     visible_in TEXT NOT NULL
 );
 CREATE INDEX states_by_track ON states (track, stamp);
 CREATE INDEX arriving ON states (track, stamp) WHERE arrives;
 CREATE INDEX states_by_name_key ON states (name_key, until, stamp, spot) WHERE name_key != '';
+CREATE INDEX visits ON states (track, stamp) WHERE is_visit;
+CREATE INDEX states_by_label_key ON states (label_key, until, stamp) WHERE label_key != '';
+CREATE INDEX states_by_kind ON states (kind, until, stamp) WHERE kind != '';
 CREATE INDEX states_by_instance ON states (instance, until, stamp) WHERE instance != '';
 CREATE INDEX states_by_spot ON states (spot, until, stamp) WHERE spot != '';
 CREATE INDEX states_by_visible_in ON states (visible_in, until, stamp) WHERE visible_in != '';
-CREATE INDEX present ON states (name != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
-CREATE INDEX contents ON states (inside) WHERE next = 0 AND inside;
+CREATE INDEX present ON states (name || label != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
+CREATE INDEX contents ON states (next, inside) WHERE inside;
 CREATE INDEX placings ON states (source = 'model', stamp) WHERE verb = 'place';
 
 -- The keys under which each fact looked for states. A change before `since` cannot alter what it made of them.
@@ -88,6 +97,19 @@ CREATE TABLE lookups (
     PRIMARY KEY (key, stamp, entry)
 ) WITHOUT ROWID;
 CREATE INDEX lookups_by_entry ON lookups (entry);
+
+-- When each room and surface was looked at, and what was sought there in vain. See places/looks.py.
+CREATE TABLE looks (
+    spot TEXT NOT NULL, stamp REAL NOT NULL, entry INTEGER NOT NULL, is_open INTEGER NOT NULL,
+    PRIMARY KEY (spot, stamp, entry)
+) WITHOUT ROWID;
+CREATE INDEX looks_by_entry ON looks (entry);
+CREATE TABLE misses (
+    sought TEXT NOT NULL, stamp REAL NOT NULL, entry INTEGER NOT NULL,
+    room TEXT NOT NULL, surface TEXT NOT NULL, is_search INTEGER NOT NULL,
+    PRIMARY KEY (sought, stamp, entry, room, surface)
+) WITHOUT ROWID;
+CREATE INDEX misses_by_entry ON misses (entry);
 
 -- The detections that are searched: those that look unlike the earlier views of their hop.
 CREATE TABLE distinct_views (id INTEGER PRIMARY KEY AUTOINCREMENT, view INTEGER NOT NULL UNIQUE);

@@ -1,8 +1,18 @@
-"""Memory: the one door to the core, for the node, the command line and Python programs."""
+"""Memory: the one door to the core, for the node, the command line and Python programs.
+
+    report, miss ───┐
+    remark ─────────┤
+    snapshot ───────┼─▶ Observation ─▶ associate ─▶ Track ─▶ identify, locate ─▶ leads ─▶ Answer
+    detector, model ┤
+    another robot ──┘
+
+The methods stand in that order: facts go in, beliefs follow, and questions are put to them.
+"""
 
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,26 +27,54 @@ from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, Search
 from tagmem_ros.parts import Parts
 from tagmem_ros.perception.likeness import photograph
 from tagmem_ros.places.namer import NameRequest
+from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import (
     Answer,
+    Box,
     Explanation,
     FindRequest,
+    InstantRequest,
     Match,
     Page,
     RecallRequest,
     Recollection,
     SearchRequest,
 )
+from tagmem_ros.query.find import SlowError
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store.counts import counts
 from tagmem_ros.store.forget import ForgetRequest, Forgotten, RetractRequest
-from tagmem_ros.store.records import Action, Declaration, Rule, Task
+from tagmem_ros.store.places import Places, Room, Surface
+from tagmem_ros.store.records import Action, Declaration, Pose, Rule, Task
 from tagmem_ros.tasks.progress import Progress, progress
 from tagmem_ros.vlm.consultant import Call
 from tagmem_ros.vlm.reader import Briefing
 
-__all__ = ["Action", "Memory", "Rule", "Settings", "Task"]
+__all__ = [
+    "Action",
+    "Answer",
+    "Box",
+    "Briefing",
+    "Explanation",
+    "Forgotten",
+    "Health",
+    "Imported",
+    "Lag",
+    "Match",
+    "Memory",
+    "Page",
+    "Place",
+    "Places",
+    "Pose",
+    "Progress",
+    "Recollection",
+    "Room",
+    "Rule",
+    "Settings",
+    "Surface",
+    "Task",
+]
 
 
 class Memory(Parts):
@@ -154,7 +192,7 @@ class Memory(Parts):
             request = RetractRequest(entries=entries)
         with self.batch():
             retracted = self._forgetter.retract(request.entries)
-        self._search.nearest.drop()
+        self._nearest.drop()
         return retracted
 
     # Other robots' facts join them: in the background, if `fleet.url` is set.
@@ -195,10 +233,11 @@ class Memory(Parts):
 
     def find_instantly(self, query: str, **options: Unpack[FindOptions]) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
-        request = self._request("find", query, options)
-        with self.store.reading():
-            answer = self._finder.find_instantly(request)
-        return None if answer is None or _is_open(request, answer) else answer
+        request = self._request("find", query, options, InstantRequest)
+        with self.store.reading(), suppress(SlowError):
+            answer = self._finder.find(request)
+            return None if _is_open(request, answer) else answer
+        return None
 
     @refusing_unknown_options
     def ask(
@@ -227,7 +266,7 @@ class Memory(Parts):
         image = request.image
         photo = None if image is None else photograph(header_of(image, "of `image`"), request.box)
         with self.store.reading():
-            return self._inventory.search(request, photo)
+            return self._searcher.search(request, photo)
 
     def recall(self, query: str = "", **options: Unpack[RecallOptions]) -> Recollection:
         """What the memory holds about something."""
@@ -242,25 +281,28 @@ class Memory(Parts):
             query = RecallRequest(query=query).query
         with self.store.reading():
             tasks = self.beliefs.tasks.progress(
-                self.clock.now(), self.settings, self.thesaurus.meant, self._finder.tidying.count
+                self.clock.now(), self.settings, self.thesaurus.meant, self._tidying.count
             )
             return progress(tasks, query)
 
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""
         with self.store.reading():
-            return self._inventory.latest()
+            return self._searcher.latest()
 
     def history(self, match: Match, limit: int = 12) -> list[tuple[str, Match]]:
         """The latest hops of a match's object, oldest first, each as its verb and a match."""
         with self.store.reading():
-            return self._inventory.history(match, limit)
+            return self._searcher.history(match, limit)
 
     def places(self) -> NamedPlaces:
-        """Today's rooms and surfaces, each with a pose to drive to, and who named it."""
+        """Today's rooms and surfaces, each with a pose to drive to, who named it, and its last look."""
         with self.store.reading():
             self.beliefs.maps.follow_writer()
-            return self.beliefs.maps.viewpoints.places
+            places, when = self.beliefs.maps.viewpoints.places, self.beliefs.looked_at
+            rooms = tuple(each.replace(looked_at=when(each)) for each in places.rooms)
+            surfaces = tuple(each.replace(looked_at=when(each)) for each in places.surfaces)
+            return places.model_copy(update={"rooms": rooms, "surfaces": surfaces})
 
     def now(self) -> float:
         """The stamp that ages are counted from."""
@@ -280,7 +322,7 @@ class Memory(Parts):
                 **counts(self.log, self.beliefs.entries),
                 "pending": self.pending,
                 "vision": self.indexer.problem
-                or self._search.problem
+                or self.identifier.problem
                 or ("on" if self.vision.enabled else "off"),
                 **self.tagger.status(),
                 "newest": self.log.newest(),
@@ -295,10 +337,12 @@ class Memory(Parts):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _request(self, call: str, query: str, options: FindOptions) -> FindRequest:
+    def _request(
+        self, call: str, query: str, options: FindOptions, kind: type[FindRequest] = FindRequest
+    ) -> FindRequest:
         """With the settings' choices where the options make none."""
         with validating(call):
-            request = FindRequest.model_validate({"query": query, **options})
+            request = kind.model_validate({"query": query, **options})
         default = self.settings.find
         choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
         return request.model_copy(update=choices)

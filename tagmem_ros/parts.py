@@ -14,14 +14,16 @@ from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.naming import rename
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.thesaurus import Thesaurus
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.indexer import Indexer
+from tagmem_ros.perception.nearest import Nearest
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.namer import Namer
 from tagmem_ros.places.surveyor import Surveyor
+from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
-from tagmem_ros.query.inventory import Inventory
 from tagmem_ros.query.recall import Recaller
-from tagmem_ros.query.search import Search
+from tagmem_ros.query.search import Searcher
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.sensors.recorder import Recorder
 from tagmem_ros.settings import Settings
@@ -30,6 +32,9 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.forget import Forgetter
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
+from tagmem_ros.tasks.habits import Habits
+from tagmem_ros.tasks.homes import Homes
+from tagmem_ros.tasks.tidying import Tidying
 from tagmem_ros.vlm.briefing import Briefer
 from tagmem_ros.vlm.client import VisionLanguageModel
 from tagmem_ros.vlm.consultant import Consultant
@@ -81,18 +86,28 @@ class Parts:
                 self.set_places(places)
             self.thesaurus = Thesaurus(settings)
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            self._search = Search(self.store, self.beliefs, self.vision)
-            self._finder = Finder(
-                self.log, self.beliefs, self._search, self.thesaurus, self.clock.now, self.indexer
+            self._nearest = Nearest(self.store)
+            beliefs = self.beliefs
+            self.identifier = Identifier(
+                beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest
             )
-            self._inventory = Inventory(
-                self.log, self.beliefs, self._search, self._finder, self.thesaurus, self.indexer
+            homes = Homes(beliefs, Habits(beliefs, self.identifier, self.thesaurus), self.thesaurus)
+            shared = (
+                beliefs,
+                self.identifier,
+                homes,
+                Evidence(self.log, beliefs),
+                self.thesaurus,
+                self.indexer,
             )
-            self._recaller = Recaller(self.log, self.beliefs, self._search, self.clock.now, settings.recall)
+            self._finder = Finder(*shared, self.clock)
+            self._searcher = Searcher(*shared, self._finder)
+            self._tidying = Tidying(self.identifier, homes)
+            self._recaller = Recaller(self.log, beliefs, self.identifier, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
             self._forgetter = Forgetter(
-                self.store, self.log, self.beliefs, self._search.snapshots, self._on_removal
+                self.store, self.log, self.beliefs, self.identifier.snapshots, self._on_removal
             )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
@@ -143,7 +158,7 @@ class Parts:
 
     def scrub(self) -> None:
         """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
-        self._search.nearest.drop()
+        self._nearest.drop()
         self.store.scrub()
 
     def close(self) -> None:
@@ -180,12 +195,13 @@ class Parts:
 
     def _on_removal(self) -> None:
         self.surveyor.doubt()
-        self._search.nearest.drop()
+        self._nearest.drop()
 
     def _update(self) -> None:
         """Derive the beliefs of a store that is new, or that another version wrote."""
         with self.store.updating():
             self.beliefs.rebuild()
+            self.surveyor.doubt()
             with suppress(TagmemError):  # a reader has no thread to do this later
                 while self.store.readonly and self.indexer.read_name():
                     pass

@@ -4,8 +4,8 @@ import base64
 import math
 from typing import Any
 
-from tagmem_ros.objects.observations import Place
 from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Answer, Explanation, Match, Recollection, Timeline
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Pose
@@ -46,6 +46,7 @@ def explanation(explained: Explanation, map_frame: str) -> dict[str, Any]:
 def match(found: Match, map_frame: str) -> dict[str, Any]:
     return vars(found) | {
         "confidence": round(found.confidence, 3),
+        "place_confidence": round(found.place_confidence, 3),
         "stamp": round(found.stamp, 6),
         "image": _image(found.image),
         "box": found.box and found.box._asdict(),
@@ -53,6 +54,7 @@ def match(found: Match, map_frame: str) -> dict[str, Any]:
         "viewpoint": found.viewpoint and _pose_stamped(found.viewpoint, map_frame),
         "has_position": found.position is not None,
         "position": found.position and dict(zip("xyz", found.position, strict=True)),
+        "has_extent": found.extent is not None,
         "extent": found.extent and dict(zip("xyz", found.extent, strict=True)),
     }
 

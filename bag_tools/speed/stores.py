@@ -13,7 +13,7 @@ from tqdm import tqdm
 from bag_tools.speed.chores import HOUSE, OBJECTS, Chores
 from bag_tools.speed.scenery import HD, THUMBNAIL, snapshot_after
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 
 PLAIN = Settings().updated({"vision.enabled": False})
 BATCH = 5000  # entries

@@ -14,10 +14,10 @@ from bag_tools.speed.loops import Loop
 from bag_tools.speed.rounds import CHANGE, PHRASES, Rounds, cpu_timed, seeing
 from tagmem_ros.language.captions import caption
 from tagmem_ros.memory import Memory
+from tagmem_ros.objects.identify import VIEWS
 from tagmem_ros.perception.description import Description
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import unit
-from tagmem_ros.query.search import VIEWS, Search
 from tagmem_ros.store.detections import PER_FACT, pack, unpack
 from tagmem_ros.store.records import Snapshot
 
@@ -43,7 +43,7 @@ def visual(bench: Bench) -> Figures:
 
 
 def _searches(memory: Memory) -> Figures:
-    search = Search(memory.store, memory.beliefs, memory.vision)
+    search = memory.identifier
     descriptions = {phrase: memory.vision.describe(*caption(phrase, NAMES)) for phrase in PHRASES}
 
     def nearest(phrase: str) -> list[int]:

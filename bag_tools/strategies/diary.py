@@ -9,7 +9,7 @@ from bag_tools.strategies.base import Material, Models, Setup, Strategy
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.memory import Memory
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 from tagmem_ros.sensors.topics import FRAMES
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.detections import Detection

@@ -9,11 +9,11 @@ from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.language.queries import Item, When, parse_query
-from tagmem_ros.objects.observations import Place
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.extractor import Extractor
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.scene import Scene
+from tagmem_ros.places.place import Place
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.places import Places

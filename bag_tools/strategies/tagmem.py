@@ -102,6 +102,7 @@ class Tagmem(Strategy):
     def _item(self, match: Match) -> dict[str, Any]:
         item: dict[str, Any] = {"object": match.object, "room": match.room, "surface": match.surface}
         item["confidence"] = round(match.confidence, 3)
+        item["place_confidence"] = round(match.place_confidence, 3)
         if isinstance(match.position, tuple):
             item["position"] = match.position
         for view in self.memory.beliefs.entries.get([match.image_id]):

@@ -16,7 +16,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.transcript import ago
 from tagmem_ros.memory import Memory
-from tagmem_ros.query.answers import MAX_RESULTS, SURE, Answer, Box, Match, Status
+from tagmem_ros.query.answers import MAX_RESULTS, Answer, Box, Match, status_of
 from tagmem_ros.sensors.clock import FIRST_DATE
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Pose
@@ -132,7 +132,7 @@ class Pages:
         """As the plan shows it, if it does. `find` reads an unknown instance as words, which twins fit."""
         for thing in (each for each in self._things if each.instance == instance):
             where = "being carried" if thing.held else thing.place
-            status: Status = "found" if thing.confidence >= SURE else "unsure"
+            status = status_of([thing])
             return Answer(status, f"{thing.object or 'something'}, {where}", (thing,))
         sought = Match(object="object", instance=instance, confidence=0.0, source="action", stamp=0.0)
         if self._memory.history(sought, 1):

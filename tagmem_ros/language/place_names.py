@@ -5,6 +5,7 @@ from functools import cached_property
 from tagmem_ros.errors import validating
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.parameters import PARAMETERS, Weights, logistic
 from tagmem_ros.store.places import XY, Places, Site, Surface
 
 
@@ -33,6 +34,17 @@ class NamedPlaces(Places):
         """The surfaces of that name, in that room if one is given."""
         return self._in_room(self._namesakes.get(name_key(name), []), room)
 
+    def sureness(self, place: tuple[str, ...]) -> float:
+        """The chance that a room and a surface have the right names. One that is not listed was reported."""
+        room, surface = place[:2]
+        rooms = [_sureness(each, PARAMETERS.room_name) for each in self._rooms.get(name_key(room), ())]
+        tops = [
+            _sureness(e, PARAMETERS.surface_name)
+            for e in self.surfaces_named(surface, room)
+            if not e.is_floor
+        ]
+        return min(rooms, default=1.0) * min(tops, default=1.0)
+
     def today(self, room: str, surface: str, at: XY | None = None) -> tuple[str, str]:
         """What a place is called now. A name that another has taken since is told apart by the point `at`."""
         if not self._has_renamed:
@@ -43,6 +55,13 @@ class NamedPlaces(Places):
         if not self.surfaces_named(surface, room):
             surface = next((each.name for each in self.surfaces_in(room) if _was(each, surface)), surface)
         return room, surface
+
+    @cached_property
+    def _rooms(self) -> dict[str, list[Site]]:
+        rooms: dict[str, list[Site]] = {}
+        for room in self.rooms:
+            rooms.setdefault(name_key(room.name), []).append(room)
+        return rooms
 
     @cached_property
     def _has_renamed(self) -> bool:
@@ -68,6 +87,12 @@ class NamedPlaces(Places):
         for surface, room in self._sited:
             namesakes.setdefault(name_key(surface.name), []).append((surface, room))
         return namesakes
+
+
+def _sureness(site: Site, weights: Weights) -> float:
+    if site.named_by == "sight":
+        return logistic(weights[0] + weights[1] * site.lead)
+    return float(site.named_by != "nobody")
 
 
 def _was(site: Site, name: str) -> bool:

@@ -36,6 +36,12 @@ _FORMS = re.compile(
     r"(?P<did>left|put|placed|dropped|hung|moved|stuck|hid|forgot|saw|found|spotted|lost)\b(?! (?:me|us)\b)"
     r"|\byou (?:can |will )?(?P<finds>find)(?<!can you find)\b"
 )
+_USED_UP = r"(?:eaten|used up|thrown (?:away|out)|given away|binned|discarded)"
+_PARTINGS = re.compile(
+    rf"^(?:\w+ (?:(?:have|has|had|just|already) )*(?:ate|(?:threw|gave) away|threw out|{_USED_UP}) (?P<a>.+)"
+    rf"|\w+ (?:just )?(?:threw|gave) (?P<b>.+) (?:away|out)"
+    rf"|(?P<c>.+) (?:was|were|is|are|(?:has|have) been) {_USED_UP}\b.*)"
+)
 _STARTS = re.compile(r".*(?:\b(?:whether|if|that)\b| , (?=the|my|it|they)|\b(?:actually|meant?)\b)")
 _ENDS = re.compile(
     r" (?:(?:can|could|would|will) you|please|(?:,|and) (?:the|my|it|they) (?:\w+ ){0,3}(?:is|are))\b.*"
@@ -56,7 +62,7 @@ _Run = tuple[list[Phrase], list[Phrase]]  # some things, and their place
 class Remark(Strict):
     """That something is, or is not, somewhere. Without an `object`, it is about the one last told of."""
 
-    verb: Literal["see", "place", "miss"] = "see"
+    verb: Literal["see", "place", "miss", "give"] = "see"
     object: str = ""
     room: str = ""
     surface: str = ""
@@ -80,6 +86,16 @@ def remarks(statement: Statement, earlier: list[Phrase], known: NamedPlaces, spe
     period, said = period_in(statement.said, 0.0)
     if statement.is_habit or _NOT_NOW.search(said):
         return []
+    if parting := _PARTINGS.match(said):
+        phrases = next(
+            iter(clauses_in(parting["a"] or parting["b"] or parting["c"], known.is_name)), Clause()
+        ).phrases
+        things = [each for each in _things(phrases) if each.determiner in ("the", "my", "our", "your")]
+        gone = Remark(verb="give", time=period.words if period else "")
+        if things and not (
+            statement.is_hedged or _DOUBT.search(said) or re.search(r"\b(not|never|nobody|who)\b", said)
+        ):
+            return list(_about(things, gone, speaker))
     is_correction = "actually" in said.split()
     if alone := _PLACE_ALONE.match(said):  # "sorry, in the drawer"
         said = f"actually it is {'not ' * ('not' in alone[0])}{said[alone.end() :]}"

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 
 from tagmem_ros.language.names import plain
-from tagmem_ros.objects.observations import Place
 from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Timeline
 from tagmem_ros.store.entries import Entry
 

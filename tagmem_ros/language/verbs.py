@@ -27,6 +27,7 @@ CHORES = LOOKS | word_set(
 _PARTING = re.compile(
     r"(g[ai]v(e|en|ing)|hand(ed|ing)?|discard(ed|ing)?|dispos(e|ed|ing))( ?(over|away|off?|to|object))*"
     r"|(thr[oe]w|thrown|toss(ed)?) ?(away|out)"
+    r"|eat(en|ing)?|ate|consum(e|ed|ing)|us(e|ed|ing) ?up|bin(ned)?"
 )
 _FILLERS = {
     "up",
@@ -82,7 +83,7 @@ def canonical(verb: str) -> str:
 
 @lru_cache(maxsize=1024)
 def is_parting(verb: str) -> bool:
-    """Whether a canonical verb gives or throws its object away."""
+    """Whether a canonical verb gives its object away, throws it away or uses it up."""
     return bool(_PARTING.fullmatch(verb))
 
 

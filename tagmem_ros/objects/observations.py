@@ -1,18 +1,17 @@
 """An observation, and the state that it leaves its object in."""
 
-from __future__ import annotations
-
 import math
-import re
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import parts_of
+from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.places.place import Place, spot_of
 from tagmem_ros.store.records import Point, Source
 
-Status = Literal["there", "held", "missing", "given"]
+Status = Literal["there", "held", "missing", "given", "merged"]
+"""A track is `merged` once another one has been found to continue it."""
 Moment = tuple[float, int]
 """A stamp, then an id: the order of observations."""
 
@@ -30,43 +29,12 @@ RANK: dict[Source, int] = {"model": 0, "vision": 1, "action": 2}
 """Where sources agree, the latest of the highest rank speaks for the hop."""
 
 REPORTED_RADIUS = 0.1  # metres around a position that a report gives
-PRIOR = 0.2  # odds that an object has gone, before looking
-GONE = {"vision": 0.7, "action": 0.9}  # the chance at which pictures overrule a source
-
-
-class Place(NamedTuple):
-    """Each part is empty where unknown."""
-
-    room: str = ""
-    surface: str = ""
-    container: str = ""
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        return tuple(map(name_key, self))
-
-    def agrees_with(self, other: Place) -> bool:
-        """Whether the two can be one place: no part that both know differs."""
-        if self == other:
-            return True
-        return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
-
-    def filled_from(self, other: Place) -> Place:
-        return Place(
-            self.room or other.room, self.surface or other.surface, self.container or other.container
-        )
-
-    def __str__(self) -> str:
-        parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
-        return " ".join(f"{word} {_the(name)}" for word, name in parts if name) or "in an unnamed place"
-
-
-def _the(name: str) -> str:
-    return name if re.fullmatch(r"(room|surface) \d+", name) else f"the {name}"
+GONE = 0.9  # the chance at which pictures end a hop
+NEW = 3 * belief.DAY  # for which a track may yet turn out to continue another
 
 
 class Observation(NamedTuple):
-    """Something was, or was no longer, somewhere: by a report, a picture or a vision-language model."""
+    """Something was, or was no longer, somewhere: by a report, a remark, a picture or a model."""
 
     source: Source
     verb: str  # a key of STATUS
@@ -80,8 +48,10 @@ class Observation(NamedTuple):
     cell: str = ""
     is_vague: bool = False  # it names a room and no more
     appearance: Appearance | None = None  # with the view that it adds
+    kind: str = ""  # the key of the household thing that this appearance is most like
     is_worded: bool = False  # its names are a sentence's, so they may be longer or shorter than usual
     is_measured: bool = False  # by a detector, so it is of the thing at that very position
+    is_definite: bool | None = None  # of a remark: "the keys", not "some keys"
     replaces: bool = False  # it corrects the hop that its object is at, and starts none
     alias: str = ""  # of its instance: see `Action`
 
@@ -89,7 +59,7 @@ class Observation(NamedTuple):
 class State(NamedTuple):
     """What is believed of an object just after one observation. A track is a chain of these.
 
-    Nothing in it dates from the start of a hop, so a late observation changes only the next few states.
+    Hardly anything in it dates from long before, so a late observation changes only the next few states.
     """
 
     id: int
@@ -98,19 +68,23 @@ class State(NamedTuple):
     actor: str = ""
     is_vague: bool = False
     arrives: bool = True  # it starts a hop
+    is_visit: bool = True  # or is its hop's first sighting in an hour. Habits are counted from these.
     status: Status = "there"
-    name: str = ""
+    name: str = ""  # as reported
+    label: str = ""  # as a person has named it
+    kind: str = ""  # the key of the household thing that it looks most like
     instance: str = ""  # if a report gave one
     mover: str = ""  # "robot" once the robot has handled it, else "other" once anyone has
     room: str = ""  # if it is not `there`, where it last was
     surface: str = ""
     container: str = ""
     inside: int | None = None
-    source: Source = "model"  # of the observation that speaks for the hop, as are the next three
-    confidence: float = 0.0
+    confidence: float = 1.0  # that it is what its names say
+    source: Source = "model"  # of the observation that speaks for the hop, as are the next two
     entry: int = 0
     told: float = 0.0
     seen: float = 0.0  # when anything last showed it there
+    since: float = 0.0  # when it was first seen, while it is NEW and continues no other track
     x: float | None = None
     y: float | None = None
     z: float | None = None
@@ -120,6 +94,7 @@ class State(NamedTuple):
     is_seen: bool = False  # they are of this hop, not of an earlier one
     absence: float = 1.0  # how much likelier the views since are if it has gone than if it has not
     robot: str = ""  # that recorded `entry`, if another one did
+    continues: int = 0  # the `merged` state of an earlier track. The state after that one's id is of this.
     # The chain itself, which is no belief.
     track: int = 0
     until: float = math.inf  # the moment of the next state
@@ -148,16 +123,24 @@ class State(NamedTuple):
     @property
     def gone(self) -> float:
         """The chance that it has left, by the pictures."""
-        return chance(self.absence)
+        return belief.gone(self.absence)
 
-    # The keys under which it is looked up. Each is a column, and empty if there is none.
+    def noted(self, moment: Moment, verb: str) -> "State":
+        """The same belief at a later moment, to be changed by what is no sighting."""
+        return self._replace(stamp=moment[0], id=moment[1], verb=verb, arrives=False, is_visit=False)
+
+    # The keys under which it is looked up. Each is empty if there is none.
 
     @property
     def name_key(self) -> str:
         return keyed(self.source, name_key(self.name))
 
     @property
-    def kind(self) -> str:
+    def label_key(self) -> str:
+        return name_key(self.label)
+
+    @property
+    def noun(self) -> str:
         """Shared by its longer and shorter names. It is no column: those names are looked up one by one."""
         return name_key(parts_of(self.name).head) if self.source != "model" else ""
 
@@ -182,36 +165,24 @@ def in_hand_of(robot: str) -> str:
     return f"held by {robot}" if robot else "held"
 
 
-@lru_cache(maxsize=4096)
-def spot_of(place: Place) -> str:
-    return f"{name_key(place.room)}/{name_key(place.surface)}"
-
-
-def chance(absence: float) -> float:
-    """That an object is not at a place, given the likelihood ratio of the views without it."""
-    return 1 - 1 / (1 + PRIOR * (absence - 1))
-
-
 def observed(
     old: State | None, new: Observation, moment: Moment, entry: int, robot: str, *, stays: bool
 ) -> State:
     """The state after an observation. If the object `stays`, that extends its hop."""
     stamp, id = moment
-    old = old or State(0, 0.0)
+    old = old or State(0, 0.0, since=stamp if new.verb == "see" else 0.0)
     status, look = STATUS[new.verb], new.appearance
     is_here = stays or (status != "there" and old.status == "there" and old.place.agrees_with(new.place))
     speaks = not stays or RANK[new.source] >= RANK[old.source]
 
-    name, instance, mover = old.name, old.instance, old.mover
+    name, instance, mover, confidence = old.name, old.instance, old.mover, old.confidence
     if speaks and (new.source != "model" or old.source == "model"):
-        name, instance = new.name or name, new.instance or instance
+        name = old.name if name_key(new.name) in ("", old.label_key) else new.name
+        instance = new.instance or instance
         if new.verb in ("pick", "place"):
             mover = "other" if new.actor and mover != "robot" else "robot"
-
-    source, confidence, told = old.source, old.confidence, old.told
-    if speaks:  # a weak report after a sure one takes a little from it, not all
-        source, told = new.source, stamp
-        confidence = round(max(new.confidence, 0.9 * confidence if stays else 0.0), 2)
+        if not look and status != "missing":  # a weak report after a sure one takes a little from it, not all
+            confidence = round(max(new.confidence, 0.9 * confidence if stays else 0.0), 2)
 
     position, radius, cell = (old.position, old.radius, old.cell) if is_here else (None, 0.0, "")
     if look and radius != REPORTED_RADIUS:
@@ -219,7 +190,9 @@ def observed(
     elif new.position and speaks:
         position, radius, cell = new.position, REPORTED_RADIUS, new.cell
 
-    is_shown = status in ("there", "held") and (speaks or look)
+    is_shown = status in ("there", "held") and bool(speaks or look)
+    arrives = not (stays or new.replaces)
+    is_new = stamp - old.since < NEW and (old.views or not mover)
     inside = new.inside or (old.inside if stays else None)
     room, surface, container = _merged_place(old, new, speaks=speaks) if is_here else new.place
     x, y, z = position or (None, None, None)
@@ -229,20 +202,24 @@ def observed(
         new.verb,
         new.actor,
         new.is_vague,
-        not (stays or new.replaces),
+        arrives,
+        arrives or new.replaces or (is_shown and stamp // belief.HOUR != old.seen // belief.HOUR),
         status,
         name,
+        old.label,
+        new.kind or old.kind,
         instance,
         mover,
         room,
         surface,
         container,
         inside if status == "there" else None,
-        source,
         confidence,
+        new.source if speaks else old.source,
         entry if speaks else old.entry,
-        told,
+        stamp if speaks else old.told,
         stamp if is_shown else old.seen,
+        old.since if is_new else 0.0,
         x,
         y,
         z,
@@ -251,6 +228,7 @@ def observed(
         views=" ".join(str(view.id) for view in look.views) if look else old.views,
         is_seen=bool(look) or (is_here and old.is_seen),
         robot=robot if speaks else old.robot,
+        continues=old.continues,
     )
 
 
@@ -263,9 +241,8 @@ def _merged_place(old: State, new: Observation, *, speaks: bool) -> Place:
 
 def not_seen(old: State, absence: float, moment: Moment, entry: int, robot: str) -> State:
     """The state after a view that should have shown the object. Enough of them end its hop."""
-    stamp, id = moment
-    state = old._replace(id=id, stamp=stamp, verb="miss", actor="", arrives=False, absence=round(absence, 2))
-    if state.gone < GONE[old.source]:
+    state = old.noted(moment, "miss")._replace(actor="", absence=round(absence, 2))
+    if state.gone < GONE:
         return state
     return state._replace(
         arrives=True, status="missing", source="vision", entry=entry, robot=robot, inside=None

@@ -6,19 +6,20 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import period_in
 from tagmem_ros.language.remarks import HERE, Remark
 from tagmem_ros.language.utterances import Directive
-from tagmem_ros.objects.observations import Observation, Place
+from tagmem_ros.objects.observations import Observation
 from tagmem_ros.objects.revisions import Revision
-from tagmem_ros.objects.tracker import Hearsay, Tracker
+from tagmem_ros.objects.tracker import Tracker
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.records import Action
 from tagmem_ros.tasks.directives import Directives, Said
 
 CORRECTING = "correcting"  # the key under which a correction looks for what was said before it
 CORRECTABLE = 600.0  # seconds
-SURE, UNSURE = 0.8, 0.45  # the confidence of a plain remark, and of any other
 
 
-class Hearer:
+class Remarks:
     def __init__(self, directives: Directives, maps: SemanticMap, tracker: Tracker) -> None:
         self._directives = directives
         self._maps = maps
@@ -46,22 +47,24 @@ class Hearer:
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)
         period, _ = period_in(remark.time.lower(), at.stamp)
-        is_sure = not (remark.is_supposed or remark.is_hedged or remark.is_landmark or place.room == HERE)
+        is_sure = utterance.source != "model" and not (
+            remark.is_supposed or remark.is_hedged or remark.is_landmark or place.room == HERE
+        )
         observation = Observation(
             "model" if utterance.source == "model" else "action",
             remark.verb,
             place,
             remark.object,
             actor=remark.actor or utterance.actor or "person",
-            confidence=utterance.confidence * (SURE if is_sure and utterance.source != "model" else UNSURE),
+            confidence=utterance.confidence * (PARAMETERS.remark if is_sure else PARAMETERS.hedge),
             is_worded=True,
+            is_definite=remark.is_definite or remark.is_supposed,
         )
         if remark.verb == "miss":
             self._tracker.report(at, observation, furniture)
         else:
             as_of = 0.0 if remark.is_supposed else period.end if period else at.stamp
-            is_definite = remark.is_definite or remark.is_supposed
-            self._tracker.hear(at, observation, furniture, Hearsay(is_definite, as_of, corrects))
+            self._tracker.hear(at, observation, furniture, as_of, corrects)
 
     def _place(self, at: Revision, utterance: Action, remark: Remark) -> tuple[Place, str]:
         """And the listed furniture that it names. Where the robot stands counts only in "this room"."""

@@ -19,8 +19,10 @@ from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.names import note_name, tracked_as
 
 SHORT = 100  # states: a track's head is renumbered, rather than its tail, while it has fewer
+EARLIER = "before"  # with a cell, the key of a fact that has read the earlier snapshots of that cell
 
-_INSERT = f"INSERT INTO states VALUES ({', '.join('?' * (len(State._fields) + 3))})"
+_NAMES = ("instance", "name_key", "label_key", "noun", "kind")
+_INSERT = f"INSERT INTO states VALUES ({', '.join('?' * (len(State._fields) + 4))})"
 _POINT = "UPDATE states SET until = ?, next = ? WHERE id = ?"
 _UNSEARCH = "DELETE FROM distinct_views WHERE view = ?"
 
@@ -54,13 +56,13 @@ class Backlog:
 
     def watch(self, state: State, changed: Moment) -> None:
         """Tell those who look for a state that has changed, for as long as it stands."""
-        for column in ("instance", "name_key", "kind", "spot", "visible_in"):
+        for column in (*_NAMES, "spot", "visible_in"):
             if value := getattr(state, column):
                 self._pass_on(_Watch(f"{column} {value}", changed[0], state.id), changed)
 
     def watch_loss(self, state: State, changed: Moment, until: float) -> None:
         """Tell the reports up to a stamp that a state is no more. A snapshot that took it was its `next`."""
-        for column in ("instance", "name_key", "kind"):
+        for column in _NAMES:
             if value := getattr(state, column):
                 self._pass_on(_Watch(f"{column} {value}", changed[0], 0, until), changed)
 
@@ -129,7 +131,7 @@ class Revision:
 
     def names_ending(self, noun: str) -> list[str]:
         """The keys of the tracks' names that are a noun, or end in it."""
-        self.note(f"kind {name_key(noun)}")
+        self.note(f"noun {name_key(noun)}")
         return tracked_as(self._db, noun)
 
     def containers(self, state: State) -> list[State]:
@@ -151,9 +153,9 @@ class Revision:
     def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
         """Put a state after another, or start a track with it. A view that `is_distinct` is searched."""
         state = State._make((*state.belief, *self._chain(state, previous)))
-        self._db.execute(_INSERT, (*state, state.name_key, state.spot, state.visible_in))
-        if state.name and (not previous or previous.name != state.name):
-            note_name(self._db, f"{facet_of(state.source)}={name_key(state.name)}", state.name)
+        self._db.execute(_INSERT, (*state, state.name_key, state.label_key, state.spot, state.visible_in))
+        for name in {state.name, state.label} - {"", *((previous.name, previous.label) if previous else ())}:
+            note_name(self._db, f"{facet_of(state.source)}={name_key(name)}", name)
         if is_distinct:
             self._db.execute("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", (state.id,))
         self._next_id = state.id + 1
@@ -177,6 +179,10 @@ class Revision:
         return int(self._db.execute("SELECT coalesce(max(track), 0) + 1 FROM states").fetchone()[0])
 
 
+def _names(state: State) -> list[str]:
+    return [getattr(state, column) for column in _NAMES]
+
+
 class _Link(NamedTuple):
     state: State
     previous: int  # the id of the state before it, or 0
@@ -192,6 +198,9 @@ class LateRevision(Revision):
         self._backlog = backlog
         self._old: dict[int, _Link] = {}
         self._new: dict[int, _Link] = {}
+        self._old_keys = {
+            key for (key,) in self._db.execute("SELECT key FROM lookups WHERE entry = ?", (entry,))
+        }
         self._db.execute("DELETE FROM lookups WHERE entry = ?", (entry,))
         for state in states.of_entry(entry):
             previous = states.before(state.track, state.moment)
@@ -212,6 +221,12 @@ class LateRevision(Revision):
     def finish(self) -> None:
         super().finish()
         fact = (self.stamp, self.entry)
+        for column, _, cell in (key.partition(" ") for key in self._old_keys ^ self._lookups.keys()):
+            for reader in self._backlog.readers(f"{EARLIER} {cell}", self.stamp, math.inf) * (
+                column == "visible_in"
+            ):
+                if reader > fact:
+                    self._backlog.add(*reader)
         for id in self._old.keys() | self._new.keys():
             old, new = self._old.get(id), self._new.get(id)
             if old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous):
@@ -221,7 +236,7 @@ class LateRevision(Revision):
             if old:
                 self._backlog.add_next(old.state)
                 self._backlog.watch_loss(old.state, fact, old.state.until)
-            if new and (was := self.states.get(new.previous)) and was.name_key != new.state.name_key:
+            if new and (was := self.states.get(new.previous)) and _names(was) != _names(new.state):
                 self._backlog.watch_loss(was, fact, new.state.until)
             for state in map(self.states.get, (id, old.previous if old else 0)):
                 if state and state.next // PER_FACT != self.entry:  # the fact leaves it standing
@@ -239,7 +254,9 @@ class LateRevision(Revision):
         The two tracks swap all that comes later, in one statement. Gives the state's track.
         """
         old = self._old[state.id].state if state.id in self._old else None
-        follower = self.states.get(old.next) if old and old.verb == state.verb != "miss" else None
+        follower = (
+            self.states.get(old.next) if old and old.verb == state.verb not in ("miss", "merge") else None
+        )
         if follower is None or follower.track == track:
             return track
         both = (track, follower.track, *state.moment)

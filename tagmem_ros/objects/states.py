@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tagmem_ros.objects.appearance import Appearance
-from tagmem_ros.objects.observations import END, Moment, Place, State
+from tagmem_ros.objects.observations import END, Moment, State, Status
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.detections import PER_FACT, Detections
+from tagmem_ros.store.detections import PER_FACT, PICTURE_PARTS, Detections
 from tagmem_ros.store.records import Source
 
 MAX_TWINS = 100
@@ -20,6 +21,22 @@ _LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC 
 def facet_of(source: Source) -> Literal["track", "guess"]:
     """Of the vocabulary."""
     return "guess" if source == "model" else "track"
+
+
+class Visit(NamedTuple):
+    """The few columns of a state that habits are counted from."""
+
+    id: int
+    stamp: float
+    verb: str
+    arrives: bool
+    status: Status
+    room: str
+    surface: str
+    inside: int | None
+    x: float | None
+    y: float | None
+    track: int
 
 
 class States:
@@ -37,11 +54,43 @@ class States:
         """Each track's last state before a moment, if it has these values. The first column is an index."""
         return self.select(_current(limit, *equal), *at, *equal.values())
 
+    def called(self, key: str, limit: int) -> list[State]:
+        """The present states that a person or a report has given a name."""
+        return self.current(limit=limit, label_key=key) + self.current(limit=limit, name_key=key)
+
+    def last(self, track: int, at: Moment = END) -> State | None:
+        """As `before`, but of the track that has taken this one over, if one has."""
+        state = self.before(track, at)
+        while state and state.status == "merged":
+            heir = self.get(state.id + 1)
+            state = heir and self.before(heir.track, at)
+        return state
+
+    def visits(self, track: int, limit: int) -> list[Visit]:
+        """Newest first."""
+        sql = f"SELECT {', '.join(Visit._fields)} FROM states INDEXED BY visits WHERE is_visit AND track = ?"
+        rows = self._store.db.execute(f"{sql} ORDER BY stamp DESC, id DESC LIMIT ?", (track, limit))
+        return list(map(Visit._make, rows))
+
+    def revisited(self, state: State) -> State:
+        """A present state, `seen` as lately as the camera has passed it without a need for a snapshot."""
+        if not state.is_seen or state.status != "there" or state.absence > 1:
+            return state
+        across, down = PICTURE_PARTS
+        column = f"cast((box_left + box_right) * {across / 2} AS INT)"
+        row = f"cast((box_top + box_bottom) * {down / 2} AS INT)"
+        views = ",".join(map(str, [state.id, *state.view_ids]))
+        sql = (
+            "SELECT max(stamp) FROM detections JOIN revisits USING (snapshot)"
+            f" WHERE id IN ({views}) AND part = {column} * {down} + {row}"
+        )
+        return state._replace(seen=max(state.seen, self._store.value(sql) or 0.0))
+
     def present(self, ids: Iterable[int]) -> list[State]:
         """The present state of the track of each of some observations, once each."""
         listed = ",".join(map(str, ids))
         rows = self._store.db.execute(f"SELECT DISTINCT track FROM states WHERE id IN ({listed})")
-        return sorted(filter(None, (self.before(track) for (track,) in rows.fetchall())))
+        return sorted({*filter(None, (self.last(track) for (track,) in rows.fetchall()))})
 
     def snapshots_of(self, track: int) -> list[int]:
         """All that show an object."""
@@ -50,12 +99,14 @@ class States:
 
     def latest(self, limit: int, *, named: bool) -> list[State]:
         """The present states, of things with a name or of those without, that are somewhere."""
-        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
+        rest = (
+            "WHERE next = 0 AND (name || label != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
+        )
         return self.select(f"INDEXED BY present {rest} LIMIT ?", named, limit)
 
     def count(self, *, named: bool) -> int:
         """Of those."""
-        rest = "WHERE next = 0 AND (name != '') = ? AND status IN ('there', 'held')"
+        rest = "WHERE next = 0 AND (name || label != '') = ? AND status IN ('there', 'held')"
         return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
 
     def observed(self, since: float, until: float, limit: int) -> list[State]:
@@ -103,13 +154,14 @@ class States:
         met = {state.track}
         while state.inside and (link := self.get(state.inside)) and link.track not in met:
             met.add(link.track)
-            state = self.before(link.track, at) or link
+            state = self.last(link.track, at) or link
             yield state
 
-    def contents(self, track: int) -> list[State]:
+    def contents(self, tracks: Iterable[int]) -> list[State]:
         """What is directly in a container now."""
         within = "(SELECT track FROM states AS container WHERE container.id = states.inside)"
-        return self.select(f"INDEXED BY contents WHERE next = 0 AND inside AND {within} = ?", track)
+        listed = ",".join(map(str, tracks))
+        return self.select(f"INDEXED BY contents WHERE inside AND next = 0 AND {within} IN ({listed})")
 
     def appearances(self, states: Iterable[State]) -> dict[int, Appearance]:
         """By the state's id, for those that were ever seen."""

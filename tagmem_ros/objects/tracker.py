@@ -1,77 +1,55 @@
-"""The tracker: which object an observation is of. It goes by instance, by name and place, and by sight."""
+"""The tracker: it has each observation associated with a track, and adds the state that follows."""
 
 import math
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from tagmem_ros.language.lexicon import is_portable
-from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.variants import fuller, is_variant, may_be_one, may_mean, parts_of
-from tagmem_ros.objects.appearance import ALIKE, VIEWS, Appearance
-from tagmem_ros.objects.instances import owned
-from tagmem_ros.objects.observations import (
-    Observation,
-    Place,
-    State,
-    chance,
-    in_hand_of,
-    keyed,
-    not_seen,
-    observed,
-    spot_of,
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import fuller, may_mean
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.associate import (
+    IN_CELL,
+    SAME_SPOT,
+    Associator,
+    by_instance,
+    is_at,
+    is_said_at,
+    namesakes,
 )
+from tagmem_ros.objects.instances import owned
+from tagmem_ros.objects.observations import Observation, State, in_hand_of, keyed, not_seen, observed
 from tagmem_ros.objects.revisions import Revision
-from tagmem_ros.objects.states import carried, within
-from tagmem_ros.objects.tracks import made_by
-from tagmem_ros.objects.views import AFTER, ANY_SURFACE, View, Views
+from tagmem_ros.objects.states import within
+from tagmem_ros.objects.views import ANY_SURFACE, ONE_LOOK, View, Views
+from tagmem_ros.places.looks import Looks, Miss
+from tagmem_ros.places.place import Place, spot_of
 from tagmem_ros.store.detections import PER_FACT, Detection
 
-SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
-TWINS = 20  # tracks of one name that a report is held against
-IN_CELL = 200  # tracks of one cell that a view is held against
-
-RECOGNISED = 0.25  # how well a thing that was only seen must fit a report, to be its object
-PLAUSIBLE = 0.1  # and for a thing that turns up where a report puts the object
-VANISHED = 0.55  # the least chance that a thing was picked, if it shows just before that and not after
-CLEARER = 0.3  # is added to that for the clearest, which the detector seldom misses by chance
-SAME_OBJECT = 0.76  # cosine between views at two places
-SECOND_BOX = 0.82  # and between two boxes around one object
-PINNED = 0.2  # by which ALIKE may be less at the very same position
-ESTABLISHED = 0.04  # of cosine, for a track that was seen well or handled, so that a stray twin of it starves
-ONE_LOOK = 2.0  # seconds within which views fail together, if they fail
 TELLING = 1.5  # the least likelihood ratio for which an empty view is an observation
-
-
-class Hearsay(NamedTuple):
-    """How a person told of something."""
-
-    is_definite: bool  # "the keys", not "some keys"
-    as_of: float  # what was known of it after this stamp stands
-    corrects: int = 0  # the entry that told of it wrongly
+GLIMPSE = 0.15  # the weight of views that may be of anything
 
 
 class Tracker:
-    """Without instance ids, an object is known by its name and place, or by its position and looks.
-
-    One that turns up where none like it was is a twin, unless one of its name has gone missing. Whether it
-    is a look-alike that has left another place stays open until someone asks: see `read.linking`.
-    """
-
-    def __init__(self, views: Views) -> None:
-        self._views = views
+    def __init__(self, views: Views, looks: Looks) -> None:
+        self._views, self._looks = views, looks
+        self._associator = Associator(views)
 
     def report(self, at: Revision, new: Observation, furniture: str) -> State | None:
         """Follow what the robot or a model says happened at `furniture`, and give the object's new state."""
-        new, old = _by_instance(at, self._contained(at, new, furniture))
-        may_echo = new.source == "model" and new.verb in ("see", "place")
-        if may_echo and (echoed := self._there(at, new._replace(source="action", verb="see"))):
-            return _add(at, echoed, new._replace(verb="see"))
+        instance = (new.alias if at.robot else "") or new.instance
+        new, old = by_instance(at, self._contained(at, new, furniture))
+        if new.verb in ("see", "miss") and new.source != "model" and not new.actor:
+            self._looks.add(at.entry, at.stamp, [new.place], is_open=new.verb == "see")
         if new.verb == "miss":
-            for gone in self._missed(at, new, old):
-                _add(at, gone, new._replace(name="", place=gone.place))
+            self._miss(at, new._replace(instance=instance), old)
             return None
-        old = old or self._identify(at, new)
+        if new.source == "model" and new.verb in ("see", "place"):  # it may only echo what is known
+            known = self._associator.reported(
+                at, new._replace(source="action", verb="see", is_definite=False)
+            )
+            if known and is_at(known, new.place):
+                return _add(at, known, new._replace(verb="see"))
+        old = old or self._associator.reported(at, new)
         new = _in_known_words(old, new)
         if old and new.verb == "place" and not furniture and _was_mistaken(old, new.place):
             _add(at, old, new)
@@ -81,63 +59,52 @@ class Tracker:
         if not (old or new.name):
             new = new._replace(name=re.sub(r"[\s_:./|-]*#?\d+$", "", owned(new.instance)[0]))
         if new.verb in ("pick", "place") and new.name and not (old and old.mover):
-            old = self._claim_contents(at, new, old)
+            old = _claim_contents(at, new, old)
         return _add(at, old, new)
 
-    def hear(self, at: Revision, new: Observation, furniture: str, said: Hearsay) -> None:
-        """Follow what a person says of where something is. It yields to what the robot knows better."""
+    def hear(self, at: Revision, new: Observation, furniture: str, as_of: float, corrects: int) -> None:
+        """Follow what a person says was so at a stamp. It yields to what the robot has seen since.
+
+        `corrects` is the entry that told of the object wrongly, if any did.
+        """
         new = self._contained(at, new, furniture)
-        known = [state for state in _named(at, new) + _kin(at, new) if state.status != "given"]
-        if said.corrects and (wrong := [state for state in known if state.entry == said.corrects]):
+        known = [state for state in namesakes(at, new) if state.status != "given"]
+        if wrong := [state for state in known if state.entry == corrects]:
             for state in wrong:
                 before = at.states.before(state.track, state.moment)
                 only_confirmed = before and not state.arrives and before.place.agrees_with(state.place)
                 _add(at, state, _in_known_words(state, new)._replace(replaces=not only_confirmed))
             return
-        here = [state for state in known if _is_said_at(state, new) and not _is_twin(state, new, at.stamp)]
-        is_the_one = said.is_definite and len(known) == 1
-        old = _first(here) or _first(known, status="missing") or _first(known * is_the_one)
+        old = self._associator.reported(at, new._replace(verb="see") if new.verb == "place" else new)
         is_in_hand = old and old.status == "held" and not old.actor
-        if is_in_hand or any(
-            state.seen > said.as_of for state in ([old] if old else known * said.is_definite)
-        ):
-            return
-        new = _in_known_words(old, new._replace(verb="see") if here else new)
-        _add(at, old, new)
+        meant = [old] if old else known if new.is_definite else []
+        if new.verb == "give":
+            new = new._replace(place=old.place) if old and len(known) == 1 else new._replace(name="")
+        if new.name and not (is_in_hand or any(state.seen > as_of for state in meant)):
+            is_no_move = old and new.verb == "place" and is_said_at(old, new)
+            _add(at, old, _in_known_words(old, new._replace(verb="see") if is_no_move else new))
 
     def look(self, at: Revision, view: View) -> None:
         """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
-        detections = view.sight.detections
-        states = self._in_view(at, view)
-        unmatched = {state.id: state for state in states}
-        looks = at.states.appearances(states)
-        pairs = []
-        for state in states:
-            look = looks.get(state.id)
-            if look and state.is_seen:
-                pairs += [(fit, state.id, number) for number, fit in _seen_again(state, look, view)]
-            else:
-                pairs += [(fit, state.id, number) for number, fit in self._as_reported(state, look, view)]
-        matched: dict[int, State] = {}
-        for _, state_id, number in sorted(pairs, reverse=True):
-            if number not in matched and state_id in unmatched:
-                matched[number] = unmatched.pop(state_id)
-        for number, thing in enumerate(detections):
-            old = matched.get(number)
-            rivals = (each for n, each in enumerate(detections) if n < number or n in matched)
-            if old or not any(_is_second_box(thing, each) for each in rivals):
-                at.skip_to(thing.id)
-                _sighted(at, old, looks.get(old.id) if old and old.is_seen else None, thing, view)
-        at.skip_to(at.entry * PER_FACT + len(detections))
-        for state in unmatched.values():
-            if state.is_seen and state.id in looks:
-                _absent(at, state, view.sight.absence(looks[state.id].summary))
+        places = {view.standing, *view.watched, *map(view.place_of, view.sight.detections)}
+        self._looks.add(at.entry, at.stamp, places)
+        states = self._in_view(at, view, places)
+        looks, unseen, changed = at.states.appearances(states), set(states), []
+        for thing, old in self._associator.detected(view, states, looks):
+            at.skip_to(thing.id)
+            changed += self._sighted(at, old, looks.get(old.id) if old and old.is_seen else None, thing, view)
+            unseen -= {old}
+        at.skip_to(max([at.entry * PER_FACT, *(thing.id + 1 for thing in view.sight.detections)]))
+        for state in sorted(each for each in unseen if each.is_seen and each.id in looks):
+            changed += _absent(at, state, self._views.absence(view, looks[state.id].summary))
+        self._follow_moves(at, changed)
 
     def rename(self, at: Revision, instance: str, alias: str, name: str) -> None:
         """It says nothing of where the object is."""
-        _, old = _by_instance(at, Observation("action", "see", Place(), instance=instance, alias=alias))
+        _, old = by_instance(at, Observation("action", "see", Place(), instance=instance, alias=alias))
         if old := old and at.states.get(old.id):
-            at.add(old._replace(id=at.now[1], stamp=at.stamp, verb="name", arrives=False, name=name), old)
+            confidence = old.confidence if old.name else 1.0
+            at.add(old.noted(at.now, "name")._replace(label=name, confidence=confidence), old)
 
     def release(self, at: Revision, pick: int) -> None:
         """What an entry left in the gripper has left it, and nobody knows for where."""
@@ -146,124 +113,61 @@ class Tracker:
                 if state.id // PER_FACT == pick:
                     _add(at, state, Observation("action", "miss", state.place))
 
-    def _in_view(self, at: Revision, view: View) -> list[State]:
+    def _miss(self, at: Revision, new: Observation, known: State | None) -> None:
+        """It is about the thing that was sought, even if its instance is of another that looked like it."""
+        gone = self._associator.missed(at, new, known)
+        if new.source != "model" and not new.is_measured and new.confidence >= 0.5:
+            is_known = known and self._associator.is_called(at, known, new.name)
+            sought = new.instance if is_known or not new.name else name_key(new.name)
+            self._looks.add_miss(at.entry, sought, Miss(at.stamp, new.place, bool(new.instance)))
+        lost = new._replace(name="", instance="")
+        self._follow_moves(at, [_add(at, state, lost._replace(place=state.place)) for state in gone])
+
+    def _in_view(self, at: Revision, view: View, places: set[Place]) -> list[State]:
         """What a snapshot may show: all in the cells that it covers, and what was reported at its places."""
-        places = {*view.watched, *map(view.place_of, view.sight.detections)}
         if not view.knows_surfaces:  # then it may show any that a report has just named
             at.note(ANY_SURFACE)
-            places.update(self._views.just_reported(at.stamp, at.robot))
-        for place in view.watched:
-            at.note(f"watched {spot_of(place)}")
+            places = places | {*self._views.just_reported(at.stamp, at.robot)}
         spots = {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
         states = {state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
         states |= {state for spot in spots for state in at.current(spot=spot) if not state.is_seen}
         return sorted(state for state in states if view.sight.may_show(state.position))
 
-    def _as_reported(self, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
-        """The detections that may be an object not yet seen where it was reported, each with its fit."""
-        there = {
-            n: each for n, each in enumerate(view.sight.detections) if _is_as_reported(state, each, view)
-        }
-        for number, fit in zip(there, self._views.recognise(state.name, [*there.values()]), strict=True):
-            if look and (likeness := look.likeness(there[number])) >= SAME_OBJECT:
-                fit += likeness / 2
-            if state.position:
-                fit += 0.3
-            if fit >= PLAUSIBLE:
-                yield number, fit / 2
+    def _sighted(
+        self, at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View
+    ) -> list[State]:
+        """Gives the new state, if the view tells more of how the object looks."""
+        new = Appearance([*look.views, thing] if look else [thing])
+        place = view.place_of(new.clearest if new.clearest.surface else thing)
+        kinds = self._views.kinds(new) if new.weight >= GLIMPSE else {}
+        kind = max(kinds, key=kinds.__getitem__, default="")
+        if old and old.since and look and look.weight < min(GLIMPSE, new.weight / 10):
+            old = old._replace(since=at.stamp)
+        seen = Observation("vision", "see", place, cell=view.cell_of(new.position), appearance=new, kind=kind)
+        is_distinct = look is None or look.gains_by(thing)
+        state = _add(at, old, seen, is_distinct=is_distinct)
+        return [state] if is_distinct and kind else []
 
-    def _identify(self, at: Revision, new: Observation) -> State | None:
-        """Which object a report is of, if no instance tells."""
-        if new.verb in ("pick", "see"):
-            return self._there(at, new) or _first(_named(at, new), status="missing") or _as_said(at, new)
-        held = keyed(new.source, in_hand_of(at.robot))
-        if new.name and (last := at.first(name_key=_key(new), spot=held)) and _may_be(last, new):
-            return last
-        in_hand = [state for state in at.current(spot=held) if _may_be(state, new)]
-        if not new.name:
-            return _first(in_hand)
-        named = _named(at, new)
-        elsewhere = [state for state in named if state.place.key != new.place.key or new.verb == "give"]
-        # If its pick went unreported, one that is there already was placed before: this is another.
-        return (
-            _first(named, status="held", robot=at.robot)
-            or _first([state for state in in_hand if state.name and may_mean(new.name, state.name)])
-            or _first(in_hand, name="")
-            or _first(named, status="missing")
-            or _first(elsewhere, status="there")
-            or _first([s for s in _kin(at, new) if new.is_worded and not _is_said_at(s, new)], status="there")
-        )
-
-    def _there(self, at: Revision, new: Observation) -> State | None:
-        """The object that is already at the observation's place."""
-        if new.name and not new.place.container:
-            last = at.first(name_key=_key(new), spot=keyed(new.source, spot_of(new.place)))
-            if last and _may_be(last, new) and not _is_twin(last, new, at.stamp):
-                return last
-        here = [state for state in _at_place(at, new) if not _is_twin(state, new, at.stamp)]
-        # Of twins on one table, the one in the bowl is meant only if the bowl is named.
-        here.sort(key=lambda state: name_key(state.container) != name_key(new.place.container))
-        if here:
-            return here[0]
-        # If the pictures lost sight of it there, the report shows that they were wrong.
-        lost = [
-            state
-            for state in _named(at, new)
-            if state.source == "vision" and state.place.agrees_with(new.place)
-        ]
-        if found_again := _first(lost, status="missing"):
-            return found_again
-        return _first([state for fit, state in self._in_sight(at, new) if fit >= RECOGNISED])
-
-    def _in_sight(self, at: Revision, new: Observation) -> list[tuple[float, State]]:
-        """What was seen where a report is, the likeliest to be its object first.
-
-        That is what looks like its name, lies at its position, or is gone just after a pick.
-        """
-        if new.source == "model" or not at.states.detections.any():
-            return []
-        before, after = self._views.around(at.stamp, at.robot)
-        cells = [new.cell] if new.position else []
-        if before and not cells and not (new.place.surface and before.knows_surfaces):
-            cells = before.cells
-        near = [state for cell in cells for state in at.current(IN_CELL, visible_in=cell)]
-        states = [
-            state
-            for state in dict.fromkeys([*at.current(IN_CELL, spot=spot_of(new.place)), *near])
-            if state.is_seen and not (state.name and new.name) and state.place.agrees_with(new.place)
-        ]
-        looks = at.states.appearances(states)
-        states = [state for state in states if state.id in looks]
-        things = [looks[state.id].summary for state in states]
-        fits = []
-        for state, thing, fit in zip(states, things, self._views.recognise(new.name, things), strict=True):
-            if new.position and thing.position:
-                apart = math.dist(new.position, thing.position)
-                fit = fit + 0.5 - apart / 2 if apart <= SAME_SPOT else 0.0
-            absence = after.sight.absence(thing) if after and new.verb == "pick" else 1.0
-            gone, weight = chance(absence), looks[state.id].weight
-            if after and before and new.verb == "pick" and state.seen >= before.stamp:
-                missed = VANISHED + CLEARER * min(weight / VIEWS, 1)
-                gone = 1 - (1 - gone) * (1 - missed * after.sight.may_show(thing.position))
-            fit = fit + gone * min(weight, 0.5) if absence else fit / 5
-            fits.append((fit, state))
-        return sorted(fits, reverse=True)
-
-    def _missed(self, at: Revision, new: Observation, known: State | None) -> list[State]:
-        if new.instance and not known:  # then only another robot can know it
-            return _at_place(at, new)[:1] if any(s.robot != at.robot for s in _named(at, new)) else []
-        if known:
-            return [known] if known.place.agrees_with(new.place) else []
-        if new.is_measured and (position := new.position):
-            there = [state for state in _named(at, new) if state.status == "there"]
-            gaps = [(math.dist(state.position, position), state) for state in there if state.position]
-            return [state for gap, state in sorted(gaps)[:1] if gap <= SAME_SPOT + state.radius]
-        gone = [state for state in _at_place(at, new) if state.status == "there"]
-        seen = [(fit, state) for fit, state in self._in_sight(at, new) if fit >= PLAUSIBLE]
-        gone += [state for fit, state in seen if fit >= RECOGNISED]
-        gone = gone or [state for _, state in seen[:1]]
-        # Without a surface, it means the place that a find would have given.
-        return gone if new.place.surface else gone[:1]
+    def _follow_moves(self, at: Revision, changed: list[State]) -> None:
+        """A track that continues an earlier one takes over its names, and the earlier one ends."""
+        for state in changed:
+            is_last = at.states.last(state.track, at.now) == at.states.get(state.id)
+            if not (move := is_last and self._associator.moved(at, state)):
+                continue
+            earlier, later = (at.states.get(each.id) or each for each in move[:2])
+            blank = State(0, 0.0, status="merged", entry=earlier.entry, continues=earlier.continues)
+            end = at.add(blank.noted(at.now, "merge"), earlier)
+            is_named = later.name or later.label
+            whole = later.noted(at.now, "merge")._replace(
+                name=later.name or earlier.name,
+                label=later.label or earlier.label,
+                instance=later.instance or earlier.instance,
+                mover=max(later.mover, earlier.mover),
+                confidence=later.confidence if is_named else round(earlier.confidence * move[2], 2),
+                since=0.0,
+                continues=end.id,
+            )
+            at.add(whole, later)
 
     def _contained(self, at: Revision, new: Observation, furniture: str) -> Observation:
         """A surface that can be carried is a container, and has a place of its own."""
@@ -273,155 +177,60 @@ class Tracker:
         box = Observation(
             new.source, "see", Place(new.place.room, furniture), name, confidence=new.confidence
         )
-        known = at.current(instance=name) or _named(at, box)
+        known = at.current(instance=name) or namesakes(at, box)
         # A detector may report a table, too; it stays furniture until something moves it.
         movable = [state for state in known if state.mover or is_portable(state.name)]
-        here = [state for state in movable if state.place.agrees_with(box.place)]
-        container = _first(here, status="there") or _first(movable, status="held", robot=at.robot)
+        here = [state for state in movable if state.status == "there" and state.place.agrees_with(box.place)]
+        held = [state for state in movable if state.status == "held" and state.robot == at.robot]
+        container = next(iter(here + held), None)
         if container is None and is_portable(name) and new.verb != "miss":
-            container = _add(at, self._there(at, box), box)
+            container = _add(at, self._associator.reported(at, box), box)
         if container is None:
             return new
         place = within([container, *at.containers(container)]).filled_from(Place(new.place.room))
         return new._replace(place=place, inside=container.id)
-
-    def _claim_contents(self, at: Revision, new: Observation, old: State | None) -> State | None:
-        """A trolley counts as furniture until it is first handled. Then what was put "on" it is in it."""
-        place = old.place if old else new.place
-        contents = at.current(-1, spot=keyed(new.source, spot_of(Place(place.room, new.name))))
-        for thing in contents:
-            if not (old and old.name):
-                old = _add(at, old, new._replace(verb="see", place=place, inside=None))
-            if thing.track != old.track:
-                seen = thing._replace(stamp=at.stamp, id=at.now[1], verb="see", arrives=False)
-                at.add(seen._replace(surface=place.surface, container=old.name, inside=old.id), thing)
-        return old
 
 
 def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool = False) -> State:
     outer = at.states.get(new.inside) if old and new.inside else None
     if old and outer and old.track in {each.track for each in (outer, *at.containers(outer))}:
         new = new._replace(inside=None)  # nothing lies within itself
-    stays = bool(old and new.verb == "see" and (new.appearance or _is_at(old, new.place)))
+    stays = bool(old and new.verb == "see" and (new.appearance or is_at(old, new.place)))
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
     return at.add(observed(old, new, at.now, at.entry, at.robot, stays=stays), old, is_distinct=is_distinct)
 
 
-def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[int, float]]:
-    """The detections that may be an object where it was seen before. They fit better than any report."""
-    established = ESTABLISHED * min(look.weight, 1) + (ESTABLISHED if state.mover else 0.0)
-    for number, thing in enumerate(view.sight.detections):
-        if look.position and thing.position:
-            apart = math.dist(look.position, thing.position)
-        else:
-            apart = 0.0 if look.position == thing.position and state.cell == view.outlook else math.inf
-        reach, least = max(look.radius, thing.radius), ALIKE
-        if thing.extent and look.extent:  # depth pins a thing down so well that it may look less alike
-            least -= PINNED * max(1 - 2 * apart / reach, 0)
-        if apart <= reach and (likeness := look.likeness(thing)) >= least:
-            yield number, 2 + likeness - apart + established
-
-
-def _sighted(at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View) -> None:
-    new = Appearance([*look.views, thing] if look else [thing])
-    place = view.place_of(new.clearest if new.clearest.surface else thing)
-    observation = Observation("vision", "see", place, cell=view.cell_of(new.position), appearance=new)
-    _add(at, old, observation, is_distinct=look is None or look.gains_by(thing))
-
-
-def _is_second_box(thing: Detection, other: Detection) -> bool:
-    """Whether it is a part of the other, or that with some of the table."""
-    overlaps = thing.region.overlap(other.region) >= 0.6 * min(thing.region.area, other.region.area)
-    return overlaps and float(thing.vector @ other.vector) >= SECOND_BOX
-
-
-def _absent(at: Revision, old: State, ratio: float) -> None:
+def _absent(at: Revision, old: State, ratio: float) -> list[State]:
     is_same_look = old.verb == "miss" and at.stamp - old.stamp <= ONE_LOOK
     absence = max(old.absence, ratio) if is_same_look else old.absence * ratio
-    if ratio >= TELLING and absence > old.absence:
-        at.add(not_seen(old, absence, at.now, at.entry, at.robot), old)
-
-
-def _by_instance(at: Revision, new: Observation) -> tuple[Observation, State | None]:
-    """The object that a report's instance means. One that the memory made is no id to keep."""
-    if not new.instance:
-        return new, None
-    first = made_by(at.states, new.alias if at.robot else new.instance)
-    if first and first.moment < at.now:
-        at.note(f"name_key {first.name_key}")
-        last = at.states.before(first.track, at.now)
-        return new._replace(instance=""), last and carried(last, at.containers(last))
-    # Ids such as "1" may be counted for each name.
-    names = ("", name_key(new.name))
-    known = at.current(instance=new.instance)
-    return new, _first([state for state in known if not new.name or name_key(state.name) in names])
-
-
-def _named(at: Revision, new: Observation) -> list[State]:
-    known = at.current(TWINS, name_key=_key(new)) if new.name else []
-    return [state for state in known if _may_be(state, new)]
-
-
-def _kin(at: Revision, new: Observation) -> list[State]:
-    """The tracks under a longer or shorter name, the last told of first.
-
-    A sentence may call the butter knife a knife. In a report's fields they are two kinds, and only words
-    such as "gray" may come and go.
-    """
-    head = parts_of(new.name).head
-    if new.source == "model" or not head.isalpha() or (new.verb == "see" and not new.is_worded):
+    if ratio < TELLING or absence <= old.absence:
         return []
-    keys = [key for key in at.names_ending(head) if key != _key(new)]
-    fits = may_be_one if new.is_worded else is_variant
-    states = [state for key in keys for state in at.current(TWINS, name_key=key)]
-    kin = [state for state in states if _may_be(state, new) and fits(state.name, new.name)]
-    if new.is_worded and (contents := parts_of(new.name).contents):
-        kin += _named(at, new._replace(name=contents))
-    return sorted(kin, key=lambda state: (is_variant(state.name, new.name), state.told, state.id))[::-1]
+    return [at.add(not_seen(old, absence, at.now, at.entry, at.robot), old)]
 
 
-def _as_said(at: Revision, new: Observation) -> State | None:
-    """The object that is there under another name, or at a place with another name."""
-    known = _named(at, new) + _kin(at, new)
-    return _first(
-        [state for state in known if _is_said_at(state, new) and not _is_twin(state, new, at.stamp)]
-    )
-
-
-def _is_said_at(state: State, new: Observation) -> bool:
-    """In a sentence, "the table" may be the coffee table, and "the counter" the countertop."""
-    short, long = sorted(
-        (plain(name).replace(" ", "") for name in (state.surface, new.place.surface)), key=len
-    )
-    is_loose = new.is_worded and (long.startswith(short) or long.endswith(short))
-    return _is_at(state, new.place._replace(surface="") if is_loose else new.place)
+def _claim_contents(at: Revision, new: Observation, old: State | None) -> State | None:
+    """A trolley counts as furniture until it is first handled. Then what was put "on" it is in it."""
+    place = old.place if old else new.place
+    for thing in at.current(-1, spot=keyed(new.source, spot_of(Place(place.room, new.name)))):
+        if not (old and old.name):
+            old = _add(at, old, new._replace(verb="see", place=place, inside=None))
+        if thing.track != old.track:
+            inside = thing.noted(at.now, "see")._replace(
+                surface=place.surface, container=old.name, inside=old.id
+            )
+            at.add(inside, thing)
+    return old
 
 
 def _in_known_words(old: State | None, new: Observation) -> Observation:
     """An object that was recognised under other words keeps its name, and its surface's."""
     if not (old and old.name and new.name) or new.instance:
         return new
-    if new.verb in ("pick", "see") and old.surface and not _is_at(old, new.place) and _is_said_at(old, new):
+    if new.verb in ("pick", "see") and old.surface and not is_at(old, new.place) and is_said_at(old, new):
         new = new._replace(place=new.place._replace(surface=old.surface))
     is_other_name = name_key(old.name) != name_key(new.name) and may_mean(new.name, old.name)
     return new._replace(name=fuller(old.name, new.name)) if is_other_name else new
-
-
-def _at_place(at: Revision, new: Observation) -> list[State]:
-    if not new.name:
-        return []
-    spot = f"in {name_key(new.place.container)}" if new.inside else spot_of(new.place)
-    exact = at.current(TWINS, name_key=_key(new), spot=keyed(new.source, spot))
-    found = [state for state in exact if _may_be(state, new) and _is_at(state, new.place)]
-    return found or [state for state in _named(at, new) if _is_at(state, new.place)]
-
-
-def _is_at(state: State, place: Place) -> bool:
-    if state.status == "held":
-        # What lies in a carried bowl can be taken out of it.
-        return bool(state.inside) and name_key(place.container) == name_key(state.container)
-    return state.status == "there" and state.place.agrees_with(place)
 
 
 def _was_mistaken(held: State, destination: Place) -> bool:
@@ -429,38 +238,3 @@ def _was_mistaken(held: State, destination: Place) -> bool:
     that one lay, it was a twin.
     """
     return bool(held.verb == "pick" and held.is_vague and held.surface and held.place.key == destination.key)
-
-
-def _is_as_reported(state: State, thing: Detection, view: View) -> bool:
-    """Whether a detection lies where a report put an object."""
-    if state.position and thing.position:
-        return math.dist(state.position, thing.position) <= thing.radius
-    place = view.place_of(thing)
-    is_pinned = bool(place.surface and state.surface) or view.stamp - state.told <= AFTER
-    return is_pinned and state.place.agrees_with(place)
-
-
-def _is_twin(state: State, new: Observation, stamp: float) -> bool:
-    """Two reported sightings at one moment, or well apart, are two objects."""
-    if new.verb != "see":
-        return False
-    if state.verb == "see" and state.told == stamp and state.source == new.source:
-        return True
-    reach = SAME_SPOT + (state.radius if state.is_seen else 0.0)
-    return bool(state.position and new.position and math.dist(state.position, new.position) > reach)
-
-
-def _may_be(state: State, new: Observation) -> bool:
-    """One with another given id is another object, unless two robots have each given it one where it lies."""
-    if not (new.instance and state.instance):
-        return True
-    is_anothers = owned(new.instance)[1] != owned(state.instance)[1]
-    return is_anothers and new.verb in ("pick", "see", "miss") and _is_at(state, new.place)
-
-
-def _key(new: Observation) -> str:
-    return keyed(new.source, name_key(new.name))
-
-
-def _first(states: list[State], **fields: str) -> State | None:
-    return next((state for state in states if all(getattr(state, k) == v for k, v in fields.items())), None)

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from tagmem_ros.language.names import plain
 from tagmem_ros.objects.appearance import Appearance
-from tagmem_ros.objects.observations import END, Moment, Place, State, Status
-from tagmem_ros.objects.states import States, carried
+from tagmem_ros.objects.observations import END, Moment, State, Status
+from tagmem_ros.objects.states import States, Visit, carried
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.records import Source
 
 RECENT = 12  # hops
 APART = 1.0  # metres between two places that have no names
-FAINT = 0.15  # the weight of views that count for nothing beside ten times as much
 
 _MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
 
@@ -48,6 +48,10 @@ class Hop(NamedTuple):
         return self.status == "held"
 
     @property
+    def is_present(self) -> bool:
+        return self.status in ("there", "held")
+
+    @property
     def robot(self) -> str:
         """That last told of it, if another one did."""
         return self.state.robot
@@ -70,23 +74,23 @@ class Hop(NamedTuple):
 
 
 class Track:
-    """Made from the present state of each of its parts, oldest first. It has several once they are linked."""
+    """Made from its present state."""
 
-    def __init__(self, states: States, *parts: State) -> None:
-        self._states = states
+    def __init__(self, states: States, state: State) -> None:
+        self._states, self.state = states, state
         self._looks: dict[State, Appearance | None] = {}
-        self.parts = parts
-        self.name = next((part.name for part in reversed(parts) if part.name), "")
-        self.mover = max(part.mover for part in parts)  # "robot" before "other"
-        self.is_guess = parts[-1].source == "model"
+        self.name, self.mover = state.label or state.name, state.mover
+        self.is_guess = state.source == "model"
 
-    def followed_by(self, other: Track) -> Track:
-        return Track(self._states, *self.parts, *other.parts)
-
-    def seen_as(self, other: State) -> Track:
-        """With the views and position of another track, which shows it where it is now."""
-        sight = {name: getattr(other, name) for name in ("views", "is_seen", "x", "y", "z", "radius", "seen")}
-        return Track(self._states, *self.parts[:-1], self.parts[-1]._replace(**sight))
+    @cached_property
+    def parts(self) -> list[State]:
+        """The last state of each of its chains, newest first. An unreported move starts a new chain."""
+        parts = [self._states.revisited(self.state)]
+        while (end := parts[-1].continues and self._states.get(parts[-1].continues)) and (
+            earlier := self._states.before(end.track, end.moment)
+        ):
+            parts.append(earlier)
+        return parts
 
     @cached_property
     def now(self) -> Hop:
@@ -107,15 +111,14 @@ class Track:
     @cached_property
     def appearance(self) -> Appearance | None:
         """How it looked when it was last seen."""
-        seen = [part for part in self.parts if part.views][-1:]
-        return next(iter(self._states.appearances(seen).values()), None)
+        return self._states.appearances([self.state]).get(self.state.id)
 
     @cached_property
     def instance(self) -> str:
         """The id that a report gave it. Else one is made from its first observation."""
-        if given := next((part.instance for part in self.parts if part.instance), ""):
-            return given
-        first = self._states.origin(self.parts[0].track) or self.parts[0]
+        if self.state.instance:
+            return self.state.instance
+        first = self._states.origin(self.parts[-1].track) or self.parts[-1]
         entry, number = divmod(first.id, PER_FACT)
         if first.source == "vision":
             return f"seen#{entry}.{number}"
@@ -123,47 +126,46 @@ class Track:
         return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
 
     def appearance_at(self, hop: Hop) -> Appearance | None:
-        """It is kept, since linking holds each track against every other."""
         if (state := hop.state) not in self._looks:
-            self._looks[state] = self._states.appearance_at(state)
+            is_last = state.is_seen and state.views == self.state.views
+            self._looks[state] = self.appearance if is_last else self._states.appearance_at(state)
         return self._looks[state]
+
+    def visits(self, limit: int) -> list[Visit]:
+        """The latest, oldest first."""
+        visits: list[Visit] = []
+        for part in self.parts:
+            visits += self._states.visits(part.track, limit - len(visits)) if len(visits) < limit else ()
+        return visits[::-1]
 
     def first(self, since: float = 0.0) -> Hop | None:
         """The first hop at which it was known to be, from a stamp on."""
-        for part in self.parts:
+        for part in reversed(self.parts):
             state = self._states.after(part.track, (since, 0))
-            while state and state.status in ("missing", "given"):
+            while state and state.status not in ("there", "held"):
                 state = self._states.after(part.track, state.moment, arrives=True)
             if state:
                 end = self._states.after(part.track, state.moment, arrives=True)
                 if end and end.verb == "pick" and end.surface and not state.surface and state.verb == "see":
-                    state, end = end, self._states.after(part.track, end.moment, arrives=True)  # it says more
-                hops = self._hops_of(part, end.moment if end else END)
-                if not state.inside:
-                    return next(hops)
-                return next(hop for hop in hops if hop.stamp <= state.stamp)
+                    state = end  # it says more
+                return self.hop_of(state.track, state.moment)
         return None
 
-    def established(self) -> float:
-        """The stamp from which it is known to exist. A faint first glimpse may be of something else."""
-        look, state = self.appearance, self._states.after(self.parts[0].track, (0.0, 0))
-        least = min(FAINT, look.weight / 10) if look else 0.0
-        while state and state.source == "vision":
-            if not (so_far := self._states.appearance_at(state)) or so_far.weight >= least:
-                break
-            state = self._states.after(state.track, state.moment)
-        return (state or self.parts[0]).stamp
+    def hop_of(self, chain: int, moment: Moment) -> Hop:
+        """That which an observation is in."""
+        part = next(each for each in self.parts if each.track == chain)
+        end = self._states.after(chain, moment, arrives=True)
+        hops = self._hops_of(part, end.moment if end else END)
+        return next(hop for hop in hops if hop.stamp <= moment[0])
 
     def hops(self, until: float = math.inf) -> Iterator[Hop]:
         """Those that began up to a stamp, newest first."""
         end = math.inf
-        for part in reversed(self.parts):
+        for number, part in enumerate(self.parts):
             for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):
-                if part is not self.parts[-1]:
-                    if hop.state.id == part.id and hop.status == "missing":
-                        continue  # that it had left says nothing more, once it is known where it went
-                    hop = hop._replace(until=min(hop.until, end))
-                yield hop
+                if number and hop.state.id == part.id and hop.status == "missing":
+                    continue  # that it had left says nothing more, once it is known where it went
+                yield hop._replace(until=min(hop.until, end)) if number else hop
                 end = hop.stamp
 
     def _hops_of(self, part: State, end: Moment) -> Iterator[Hop]:

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects import belief
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
-from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.detections import Detection, Detections
 from tagmem_ros.store.entries import Entries
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import REACH, Places, Surface
@@ -17,6 +20,9 @@ CELL = 2.0  # metres along a side
 HEADINGS = 8
 AFTER = 3.0  # seconds after an action in which a snapshot shows its result
 BEFORE = 60.0  # seconds for which an earlier snapshot stands: an unchanged view adds none
+ONE_LOOK = 2.0  # seconds within which views fail together, if they fail
+EARLIER_VIEWS = 48  # of a part of the map, which tell whether something is new there
+BEYOND_DOUBT = 100  # the likelihood ratio at which no more of them are read
 ANY_SURFACE = "any surface"  # the key of a snapshot that cannot tell which one it shows
 
 
@@ -39,7 +45,7 @@ class Sight(Protocol):
 
 
 class Perception(Protocol):
-    """What beliefs need of `vision`, which they may not import."""
+    """What beliefs need of `perception`."""
 
     def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
         """None until the snapshot is indexed."""
@@ -49,10 +55,15 @@ class Perception(Protocol):
         """The chance that each is what a name names. None until a model has read the name."""
         ...
 
+    def kinds(self, thing: Detection) -> dict[str, float]:
+        """The probability of each household thing that it may be, under the key of that one's name."""
+        ...
+
 
 class View(NamedTuple):
     """An indexed snapshot, and the places that it looks at."""
 
+    id: int
     stamp: float
     sight: Sight
     map: str
@@ -84,7 +95,10 @@ def cell_at(map_id: str, position: Point | None) -> str:
 
 
 class Views:
-    def __init__(self, log: Log, entries: Entries, maps: SemanticMap, perception: Perception) -> None:
+    def __init__(
+        self, store: Store, log: Log, entries: Entries, maps: SemanticMap, perception: Perception
+    ) -> None:
+        self._store, self._detections = store, Detections(store)
         self._log = log
         self._entries = entries
         self._maps = maps
@@ -106,12 +120,42 @@ class Views:
         if (pose := snapshot.pose) and not standing.surface:
             heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS
             outlook.append(f"{round(pose.x)} {round(pose.y)} {heading}")
-        watched = [Place(places.room_of(surface), surface.name) for surface in sight.watched]
-        return View(snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
+        watched = [Place(*places.today(given.room_of(each), each.name)) for each in sight.watched]
+        return View(snapshot_id, snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
 
     def recognise(self, name: str, things: Sequence[Detection]) -> list[float]:
         """The chance that each is what a name names: 0 until a model has read the name."""
         return (self._perception.recognise(name_key(name), things) if things else None) or [0.0] * len(things)
+
+    def kinds(self, look: Appearance) -> dict[str, float]:
+        return self._perception.kinds(look.summary)
+
+    def absence(self, view: View, thing: Detection, *, keeps: bool = True) -> float:
+        """As `Sight.absence`. A caller that `keeps` it must be writing. Then it outlasts the picture."""
+        ratio = view.sight.absence(thing)
+        if keeps and ratio > 1:
+            self._detections.note_absence(view.id, thing, ratio)
+        return ratio
+
+    def novelty(self, cell: str, stamp: float, look: Appearance, *, keeps: bool = False) -> float:
+        """The chance that an object's place had been seen without it before a stamp."""
+        sql = "SELECT stamp, entry FROM lookups WHERE key = ? AND stamp < ? ORDER BY stamp DESC LIMIT ?"
+        ratio, last, looked = 1.0, 1.0, math.inf
+        for taken, entry in self._store.db.execute(
+            sql, (f"visible_in {cell}", stamp, EARLIER_VIEWS)
+        ).fetchall():
+            view = self.get(entry)
+            absence = (
+                self.absence(view, look.summary, keeps=keeps)
+                if view and view.sight.may_show(look.position)
+                else 1.0
+            )
+            if not absence or ratio > BEYOND_DOUBT:
+                return belief.gone(ratio) if absence else 0.0
+            if absence > 1:
+                ratio *= max(absence / last, 1) if looked - taken <= ONE_LOOK else absence
+                last, looked = absence, taken
+        return belief.gone(ratio)
 
     def just_reported(self, stamp: float, robot: str) -> list[Place]:
         reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), -1, robot)

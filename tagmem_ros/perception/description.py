@@ -1,31 +1,32 @@
 """A noun phrase, as something that a detection can be held against."""
 
-import json
 from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import parts_of
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.models.detector import Detector
-from tagmem_ros.perception.models.household import FIXTURES, THINGS
+from tagmem_ros.perception.models.household import FIXTURES, NAMES, THINGS
 from tagmem_ros.perception.models.image_encoder import COLOURS, ImageEncoder
-from tagmem_ros.perception.models.runtime import Vectors, unit
+from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.store.detections import Detection
 
-# Logistic models of "this is what the noun names". `python -m bag_tools.confidence` fits them.
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-TERMS = ("one", "fit", "lead", "clarity", "detector_lead")
-TRAIT_TERMS = ("detector_lead",)
+TERMS = (
+    "one",
+    "fit",
+    "lead",
+    "clarity",
+    "detector_lead",
+)  # of the logistic model of "it is what the noun names"
 NEAR_COLOUR = 0.5  # logits by which a colour may trail the best and still be meant
 
 _ENTRIES = THINGS + FIXTURES
-_WEIGHTS = {
-    model: np.array([weights.get(term, 0.0) for term in TERMS])
-    for model, weights in json.loads(WEIGHTS_FILE.read_text("utf-8")).items()
-}
+_NOUNS = {name_key(name): name for name in reversed(NAMES)}
 _SPELLINGS = {"gray": "grey", "golden": "gold", "violet": "purple"}
 
 
@@ -40,27 +41,33 @@ class Description:
         noun: str,
         known: tuple[Vectors, Vectors | None] | None = None,
     ) -> None:
-        """With the `vectors` and `query` that an earlier one came to, it runs no model."""
+        """It runs no model for a household thing, or with the `vectors` and `query` of an earlier one.
+
+        All names of one household thing get the same vectors, so a football is as sure as a soccer ball.
+        """
         self._encoder = encoder
         colours = [_SPELLINGS.get(word, word) for word in attributes]
         self._colours = [COLOURS.index(colour) for colour in colours if colour in COLOURS]
         others = [word for word in colours if word not in COLOURS]
-        senses = [row for row, names in enumerate(_ENTRIES) if noun in names]
+        senses = _senses_of(noun)
         self._nuance = None
         if known:
             vectors, query = known
-        else:
-            said, query = (
-                encoder.phrase(noun),
-                detector.phrase(" ".join([*attributes, noun])) if detector else None,
+        elif senses and not attributes:
+            vectors, query = (
+                encoder.household[senses],
+                detector.household[senses].mean(axis=0) if detector else None,
             )
-            # "Shades" is more like sunglasses when both words are taken together.
-            vectors = unit(said + encoder.household[senses]) if senses else said[None]
+        else:
+            phrase = " ".join([*attributes, noun])
+            vectors = encoder.household[senses] if senses else encoder.phrase(noun)[None]
+            query = detector.phrase(phrase) if detector else None
             if attributes:
                 # A large knife is a knife, but a hot dog is no dog.
-                in_full = encoder.phrase(" ".join([*attributes, noun]))
-                vectors = np.vstack([vectors, in_full])
-                self._nuance = encoder.phrase(" ".join([*others, noun])) - said if others else None
+                vectors = np.vstack([vectors, encoder.phrase(phrase)])
+                self._nuance = (
+                    encoder.phrase(" ".join([*others, noun])) - encoder.phrase(noun) if others else None
+                )
         self.vectors = vectors  #: the image encoder's, one for each meaning
         self.query = query  #: the detector's
         self._is_rival = _rivals_of(noun)
@@ -70,7 +77,8 @@ class Description:
         """The chance that each is what the noun names."""
         if not things:
             return []
-        weights = [_WEIGHTS[self._model_for(thing)] for thing in things]
+        # A box from a zoomed window is seldom part of something larger.
+        weights = [PARAMETERS.on_surface if thing.is_zoomed else PARAMETERS.anywhere for thing in things]
         return list(scipy.special.expit((self.terms(things) * weights).sum(axis=1)).tolist())
 
     def compare(self, things: Sequence[Detection], chances: Sequence[float]) -> list[float]:
@@ -93,39 +101,46 @@ class Description:
         """A row of TERMS for each.
 
         They are its fit to the phrase and its lead over the rivals by the image encoder, how clearly it was
-        seen, and its lead by the detector.
+        seen, and its lead by the detector. Without a detector, the encoder's lead stands in for that.
         """
         vectors = np.stack([thing.vector for thing in things])
         fit = self._logits(vectors, self.vectors).max(axis=1)
         lead = fit - _log_sum(self._logits(vectors, self._encoder.household)[:, self._is_rival])
         clarity = np.log([thing.clarity + 0.05 for thing in things])
-        second = np.zeros(len(things))
+        second = lead.clip(max=3).astype(float)
         if self._detector_rivals is not None and (
-            rows := [n for n, thing in enumerate(things) if self._has_traits(thing)]
+            rows := [n for n, thing in enumerate(things) if thing.traits is not None]
         ):
             traits = np.array([things[row].traits for row in rows])
             rivals = np.einsum("sd,pd->sp", traits, self._detector_rivals)[:, self._is_rival]
             second[rows] = traits @ self.query - _log_sum(rivals)
         return np.column_stack([np.ones(len(things)), fit, lead.clip(max=3), clarity, second])
 
-    def _model_for(self, thing: Detection) -> str:
-        """A box from a zoomed window is seldom part of something larger."""
-        if not self._has_traits(thing):
-            return "without_traits"
-        return "on_surface" if thing.is_zoomed else "anywhere"
-
-    def _has_traits(self, thing: Detection) -> bool:
-        return thing.traits is not None and self._detector_rivals is not None
-
     def _logits(self, vectors: Vectors, phrases: Vectors) -> Vectors:
         return np.asarray(self._encoder.sharpness * np.einsum("sd,pd->sp", vectors, phrases))
 
 
-def label(encoder: ImageEncoder, thing: Detection) -> tuple[str, float]:
-    """The household thing that it looks most like, and its share of the odds. Furniture has no label."""
-    shares = scipy.special.softmax(encoder.sharpness * np.einsum("pd,d->p", encoder.household, thing.vector))
-    best = int(shares.argmax())
-    return (THINGS[best][0], float(shares[best])) if best < len(THINGS) else ("", 0.0)
+def shares(encoder: ImageEncoder, thing: Detection) -> Vectors:
+    """Of the odds, for each of THINGS and then of FIXTURES."""
+    odds = np.exp(encoder.sharpness * ((fits := encoder.household @ thing.vector) - fits.max()))
+    return np.asarray(odds / odds.sum())
+
+
+def household_noun(name: str) -> str:
+    """The household thing that a name is of, or nothing: "Tom's red mugs" are of a mug."""
+    return _NOUNS.get(name_key(name)) or _NOUNS.get(parts_of(name).key, "")
+
+
+@lru_cache(maxsize=4096)
+def are_rivals(name: str, other: str) -> bool:
+    """Whether two names are of different household things, so that one object cannot have both."""
+    ours, theirs = household_noun(name), household_noun(other)
+    return bool(ours and theirs and _rivals_of(ours)[_senses_of(theirs)].all())
+
+
+@lru_cache(maxsize=4096)
+def _senses_of(noun: str) -> list[int]:
+    return [row for row, names in enumerate(_ENTRIES) if noun in names]
 
 
 def _log_sum(logits: Vectors) -> Vectors:
@@ -136,7 +151,10 @@ def _log_sum(logits: Vectors) -> Vectors:
 
 @lru_cache(maxsize=4096)
 def _rivals_of(noun: str) -> NDArray[np.bool_]:
-    return np.array([noun not in names and not _overlap(noun, names[0]) for names in _ENTRIES])
+    meant = [_ENTRIES[row][0] for row in _senses_of(noun)] or [noun]
+    return np.array(
+        [noun not in names and not any(_overlap(each, names[0]) for each in meant) for names in _ENTRIES]
+    )
 
 
 def _overlap(noun: str, name: str) -> bool:

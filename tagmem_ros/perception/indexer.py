@@ -16,6 +16,8 @@ from tagmem_ros.store.log import Log
 from tagmem_ros.store.overviews import Overviews
 from tagmem_ros.store.records import Snapshot
 
+SAME_BOX = 0.5  # intersection over union
+
 logger = logging.getLogger(__name__)
 
 
@@ -99,7 +101,7 @@ class Indexer:
         with self._store.writing():
             self._adopt_models()  # another robot's findings may have been the first to come
             if self._jobs.finish(snapshot_id) and snapshot and found is not None:
-                self.locate(snapshot_id, found)
+                self.locate(snapshot_id, _in_order_of(self._vision.detections.of(snapshot_id) or [], found))
                 self._store.put("eye", fingerprint)
                 self._beliefs.revisit(snapshot_id, snapshot.stamp)
                 self._beliefs.settle()
@@ -118,3 +120,12 @@ class Indexer:
             self._vision.detections.clear()
             self._store.put("eye", self._vision.extractor.fingerprint)
             self._beliefs.rebuild()
+
+
+def _in_order_of(old: list[Detection], new: list[Detection]) -> list[Detection]:
+    """Instances are made from detections' numbers, so each object keeps its number in a second index."""
+    left, kept = dict(enumerate(new)), []
+    for each in old:
+        overlap, best = max(((other.region.iou(each.region), n) for n, other in left.items()), default=(0, 0))
+        kept.append(left.pop(best) if overlap >= SAME_BOX else each)
+    return [*kept, *left.values()]

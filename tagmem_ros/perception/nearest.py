@@ -71,7 +71,10 @@ class Nearest:
     def _best_since(self, since: float, views: _Views, scores: Vectors, count: int) -> NDArray[np.intp]:
         """To tell when a view's object was last seen is slow, so it is asked of ever more of the best."""
         sql = f"SELECT key FROM (SELECT key, value AS view FROM json_each(?)) WHERE {_LAST} >= ?"
-        asked = count
+        revisited = (
+            "SELECT min(facts.stamp) FROM revisits JOIN facts ON id = snapshot WHERE revisits.stamp >= ?"
+        )
+        asked, since = count, min(since, self._store.value(revisited, since) or since)
         while True:
             rows = _best(scores, asked)
             recent = self._store.db.execute(sql, (json.dumps(views.ids[rows].tolist()), since))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagmem_ros.perception.geometry import Camera, height_of, in_picture, points_on
-from tagmem_ros.store.detections import WHOLE, Region
+from tagmem_ros.store.detections import WHOLE, Detection, Region
 from tagmem_ros.store.places import Places, Surface
 from tagmem_ros.store.records import Point, Snapshot
 
@@ -49,11 +49,12 @@ class Scene:
     def watched(self) -> list[Surface]:
         return [window.surface for window in self.windows if window.surface]
 
-    def searched(self, surface: str, *, has_depth: bool) -> bool:
-        """Whether the detector looks well at what is on a surface, or on none. Only depth shows the walls."""
+    def searched(self, thing: Detection, *, has_depth: bool) -> bool:
+        """Whether the detector looks well at the place of a thing. Only depth shows the walls."""
         if self.has_surfaces:
-            return any(each.name == surface for each in self.watched)
-        return has_depth or not surface
+            at = thing.position
+            return bool(at and thing.is_zoomed and any(e.distance(*at[:2]) <= OVERHANG for e in self.watched))
+        return has_depth or not thing.surface
 
     def footing(self, box: Region) -> tuple[Surface, Point] | None:
         """The surface that an object in this box would stand on, and where."""

@@ -30,8 +30,15 @@ MARGIN = 0.3  # of the picture, by which an error of pose may bring something in
 
 class Sight:
     def __init__(
-        self, snapshot: Snapshot, scene: Scene, detections: list[Detection], depth: Callable[[], Depth | None]
+        self,
+        snapshot: Snapshot,
+        scene: Scene,
+        detections: list[Detection],
+        depth: Callable[[], Depth | None],
+        noted: Callable[[Detection], float] | None = None,
     ) -> None:
+        """Once the picture has gone, `noted` gives what `absence` had made of it."""
+        self._noted = noted
         self.detections = detections
         self.watched = scene.watched
         self.has_surfaces = scene.has_surfaces
@@ -56,6 +63,8 @@ class Sight:
         )
         if likeness >= MAY_SHOW:
             return float(likeness < SHOWS)
+        if self._noted:
+            return self._noted(thing)
         if self._snapshot.detail is not None and self._snapshot.detail < FEATURELESS:
             return 1.0
         if thing.position is None or self._camera is None:
@@ -65,7 +74,7 @@ class Sight:
             return TELLING_WITHOUT_GEOMETRY if is_comparable else 1.0
         scale = thing.distance / self._camera.distance(thing.position)
         region = self._expected(thing, scale)
-        if region is None or not self._scene.searched(thing.surface, has_depth=self._depth is not None):
+        if region is None or not self._scene.searched(thing, has_depth=self._depth is not None):
             return 1.0
         doubts = float(thing.objectness < FAINT)
         if self._depth is None:  # something large may hide it

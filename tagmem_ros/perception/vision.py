@@ -1,19 +1,21 @@
 """Vision: what a snapshot shows and where, and whether that is what some words name. It keeps no history."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from tagmem_ros import settings
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.names import name_key
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.cache import cached
-from tagmem_ros.perception.description import Description
+from tagmem_ros.perception.description import Description, household_noun, shares
 from tagmem_ros.perception.extractor import DamagedPictureError, Extractor, Pixels, pixels_of, pooled
 from tagmem_ros.perception.likeness import Fit, Likeness, shipped_fit
 from tagmem_ros.perception.models.detector import Detector
+from tagmem_ros.perception.models.household import THINGS
 from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.placing import placed
@@ -25,6 +27,9 @@ from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Snapshot
 
+LEAST_SHARE = 0.01  # of the odds, for a kind that a thing may be
+
+_KEYS = [name_key(names[0]) for names in THINGS]
 _scene = lru_cache(maxsize=512)(Scene)
 
 
@@ -95,7 +100,12 @@ class Vision:
         """None until the snapshot is indexed."""
         if (detections := self.detections.of(snapshot_id)) is None:
             return None
-        return Sight(snapshot, _scene(snapshot, given), detections, lambda: self._log.depth(snapshot_id))
+        noted = (
+            partial(self.detections.absence, snapshot_id) if self.detections.is_thinned(snapshot_id) else None
+        )
+        return Sight(
+            snapshot, _scene(snapshot, given), detections, partial(self._log.depth, snapshot_id), noted
+        )
 
     def remember(self, name_key: str, noun: str, description: Description) -> None:
         """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""
@@ -103,15 +113,34 @@ class Vision:
         row = (name_key, noun, query, description.vectors.tobytes())
         self._store.db.execute("INSERT OR REPLACE INTO name_vectors VALUES (?, ?, ?, ?)", row)
 
-    def recognise(self, name_key: str, things: Sequence[Detection]) -> list[float] | None:
-        """The chance that each is what a name names. None if that was not remembered, or cannot be used."""
-        row = self._store.db.execute(
-            "SELECT noun, query, vectors FROM name_vectors WHERE name = ?", (name_key,)
-        ).fetchone()
+    def recognise(self, key: str, things: Sequence[Detection]) -> list[float] | None:
+        """The chance that each is what a name's key names. None if that is unknown, or there is no model."""
+        sql = "SELECT noun, query, vectors FROM name_vectors WHERE name = ?"
+        noun = household_noun(key)
+        row = (
+            (noun, None, None)
+            if noun and name_key(noun) == key
+            else self._store.db.execute(sql, (key,)).fetchone()
+        )
         try:
             return self._recalled(*row).judge(things) if row and self.enabled else None
         except TagmemError:
             return None
+
+    def kinds(self, thing: Detection) -> dict[str, float]:
+        """The probability of each household thing that it may be, by key. Nothing without the model."""
+        try:
+            odds = shares(self.encoder, thing)[: len(THINGS)] if self.enabled else np.zeros(0)
+        except TagmemError:
+            return {}
+        return {_KEYS[row]: float(odds[row]) for row in np.flatnonzero(odds >= LEAST_SHARE)}
+
+    def label(self, thing: Detection) -> tuple[str, float]:
+        """The household thing that it looks most like, and the chance of that. Furniture has no label."""
+        best = int(shares(self.encoder, thing).argmax())
+        if best >= len(THINGS):
+            return "", 0.0
+        return THINGS[best][0], self._recalled(THINGS[best][0], None, None).judge([thing])[0]
 
     def _pixels_of(self, thing: Detection) -> Pixels | None:
         try:
@@ -121,7 +150,9 @@ class Vision:
         left, top, right, bottom = (np.clip(thing.region, 0, 1) * np.tile(rgb.shape[1::-1], 2)).astype(int)
         return rgb[top:bottom, left:right] if left < right and top < bottom else None
 
-    def _recall(self, noun: str, query: bytes | None, vectors: bytes) -> Description:
+    def _recall(self, noun: str, query: bytes | None, vectors: bytes | None) -> Description:
+        if vectors is None:
+            return self.describe((), noun)
         meanings = np.frombuffer(vectors, np.float32).reshape(-1, self.encoder.household.shape[1])
         known = meanings, np.frombuffer(query, np.float32) if query else None
         return Description(self.encoder, self._own_detector(), (), noun, known)

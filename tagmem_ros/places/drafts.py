@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 from shapely import Polygon, STRtree
 
 from tagmem_ros.language.names import name_key
@@ -16,6 +17,7 @@ from tagmem_ros.places.levels import SAME_HEIGHT
 from tagmem_ros.store.places import NamedBy, Site, Surface
 
 SAME, UNCHANGED = 0.5, 0.92  # the share of the smaller outline, and of both, that two surveys have in common
+MAX_LEAD = 8.0  # logits, from which a guess gets no surer
 LOYAL = 1.0  # logits for the name that a place has
 
 
@@ -25,12 +27,13 @@ class Draft:
     height: float = 0.0
     name: str = ""
     named_by: NamedBy = "nobody"
+    lead: float = 0.0
     earlier: Site | None = None  # in the last survey
     labels: list[Label] = field(default_factory=list)
 
     def loyalty(self, names: Sequence[str]) -> Scores:
         known = _stem(self.earlier.name) if self.earlier else None
-        return np.array([LOYAL if _stem(name) == known else 0.0 for name in names])
+        return np.array([LOYAL if name and _stem(name) == known else 0.0 for name in names])
 
     @property
     def former(self) -> list[str]:
@@ -48,7 +51,24 @@ class Draft:
             "named_by": self.named_by,
             "polygon": np.round(self.outline.exterior.coords[:-1], 2).tolist(),
             "former": self.former,
+            "lead": self.lead,
         }
+
+
+def name_by_sight(drafts: Sequence[Draft], scores: Scores, names: Sequence[str]) -> None:
+    """Each takes a column of its own. `names` has each column's name, or nothing.
+
+    A name's lead is what the best assignment loses if that draft may not have it.
+    """
+    loyal = scores + np.array([each.loyalty(names) for each in drafts])
+    rows, columns = scipy.optimize.linear_sum_assignment(loyal, maximize=True)
+    for row, column in zip(rows, columns, strict=True):
+        if name := names[column]:
+            without = scores.copy()
+            without[row, np.array(names) == name] = -1e3
+            rival = without[scipy.optimize.linear_sum_assignment(without, maximize=True)].sum()
+            lead = round(2 * min(scores[rows, columns].sum() - rival, MAX_LEAD)) / 2
+            drafts[row].name, drafts[row].named_by, drafts[row].lead = name, "sight", lead
 
 
 def take_labels(drafts: Sequence[Draft]) -> None:

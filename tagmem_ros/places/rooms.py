@@ -5,13 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import scipy
 import shapely
 from shapely import Polygon
 
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.perception.models.runtime import Vectors
-from tagmem_ros.places.drafts import Draft, recognise, take_labels, tell_apart
+from tagmem_ros.places.drafts import Draft, name_by_sight, recognise, take_labels, tell_apart
 from tagmem_ros.places.guesser import Guesser
 from tagmem_ros.places.kinds import kinds
 from tagmem_ros.places.labels import Label
@@ -90,11 +89,8 @@ def _around(labels: Sequence[Label], given: Places, earlier: Sequence[Room]) -> 
 
 def _guess(views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser) -> None:
     """Each listed name goes to one room. Any number of rooms may be of a common kind."""
-    drafts, names, count = list(views), [*listed, *kinds().rooms], len(listed)
-    scores = np.array([guesser.room(views[e], list(map(plain, names))) + e.loyalty(names) for e in drafts])
-    common = scores[:, count:].max(axis=1, keepdims=True)
-    choices = np.hstack([scores[:, :count] + LISTED, common.clip(min=NAMELESS).repeat(len(drafts), axis=1)])
-    for row, column in zip(*scipy.optimize.linear_sum_assignment(choices, maximize=True), strict=True):
-        if column < count or common[row] > NAMELESS:
-            best = column if column < count else count + scores[row, count:].argmax()
-            drafts[row].name, drafts[row].named_by = names[best], "sight"
+    common, count = [*kinds().rooms, ""], len(views)
+    said = [plain(name) for name in (*listed, *kinds().rooms)]
+    scores = np.array([[*guesser.room(each, said), NAMELESS] for each in views.values()])
+    choices = np.hstack([scores[:, : len(listed)] + LISTED, *[scores[:, len(listed) :]] * count])
+    name_by_sight(list(views), choices, listed + common * count)

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.objects.observations import END, Moment, Place
+from tagmem_ros.objects.observations import END, Moment
 from tagmem_ros.places.maps import Maps
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.overviews import Guess, Overviews
 from tagmem_ros.store.places import FLOOR
 from tagmem_ros.store.records import Action, Point, Pose, Snapshot

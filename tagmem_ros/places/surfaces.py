@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-import scipy
 import shapely
 from shapely import Point
 
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.places.drafts import Draft, recognise, take_labels, tell_apart
+from tagmem_ros.places.drafts import Draft, name_by_sight, recognise, take_labels, tell_apart
 from tagmem_ros.places.guesser import Guesser
 from tagmem_ros.places.kinds import kinds
 from tagmem_ros.places.labels import Label
@@ -85,12 +84,8 @@ def _cost(label: Label, draft: Draft) -> float:
 def _guess(views: Mapping[Draft, list[Patch]], listed: list[str], room: str, guesser: Guesser) -> None:
     names = listed + [kind for kind in kinds().surfaces if name_key(kind) not in map(name_key, listed)]
     said, bonus = list(map(plain, names)), LISTED * (np.arange(len(names)) < len(listed))
-    scores = np.array(
-        [guesser.surface(views[e], plain(room), said) + bonus + e.loyalty(names) for e in views]
-    )
-    choices = np.hstack([scores, *[scores - TWIN] * len(views)])
-    for draft, column in zip(views, scipy.optimize.linear_sum_assignment(-choices)[1], strict=True):
-        draft.name, draft.named_by = names[column % len(names)], "sight"
+    scores = np.array([guesser.surface(each, plain(room), said) + bonus for each in views.values()])
+    name_by_sight(list(views), np.hstack([scores, *[scores - TWIN] * len(views)]), names * (1 + len(views)))
 
 
 def _floor_height(levels: Sequence[Level]) -> float:

@@ -258,7 +258,9 @@ class Surveyor:
 
 def _touched(before: Places, after: Places) -> Iterator[str]:
     """The tags of what has changed, and of the rooms that it can be seen from. "" is for no room."""
-    sites = [{*places.rooms, *places.surfaces} for places in (before, after)]
+    sites = [
+        {each.replace(lead=0.0) for each in (*places.rooms, *places.surfaces)} for places in (before, after)
+    ]
     for site in sites[0] ^ sites[1]:
         facets = ("room", "surf")
         yield from (tag(facet, name) for facet in facets for name in (site.name, *site.former))

@@ -1,7 +1,7 @@
 """Requests and their answers. The fields are those of the ROS services."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from pydantic import Field, model_validator
@@ -10,14 +10,13 @@ from typing_extensions import Self
 from tagmem_ros.files import Keyword, Strict
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.queries import When
-from tagmem_ros.objects.observations import Place
 from tagmem_ros.objects.tracks import Hop, Track
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Name, Point, Pose, Source, Text
 
 ALTERNATIVES = 5  # unless a request sets `max_results`
-SURE = 0.6  # the confidence from which a match counts as found
-UNSURE = 0.45  # the most for one that may not be what was asked for
 MAX_RESULTS = 1000
 PAGE = 100  # matches of a search, unless it sets `max_results`
 RADIUS = 1.0  # metres, unless it sets one
@@ -40,6 +39,18 @@ class FindRequest(Strict):
     max_age: float = Field(0.0, ge=0)
     omit_images: bool = False
 
+    @property
+    def is_instant(self) -> bool:
+        return False
+
+
+class InstantRequest(FindRequest):
+    """One that is given up, rather than wait for a model or a long search."""
+
+    @property
+    def is_instant(self) -> bool:
+        return True
+
 
 class Box(NamedTuple):
     """In pixels from the top left corner."""
@@ -58,7 +69,8 @@ class Match:
     surface: str = ""
     container: str = ""
     held: bool = False
-    confidence: float
+    confidence: float  # the probability that what was asked for is there
+    place_confidence: float = 1.0  # and that `room` and `surface` are that place's right names
     source: Source
     stamp: float
     image: bytes | None = field(default=None, repr=False)
@@ -77,6 +89,13 @@ class Match:
         return Place(self.room, self.surface, self.container)
 
 
+def status_of(matches: Sequence[Match], *, is_whole: bool = True) -> Status:
+    """The one rule for every answer. One that `is_whole` lacks nothing that was asked for."""
+    if not matches:
+        return "not_found"
+    return "found" if is_whole and all(each.confidence >= PARAMETERS.found for each in matches) else "unsure"
+
+
 class Finding(NamedTuple):
     """For one item of a query."""
 
@@ -84,10 +103,26 @@ class Finding(NamedTuple):
     alternatives: list[Match]
     note: str = ""  # why there is no match, or no sure one
     tracks: Sequence[Track] = ()  # of the matches, where those are objects
+    is_whole: bool = True
 
     @property
     def is_sure(self) -> bool:
-        return bool(self.matches) and all(match.confidence >= SURE for match in self.matches)
+        return status_of(self.matches, is_whole=self.is_whole) == "found"
+
+    @property
+    def confidence(self) -> float:
+        return min((match.confidence for match in self.matches), default=0.0)
+
+    def doubted(self, why: str, *, says: bool = True) -> "Finding":
+        """What answers only a part of the question may be another thing's place."""
+        if not why:
+            return self
+        matches, others = (
+            [replace(match, confidence=match.confidence * PARAMETERS.unconfirmed) for match in each]
+            for each in (self.matches, self.alternatives)
+        )
+        note = f"{why * says} {self.note[:1].upper()}{self.note[1:]}".strip()
+        return self._replace(matches=matches, alternatives=others, note=note)
 
 
 @dataclass(frozen=True)

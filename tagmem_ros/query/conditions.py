@@ -10,9 +10,9 @@ from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.periods import Period
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.variants import parts_of
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
-from tagmem_ros.query.linking import Candidate
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.vocabulary import is_at
 
 MAX_HOPS = 200  # of one track that a time is held against
@@ -20,7 +20,7 @@ MAX_HOPS = 200  # of one track that a time is held against
 
 class Conditions:
     def __init__(self, beliefs: Beliefs, query: Query, synonyms: Synonyms | None) -> None:
-        self._states = beliefs.states
+        self._states, self._maps = beliefs.states, beliefs.maps
         self._query = query
         self._synonyms = synonyms
         vocabulary, said = beliefs.vocabulary, query.at + query.came_from
@@ -93,17 +93,36 @@ class Conditions:
         """Whether all is borne out, and it is where the query says, not merely was."""
         query, track = self._query, found.track
         is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.at)
-        is_by_other = track.mover == "other" or any(
-            is_move(track, each) and (each.actor or each.verb == "see" or (query.mover and each.handler))
-            for each in track.recent
+        return is_there and self._has_mover(track) and not self.unmet(found, hop, Item(""))
+
+    def is_moved(self, found: Candidate) -> bool:
+        """Whether it was moved as the query says. A question of its earlier place says that it was moved."""
+        track, query = found.track, self._query
+        if query.moved_by or query.when == "now" or found.named:
+            return self._has_mover(track) and self.was_moved_so(track)
+        return bool(track.mover or track.previous or track.now.state.gone >= LIKELY)
+
+    def is_on_this_map(self, track: Track) -> bool:
+        return not self._maps.is_foreign(track.now.state.entry)
+
+    def _has_mover(self, track: Track) -> bool:
+        if (who := self._query.moved_by) != "other":
+            return not who or track.mover == "robot"
+        has_left = track.now.status == "missing" or track.now.state.gone >= LIKELY
+        return (
+            track.mover == "other"
+            or has_left
+            or any(
+                is_move(track, each)
+                and (each.actor or each.verb == "see" or (self._query.mover and each.handler))
+                for each in track.recent
+            )
         )
-        is_moved = {"": True, "robot": track.mover == "robot", "other": is_by_other}[query.moved_by]
-        return is_there and is_moved and not self.unmet(found, hop, Item(""))
 
     def _absent_company(self, track: Track, hop: Hop) -> list[str]:
         """What is said to be in it or beside it, and is not known to be."""
         query = self._query
-        contents = self._states.contents(track.parts[-1].track) if query.holding else []
+        contents = self._states.contents(part.track for part in track.parts) if query.holding else []
         beside = self._states.current(spot=hop.state.spot) if query.near and hop.surface else []
         around = [each.name for each in beside if each.track != hop.state.track] + [*hop.place]
         return [

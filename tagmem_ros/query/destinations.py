@@ -7,13 +7,12 @@ from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.sentences import room_and_surface
-from tagmem_ros.objects.observations import Place
-from tagmem_ros.query.answers import UNSURE, Finding
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import Finding
 from tagmem_ros.query.evidence import RECENT, Evidence
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.vocabulary import is_at
-
-KNOWN = 0.95  # the confidence of a place
 
 
 class Destinations:
@@ -43,9 +42,15 @@ class Destinations:
         ):
             return None
         wanted = len(places) if item.wants_all() else item.count or 1
+        named = (self._evidence.destination(place) for place in places[: wanted + spare])
+        # Here the name is what was asked for, so a doubt about it is a doubt about the answer.
         matches = [
-            replace(self._evidence.destination(place), object=place.surface or place.room, confidence=KNOWN)
-            for place in places[: wanted + spare]
+            replace(
+                each,
+                object=each.surface or each.room,
+                confidence=PARAMETERS.reliability * each.place_confidence,
+            )
+            for each in named
         ]
         note = ""
         if len(places) > wanted:
@@ -54,8 +59,7 @@ class Destinations:
             note = f"I cannot tell what is by {the(item.name)}."
         elif not all(each.viewpoint or each.position or (each.surface and each.room) for each in matches):
             note = f"No pose is known for {the(item.name)}."
-        matches = [replace(each, confidence=UNSURE) for each in matches] if note else matches
-        return Finding(matches[:wanted], matches[wanted:], note)
+        return Finding(matches[:wanted], matches[wanted:]).doubted(note)
 
     def named(self, name: str) -> list[Place]:
         """The listed places with a name, and else those at which something was reported."""

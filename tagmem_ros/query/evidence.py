@@ -1,20 +1,24 @@
 """What backs a match: its picture, where the robot stood, and where the object lies."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.observations import Place
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.objects.views import AFTER, BEFORE
-from tagmem_ros.query.answers import Box, Match
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import Box, FindRequest, Match, SearchRequest
+from tagmem_ros.query.locate import Lead
 from tagmem_ros.store.detections import WHOLE, Region
 from tagmem_ros.store.entries import Entry, tag
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Action, Point, Pose, Snapshot
+from tagmem_ros.tasks.homes import Home
 
 REACHING = 1.0  # seconds before a pick in which the object may be in the gripper already
-UNSHOWN = 0.55  # the most confidence in an unnamed placing, if no picture shows the thing there
+NAMELESS = 0.5  # the chance that a thing which was seen on no known surface really is on none
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 
 
@@ -43,11 +47,30 @@ class Evidence:
         stamp, robot = (hop.state.told, hop.robot) if hop.verb == "see" else (hop.stamp, hop.begun_by)
         return self.snapshot_for(hop.verb, stamp, hop.place, robot)
 
-    def match(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool = False) -> Match:
-        """A hop as a match, less the picture's bytes. What is `held` is with the robot, not at the hop."""
-        self._maps.follow_writer()
+    def match(self, lead: Lead, name: str = "", *, is_now: bool = True) -> Match:
+        """A lead as a match, less the picture's bytes. `name` is for an object that was never seen."""
+        found, hop = lead.candidate, lead.hop
+        if found and hop:
+            return self._at_hop(
+                found.name, found.track, hop, lead.probability, held=is_now and lead.is_last and hop.held
+            )
+        match = replace(self.destination(lead.place), object=name, confidence=lead.probability)
+        if isinstance(home := lead.at, Home):
+            match = replace(match, source=home.source, stamp=home.stamp, entries=home.entries)
+        return replace(match, object=found.name, instance=found.track.instance) if found else match
+
+    def illustrated(
+        self, matches: Iterable[Match], request: FindRequest | SearchRequest
+    ) -> tuple[Match, ...]:
+        return tuple(
+            m if request.omit_images else replace(m, image=self._log.image(m.image_id)) for m in matches
+        )
+
+    def _at_hop(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool) -> Match:
+        """What is `held` is with the robot, not at the hop."""
         state, place, look = hop.state, hop.place, track.appearance_at(hop)
         view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
+        is_guessed, guessed = state.source == "vision" and not (held or place.surface), 1.0
         snapshot = self._log.get(Snapshot, view.id) if view and look else None
         views = [each.snapshot for each in reversed(look.views)] if look else []
         viewpoint, position, radius = None, None, 0.0
@@ -61,10 +84,9 @@ class Evidence:
             position, radius = self.position(hop)
             if position:
                 viewpoint = self._maps.viewpoints.of_point(position[:2], *place[:2], viewpoint)
-        if view and snapshot and not (held or snapshot.pose):  # its place may be a guess by sight
-            confidence = min(confidence, self._maps.guess(view.id, snapshot).chance)
-        if hop.verb == "place" and not (state.name or look):
-            confidence = min(confidence, UNSHOWN)
+            viewpoint = viewpoint or self._maps.viewpoints.of_place(*place[:2], None)
+        if view and snapshot and not (held or snapshot.pose):  # then a guess by sight is all that places it
+            guessed = self._maps.guess(view.id, snapshot).chance
         image_id = view.id if view and self._entries.has_picture(view) else 0
         return Match(
             object=name,
@@ -73,7 +95,10 @@ class Evidence:
             surface=place.surface,
             container=place.container,
             held=held,
-            confidence=confidence,
+            confidence=confidence * guessed,
+            place_confidence=self._maps.places_for(state.entry).sureness(place)
+            * guessed
+            * (NAMELESS if is_guessed else 1),
             source=state.source,
             stamp=max(state.seen, hop.stamp if hop.status == "there" else 0.0),
             image_id=image_id,
@@ -105,7 +130,6 @@ class Evidence:
 
     def destination(self, place: Place) -> Match:
         """A room or a place to put something, with its latest picture and a pose to drive to."""
-        self._maps.follow_writer()
         places = self._maps.places
         map_id, place = places.map, Place(*places.today(place.room, place.surface), place.container)
         name = tag("surf", place.surface) if place.surface else tag("room", place.room)
@@ -118,6 +142,7 @@ class Evidence:
             object="",
             **place._asdict(),
             confidence=0.0,
+            place_confidence=places.sureness(place),
             source="action",
             stamp=0.0,
             image_id=next((view.id for view in views), 0),

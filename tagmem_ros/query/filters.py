@@ -9,14 +9,14 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import Period
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.identify import Candidate
 from tagmem_ros.objects.tracks import Hop, Track
-from tagmem_ros.query.answers import RADIUS, Match, SearchRequest
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import RADIUS, SearchRequest
 from tagmem_ros.query.conditions import MAX_HOPS, hops_during
 from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.linking import Candidate
 from tagmem_ros.store.vocabulary import is_at
-from tagmem_ros.tasks.tidying import is_home
+from tagmem_ros.tasks.homes import Home, is_home
 
 _ROBOT, _SOMEONE = name_key("robot"), name_key("someone")
 
@@ -29,7 +29,7 @@ class Filters:
         request: SearchRequest,
         beliefs: Beliefs,
         evidence: Evidence,
-        home: Callable[[str], Match | None],
+        home: Callable[[str], Home | None],
     ) -> None:
         self._request = request
         self._evidence = evidence
@@ -61,13 +61,10 @@ class Filters:
             notes.append(f"Left out for having no position: {len(self._unplaced):,}.")
         return notes
 
-    def hop(self, found: Candidate) -> Hop | None:
-        """Where it is, or with a span where it last was then, if that passes."""
-        track, span = found.track, self.span
-        if self._request.actor and not self._was_moved(track):
-            return None
-        hops = [hop for hop in hops_during(track, span) if span.has(hop.last_known)] if span else [track.now]
-        return next((hop for hop in hops if self._passes(found, hop)), None)
+    def during(self, track: Track) -> list[Hop]:
+        """The hops at which it was seen or reported in the span, newest first."""
+        span = self.span
+        return [hop for hop in hops_during(track, span) if span.has(hop.last_known)] if span else []
 
     def distance(self, hop: Hop) -> float:
         """Metres from the point that it must be near: 0 without one, and endless without a position."""
@@ -76,8 +73,8 @@ class Filters:
         position, _ = self._evidence.position(hop)
         return math.dist(near, position[:2]) if position and not hop.held else math.inf
 
-    def _passes(self, found: Candidate, hop: Hop) -> bool:
-        if hop.status not in ("there", "held"):
+    def passes(self, found: Candidate, hop: Hop) -> bool:
+        if not hop.is_present or (self._request.actor and not self._was_moved(found.track)):
             return False
         request = self._request
         if (request.room or request.surface) and not self._is_wanted(self._evidence.place(hop)):
@@ -97,9 +94,9 @@ class Filters:
 
     def _strays(self, found: Candidate, hop: Hop) -> bool:
         """What is only known to be in its home's room may well be at home."""
-        if hop.held or not (home := self.home(found.name)) or is_home(hop.place, home):
+        if hop.held or not (home := self.home(found.name)) or is_home(hop.place, home.place):
             return False
-        return bool(hop.surface or hop.container) or not hop.place.agrees_with(Place(home.room))
+        return bool(hop.surface or hop.container) or not hop.place.agrees_with(Place(home.place.room))
 
     def _was_moved(self, track: Track) -> bool:
         actor, span = name_key(self._request.actor), self.span

@@ -1,49 +1,42 @@
 """Find: where it is, was or belongs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Protocol
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many, sentence, spoken
 from tagmem_ros.language.lexicon import COLOURS, is_portable, is_room
-from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.purposes import use_for
 from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.language.variants import OWNER, one_of, parts_of
-from tagmem_ros.language.wording import REFUSAL, misunderstood, worded
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.language.variants import one_of
+from tagmem_ros.objects.identify import LIKELY, SEEN, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
-from tagmem_ros.query.answers import (
-    ALTERNATIVES,
-    MAX_RESULTS,
-    UNSURE,
-    Answer,
-    Finding,
-    FindRequest,
-    Match,
-    Status,
-)
+from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.indexer import Indexer
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import ALTERNATIVES, MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
+from tagmem_ros.query.conditions import Conditions
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.linking import Candidate
-from tagmem_ros.query.ranking import Ranking
-from tagmem_ros.query.search import SEEN, Search
-from tagmem_ros.store.log import Log
+from tagmem_ros.query.locate import Lead, Locator
+from tagmem_ros.query.ranking import Ranked, Ranking
+from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.vocabulary import is_at
-from tagmem_ros.tasks.belongs import Belongs
-from tagmem_ros.tasks.habits import Habits
-from tagmem_ros.tasks.tidying import Tidying, is_home
+from tagmem_ros.tasks.homes import Homes, is_home
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 SOUGHT = 3  # things for one purpose that are sought by sight
 INSTANT = 64  # the most words of a query, and names and tracks that it may mean, for an instant answer
 SHORTLIST = 8  # tracks weighed for a query that only names the object
+NEGLIGIBLE = 0.001  # the probability at which the list of places ends
+WORTH_A_RETURN = 0.05  # and that which a place must have regained, once it has been searched
 
 _EVERYTHING = Item("", None)
 _PAST_ALL = MAX_RESULTS + 1  # tracks: with one more than an answer holds, it is known that some are left out
@@ -53,100 +46,72 @@ class _Instance(Item):
     """An object asked for by its id."""
 
 
-class Indexing(Protocol):
-    """How far the pictures can be searched."""
-
-    @property
-    def problem(self) -> str: ...
-
-    def pending(self, limit: int) -> int: ...
+class SlowError(Exception):
+    """A find that must be instant would need a model, or long enough to hold up other calls."""
 
 
 class Finder:
-    """A query's words are searched for tracks, the tracks are ranked, and the best are put into words.
+    """Words give candidates, candidates give places with probabilities, and the best are the answer.
 
-    Names are searched first. Words' meanings and pictures are for what they leave open. Call it inside
+    Names are tried first. Words' meanings and pictures are for what they leave open. Call it inside
     `Store.reading`.
     """
 
     def __init__(
         self,
-        log: Log,
         beliefs: Beliefs,
-        search: Search,
+        identifier: Identifier,
+        homes: Homes,
+        evidence: Evidence,
         thesaurus: Thesaurus,
-        now: Callable[[], float],
-        indexing: Indexing,
+        indexer: Indexer,
+        clock: Clock,
     ) -> None:
-        self._indexing = indexing
-        self._log = log
-        self._vocabulary = beliefs.vocabulary
-        self._maps = beliefs.maps
-        self._search = search
-        self._synonyms = thesaurus.meant
-        self._now = now
-        self._is_word = thesaurus.is_word
-        evidence = Evidence(log, beliefs)
-        self._ranking = Ranking(beliefs, evidence, search.novelty)
+        self._beliefs, self._vocabulary, self._maps = beliefs, beliefs.vocabulary, beliefs.maps
+        self._identifier, self._homes, self._evidence = identifier, homes, evidence
+        self._thesaurus, self._indexer, self.now, self._ago = thesaurus, indexer, clock.now, clock.age
+        self.locator = Locator(beliefs.looks)
         self._destinations = Destinations(beliefs, evidence)
-        self._belongs = Belongs(beliefs, evidence, Habits(beliefs, search, thesaurus), thesaurus)
-        self.tidying = Tidying(search, self._belongs)
 
     def find(self, request: FindRequest) -> Answer:
+        """Raises SlowError if the request `is_instant`, and the answer cannot be."""
+        _may_take_time(request, len(plain(request.query).split()) > INSTANT)
+        self._maps.follow_writer()
         query = self.query(request)
         if query.asks == "other":
-            return Answer("not_found", REFUSAL)
+            return Answer("not_found", wording.REFUSAL)
         if query.when == "belongs":
-            return self._homes(query, request)
-        findings = [
-            (item, self._find(item, query, _effort_for(rank, request)))
-            for rank, item in enumerate(_items(query))
-        ]
-        return self._answer(findings, query, request)
-
-    def find_instantly(self, request: FindRequest) -> Answer | None:
-        """The same answer, or None if that may take a model, or long enough to hold up other calls."""
-        if len(plain(request.query).split()) > INSTANT:
-            return None
-        query, findings, left = self.query(request), [], INSTANT
-        if query.asks == "other":
-            return Answer("not_found", REFUSAL)
-        if query.when == "belongs":
-            return None
-        for rank, item in enumerate(_items(query)):
-            if not item.name or item.is_purpose or self._is_crowded(item.name):
-                return None
-            found = self._named(item, query, INSTANT + 1)
-            if not any(each.named == 1 and each.is_exact for each in found) and self._destinations.named(
-                item.name
-            ):
-                return None
-            left -= len(found)
-            finding = None if left < 0 else self._by_name(found, item, query, _effort_for(rank, request))
-            if finding is None:
-                return None
-            findings.append((item, finding))
-        return self._answer(findings, query, request)
+            _may_take_time(request)
+            return self._belonging(query, request)
+        items = _items(query)
+        _may_take_time(request, len(items) > SHORTLIST)
+        findings = [self._find(item, query, _effort_for(rank, request)) for rank, item in enumerate(items)]
+        return self._answer(list(zip(items, findings, strict=True)), query, request)
 
     def candidates(self, item: Item, since: float, named: int, seen: int = SEEN) -> list[Candidate]:
         """All that an item may mean: up to so many tracks of each name, and so many that were only seen."""
         if isinstance(item, _Instance):
-            return list(map(self._search.followed, self._search.of_instance(item.name)))
-        return self._search.with_sight(self._called(item.name, named, self._synonyms), item.name, since, seen)
+            return self._identifier.of_instance(item.name)
+        called = self._identifier.named(item.name, named, self._thesaurus.meant)
+        return self._identifier.with_sight(called, item.name, since, seen)
 
     def since(self, request: FindRequest) -> float:
-        return max(self._now() - request.max_age, 0.0) if request.max_age else 0.0
+        return max(self.now() - request.max_age, 0.0) if request.max_age else 0.0
 
     def query(self, request: FindRequest) -> Query:
-        if self._search.of_instance(request.query):
+        if self._identifier.of_instance(request.query):
             query = Query(request.query, (_Instance(request.query),))
         else:
-            query = parse_query(request.query, self._vocabulary.is_name, self._now)
+            query = parse_query(request.query, self._vocabulary.is_name, self.now)
         if len(query.items) == 1 and query.when != "belongs":
             query = self._with_room_apart(query)
         if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
             raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
         return replace(query, when=request.when, during=None) if request.when else query
+
+    def gaps(self) -> str:
+        problem = self._identifier.may_look and (self._indexer.problem or self._identifier.problem)
+        return f"The pictures were not searched in full: {problem}." if problem else ""
 
     def _with_room_apart(self, query: Query) -> Query:
         """ "The hall lamp" is the lamp in the hall, unless something has that very name."""
@@ -157,23 +122,48 @@ class Finder:
         return replace(query, items=(replace(item, name=rest),), at=(*query.at, room))
 
     def _may_look(self, request: FindRequest) -> bool:
-        return self._search.may_look and request.effort != "beliefs"
+        return self._identifier.may_look and request.effort != "beliefs"
 
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """A listed place is not looked for in the pictures, unless a thing has its name."""
-        if item.is_purpose:
-            return self._serving(item, query, request)
-        named = self._named(item, query)
-        if not item.name or any(each.named == 1 and each.is_exact for each in named):
-            return self._thing(named, item, query, request)
-        place = self._destinations.find(item, query, _spare(request))
+        if item.is_purpose or not item.name:
+            _may_take_time(request)
+            return self._serving(item, query, request) if item.name else self._anything(query, request)
+        if isinstance(item, _Instance):
+            return self._located(self._identifier.of_instance(item.name), item, query, request)
+        _may_take_time(request, request.is_instant and self._is_crowded(item.name))
+        named = self._identifier.named(
+            item.name, min(_limit(item, query), INSTANT + 1 if request.is_instant else _PAST_ALL)
+        )
+        _may_take_time(request, len(named) > INSTANT)
+        is_a_thing = any(each.named == 1 and each.is_exact for each in named)
+        place = None if is_a_thing else self._destinations.find(item, query, _spare(request))
         if place and self._destinations.is_listed(item.name):
             return place
-        finding = self._thing(named, item, query, request)
+        finding = self._located(distinct(named), item, query, request)
+        has_seen = self._beliefs.states.detections.any
+        if self._may_look(request) and (
+            not finding.is_sure or (_asks_for_more(finding, item, query) and has_seen())
+        ):
+            _may_take_time(request)
+            found = self.candidates(item, self.since(request), _limit(item, query))
+            finding = self._located(found, item, query, request, is_thorough=True)
         if finding.is_sure:
             return finding
-        is_junk = finding.matches and not (named or any(map(self._is_word, words(item.name))))
+        is_junk = finding.matches and not (named or any(map(self._thesaurus.is_word, words(item.name))))
         return place or (Finding([], finding.matches + finding.alternatives) if is_junk else finding)
+
+    def _anything(self, query: Query, request: FindRequest) -> Finding:
+        places = self._maps.places
+        surfaces = (Place(places.room_of(each), each.name) for each in places.surfaces if query.at)
+        there = [place for place in surfaces if all(is_at(place, said) for said in query.at)]
+        found = self._identifier.everything(_PAST_ALL, there, by_sight=self._may_look(request))
+        finding = self._located(found, _EVERYTHING, query, request, is_thorough=self._may_look(request))
+        if len(found) > MAX_RESULTS and not there:
+            return finding._replace(
+                note=f"Only the latest {MAX_RESULTS:,} things were looked at.", is_whole=False
+            )
+        return finding
 
     def _serving(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """The best thing for a purpose that is known by name, or else by sight."""
@@ -186,117 +176,165 @@ class Finder:
             finding = self._find(Item(thing), query, asked)
             is_guess = finding.matches and asked is by_name and not finding.is_sure
             is_guess = is_guess and name_key(finding.matches[0].object) != name_key(thing)  # a pen holder
-            if not is_guess and _confidence(finding) > _confidence(best):
+            if not is_guess and finding.confidence > best.confidence:
                 best = finding
             if best.is_sure:
                 break
-        return _doubted(best, unread)
-
-    def _thing(self, named: list[Candidate], item: Item, query: Query, request: FindRequest) -> Finding:
-        if (finding := self._by_name(named, item, query, request)) is not None:
-            return finding
-        if item.name:
-            found = self.candidates(item, self.since(request), _limit(item, query))
-        else:
-            found = self._search.everything(_PAST_ALL, self._places_in(query), by_sight=True)
-        return self._ranked(found, item, query, request, self._synonyms)
+        return best.doubted(wording.misunderstood(unread))
 
     def _is_crowded(self, name: str) -> bool:
         meanings = (self._vocabulary.meaning(name, facet, limit=INSTANT + 1) for facet in ("track", "guess"))
         return any(len(meaning.names + meaning.wider) > INSTANT for meaning in meanings)
 
-    def _named(self, item: Item, query: Query, most: int = _PAST_ALL) -> list[Candidate]:
-        """What names alone give, with at most so many tracks of each."""
-        if not item.name:
-            return self._search.everything(most, self._places_in(query), by_sight=False)
-        if isinstance(item, _Instance):
-            return self._search.of_instance(item.name)
-        return self._called(item.name, min(_limit(item, query), most))
-
-    def _called(self, name: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
-        """ "Ann's cup" is also Ann's red cup."""
-        if owned := OWNER.match(name):
-            all_of_them = self._search.named(name[owned.end() :], limit, synonyms)
-            if theirs := [each for each in all_of_them if parts_of(each.name).owner == parts_of(name).owner]:
-                return theirs
-        return self._search.named(name, limit, synonyms)
-
-    def _by_name(
-        self, found: list[Candidate], item: Item, query: Query, request: FindRequest
-    ) -> Finding | None:
-        """None if it is worth looking further."""
-        found = self._search.linked(found) if item.name else found
-        finding = self._ranked(found, item, query, request)
-        if not self._may_look(request):
-            return finding
-        if (
-            not finding.is_sure
-            or finding.note
-            or (self._search.has_seen and _asks_for_more(finding, item, query))
-        ):
-            return None
-        chosen = {match.instance for match in finding.matches}
-        is_settled = not self._search.has_seen or all(
-            self._search.is_undisputed(each) for each in found if each.track.instance in chosen
-        )
-        return finding if is_settled else None
-
-    def _ranked(
+    def _located(
         self,
         found: list[Candidate],
         item: Item,
         query: Query,
         request: FindRequest,
-        synonyms: Synonyms | None = None,
+        *,
+        is_thorough: bool = False,
     ) -> Finding:
-        finding = self._ranking.finding(found, item, query, self.since(request), _spare(request), synonyms)
-        is_cut = not item.name and len(found) > MAX_RESULTS and not self._places_in(query)
+        said = Conditions(self._beliefs, query, self._thesaurus.meant if is_thorough else None)
+        ranking, now, since = (
+            Ranking(self.locator, query, item, said, self._arrived),
+            self.now(),
+            self.since(request),
+        )
+        leads = {each: ranking.leads(each, now, since) for each in found}
+        groups = [*leads.values()]
+        if item.name and query.when == "now" and not (query.during or item.wants_all()):
+            lost = max(
+                found, key=lambda each: (each.chance >= LIKELY, each.track.now.last_known), default=None
+            )
+            lost = lost if lost and lost.chance >= LIKELY else None
+            best = max((each[0].probability for each, _ in groups if each), default=0.0)
+            is_last_try = is_thorough or not self._may_look(request)
+            if not lost or (lost.track.now.status != "given" and lost.track.now.last_known >= since):
+                known = leads[lost][0] if lost else []
+                is_open = best < PARAMETERS.found and is_last_try
+                groups.append((self._elsewhere(item.name, lost, known, request, is_open=is_open), ""))
+        ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
+        ranked.sort(key=lambda each: each.rank, reverse=True)
+        chosen = ranking.chosen(ranked)
+        is_now = query.when == "now" and not query.during
+        finding = Finding(
+            [self._evidence.match(each.lead, item.name, is_now=is_now) for each in chosen],
+            list(self._alternatives(ranked, chosen, item.name, _spare(request), is_now=is_now)),
+            tracks=[each.lead.candidate.track for each in chosen if each.lead.candidate],
+        )
+        if item.count and 0 < len(chosen) < item.count:
+            return finding._replace(note=wording.too_few(len(chosen), item), is_whole=False)
+        finding = finding.doubted(ranking.doubt(chosen, found))
+        if finding.is_sure or finding.note:
+            return finding
+        likely = [each for each in found if each.chance >= LIKELY or each.named]
+        notes = [*(each.note for each in chosen), *(wording.lost(each.track, each.name) for each in likely)]
+        if item.name and not chosen:
+            is_unfit = likely and (query.during or (ranked and not item.count))
+            notes.append(wording.unfit(item) if is_unfit else wording.unseen(item, self._unlooked_rooms()))
+        elif chosen and is_now and (lead := chosen[0].lead).is_last and lead.candidate in likely and lead.hop:
+            notes.append(wording.aged(lead.candidate.name, now - lead.hop.last_known))
+        return finding._replace(note=next(filter(None, notes), ""))
+
+    def _elsewhere(
+        self, name: str, lost: Candidate | None, known: list[Lead], request: FindRequest, *, is_open: bool
+    ) -> list[Lead]:
+        """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
+        name, others = lost.name if lost else name, []
+        if is_open and request.effort != "beliefs":
+            _may_take_time(request)
+            homes = self._homes.of(name)
+        else:
+            homes = self._homes.ruled(name)
+        if is_open and lost:
+            places = self._maps.places
+            others = [
+                Place(places.room_of(e), e.name) for e in places.surfaces if e.position and not e.is_floor
+            ]
+        return self.locator.elsewhere(name, lost, known, homes, others, self.now()) if homes or others else []
+
+    def _alternatives(
+        self, ranked: list[Ranked], chosen: list[Ranked], name: str, spare: int, *, is_now: bool
+    ) -> Iterator[Match]:
+        """A robot that has searched a table once has searched it. Reported twins are each offered."""
+        left = 1 - max((each.lead.probability for each in ranked), default=0.0)
+        taken, others = {id(each) for each in chosen}, []
+        for each in (each for each in ranked if id(each) not in taken):
+            lead, (is_fresh, rank, *ties) = each.lead, each.rank
+            if lead.candidate and lead.candidate.chance < LIKELY and not lead.candidate.named and chosen:
+                lead.probability, rank = (
+                    lead.probability * left,
+                    rank * left,
+                )  # it is this only if no other is
+            if lead.probability >= (WORTH_A_RETURN if lead.was_searched else NEGLIGIBLE):
+                others.append(((is_fresh, rank, *ties), lead))
+        tried, count = {_area(each.lead) for each in chosen}, 0
+        for _, lead in sorted(others, key=lambda each: each[0], reverse=True):
+            if count == spare:
+                return
+            is_twin = lead.is_last and lead.candidate and lead.candidate.named
+            if (is_twin or _area(lead) not in tried) and (any(lead.place) or is_twin or _area(lead)[-1]):
+                tried.add(_area(lead))
+                count += 1
+                match = self._evidence.match(lead, name, is_now=is_now)
+                is_another = lead.candidate and lead.candidate.chance < LIKELY and not lead.candidate.named
+                yield replace(match, instance="") if is_another else match
+
+    def _arrived(self, found: Candidate, hop: Hop) -> float:
+        look = found.track.appearance_at(hop) if hop.verb == "see" else None
         return (
-            finding._replace(note=f"Only the latest {MAX_RESULTS:,} things were looked at.")
-            if is_cut
-            else finding
+            self._beliefs.views.novelty(hop.state.cell, hop.stamp, look)
+            if look
+            else float(hop.verb == "place")
         )
 
-    def _places_in(self, query: Query) -> list[Place]:
-        places = self._maps.places
-        surfaces = (
-            [Place(places.room_of(surface), surface.name) for surface in places.surfaces] if query.at else []
-        )
-        return [place for place in surfaces if all(is_at(place, said) for said in query.at)]
+    def _unlooked_rooms(self) -> list[str]:
+        return [each.name for each in self._maps.places.rooms if not self._beliefs.looked_at(each)]
 
-    def _homes(self, query: Query, request: FindRequest) -> Answer:
+    def _belonging(self, query: Query, request: FindRequest) -> Answer:
         """One match for each item, in the order listed. That of an item with no known home has no place."""
         names = [item.name.removeprefix("other ") for item in query.items for _ in range(item.count or 1)]
         there: Sequence[Match] = ()
         if len(names) == 1 and self._is_place(names[0]):
             query, names = replace(query, at=(names[0], *query.at)), []
         if not names and (query.at or query.came_from):
-            there = self._find(_EVERYTHING, replace(query, when="now", items=()), request).matches
+            there = self._anything(replace(query, when="now", items=()), request).matches
             there = [match for match in there if not match.container and not match.held]
             names = [spoken(match.object) for match in there]
         if not names:
             return Answer("not_found", "Nothing is known to be there, and the query lists no items.")
-        origins, since = query.at + query.came_from, self.since(request)
         homes = {
-            name: self._belongs.find(
-                name, origins, since, _spare(request), may_look=self._may_look(_effort_for(rank, request))
-            )
+            name: self._home(name, query, _effort_for(rank, request))
             for rank, name in enumerate(dict.fromkeys(names))
         }
         if there:
+            pairs = zip(names, there, strict=True)
             names = [
-                name for name, thing in zip(names, there, strict=True) if not _lies_in(thing, homes[name])
+                n for n, thing in pairs if not any(is_home(thing.place, m.place) for m in homes[n].matches)
             ]
             if not names:
                 return Answer("not_found", "Nothing that is known to be there is out of place.")
-        homes = {name: _doubted(homes[name], query.unread) for name in names}
-        query = replace(query, unread=())
-        answer = self._answer([(Item(name), home) for name, home in homes.items()], query, request)
+        answer = self._answer([(Item(name), homes[name]) for name in dict.fromkeys(names)], query, request)
         if answer.status == "not_found":
             return answer
         placeless = Match(object="", confidence=0.0, source="action", stamp=0.0)
+        homes = {name: home.doubted(wording.misunderstood(query.unread)) for name, home in homes.items()}
         matches = [next(iter(homes[n].matches), replace(placeless, object=one_of(n))) for n in names]
-        return replace(answer, matches=self._illustrated(matches[: request.max_results or None], request))
+        return replace(
+            answer, matches=self._evidence.illustrated(matches[: request.max_results or None], request)
+        )
+
+    def _home(self, name: str, query: Query, request: FindRequest) -> Finding:
+        origins, since = query.at + query.came_from, self.since(request)
+        homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + _spare(request)]
+        matches = [
+            self._evidence.match(Lead(each.confidence, each.place, at=each), one_of(name)) for each in homes
+        ]
+        is_roomless = homes and homes[0].is_roomless
+        return Finding(
+            matches[:1], matches[1:], wording.homeless(name, homes) if is_roomless or not homes else ""
+        )
 
     def _is_place(self, name: str) -> bool:
         """To tidy up the desk is about what is on it. A bowl that things were put in is still a thing."""
@@ -306,35 +344,35 @@ class Finder:
         )
 
     def _answer(self, items: list[tuple[Item, Finding]], query: Query, request: FindRequest) -> Answer:
+        unread = wording.misunderstood(query.unread)
         if not items:
-            return Answer("not_found", f"The query names no object. {misunderstood(query.unread)}".strip())
-        items = [(item, _doubted(each, query.unread, says=not at)) for at, (item, each) in enumerate(items)]
-        findings = [finding for _, finding in items]
-        matches = [match for finding in findings for match in finding.matches]
-        alternatives = [match for finding in findings for match in finding.alternatives]
-        status = _status(findings)
-        map_id = self._maps.places.map
-        sentences = [worded(item, finding, query, self._now, map_id) for item, finding in items]
-        if len(matches) > MAX_RESULTS and not request.max_results:
-            status, matches = "unsure", matches[:MAX_RESULTS]
+            return Answer("not_found", f"The query names no object. {unread}".strip())
+        items = [(item, each.doubted(unread, says=not at)) for at, (item, each) in enumerate(items)]
+        matches = [match for _, finding in items for match in finding.matches]
+        alternatives = [match for _, finding in items for match in finding.alternatives]
+        sentences = [wording.worded(*each, query, self._ago, self._maps.places.map) for each in items]
+        is_cut = len(matches) > MAX_RESULTS and not request.max_results
+        if is_cut:
             sentences.append(f"Only the first {MAX_RESULTS:,} are listed, which is the limit of an answer.")
         if self._may_look(request) and len(items) > MAX_ITEMS:
             sentences.append(f"Those after the first {MAX_ITEMS} were sought by name alone.")
-        problem = self._indexing.problem or self._search.problem
-        if self._may_look(request) and status != "found" and problem:
-            sentences.append(f"The pictures were not searched in full: {problem}.")
+        status = status_of(
+            matches, is_whole=not is_cut and all(each.matches and each.is_whole for _, each in items)
+        )
+        if self._may_look(request) and status != "found":
+            sentences.append(self.gaps())
         return Answer(
             status,
-            " ".join(sentences),
-            self._illustrated(matches[: request.max_results or None], request),
-            self._illustrated(alternatives[: _spare(request)], request),
-            self._indexing.pending(MAX_PENDING),
+            " ".join(map(sentence, filter(None, sentences))),
+            self._evidence.illustrated(matches[: request.max_results or MAX_RESULTS], request),
+            self._evidence.illustrated(alternatives[: _spare(request)], request),
+            self._indexer.pending(MAX_PENDING),
         )
 
-    def _illustrated(self, matches: list[Match], request: FindRequest) -> tuple[Match, ...]:
-        if request.omit_images:
-            return tuple(matches)
-        return tuple(replace(match, image=self._log.image(match.image_id)) for match in matches)
+
+def _may_take_time(request: FindRequest, if_so: bool = True) -> None:
+    if if_so and request.is_instant:
+        raise SlowError
 
 
 def _effort_for(rank: int, request: FindRequest) -> FindRequest:
@@ -361,41 +399,15 @@ def _items(query: Query) -> list[Item]:
     ]
 
 
+def _area(lead: Lead) -> tuple[str, ...]:
+    """A surface, or where there is none, a part of the map."""
+    place = lead.hop.place if lead.hop else lead.place
+    return (*place.key[:2], lead.hop.state.cell if lead.hop and not place.surface else "")
+
+
 def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
     """No report tells of twins that were never touched, of colours, or of what people did unannounced."""
     is_one_pair = any(is_many(match.object) for match in finding.matches)
     colours = COLOURS.intersection(item.name.split()[:-1])
     has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
-    return (
-        item.wants_all(is_pair=is_one_pair)
-        or not has_colours
-        or query.moved_by == "other"
-        or query.when == "original"
-        or query.during is not None
-    )
-
-
-def _doubted(finding: Finding, unread: Sequence[str], *, says: bool = True) -> Finding:
-    """What answers only a part of the question is a guess."""
-    if not unread:
-        return finding
-    matches, others = (
-        [replace(match, confidence=min(match.confidence, UNSURE)) for match in each]
-        for each in (finding.matches, finding.alternatives)
-    )
-    note = f"{misunderstood(unread) * says} {sentence(finding.note)}".strip()
-    return finding._replace(matches=matches, alternatives=others, note=note)
-
-
-def _confidence(finding: Finding) -> float:
-    return min((match.confidence for match in finding.matches), default=0.0)
-
-
-def _lies_in(thing: Match, home: Finding) -> bool:
-    return any(is_home(thing.place, match) for match in home.matches)
-
-
-def _status(findings: list[Finding]) -> Status:
-    if all(finding.is_sure and not finding.note for finding in findings):
-        return "found"
-    return "unsure" if any(finding.matches for finding in findings) else "not_found"
+    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.moved_by == "other"

@@ -12,12 +12,11 @@ from tagmem_ros.language.names import plain
 from tagmem_ros.language.phrases import clauses
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.transcript import transcript
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
+from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Picture, RecallRequest, Recollection, Timeline
 from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.linking import LIKELY, Candidate
-from tagmem_ros.query.search import Search
 from tagmem_ros.settings import Recall
 from tagmem_ros.store.entries import Entry, Facet, in_order, tag
 from tagmem_ros.store.log import Log
@@ -34,10 +33,10 @@ _NAMED: tuple[Facet, ...] = ("obj", *_PLACES)
 
 class Recaller:
     def __init__(
-        self, log: Log, beliefs: Beliefs, search: Search, now: Callable[[], float], settings: Recall
+        self, log: Log, beliefs: Beliefs, identifier: Identifier, now: Callable[[], float], settings: Recall
     ) -> None:
         self.now = now
-        self._search = search
+        self._identifier = identifier
         self._log = log
         self._beliefs = beliefs
         self._entries = beliefs.entries
@@ -115,8 +114,8 @@ class Recaller:
 
     def _objects(self, request: RecallRequest, tags: dict[str, str]) -> list[Candidate]:
         """The tracks of the names among the tags, and of what looks like the things in the query."""
-        if found := self._search.of_instance(request.query):
-            return list(map(self._search.followed, found))
+        if found := self._identifier.of_instance(request.query):
+            return found
         vocabulary = self._beliefs.vocabulary
         asked = [item.name for item in parse_query(request.query, vocabulary.is_name).items]
         written = (each.rpartition("=") for each in request.tags)
@@ -125,17 +124,20 @@ class Recaller:
         tagged = [name for key, name in tags.items() if key.startswith("obj=")]
         objects: dict[int, Candidate] = {}
         for name in dict.fromkeys(things[:SOUGHT] + tagged):
-            named = self._search.named(name, MAX_TWINS)
-            found = self._search.with_sight(named, name) if name in things else self._search.linked(named)
+            named = self._identifier.named(name, MAX_TWINS)
+            found = self._identifier.with_sight(named, name) if name in things else distinct(named)
             for each in found:
-                if each.named == 1 or each.looks >= LIKELY:
-                    objects.setdefault(each.track.parts[-1].id, each)
+                if each.named == 1 or each.chance >= LIKELY:
+                    objects.setdefault(each.track.state.id, each)
         return list(objects.values())
 
     def _timelines(self, objects: list[Candidate], span: tuple[float, float]) -> list[Timeline]:
         """Reported ones first, and then the latest."""
         timelines = []
-        objects.sort(key=lambda o: (o.is_reported, not o.named, o.track.now.state.told), reverse=True)
+        objects.sort(
+            key=lambda o: (bool(o.named) and not o.track.is_guess, not o.named, o.track.now.state.told),
+            reverse=True,
+        )
         for each in objects:
             hops = islice(each.track.hops(span[1]), HOPS)
             if past := tuple(takewhile(lambda hop: min(hop.until, hop.last_known) >= span[0], hops)):

@@ -116,7 +116,6 @@ def search_response(page: Page, map_frame: str) -> Search.Response:
         status=STATUSES.index(page.status),
         message=page.message,
         matches=[match(found, map_frame) for found in page.matches],
-        robots=[found.robot for found in page.matches],
         total=page.total,
         next_offset=page.next_offset,
         pending=page.pending,
@@ -147,6 +146,7 @@ def _place(site: Room | Surface, room: str, map_frame: str) -> msg.Place:
     at, outline = (site.centre, site.outline) if isinstance(site, Room) else (site.position, site.top)
     message = msg.Place(name=site.name, named_by=NAMERS.index(site.named_by), room=room)
     message.has_position, message.has_viewpoint = bool(at), bool(site.viewpoint)
+    message.looked_at = time(site.looked_at or 0.0)
     if at:
         message.position = point(*at)
     if outline:
@@ -166,6 +166,7 @@ def match(found: Match, map_frame: str) -> msg.Match:
         container=found.container,
         held=found.held,
         confidence=float(found.confidence),
+        place_confidence=float(found.place_confidence),
         source=SOURCES.index(found.source),
         stamp=time(found.stamp),
         image_id=int(found.image_id),
@@ -174,7 +175,11 @@ def match(found: Match, map_frame: str) -> msg.Match:
         has_position=found.position is not None,
         position_radius=float(found.position_radius),
         map_id=found.map_id,
+        robot=found.robot,
+        has_extent=found.extent is not None,
     )
+    if found.extent:
+        message.extent.x, message.extent.y, message.extent.z = map(float, found.extent)
     _fill_image(message.image, found.image, found.stamp)
     if found.box:
         message.box = msg.Box(**{name: max(int(value), 0) for name, value in found.box._asdict().items()})

@@ -13,14 +13,16 @@ from tagmem_ros.sensors.coverage import SurfaceCoverage
 from tagmem_ros.sensors.detector_input import Outlook
 from tagmem_ros.sensors.keyframes import LOOK_PERIOD, Candidate, KeyframeSelector, Reason
 from tagmem_ros.sensors.pairing import DepthBuffer, DepthMessage
-from tagmem_ros.sensors.revisits import Revisits
+from tagmem_ros.sensors.revisits import Repeated, Revisits
 from tagmem_ros.sensors.snapshots import Keyframe, SnapshotMaker
 from tagmem_ros.sensors.transforms import Transforms
 from tagmem_ros.settings import Settings, Topics
+from tagmem_ros.store.detections import PICTURE_PARTS, Detections
 from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.records import Snapshot
 
 POSE_WAIT = 1.0  # seconds of data time that a snapshot waits for TF and depth to catch up
+STILL_PERIOD = 10.0  # seconds between two notes that a camera's view has not changed
 
 
 class _Waiting(NamedTuple):
@@ -30,15 +32,16 @@ class _Waiting(NamedTuple):
 
 
 class Cameras:
-    """`keep` is given each snapshot with its JPEG and depth; `skip` a topic, and why it was of no use."""
+    """`keep` stores a snapshot with its JPEG and depth. `skip` is given a topic, and why it was of no use."""
 
     def __init__(
         self,
         transforms: Transforms,
         maps: SemanticMap,
         log: Log,
+        detections: Detections,
         settings: Settings,
-        keep: Callable[[Snapshot, bytes, Depth | None], None],
+        keep: Callable[[Snapshot, bytes, Depth | None], int | None],
         skip: Callable[[str, str], None],
     ) -> None:
         self._transforms = transforms
@@ -50,6 +53,9 @@ class Cameras:
         )
         self._coverage: dict[str, SurfaceCoverage[Keyframe]] = defaultdict(SurfaceCoverage)
         self._revisits = Revisits(log, settings.snapshots.refresh)
+        self._detections = detections
+        # By camera: the frame that was last stored or found to repeat, what it shows, and when.
+        self._standing: dict[str, tuple[Candidate, Repeated, float]] = {}
         self._buffers: dict[str, DepthBuffer] = defaultdict(DepthBuffer)
         self._reader = packets.FrameReader()
         self._own_stamps: dict[str, float] = {}  # each camera's latest
@@ -165,6 +171,9 @@ class Cameras:
             frame.depth = pairing.nearest(stamp, *self._buffers[self.depth_topics[camera]].messages)
         selector = self._selectors[camera]
         reason = selector.look(frame)
+        kept, repeated, noted = self._standing.get(camera, (None, {}, stamp))
+        if kept and not reason and abs(stamp - noted) >= STILL_PERIOD and selector.repeats(frame) is kept:
+            self._note(camera, kept, repeated, stamp)
         if self._maps.given.has_tops:
             self._waiting.append(_Waiting(camera, frame, reason))
             return
@@ -210,8 +219,25 @@ class Cameras:
             self._skip(keyframe.snapshot.camera, str(error))
             return
         snapshot, depth = keyframe.snapshot, self._depth(keyframe)
-        if depth is None or snapshot.reason == "action" or self._revisits.adds_to(snapshot, jpeg, depth):
-            self._keep(snapshot, jpeg, depth)
+        repeated = (
+            self._revisits.repeated(snapshot, jpeg, depth)
+            if depth is not None and snapshot.reason != "action"
+            else None
+        )
+        if repeated is not None:
+            self._note(snapshot.camera, keyframe.frame, repeated, snapshot.stamp)
+        elif (fact_id := self._keep(snapshot, jpeg, depth)) is not None:
+            self._standing[snapshot.camera] = (
+                keyframe.frame,
+                {fact_id: range(math.prod(PICTURE_PARTS))},
+                snapshot.stamp,
+            )
+
+    def _note(self, camera: str, frame: Candidate, repeated: Repeated, stamp: float) -> None:
+        """A frame that needs no snapshot still tells that what earlier ones show is there now."""
+        self._standing[camera] = frame, repeated, stamp
+        for snapshot_id, parts in repeated.items():
+            self._detections.note_revisit(snapshot_id, parts, stamp)
 
     def _depth(self, keyframe: Keyframe) -> Depth | None:
         camera, message = keyframe.snapshot.camera, keyframe.frame.depth

@@ -64,9 +64,16 @@ class Clock:
     def now(self) -> float:
         """What ages are counted from: the live clock, unless the facts are plainly not on it."""
         reading, newest = self._reading(), self._newest()
+        if self._store.readonly and not self._read and self._store.get("is_live"):
+            return max(newest, time.time())
         if not reading or self._is_playing or 0 < newest < FIRST_DATE <= reading:
             return newest or reading
         return max(reading, self._log.newest(reading + JUMP))
+
+    def age(self, stamp: float) -> float:
+        """For a person. Whoever only reads a store is at the wall's time, though the data ended earlier."""
+        is_dated = self._store.readonly and not self._read and stamp >= FIRST_DATE
+        return max(self.now(), time.time() * is_dated) - stamp
 
     def present(self) -> float:
         """A stamp for something stated just now: after what is stored, and before what comes next."""
@@ -119,6 +126,7 @@ class Clock:
         if self._read:
             self._store.put("clock", self._last)
             self._store.put("clock_shift", self.shift)
+            self._store.put("is_live", not self._is_playing and abs(self._last - time.time()) <= FAR)
 
     def _reading(self) -> float:
         """0 with no clock, or with a simulated one that has not yet ticked."""

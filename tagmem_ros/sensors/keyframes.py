@@ -86,6 +86,10 @@ class KeyframeSelector:
         self._kept = self.last
         return self.last
 
+    def repeats(self, frame: Candidate) -> Candidate | None:
+        """The last frame that was kept, if this is another that shows the same."""
+        return self._kept if frame is not self._kept and not self._is_new(frame) else None
+
     def renew(self) -> None:
         """Keep the next frame, even if the view has not changed."""
         self._kept = None

@@ -49,7 +49,15 @@ class Recorder:
         self.transforms = self._poses.transforms
         self._overview_jobs, self._move_jobs = Jobs(store, jobs.OVERVIEW), Jobs(store, jobs.MOVE)
         self._trajectory = Trajectory(log, self.transforms)
-        self.cameras = Cameras(self.transforms, beliefs.maps, log, settings, self._keep, self.problems.skip)
+        self.cameras = Cameras(
+            self.transforms,
+            beliefs.maps,
+            log,
+            beliefs.states.detections,
+            settings,
+            self._keep,
+            self.problems.skip,
+        )
         self._detectors = Detectors(
             self._poses, self.cameras, beliefs, settings.detector, self._sighted, self.problems
         )
@@ -222,7 +230,7 @@ class Recorder:
         if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
             self._end_chunk(stamp)
 
-    def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> None:
+    def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> int | None:
         self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
         self._end_chunk(snapshot.stamp)
         has_outlines = any(room.polygon for room in self._beliefs.maps.given.rooms)
@@ -237,6 +245,7 @@ class Recorder:
             self._overview_jobs.add(fact_id)
             self._chunker.snapshot(snapshot.stamp)
             self.quota.is_due = True
+        return fact_id
 
     def _end_chunk(self, stamp: float) -> None:
         if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Sequence
 from functools import cached_property
 
 import cv2
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from tagmem_ros.perception.geometry import Camera, in_picture
 from tagmem_ros.sensors import images
+from tagmem_ros.store.detections import PICTURE_PARTS
 from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.records import Snapshot
 
@@ -28,6 +30,9 @@ DEPTH_ERROR = 0.03, 0.02  # metres, and as a share of the depth
 CONTRAST, GLARE = 16, 0.25  # levels, and as a share of the brighter
 CHANGE = 10  # pixels within a 5x5 patch
 
+Repeated = dict[int, Sequence[int]]
+"""For each of some snapshots, those of its PICTURE_PARTS that are unchanged."""
+
 _AROUND = np.ones((2 * SLACK + 1, 2 * SLACK + 1), np.uint8)
 
 
@@ -40,21 +45,24 @@ class Revisits:
         self._refresh = refresh
         self._known: deque[tuple[int, Snapshot, Camera]] = deque(maxlen=REMEMBERED)
 
-    def adds_to(self, snapshot: Snapshot, jpeg: bytes, depth: Depth) -> bool:
+    def repeated(self, snapshot: Snapshot, jpeg: bytes, depth: Depth) -> Repeated | None:
+        """What it shows again of earlier snapshots. None if it adds to them."""
         camera = Camera.of(snapshot)
         if camera is None:
-            return True
+            return None
         new = _Cloud(snapshot, camera, jpeg, depth)
-        unseen = np.ones(len(new.points), bool)
-        for old in self._nearest(snapshot, camera):
+        unseen, nearest = np.ones(len(new.points), bool), self._nearest(snapshot, camera)
+        for old in nearest.values():
             is_seen, is_changed = old.judge(new)
-            # What a nearer view has borne out, another's glare or error of pose does not dispute.
+            # What a nearer view has confirmed, another's glare or error of pose does not dispute.
             if new.has_patch(is_changed & unseen) or (unseen.all() and old.has_patch(new.judge(old)[1])):
-                return True
+                return None
             unseen &= ~is_seen
-        return not len(unseen) or bool(unseen.mean() >= WORTHWHILE)
+        if not len(unseen) or unseen.mean() >= WORTHWHILE:
+            return None
+        return {id: old.parts_with(*new.judge(old)) for id, old in nearest.items()}
 
-    def _nearest(self, snapshot: Snapshot, camera: Camera) -> list[_Cloud]:
+    def _nearest(self, snapshot: Snapshot, camera: Camera) -> dict[int, _Cloud]:
         since = snapshot.stamp - self._refresh
         if self._known and not since <= self._known[-1][1].stamp <= snapshot.stamp:
             self._known.clear()
@@ -65,7 +73,7 @@ class Revisits:
             if seen_from := Camera.of(each):
                 self._known.append((id, each, seen_from))
         if not self._known:
-            return []
+            return {}
         poses = np.array([(*each.position, *each.axes[2]) for _, _, each in self._known])
         turns = np.arccos((poses[:, 3:] @ camera.axes[2]).clip(-1, 1))
         apart = np.linalg.norm(poses[:, :3] - camera.position, axis=1) + NEAR * turns
@@ -73,11 +81,11 @@ class Revisits:
         order = np.argsort(np.round(apart, 1) - 1e-6 * np.arange(len(apart)))[:COMPARED]
         nearest = [self._known[n] for n in order if apart[n] <= 2 * NEAR and self._known[n][1].stamp >= since]
         stored = [(each, self._log.image(each[0]), self._log.depth(each[0])) for each in nearest]
-        return [
-            _Cloud(old, seen_from, jpeg, depth)
-            for (_, old, seen_from), jpeg, depth in stored
+        return {
+            id: _Cloud(old, seen_from, jpeg, depth)
+            for (id, old, seen_from), jpeg, depth in stored
             if jpeg and depth is not None
-        ]
+        }
 
 
 class _Cloud:
@@ -117,6 +125,15 @@ class _Cloud:
         is_other_colour = (excess > CONTRAST).any(axis=1)
         is_changed = (is_read & (ahead < nearest - error)) | (is_there & is_as_clear & is_other_colour)
         return is_there & is_as_clear, is_changed
+
+    def parts_with(self, is_seen: NDArray[np.bool_], is_changed: NDArray[np.bool_]) -> list[int]:
+        """The parts of its picture in which most points were seen again, and hardly any has changed."""
+        (across, down), (height, width), (rows, columns) = PICTURE_PARTS, self._depth.shape, self._read
+        parts = columns * across // width * down + rows * down // height
+        read, seen, changed = (
+            np.bincount(parts, each, across * down) for each in (None, is_seen, is_changed)
+        )
+        return list(np.flatnonzero((seen > read / 2) & (changed < CHANGE)).tolist())
 
     def has_patch(self, marked: NDArray[np.bool_]) -> bool:
         """Whether some of its points lie close enough together to be a thing, and not noise."""

@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tagmem_ros.objects.tracker import SAME_SPOT
+from tagmem_ros.objects.associate import SAME_SPOT
 from tagmem_ros.store.records import Action, Point, Pose
 
 ALONE = 1.5  # seconds without a look, after which the next needs no second one to bear it out
@@ -16,6 +16,7 @@ SAME_STAND = 1.0  # metres that the robot may move, and still have the view that
 NEARER = 0.6  # of the distance that a thing was told from: a view from there is news
 GONE = 5.0  # seconds for which a thing must fail to show
 UNPLACED = 0.5  # of its score, for a thing that may be anywhere in view
+MEMORY = 0.9  # of a label's votes are left after each look
 MAX_OF_A_NAME = 200
 
 
@@ -61,6 +62,7 @@ class _Told:
     sighting: Sighting
     stamp: float
     unseen_since: float = math.inf
+    votes: dict[str, float] = field(default_factory=dict)  # for each label that it has had
 
 
 class Sightings:
@@ -82,6 +84,7 @@ class Sightings:
         self, stamp: float, pose: Pose | None, seen: list[Sighting], shows: Callable[[Point], bool]
     ) -> Iterator[Action]:
         """`shows` tells whether the detector would have seen what lay at a position."""
+        seen = yield from self._fused(stamp, pose, seen)
         is_alone, last = abs(stamp - self._looked) > ALONE, self._last
         self._looked, self._last = stamp, seen
         pairs = self._paired(seen)
@@ -97,9 +100,32 @@ class Sightings:
                 self._told[new.name].remove(told)
                 if old.position and new.position and math.dist(old.position, new.position) > SAME_SPOT:
                     yield old.action("miss", stamp, pose)  # or it would get a twin
-            self._told[new.name].append(_Told(new, stamp))
+            self._told[new.name].append(_Told(new, stamp, votes=told.votes if told else {new.name: 2.0}))
             del self._told[new.name][:-MAX_OF_A_NAME]
             yield new.action("see", stamp, pose)
+
+    def _fused(
+        self, stamp: float, pose: Pose | None, seen: list[Sighting]
+    ) -> Generator[Action, None, list[Sighting]]:
+        """Each under the label that its thing has had most. A thing whose label is outvoted is told anew."""
+        pairs, fused = self._paired(seen), []
+        free = [told for things in self._told.values() for told in things if told not in pairs.values()]
+        for number, new in enumerate(seen):
+            at_spot = (each for each in free if new.position and each.sighting.gap(new, STILL / 2) <= 1)
+            told = pairs.get(number) or min(
+                at_spot, key=lambda each: each.sighting.gap(new, STILL / 2), default=None
+            )
+            if told:
+                free = [each for each in free if each is not told]
+                told.votes = {name: MEMORY * count for name, count in told.votes.items() if count > 0.01}
+                told.votes[new.name] = told.votes.get(new.name, 0.0) + 1
+                if told.votes[new.name] > 2 * told.votes.get(told.sighting.name, 0.0):
+                    self._told[told.sighting.name].remove(told)
+                    yield told.sighting.action("miss", stamp, pose)
+                else:
+                    new = new._replace(name=told.sighting.name)
+            fused.append(new)
+        return fused
 
     def _paired(self, seen: list[Sighting]) -> dict[int, _Told]:
         """By each sighting's number, what was told of that thing. The nearest pairs go first."""

@@ -11,6 +11,6 @@ def counts(log: Log, entries: Entries) -> dict[str, int]:
     return {
         "actions": log.count(Action) - utterances - entries.count_guesses(),
         "utterances": utterances,
-        "snapshots": log.count(Snapshot),
+        "snapshots": log.count(Snapshot) - log.thinned(),
         "chunks": log.count(Chunk),
     }

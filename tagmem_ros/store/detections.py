@@ -18,6 +18,7 @@ from tagmem_ros.store.records import Point
 PER_FACT = 1 << 20
 """A detection's or observation's id is its fact's id times this, plus its number within the fact."""
 
+PICTURE_PARTS = 4, 3  # across and down: the grid in which a picture is found to be unchanged
 EDGE = 0.006  # of the picture
 CLEAR = 80  # pixels across, from which more show no more
 # Metres by which two views of one position differ: up close, and for each metre from the camera.
@@ -124,6 +125,32 @@ class Detections:
             db.execute(
                 f"INSERT INTO detections VALUES (?{', ?' * 19})", (*found, *where, each.is_zoomed, *looks)
             )
+
+    def is_thinned(self, snapshot: int) -> bool:
+        return bool(self._store.value("SELECT 1 FROM thinned WHERE snapshot = ?", snapshot))
+
+    def note_absence(self, snapshot: int, thing: Detection, ratio: float) -> None:
+        """So that it outlasts the picture. Call it when writing."""
+        row = (snapshot, thing.id, ratio, *(thing.position or (None, None, None)))
+        self._store.db.execute("INSERT OR REPLACE INTO absences VALUES (?, ?, ?, ?, ?, ?)", row)
+
+    def absence(self, snapshot: int, thing: Detection) -> float:
+        """As it was noted, or 1."""
+        rows = self._store.db.execute(
+            "SELECT detection, ratio, x, y, z FROM absences WHERE snapshot = ?", (snapshot,)
+        )
+        gaps = [
+            (math.dist(at, thing.position) if thing.position and at[0] is not None else math.inf, id, ratio)
+            for id, ratio, *at in rows
+        ]
+        return float(
+            next((r for gap, id, r in sorted(gaps) if id == thing.id or gap <= thing.radius / 4), 1.0)
+        )
+
+    def note_revisit(self, snapshot: int, parts: Iterable[int], stamp: float) -> None:
+        """These PICTURE_PARTS were still as the snapshot shows them. Call it when writing."""
+        sql = "INSERT OR REPLACE INTO revisits SELECT id, ?, ? FROM facts WHERE id = ?"
+        self._store.db.executemany(sql, [(part, stamp, snapshot) for part in parts])
 
     def set_place(self, thing: Detection) -> None:
         sql = "UPDATE detections SET room = ?, surface = ? WHERE id = ?"

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.verbs import verb_key
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.names import note_name
 from tagmem_ros.store.records import Action, Snapshot, Source
@@ -181,8 +181,8 @@ class Entries:
         return self._select(f"{_IN_SPAN} ORDER BY stamp, id LIMIT ?", kind, since, until, robot, limit)
 
     def has_picture(self, view: Entry) -> bool:
-        """Another robot may have kept it to itself."""
-        return not view.robot or bool(self._store.value("SELECT 1 FROM images WHERE fact = ?", view.id))
+        """It may have been thinned out, or have stayed on another robot."""
+        return bool(self._store.value("SELECT 1 FROM images WHERE fact = ?", view.id))
 
     def pictured(self, since: float, until: float, limit: int, *, newest_first: bool) -> list[Entry]:
         """Snapshots whose pictures are here."""

@@ -131,6 +131,9 @@ class Forgetter:
         self._beliefs.vocabulary.prune()
         # What a model wrote is in facts of its own, so its raw replies can all go.
         self._store.db.execute("DELETE FROM replies")
+        self._store.db.execute(
+            "DELETE FROM revisits WHERE stamp BETWEEN ? AND ?", (min(facts.values()), max(facts.values()))
+        )
         for fact_id, chunk in list(self._log.between(Chunk, min(facts.values()))):
             if not self._entries.latest("image", chunk.start, chunk.stamp, 1, robot=""):
                 self._log.remove(fact_id)

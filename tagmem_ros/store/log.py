@@ -222,6 +222,10 @@ class Log:
     def count(self, kind: type[Fact]) -> int:
         return int(self._store.value("SELECT count(*) FROM facts WHERE kind = ?", kind.kind))
 
+    def thinned(self) -> int:
+        """How many snapshots have lost their pictures to the quota."""
+        return int(self._store.value("SELECT count(*) FROM thinned"))
+
     def newest(
         self, until: float = float("inf"), kinds: Sequence[type[Fact]] = (Action, Snapshot, Declaration)
     ) -> float:

@@ -43,6 +43,8 @@ class Site(Strict):
     viewpoint: Pose | None = None  # a pose to drive to
     named_by: Keyword[NamedBy] = "file"
     former: tuple[Name, ...] = ()  # what it was called before a person renamed it
+    lead: float = 0.0  # logits by which a name that was guessed by sight leads the next best
+    looked_at: float | None = None  # when it was last well seen. Only `Memory.places` fills this in.
 
     @model_validator(mode="before")
     @classmethod

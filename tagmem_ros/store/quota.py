@@ -22,10 +22,9 @@ TRACKS = 2000  # the newest, whose evidence is kept longest
 class Quota:
     def __init__(self, store: Store, log: Log, beliefs: Beliefs, settings: Snapshots) -> None:
         self._store = store
-        self._log = log
         self._beliefs = beliefs
         self._settings = settings
-        self._thinner = Thinner(store, beliefs.entries, beliefs.states)
+        self._thinner = Thinner(store, log, beliefs.entries, beliefs.states)
         self.is_due = False  # a snapshot was added
 
     def enforce(self) -> None:
@@ -35,8 +34,8 @@ class Quota:
         self.is_due = False
         limit = self._settings.quota_mb * 1e6
         while self._store.size > limit or self._settings.max_count:
-            rows = self._store.db.execute("SELECT id, stamp FROM entries WHERE kind = 'image' ORDER BY stamp")
-            snapshots = rows.fetchall()
+            sql = "SELECT id, stamp FROM entries WHERE kind = 'image' AND id NOT IN thinned ORDER BY stamp"
+            snapshots = self._store.db.execute(sql).fetchall()
             count = len(snapshots) - (self._settings.max_count or len(snapshots))
             if (size := self._store.size) > limit:
                 # All of the store is laid to the snapshots, so this never removes too many.
@@ -46,14 +45,10 @@ class Quota:
             states = self._beliefs.states
             present = states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False)
             looks = {view // PER_FACT for state in present for view in state.view_ids}
-            self._remove(thinned(snapshots, min(count, MAX_REMOVED), self._evidence(present), looks))
+            for snapshot in thinned(snapshots, min(count, MAX_REMOVED), self._evidence(present), looks):
+                self._thinner.thin(snapshot)
             if count > MAX_REMOVED:
                 return
-
-    def _remove(self, ids: list[int]) -> None:
-        for entry in self._beliefs.entries.get(ids):
-            self._thinner.cut_out(entry)
-            self._log.remove(entry.id)
 
     def _evidence(self, present: list[State]) -> set[int]:
         """The views of where each object is, was and first was."""

@@ -7,7 +7,7 @@ from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.meanings import Meaning, Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.sentences import ROOM_WORDS
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Facet, tag
@@ -51,6 +51,8 @@ class Vocabulary:
             "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tags WHERE tags.tag = names.tag)"
             " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS (SELECT 1 FROM states"
             " WHERE name_key = iif(tag GLOB 'guess=*', '?', '') || substr(tag, 7) AND name_key != ''))"
+            " AND NOT (tag GLOB 'track=*' AND EXISTS"
+            " (SELECT 1 FROM states WHERE label_key = substr(tag, 7) AND label_key != ''))"
         )
         self._store.db.execute("DELETE FROM cues WHERE tag NOT IN (SELECT tag FROM names)")
         things = "tag IN ('obj=' || kept.name, 'track=' || kept.name, 'guess=' || kept.name)"

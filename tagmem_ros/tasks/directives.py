@@ -5,8 +5,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from tagmem_ros.files import Strict
 from tagmem_ros.language.amendments import Amendment
+from tagmem_ros.language.names import singular
 from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.utterances import Directive, Repeal
+from tagmem_ros.language.verbs import canonical
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.records import Declaration, Rule, Task
@@ -90,6 +92,11 @@ class Directives:
         said = self.since(0.0, Task, Amendment, robot="") + self.since(0.0, Rule)
         return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
 
+    def may_rule(self, noun: str) -> bool:
+        """False if no rule can be about a noun. It reads no rule."""
+        sql = "SELECT 1 FROM directives WHERE kind = 'Rule' AND instr(lower(body), ?)"
+        return not noun.isascii() or bool(self._store.value(sql, singular(noun)[:-2]))
+
     def last(self, since: float, before: tuple[float, int], robot: str) -> Said | None:
         """That a robot heard from a stamp on, and before a stamp and an entry."""
         rest = "stamp >= ? AND (stamp, entry) < (?, ?) ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
@@ -104,4 +111,19 @@ class Directives:
     def _select(self, robot: str | None, rest: str, *values: object) -> list[Said]:
         sql = f"SELECT stamp, entry, kind, body FROM directives WHERE robot = coalesce(?, robot) AND {rest}"
         rows = self._store.db.execute(sql, (robot, *values))
-        return [Said(at, entry, _KINDS[kind].model_validate_json(body)) for at, entry, kind, body in rows]
+        return [
+            Said(at, id, self._renamed(id, _KINDS[kind].model_validate_json(body)))
+            for at, id, kind, body in rows
+        ]
+
+    def _renamed(self, entry: int, said: Directive | Cancel) -> Directive | Cancel:
+        """With today's names for its places."""
+        today, room = self._maps.places_for(entry).today, getattr(said, "room", "")
+        names = {"room": today(room, "")[0]} if room else {}
+        for field in ("surface", "target", "origin"):
+            if name := getattr(said, field, ""):
+                new_room, surface = today(name, "")[0], today(room, name)[1]
+                names[field] = surface if surface != name else new_room
+        if isinstance(said, Task) and canonical(said.verb) in ("navigate", "visit"):
+            names["object"] = today(said.object, "")[0]
+        return said.model_copy(update=names)

@@ -9,11 +9,11 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.objects.observations import Place, State
+from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier
+from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.states import MAX_TWINS
-from tagmem_ros.objects.tracks import Hop
-from tagmem_ros.query.linking import LIKELY, Candidate
-from tagmem_ros.query.search import Search
+from tagmem_ros.objects.tracks import Hop, Track
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.places import FLOOR
 from tagmem_ros.store.records import Source, Task
 
@@ -52,10 +52,14 @@ class Habit(NamedTuple):
 
 
 class Habits:
-    def __init__(self, beliefs: Beliefs, search: Search, thesaurus: Thesaurus) -> None:
+    def __init__(self, beliefs: Beliefs, identifier: Identifier, thesaurus: Thesaurus) -> None:
         self._beliefs = beliefs
-        self._search = search
+        self._identifier = identifier
         self._thesaurus = thesaurus
+
+    @property
+    def may_look(self) -> bool:
+        return self._identifier.may_look
 
     def reported(self, since: float) -> list[Placing]:
         """A model's stand in for want of the robot's. What was put somewhere on request shows no habit."""
@@ -83,9 +87,8 @@ class Habits:
         """The robot's placings that name nothing, each under the name that its object's looks suggest."""
         states = self._beliefs.states
         placed = [each for each in states.placings(UNNAMED, by_model=False) if not each.name]
-        looks = states.appearances(each for each in placed if each.surface and each.stamp >= since)
-        for state in (each for each in placed if each.id in looks):
-            name, chance = self._search.label(looks[state.id])
+        for state in (each for each in placed if each.surface and each.stamp >= since):
+            name, chance = self._identifier.label(Track(states, state))
             if chance >= RECOGNISED:
                 yield Placing(state.stamp, state.entry, name, state.place, "vision", chance)
 
@@ -95,14 +98,14 @@ class Habits:
 
     def _seen(self, name: str, since: float) -> Iterator[Placing]:
         """Each time that such a thing turned up on a surface, with no report that names it."""
-        found = self._search.with_sight(self._search.named(name, MAX_TWINS), name, since)
+        found = self._identifier.with_sight(self._identifier.named(name, MAX_TWINS), name, since)
         least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
         counted: list[Hop] = []
-        for each in sorted((each for each in found if each.looks >= least), key=lambda each: -each.fit):
+        for each in sorted((each for each in found if each.chance >= least), key=lambda each: -each.chance):
             for hop in self._unreported_arrivals(each, since):
                 if not any(_coincide(hop, other) for other in counted):
                     counted.append(hop)
-                    yield Placing(hop.stamp, hop.entry, name, hop.place, "vision", each.fit)
+                    yield Placing(hop.stamp, hop.entry, name, hop.place, "vision", each.chance)
 
     def _unreported_arrivals(self, found: Candidate, since: float) -> Iterator[Hop]:
         stays = [hop for hop in reversed(found.track.recent) if hop.status == "there"]
@@ -111,9 +114,13 @@ class Habits:
             if not is_unreported or hop.surface in ("", FLOOR) or hop.stamp < since:
                 continue
             if hop.verb == "place" or (
-                not before.place.agrees_with(hop.place) if before else self._search.novelty(found) >= LIKELY
+                not before.place.agrees_with(hop.place) if before else self._is_new(found, hop)
             ):
                 yield hop
+
+    def _is_new(self, found: Candidate, hop: Hop) -> bool:
+        look = found.track.appearance_at(hop)
+        return bool(look and self._beliefs.views.novelty(hop.state.cell, hop.stamp, look) >= LIKELY)
 
     def own(self, name: str, placings: list[Placing]) -> list[Placing]:
         """Those of the thing itself, by any name for it."""

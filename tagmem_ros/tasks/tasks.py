@@ -212,7 +212,7 @@ class Tasks:
         facet = facet_of(source)
         meaning = self._vocabulary.meaning(task.object, facet, synonyms)
         for name in meaning.names + meaning.wider if task.object else self._vocabulary.names(facet):
-            for state in self._states.current(limit=MAX_OBJECTS, name_key=keyed(source, name_key(name))):
+            for state in self._states.called(keyed(source, name_key(name)), MAX_OBJECTS):
                 yield Track(self._states, state)
 
     def _repeated_names(self, verb: str) -> Index:

@@ -2,40 +2,39 @@
 
 from functools import cache
 
-from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.states import MAX_TWINS
-from tagmem_ros.query.answers import MAX_RESULTS, SURE, Match
-from tagmem_ros.query.search import Search
 from tagmem_ros.store.records import Task
 from tagmem_ros.store.vocabulary import is_at
-from tagmem_ros.tasks.belongs import Belongs
-from tagmem_ros.tasks.tasks import Count, hop_at
+from tagmem_ros.tasks.homes import Homes, is_home
+from tagmem_ros.tasks.tasks import MAX_OBJECTS, Count, hop_at
 
 
 class Tidying:
     """Call it inside `Store.reading`."""
 
-    def __init__(self, search: Search, belongs: Belongs) -> None:
-        self._search = search
-        self._belongs = belongs
+    def __init__(self, identifier: Identifier, homes: Homes) -> None:
+        self._identifier, self._homes = identifier, homes
 
     def count(self, task: Task, since: float) -> Count:
         """Only things with a sure home count. If there are none, the total is unknown."""
         area = [name for name in (task.room, task.target) if name]
         named = (
-            self._search.named(task.object or task.target, MAX_TWINS) if task.object or task.target else []
+            self._identifier.named(task.object or task.target, MAX_TWINS)
+            if task.object or task.target
+            else []
         )
-        things = named if task.object else self._search.everything(MAX_RESULTS)
+        things = named if task.object else self._identifier.everything(MAX_OBJECTS)
         instances = {each.track.instance for each in named}  # "tidy the toys" names no place
-        home_of = cache(self.home)
+        home_of = cache(self._homes.sure)
         done, left, homes = 0, 0, []
         for each in things:
             now, then = each.track.now, hop_at(each.track, since)
             is_here, was_here = (all(is_at(hop.place, name) for name in area) for hop in (now, then))
             is_meant = is_here or was_here or each.track.instance in instances
-            if not (is_meant and now.status in ("there", "held") and (home := home_of(each.name))):
+            if not (is_meant and now.status in ("there", "held") and (sure := home_of(each.name))):
                 continue
+            home = sure.place
             homes.append(home)
             if now.held or not is_home(now.place, home):
                 left += is_here or now.held or not was_here
@@ -44,14 +43,3 @@ class Tidying:
         target = homes[0].container or homes[0].surface or homes[0].room if task.object and homes else ""
         total = done + left if homes else None
         return Count(done, total if task.total is None else task.total, target, target and homes[0].room)
-
-    def home(self, name: str) -> Match | None:
-        """Where it belongs, if that is sure."""
-        finding = self._belongs.find(name, (), 0.0, 0, may_look=self._search.may_look)
-        return next((match for match in finding.matches if match.confidence >= SURE), None)
-
-
-def is_home(place: Place, home: Match) -> bool:
-    spot = name_key(home.container or home.surface)
-    is_on_it = not spot or spot in (name_key(place.container), name_key(place.surface))
-    return is_on_it and place.agrees_with(Place(home.room)) and bool(spot or place.room)

@@ -14,7 +14,7 @@ from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.transcript import NO_MATCH, ago, line, transcript
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Answer, Box, FindRequest, Match, RecallRequest, Recollection, Timeline
 from tagmem_ros.query.recall import Recaller
 from tagmem_ros.settings import Settings

@@ -8,15 +8,13 @@ from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.queries import Item, parse_query
 from tagmem_ros.language.wording import credit, where
-from tagmem_ros.objects.observations import Place
-from tagmem_ros.query.answers import ALTERNATIVES, SURE, Answer, FindRequest, Match
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import ALTERNATIVES, Answer, FindRequest, Match, status_of
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Snapshot
 from tagmem_ros.vlm.reader import Located, Reading
-
-BACKED = 0.75  # the confidence of a sure reading that names a picture, or that the memory agrees with
-UNBACKED = 0.4
 
 
 class Readings:
@@ -33,7 +31,8 @@ class Readings:
             if same:  # it may know the instance, the box and the very position
                 known.remove(match := same[0])
             is_backed = reading.is_sure and bool(same or match.image_id)
-            confidence = max(match.confidence, BACKED if is_backed else UNBACKED)
+            # A sure reading that names a picture, or that the memory agrees with, counts as a person's word.
+            confidence = max(match.confidence, PARAMETERS.remark if is_backed else PARAMETERS.hedge)
             image = None if request.omit_images else self._log.image(match.image_id)
             matches.append(replace(match, confidence=confidence, image=image))
         return matches
@@ -42,16 +41,16 @@ class Readings:
         """`found`, with what it is unsure of filled in from the reading's matches."""
         query = parse_query(request.query, self._beliefs.vocabulary.is_name)
         items = query.items
-        settled = [match for match in found.matches if match.confidence >= SURE]
+        settled = [match for match in found.matches if status_of([match]) == "found"]
         fresh = _still_wanted(items, settled, read)
         is_open = query.asks == "other"  # then the model's words are the answer, and its objects the evidence
         reasons = f" The model says: {' '.join(reading.reasoning.split())}" if reading.reasoning else ""
         if is_open and reading.answer:
             message = f"The model answers: {' '.join(reading.answer.split())}{reasons}"
             shown = tuple(
-                replace(match, confidence=UNBACKED) for match in read[: request.max_results or None]
+                replace(match, confidence=PARAMETERS.hedge) for match in read[: request.max_results or None]
             )
-            return Answer("unsure" if shown else "not_found", message, shown, (), found.pending)
+            return Answer(status_of(shown, is_whole=False), message, shown, (), found.pending)
         if not fresh:
             return replace(found, message=f"{found.message} The model found nothing more.{reasons}")
         matches = (settled + fresh)[: request.max_results or None]
@@ -65,7 +64,7 @@ class Readings:
         map_id = self._beliefs.maps.places.map
         told = (f"{sentence(spoken(m.object))}: {where(m.place)}{credit(m, None, map_id)}." for m in matches)
         return Answer(
-            "found" if is_whole and all(match.confidence >= SURE for match in matches) else "unsure",
+            status_of(matches, is_whole=is_whole),
             " ".join(told) + reasons,
             tuple(matches),
             tuple(others[: request.max_results or ALTERNATIVES]),

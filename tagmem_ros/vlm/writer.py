@@ -13,7 +13,7 @@ from pydantic import Field
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_lists import PlaceLists, quoted
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.entries import Entry, tag
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Action, Chunk, Name, Snapshot, Text

@@ -7,7 +7,7 @@ from story import did, heard, moved
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action
-from tagmem_ros.query import inventory
+from tagmem_ros.query import search
 
 
 @pytest.fixture
@@ -118,7 +118,7 @@ def test_pages_hold_each_object_once(memory):
 
 
 def test_past_the_limit_it_says_so_and_still_looks_at_the_room_asked_for(home, monkeypatch):
-    monkeypatch.setattr(inventory, "MAX_THINGS", 2)
+    monkeypatch.setattr(search, "MAX_THINGS", 2)
     assert "oldest may be missing" in home.search().message
     assert listed(home, room="office") == ["mug@desk"]
 

@@ -1,21 +1,18 @@
 """Where things belong: by the rules that were heard or declared, else by habit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
-from tagmem_ros.language.english import agreeing, the
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain, singular, words
 from tagmem_ros.language.resemblance import Resemblance
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.language.variants import are_others, one_of
-from tagmem_ros.objects.observations import Place
+from tagmem_ros.language.variants import are_others, one_of, parts_of
 from tagmem_ros.objects.tracks import Hop, Track
-from tagmem_ros.query.answers import SURE, UNSURE, Finding, Match
-from tagmem_ros.query.evidence import Evidence
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.records import Source
 from tagmem_ros.tasks.habits import AKIN, HABIT, PLACINGS, Habit, Habits, Placing, by_place, habits_in
@@ -36,6 +33,24 @@ CLEAR, LEAD = 0.3, 0.1  # the least for a sure home, and its least lead over any
 NEAREST, ONLY = 0.05, 0.2  # the least for a guess among several homes, and at the only one
 
 
+# The chance that a home is right:
+RULED = 0.97  # by a rule for the thing itself
+HABITUAL = 0.9  # by its own habit, or that of its household class
+BY_ANALOGY = 0.7  # by the things whose names are most like its own, at best
+HINTED = 0.45  # by less, at best
+
+
+class Home(NamedTuple):
+    """Where something may belong, and the rule or the placings that say so."""
+
+    place: Place
+    confidence: float
+    source: Source
+    stamp: float
+    entries: tuple[int, ...]
+    is_roomless: bool = False  # it is not known which room's furniture is meant
+
+
 class _Reason(NamedTuple):
     rank: tuple[float, ...]
     confidence: float
@@ -46,22 +61,42 @@ class _Reason(NamedTuple):
     score: float | None = None  # its resemblance, if it has its confidence from that
 
 
-class Belongs:
+class Homes:
     """A specific rule beats a general one, and a newer one an older."""
 
-    def __init__(self, beliefs: Beliefs, evidence: Evidence, habits: Habits, thesaurus: Thesaurus) -> None:
+    def __init__(self, beliefs: Beliefs, habits: Habits, thesaurus: Thesaurus) -> None:
         self._beliefs = beliefs
-        self._evidence = evidence
         self._habits = habits
         self._thesaurus = thesaurus
         self._scopes = Scopes(thesaurus)
 
-    def find(self, name: str, origins: Sequence[str], since: float, spare: int, *, may_look: bool) -> Finding:
-        """Its home, and up to `spare` alternatives. `origins` are where the query says it is.
+    def sure(self, name: str) -> Home | None:
+        homes = self.of(name, may_look=self._habits.may_look)
+        return homes[0] if homes and homes[0].confidence >= PARAMETERS.found else None
+
+    def ruled(self, name: str) -> list[Home]:
+        """By the rules that have its very name. It needs no model, and hardly any time."""
+        directives, places, homes = self._beliefs.directives, self._beliefs.maps.places, []
+        keys = {name_key(name), parts_of(name).key}
+        for stamp, entry, rule in (
+            standing_rules(directives) if directives.may_rule(parts_of(name).head) else ()
+        ):
+            if name_key(rule.object) in keys:
+                listed = [
+                    Place(places.room_of(e), e.name) for e in places.surfaces_named(rule.surface, rule.room)
+                ]
+                named = listed or [Place(rule.room, rule.surface)]
+                homes += [Home(each, RULED / len(named), "action", stamp, (entry,)) for each in named]
+        return homes[::-1]
+
+    def of(
+        self, name: str, origins: Sequence[str] = (), since: float = 0.0, *, may_look: bool = False
+    ) -> list[Home]:
+        """The likeliest first. `origins` are where the query says that it is.
 
         The image model is asked, first about words and then about pictures, only while that is open.
         """
-        said, name = name, one_of(name)
+        name = one_of(name)
         if not origins:
             origins = [part for hop in self._reported(name) for part in hop.place if part]
         rules = [each for each in standing_rules(self._beliefs.directives) if each.stamp >= since]
@@ -70,20 +105,26 @@ class Belongs:
         reasons = self._reasons(name, origins, rules, placings, None)
         if may_look and not (reasons and reasons[0].rank[0] > 1) and (alike := self._thesaurus.resemblance):
             reasons = self._reasons(name, origins, rules, placings, alike)
-            if not (reasons and reasons[0].confidence >= SURE and reasons[0].rank[0] >= OWN_HABIT):
+            if not (
+                reasons and reasons[0].confidence >= PARAMETERS.found and reasons[0].rank[0] >= OWN_HABIT
+            ):
                 placings += self._habits.by_sight(name, since)
                 reasons = self._reasons(name, origins, rules, placings, alike)
-        if not reasons:
-            return Finding([], [], f"No rule or habit tells where {the(said)} {agreeing('belongs', said)}.")
-        matches: dict[tuple[str, ...], Match] = {}
+        homes: dict[tuple[str, ...], Home] = {}
         for reason in reasons:
             for place in reason.places:
-                if place.key not in matches and len(matches) <= spare:
-                    matches[place.key] = self._match(name, reason, place, is_best=reason is reasons[0])
-        best, *others = matches.values()
-        is_roomless = len(reasons[0].places) > 1 or not best.room
-        note = f"It is not known which room {the(said)} {agreeing('belongs', said)} in."
-        return Finding([best], others, note * is_roomless)
+                is_roomless = len(reason.places) > 1 or not place.room
+                chance = min(reason.confidence, HINTED) if homes or is_roomless else reason.confidence
+                home = Home(
+                    place,
+                    chance / len(reason.places),
+                    reason.source,
+                    reason.stamp,
+                    reason.entries,
+                    is_roomless,
+                )
+                homes.setdefault(place.key, home)
+        return list(homes.values())
 
     def _reasons(
         self,
@@ -136,12 +177,14 @@ class Belongs:
                 score += KIN * sum(akin[1:FIRM])
             shown = [each for each in here if each in own or singular(each.object) in nearest]
             score = max(score + ONCE, CLEAR) if any(each in own for each in here) else score
-            is_habit = (
-                sum(alike.between(plain(name), singular(each.object)) >= ONLY for each in shown) >= HABIT
-            )
-            yield _by_placings(shown, (min(score, LIKENESS),), 0.8 if is_habit else UNSURE)._replace(
-                score=score
-            )
+            alikes = [each for each in shown if alike.between(plain(name), singular(each.object)) >= ONLY]
+            kin = [
+                e
+                for e in alikes
+                if e in own or self._thesaurus.kinds.likeness(name, singular(e.object)) >= MEMBER
+            ]
+            chance = HABITUAL if len(kin) >= HABIT else BY_ANALOGY if len(alikes) >= HABIT else HINTED
+            yield _by_placings(shown, (min(score, LIKENESS),), chance)._replace(score=score)
 
     def _by_rules(
         self,
@@ -179,10 +222,19 @@ class Belongs:
                 level, sureness = 1 if classes else min(score, LIKENESS), score
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
             is_general = subject in classes and yields(subject)
-            is_fit = fit >= MEMBER or (score is not None and self._scopes.may_reach(name, rule.object))
+            is_analogy = score is not None and self._scopes.may_reach(name, rule.object)
+            chance = (
+                RULED
+                if fit > 1
+                else HABITUAL
+                if fit >= MEMBER
+                else BY_ANALOGY
+                if is_analogy
+                else min(level, HINTED)
+            )
             yield _Reason(
                 rank=(level, from_there, not is_general, sureness, standing.stamp),
-                confidence=min(0.95, 0.35 + 0.6 * max(fit, MEMBER)) if is_fit else min(level, UNSURE),
+                confidence=chance,
                 places=self._places_for(standing, places_named(rule.surface), placings),
                 stamp=standing.stamp,
                 entries=(standing.entry,),
@@ -236,26 +288,22 @@ class Belongs:
         hops = [Track(states, state).now for state in states.current(name_key=name_key(name))]
         return [hop for hop in hops if hop.status in ("there", "held")]
 
-    def _match(self, name: str, reason: _Reason, place: Place, *, is_best: bool) -> Match:
-        is_plain = is_best and len(reason.places) == 1 and place.room
-        confidence = reason.confidence if is_plain else min(reason.confidence, UNSURE) / len(reason.places)
-        return replace(
-            self._evidence.destination(place),
-            object=name,
-            confidence=confidence,
-            source=reason.source,
-            stamp=reason.stamp,
-            entries=reason.entries,
-        )
+
+def is_home(place: Place, home: Place) -> bool:
+    spot = name_key(home.container or home.surface)
+    is_on_it = not spot or spot in (name_key(place.container), name_key(place.surface))
+    return is_on_it and place.agrees_with(Place(home.room)) and bool(spot or place.room)
 
 
 def _by_own(habit: Habit) -> _Reason:
     level = FIRM_HABIT if len(habit.placings) >= FIRM and habit.share > 0.5 else OWN_HABIT
-    return _by_placings(habit.placings, (level, habit.weight), 0.8 if habit.share > 0.5 else UNSURE)
+    return _by_placings(habit.placings, (level, habit.weight), HABITUAL if habit.share > 0.5 else HINTED)
 
 
 def _by_kind(habit: Habit) -> _Reason:
-    return _by_placings(habit.placings, (LIKENESS * habit.strength, habit.weight), 0.85 * habit.strength)
+    return _by_placings(
+        habit.placings, (LIKENESS * habit.strength, habit.weight), HABITUAL * min(habit.strength / 0.7, 1)
+    )
 
 
 def _by_placings(placings: list[Placing], rank: tuple[float, ...], confidence: float) -> _Reason:
@@ -276,7 +324,7 @@ def _weighed(ranked: list[_Reason]) -> list[_Reason]:
         elif reason.score >= (NEAREST if len(homes) > 1 else ONLY):
             rival = max((score for key, score in scores.items() if key != reason.places[0].key), default=0.0)
             is_clear = reason.score >= max(CLEAR, rival + LEAD)
-            weighed.append(reason if is_clear else reason._replace(confidence=min(reason.score, UNSURE)))
+            weighed.append(reason if is_clear else reason._replace(confidence=min(reason.score, HINTED)))
     return weighed
 
 

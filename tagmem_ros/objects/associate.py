@@ -1,0 +1,378 @@
+"""Identity: which track an observation is of, and which tracks are one object. Nothing else decides it.
+
+Each candidate gets the odds that it is the object, against that being a new one, from its name, its place
+and its looks. The best odds above 1 win.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import scipy
+
+from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.variants import is_variant, may_be_one, may_mean, parts_of
+from tagmem_ros.objects import belief
+from tagmem_ros.objects.appearance import ALIKE, VIEWS, Appearance
+from tagmem_ros.objects.instances import owned
+from tagmem_ros.objects.observations import Observation, State, in_hand_of, keyed
+from tagmem_ros.objects.revisions import EARLIER, Revision
+from tagmem_ros.objects.states import carried
+from tagmem_ros.objects.tracks import made_by
+from tagmem_ros.objects.views import AFTER, View, Views
+from tagmem_ros.parameters import PARAMETERS, logistic
+from tagmem_ros.places.place import Place, spot_of
+from tagmem_ros.store.detections import Detection
+
+TWINS = 20  # tracks of one name that a report is held against
+IN_CELL = 200  # tracks of one cell that a view is held against
+SAME_SPOT = 0.3  # metres between two reports of one object that has not moved
+
+# The odds of a report's object by its place, if it has the very name. Only their order matters, and which
+# of them stay above 1 under a looser name.
+AT_PLACE, FOUND_AGAIN, IN_SIGHT, MISSING, AS_SAID, ELSEWHERE = 100.0, 20.0, 5.0, 2.9, 2.8, 2.0
+VARIANT, KIN, UNNAMED = 0.6, 0.55, 0.3  # what is left of them for a "gray knife", a "butter knife", no name
+# Seconds after which a namesake at another place is more likely the same object than a twin: one look around
+# for what was only seen, and one chore for what was handled.
+TWIN_IF_SEEN, TWIN_IF_HANDLED = 30.0, belief.HOUR
+
+RECOGNISED = 0.25  # how well a thing that was only seen must fit a report, to be its object
+PLAUSIBLE = 0.1  # and a thing that turns up where a report puts the object
+VANISHED = 0.55  # the least chance that a thing was picked, if it shows just before that and not after
+CLEARER = 0.3  # is added to that for the clearest, which the detector seldom misses by chance
+SAME_OBJECT = 0.76  # cosine between views at two places
+SECOND_BOX = 0.82  # and between two boxes around one object
+PINNED = 0.2  # by which ALIKE may be less at the very same position
+ESTABLISHED = 0.04  # of cosine, for a track that was seen well or handled, so that a stray twin of it starves
+PUT_DOWN = 0.3  # the chance that what the robot holds was put down, before any picture says so
+KINDS = 3  # the likeliest of a track's, under which its other part is sought
+
+
+class Associator:
+    def __init__(self, views: Views) -> None:
+        self._views = views
+
+    # A report or a remark.
+
+    def reported(self, at: Revision, new: Observation) -> State | None:
+        """The object that it is of, if no instance tells."""
+        is_in_hand = new.verb in ("place", "give")
+        spot = keyed(new.source, in_hand_of(at.robot) if is_in_hand else spot_of(new.place))
+        # No odds are better than those of the last namesake at that very spot, so no other need be read.
+        last = at.first(_key(new), spot) if new.name and (is_in_hand or not new.place.container) else None
+        if last and self._odds(at, last, new) >= AT_PLACE:
+            return last
+        known = namesakes(at, new, spot) + (at.current(spot=spot) if is_in_hand else [])
+        odds = [(self._odds(at, state, new, len(known)), state) for state in known]
+        if not is_in_hand and max([0, *(each for each, _ in odds)]) < IN_SIGHT:
+            odds += [(IN_SIGHT + fit, state) for fit, state in self._in_sight(at, new) if fit >= RECOGNISED]
+        best, state = max(odds, key=lambda each: (each[0], each[1].told, each[1].id), default=(0, None))
+        return state if best > 1 else None
+
+    def missed(self, at: Revision, new: Observation, known: State | None) -> list[State]:
+        """The objects that a miss says are gone. `known` is that of its instance."""
+        if known and self.is_called(at, known, new.name):
+            return [known] if known.place.agrees_with(new.place) else []
+        named = [state for state in namesakes(at, new, spot_of(new.place)) if _has_name(state, new.name)]
+        if new.instance:  # then only another robot's can be meant
+            return [state for state in named if state.robot != at.robot and is_at(state, new.place)][:1]
+        if new.is_measured and (position := new.position):
+            gaps = [(math.dist(s.position, position), s) for s in named if s.position and s.status == "there"]
+            return [state for gap, state in sorted(gaps)[:1] if gap <= SAME_SPOT + state.radius]
+        gone = [state for state in named if state.status == "there" and is_at(state, new.place)]
+        gone += [state for _, state in self._in_sight(at, new) if self.is_called(at, state, new.name)]
+        # Without a surface, it means the place that a find would have given.
+        return gone if new.place.surface else gone[:1]
+
+    def is_called(self, at: Revision, state: State, name: str) -> bool:
+        """Whether a name is the object's, and not that of something which it only resembles."""
+        if not name or any(may_mean(name, own) for own in (state.name, state.label) if own):
+            return True
+        at.note(f"name_key {name_key(name)}")
+        look = at.states.appearances([state]).get(state.id)
+        if look is None:
+            return False
+        (named,), (usual,) = (self._views.recognise(each, [look.summary]) for each in (name, state.kind))
+        return named >= max(0.5, 0.9 * usual)
+
+    def _odds(self, at: Revision, state: State, new: Observation, rivals: int = 1) -> float:
+        return _by_name(state, new) * _by_place(at, state, new, rivals)
+
+    def _in_sight(self, at: Revision, new: Observation) -> list[tuple[float, State]]:
+        """What was seen where a report is, the likeliest to be its object first.
+
+        That is what looks like its name, lies at its position, or is gone just after a pick.
+        """
+        if new.source == "model" or new.is_definite is not None or not at.states.detections.any():
+            return []
+        before, after = self._views.around(at.stamp, at.robot)
+        cells = [new.cell] if new.position else []
+        if before and not cells and not (new.place.surface and before.knows_surfaces):
+            cells = before.cells
+        near = [state for cell in cells for state in at.current(IN_CELL, visible_in=cell)]
+        states = [
+            state
+            for state in dict.fromkeys([*at.current(IN_CELL, spot=spot_of(new.place)), *near])
+            if state.is_seen and not (state.name and new.name) and state.place.agrees_with(new.place)
+        ]
+        looks = at.states.appearances(states)
+        states = [state for state in states if state.id in looks]
+        things = [looks[state.id].summary for state in states]
+        fits = []
+        for state, thing, fit in zip(states, things, self._views.recognise(new.name, things), strict=True):
+            if new.position and thing.position:
+                apart = math.dist(new.position, thing.position)
+                fit = fit + 0.5 - apart / 2 if apart <= SAME_SPOT else 0.0
+            absence = self._views.absence(after, thing) if after and new.verb == "pick" else 1.0
+            gone, weight = belief.gone(absence), looks[state.id].weight
+            if after and before and new.verb == "pick" and state.seen >= before.stamp:
+                missed = VANISHED + CLEARER * min(weight / VIEWS, 1)
+                gone = 1 - (1 - gone) * (1 - missed * after.sight.may_show(thing.position))
+            fit = fit + gone * min(weight, 0.5) if absence else fit / 5
+            fits.append((fit * (1 - state.gone), state))
+        return sorted(fits, reverse=True)
+
+    # A snapshot.
+
+    def detected(
+        self, view: View, states: Sequence[State], looks: dict[int, Appearance]
+    ) -> Iterator[tuple[Detection, State | None]]:
+        """Each object in a snapshot, with the track that it continues. An object's second box is left out."""
+        things = view.sight.detections
+        fits = np.zeros((len(things), len(states)))
+        for column, state in enumerate(states):
+            look = looks.get(state.id)
+            is_seen = look and state.is_seen
+            for row, fit in (
+                _seen_again(state, look, view) if look and is_seen else self._as_told(state, look, view)
+            ):
+                fits[row, column] = fit
+        pairs = (
+            zip(*scipy.optimize.linear_sum_assignment(fits, maximize=True), strict=True) if fits.any() else ()
+        )
+        matched = {row: states[column] for row, column in pairs if fits[row, column]}
+        for row, thing in enumerate(things):
+            rivals = (each for other, each in enumerate(things) if other < row or other in matched)
+            if row in matched or not any(_is_second_box(thing, each) for each in rivals):
+                yield thing, matched.get(row)
+
+    def _as_told(self, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
+        """The detections that may be an object not yet seen where it was reported, each with its fit."""
+        there = {n: each for n, each in enumerate(view.sight.detections) if _is_as_told(state, each, view)}
+        for number, fit in zip(there, self._views.recognise(state.name, [*there.values()]), strict=True):
+            if look and (likeness := look.likeness(there[number])) >= SAME_OBJECT:
+                fit += likeness / 2
+            if state.position:
+                fit += 0.3
+            if fit >= PLAUSIBLE:
+                yield number, fit / 100  # less than that of any track which was seen there
+
+    # A move that nobody reported.
+
+    def moved(self, at: Revision, state: State) -> tuple[State, State, float] | None:
+        """An earlier track and a later one that are one object, and the chance of that. One is `state`.
+
+        The later was first seen after the earlier was last, they are alike, and either the earlier has gone
+        or the later lies where nothing like it was.
+        """
+        is_earlier = state.verb == "miss"
+        if state.source == "model" or not (is_earlier or state.since):
+            return None
+        looks = at.states.appearances([state])
+        kinds = self._kinds(state, looks)
+        keys = sorted(kinds, key=kinds.__getitem__)[-KINDS:] if state.kind else []
+        others = [each for key in keys for each in at.current(kind=key)]
+        others += [each for key in {*keys, state.name_key} - {""} for each in at.current(TWINS, name_key=key)]
+        pairs = [(state, each) if is_earlier else (each, state) for each in dict.fromkeys(others)]
+        pairs = [pair for pair in pairs if _may_follow(*pair)]
+        looks |= at.states.appearances(each for pair in pairs for each in pair if each != state)
+        chances = [(self._chance_of_move(at, *pair, looks), pair[0].seen, pair) for pair in pairs]
+        chance, _, pair = max(chances, default=(0.0, 0.0, None))
+        return (*pair, chance) if pair and chance >= 0.5 else None
+
+    def _chance_of_move(
+        self, at: Revision, earlier: State, later: State, looks: dict[int, Appearance]
+    ) -> float:
+        if earlier.name and later.name:
+            alike = 1.0
+        elif earlier.id in looks and later.id in looks:
+            terms = likeness_terms(self._views, looks[earlier.id], looks[later.id])
+            alike = logistic(float(np.dot(PARAMETERS.same_object, terms)))
+        else:
+            alike = _overlap(self._kinds(earlier, looks), self._kinds(later, looks))
+        is_missed = earlier.status == "missing" and earlier.source != "vision"
+        gone = 1.0 if is_missed else PUT_DOWN if earlier.status == "held" else earlier.gone
+        if alike >= 0.5 > alike * gone and later.id in looks and not later.mover:
+            # A twin that was overlooked is as likely as a move of what the robot has just put down.
+            trust = 0.5 if earlier.source == "action" else 1.0
+            at.note(f"{EARLIER} {later.cell}")
+            gone += (
+                (1 - gone) * trust * self._views.novelty(later.cell, later.since, looks[later.id], keeps=True)
+            )
+        return alike * gone
+
+    def _kinds(self, state: State, looks: dict[int, Appearance]) -> dict[str, float]:
+        return self._views.kinds(looks[state.id]) if state.id in looks else {state.name_key: 1.0}
+
+
+def likeness_terms(views: Views, look: Appearance, other: Appearance) -> list[float]:
+    """Of `Parameters.same_object`."""
+    return [1.0, look.likeness(other), _overlap(views.kinds(look), views.kinds(other))]
+
+
+def by_instance(at: Revision, new: Observation) -> tuple[Observation, State | None]:
+    """The object that a report's instance means. One that the memory made is no id to keep."""
+    if not new.instance:
+        return new, None
+    first = made_by(at.states, new.alias if at.robot else new.instance)
+    if first and first.moment < at.now:
+        last = at.states.last(first.track, at.now)
+        for key in {f"name_key {first.name_key}", f"kind {last and last.kind}"}:
+            at.note(key)
+        return new._replace(instance=""), last and carried(last, at.containers(last))
+    # Ids such as "1" may be counted for each name.
+    known = at.current(instance=new.instance)
+    return new, next((s for s in known if not (new.name and s.name) or _has_name(s, new.name)), None)
+
+
+def namesakes(at: Revision, new: Observation, spot: str = "") -> list[State]:
+    """The tracks that have a report's name, or a longer or shorter one. Those at a `spot` come first."""
+    if not new.name:
+        return []
+    spot = keyed(new.source, f"in {name_key(new.place.container)}") if new.inside and spot else spot
+    known = at.current(TWINS, name_key=_key(new))
+    if spot and len(known) == TWINS:
+        known = at.current(TWINS, name_key=_key(new), spot=spot) + known
+    if new.source != "model":
+        known += at.current(TWINS, label_key=_key(new))
+        parts = parts_of(new.name)
+        # A sentence may call the butter knife a knife. A detector's two labels are two kinds.
+        if parts.head.isalpha() and (new.is_worded or new.verb not in ("see", "miss")):
+            keys = {*at.names_ending(parts.head), name_key(parts.contents) * new.is_worded} - {_key(new), ""}
+            known += [state for key in sorted(keys) for state in at.current(TWINS, name_key=key)]
+    return [state for state in dict.fromkeys(known) if _by_name(state, new)]
+
+
+def is_at(state: State, place: Place) -> bool:
+    if state.status == "held":
+        # What lies in a carried bowl can be taken out of it.
+        return bool(state.inside) and name_key(place.container) == name_key(state.container)
+    return state.status == "there" and state.place.agrees_with(place)
+
+
+def is_said_at(state: State, new: Observation) -> bool:
+    """In a sentence, "the table" may be the coffee table, and "the counter" the countertop."""
+    names = (plain(name).replace(" ", "") for name in (state.surface, new.place.surface))
+    short, long = sorted(names, key=len)
+    is_loose = new.is_worded and (long.startswith(short) or long.endswith(short))
+    return is_at(state, new.place._replace(surface="") if is_loose else new.place)
+
+
+def _by_name(state: State, new: Observation) -> float:
+    if new.instance and state.instance:  # two objects, unless two robots have each given one an id
+        is_anothers = owned(new.instance)[1] != owned(state.instance)[1]
+        if not (is_anothers and new.verb in ("pick", "see", "miss") and is_at(state, new.place)):
+            return 0.0
+    if not new.name or _has_name(state, new.name):
+        return 1.0
+    if not state.name:
+        return UNNAMED
+    if is_variant(state.name, new.name):
+        return VARIANT
+    is_kin = may_mean(new.name, state.name) if new.is_worded or state.status == "held" else False
+    return KIN * is_kin
+
+
+def _by_place(at: Revision, state: State, new: Observation, rivals: int) -> float:
+    is_same_name = _has_name(state, new.name)
+    if state.status == "missing":
+        return is_same_name * (
+            FOUND_AGAIN if new.verb != "place" and state.place.key == new.place.key else MISSING
+        )
+    if new.verb in ("place", "give"):
+        if state.status == "held":
+            return AT_PLACE * (state.robot == at.robot)
+        # If its pick went unreported, one that is there already was placed before: this is another.
+        is_there = state.place.key == new.place.key if is_same_name else is_said_at(state, new)
+        may_be_it = (is_same_name or new.is_worded) and (new.verb == "give" or not is_there)
+        return ELSEWHERE * (state.status == "there" and may_be_it)
+    if is_said_at(state, new):
+        if _is_twin(state, new, at.stamp):
+            return 0.0
+        if not is_at(state, new.place):
+            return AS_SAID
+        # Of twins on one table, the one in the bowl is meant only if the bowl is named.
+        return (
+            AT_PLACE
+            if spot_of(state.place) == spot_of(new.place) and state.place.key[2] == new.place.key[2]
+            else AT_PLACE / 2
+        )
+    if state.status == "given" or new.is_measured or not is_same_name:
+        return 0.0
+    if new.is_definite is not None:
+        return ELSEWHERE * (new.is_definite and rivals == 1)
+    age = at.stamp - state.seen
+    return ELSEWHERE * age / (age + (TWIN_IF_HANDLED if state.verb != "see" else TWIN_IF_SEEN))
+
+
+def _is_twin(state: State, new: Observation, stamp: float) -> bool:
+    """Two reported sightings at one moment, or well apart, are two objects."""
+    if new.verb != "see":
+        return False
+    if state.verb == "see" and state.told == stamp and state.source == new.source:
+        return True
+    reach = SAME_SPOT + (state.radius if state.is_seen else 0.0)
+    return bool(state.position and new.position and math.dist(state.position, new.position) > reach)
+
+
+def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[int, float]]:
+    """The detections that may be an object where it was seen before, each with its fit."""
+    established = ESTABLISHED * min(look.weight, 1) + (ESTABLISHED if state.mover else 0.0)
+    for number, thing in enumerate(view.sight.detections):
+        if look.position and thing.position:
+            apart = math.dist(look.position, thing.position)
+        else:
+            apart = 0.0 if look.position == thing.position and state.cell == view.outlook else math.inf
+        reach, least = max(look.radius, thing.radius), ALIKE
+        if thing.extent and look.extent:  # depth pins a thing down so well that it may look less alike
+            least -= PINNED * max(1 - 2 * apart / reach, 0)
+        if apart <= reach and (likeness := look.likeness(thing)) >= least:
+            yield number, 0.02 + math.exp(10 * (likeness - apart + established - 1))
+
+
+def _is_as_told(state: State, thing: Detection, view: View) -> bool:
+    """Whether a detection lies where a report put an object."""
+    if state.position and thing.position:
+        return math.dist(state.position, thing.position) <= thing.radius
+    place = view.place_of(thing)
+    is_pinned = bool(place.surface and state.surface) or view.stamp - state.told <= AFTER
+    return is_pinned and state.place.agrees_with(place)
+
+
+def _is_second_box(thing: Detection, other: Detection) -> bool:
+    """Whether it is a part of the other, or that with some of the table."""
+    overlaps = thing.region.overlap(other.region) >= 0.6 * min(thing.region.area, other.region.area)
+    return overlaps and float(thing.vector @ other.vector) >= SECOND_BOX
+
+
+def _overlap(kinds: dict[str, float], others: dict[str, float]) -> float:
+    """The chance that two things are of one kind."""
+    return sum(share * others.get(kind, 0.0) for kind, share in kinds.items())
+
+
+def _may_follow(earlier: State, later: State) -> bool:
+    if earlier.track == later.track or earlier.status == "given" or later.status not in ("there", "held"):
+        return False
+    if (earlier.instance and later.instance) or (earlier.label and later.label):
+        return False
+    return earlier.seen < later.since and (
+        not (earlier.name and later.name) or may_be_one(earlier.name, later.name)
+    )
+
+
+def _has_name(state: State, name: str) -> bool:
+    return bool(name) and name_key(name) in (name_key(state.name), state.label_key)
+
+
+def _key(new: Observation) -> str:
+    return keyed(new.source, name_key(new.name))

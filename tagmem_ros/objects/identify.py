@@ -1,0 +1,277 @@
+"""From words or a photograph to tracks, each with the probability that it is what was asked for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.captions import caption
+from tagmem_ros.language.meanings import Synonyms
+from tagmem_ros.language.names import name_key
+from tagmem_ros.language.periods import Period
+from tagmem_ros.language.variants import OWNER, are_others, is_variant, parts_of
+from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK
+from tagmem_ros.objects.observations import State, keyed
+from tagmem_ros.objects.states import States, facet_of
+from tagmem_ros.objects.tracks import Track, made_by
+from tagmem_ros.objects.views import AFTER
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.description import are_rivals, household_noun
+from tagmem_ros.perception.extractor import Pixels
+from tagmem_ros.perception.models.household import NAMES
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.nearest import Nearest
+from tagmem_ros.perception.vision import Vision
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.places.place import Place, spot_of
+from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.records import Source
+from tagmem_ros.store.vocabulary import Vocabulary
+
+VIEWS = 96  # that a search starts from
+ALL_VIEWS = 10_000  # for one that must miss nothing, and may take seconds
+SEEN = 16  # tracks found by sight that are kept
+MAX_UNNAMED = 4000  # tracks without a name that are listed
+LIKELY = 0.5
+FAINT = 0.03  # the chance by sight below which a track is not even an alternative
+SURE_OF_SIGHT = 0.97  # the most that pictures alone give
+NEUTRAL = 0.1  # the chance by sight that neither supports a reported name nor disputes it
+GLIMPSED = 0.3  # the weight of views below which a thing is not listed
+
+_NAMERS: tuple[Source, ...] = ("action", "model")
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A track, and how well it fits what was asked for."""
+
+    track: Track
+    name: str
+    named: float = 0.0  # that its name is the one asked for: less than 1 if that is loosely meant
+    looks: float = 0.0  # that it is such a thing, by its looks alone
+    chance: float = 0.0  # that it is what was asked for, by all that is known
+    is_exact: bool = True  # it has the very name, not a longer one
+
+
+class Identifier:
+    """Call it inside `Store.reading`. Without models it finds nothing by sight, and `problem` says why."""
+
+    def __init__(
+        self, states: States, vocabulary: Vocabulary, maps: Maps, vision: Vision, nearest: Nearest
+    ) -> None:
+        self._states, self._vocabulary, self._maps = states, vocabulary, maps
+        self._vision, self.nearest = vision, nearest
+        self.problem = ""
+
+    @property
+    def may_look(self) -> bool:
+        return self._vision.enabled
+
+    def named(self, phrase: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
+        """The tracks whose names a phrase means, at most so many of each. It runs no image model."""
+        if owned := OWNER.match(phrase):  # "Ann's cup" is also Ann's red cup
+            anyones = self.named(phrase[owned.end() :], limit, synonyms)
+            if theirs := [each for each in anyones if parts_of(each.name).owner == parts_of(phrase).owner]:
+                return theirs
+        found: dict[int, Candidate] = {}
+        for source in _NAMERS:
+            meaning = self._vocabulary.meaning(phrase, facet_of(source), synonyms)
+            fit = 1.0 if meaning.sure else PARAMETERS.unconfirmed
+            for rank, name in enumerate(meaning.names + meaning.wider):
+                key, is_exact = (
+                    keyed(source, name_key(name)),
+                    rank < len(meaning.names) or is_variant(name, phrase),
+                )
+                for state in self._states.called(key, limit):
+                    if state.track not in found and not are_others(state.label or state.name, phrase):
+                        found[state.track] = self._by_name(state, key, fit, is_exact=is_exact)
+        # A butter knife is the knife, if there is no other.
+        if not any(each.is_exact for each in found.values()):
+            for each in found.values():
+                each.is_exact = True
+        return list(found.values())
+
+    def of_instance(self, instance: str) -> list[Candidate]:
+        first = made_by(self._states, instance)
+        states = [self._states.last(first.track)] if first else self._states.current(instance=instance)
+        tracks = [Track(self._states, state) for state in states if state]
+        return [
+            Candidate(each, each.name or self.label(each)[0] or "object", 1.0, chance=1.0) for each in tracks
+        ]
+
+    def with_sight(
+        self, named: list[Candidate], phrase: str, since: float = 0.0, most: int = SEEN
+    ) -> list[Candidate]:
+        """Those, and at `most` so many that look like the phrase."""
+        try:
+            found = self._by_sight(named, phrase, since, most) if self._vision.has_seen else named
+            self.problem = ""
+        except TagmemError as error:
+            found, self.problem = named, str(error)
+        return distinct(found)
+
+    def like(self, photo: Pixels, since: float, most: int) -> list[Candidate]:
+        """What looks like a photograph. Raises TagmemError if it cannot look."""
+        likeness, found = self._vision.likeness(photo), []
+        for track in self.lookalikes(likeness.vectors, since, most):
+            if (look := track.appearance) and (
+                looks := likeness.judge(look.views) * self._placed(look.summary)
+            ):
+                found.append(Candidate(track, track.name, looks=looks, chance=min(looks, SURE_OF_SIGHT)))
+        found = sorted(found, key=lambda each: -each.looks)[:most]
+        for each in found:
+            each.name = each.name or self.label(each.track)[0] or "object"
+        return distinct(found, are_one_kind=False)
+
+    def everything(
+        self, limit: int, places: Sequence[Place] = (), span: Period | None = None, *, by_sight: bool = True
+    ) -> list[Candidate]:
+        """The latest things, and those at some places or observed in a span.
+
+        What was only seen goes by the name that fits best.
+        """
+        by_sight = by_sight and self._vision.has_seen
+        states = self._states.latest(limit, named=True)
+        states += self._states.latest(min(4 * limit, MAX_UNNAMED) * by_sight, named=False)
+        states += self._states.observed(span.start, span.end, min(limit, MAX_UNNAMED)) if span else []
+        for place in places:
+            states += self._states.current(limit=limit, spot=spot_of(place))
+        states = list(dict.fromkeys(states))
+        found = [
+            self._by_name(each, each.label_key or each.name_key) for each in states if each.label or each.name
+        ]
+        for track in self._tracks(each for each in states if by_sight and not (each.label or each.name)):
+            if (
+                track.appearance
+                and track.appearance.weight >= GLIMPSED
+                and (label := self.label(track))[1] >= LIKELY
+            ):
+                found.append(Candidate(track, label[0], looks=label[1], chance=min(label[1], SURE_OF_SIGHT)))
+        return distinct(found, are_one_kind=False)
+
+    def is_cut(self, limit: int) -> bool:
+        """Whether `everything` leaves out the oldest things."""
+        unnamed = self._states.count(named=False) * self._vision.has_seen
+        return self._states.count(named=True) > limit or unnamed > min(4 * limit, MAX_UNNAMED)
+
+    def snapshots(self, phrase: str, least: float) -> set[int]:
+        """Every snapshot of all that has a name or looks like it. Raises TagmemError if it cannot look."""
+        tracks = [each.track for each in self.named(phrase, -1) if each.is_exact and each.named == 1]
+        if self._vision.has_seen:
+            description = self._vision.describe(*caption(phrase, NAMES))
+            ids = self.nearest.views(description.vectors, ALL_VIEWS)
+            views = [*self._states.detections.get(ids).values()]
+            likely = compress((view.id for view in views), (fit >= least for fit in description.judge(views)))
+            tracks += [Track(self._states, state) for state in self._states.present(likely)]
+            tracks += [each.track for each in self._by_sight([], phrase, 0.0, SEEN) if each.looks >= least]
+        return {
+            id for track in tracks for part in track.parts for id in self._states.snapshots_of(part.track)
+        }
+
+    def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Track]:
+        """The tracks with the nearest views, not yet judged: enough of them to keep `most`."""
+        return self._tracks(self._states.present(self.nearest.views(vectors, most * VIEWS // SEEN, since)))
+
+    def label(self, track: Track) -> tuple[str, float]:
+        """The household thing that it looks most like, and the chance of that, as a find would give it."""
+        try:
+            name, chance = self._vision.label(track.appearance.summary) if track.appearance else ("", 0.0)
+        except TagmemError as error:
+            name, chance, self.problem = "", 0.0, str(error)
+        return name, chance * self._placed(track.appearance.summary) if track.appearance else 0.0
+
+    def _tracks(self, states: Iterable[State]) -> list[Track]:
+        tracks = [Track(self._states, state) for state in states]
+        looks = self._states.appearances(track.state for track in tracks)  # they are read faster together
+        for track in tracks:
+            track.appearance = looks.get(track.state.id)
+        return tracks
+
+    def _by_name(self, state: State, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
+        track = Track(self._states, state)
+        chance = fit * (state.confidence if key == state.label_key else self._trust_in_name(track))
+        return Candidate(track, track.name, fit, chance=chance, is_exact=is_exact)
+
+    def _trust_in_name(self, track: Track) -> float:
+        """That a reported name is right. The pictures have a vote, and a person has the last word."""
+        state = track.state
+        if are_rivals(state.label, state.name):
+            return 1 - PARAMETERS.reliability
+        trust = PARAMETERS.reliability * state.confidence
+        look = track.appearance if state.views else None
+        looks = look and self._vision.recognise(name_key(state.name), [look.summary])
+        if not looks:
+            return trust
+        # What the models cannot make out, such as a "part 7", they do not dispute.
+        vote = looks[0] / (1.001 - looks[0]) / NEUTRAL
+        vote = vote if household_noun(state.name) else max(vote, 1.0)
+        return min(trust * vote / (trust * vote + 1 - trust), PARAMETERS.reliability)
+
+    def _by_sight(self, named: list[Candidate], phrase: str, since: float, most: int) -> list[Candidate]:
+        said = caption(phrase, NAMES)
+        description, known = self._vision.describe(*said), {each.track.state.track for each in named}
+        tracks = self.lookalikes(description.vectors, since, most)
+        others = [Candidate(track, str(said)) for track in tracks if track.state.track not in known]
+        seen = {each: each.track.appearance.summary for each in named + others if each.track.appearance}
+        things = list(seen.values())
+        chances = description.judge(things)
+        for each, looks, suits in zip(seen, chances, description.compare(things, chances), strict=True):
+            each.looks, state = looks * self._placed(seen[each]), each.track.state
+            by_sight = min(each.looks, SURE_OF_SIGHT)
+            if are_rivals(state.label, said.noun) or are_others(state.label or state.name, phrase):
+                by_sight *= 1 - PARAMETERS.reliability
+            elif are_rivals(state.name, said.noun):
+                by_sight *= 1 - 0.9 * self._trust_in_name(each.track)
+            each.chance = max(each.chance * max(suits, PARAMETERS.unconfirmed), by_sight * suits)
+        return named + sorted((each for each in others if each.looks > FAINT), key=lambda e: -e.looks)[:most]
+
+    def _placed(self, thing: Detection) -> float:
+        is_astray = (
+            not thing.is_zoomed
+            if self._maps.given.has_tops
+            else self._maps.places.has_tops and not thing.position
+        )
+        return PARAMETERS.unplaced if is_astray else 1.0
+
+
+def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[Candidate]:
+    """Without the echoes: a candle's flame, another side of a mug, or a model's word on what was reported."""
+    kept: list[Candidate] = []
+    at: dict[str, list[Candidate]] = {}
+    for each in sorted(candidates, key=_standing, reverse=True):
+        track = each.track
+        is_loose = track.is_guess or not (track.name or track.mover)
+        peers = kept if are_one_kind else at.setdefault(name_key(each.name), [])
+        if not (is_loose and any(_is_echo(each, whole) for whole in peers)):
+            kept.append(each)
+            if not are_one_kind:
+                peers.append(each)
+    return [each for each in kept if each.named or each.chance > FAINT]
+
+
+def _standing(found: Candidate) -> tuple[float, ...]:
+    track = found.track
+    return not track.is_guess, bool(track.name), bool(track.mover), found.looks
+
+
+def _is_echo(piece: Candidate, whole: Candidate) -> bool:
+    last, look = piece.track.now.state, piece.track.appearance
+    hops = [hop for hop in whole.track.recent if hop.place.agrees_with(last.place)]
+    if piece.track.is_guess or not look:
+        return piece.track.is_guess and not whole.track.is_guess and bool(hops)
+    is_serious = whole.named or whole.looks >= 0.6 * piece.looks
+    for hop in (hop for hop in hops if is_serious and hop.status == "there" and last.seen <= hop.until):
+        if seen := whole.track.appearance_at(hop):
+            is_meant = piece.looks >= PARAMETERS.guess
+            was_there = last.status == "there" or last.stamp >= hop.stamp
+            if (
+                was_there
+                and (is_meant or seen.likeness(look) >= ALIKE)
+                and seen.overlaps(look, 1.4 if is_meant else 1.0)
+            ):
+                return True
+        elif last.seen >= hop.stamp - AFTER and bool(hop.surface) == bool(last.surface):
+            earlier = whole.track.appearance
+            if piece.looks >= NEUTRAL or (earlier and earlier.likeness(look) >= SAME_LOOK):
+                return True
+    return False

@@ -1,0 +1,46 @@
+"""A place, as answers name it."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from tagmem_ros.language.names import name_key
+
+
+class Place(NamedTuple):
+    """Each part is empty where unknown."""
+
+    room: str = ""
+    surface: str = ""
+    container: str = ""
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(map(name_key, self))
+
+    def agrees_with(self, other: Place) -> bool:
+        """Whether the two can be one place: no part that both know differs."""
+        if self == other:
+            return True
+        return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
+
+    def filled_from(self, other: Place) -> Place:
+        return Place(
+            self.room or other.room, self.surface or other.surface, self.container or other.container
+        )
+
+    def __str__(self) -> str:
+        parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
+        return " ".join(f"{word} {_the(name)}" for word, name in parts if name) or "in an unnamed place"
+
+
+def _the(name: str) -> str:
+    return name if re.fullmatch(r"(room|surface) \d+", name) else f"the {name}"
+
+
+@lru_cache(maxsize=4096)
+def spot_of(place: Place) -> str:
+    """The key of its room and surface."""
+    return f"{name_key(place.room)}/{name_key(place.surface)}"

@@ -1,0 +1,190 @@
+"""From a candidate to the places where it may be, each with its probability.
+
+P(it is what was asked for) * P(it is there | its age, its rate of moving, its habits, the looks since)
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tagmem_ros.language.names import name_key
+from tagmem_ros.objects import belief
+from tagmem_ros.objects.belief import DAY, HOUR, History, Look
+from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.states import Visit
+from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.looks import Looks, Miss
+from tagmem_ros.places.place import Place
+from tagmem_ros.tasks.homes import Home
+
+VISITS = 256  # the latest of an object, from which its habits are counted
+AT_HOME = 0.6  # the chance that an object which is at none of its known places is where it belongs
+
+Site = tuple[object, ...]
+"""The same for all sightings at one place."""
+
+
+@dataclass(eq=False)
+class Lead:
+    """A place to try."""
+
+    probability: float
+    place: Place
+    candidate: Candidate | None = None  # none for the home of what was never seen
+    at: Hop | Visit | Home | None = None  # when it was there, or why it may be
+    is_last: bool = False  # it is the place that was asked for, and nothing has ruled it out
+    was_searched: bool = False
+
+    @cached_property
+    def hop(self) -> Hop | None:
+        if self.candidate and isinstance(self.at, Visit):
+            return self.candidate.track.hop_of(self.at.track, (self.at.stamp, self.at.id))
+        return self.at if isinstance(self.at, Hop) else None
+
+
+class Locator:
+    """Call it inside `Store.reading`."""
+
+    def __init__(self, looks: Looks) -> None:
+        self._looks = looks
+
+    def known(self, found: Candidate, now: float) -> list[Lead]:
+        """Where it has been, the likeliest first. What is left of its chance is for `elsewhere`."""
+        if found.track.now.status == "given":
+            return []
+        history, leads = self.history(found)
+        if (last := found.track.now).held:  # nobody carries a thing for long
+            history.looks.append(Look(now, history.places[-1], math.exp(-max(now - last.stamp, 0) / HOUR)))
+        for lead, chance in zip(leads, belief.where(history, now), strict=False):
+            lead.probability = found.chance * shown(found.track.now) * float(chance)
+        if found.chance < LIKELY:  # it is probably something else, whose habits are beside the point
+            leads = [lead for lead in leads if lead.is_last]
+        return sorted(leads, key=lambda lead: -lead.probability)
+
+    def history(self, found: Candidate) -> tuple[History, list[Lead]]:
+        """What the belief needs of an object, and a lead for each of its places."""
+        last = found.track.now
+        seen = last.last_known if last.is_present else last.state.seen
+        sites: dict[Site, int] = {}
+        leads: dict[int, Lead] = {}
+        rows: list[tuple[float, int, bool]] = []
+        overlooked = 0
+        for site, visit, was_missed in _sightings(found.track.visits(VISITS), last):
+            number = sites.setdefault(site, len(sites))
+            leads[number] = Lead(0.0, Place(visit.room, visit.surface), found, visit)
+            overlooked += was_missed and rows[-1][1] == number
+            rows.append((visit.stamp, number, visit.verb == "place"))
+        here = sites.setdefault(_site_of(last), len(sites))
+        if not rows or rows[-1][1] != here or seen - rows[-1][0] > HOUR:
+            rows.append((seen, here, True))
+        rows[-1] = (seen, *rows[-1][1:])
+        leads[here] = Lead(0.0, last.place, found, last, is_last=last.is_present)
+        looks = list(self._looks_since(found, seen, here, leads))
+        stamps, places, was_put = map(np.array, zip(*rows, strict=True))
+        return History(stamps, places, was_put, overlooked, looks), [leads[n] for n in range(len(leads))]
+
+    def elsewhere(
+        self,
+        name: str,
+        found: Candidate | None,
+        known: list[Lead],
+        homes: Sequence[Home],
+        others: Sequence[Place],
+        now: float,
+    ) -> list[Lead]:
+        """Shares out what `known` leaves of an object's chance: to its homes, and then to `others`."""
+        left = max(found.chance - sum(lead.probability for lead in known), 0.0) if found else LIKELY
+        homely = max(sum(home.confidence for home in homes), 1.0) / AT_HOME
+        shares = [Lead(home.confidence / homely, home.place, found, home) for home in homes]
+        taken = {lead.place.key for lead in known + shares}
+        shares += [
+            Lead((1 - AT_HOME) / (len(others) + 1), each, found) for each in others if each.key not in taken
+        ]
+        misses, seen = self._misses(name, found), found.track.now.state.seen if found else 0.0
+        leads, twins = [], {lead.place.key: lead for lead in known}
+        for lead in shares:
+            missed = [miss for miss in misses if miss.covers(lead.place)]
+            looked = self._looks.last(lead.place, is_open=True)
+            lead.probability *= left * min([1.0, *(_since(miss.stamp, now) for miss in missed)])
+            lead.probability *= max(PARAMETERS.unnoticed, _since(looked, now)) if looked > seen else 1.0
+            lead.was_searched = bool(missed)
+            if not (twin := twins.get(lead.place.key)):
+                leads.append(lead)
+            elif not (twin.is_last or twin.was_searched):
+                twin.probability += lead.probability
+        return leads
+
+    def _looks_since(
+        self, found: Candidate, seen: float, here: int, leads: dict[int, Lead]
+    ) -> Iterator[Look]:
+        last, misses = found.track.now, self._misses(found.name, found)
+        if (
+            last.status == "missing"
+            and last.source != "vision"
+            and all(m.stamp != last.stamp for m in misses)
+        ):
+            yield Look(last.stamp, here, None)
+        if last.state.absence > 1:
+            yield Look(last.state.stamp, here, belief.unseen(last.state.absence))
+        for number, lead in leads.items():
+            for miss in misses:
+                is_this = number == here and last.status == "missing" and miss.stamp == last.stamp
+                if is_this or (miss.covers(lead.place) and not (number == here and last.held)):
+                    lead.was_searched |= miss.is_search
+                    lead.is_last = False
+                    yield Look(miss.stamp, number, 0.0 if miss.is_search else None)
+            if number != here and (looked := self._looks.last(lead.place, is_open=True)) > seen:
+                yield Look(looked, number, PARAMETERS.unnoticed)
+
+    def _misses(self, name: str, found: Candidate | None) -> list[Miss]:
+        """Since it was last seen."""
+        if not found:
+            return self._looks.misses([name_key(name)], (0.0, 0))
+        state = found.track.now.state
+        names = map(name_key, (name, state.name, state.label))
+        return self._looks.misses([*names, found.track.instance], (state.seen, state.entry - 1))
+
+
+def earlier(found: Candidate, hop: Hop, chance: float = 1.0) -> Lead:
+    """Where it was. Its age does not count, only the `chance` that this hop is the one that is meant."""
+    return Lead(
+        found.chance * shown(hop) * PARAMETERS.reliability * chance, hop.place, found, hop, is_last=True
+    )
+
+
+def shown(hop: Hop) -> float:
+    """What a gripper put down without naming it may be another thing, until a picture shows it there."""
+    return PARAMETERS.unshown if hop.verb == "place" and not (hop.state.name or hop.state.is_seen) else 1.0
+
+
+def _sightings(visits: list[Visit], last: Hop) -> Iterator[tuple[Site, Visit, bool]]:
+    """Each with the place that its hop is known by, and whether a reported miss came just before."""
+    sites, site = [], None if last.held or last.state.inside else _site_of(last)
+    for visit in reversed(visits):
+        site = site or _site(Place(visit.room, visit.surface), visit.x, visit.y)
+        sites.append(site)
+        site = None if visit.arrives else site
+    was_missed = is_known = False
+    for visit, site in zip(visits, reversed(sites), strict=True):
+        if visit.status in ("there", "held") and not visit.inside and any(site):
+            yield site, visit, was_missed and is_known
+            is_known = True
+        was_missed = visit.status == "missing"
+
+
+def _site_of(hop: Hop) -> Site:
+    return ("held",) if hop.held else _site(hop.place, hop.state.x, hop.state.y)
+
+
+def _site(place: Place, x: float | None, y: float | None) -> Site:
+    """A surface, or where there is none, a square metre."""
+    return place.key if place.surface or x is None or y is None else (place.key[0], f"{x // 1} {y // 1}")
+
+
+def _since(stamp: float, now: float) -> float:
+    """The chance that something has come to a place since a look."""
+    return -math.expm1(-max(now - stamp, 0.0) / DAY)

@@ -61,7 +61,7 @@ def look(memory, view, bodies=(), jpeg=JPEG):
     with memory.batch():
         depth = depth_of(camera, bodies) if (camera := Camera.of(view)) else None
         entry = memory.recorder.append(view, jpeg, depth)
-        jobs.Jobs(memory.store, jobs.GLANCE).add(entry)
+        jobs.Jobs(memory.store, jobs.OVERVIEW).add(entry)
     return entry
 
 

@@ -13,7 +13,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.memory import Action, Memory
+from tagmem_ros.memory import Action, Memory, Settings
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.geometry import Camera, in_picture
 from tagmem_ros.perception.models.household import FIXTURES, THINGS
@@ -51,10 +51,6 @@ class Words:
     household = np.stack([axis(names[0]) for names in THINGS + FIXTURES])
     colours = np.stack([axis(f"{colour} object") for colour in COLOURS])
     phrase = staticmethod(axis)
-
-    @staticmethod
-    def vocabulary(names):
-        return np.stack([axis(name) for name in names])
 
 
 def snapshot_of(surface, stamp=0.0, distance=1.0, aside=0.0):
@@ -117,10 +113,13 @@ class Flat:
         if places:
             memory.set_places(places)
 
-    def put(self, thing, surface, along=0.0, colour="white", fit=0.14):
+    def put(self, thing, surface, along=0.0, colour="white", fit=0.14, resembles=("", 0.0)):
         """Twins are "mug" and "mug 2". A lower `fit` makes a thing harder to recognise."""
         name = thing.rstrip(" 23")
-        vector = unit(axis(f"look of {colour} {name}") + fit * axis(name) + 0.06 * axis(f"{colour} object"))
+        kind = fit * axis(next((names[0] for names in THINGS if name in names), name)) + resembles[1] * axis(
+            resembles[0]
+        )
+        vector = unit(axis(f"look of {colour} {name}") + kind + 0.06 * axis(f"{colour} object"))
         x, y, z = SURFACES[surface].position
         self._things[thing] = surface, (x, y + along, z), vector
 
@@ -177,9 +176,9 @@ class Flat:
         answer = self.ask(query, **options)
         return answer.status, *sorted(match.surface for match in answer.matches)
 
-    def restart(self):
+    def restart(self, settings=None):
         self.memory.close()
-        self.memory = Memory(self.memory.store.folder)
+        self.memory = Memory(self.memory.folder, Settings().updated(settings or {}))
 
     def extract(self, jpeg, scene):
         return self._pictures[jpeg]

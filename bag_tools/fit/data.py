@@ -47,7 +47,7 @@ def labels_of(folder: Path) -> Data:
 
 
 def memories(folder: Path, work: Path) -> Iterator[tuple[Data, Memory]]:
-    """With pictures. An episode that has a places file is taken in twice: with it, and as by a stock robot."""
+    """Those with pictures. An episode with a places file is also taken in as by a stock robot."""
     data, modes = labels_of(folder), ["real"]
     if data.kind == "questions":
         with open_episode(folder) as episode:

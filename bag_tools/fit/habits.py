@@ -18,11 +18,11 @@ from tagmem_ros.query.locate import Locator
 
 BOUNDS = {
     "hour_width": (0.25, 6.0),
-    "any_hour": (0.05, 5.0),
+    "any_hour": (0.2, 5.0),
     "elsewhere": (1.0, 5.0),
     "unnoticed": (0.1, 1.0),
 }
-"""With less weight `elsewhere`, one old sighting would be a habit."""
+"""With less weight at `any_hour` or `elsewhere`, a single sighting would be a habit."""
 
 Example = tuple[belief.History, float, int]
 """A history, the stamp of a question, and the number of the true place."""

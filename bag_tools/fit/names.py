@@ -26,12 +26,12 @@ def examples(data: Data, memory: Memory) -> Iterator[Example]:
 
 
 def fit(data: list[Example]) -> dict[str, object]:
-    """A wrong name with a long lead is added to each, since a few houses cannot show that there is none."""
+    """A few houses have too few wrong names, so each model is also told that a lead of 0 is a toss-up."""
     rows: dict[str, list[tuple[float, bool]]] = {}
     for name, lead, is_right in data:
         rows.setdefault(name, []).append((lead, is_right))
     fitted: dict[str, object] = {}
     for name, known in rows.items():
-        leads, are_right = np.array([*known, (np.median([lead for lead, _ in known]), False)]).T
+        leads, are_right = np.array(known + [(0.0, True), (0.0, False)] * 3).T
         fitted[name] = regression(np.column_stack([np.ones(len(leads)), leads]), are_right)
     return fitted

@@ -1,4 +1,4 @@
-"""How sure a view makes the memory: that it is of what a noun names, and that it is of an object seen before."""
+"""How sure a view makes the memory: that it is of what a noun names, and of an object seen before."""
 
 import math
 from collections import Counter
@@ -80,7 +80,7 @@ def fit(data: list[Example]) -> dict[str, object]:
 
 
 def pairs(memory: Memory) -> Iterator[tuple[list[float], bool]]:
-    """One object before and after a reported move; and two of one kind by their looks, with different names."""
+    """One object before and after a reported move, and two objects with different reported names."""
     states, views = memory.beliefs.states, memory.beliefs.views
     tracks = [Track(states, state) for state in states.latest(-1, named=True)]
     for track in tracks:

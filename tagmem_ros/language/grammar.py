@@ -34,7 +34,7 @@ FUNCTION_WORDS = word_set(
     "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 VERBS = word_set(
-    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
+    "ate eaten make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
     "pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled "
     "handed disposed opened closed shut turned"

@@ -85,14 +85,14 @@ class Appearance:
         return float(self.vector @ other.vector)
 
     def overlaps(self, other: Appearance, slack: float = 1.0) -> bool:
-        """Whether the two are in one spot: by the pictures that show both, if any do, else by position."""
+        """Whether the two are in one spot: by their bodies, by pictures that show both, else by position."""
+        apart = math.dist(self.position, other.position) if self.position and other.position else math.inf
+        if self.extent and other.extent and apart <= max(*self.extent, *other.extent) / 2:
+            return True
         regions = {view.snapshot: view.region for view in self.views}
         pairs = [(regions[view.snapshot], view.region) for view in other.views if view.snapshot in regions]
         if not pairs:
-            reach = slack * max(self.radius, other.radius)
-            return bool(
-                self.position and other.position and math.dist(self.position, other.position) <= reach
-            )
+            return apart <= slack * max(self.radius, other.radius)
         overlapping = sum(
             a.overlap(b) >= max(0.5 * min(a.area, b.area), SPECK * max(a.area, b.area)) for a, b in pairs
         )

@@ -45,6 +45,7 @@ SECOND_BOX = 0.82  # and between two boxes around one object
 PINNED = 0.2  # by which ALIKE may be less at the very same position
 ESTABLISHED = 0.04  # of cosine, for a track that was seen well or handled, so that a stray twin of it starves
 PUT_DOWN = 0.3  # the chance that what the robot holds was put down, before any picture says so
+HAS_TWIN = 0.3  # the chance that an object has a double, which is all that a doubt about its move leaves
 KINDS = 3  # the likeliest of a track's, under which its other part is sought
 
 
@@ -188,7 +189,7 @@ class Associator:
         looks |= at.states.appearances(each for pair in pairs for each in pair if each != state)
         chances = [(self._chance_of_move(at, *pair, looks), pair[0].seen, pair) for pair in pairs]
         chance, _, pair = max(chances, default=(0.0, 0.0, None))
-        return (*pair, chance) if pair and chance >= 0.5 else None
+        return (*pair, chance / (chance + (1 - chance) * HAS_TWIN)) if pair and chance >= 0.5 else None
 
     def _chance_of_move(
         self, at: Revision, earlier: State, later: State, looks: dict[int, Appearance]

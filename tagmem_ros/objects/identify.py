@@ -1,5 +1,6 @@
 """From words or a photograph to tracks, each with the probability that it is what was asked for."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -32,10 +33,11 @@ VIEWS = 96  # that a search starts from
 ALL_VIEWS = 10_000  # for one that must miss nothing, and may take seconds
 SEEN = 16  # tracks found by sight that are kept
 MAX_UNNAMED = 4000  # tracks without a name that are listed
-LIKELY = 0.5
+LIKELY, CLEARLY = 0.5, 0.7
 FAINT = 0.03  # the chance by sight below which a track is not even an alternative
 SURE_OF_SIGHT = 0.97  # the most that pictures alone give
 NEUTRAL = 0.1  # the chance by sight that neither supports a reported name nor disputes it
+FURTHER = 0.3  # what is left of the odds of a look-alike that is one too many
 GLIMPSED = 0.3  # the weight of views below which a thing is not listed
 
 _NAMERS: tuple[Source, ...] = ("action", "model")
@@ -94,10 +96,7 @@ class Identifier:
     def of_instance(self, instance: str) -> list[Candidate]:
         first = made_by(self._states, instance)
         states = [self._states.last(first.track)] if first else self._states.current(instance=instance)
-        tracks = [Track(self._states, state) for state in states if state]
-        return [
-            Candidate(each, each.name or self.label(each)[0] or "object", 1.0, chance=1.0) for each in tracks
-        ]
+        return [self._as_listed(Track(self._states, state)) for state in states if state]
 
     def with_sight(
         self, named: list[Candidate], phrase: str, since: float = 0.0, most: int = SEEN
@@ -180,6 +179,18 @@ class Identifier:
             name, chance, self.problem = "", 0.0, str(error)
         return name, chance * self._placed(track.appearance.summary) if track.appearance else 0.0
 
+    def _as_listed(self, track: Track) -> Candidate:
+        """Under the name that the inventory gives it. What that does not list is just an object."""
+        state = track.state
+        if track.name:
+            return self._by_name(state, state.label_key or state.name_key)
+        name, chance = self.label(track)
+        return (
+            Candidate(track, name, 1.0, chance=min(chance, SURE_OF_SIGHT))
+            if chance >= LIKELY
+            else Candidate(track, "object", 1.0, chance=1.0)
+        )
+
     def _tracks(self, states: Iterable[State]) -> list[Track]:
         tracks = [Track(self._states, state) for state in states]
         looks = self._states.appearances(track.state for track in tracks)  # they are read faster together
@@ -203,7 +214,7 @@ class Identifier:
         if not looks:
             return trust
         # What the models cannot make out, such as a "part 7", they do not dispute.
-        vote = looks[0] / (1.001 - looks[0]) / NEUTRAL
+        vote = (looks[0] + 1e-4) / (1.001 - looks[0]) / NEUTRAL
         vote = vote if household_noun(state.name) else max(vote, 1.0)
         return min(trust * vote / (trust * vote + 1 - trust), PARAMETERS.reliability)
 
@@ -236,22 +247,33 @@ class Identifier:
 
 def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[Candidate]:
     """Without the echoes: a candle's flame, another side of a mug, or a model's word on what was reported."""
-    kept: list[Candidate] = []
-    at: dict[str, list[Candidate]] = {}
+    kinds: dict[str, list[Candidate]] = defaultdict(list)
     for each in sorted(candidates, key=_standing, reverse=True):
-        track = each.track
-        is_loose = track.is_guess or not (track.name or track.mover)
-        peers = kept if are_one_kind else at.setdefault(name_key(each.name), [])
-        if not (is_loose and any(_is_echo(each, whole) for whole in peers)):
-            kept.append(each)
-            if not are_one_kind:
-                peers.append(each)
-    return [each for each in kept if each.named or each.chance > FAINT]
+        track, peers = each.track, kinds["" if are_one_kind else name_key(each.name)]
+        if not (track.name or track.mover) or track.is_guess:
+            if whole := next((peer for peer in peers if _is_echo(each, peer)), None):
+                whole.chance = whole.chance if whole.track.name else max(whole.chance, each.chance)
+                continue
+            if _is_one_too_many(each, [peer for peer in peers if peer.chance >= CLEARLY]):
+                each.chance = each.chance * FURTHER / (1 - each.chance * (1 - FURTHER))
+        peers.append(each)
+    return [each for peers in kinds.values() for each in peers if each.named or each.chance > FAINT]
 
 
 def _standing(found: Candidate) -> tuple[float, ...]:
     track = found.track
     return not track.is_guess, bool(track.name), bool(track.mover), found.looks
+
+
+def _is_one_too_many(found: Candidate, likely: list[Candidate]) -> bool:
+    """The third of its kind, the second on one surface, or one that only a model has told of."""
+    places, here = (
+        [each.track.now.place for each in likely if each.track.now.is_present],
+        found.track.now.place,
+    )
+    return (
+        bool(places) if found.track.is_guess else len(places) > 1 or (bool(here.surface) and here in places)
+    )
 
 
 def _is_echo(piece: Candidate, whole: Candidate) -> bool:

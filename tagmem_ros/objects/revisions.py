@@ -254,9 +254,7 @@ class LateRevision(Revision):
         The two tracks swap all that comes later, in one statement. Gives the state's track.
         """
         old = self._old[state.id].state if state.id in self._old else None
-        follower = (
-            self.states.get(old.next) if old and old.verb == state.verb not in ("miss", "merge") else None
-        )
+        follower = self.states.get(old.next) if old and old.verb == state.verb != "miss" else None
         if follower is None or follower.track == track:
             return track
         both = (track, follower.track, *state.moment)

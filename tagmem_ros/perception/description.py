@@ -13,7 +13,7 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.models.detector import Detector
 from tagmem_ros.perception.models.household import FIXTURES, NAMES, THINGS
 from tagmem_ros.perception.models.image_encoder import COLOURS, ImageEncoder
-from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.models.runtime import Vectors, unit
 from tagmem_ros.store.detections import Detection
 
 TERMS = (
@@ -41,10 +41,7 @@ class Description:
         noun: str,
         known: tuple[Vectors, Vectors | None] | None = None,
     ) -> None:
-        """It runs no model for a household thing, or with the `vectors` and `query` of an earlier one.
-
-        All names of one household thing get the same vectors, so a football is as sure as a soccer ball.
-        """
+        """It runs no model for a household thing, or with the `vectors` and `query` of an earlier one."""
         self._encoder = encoder
         colours = [_SPELLINGS.get(word, word) for word in attributes]
         self._colours = [COLOURS.index(colour) for colour in colours if colour in COLOURS]
@@ -53,21 +50,15 @@ class Description:
         self._nuance = None
         if known:
             vectors, query = known
-        elif senses and not attributes:
-            vectors, query = (
-                encoder.household[senses],
-                detector.household[senses].mean(axis=0) if detector else None,
-            )
         else:
-            phrase = " ".join([*attributes, noun])
-            vectors = encoder.household[senses] if senses else encoder.phrase(noun)[None]
+            said, phrase = encoder.phrase(noun), " ".join([*attributes, noun])
             query = detector.phrase(phrase) if detector else None
+            # "Shades" is more like sunglasses when both words are taken together.
+            vectors = unit(said + encoder.household[senses]) if senses else said[None]
             if attributes:
                 # A large knife is a knife, but a hot dog is no dog.
                 vectors = np.vstack([vectors, encoder.phrase(phrase)])
-                self._nuance = (
-                    encoder.phrase(" ".join([*others, noun])) - encoder.phrase(noun) if others else None
-                )
+                self._nuance = encoder.phrase(" ".join([*others, noun])) - said if others else None
         self.vectors = vectors  #: the image encoder's, one for each meaning
         self.query = query  #: the detector's
         self._is_rival = _rivals_of(noun)

@@ -63,7 +63,10 @@ class Indexer:
             found = detections.of(snapshot_id)
         if found is not None and (snapshot := self._log.get(Snapshot, snapshot_id)):
             given, places = maps.given_for(snapshot_id), maps.places_for(snapshot_id)
-            detections.put(snapshot_id, self._vision.locate(found, snapshot_id, snapshot, given, places))
+            located = self._vision.locate(found, snapshot_id, snapshot, given, places)
+            names = (places.today(each.room, each.surface) for each in located)
+            renamed = [each._replace(room=r, surface=s) for each, (r, s) in zip(located, names, strict=True)]
+            detections.put(snapshot_id, renamed)
 
     def read_name(self) -> bool:
         """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""

@@ -15,7 +15,7 @@ from tagmem_ros.perception.description import Description, household_noun, share
 from tagmem_ros.perception.extractor import DamagedPictureError, Extractor, Pixels, pixels_of, pooled
 from tagmem_ros.perception.likeness import Fit, Likeness, shipped_fit
 from tagmem_ros.perception.models.detector import Detector
-from tagmem_ros.perception.models.household import THINGS
+from tagmem_ros.perception.models.household import NAMES, THINGS
 from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.placing import placed
@@ -27,6 +27,7 @@ from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Snapshot
 
+AS_GOOD = 0.05  # by which a thing's usual name may fit less than another of its names
 LEAST_SHARE = 0.01  # of the odds, for a kind that a thing may be
 
 _KEYS = [name_key(names[0]) for names in THINGS]
@@ -140,7 +141,10 @@ class Vision:
         best = int(shares(self.encoder, thing).argmax())
         if best >= len(THINGS):
             return "", 0.0
-        return THINGS[best][0], self._recalled(THINGS[best][0], None, None).judge([thing])[0]
+        # Of its names, the usual one unless another fits clearly better. None may mean another thing too.
+        names = [name for rank, name in enumerate(THINGS[best]) if not rank or NAMES.count(name) == 1]
+        chances = [self._recalled(name, None, None).judge([thing])[0] for name in names]
+        return next(each for each in zip(names, chances, strict=True) if each[1] >= max(chances) - AS_GOOD)
 
     def _pixels_of(self, thing: Detection) -> Pixels | None:
         try:

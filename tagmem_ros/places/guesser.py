@@ -65,7 +65,7 @@ class Guesser:
 
     def _logits(self, views: Vectors, names: Sequence[str]) -> Scores:
         said = ((name, *(known.also if (known := _furniture(name)) else ())) for name in names)
-        phrases = unit(np.array([self._encoder.vocabulary(each).sum(axis=0) for each in said]))
+        phrases = unit(np.array([np.sum([*map(self._encoder.phrase, each)], axis=0) for each in said]))
         return np.asarray(self._encoder.sharpness * views @ phrases.T)
 
 

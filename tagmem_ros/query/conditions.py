@@ -84,6 +84,13 @@ class Conditions:
             for said in phrases
             if not any(self._is_at(place, said) for place in places)
         ]
+        called = {word for place in places for name in place for word in words(name)}
+        unmet += [
+            word
+            for said in query.at
+            for word in words(said)[:-1]
+            if word in ATTRIBUTES and word not in called
+        ]
         if not self.was_moved_so(track):
             how = [query.mover and f"by {query.mover}", query.moved_during and query.moved_during.words]
             unmet.append(" ".join(filter(None, ["moved", *how])))

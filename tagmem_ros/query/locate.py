@@ -37,6 +37,7 @@ class Lead:
     candidate: Candidate | None = None  # none for the home of what was never seen
     at: Hop | Visit | Home | None = None  # when it was there, or why it may be
     is_last: bool = False  # it is the place that was asked for, and nothing has ruled it out
+    gone: float = 0.0  # the chance, by the pictures alone, that it has left that place
     was_searched: bool = False
 
     @cached_property
@@ -82,7 +83,7 @@ class Locator:
         if not rows or rows[-1][1] != here or seen - rows[-1][0] > HOUR:
             rows.append((seen, here, True))
         rows[-1] = (seen, *rows[-1][1:])
-        leads[here] = Lead(0.0, last.place, found, last, is_last=last.is_present)
+        leads[here] = Lead(0.0, last.place, found, last, is_last=last.is_present, gone=last.state.gone)
         looks = list(self._looks_since(found, seen, here, leads))
         stamps, places, was_put = map(np.array, zip(*rows, strict=True))
         return History(stamps, places, was_put, overlooked, looks), [leads[n] for n in range(len(leads))]

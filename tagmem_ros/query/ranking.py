@@ -8,6 +8,7 @@ from tagmem_ros.language.english import is_many
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.observations import GONE
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.query.conditions import Conditions, is_move
@@ -89,10 +90,15 @@ class Ranking:
             return plausible[: item.count]
         meant = [each for each in plausible if each.meets]
         likely = [each for each in meant if is_listed(each.lead)]
-        # Who asks for all the mugs expects two at least, and "the slippers" may be one pair.
-        expected = 0 if not item.name else 2 if item.count is None and query.asks != "how many" else 1
+        if item.name and item.count == 1:  # "the slippers" may be one pair, with a box for each foot
+            return [
+                each for each in likely if each is likely[0] or _is_another(each.lead, likely[0].lead)
+            ] or meant[:1]
+        # Who asks for all the mugs expects two at least, and who counts them does not.
+        expected = 0 if not item.name else 1 if query.asks == "how many" else 2
+        guesses = [e for e in meant if e not in likely and e.lead.is_last and e.lead.gone < LIKELY]
         guesses = [
-            each for each in meant if each not in likely and each.lead.is_last and not _has_left(each.lead)
+            e for e in guesses if not (likely and e.lead.candidate and e.lead.candidate.track.is_guess)
         ]
         return likely + guesses[: max(expected - len(likely), 0)]
 
@@ -132,17 +138,12 @@ class Ranking:
         if query.moved_by == "robot" and now.verb in ("see", "miss"):
             previous = next((hop for hop in track.recent if hop.verb == "pick" and not hop.actor), previous)
         gone = now.state.gone
-        if gone >= LIKELY and (not track.mover or query.moved_by == "other"):
+        has_left = gone >= (GONE if track.mover and query.moved_by != "other" else LIKELY)
+        if has_left and query.moved_by != "robot":
             return now, gone, ""
-        if previous is now and now.source == "vision":
-            # The pictures lost sight of it, and do not show where it went. The last known move stands.
-            return (
-                next((hop for hop in track.recent if hop.is_apart_from(now)), now),
-                LIKELY,
-                wording.lost(track),
-            )
         if previous:
-            return previous if previous.last_known >= since else None, 1.0, ""
+            sure = 1.0 if query.moved_by == "robot" else 1 - gone * LIKELY
+            return previous if previous.last_known >= since else None, sure, wording.lost(track)
         return now, max(gone, UNMOVED), wording.unmoved(found.name)
 
 
@@ -151,14 +152,17 @@ def is_listed(lead: Lead) -> bool:
     found = lead.candidate
     is_named = found and found.named and found.chance >= PARAMETERS.guess
     return lead.probability >= LIKELY or (
-        (is_named or _strength(lead) >= LIKELY) and lead.is_last and not _has_left(lead)
+        (is_named or _strength(lead) >= LIKELY) and lead.is_last and lead.gone < LIKELY
     )
 
 
 def _strength(lead: Lead) -> float:
     """Age alone makes a match unsure, but does not take it away."""
-    return lead.candidate.chance if lead.is_last and lead.candidate else lead.probability
+    if not (lead.is_last and lead.candidate):
+        return lead.probability
+    return lead.candidate.chance * (1.0 if lead.candidate.named else 1 - lead.gone)
 
 
-def _has_left(lead: Lead) -> bool:
-    return bool(lead.hop and lead.hop.until == float("inf") and lead.hop.state.gone >= LIKELY)
+def _is_another(lead: Lead, first: Lead) -> bool:
+    is_named = bool(lead.candidate and lead.candidate.named)
+    return is_named or (lead.probability >= PARAMETERS.found and lead.place != first.place)

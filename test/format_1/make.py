@@ -74,10 +74,10 @@ def answers(memory, queries):
 def main():
     with (
         TemporaryDirectory() as folder,
-        patch("tagmem_ros.perception.local_models.encoder", lambda *_: Words),
-        patch("tagmem_ros.perception.models.lexicon.Lexicon.meant", lambda *_: []),
+        patch("tagmem_ros.vision.local_models.encoder", lambda *_: Words),
+        patch("tagmem_ros.models.lexicon.Lexicon.meant", lambda *_: []),
         Memory(folder) as memory,
-        patch("tagmem_ros.perception.indexer.Indexer._eye", flat := Flat(memory)),
+        patch("tagmem_ros.vision.indexer.Indexer._eye", flat := Flat(memory)),
     ):
         instance = live(flat)
         assert memory.catch_up()

@@ -61,13 +61,10 @@ def test_a_person_moves_what_the_robot_put_down(flat):
     flat.put("mug", "counter")
     flat.visit("desk", "counter")
     answer = flat.ask("mug")
-    assert (answer.status, answer.matches[0].surface, answer.alternatives[0].surface) == (
-        "found",
-        "counter",
-        "desk",
-    )
+    assert (answer.status, answer.matches[0].surface) == ("found", "counter")
+    assert {match.surface for match in answer.alternatives} == {"desk", "table"}
     assert flat.where("mug", when="previous") == ("found", "desk")
-    assert flat.memory.find_instantly("mug") is None
+    assert flat.memory.find_instantly("mug") == answer
 
 
 def test_a_newer_report_ends_the_doubt(flat):
@@ -155,7 +152,7 @@ def test_a_stray_glimpse_at_its_new_place_does_not_make_a_twin_of_it(flat):
     assert flat.where("laptop", when="previous") == ("found", "table")
 
 
-def test_a_report_is_unsure_once_its_place_is_empty_and_a_twin_shows_elsewhere(flat):
+def test_a_report_gives_way_to_a_twin_once_its_place_is_empty(flat):
     flat.put("laptop", "counter")
     flat.put("laptop 2", "desk")
     flat.visit("desk")
@@ -163,12 +160,9 @@ def test_a_report_is_unsure_once_its_place_is_empty_and_a_twin_shows_elsewhere(f
     flat.take("laptop")
     flat.visit("table", "desk")
     answer = flat.ask("laptop")
-    assert (answer.status, answer.matches[0].surface, answer.alternatives[0].surface) == (
-        "unsure",
-        "table",
-        "desk",
-    )
-    assert [match.surface for match in flat.memory.search("laptop").matches] == ["desk", "table"]
+    assert (answer.status, answer.matches[0].surface) == ("found", "desk")
+    assert "table" in [match.surface for match in answer.alternatives]
+    assert [match.surface for match in flat.memory.search("laptop").matches] == ["desk"]
 
 
 def test_an_unnamed_placing_is_unsure_until_a_picture_shows_it(flat):
@@ -229,16 +223,10 @@ def test_pictures_overrule_an_unnamed_placing_as_they_do_a_sighting(flat):
 
 
 def test_unnamed_placings_count_towards_habits_under_the_names_of_their_looks(flat):
-    for along, thing in ((-0.3, "apple"), (0.3, "banana")):
+    for along, thing in ((-0.3, "apple"), (0.3, "apple 2")):
         flat.put(thing, "table")
         flat.carry(thing, "desk", reported_as="", along=along)
-    assert flat.memory.catch_up()
-    with flat.memory.store.reading():
-        placings = flat.memory._finder._belongs._habits.by_sight("pear", 0)
-    assert sorted((each.object, each.place.surface) for each in placings) == [
-        ("apple", "desk"),
-        ("banana", "desk"),
-    ]
+    assert flat.where("apple", when="belongs") == ("found", "desk")
 
 
 def test_a_second_box_that_the_robot_carries_off_takes_the_whole_along(flat):

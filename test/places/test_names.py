@@ -177,7 +177,7 @@ def seeing(tmp_path, monkeypatch):
     monkeypatch.setattr(
         surveyor, "pixels_of", lambda text: np.tile(np.frombuffer(text, np.uint8)[:, None], (1, 1, 3))
     )
-    monkeypatch.setattr(Vision, "glance", vectors)
+    monkeypatch.setattr(Vision, "overview", vectors)
     with staged(tmp_path / "db", None) as flat:
         yield flat.memory
 

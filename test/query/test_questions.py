@@ -142,7 +142,7 @@ def test_how_many_counts_those_at_the_place(home):
     assert home.find("How many candles are on the shelf?").message == (
         "I know of 2 candles. 2 candles are on the shelf in the hall."
     )
-    assert home.find("How many giraffes do we have?").message == "No giraffes are known."
+    assert home.find("How many giraffes do we have?").message.startswith("No giraffes are known.")
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def frame(stamp, bodies=(TABLE,), card=False, gain=1.0, surface="table", **stand
 def adds(memory, earlier, later):
     with memory.batch():
         memory.recorder.append(*earlier)
-    return Revisits(memory.log, 3600).adds_to(*later)
+    return Revisits(memory.log, 3600).repeated(*later) is None
 
 
 @pytest.mark.parametrize("again", [{}, {"aside": 0.1}, {"distance": 1.1}, {"gain": 1.5}])
@@ -58,9 +58,9 @@ def test_a_forgotten_snapshot_is_taken_again(memory):
     revisits = Revisits(memory.log, 3600)
     with memory.batch():
         memory.recorder.append(*frame(10))
-    assert not revisits.adds_to(*frame(20))
+    assert revisits.repeated(*frame(20))
     memory.forget(until=15)
-    assert revisits.adds_to(*frame(30))
+    assert revisits.repeated(*frame(30)) is None
 
 
 def test_the_sharpest_of_a_burst_is_offered():

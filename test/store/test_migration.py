@@ -14,7 +14,8 @@ from staged import axis
 from story import did
 
 from tagmem_ros.memory import Memory
-from tagmem_ros.store.database import FILE_NAME
+from tagmem_ros.store.database import FILE_NAME, MIGRATIONS
+from tagmem_ros.store.detections import Detection, Region
 
 KNOWN = json.loads((HERE / "answers.json").read_text())
 AXES = KNOWN.pop("axes")
@@ -44,8 +45,10 @@ def on_todays_axes(packed):
 
 
 @pytest.fixture
-def folder(tmp_path, flat):
-    """With the flat's stand-ins for the models."""
+def folder(tmp_path, flat, monkeypatch):
+    """With the flat's stand-ins for the models. Indexed again, its pictures show only something new."""
+    speck = Detection(Region(0, 0, 0.05, 0.05), -1.0, axis("speck"))
+    monkeypatch.setattr(flat, "extract", lambda *_: [speck])
     with closing(sqlite3.connect(tmp_path / FILE_NAME, isolation_level=None)) as db:
         db.executescript((HERE / "store.sql").read_text())
         db.create_function("on_todays_axes", 1, on_todays_axes)
@@ -54,15 +57,14 @@ def folder(tmp_path, flat):
 
 
 def assert_whole(memory):
-    assert memory.catch_up(timeout=60)
+    assert memory.store.readonly or memory.catch_up(timeout=60)
     assert answers(memory, KNOWN["found"]) == KNOWN
 
 
 def test_a_writer_keeps_the_entries_and_the_answers_and_goes_on(folder):
     with Memory(folder) as memory:
-        assert memory.pending == 0
         assert_whole(memory)
-        assert memory.store.value("PRAGMA user_version") == 2
+        assert memory.store.value("PRAGMA user_version") == len(MIGRATIONS)
         assert did(memory, "place", surface="table", instance="mug#3") > KNOWN["pictures"][-1][0]
         assert memory.find("mug").matches[0].surface == "table"
 

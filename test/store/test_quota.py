@@ -33,14 +33,21 @@ def test_the_quota_thins_evenly_keeps_evidence_and_drops_no_text(tmp_path, plain
         assert memory.beliefs.entries.get([memory.find("mug").matches[0].image_id])[0].stamp == 41
 
 
-def thin(flat, ids):
+def thin(flat, count):
+    """Restart with room for so many snapshots, and enforce that."""
     assert flat.memory.catch_up(timeout=60)
+    flat.restart({"snapshots.max_count": count})
     with flat.memory.batch():
-        flat.memory.recorder.quota._remove(ids)
+        flat.memory.recorder.quota.is_due = True
+    assert flat.memory.status()["snapshots"] <= count
 
 
-def snapshots(flat):
-    return flat.memory.log.ids(Snapshot)
+def told(flat, *queries):
+    answers = [flat.ask(query) for query in queries]
+    return [
+        (answer.status, [(m.instance, m.surface, round(m.confidence, 1)) for m in answer.matches])
+        for answer in answers
+    ]
 
 
 def assert_sound(memory):
@@ -58,41 +65,40 @@ def assert_sound(memory):
     assert {*memory.store.db.execute(seen)} == {*memory.store.db.execute(searched)}
 
 
-def test_thinning_derives_no_later_fact_again(flat, monkeypatch):
+def test_thinning_derives_no_later_fact_again_and_drops_what_only_repeats(flat, monkeypatch):
     flat.put("mug", "desk")
-    flat.visit(*["desk"] * 12)
+    flat.visit(*["desk"] * 20)
     assert flat.memory.catch_up()
     monkeypatch.setattr(Beliefs, "_derive", None)
-    thin(flat, snapshots(flat)[:-1])
+    thin(flat, 1)
     assert flat.where("mug") == ("found", "desk")
+    assert len(flat.memory.log.ids(Snapshot)) <= 10
 
 
-def test_the_views_that_an_object_is_recognised_by_outlast_the_others(flat, monkeypatch):
+def test_the_views_that_an_object_is_recognised_by_outlast_the_others(flat):
     flat.put("mug", "desk")
     flat.visit(*["desk"] * 4, after=1)
     flat.visit(*["table"] * 8)
-    before, quota = flat.ask("mug").matches, flat.memory.recorder.quota
-    monkeypatch.setattr(
-        quota, "_settings", flat.memory.settings.updated({"snapshots.max_count": 6}).snapshots
-    )
-    with flat.memory.batch():
-        quota.is_due = True
-    assert (len(snapshots(flat)), flat.ask("mug").matches) == (6, before)
+    before = flat.ask("mug").matches
+    thin(flat, 6)
+    assert flat.ask("mug").matches == before
 
 
-def test_what_was_seen_to_be_gone_stays_gone_without_those_pictures(flat):
-    flat.put("mug", "desk")
+@pytest.mark.parametrize("has_depth", [False, True])
+def test_what_was_seen_to_be_gone_stays_gone_without_those_pictures_also_after_a_reindex(flat, has_depth):
+    flat.has_depth = has_depth
+    flat.put("laptop", "desk")
+    flat.put("mug", "desk", along=0.4)
     flat.visit("desk", "desk")
-    flat.take("mug")
+    flat.take("laptop")
     flat.visit(*["desk"] * 4, "table")
-    before = flat.ask("mug")
-    assert before.status != "found"
-    thin(flat, snapshots(flat)[2:-1])
-    assert (flat.ask("mug").status, flat.ask("mug").matches[0].confidence) == (
-        before.status,
-        before.matches[0].confidence,
-    )
+    before = told(flat, "laptop", "mug")
+    assert [status for status, _ in before] == ["not_found", "found"]
+    thin(flat, 1)
+    assert told(flat, "laptop", "mug") == before
     assert_sound(flat.memory)
+    flat.memory.reindex()
+    assert told(flat, "laptop", "mug") == before
 
 
 def test_contents_follow_a_container_whose_picture_has_gone(flat):
@@ -101,15 +107,17 @@ def test_contents_follow_a_container_whose_picture_has_gone(flat):
     flat.visit("table")
     assert flat.memory.catch_up()
     flat.memory.record(Action(stamp=flat.now + 1, verb="place", object="pen", surface="bowl", room="kitchen"))
-    thin(flat, snapshots(flat)[-1:])
+    flat.visit(*["table"] * 10)
+    thin(flat, 1)
     flat.carry("bowl", "counter")
     assert flat.where("pen") == ("found", "counter")
     assert_sound(flat.memory)
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_tracks_stay_sound_whichever_snapshots_go(tmp_path, seed):
+def test_thinning_changes_no_answer(tmp_path, seed):
     chance, things = Random(seed), ["mug", "mug 2", "bowl"]
+    queries = ("all the mugs", "bowl", "Where was the bowl before?", "Where was the bowl at first?")
     with staged(tmp_path) as flat:
         for thing, surface in zip(things, SURFACES, strict=True):
             flat.put(thing, surface)
@@ -119,7 +127,8 @@ def test_tracks_stay_sound_whichever_snapshots_go(tmp_path, seed):
             flat.visit(*chance.choices(list(SURFACES), k=2))
             if chance.random() < 0.3:
                 flat.report(chance.choice(["see", "miss"]), thing.rstrip(" 2"), surface)
-        for snapshot in chance.sample(snapshots(flat), len(snapshots(flat))):
-            thin(flat, [snapshot])
+        before = told(flat, *queries)
+        for count in (25, 10, 1):
+            thin(flat, count)
             assert_sound(flat.memory)
-            flat.ask("Where was the mug before?")
+            assert told(flat, *queries) == before

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from tagmem_ros.perception.models import owl_graphs
 from tagmem_ros.perception.models.checkpoint import Checkpoint
-from tagmem_ros.perception.models.household import FIXTURES, THINGS, remembered
+from tagmem_ros.perception.models.household import FIXTURES, THINGS, remembered, vocabulary
 from tagmem_ros.perception.models.hub import DETECTOR_FILES
 from tagmem_ros.perception.models.image_encoder import patches_of
 from tagmem_ros.perception.models.runtime import Session, Vectors, compiled, unit
@@ -50,7 +50,7 @@ class Detector:
         self._positions = positions[1:].reshape(self.grid, self.grid, -1)
         self._threads = threads
         #: The vector of a noun phrase, to multiply traits by.
-        self.phrase = lru_cache(maxsize=4096)(self._encode_phrase)
+        self.phrase = lru_cache(maxsize=4096)(self._phrase)
 
     def prepare(self) -> None:
         """Does now the work that is done once on each machine."""
@@ -61,7 +61,14 @@ class Detector:
     @cached_property
     def household(self) -> Vectors:
         """The vector of each of THINGS, then of each of FIXTURES."""
-        return remembered(self.fingerprint, [names[0] for names in THINGS + FIXTURES], self._encode_phrase)
+        return np.stack([self._known[names[0]] for names in THINGS + FIXTURES])
+
+    def _phrase(self, text: str) -> Vectors:
+        return self._known[text] if text in self._known else self._encode_phrase(text)
+
+    @cached_property
+    def _known(self) -> dict[str, Vectors]:
+        return vocabulary(self.fingerprint, self._encode_phrase)
 
     def detect(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> Boxes:
         """A box for each patch of a grid laid over the picture. Each patch costs time."""

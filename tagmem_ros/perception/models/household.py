@@ -20,6 +20,14 @@ THINGS, FIXTURES = map(_section, _text.partition("[things]")[2].split("[fixtures
 NAMES = tuple(name for names in THINGS + FIXTURES for name in names)
 
 
+def vocabulary(
+    fingerprint: str, encode: Callable[[str], Vectors], more: Sequence[str] = ()
+) -> dict[str, Vectors]:
+    """The vector of each of NAMES, and of some `more`."""
+    names = list(dict.fromkeys([*NAMES, *more]))
+    return dict(zip(names, remembered(fingerprint, names, encode), strict=True))
+
+
 def remembered(fingerprint: str, texts: Sequence[str], encode: Callable[[str], Vectors]) -> Vectors:
     """The vectors of `texts`, kept on disk beside the other files of the model with this fingerprint."""
     digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12]

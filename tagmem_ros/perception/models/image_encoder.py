@@ -1,7 +1,6 @@
 """Parts of pictures, and phrases, as vectors in one space: SigLIP 2."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import cv2
@@ -11,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 
 from tagmem_ros.perception.models import siglip_graphs
 from tagmem_ros.perception.models.checkpoint import Checkpoint
-from tagmem_ros.perception.models.household import FIXTURES, THINGS, remembered
+from tagmem_ros.perception.models.household import FIXTURES, THINGS, remembered, vocabulary
 from tagmem_ros.perception.models.hub import IMAGE_FILES
 from tagmem_ros.perception.models.runtime import Session, Vectors, unit
 from tagmem_ros.places.kinds import kinds
@@ -63,7 +62,7 @@ class ImageEncoder:
         #: Turns a cosine into a logit.
         self.sharpness = math.exp(self._siglip.weights("logit_scale")[0])
         #: The unit vector of pictures of what a noun phrase names.
-        self.phrase = lru_cache(maxsize=4096)(self._encode_phrase)
+        self.phrase = lru_cache(maxsize=4096)(self._phrase)
 
     def tokens(self, rgb: NDArray[np.uint8], rows: int, columns: int) -> Vectors:
         """One token for each patch of a grid laid over the picture, row by row. Each costs time."""
@@ -76,19 +75,18 @@ class ImageEncoder:
         """A unit vector for each region: a row of `regions`, which marks some of the tokens."""
         return unit(self._region_head.run(tokens=tokens, regions=regions.astype(np.float32)))
 
-    def vocabulary(self, names: Sequence[str]) -> Vectors:
-        """The vector of each name. Those of common places are computed once on each machine."""
-        return np.stack([self._places[name] if name in self._places else self.phrase(name) for name in names])
+    def _phrase(self, text: str) -> Vectors:
+        return self._known[text] if text in self._known else self._encode_phrase(text)
 
     @cached_property
-    def _places(self) -> dict[str, Vectors]:
-        names = kinds().names
-        return dict(zip(names, remembered(self.fingerprint, names, self._encode_phrase), strict=True))
+    def _known(self) -> dict[str, Vectors]:
+        """The names of common things and places are encoded once on each machine."""
+        return vocabulary(self.fingerprint, self._encode_phrase, kinds().names)
 
     @cached_property
     def household(self) -> Vectors:
         """The vector of each of THINGS, then of each of FIXTURES."""
-        return remembered(self.fingerprint, [names[0] for names in THINGS + FIXTURES], self._encode_phrase)
+        return np.stack([self._known[names[0]] for names in THINGS + FIXTURES])
 
     @cached_property
     def colours(self) -> Vectors:
@@ -99,7 +97,7 @@ class ImageEncoder:
         """Does now the work that is done once on each machine."""
         for part in (siglip_graphs.image_tower, siglip_graphs.region_head, siglip_graphs.text_tower):
             self._siglip.build(part)
-        _ = self.household, self.colours, self._places
+        _ = self.household, self.colours
 
     def _encode_phrase(self, text: str) -> Vectors:
         ids = [

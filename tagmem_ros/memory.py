@@ -39,8 +39,8 @@ from tagmem_ros.query.answers import (
     RecallRequest,
     Recollection,
     SearchRequest,
+    SlowError,
 )
-from tagmem_ros.query.find import SlowError
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store.counts import counts

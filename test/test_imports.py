@@ -8,25 +8,21 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"errors", "files", "retry", "runner", "settings", "yaml_text"}
-LOWER = {"facts", "language", "models", "vision", "beliefs"}
-CORE = {*LOWER, "write", "read", "fleet", "memory"}
-DOOR = {"memory", "parts", "options", "archive", "health", "installation"}  # these count as "memory"
+BASE = {"errors", "files", "parameters", "retry", "runner", "settings", "yaml_text"}
+# Each may import BASE, and those before it.
+ORDER = ["store", "language", "perception", "places", "objects", "tasks", "beliefs", "sensors", "query"]
+ORDER += ["vlm", "fleet", "memory", "ros", "bag_tools", "tagmem_cli"]
+CORE = set(ORDER[: ORDER.index("memory") + 1])
+DOOR = {"memory", "parts", "options", "plain_data", "health", "installation"}  # these count as "memory"
 EDGES = {"ros", "bag_tools", "tagmem_cli"}
-# Besides itself and BASE.
-MAY_IMPORT = dict.fromkeys(BASE, frozenset()) | {
-    "facts": set(),
-    "language": {"facts"},
-    "models": {"facts"},
-    "vision": {"facts", "models"},
-    "beliefs": {"facts", "language"},
-    "write": LOWER,
-    "read": LOWER,
-    "fleet": {*LOWER, "write"},
-    "memory": CORE,
-    "ros": {*CORE, "msg", "srv", "action"},
-    "bag_tools": {*CORE, "ros", "msg", "srv", "action"},
-    "tagmem_cli": {*CORE, "ros", "bag_tools"},
+# These may import any of CORE but the door.
+UPKEEP = {
+    "store.archive store.forget store.quota store.thinning": "they copy or remove what all areas derive",
+    "store.entries store.names store.vocabulary": "they index the log by words and places",
+    "perception.indexer places.namer places.surveyor": "they have the beliefs derived again",
+    "language.wording language.transcript": "they put answers into words",
+    "language.resemblance language.thesaurus perception.models.image_encoder": "words need the encoders",
+    "objects.remarks tasks.habits tasks.homes": "they read directives and tracks together",
 }
 TOPS = ("tagmem_ros", "bag_tools", "tagmem_cli")
 # What the edges may import from the core. None stands for every name in a module.
@@ -34,45 +30,44 @@ TYPES = {
     "memory": None,
     "installation": None,
     "options": None,
-    "archive": {"Recordings"},
+    "plain_data": None,
+    "store.archive": {"Recordings"},
     "health": {"Health", "MAX_UNINDEXED"},
-    "facts.grid": {"Grid", "FREE", "OCCUPIED"},
-    "facts.places": None,
-    "facts.records": None,
-    "facts.store": {"StoreError", "FILE_NAME"},
+    "store.grid": {"Grid", "FREE", "OCCUPIED"},
+    "store.places": None,
+    "store.records": None,
+    "store.database": {"StoreError", "FILE_NAME"},
     "fleet.exchange": {"Lag", "check_server"},
     "fleet.imports": {"Imported", "check_export"},
     "language.place_names": {"NamedPlaces"},
     "language.queries": {"When"},
-    "models.vlm.provider": {"UnavailableError"},
-    "beliefs.entries": {"Entry"},
-    "beliefs.observations": {"Place"},
-    "read.answers": None,
-    "read.progress": {"Progress"},
-    "write.forget": {"ForgetRequest", "Forgotten"},
-    "write.problems": {"Problems"},
+    "vlm.provider": {"UnavailableError"},
+    "store.entries": {"Entry"},
+    "places.place": {"Place"},
+    "query.answers": None,
+    "tasks.progress": {"Progress"},
+    "store.forget": {"ForgetRequest", "Forgotten"},
+    "sensors.problems": {"Problems"},
 }
 # And how to read or word those types, and the messages that `receive` takes. None of it touches a store.
 FORMATS = {
     "language.names": {"name_key", "plain", "mentions"},
     "language.verbs": {"canonical", "verb_key"},
-    "read.plain_data": None,
-    "read.transcript": {"ago"},
-    "write.clock": {"FIRST_DATE", "Repeats"},
-    **dict.fromkeys(f"write.{name}" for name in ("decode", "depth", "images", "packets", "robots")),
-    **dict.fromkeys(f"write.{name}" for name in ("map_file", "stamps", "topics", "transforms")),
+    "language.transcript": {"ago"},
+    "sensors.clock": {"FIRST_DATE", "Repeats"},
+    **dict.fromkeys(f"sensors.{name}" for name in ("decode", "depth", "images", "packets", "robots")),
+    **dict.fromkeys(f"sensors.{name}" for name in ("map_file", "stamps", "topics", "transforms")),
 }
 PUBLIC = {"settings", "folder", "problems", "archive"}  # among a Memory's attributes
 MAY_REACH_INSIDE = {
     "bag_tools.speed": "it measures the parts one by one, and checks their tables after a kill",
     "bag_tools.strategies": "rivals borrow our parsers and model clients, and all are weighed by their rows",
-    "bag_tools.confidence": "it fits the weights of a part",
+    "bag_tools.fit": "it fits the parameters of the parts",
     "bag_tools.photographs": "it cuts its test pictures out of a store's frames, by their poses and depth",
     "bag_tools.evaluation.budget": "it keeps one ledger for the rivals' model clients",
     "bag_tools.evaluation.estimate": "it prices calls as that ledger does",
 }
 ENGLISH = ("inflection", "text_to_num")
-VLM = ("tagmem_ros.vlm",)
 ROS = ("rclpy", "launch", "tagmem_ros.ros", "tagmem_ros.msg", "tagmem_ros.srv", "tagmem_ros.action")
 MAY_USE_ROS = (
     "tagmem_ros.ros",
@@ -147,10 +142,15 @@ def ours(imports):
 
 
 def test_each_package_imports_only_what_the_table_allows(ours):
-    def is_allowed(importer, imported):
-        return imported in {importer, *BASE, *MAY_IMPORT[importer]}
+    upkeep = [f"tagmem_ros.{module}" for modules in UPKEEP for module in modules.split()]
 
-    assert [pair for pair in ours if not is_allowed(*map(package, pair))] == []
+    def is_allowed(importer, imported):
+        ours, theirs = package(importer), package(imported)
+        if theirs in BASE or theirs in ("msg", "srv", "action") or ours in BASE:
+            return theirs in BASE or ours in EDGES
+        return ORDER.index(theirs) <= ORDER.index("fleet" if within(importer, upkeep) else ours)
+
+    assert [pair for pair in ours if not is_allowed(*pair)] == []
 
 
 def test_the_edges_import_only_the_memory_and_what_it_takes_and_gives(names):
@@ -177,15 +177,9 @@ def test_the_edges_touch_no_part_of_a_memory(nodes, memory):
     assert reaches == []
 
 
-def test_facts_know_no_english(imports):
+def test_only_the_language_knows_english_grammar(imports):
     users = {package(importer) for importer, imported in imports if within(imported, ENGLISH)}
-    assert "language" in users
-    assert users.isdisjoint({"facts", *BASE})
-
-
-def test_local_encoders_and_vlm_providers_do_not_import_each_other(ours):
-    models = [pair for pair in ours if set(map(package, pair)) == {"models"}]
-    assert [(one, other) for one, other in models if within(one, VLM) != within(other, VLM)] == []
+    assert users & {*CORE, *BASE} == {"language"}
 
 
 def test_no_imports_form_a_circle(ours):

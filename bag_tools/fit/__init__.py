@@ -11,7 +11,10 @@ from tagmem_ros.parameters import FILE, PARAMETERS
 
 def fit(folders: Sequence[Path], work: Path, out: Path = FILE) -> dict[str, object]:
     """Writes all parameters, and gives those that were fitted. One that no data bears on keeps its value."""
-    seen, paired, named, timed = [], [], [], []
+    seen: list[sight.Example] = []
+    paired: list[sight.Pair] = []
+    named: list[names.Example] = []
+    timed: list[habits.Example] = []
     for folder in folders:
         timed += habits.examples(folder)
         for data, memory in memories(folder, work):

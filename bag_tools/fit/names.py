@@ -21,7 +21,8 @@ def examples(data: Data, memory: Memory) -> Iterator[Example]:
         if room.named_by == "sight" and room.centre:
             yield "room_name", room.lead, name_key(true.room_at(*room.centre)) == name_key(room.name)
     for top in (each for each in places.surfaces if each.named_by == "sight" and not each.is_floor):
-        if top.position and (under := true.surface_under(*top.position[:2], top.position[2], "", within=0.0)):
+        x, y, z = top.position or ()
+        if under := true.surface_under(x, y, z, "", within=0.0):
             yield "surface_name", top.lead, name_key(under.name) == name_key(top.name)
 
 

@@ -28,6 +28,10 @@ SAME_BOX = 0.4  # intersection over union
 BORROWED = 0.1  # the weight, for things on known surfaces, of the other data; and the reverse
 
 
+Pair = tuple[list[float], bool]
+"""How alike two appearances are, and whether they are of one object."""
+
+
 class Label(NamedTuple):
     name: str
     is_right: Callable[[Detection], bool | None]  # None where the labels do not say
@@ -79,7 +83,7 @@ def fit(data: list[Example]) -> dict[str, object]:
     return {name: minimize(loss, start, args=(on,)).x.round(3).tolist() for name, on in models.items()}
 
 
-def pairs(memory: Memory) -> Iterator[tuple[list[float], bool]]:
+def pairs(memory: Memory) -> Iterator[Pair]:
     """One object before and after a reported move, and two objects with different reported names."""
     states, views = memory.beliefs.states, memory.beliefs.views
     tracks = [Track(states, state) for state in states.latest(-1, named=True)]
@@ -97,7 +101,7 @@ def pairs(memory: Memory) -> Iterator[tuple[list[float], bool]]:
             yield likeness_terms(views, ours, theirs), False
 
 
-def fit_pairs(data: list[tuple[list[float], bool]]) -> dict[str, object]:
+def fit_pairs(data: list[Pair]) -> dict[str, object]:
     if len({is_same for _, is_same in data}) < 2:
         return {}
     return {"same_object": regression(*map(np.array, zip(*data, strict=True)))}

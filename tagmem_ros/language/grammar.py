@@ -34,10 +34,10 @@ FUNCTION_WORDS = word_set(
     "supposed used meant prior anywhere somewhere lately whereabouts wherever whatever"
 )
 VERBS = word_set(
-    "ate eaten make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
+    "make kept stay stays need needs want wants wanted ends look looking search show locate hand give "
     "pass open close turn restore clear tidy belong belongs check "
     "keep live lives help start started begin began end ended try tried trying use touch touched handled "
-    "handed disposed opened closed shut turned"
+    "handed disposed opened closed shut turned ate eaten"
 )
 BELONGING = word_set("belong belongs go goes live lives")
 SIDES = word_set(

@@ -93,6 +93,10 @@ class Query:
     unread: tuple[str, ...] = ()  # the words that have no part in any of the above
 
     @property
+    def is_of_now(self) -> bool:
+        return self.when == "now" and not self.during
+
+    @property
     def is_plain(self) -> bool:
         """Whether it only names things, and asks where they are."""
         places = self.at + self.came_from + self.holding + self.near

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from tagmem_ros.language import verbs
+from tagmem_ros.language.grammar import is_grammar
 from tagmem_ros.language.lexicon import POINTERS, is_enclosure, is_portable, is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.phrases import Clause, Phrase, clauses
@@ -139,7 +140,7 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
 
 def _one_thing_each(parts: list[Clause]) -> Iterator[Clause]:
     """A thing that is listed after a place has a place of its own, or is one more landmark."""
-    for clause in parts:
+    for clause in map(_with_subject, parts):
         runs: list[list[Phrase]] = [[]]
         for phrase in clause.phrases:
             run = runs[-1]
@@ -154,11 +155,22 @@ def _one_thing_each(parts: list[Clause]) -> Iterator[Clause]:
                 yield replace(clause, phrases=run)
 
 
+def _with_subject(clause: Clause) -> Clause:
+    """In "Ann took the apple", Ann is no thing."""
+    who, *rest = clause.phrases or [Phrase([])]
+    is_bare = len(who.words) == 1 and not (who.determiner or who.relation or who.count or who.is_pronoun)
+    if clause.verb_at == 1 and is_bare and not clause.subject and rest and not rest[0].relation:
+        return replace(clause, subject=who.text, phrases=rest, verb_at=0)
+    return clause
+
+
 def _state(verb: str, clause: Clause, text: str) -> dict[str, Any]:
     """Who did it, and whether it came about."""
     state: dict[str, Any] = {}
     if clause.subject in ("someone", "somebody", "he", "she", "people"):
         state["actor"] = "person"
+    elif clause.subject and not is_grammar(clause.subject):
+        state["actor"] = clause.subject.capitalize()
     if verb == "see" and clause.negated:
         return state
     if clause.negated or _FAILED.search(text):

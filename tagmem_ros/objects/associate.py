@@ -313,7 +313,7 @@ def _by_place(at: Revision, state: State, new: Observation, rivals: int) -> floa
     if new.is_definite is not None:
         return ELSEWHERE * (new.is_definite and rivals == 1)
     age = at.stamp - state.seen
-    return ELSEWHERE * age / (age + (TWIN_IF_HANDLED if state.verb != "see" else TWIN_IF_SEEN))
+    return ELSEWHERE * age / (age + (TWIN_IF_HANDLED if state.mover or new.verb != "see" else TWIN_IF_SEEN))
 
 
 def _is_twin(state: State, new: Observation, stamp: float) -> bool:

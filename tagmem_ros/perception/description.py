@@ -126,7 +126,9 @@ def household_noun(name: str) -> str:
 def are_rivals(name: str, other: str) -> bool:
     """Whether two names are of different household things, so that one object cannot have both."""
     ours, theirs = household_noun(name), household_noun(other)
-    return bool(ours and theirs and _rivals_of(ours)[_senses_of(theirs)].all())
+    if not (ours and theirs) or ours.endswith(theirs) or theirs.endswith(ours):  # a basketball is a ball
+        return False
+    return bool(_rivals_of(ours)[_senses_of(theirs)].all())
 
 
 @lru_cache(maxsize=4096)
@@ -142,7 +144,7 @@ def _log_sum(logits: Vectors) -> Vectors:
 
 @lru_cache(maxsize=4096)
 def _rivals_of(noun: str) -> NDArray[np.bool_]:
-    meant = [_ENTRIES[row][0] for row in _senses_of(noun)] or [noun]
+    meant = {noun, *(name for row in _senses_of(noun) for name in _ENTRIES[row])}
     return np.array(
         [noun not in names and not any(_overlap(each, names[0]) for each in meant) for names in _ENTRIES]
     )

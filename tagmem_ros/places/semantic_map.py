@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.objects.observations import END, Moment
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.overviews import Guess, Overviews
@@ -99,13 +98,13 @@ class SemanticMap(Maps):
         guessed = f"SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND {own}"
         return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
 
-    def last_arrival(self, robot: str, until: Moment = END) -> Place:
+    def last_arrival(self, robot: str, until: tuple[float, int] = (math.inf, 0)) -> Place:
         """Up to a stamp and an entry."""
         sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
         order = "ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
         return Place(*self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or ())
 
-    def _standing(self, fact_id: int, moment: Moment, pose: Pose | None, room: str) -> Place:
+    def _standing(self, fact_id: int, moment: tuple[float, int], pose: Pose | None, room: str) -> Place:
         """Where a fact's robot stands, given that it is in `room` if that is known."""
         places, arrival = self.places_for(fact_id), self.last_arrival(self._log.robot_of(fact_id), moment)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room

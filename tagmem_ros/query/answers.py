@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 from typing_extensions import Self
@@ -39,17 +39,28 @@ class FindRequest(Strict):
     max_age: float = Field(0.0, ge=0)
     omit_images: bool = False
 
+    is_instant: ClassVar[bool] = False
+
     @property
-    def is_instant(self) -> bool:
-        return False
+    def spare(self) -> int:
+        """The most alternatives."""
+        return self.max_results or ALTERNATIVES
+
+    def since(self, now: float) -> float:
+        return max(now - self.max_age, 0.0) if self.max_age else 0.0
+
+    def may_take_time(self, is_slow: bool = True) -> None:
+        """Call it before a step that runs a model, or is long enough to hold up other calls."""
+        if is_slow and self.is_instant:
+            raise SlowError
 
 
 class InstantRequest(FindRequest):
-    """One that is given up, rather than wait for a model or a long search."""
+    is_instant = True
 
-    @property
-    def is_instant(self) -> bool:
-        return True
+
+class SlowError(Exception):
+    """An InstantRequest cannot be answered."""
 
 
 class Box(NamedTuple):

@@ -1,7 +1,7 @@
 """Find: where it is, was or belongs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tagmem_ros.beliefs import Beliefs
@@ -15,18 +15,15 @@ from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import one_of
-from tagmem_ros.objects.identify import LIKELY, SEEN, Candidate, Identifier, distinct
+from tagmem_ros.objects.identify import SEEN, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
-from tagmem_ros.objects.tracks import Hop
-from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.places.place import Place
-from tagmem_ros.query.answers import ALTERNATIVES, MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
-from tagmem_ros.query.conditions import Conditions
+from tagmem_ros.query.answers import MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.locate import Lead, Locator
-from tagmem_ros.query.ranking import Ranked, Ranking
+from tagmem_ros.query.findings import Findings
+from tagmem_ros.query.locate import Lead
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.vocabulary import is_at
 from tagmem_ros.tasks.homes import Homes, is_home
@@ -35,8 +32,6 @@ MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not sl
 SOUGHT = 3  # things for one purpose that are sought by sight
 INSTANT = 64  # the most words of a query, and names and tracks that it may mean, for an instant answer
 SHORTLIST = 8  # tracks weighed for a query that only names the object
-NEGLIGIBLE = 0.001  # the probability at which the list of places ends
-WORTH_A_RETURN = 0.05  # and that which a place must have regained, once it has been searched
 
 _EVERYTHING = Item("", None)
 _PAST_ALL = MAX_RESULTS + 1  # tracks: with one more than an answer holds, it is known that some are left out
@@ -44,10 +39,6 @@ _PAST_ALL = MAX_RESULTS + 1  # tracks: with one more than an answer holds, it is
 
 class _Instance(Item):
     """An object asked for by its id."""
-
-
-class SlowError(Exception):
-    """A find that must be instant would need a model, or long enough to hold up other calls."""
 
 
 class Finder:
@@ -70,21 +61,22 @@ class Finder:
         self._beliefs, self._vocabulary, self._maps = beliefs, beliefs.vocabulary, beliefs.maps
         self._identifier, self._homes, self._evidence = identifier, homes, evidence
         self._thesaurus, self._indexer, self.now, self._ago = thesaurus, indexer, clock.now, clock.age
-        self.locator = Locator(beliefs.looks)
+        self._findings = Findings(beliefs, homes, evidence)
+        self.locator = self._findings.locator
         self._destinations = Destinations(beliefs, evidence)
 
     def find(self, request: FindRequest) -> Answer:
         """Raises SlowError if the request `is_instant`, and the answer cannot be."""
-        _may_take_time(request, len(plain(request.query).split()) > INSTANT)
+        request.may_take_time(len(plain(request.query).split()) > INSTANT)
         self._maps.follow_writer()
         query = self.query(request)
         if query.asks == "other":
             return Answer("not_found", wording.REFUSAL)
         if query.when == "belongs":
-            _may_take_time(request)
+            request.may_take_time()
             return self._belonging(query, request)
         items = _items(query)
-        _may_take_time(request, len(items) > SHORTLIST)
+        request.may_take_time(len(items) > SHORTLIST)
         findings = [self._find(item, query, _effort_for(rank, request)) for rank, item in enumerate(items)]
         return self._answer(list(zip(items, findings, strict=True)), query, request)
 
@@ -94,9 +86,6 @@ class Finder:
             return self._identifier.of_instance(item.name)
         called = self._identifier.named(item.name, named, self._thesaurus.meant)
         return self._identifier.with_sight(called, item.name, since, seen)
-
-    def since(self, request: FindRequest) -> float:
-        return max(self.now() - request.max_age, 0.0) if request.max_age else 0.0
 
     def query(self, request: FindRequest) -> Query:
         if self._identifier.of_instance(request.query):
@@ -127,27 +116,28 @@ class Finder:
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """A listed place is not looked for in the pictures, unless a thing has its name."""
         if item.is_purpose or not item.name:
-            _may_take_time(request)
+            request.may_take_time()
             return self._serving(item, query, request) if item.name else self._anything(query, request)
         if isinstance(item, _Instance):
-            return self._located(self._identifier.of_instance(item.name), item, query, request)
-        _may_take_time(request, request.is_instant and self._is_crowded(item.name))
+            return self._findings.of(
+                self._identifier.of_instance(item.name), item, query, request, self.now()
+            )
+        request.may_take_time(request.is_instant and self._is_crowded(item.name))
         named = self._identifier.named(
             item.name, min(_limit(item, query), INSTANT + 1 if request.is_instant else _PAST_ALL)
         )
-        _may_take_time(request, len(named) > INSTANT)
+        request.may_take_time(len(named) > INSTANT)
         is_a_thing = any(each.named == 1 and each.is_exact for each in named)
-        place = None if is_a_thing else self._destinations.find(item, query, _spare(request))
+        place = None if is_a_thing else self._destinations.find(item, query, request.spare)
         if place and self._destinations.is_listed(item.name):
             return place
-        finding = self._located(distinct(named), item, query, request)
+        now, may_look = self.now(), self._may_look(request)
+        finding = self._findings.of(distinct(named), item, query, request, now, is_last_try=not may_look)
         has_seen = self._beliefs.states.detections.any
-        if self._may_look(request) and (
-            not finding.is_sure or (_asks_for_more(finding, item, query) and has_seen())
-        ):
-            _may_take_time(request)
-            found = self.candidates(item, self.since(request), _limit(item, query))
-            finding = self._located(found, item, query, request, is_thorough=True)
+        if may_look and (not finding.is_sure or (_asks_for_more(finding, item, query) and has_seen())):
+            request.may_take_time()
+            found = self.candidates(item, request.since(self.now()), _limit(item, query))
+            finding = self._findings.of(found, item, query, request, now, synonyms=self._thesaurus.meant)
         if finding.is_sure:
             return finding
         is_junk = finding.matches and not (named or any(map(self._thesaurus.is_word, words(item.name))))
@@ -158,7 +148,8 @@ class Finder:
         surfaces = (Place(places.room_of(each), each.name) for each in places.surfaces if query.at)
         there = [place for place in surfaces if all(is_at(place, said) for said in query.at)]
         found = self._identifier.everything(_PAST_ALL, there, by_sight=self._may_look(request))
-        finding = self._located(found, _EVERYTHING, query, request, is_thorough=self._may_look(request))
+        synonyms = self._thesaurus.meant if self._may_look(request) else None
+        finding = self._findings.of(found, _EVERYTHING, query, request, self.now(), synonyms=synonyms)
         if len(found) > MAX_RESULTS and not there:
             return finding._replace(
                 note=f"Only the latest {MAX_RESULTS:,} things were looked at.", is_whole=False
@@ -185,112 +176,6 @@ class Finder:
     def _is_crowded(self, name: str) -> bool:
         meanings = (self._vocabulary.meaning(name, facet, limit=INSTANT + 1) for facet in ("track", "guess"))
         return any(len(meaning.names + meaning.wider) > INSTANT for meaning in meanings)
-
-    def _located(
-        self,
-        found: list[Candidate],
-        item: Item,
-        query: Query,
-        request: FindRequest,
-        *,
-        is_thorough: bool = False,
-    ) -> Finding:
-        said = Conditions(self._beliefs, query, self._thesaurus.meant if is_thorough else None)
-        ranking, now, since = (
-            Ranking(self.locator, query, item, said, self._arrived),
-            self.now(),
-            self.since(request),
-        )
-        leads = {each: ranking.leads(each, now, since) for each in found}
-        groups = [*leads.values()]
-        if item.name and query.when == "now" and not (query.during or item.wants_all()):
-            lost = max(
-                found, key=lambda each: (each.chance >= LIKELY, each.track.now.last_known), default=None
-            )
-            lost = lost if lost and lost.chance >= LIKELY else None
-            best = max((each[0].probability for each, _ in groups if each), default=0.0)
-            is_last_try = is_thorough or not self._may_look(request)
-            if not lost or (lost.track.now.status != "given" and lost.track.now.last_known >= since):
-                known = leads[lost][0] if lost else []
-                is_open = best < PARAMETERS.found and is_last_try
-                groups.append((self._elsewhere(item.name, lost, known, request, is_open=is_open), ""))
-        ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
-        ranked.sort(key=lambda each: each.rank, reverse=True)
-        chosen = ranking.chosen(ranked)
-        is_now = query.when == "now" and not query.during
-        finding = Finding(
-            [self._evidence.match(each.lead, item.name, is_now=is_now) for each in chosen],
-            list(self._alternatives(ranked, chosen, item.name, _spare(request), is_now=is_now)),
-            tracks=[each.lead.candidate.track for each in chosen if each.lead.candidate],
-        )
-        if item.count and 0 < len(chosen) < item.count:
-            return finding._replace(note=wording.too_few(len(chosen), item), is_whole=False)
-        finding = finding.doubted(ranking.doubt(chosen, found))
-        if finding.is_sure or finding.note:
-            return finding
-        likely = [each for each in found if each.chance >= LIKELY or each.named]
-        notes = [*(each.note for each in chosen), *(wording.lost(each.track, each.name) for each in likely)]
-        if item.name and not chosen:
-            is_unfit = likely and (query.during or (ranked and not item.count))
-            notes.append(wording.unfit(item) if is_unfit else wording.unseen(item, self._unlooked_rooms()))
-        elif chosen and is_now and (lead := chosen[0].lead).is_last and lead.candidate in likely and lead.hop:
-            notes.append(wording.aged(lead.candidate.name, now - lead.hop.last_known))
-        return finding._replace(note=next(filter(None, notes), ""))
-
-    def _elsewhere(
-        self, name: str, lost: Candidate | None, known: list[Lead], request: FindRequest, *, is_open: bool
-    ) -> list[Lead]:
-        """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
-        name, others = lost.name if lost else name, []
-        if is_open and request.effort != "beliefs":
-            _may_take_time(request)
-            homes = self._homes.of(name)
-        else:
-            homes = self._homes.ruled(name)
-        if is_open and lost:
-            places = self._maps.places
-            others = [
-                Place(places.room_of(e), e.name) for e in places.surfaces if e.position and not e.is_floor
-            ]
-        return self.locator.elsewhere(name, lost, known, homes, others, self.now()) if homes or others else []
-
-    def _alternatives(
-        self, ranked: list[Ranked], chosen: list[Ranked], name: str, spare: int, *, is_now: bool
-    ) -> Iterator[Match]:
-        """A robot that has searched a table once has searched it. Reported twins are each offered."""
-        left = 1 - max((each.lead.probability for each in ranked), default=0.0)
-        taken, others = {id(each) for each in chosen}, []
-        for each in (each for each in ranked if id(each) not in taken):
-            lead, (is_fresh, rank, *ties) = each.lead, each.rank
-            if lead.candidate and lead.candidate.chance < LIKELY and not lead.candidate.named and chosen:
-                lead.probability, rank = (
-                    lead.probability * left,
-                    rank * left,
-                )  # it is this only if no other is
-            if lead.probability >= (WORTH_A_RETURN if lead.was_searched else NEGLIGIBLE):
-                others.append(((is_fresh, rank, *ties), lead))
-        tried, count = {_area(each.lead) for each in chosen}, 0
-        for _, lead in sorted(others, key=lambda each: each[0], reverse=True):
-            if count == spare:
-                return
-            is_twin = lead.is_last and lead.candidate and lead.candidate.named
-            if (is_twin or _area(lead) not in tried) and (any(lead.place) or is_twin or _area(lead)[-1]):
-                tried.add(_area(lead))
-                count += 1
-                match = self._evidence.match(lead, name, is_now=is_now)
-                is_another = lead.candidate and lead.candidate.chance < LIKELY and not lead.candidate.named
-                yield replace(match, instance="") if is_another else match
-
-    def _arrived(self, found: Candidate, hop: Hop) -> float:
-        look = found.track.appearance_at(hop) if hop.verb == "see" else None
-        return (
-            self._beliefs.views.novelty(hop.state.cell, hop.stamp, look)
-            if look
-            else float(hop.verb == "place")
-        )
-
-    def _unlooked_rooms(self) -> list[str]:
-        return [each.name for each in self._maps.places.rooms if not self._beliefs.looked_at(each)]
 
     def _belonging(self, query: Query, request: FindRequest) -> Answer:
         """One match for each item, in the order listed. That of an item with no known home has no place."""
@@ -326,8 +211,8 @@ class Finder:
         )
 
     def _home(self, name: str, query: Query, request: FindRequest) -> Finding:
-        origins, since = query.at + query.came_from, self.since(request)
-        homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + _spare(request)]
+        origins, since = query.at + query.came_from, request.since(self.now())
+        homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + request.spare]
         matches = [
             self._evidence.match(Lead(each.confidence, each.place, at=each), one_of(name)) for each in homes
         ]
@@ -365,23 +250,14 @@ class Finder:
             status,
             " ".join(map(sentence, filter(None, sentences))),
             self._evidence.illustrated(matches[: request.max_results or MAX_RESULTS], request),
-            self._evidence.illustrated(alternatives[: _spare(request)], request),
+            self._evidence.illustrated(alternatives[: request.spare], request),
             self._indexer.pending(MAX_PENDING),
         )
-
-
-def _may_take_time(request: FindRequest, if_so: bool = True) -> None:
-    if if_so and request.is_instant:
-        raise SlowError
 
 
 def _effort_for(rank: int, request: FindRequest) -> FindRequest:
     """The request as it holds for one of its items."""
     return request if rank < MAX_ITEMS else request.model_copy(update={"effort": "beliefs"})
-
-
-def _spare(request: FindRequest) -> int:
-    return request.max_results or ALTERNATIVES
 
 
 def _limit(item: Item, query: Query) -> int:
@@ -397,12 +273,6 @@ def _items(query: Query) -> list[Item]:
     return [
         replace(item, count=item.count * n) if item.count and n > 1 else item for item, n in counts.items()
     ]
-
-
-def _area(lead: Lead) -> tuple[str, ...]:
-    """A surface, or where there is none, a part of the map."""
-    place = lead.hop.place if lead.hop else lead.place
-    return (*place.key[:2], lead.hop.state.cell if lead.hop and not place.surface else "")
 
 
 def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:

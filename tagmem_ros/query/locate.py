@@ -40,6 +40,11 @@ class Lead:
     gone: float = 0.0  # the chance, by the pictures alone, that it has left that place
     was_searched: bool = False
 
+    @property
+    def is_look_alike(self) -> bool:
+        """Whether it is of an object that is probably not the one asked for."""
+        return bool(self.candidate and self.candidate.chance < LIKELY and not self.candidate.named)
+
     @cached_property
     def hop(self) -> Hop | None:
         if self.candidate and isinstance(self.at, Visit):

@@ -1,6 +1,6 @@
 """From candidates to matches: which place of each is asked for, and which of those are the answer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.language import wording
@@ -10,13 +10,14 @@ from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.observations import GONE
 from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.objects.views import Views
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.query.conditions import Conditions, is_move
 from tagmem_ros.query.locate import Lead, Locator, earlier
 
 AS_GOOD = 0.95  # the probability above which twins go by how lately they were told of
 UNMOVED = 0.2  # the chance that an object which is not known to have moved is asked about as if it had
-IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or an earlier place that the query says there is
+IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or a move that the query says there is
 
 
 class Ranked(NamedTuple):
@@ -27,24 +28,16 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    """For one item of a query. `arrived` gives the chance that a hop's place had been seen without it."""
+    """For one item of a query."""
 
-    def __init__(
-        self,
-        locator: Locator,
-        query: Query,
-        item: Item,
-        said: Conditions,
-        arrived: Callable[[Candidate, Hop], float],
-    ) -> None:
-        self._locator, self._query, self._item, self._said = locator, query, item, said
-        self._arrived = arrived
+    def __init__(self, locator: Locator, views: Views, query: Query, item: Item, said: Conditions) -> None:
+        self._locator, self._views, self._query, self._item, self._said = locator, views, query, item, said
 
     def leads(self, found: Candidate, now: float, since: float) -> tuple[list[Lead], str]:
         """The places of one object at the time that is asked about, and any doubt about that."""
         if found.track.now.last_known < since:
             return [], ""
-        if self._query.when == "now" and not self._query.during:
+        if self._query.is_of_now:
             leads = self._locator.known(found, now)
             return [lead for lead in leads if not since or (lead.hop and lead.hop.state.seen >= since)], ""
         hop, share, note = self._then(found, since)
@@ -84,7 +77,10 @@ class Ranking:
             _strength(each.lead) >= least for each in best.values()
         ):
             least *= IMPLIED
-        plausible = [each for each in best.values() if _strength(each.lead) >= least]
+        moved = PARAMETERS.guess * IMPLIED if query.moved_by else least  # few things were moved so
+        plausible = [
+            each for each in best.values() if _strength(each.lead) >= (moved if each.meets else least)
+        ]
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in best)
         if not item.wants_all(is_pair=is_pair):
             return plausible[: item.count]
@@ -132,7 +128,9 @@ class Ranking:
             return (hop, 1.0, "") if is_clear else (hop, LIKELY, f"There was a move {query.during.words}.")
         if query.when == "original":
             first = track.first(since)
-            came = self._arrived(found, first) if first and not found.named else 0.0
+            look = track.appearance_at(first) if first and first.verb == "see" else None
+            came = self._views.novelty(first.state.cell, first.stamp, look) if first and look else 0.0
+            came = 0.0 if found.named else 1.0 if first and first.verb == "place" else came
             return first, 1 - came * LIKELY, "It may have come there from a place that is not known."
         previous = track.previous
         if query.moved_by == "robot" and now.verb in ("see", "miss"):

@@ -74,7 +74,7 @@ def is_at(place: Place, said: str, *, exactly: bool = False) -> bool:
     """
     names = [plain(name) for name in (*place, f"{place.room} {place.surface}") if plain(name)]
     meaning = meaning_among(said, names)
-    if meaning.names and meaning.sure:
+    if meaning.names and meaning.sure and not (exactly and meaning.attributes):
         return True
     first = plain(said).split()[:ROOM_WORDS]
     part, _, whole = " ".join(first).partition(" of ")

@@ -58,7 +58,7 @@ class Consultant:
 
     def brief(self, request: FindRequest) -> Briefing:
         """What the reader would be given, short of a translation."""
-        since = self._finder.since(request)
+        since = request.since(self._finder.now())
         with self._store.reading():
             recalled = self._briefer.recall(request, since)
             return self._briefer.brief(request, since, recalled, self._leads(request))
@@ -104,7 +104,7 @@ class Consultant:
 
     def _prepared(self, request: FindRequest, found: Answer, call: Call) -> tuple[Briefing, Answer]:
         """The briefing, and the answer without a model to the question as it was understood."""
-        since = self._finder.since(request)
+        since = request.since(self._finder.now())
         with self._store.reading():
             recalled = self._briefer.recall(request, since)
             names = [] if recalled.matched else self._beliefs.vocabulary.names("obj")

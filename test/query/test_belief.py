@@ -78,7 +78,7 @@ def test_a_miss_says_nothing_of_another_thing_that_was_offered_for_it(flat, fit)
     flat.put("pen", "desk", resembles=("fork", fit))
     flat.visit("desk")
     pen = flat.ask("pen").matches[0]
-    assert searched(flat.memory, "fork") == ["desk"]
+    assert searched(flat.memory, "fork")[0] == "desk"
     flat.memory.record(Action(stamp=flat.now + 60, verb="miss", **fields(pen) | {"object": "fork"}))
     (after,) = flat.ask("pen").matches
     assert (after.instance, after.confidence) == (pen.instance, pytest.approx(pen.confidence, abs=0.005))

@@ -41,6 +41,16 @@ def test_a_detection_is_found_at_its_position_live_and_from_a_bag(told):
     assert [action.source for action in actions(memory)] == ["vision"]
 
 
+@pytest.mark.parametrize(("odd_seconds", "label"), [({1, 5, 9}, "cup"), (set(range(2, 12)), "bowl")])
+def test_a_thing_with_two_labels_is_one_object_under_the_commoner(detect, odd_seconds, label):
+    def things(t):
+        return [solid("bowl" if int(t) in odd_seconds else "cup", MUG)]
+
+    memory = detect(robot_rows(12, camera=False) + stream(things, 12))
+    assert [match.object for match in memory.inventory()] == [label]
+    assert [name for name in ("cup", "bowl") if memory.find(name).status == "found"] == [label]
+
+
 def test_jitter_flicker_and_what_passes_by_add_no_facts(detect):
     noise = np.random.default_rng(0)
 

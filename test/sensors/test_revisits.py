@@ -4,11 +4,14 @@ import cv2
 import numpy as np
 import pytest
 from staged import depth_of, snapshot_of
+from story import saw, scene
 
+from tagmem_ros.memory import Action
 from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.sensors.change import View
 from tagmem_ros.sensors.keyframes import Candidate, KeyframeSelector
 from tagmem_ros.sensors.revisits import Revisits
+from tagmem_ros.store.records import Snapshot
 
 TABLE = ((0, 0, 0.7), (0.6, 1.2, 0.1))
 MUG = ((0, 0, 0.85), (0.15, 0.15, 0.2))
@@ -48,6 +51,38 @@ def test_what_came_or_went_is_noticed_by_its_shape_or_its_colour(memory, change,
 )
 def test_new_space_and_a_much_nearer_look_add_to_it(memory, earlier, later):
     assert adds(memory, frame(10, **earlier), frame(500, **later))
+
+
+def test_what_the_robot_has_just_passed_is_not_old(flat):
+    flat.put("mug", "table")
+    flat.put("pen", "desk")
+    flat.visit("table", "desk")
+    assert flat.memory.catch_up()
+    earlier = flat.memory.log.ids(Snapshot)[0]
+    with flat.memory.batch():
+        flat.memory.vision.detections.note_revisit(earlier, range(12), 3000)
+    flat.memory.record(Action(stamp=3010, verb="wait"))
+    assert (flat.where("mug", max_age=60), flat.where("pen", max_age=60)) == (
+        ("found", "table"),
+        ("not_found",),
+    )
+    assert flat.ask("mug").matches[0].stamp == 3000
+
+
+def test_a_revisit_confirms_only_the_parts_of_a_snapshot_that_it_shows(memory):
+    with memory.batch():
+        earlier = memory.recorder.append(*frame(10, distance=1.3))
+    same, nearer = (
+        Revisits(memory.log, 3600).repeated(*frame(500, distance=each))[earlier] for each in (1.3, 1.0)
+    )
+    assert set() < set(nearer) < set(same)
+
+
+def test_a_robot_that_stands_still_keeps_its_view_fresh_with_one_snapshot(memory):
+    for stamp in range(1, 100):
+        saw(memory, stamp, scene(1))
+    assert memory.status()["snapshots"] == 1
+    assert memory.store.value("SELECT min(stamp) FROM revisits") > 88
 
 
 def test_an_old_snapshot_is_taken_again(memory):

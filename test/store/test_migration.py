@@ -1,4 +1,4 @@
-"""A store of format 1, which the last release of that format wrote: see format_1/make.py."""
+"""Stores of formats 1 and 2, which the last releases of those formats wrote: see format_*/make.py."""
 
 import json
 import signal
@@ -6,10 +6,12 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
 from format_1.make import HERE, answers
+from format_2 import make as second
 from staged import axis
 from story import did
 
@@ -19,6 +21,7 @@ from tagmem_ros.store.detections import Detection, Region
 
 KNOWN = json.loads((HERE / "answers.json").read_text())
 AXES = KNOWN.pop("axes")
+SPECK = Detection(Region(0, 0, 0.05, 0.05), -1.0, axis("speck"))
 
 DIES = """
 import os, signal, sys
@@ -39,16 +42,15 @@ Memory(sys.argv[1])
 """
 
 
-def on_todays_axes(packed):
+def on_todays_axes(packed, axes=AXES):
     old = np.frombuffer(packed, np.int8)
-    return sum(old[number] * axis(word) for word, number in AXES.items()).astype(np.int8).tobytes()
+    return sum(old[number] * axis(word) for word, number in axes.items()).astype(np.int8).tobytes()
 
 
 @pytest.fixture
 def folder(tmp_path, flat, monkeypatch):
     """With the flat's stand-ins for the models. Indexed again, its pictures show only something new."""
-    speck = Detection(Region(0, 0, 0.05, 0.05), -1.0, axis("speck"))
-    monkeypatch.setattr(flat, "extract", lambda *_: [speck])
+    monkeypatch.setattr(flat, "extract", lambda *_: [SPECK])
     with closing(sqlite3.connect(tmp_path / FILE_NAME, isolation_level=None)) as db:
         db.executescript((HERE / "store.sql").read_text())
         db.create_function("on_todays_axes", 1, on_todays_axes)
@@ -59,6 +61,22 @@ def folder(tmp_path, flat, monkeypatch):
 def assert_whole(memory):
     assert memory.store.readonly or memory.catch_up(timeout=60)
     assert answers(memory, KNOWN["found"]) == KNOWN
+
+
+@pytest.mark.parametrize("readonly", [True, False])
+def test_format_2_keeps_its_answers_its_names_and_the_ids_that_planners_hold(
+    tmp_path, flat, monkeypatch, readonly
+):
+    known = json.loads((second.HERE / "answers.json").read_text())
+    moved = partial(on_todays_axes, axes=known.pop("axes"))
+    with closing(sqlite3.connect(tmp_path / FILE_NAME, isolation_level=None)) as db:
+        db.executescript((second.HERE / "store.sql").read_text())
+        db.create_function("on_todays_axes", 1, moved)
+        db.execute("UPDATE detections SET vector = on_todays_axes(vector)")
+    monkeypatch.setattr(flat, "extract", lambda *_: [SPECK])
+    with Memory(tmp_path, readonly=readonly) as memory:
+        assert readonly or memory.catch_up(timeout=60)
+        assert second.answers(memory, known["found"]) == known
 
 
 def test_a_writer_keeps_the_entries_and_the_answers_and_goes_on(folder):

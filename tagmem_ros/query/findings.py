@@ -1,0 +1,135 @@
+"""From an item's candidates to its finding: the matches, the other places to try, and why it is unsure."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language import wording
+from tagmem_ros.language.meanings import Synonyms
+from tagmem_ros.language.queries import Item, Query
+from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.places.place import Place
+from tagmem_ros.query.answers import Finding, FindRequest, Match
+from tagmem_ros.query.conditions import Conditions
+from tagmem_ros.query.evidence import Evidence
+from tagmem_ros.query.locate import Lead, Locator
+from tagmem_ros.query.ranking import Ranked, Ranking
+from tagmem_ros.tasks.homes import Homes
+
+NEGLIGIBLE = 0.001  # the probability at which the list of places ends
+WORTH_A_RETURN = 0.05  # and that which a place must have regained, once it has been searched
+
+
+class Findings:
+    """Call it inside `Store.reading`."""
+
+    def __init__(self, beliefs: Beliefs, homes: Homes, evidence: Evidence) -> None:
+        self._beliefs, self._homes, self._evidence = beliefs, homes, evidence
+        self.locator = Locator(beliefs.looks)
+
+    def of(
+        self,
+        found: list[Candidate],
+        item: Item,
+        query: Query,
+        request: FindRequest,
+        now: float,
+        *,
+        synonyms: Synonyms | None = None,
+        is_last_try: bool = True,
+    ) -> Finding:
+        """What only matters to an unsure answer is left out, unless this `is_last_try`."""
+        said, since = Conditions(self._beliefs, query, synonyms), request.since(now)
+        ranking = Ranking(self.locator, self._beliefs.views, query, item, said)
+        leads = {each: ranking.leads(each, now, since) for each in found}
+        groups = list(leads.values())
+        if item.name and query.is_of_now and not item.wants_all():
+            likely = (each for each in found if each.chance >= LIKELY)
+            lost = max(likely, key=lambda each: each.track.now.last_known, default=None)
+            is_open = is_last_try and all(
+                each[0].probability < PARAMETERS.found for each, _ in groups if each
+            )
+            if not lost or (known := leads[lost][0]):
+                groups.append(
+                    (self._elsewhere(item.name, lost, known if lost else [], request, now, is_open), "")
+                )
+        ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
+        ranked.sort(key=lambda each: each.rank, reverse=True)
+        chosen = ranking.chosen(ranked)
+        finding = Finding(
+            [self._evidence.match(each.lead, is_now=query.is_of_now) for each in chosen],
+            list(islice(self._alternatives(ranked, chosen, item, query), request.spare)),
+            tracks=[each.lead.candidate.track for each in chosen if each.lead.candidate],
+        )
+        if item.count and 0 < len(chosen) < item.count:
+            return finding._replace(note=wording.too_few(len(chosen), item), is_whole=False)
+        finding = finding.doubted(ranking.doubt(chosen, found))
+        if finding.is_sure or finding.note:
+            return finding
+        return finding._replace(note=next(filter(None, self._causes(found, chosen, item, query, now)), ""))
+
+    def _elsewhere(
+        self,
+        name: str,
+        lost: Candidate | None,
+        known: list[Lead],
+        request: FindRequest,
+        now: float,
+        is_open: bool,
+    ) -> list[Lead]:
+        """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
+        name, places = lost.name if lost else name, self._beliefs.maps.places
+        is_thorough = is_open and request.effort != "beliefs"
+        request.may_take_time(is_thorough)
+        homes = self._homes.of(name) if is_thorough else self._homes.ruled(name)
+        tops = (
+            [each for each in places.surfaces if each.position and not each.is_floor]
+            if is_open and lost
+            else []
+        )
+        others = [Place(places.room_of(each), each.name) for each in tops]
+        return self.locator.elsewhere(name, lost, known, homes, others, now) if homes or others else []
+
+    def _alternatives(
+        self, ranked: list[Ranked], chosen: list[Ranked], item: Item, query: Query
+    ) -> Iterator[Match]:
+        """A robot that has searched a table once has searched it. Reported twins are each offered."""
+        left = 1 - max((each.lead.probability for each in chosen), default=0.0)
+        taken, others = {each.lead for each in chosen}, []
+        for lead, (is_fresh, rank, *ties), _, _ in (each for each in ranked if each.lead not in taken):
+            share = left if lead.is_look_alike else 1.0  # it is the thing only if the match is not
+            lead.probability *= share
+            if lead.probability >= (WORTH_A_RETURN if lead.was_searched else NEGLIGIBLE):
+                others.append(((is_fresh, rank * share, *ties), lead))
+        tried = set(map(_area, taken))
+        for _, lead in sorted(others, key=lambda each: each[0], reverse=True):
+            is_twin = lead.is_last and lead.candidate and lead.candidate.named
+            if is_twin or (any(area := _area(lead)) and area not in tried):
+                tried.add(_area(lead))
+                match = self._evidence.match(lead, item.name, is_now=query.is_of_now)
+                yield replace(match, instance="") if lead.is_look_alike else match
+
+    def _causes(
+        self, found: list[Candidate], chosen: list[Ranked], item: Item, query: Query, now: float
+    ) -> Iterator[str]:
+        """Of an answer that is not sure, the most telling first."""
+        likely = [each for each in found if each.chance >= LIKELY or each.named]
+        yield from (each.note for each in chosen)
+        yield from (wording.lost(each.track, each.name) for each in likely)
+        if item.name and not chosen:
+            rooms = (
+                each.name for each in self._beliefs.maps.places.rooms if not self._beliefs.looked_at(each)
+            )
+            is_known = any(each.chance >= LIKELY for each in likely)
+            yield wording.unfit(item) if is_known else wording.unseen(item, list(rooms))
+        for lead in (each.lead for each in chosen if query.is_of_now):
+            if lead.candidate in likely and lead.hop:
+                yield wording.aged(lead.candidate.name, now - lead.candidate.track.now.last_known)
+
+
+def _area(lead: Lead) -> tuple[str, ...]:
+    """A surface, or where there is none, a part of the map."""
+    place = lead.hop.place if lead.hop else lead.place
+    return (*place.key[:2], lead.hop.state.cell if lead.hop and not place.surface else "")

@@ -64,13 +64,12 @@ def memories(folder: Path, work: Path) -> Iterator[tuple[Data, Memory]]:
             yield data, memory
 
 
-def regression(terms: Array, is_right: Array) -> list[float]:
+def regression(terms: Array, is_right: Array, shares: Array | float = 1.0) -> list[float]:
     """The weights of a logistic model, with a row of `terms` for each example."""
 
     def loss(weights: Array) -> float:
-        return float(
-            RIDGE * weights[1:] @ weights[1:] - log_expit(terms @ weights * (2 * is_right - 1)).sum()
-        )
+        fits = log_expit(terms @ weights * (2 * is_right - 1))
+        return float(RIDGE * weights[1:] @ weights[1:] - (shares * fits).sum())
 
     return list(minimize(loss, np.zeros(terms.shape[1])).x.round(3).tolist())
 

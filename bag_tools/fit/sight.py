@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from bag_tools.fit.data import APART, Array, Data, regression
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.memory import Memory
+from tagmem_ros.objects.appearance import SAME_LOOK
 from tagmem_ros.objects.associate import likeness_terms
 from tagmem_ros.objects.tracks import Track
 from tagmem_ros.perception.description import TERMS
@@ -64,41 +65,52 @@ def examples(data: Data, memory: Memory) -> Iterator[Example]:
 
 
 def fit(data: list[Example]) -> dict[str, object]:
-    """Logistic regression on each search's best right thing and best wrong one, as the best is the answer.
+    models = {"on_surface": True, "anywhere": False} if data else {}
+    counts = Counter(sources := [(example.kind, example.has_surfaces) for example in data])
+    # Each kind of data counts alike, however many names it has.
+    return {
+        name: _fitted(
+            data, np.array([(1.0 if each[1] == on else BORROWED) / counts[each] for each in sources])
+        )
+        for name, on in models.items()
+    }
 
-    Each kind of data counts alike, however many names it has.
-    """
-    counts = Counter((example.kind, example.has_surfaces) for example in data)
 
-    def loss(weights: Array, on_surfaces: bool) -> float:
+def _fitted(data: list[Example], shares: Array) -> list[float]:
+    """Weights that put a search's best right thing above its best wrong one, scaled to the first's chance."""
+
+    def disorder(weights: Array) -> float:
         total = 0.0
-        for kind, has_surfaces, terms, is_right in data:
+        for (_, _, terms, is_right), share in zip(data, shares, strict=True):
             logits = terms @ weights
             best = [logits[is_right].max(initial=-np.inf), -logits[~is_right].max(initial=-np.inf)]
-            share = (1.0 if has_surfaces == on_surfaces else BORROWED) / counts[kind, has_surfaces]
             total -= share * sum(log_expit(each) for each in best if np.isfinite(each))
         return total
 
-    start, models = np.full(len(TERMS), 0.1), {"on_surface": True, "anywhere": False} if data else {}
-    return {name: minimize(loss, start, args=(on,)).x.round(3).tolist() for name, on in models.items()}
+    weights = minimize(disorder, np.full(len(TERMS), 0.1)).x
+    firsts = np.array([(1.0, (example.terms @ weights).max()) for example in data])
+    were_right = np.array([example.is_right[(example.terms @ weights).argmax()] for example in data])
+    shift, scale = regression(firsts, were_right, shares / shares.mean())
+    weights *= scale
+    weights[0] += shift
+    return list(weights.round(3).tolist())
 
 
 def pairs(memory: Memory) -> Iterator[Pair]:
-    """One object before and after a reported move, and two objects with different reported names."""
+    """A named object before and after a reported move; and beside each other thing that may be of its kind."""
     states, views = memory.beliefs.states, memory.beliefs.views
-    tracks = [Track(states, state) for state in states.latest(-1, named=True)]
-    for track in tracks:
-        looks = [
-            look
-            for hop in track.recent
-            if hop.verb == "place" or hop.stamp == track.recent[-1].stamp
-            if (look := track.appearance_at(hop))
-        ]
-        yield from ((likeness_terms(views, *pair), True) for pair in pairwise(looks))
-    seen = [(track, track.appearance) for track in tracks if track.appearance]
-    for (one, ours), (other, theirs) in combinations(seen, 2):
-        if one.name != other.name:
-            yield likeness_terms(views, ours, theirs), False
+    for track in (Track(states, state) for state in states.latest(-1, named=True)):
+        rests = (track.appearance_at(hop) for hop in track.recent if hop.status == "there")
+        yield from ((likeness_terms(views, *pair), True) for pair in pairwise(filter(None, rests)))
+        if (look := track.appearance) and track.state.kind:
+            others = states.appearances(states.current(kind=track.state.kind)).values()
+            # One that looks just the same may be its twin, or itself before the report.
+            apart = (
+                other
+                for other in others
+                if not look.overlaps(other, 2.0) and look.likeness(other) < SAME_LOOK
+            )
+            yield from ((likeness_terms(views, look, other), False) for other in apart)
 
 
 def fit_pairs(data: list[Pair]) -> dict[str, object]:

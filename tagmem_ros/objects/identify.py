@@ -262,7 +262,13 @@ def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[
 
 def _standing(found: Candidate) -> tuple[float, ...]:
     track = found.track
-    return not track.is_guess, bool(track.name), bool(track.mover), found.looks
+    return (
+        not track.is_guess,
+        bool(track.name),
+        bool(track.mover),
+        bool(track.state.continues) and found.looks >= PARAMETERS.guess,
+        found.looks,
+    )
 
 
 def _is_one_too_many(found: Candidate, likely: list[Candidate]) -> bool:
@@ -281,7 +287,7 @@ def _is_echo(piece: Candidate, whole: Candidate) -> bool:
     hops = [hop for hop in whole.track.recent if hop.place.agrees_with(last.place)]
     if piece.track.is_guess or not look:
         return piece.track.is_guess and not whole.track.is_guess and bool(hops)
-    is_serious = whole.named or whole.looks >= 0.6 * piece.looks
+    is_serious = whole.named or whole.looks >= min(piece.looks, PARAMETERS.guess)
     for hop in (hop for hop in hops if is_serious and hop.status == "there" and last.seen <= hop.until):
         if seen := whole.track.appearance_at(hop):
             is_meant = piece.looks >= PARAMETERS.guess

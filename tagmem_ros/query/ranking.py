@@ -158,7 +158,7 @@ def _strength(lead: Lead) -> float:
     """Age alone makes a match unsure, but does not take it away."""
     if not (lead.is_last and lead.candidate):
         return lead.probability
-    return lead.candidate.chance * (1.0 if lead.candidate.named else 1 - lead.gone)
+    return max(lead.probability, lead.candidate.chance * (1.0 if lead.candidate.named else 1 - lead.gone))
 
 
 def _is_another(lead: Lead, first: Lead) -> bool:

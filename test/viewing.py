@@ -27,7 +27,7 @@ def serving(folder, settings, **options):
 def opened(browser, server, width=1280):
     """It must ask nobody else for anything, and raise no error."""
     with browser.new_page(viewport={"width": width, "height": 900}) as page:
-        trouble, own = [], (server.url, "data:")
+        trouble, own = [], (server.url.partition("?")[0], "data:")
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: request.url.startswith(own) or trouble.append(request.url))
         page.on("console", lambda message: trouble.append(message.text))

@@ -1,7 +1,8 @@
-"""The viewer's server. It listens on loopback, and neither shows nor grants anything to another site."""
+"""The viewer's server. It listens on loopback, and gives nothing to another site or another user."""
 
 import logging
 import re
+import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http import HTTPStatus
@@ -35,6 +36,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self, site: Site, port: int) -> None:
         """Raises TagmemError if the port cannot be had."""
         self.site = site
+        self.token = secrets.token_urlsafe(24)
         # Requests take turns, so that none is reading when the site opens its store anew.
         self.worker = ThreadPoolExecutor(1, "tagmem view")
         try:
@@ -44,7 +46,12 @@ class Server(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.server_port}/"
+        return f"http://127.0.0.1:{self.server_port}/?token={self.token}"
+
+    @property
+    def cookie(self) -> str:
+        """A browser has one set of cookies for all of a host's ports."""
+        return f"tagmem-{self.server_port}={self.token}"
 
     def server_close(self) -> None:
         super().server_close()
@@ -54,6 +61,7 @@ class Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: Server
     timeout = 30
+    _is_admitted = False
 
     def do_GET(self) -> None:
         try:
@@ -63,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         except TagmemError as error:
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         except Exception:
-            logger.exception("cannot answer %r", self.path)
+            logger.exception("cannot answer %r", self.path.partition("?")[0])
             self.send_error(HTTPStatus.INTERNAL_SERVER_ERROR, "The terminal of tagmem view has the details.")
 
     def do_POST(self) -> None:
@@ -73,19 +81,31 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(error_page(HTTPStatus(code), message or ""))
 
     def log_message(self, format: str, *values: Any) -> None:
-        logger.debug(format, *values)
+        """A request's line may hold the token."""
 
     def _reply(self) -> Reply:
         site, host = self.server.site, self.headers.get("Host", "")
         path, _, query = self.path.partition("?")
         form = self._form() if self.command == "POST" else None  # if left unread, it would cut a refusal off
         if not _THIS_MACHINE.fullmatch(host):
-            raise RefusalError(HTTPStatus.FORBIDDEN, f"Open {self.server.url} instead.")
+            raise RefusalError(HTTPStatus.FORBIDDEN, "Open the address that tagmem view printed instead.")
+        fields = _fields(query)
+        self._admit(fields.pop("token", ""))
         if form is None:
-            return self.server.worker.submit(site.get, path, _fields(query)).result()
+            return self.server.worker.submit(site.get, path, fields).result()
         if self.headers.get("Origin") != f"http://{host}":
             raise RefusalError(HTTPStatus.FORBIDDEN, "Only the viewer's own page may edit the memory.")
         return self.server.worker.submit(site.post, path, form).result()
+
+    def _admit(self, token: str) -> None:
+        """The printed address has the token, and the browser keeps it for the page's links."""
+        cookies = [each.strip() for each in self.headers.get("Cookie", "").split(";")]
+        offers = [(token, self.server.token), *((cookie, self.server.cookie) for cookie in cookies)]
+        self._is_admitted = any(secrets.compare_digest(a.encode(), b.encode()) for a, b in offers)
+        if not self._is_admitted:
+            raise RefusalError(
+                HTTPStatus.FORBIDDEN, "Open the address that tagmem view printed, with its token."
+            )
 
     def _form(self) -> dict[str, str]:
         length = self.headers.get("Content-Length", "0")
@@ -99,6 +119,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(reply.status)
             for name, value in (_HEADERS | headers).items():
                 self.send_header(name, value)
+            if self._is_admitted:
+                self.send_header("Set-Cookie", f"{self.server.cookie}; Path=/; HttpOnly; SameSite=Strict")
             if reply.location:
                 self.send_header("Location", reply.location)
             self.end_headers()

@@ -51,7 +51,11 @@ def rename(page, name):
 
 def request(server, method, path, form=None, **headers):
     with closing(HTTPConnection(*server.server_address)) as connection:
-        headers = {"Host": "localhost:9000", "Origin": "http://localhost:9000"} | headers
+        headers = {
+            "Host": "localhost:9000",
+            "Origin": "http://localhost:9000",
+            "Cookie": server.cookie,
+        } | headers
         connection.request(method, path, form and urlencode(form), {k: v for k, v in headers.items() if v})
         reply = connection.getresponse()
         return reply.status, reply.read().decode()
@@ -130,6 +134,18 @@ def test_an_edit_needs_the_flag_the_token_and_the_viewers_own_origin(server, set
     assert rooms_of_mugs(settings) == ["galley"]
 
 
+def test_without_the_printed_token_nothing_is_read_or_edited(server, settings):
+    form = {"name": "galley", "room": "kitchen", "token": token_of(server)}
+    for cookie in ("", server.cookie[:-1], "é"):
+        replies = [request(server, "POST", "/name", form, Cookie=cookie)]
+        for path in ("/", "/?token=", "/?token=guess%C3%A9", "/pictures/1.jpg", "/view.js"):
+            replies += [request(server, "GET", path, Cookie=cookie, Host=h) for h in ("localhost", "x.test")]
+        assert {status for status, _ in replies} == {403}
+        assert not any(word in page for _, page in replies for word in (server.token, "mug"))
+    assert rooms_of_mugs(settings) == ["kitchen"]
+    assert "mug" in request(server, "GET", f"/?{server.url.partition('?')[2]}", Cookie="")[1]
+
+
 def test_the_page_of_a_deleted_store_cannot_edit_its_successor(server, settings):
     token = token_of(server)
     shutil.rmtree(settings.db)
@@ -142,7 +158,8 @@ def test_the_page_of_a_deleted_store_cannot_edit_its_successor(server, settings)
 def test_another_site_can_neither_frame_the_page_nor_post_to_it(browser, server, settings, tmp_path):
     fields = {"name": "galley", "room": "kitchen", "token": token_of(server)}  # as if that had leaked
     inputs = "".join(f'<input name="{name}" value="{value}">' for name, value in fields.items())
-    form = f'<form method="post" action="{server.url}name">{inputs}<button>Go</button></form>'
+    action = server.url.replace("?", "name?")
+    form = f'<form method="post" action="{action}">{inputs}<button>Go</button></form>'
     (tmp_path / "index.html").write_text(f'<iframe src="{server.url}"></iframe>{form}')
     files = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), files) as other, browser.new_page() as page:

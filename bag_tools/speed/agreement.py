@@ -7,17 +7,17 @@ from tagmem_ros.memory import Memory
 from tagmem_ros.objects.instances import owned
 from tagmem_ros.objects.observations import State
 from tagmem_ros.store.detections import PER_FACT
+from tagmem_ros.store.log import Origin
 from tagmem_ros.tasks.rules import standing_rules
 
 
 def beliefs_of(memory: Memory) -> Iterator[tuple[object, ...]]:
     """Each entry, state and rule, in order of time and in the fleet's terms. Clocks must agree."""
-    db, own = memory.store.db, memory.log.robot
+    db, own = memory.store.db, memory.log.roster.own.name
     with memory.store.reading():
-        rows = db.execute("SELECT id, coalesce(robot, ?), coalesce(origin_id, id) FROM facts", (own,))
-        origins = {id: f"{robot}/{origin_id}" for id, robot, origin_id in rows}
+        origins = {id: memory.log.origin(id) for (id,) in db.execute("SELECT id FROM facts")}
 
-        def observation(id: int | None) -> tuple[str | None, int]:
+        def observation(id: int | None) -> tuple[Origin | None, int]:
             entry, number = divmod(id or 0, PER_FACT)
             return origins.get(entry), number
 

@@ -17,6 +17,7 @@ from tagmem_ros.fleet.outbox import PARCELS
 from tagmem_ros.fleet.server import Server
 from tagmem_ros.fleet.streams import Notice
 from tagmem_ros.store.log import Origin
+from tagmem_ros.store.roster import Robot
 
 FACTS = 1_000_000
 MISHAPS = ("robots killed", "connections cut", "robots killed", "servers killed")
@@ -52,7 +53,8 @@ def catch_up(bench: Bench) -> Figures:
 
 def _deliver(server: Postgres, total: int) -> int:
     """Gives the number of kills. After each, the last delivery is sent again, as if its reply were lost."""
-    line, members, ids = Server(server.url()), defaultdict[str, Membership](Membership), Counter[str]()
+    line, ids = Server(server.url()), Counter[str]()
+    members = defaultdict[str, Membership](lambda: Membership(tokens=[""]))
     actions, kills = dealt(total), 0
     while batch := list(islice(actions, ROBOTS * PARCELS)):
         deliveries = defaultdict(list)
@@ -63,13 +65,13 @@ def _deliver(server: Postgres, total: int) -> int:
         is_due = ids.total() * ROUNDS > kills * total
         for robot, envelopes in deliveries.items():
             members[robot].add_token()
-            head = line.deliver(robot, members[robot], envelopes, Notice())
+            head = line.deliver([Robot(robot, (robot,), robot)], members[robot], envelopes, Notice())
             if is_due:
                 server.restart()
                 line.close()
                 kills, is_due = kills + 1, False
                 members[robot].add_token()
-                head = line.deliver(robot, members[robot], envelopes, Notice())
+                head = line.deliver([Robot(robot, (robot,), robot)], members[robot], envelopes, Notice())
             members[robot].head = head
     line.close()
     return kills

@@ -20,6 +20,7 @@ from tagmem_ros.errors import TagmemError
 
 PATIENCE = 120.0  # seconds for it to start
 _USER = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+_TABLES = ("robots", "parcels", "notices")
 
 
 class Postgres:
@@ -82,6 +83,24 @@ class Postgres:
         """After a kill."""
         self.kill()
         self.start()
+
+    def dump(self) -> dict[str, bytes]:
+        """The rows of the fleet's tables, as they are at one moment."""
+        rows = {}
+        with psycopg.connect(self.url()) as db:
+            db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            for table in _TABLES:
+                with db.cursor().copy(f"COPY tagmem.{table} TO STDOUT".encode()) as copy:
+                    rows[table] = b"".join(copy)
+        return rows
+
+    def restore(self, rows: dict[str, bytes]) -> None:
+        """In one transaction, while robots stay connected."""
+        with psycopg.connect(self.url()) as db:
+            db.execute(f"TRUNCATE {', '.join(f'tagmem.{table}' for table in _TABLES)}".encode())
+            for table in _TABLES:
+                with db.cursor().copy(f"COPY tagmem.{table} FROM STDIN".encode()) as copy:
+                    copy.write(rows[table])
 
     def cut_connections(self) -> None:
         ours = "FROM pg_stat_activity WHERE application_name = 'tagmem'"

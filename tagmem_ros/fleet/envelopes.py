@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from tagmem_ros.fleet import findings, tiebreak
-from tagmem_ros.fleet.references import referred
 from tagmem_ros.fleet.timebase import Timebase
+from tagmem_ros.objects.instances import referred
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import Log, Origin
@@ -35,8 +35,8 @@ class Packer:
         self._store, self._log, self._timebase = store, log, timebase
         self._with_pictures = with_pictures
 
-    def fact(self, fact_id: int, origin: Origin) -> Envelope | None:
-        if not (fact := self._log.recorded(fact_id)):
+    def fact(self, fact_id: int) -> Envelope | None:
+        if not (fact := self._log.recorded(fact_id)) or not (origin := self._log.origin(fact_id)):
             return None
         stamp = fact.stamp if fact.kind in TIMELESS else self._stamp(fact_id, fact.stamp)
         references = {id: named for id in referred(fact) if id < fact_id and (named := self._log.origin(id))}
@@ -46,9 +46,9 @@ class Packer:
             return envelope._replace(jpeg=self._log.image(fact_id), png=png)
         return envelope
 
-    def findings(self, fact_id: int, origin: Origin) -> Envelope | None:
-        body, fact = findings.packed(self._store, fact_id), self._log.recorded(fact_id)
-        if not (body and fact):
+    def findings(self, fact_id: int) -> Envelope | None:
+        body, fact = findings.packed(self._store, self._log, fact_id), self._log.recorded(fact_id)
+        if not (body and fact and (origin := self._log.origin(fact_id))):
             return None
         return Envelope(origin, findings.KIND, self._stamp(fact_id, fact.stamp), body, {})
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tagmem_ros import settings
@@ -16,12 +17,14 @@ from tagmem_ros.fleet.membership import Cursor, Membership, is_member
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.outbox import BYTES, PARCELS, Outbox
 from tagmem_ros.fleet.streams import Notice, Stream
+from tagmem_ros.fleet.tombstones import Tombstone
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.sensors.clock import Clock
-from tagmem_ros.store.database import Store
+from tagmem_ros.store.database import FILE_NAME, Store
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
+from tagmem_ros.store.roster import Robot
 
 if TYPE_CHECKING:
     from tagmem_ros.fleet.server import Server
@@ -65,6 +68,7 @@ class Exchange:
         self._server = _server(config)
         self._inbox, self._outbox = Inbox(), Outbox(store, log, with_pictures=config.pictures)
         self._is_admitted = False  # on this connection
+        self._robots: list[Robot] = []  # as the roster was last told
         self._streams: dict[str, Stream] = {}  # the others'
         self._level_at = time.monotonic()
         self._sent = self._received = 0
@@ -88,7 +92,7 @@ class Exchange:
             unreceived=sum(max(each.head - places.get(robot, 0), 0) for robot, each in self._streams.items()),
             seconds=time.monotonic() - self._level_at,
             clock_offset=member.timebase.offset,
-            robots=len(self._streams),
+            robots=len({each.robot.name for each in self._streams.values() if each.has_name}),
             sent=self._sent,
             received=self._received,
             problem=self._runner.problem,
@@ -119,24 +123,63 @@ class Exchange:
         if not self._server.is_connected:
             self._server.streams()  # connecting would spoil the reading of its clock
         before, (streams, server_time), after = self._now(), self._server.streams(), self._now()
-        own = streams.get(self._log.robot)
-        is_behind = not self._is_admitted and (own.head if own else 0) < member.head
-        is_behind &= not own or own.birth == member.birth
-        if member.timebase.measure(before, server_time, after, self._outbox.stamps(member)) or is_behind:
+        if member.timebase.measure(before, server_time, after, self._outbox.stamps(member)):
             with self._store.writing():
-                if is_behind:
-                    self._outbox.start_over(member)
                 member.save(self._store)
-        if not self._is_admitted:
+        own = streams.get(self._log.robot)
+        self._is_admitted &= bool(own and own.has_name and own.token in member.tokens)
+        if not self._is_admitted or _rewound(member, streams):
+            with self._batch():
+                self._settle_id(member, streams)
+                self._make_up_for_losses(member, streams)
+                member.save(self._store)
             self._send(member, [], Notice())
-            self._is_admitted = True
-        others = {robot: stream for robot, stream in streams.items() if stream is not own}
+            self._is_admitted, streams = True, self._server.streams()[0]
+        others = {robot: stream for robot, stream in streams.items() if robot != self._log.robot}
         for robot, stream in list(others.items()):
-            if member.cursors.setdefault(robot, Cursor(birth=stream.birth)).birth != stream.birth:
+            birth = stream.robot.birth
+            if member.cursors.setdefault(robot, Cursor(birth=birth)).birth != birth:
                 self._clock.problems.skip(f"robot {robot}", "another store has taken its name on the server")
                 del others[robot]
+        if (robots := sorted(stream.robot for stream in others.values())) != self._robots:
+            with self._batch(), self._merger.renaming():
+                self._log.roster.meet(robots)
+            self._robots = robots
         self._streams = others
         return streams
+
+    def _settle_id(self, member: Membership, streams: dict[str, Stream]) -> None:
+        """Only the server can tell that a disk image is a copy. It gets an id of its own with a new name."""
+        roster = self._log.roster
+        self._log.check_file()
+        member.robot = member.robot or roster.lineage()[0].id
+        for robot in roster.lineage():
+            if (stream := streams.get(robot.id)) and roster.own.name not in stream.robot.names:
+                if stream.robot.birth != robot.birth:
+                    roster.give_up(robot.id)
+                    member.robot, member.sent = roster.own.id, 0
+                elif robot == roster.own and member.is_overtaken_in(stream):
+                    roster.fork(member.sent)
+        if member.robot != (own := roster.own).id:
+            places = {"envelope": member.head, "notice": member.head, "last_id": member.sent}
+            member.cursors[member.robot] = Cursor(birth=own.birth, **places)
+            member.tokens = [*member.tokens, ""]
+            if member.robot not in streams:
+                self._outbox.start_over(member)
+            member.robot = own.id
+
+    def _make_up_for_losses(self, member: Membership, streams: dict[str, Stream]) -> None:
+        """A server that was restored lacks facts, and has forgotten ones again, whichever stream tells so."""
+        own, rewound = streams.get(self._log.robot), _rewound(member, streams)
+        token = own.token if own else ""
+        is_behind = token not in member.tokens and not (own and member.is_overtaken_in(own))
+        if is_behind:
+            member.tokens = [token, *member.tokens]
+        for robot in rewound:
+            member.cursors[robot] = Cursor(birth=member.cursors[robot].birth)
+        if is_behind or rewound:
+            self._inbox.clear()
+            self._outbox.start_over(member)
 
     def _take_notice(self, member: Membership) -> bool:
         for robot, stream in self._streams.items():
@@ -144,12 +187,23 @@ class Exchange:
             if cursor.notice < stream.last_notice:
                 place, body = self._server.notice(robot, cursor.notice) or (stream.last_notice, "{}")
                 with self._batch(), validating(f"a notice of robot {robot}"):
-                    self._erasure.obey(Notice.model_validate_json(body), member.timebase)
+                    notice = Notice.model_validate_json(body)
+                    tombstones = tuple(map(self._inherited, notice.tombstones))
+                    self._erasure.obey(notice.model_copy(update={"tombstones": tombstones}), member.timebase)
                     cursor.notice = place
                     member.save(self._store)
                 self._erasure.scrub()
                 return True
         return False
+
+    def _inherited(self, tombstone: Tombstone) -> Tombstone:
+        """One that is for a store is also for all that a copy of it has recorded by now."""
+        roster = self._log.roster
+        ours = {each.id: min(roster.up_to(each.id), self._log.last_id()) for each in roster.lineage()}
+        if not any(robot in tombstone.reach for robot in ours):
+            return tombstone
+        reach = {robot: max(last, tombstone.reach.get(robot, 0)) for robot, last in ours.items()}
+        return tombstone.model_copy(update={"reach": tombstone.reach | reach})
 
     def _deliver(self, member: Membership, streams: dict[str, Stream]) -> bool:
         with self._store.reading():
@@ -174,7 +228,7 @@ class Exchange:
             member.add_token()
             member.save(self._store)
         self._store.sync()
-        member.head = self._server.deliver(self._log.robot, member, envelopes, notice)
+        member.head = self._server.deliver(self._log.roster.lineage(), member, envelopes, notice)
         with self._store.writing():
             member.tokens = member.tokens[-1:]
             member.save(self._store)
@@ -197,7 +251,9 @@ class Exchange:
                     try:
                         received += take(envelope) is not None
                     except TagmemError as error:
-                        self._clock.problems.skip(f"robot {envelope.origin.robot}", str(error))
+                        self._clock.problems.skip(
+                            f"robot {self._log.roster.name(envelope.origin.robot)}", str(error)
+                        )
                     if time.monotonic() > deadline:
                         break
             if stamps:
@@ -211,10 +267,18 @@ class Exchange:
         return time.time() if reading is None else reading + self._clock.shift
 
 
-def check_server(config: settings.Fleet) -> None:
-    """Raises TagmemError if it cannot be used. It needs no store."""
-    with closing(_server(config)) as server:
+def check_server(config: settings.Settings) -> None:
+    """Raises TagmemError if it cannot be used, or would refuse the store that is yet to be made."""
+    with closing(_server(config.fleet)) as server:
         server.streams()
+        if not Path(config.db, FILE_NAME).expanduser().exists():
+            server.try_to_join(Robot("new store", (config.robot or "new store",), birth=""))
+
+
+def _rewound(member: Membership, streams: dict[str, Stream]) -> list[str]:
+    """The streams that are shorter than what has been read of them."""
+    read = {robot: max(cursor.envelope, cursor.notice) for robot, cursor in member.cursors.items()}
+    return [robot for robot, stream in streams.items() if stream.head < read.get(robot, 0)]
 
 
 def _server(config: settings.Fleet) -> "Server":

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,9 @@ from tagmem_ros.store.copies import new_folder
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import BODY, Log, Origin
 from tagmem_ros.store.records import Action, Snapshot
+from tagmem_ros.store.roster import FILE, Robot
 
-VERSION = 2
+VERSION = 3
 FACTS, MANIFEST = "facts.jsonl", "store.json"
 FILES = {"image": "images/{}.jpg", "depth": "depth/{}.png", "findings": "findings/{}.json"}
 
@@ -29,7 +30,9 @@ class Manifest(BaseModel):
     """What belongs to no one fact. The first version of exports had none."""
 
     version: int = 1
-    robot: str = ""
+    robot: str = ""  # the store's id
+    lineage: list[tuple[Robot, int]] = []  # each with its `up_to`; before version 3, the name was the id
+    robots: list[Robot] = []
     last_id: int = 0
     withdrawn: list[Origin] = []
     bans: list[tuple[Tombstone, bool]] = []  # each with whether the fleet has yet to hear of it
@@ -40,31 +43,30 @@ def export(store: Store, log: Log, folder: Path) -> int:
     """The facts are in order of time. Gives their count."""
     count = 0
     with new_folder(folder) as draft, store.reading(), (draft / FACTS).open("w", encoding="utf-8") as lines:
-        own, db = _name(store, log), store.db
+        known_as, db = _ids(store, log), store.db
         (draft / "images").mkdir()
-        (draft / MANIFEST).write_text(_manifest(store, log, own).model_dump_json(), encoding="utf-8")
+        (draft / MANIFEST).write_text(_manifest(store, log, known_as).model_dump_json(), encoding="utf-8")
         packer = Packer(store, log, Membership.of(store).timebase, with_pictures=False)
         moves = {fact_id: move for fact_id, *move in db.execute("SELECT * FROM corrections")}
         rows = db.execute(
-            f"SELECT f.id, coalesce(f.robot, ?), coalesce(f.origin_id, f.id), f.kind, {BODY},"
-            " e.text, e.room, e.surface FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id",
-            (own,),
+            f"SELECT f.id, f.robot, f.origin_id, f.kind, {BODY}, e.text, e.room, e.surface"
+            " FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id"
         )
         for fact_id, robot, origin_id, kind, body, *entry in rows:
-            row = {"id": fact_id, "robot": robot, "uid": f"{robot}/{origin_id}", "kind": kind}
+            robot = known_as(robot or log.roster.recorder_of(fact_id))
+            uid = f"{robot}/{origin_id or fact_id}"
+            row = {"id": fact_id, "robot": log.roster.name(robot), "uid": uid, "kind": kind}
             row |= _content(fact_id, body)
             row |= {"correction": moves[fact_id]} if fact_id in moves else {}
             row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
-            if envelope := packer.fact(fact_id, Origin(robot, origin_id)):
-                named = {
-                    id: (own if by == log.robot else by, at) for id, (by, at) in envelope.references.items()
-                }
+            if envelope := packer.fact(fact_id):
+                named = {id: (known_as(by), at) for id, (by, at) in envelope.references.items()}
                 row |= (
                     {"fleet_stamp": envelope.stamp} if envelope.stamp != row["fact"].get("stamp", 0) else {}
                 )
                 row |= {"references": named} if named else {}
             png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
-            contents = (log.image(fact_id), png, findings.packed(store, fact_id).encode())
+            contents = (log.image(fact_id), png, findings.packed(store, log, fact_id).encode())
             for (key, name), content in zip(FILES.items(), contents, strict=True):
                 if content:
                     row[key] = name.format(fact_id)
@@ -81,19 +83,18 @@ def name_after(facts: Iterable[tuple[str, Any]]) -> str:
     return f"robot-{blake2b(json.dumps(first).encode(), digest_size=8).hexdigest()}"
 
 
-def _name(store: Store, log: Log) -> str:
-    """The copy through which a store of format 1 is read has another name each time."""
+def _ids(store: Store, log: Log) -> Callable[[str], str]:
+    """What to write for a store's id. The copy through which format 1 is read has another each time."""
     if store.value(f"PRAGMA {store.schema}.user_version") > 1:
-        return log.robot
+        return lambda robot: robot
     rows = store.db.execute(f"SELECT id, kind, {BODY} FROM facts ORDER BY id")
-    return name_after((kind, _content(fact_id, body)["fact"]) for fact_id, kind, body in rows)
+    name = name_after((kind, _content(fact_id, body)["fact"]) for fact_id, kind, body in rows)
+    return lambda _: name
 
 
-def _manifest(store: Store, log: Log, own: str) -> Manifest:
-    db = store.db
-    withdrawn = [
-        Origin(robot or own, id) for robot, id in db.execute("SELECT robot, origin_id FROM withdrawn")
-    ]
+def _manifest(store: Store, log: Log, known_as: Callable[[str], str]) -> Manifest:
+    db, roster, own = store.db, log.roster, known_as(log.robot)
+    is_known = own == log.robot
     meta = dict(db.execute("SELECT key, value FROM meta WHERE value NOT NULL AND key NOT GLOB 'beliefs_*'"))
     tombstones = [
         (Tombstone.model_validate_json(body), is_news)
@@ -102,10 +103,12 @@ def _manifest(store: Store, log: Log, own: str) -> Manifest:
     return Manifest(
         version=VERSION,
         robot=own,
+        lineage=[(each, roster.up_to(each.id)) for each in roster.lineage() if is_known],
+        robots=roster.all() if is_known else [],
         last_id=log.last_id(),
-        withdrawn=withdrawn,
+        withdrawn=log.withdrawn(),
         bans=tombstones,
-        meta=meta,
+        meta={key: value for key, value in meta.items() if key != FILE},
     )
 
 

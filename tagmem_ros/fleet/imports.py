@@ -5,21 +5,24 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
+from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import load_lines
-from tagmem_ros.fleet import references, tiebreak
 from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest, name_after
-from tagmem_ros.fleet.membership import Membership
+from tagmem_ros.fleet.membership import KEY, Membership
 from tagmem_ros.fleet.merger import Merger
+from tagmem_ros.fleet.naming import derive_anew
+from tagmem_ros.objects.instances import FIELDS
 from tagmem_ros.settings import ROBOT
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log, Origin
 from tagmem_ros.store.records import Chunk, Fact
+from tagmem_ros.store.roster import OPEN, Robot
 
 logger = logging.getLogger(__name__)
 
@@ -54,56 +57,67 @@ class Importer:
         check_export(folder)
         lines = sorted(load_lines(folder / FACTS, _Line), key=lambda line: line.id)
         manifest = _manifest(folder, lines)
+        roster, exporter = self._log.roster, manifest.lineage[-1][0]
+        self._log.check_file()
         is_new = not (self._log.last_id() or Membership.of(self._store).head)
-        if is_restored := is_new and self._name in ("", manifest.robot):
-            for key, value in (manifest.meta | {"robot": manifest.robot}).items():
+        if is_restored := is_new and self._name in ("", exporter.name):
+            for key, value in manifest.meta.items():
                 self._store.put(key, value)
+            roster.become(manifest.lineage)
             for tombstone, is_news in manifest.bans:
                 tombstone.save(self._store, is_news=is_news)
+        with self._merger.renaming():
+            roster.meet(manifest.robots)
         self._merger.withdraw(manifest.withdrawn, is_news=True)
-        outcomes = list(self._take(folder, lines, manifest.robot, is_restored=is_restored))
+        outcomes = list(self._take(folder, lines, manifest, is_restored=is_restored))
         if is_restored:
             self._log.skip_to(manifest.last_id)
+            roster.fork(self._log.last_id())
         if any(outcomes):
-            tiebreak.resolve_all(self._store, self._log)
-            self._beliefs.maps.refresh()
-            self._beliefs.rebuild()
+            derive_anew(self._store, self._log, self._beliefs)
         return Imported(*(outcomes.count(each) for each in (True, False, None)))
 
     def _take(
-        self, folder: Path, lines: list[_Line], teller: str, *, is_restored: bool
+        self, folder: Path, lines: list[_Line], manifest: Manifest, *, is_restored: bool
     ) -> Iterator[bool | None]:
         """For each line, whether it was added, or None if it was skipped."""
-        own, last, timebase = self._log.robot, self._log.last_id(), Membership.of(self._store).timebase
+        log, last, timebase = self._log, self._log.last_id(), Membership.of(self._store).timebase
+        recorded_there = {robot.id for robot, _ in manifest.lineage}
+        namesakes = {each.id for each in log.roster.all() if each.name == log.roster.own.name}
+        described = []
         for line in lines:
             if line.kind == Chunk.kind and not is_restored:
                 continue  # only its own robot has a use for it
-            envelope = _envelope(folder, line, teller)
+            envelope = _envelope(folder, line, manifest.robot)
+            origin = envelope.origin
+            teller = origin.robot if origin.robot in recorded_there else manifest.lineage[0][0].id
             try:
-                fact = self._merger.unpacked(envelope, timebase, teller, own)
+                fact = self._merger.unpacked(envelope, timebase, "" if is_restored else teller)
             except TagmemError as error:
                 logger.warning("%s: %s; it is skipped", folder / FACTS, error)
                 yield None
                 continue
-            is_own, fact_id = envelope.origin.robot == own, self._log.id_from(envelope.origin)
-            if (is_own and not is_restored and envelope.origin.id > last) or self._differs(fact_id, fact):
-                raise TagmemError(
-                    f"{folder} is from another store that is also named {envelope.origin.robot!r}:"
-                    " a clone, a later state of it, or a robot that reused the name; none of it was imported"
-                )
-            added = None
+            is_own, fact_id, added = log.is_own(origin), log.id_from(origin), None
             if is_restored and not fact_id:
-                added = self._log.insert(
-                    fact, envelope.jpeg, envelope.png, None if is_own else envelope.origin, line.id
-                )
+                added = log.insert(fact, envelope.jpeg, envelope.png, None if is_own else origin, line.id)
             elif not is_own:
                 added = self._merger.insert(envelope, fact)
+            is_rival = origin.id > last if is_own else added and origin.robot in namesakes
+            if (is_rival and not is_restored) or self._differs(fact_id, fact):
+                raise TagmemError(
+                    f"{folder} is from another store that is also named {log.roster.name(origin.robot)!r}:"
+                    " a clone, a later state of it, or a robot that reused the name; none of it was imported"
+                )
+            if added and not is_own:
+                log.roster.note_fact_of(origin.robot)
             if fact_id := added or (None if is_own else fact_id):
-                self._keep_findings(fact_id, fact, _file(folder, line, "findings"))
+                described.append((fact_id, fact, line))
             yield added is not None
+        for fact_id, fact, line in described:  # only now, as they may name a later snapshot
+            self._keep_findings(fact_id, fact, _file(folder, line, "findings"))
 
     def _differs(self, fact_id: int | None, fact: Fact) -> bool:
-        known, apart = fact_id and self._log.recorded(fact_id), {"stamp", *references.FIELDS}
+        known, apart = fact_id and self._log.recorded(fact_id), {"stamp", *FIELDS}
         return bool(known) and (known and known.model_dump(exclude=apart)) != fact.model_dump(exclude=apart)
 
     def _keep_findings(self, fact_id: int, fact: Fact, body: bytes | None) -> None:
@@ -120,15 +134,22 @@ def check_export(folder: Path) -> None:
 
 
 def _manifest(folder: Path, lines: list[_Line]) -> Manifest:
-    if not (folder / MANIFEST).exists():
-        if any(line.uid for line in lines):
-            raise TagmemError(f"{folder} has no {MANIFEST}; copy the whole folder that `tagmem export` wrote")
+    if (folder / MANIFEST).exists():
+        with validating(str(folder / MANIFEST)):
+            manifest = Manifest.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+    elif any(line.uid for line in lines):
+        raise TagmemError(f"{folder} has no {MANIFEST}; copy the whole folder that `tagmem export` wrote")
+    else:
         robot, last = name_after((line.kind, line.fact) for line in lines), lines[-1].id if lines else 0
-        return Manifest(robot=robot, last_id=last, meta={"last_of_format_1": last})
-    with validating(str(folder / MANIFEST)):
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_text(encoding="utf-8-sig"))
+        manifest = Manifest(robot=robot, last_id=last, meta={"last_of_format_1": last})
     if manifest.version > VERSION:
         raise TagmemError(f"{folder} was written by a newer tagmem")
+    if not manifest.lineage:
+        birth = json.loads(str(manifest.meta.get(KEY, "{}"))).get("birth", uuid4().hex)
+        manifest.robots = [Robot(manifest.robot, (manifest.robot,), birth)]
+        manifest.lineage = [(manifest.robots[0], OPEN)]
+    if manifest.lineage[-1][1] != OPEN:
+        raise TagmemError(f"{folder / MANIFEST}: its lineage is garbled")
     return manifest
 
 

@@ -1,9 +1,10 @@
-"""What a store knows of its place in a fleet: who it is, and how far the exchange has got."""
+"""What a store knows of its place in a fleet: how far the exchange has got."""
 
 from uuid import uuid4
 
 from pydantic import BaseModel, Field
 
+from tagmem_ros.fleet.streams import Stream
 from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.store.database import Store
 
@@ -23,11 +24,11 @@ class Cursor(BaseModel):
 class Membership(BaseModel):
     """It is saved in the transaction of the work that it records, so an exchange can stop at any point.
 
-    The server holds the token of each robot's last delivery. A copy of a store has the same `birth`, but
-    lacks the tokens that the original has made since.
+    The server holds the token of each robot's last delivery. One that the store does not know tells that
+    the server was restored, or that a copy of the store has spoken.
     """
 
-    birth: str = Field(default_factory=lambda: uuid4().hex)
+    robot: str = ""  # the store's id when it last looked at the server
     tokens: list[str] = []  # of the last delivery that was acknowledged, and of those tried since
     head: int = 0  # of this robot's stream, as acknowledged
     sent: int = 0  # the server has this robot's facts up to this id
@@ -40,6 +41,10 @@ class Membership(BaseModel):
 
     def save(self, store: Store) -> None:
         store.put(KEY, self.model_dump_json())
+
+    def is_overtaken_in(self, stream: Stream) -> bool:
+        """Whether another store has written to it since this one did."""
+        return stream.token not in ("", *self.tokens) and stream.spoken >= self.head
 
     def add_token(self) -> None:
         self.tokens = [*self.tokens[:1], *self.tokens[1:][-MAX_TOKENS:], uuid4().hex]

@@ -2,15 +2,16 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.fleet import findings, tiebreak
 from tagmem_ros.fleet.envelopes import TIMELESS, Envelope
-from tagmem_ros.fleet.references import translated
+from tagmem_ros.fleet.naming import derive_anew, renaming
 from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.objects.instances import translated
 from tagmem_ros.places.surveyor import Surveyor
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
@@ -38,24 +39,34 @@ class Merger:
 
         That raises TagmemError if the envelope cannot be read.
         """
-        own, last = self._log.robot, self._log.last_id()
+        last = self._log.last_id()
 
         def take(envelope: Envelope) -> int | None:
             if envelope.kind == findings.KIND:
                 if fact_id := self._log.id_from(envelope.origin):
                     self._follow_findings(fact_id, envelope.body)
                 return None
-            fact = self.unpacked(envelope, timebase, envelope.origin.robot, own)
+            fact = self.unpacked(envelope, timebase, envelope.origin.robot)
             fact_id = self.insert(envelope, fact)
-            if fact_id:
+            if fact_id and self._log.roster.note_fact_of(envelope.origin.robot):
+                derive_anew(self._store, self._log, self._beliefs)
+                self._surveyor.remap()
+            elif fact_id:
                 self._follow(fact_id, fact)
             return fact_id
 
         yield take
         self.untie(last, self._log.last_id())
 
-    def unpacked(self, envelope: Envelope, timebase: Timebase, teller: str, own: str) -> Fact:
-        """With this store's ids and clock. Raises TagmemError if it cannot be read."""
+    def renaming(self) -> AbstractContextManager[None]:
+        """For changes to the roster."""
+        return renaming(self._store, self._log, self._beliefs)
+
+    def unpacked(self, envelope: Envelope, timebase: Timebase, teller: str) -> Fact:
+        """With this store's ids and clock. Raises TagmemError if it cannot be read.
+
+        `teller` is the store whose ids it has, or empty if those are this one's.
+        """
         if envelope.kind not in KINDS:
             raise TagmemError(f"a fact of the kind {envelope.kind!r} needs a newer tagmem")
         with validating(f"fact {envelope.origin.id}"):
@@ -64,23 +75,22 @@ class Merger:
         if not 0 <= stamp <= MAX_STAMP:
             raise TagmemError(f"fact {envelope.origin.id}: its stamp is no time")
         ids = {id: new for id, origin in envelope.references.items() if (new := self._log.id_from(origin))}
-        fact = fact if teller == own else translated(fact, ids, teller, own)
+        fact = translated(fact, ids, lambda robot: robot or teller) if teller else fact
         return fact if stamp == fact.stamp else fact.model_copy(update={"stamp": stamp})
 
     def insert(self, envelope: Envelope, fact: Fact) -> int | None:
-        """Into the log alone. None if it is there already, or was withdrawn."""
+        """Into the log alone. None if it is there already, or was withdrawn or superseded."""
         if self._log.has_met(envelope.origin):
             return None
-        if isinstance(fact, Grid):  # each takes the place of its robot's last
-            older = "DELETE FROM facts WHERE kind = ? AND +robot = ? AND origin_id < ?"
-            self._store.db.execute(older, (fact.kind, *envelope.origin))
+        if isinstance(fact, Grid) and not self._supersede_grids(envelope.origin):
+            return None
         self._quota.is_due |= isinstance(fact, Snapshot)
         return self._log.insert(fact, envelope.jpeg, envelope.png, envelope.origin)
 
     def keep_findings(self, fact_id: int, fact: Fact, body: str) -> None:
         """Beliefs are the caller's to mend. Raises TagmemError if they cannot be read."""
         try:
-            is_usable = findings.unpack(self._store, fact_id, fact.stamp, body)
+            is_usable = findings.unpack(self._store, self._log, fact_id, fact.stamp, body)
         except (ValueError, LookupError, TypeError, sqlite3.IntegrityError) as error:
             self._store.db.execute("DELETE FROM indexed WHERE snapshot = ?", (fact_id,))
             raise TagmemError(f"the findings of a {fact.kind} are garbled: {error}") from None
@@ -100,11 +110,10 @@ class Merger:
 
     def withdraw(self, origins: Iterable[Origin], *, is_news: bool) -> None:
         """A robot passes on the loss of its own facts in any case, as it may just have sent them again."""
-        own, facts = self._log.robot, {}
+        facts = {}
         for origin in origins:
             fact_id = self._log.id_from(origin)
-            row = ("" if origin.robot == own else origin.robot, origin.id, is_news or origin.robot == own)
-            self._store.db.execute("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?)", row)
+            self._log.note_withdrawal(origin, is_news=is_news or self._log.is_own(origin))
             if fact_id:
                 facts[fact_id] = self._store.value("SELECT stamp FROM facts WHERE id = ?", fact_id)
         self._forgetter.remove(facts)
@@ -116,8 +125,18 @@ class Merger:
             self._surveyor.redraw(self._log.get(NamedPlaces, max(earlier, default=0)) or NamedPlaces())
 
     def untie(self, after: int, up_to: int) -> None:
-        for fact_id, stamp in tiebreak.moves(self._store, after, up_to):
+        for fact_id, stamp in tiebreak.moves(self._store, self._log, after, up_to):
             self._beliefs.restamp(fact_id, stamp)
+
+    def _supersede_grids(self, new: Origin) -> bool:
+        """Each grid takes the place of its robot's last, whose id may be that of a store that was moved."""
+        label = self._log.roster.label(new.robot)
+        for fact_id in self._log.ids(Grid):
+            if label and self._log.robot_of(fact_id) == label and (old := self._log.origin(fact_id)):
+                if old.id > new.id:
+                    return False
+                self._log.remove(fact_id)
+        return True
 
     def _follow(self, fact_id: int, fact: Fact) -> None:
         if isinstance(fact, Places | Grid) or (isinstance(fact, Naming) and fact.of != "object"):

@@ -9,7 +9,7 @@ from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.streams import Notice, Stream
 from tagmem_ros.fleet.tombstones import Tombstone
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.log import Log, Origin
+from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Chunk
 
 PARCELS, BYTES = 500, 2_000_000  # of one delivery, or one fetch
@@ -48,7 +48,7 @@ class Outbox:
 
     def next(self, member: Membership, streams: dict[str, Stream]) -> Delivery:
         """Call it inside `Store.reading`."""
-        db, own = self._store.db, self._log.robot
+        db = self._store.db
         packer = Packer(self._store, self._log, member.timebase, with_pictures=self._with_pictures)
         envelopes, turns, up_to, room = [], [], self._log.last_id(), BYTES
         ids = db.execute(f"SELECT id {_OWN} ORDER BY id LIMIT {PARCELS + 1}", (member.sent,)).fetchall()
@@ -56,7 +56,7 @@ class Outbox:
             if number == PARCELS or room <= 0:
                 up_to = fact_id - 1
                 break
-            if envelope := packer.fact(fact_id, Origin(own, fact_id)):
+            if envelope := packer.fact(fact_id):
                 envelopes.append(envelope)
                 room -= envelope.size
         queued = f"SELECT turn, fact FROM unshared WHERE fact <= ? ORDER BY fact LIMIT {PARCELS}"
@@ -64,20 +64,19 @@ class Outbox:
         for turn, fact_id in db.execute(queued, (up_to,)).fetchall():
             if room > 0:
                 turns.append(turn)
-                if envelope := packer.findings(fact_id, Origin(own, fact_id)):
+                if envelope := packer.findings(fact_id):
                     envelopes.append(envelope)
                     room -= envelope.size
         envelopes.sort(key=lambda envelope: (envelope.origin.id, envelope.kind == findings.KIND))
-        notice = self._notice(own, streams)
+        notice = self._notice(streams)
         is_full = room <= 0 or len(turns) == PARCELS or len(notice.withdrawn) == WITHDRAWALS
         return Delivery(envelopes, notice, up_to, turns, is_full or up_to < self._log.last_id())
 
     def acknowledge(self, delivery: Delivery) -> None:
         """Call it when writing."""
-        db, own = self._store.db, self._log.robot
+        db = self._store.db
         db.executemany("DELETE FROM unshared WHERE turn = ?", [(turn,) for turn in delivery.turns])
-        told = [("" if robot == own else robot, id) for robot, id in delivery.notice.withdrawn]
-        db.executemany("UPDATE withdrawn SET is_news = 0 WHERE robot = ? AND origin_id = ?", told)
+        self._log.note_told(delivery.notice.withdrawn)
         tombstones = [
             (tombstone.model_dump_json(), tombstone.salt) for tombstone in delivery.notice.tombstones
         ]
@@ -90,9 +89,8 @@ class Outbox:
         self._store.db.execute("UPDATE withdrawn SET is_news = 1")
         self._store.db.execute("UPDATE bans SET is_news = 1")
 
-    def _notice(self, own: str, streams: dict[str, Stream]) -> Notice:
+    def _notice(self, streams: dict[str, Stream]) -> Notice:
         db, reach = self._store.db, {robot: stream.last_id for robot, stream in streams.items()}
-        news = db.execute(f"SELECT robot, origin_id FROM withdrawn WHERE is_news LIMIT {WITHDRAWALS}")
         tombstones = (
             Tombstone.model_validate_json(body)
             for (body,) in db.execute("SELECT body FROM bans WHERE is_news")
@@ -104,5 +102,5 @@ class Outbox:
                 else tombstone.model_copy(update={"reach": reach | tombstone.reach})
                 for tombstone in tombstones
             ),
-            withdrawn=tuple(Origin(robot or own, id) for robot, id in news),
+            withdrawn=tuple(self._log.withdrawn(news=WITHDRAWALS)),
         )

@@ -17,6 +17,7 @@ from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.streams import Notice, Stream
 from tagmem_ros.store.log import Origin
+from tagmem_ros.store.roster import Robot
 
 VERSION = 1
 PATIENCE = 60.0  # seconds for any one call
@@ -24,33 +25,51 @@ _SCHEMA = Path(__file__).with_name("schema.sql")
 _DEFAULTS = {"connect_timeout": 5, "application_name": "tagmem", "client_encoding": "UTF8"}
 _LOCK = int.from_bytes(b"TAGM", "big")
 
-_CLAIM = "INSERT INTO tagmem.robots VALUES (%s, %s, '', 0, 0, 0, now()) ON CONFLICT DO NOTHING"
+# Robots that do not know these columns can still use the server.
+_ADDED = """
+    ALTER TABLE tagmem.robots ADD names text, ADD has_name boolean NOT NULL DEFAULT true, ADD spoken bigint
+"""
+_STREAM = """
+    name, coalesce(names, name), birth, has_name, token, coalesce(spoken, head), head, last_notice, last_id
+"""
+_JOIN = "INSERT INTO tagmem.robots VALUES (%s, %s, '', 0, 0, 0, now(), %s, false, 0) ON CONFLICT DO NOTHING"
 _APPEND = """
-    INSERT INTO tagmem.envelopes SELECT %s, * FROM unnest(
+    INSERT INTO tagmem.parcels SELECT %s, * FROM unnest(
         %b::bigint[], %b::bigint[], %b::text[], %b::float8[], %b::text[], %b::text[],
         %b::bytea[], %b::bytea[])
     ON CONFLICT (robot, id, kind) DO UPDATE SET place = excluded.place, body = excluded.body
-    WHERE envelopes.kind = 'findings' AND envelopes.body != excluded.body
+    WHERE parcels.kind = 'findings' AND parcels.body != excluded.body
 """
 _SUPERSEDE = """
-    DELETE FROM tagmem.envelopes WHERE robot = %(robot)s AND kind = 'grid'
-    AND id < (SELECT max(id) FROM tagmem.envelopes WHERE robot = %(robot)s AND kind = 'grid')
+    DELETE FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid'
+    AND id < (SELECT max(id) FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid')
 """
 _DELETE = "DELETE FROM tagmem.parcels WHERE (robot, id) IN (SELECT * FROM unnest(%s::text[], %s::bigint[]))"
 _ADVANCE = """
-    UPDATE tagmem.robots SET token = %s, head = %s, last_notice = greatest(last_notice, %s),
-        last_id = greatest(last_id, %s), heard = now() WHERE name = %s
+    UPDATE tagmem.robots SET spoken = coalesce(spoken, head), head = %s, last_id = greatest(last_id, %s)
+    WHERE name = %s
 """
+_SIGN = """
+    UPDATE tagmem.robots SET token = %s, names = %s, has_name = true, spoken = head, heard = now(),
+        last_notice = CASE WHEN %s THEN head ELSE last_notice END WHERE name = %s
+"""
+_REMEDY = "Set `robot` to a new name; the store keeps all that it has"
+_CLONED = (
+    "this store and another are clones, or it is an old backup: the other has spoken as {!r} since it was"
+    f" copied. {_REMEDY}"
+)
 _FETCH = """
     SELECT coalesce(following - 1, %(head)s), id, kind, stamp, body, refs, jpeg, png FROM (
         SELECT *, lead(place) OVER earlier AS following, sum(
             octet_length(body) + coalesce(length(jpeg), 0) + coalesce(length(png), 0)
         ) OVER earlier AS before
-        FROM tagmem.envelopes WHERE robot = %(robot)s AND place > %(after)s AND place <= %(head)s
+        FROM tagmem.parcels WHERE robot = %(robot)s AND place > %(after)s AND place <= %(head)s
         WINDOW earlier AS (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
         ORDER BY place LIMIT %(limit)s
     ) AS next WHERE coalesce(before, 0) < %(size)s ORDER BY place
 """
+
+Connection = psycopg.Connection[tuple[Any, ...]]
 
 
 class RefusedError(TagmemError):
@@ -67,7 +86,7 @@ class Server:
             raise TagmemError(
                 "fleet.url: expected a string such as postgresql://user@host/database"
             ) from None
-        self._connection: psycopg.Connection[tuple[Any, ...]] | None = None
+        self._connection: Connection | None = None
         self._socket: socket.socket | None = None
 
     @property
@@ -75,36 +94,47 @@ class Server:
         return self._connection is not None
 
     def streams(self) -> tuple[dict[str, Stream], float]:
-        """Each robot's, and the server's clock."""
+        """Each store's by its id, and the server's clock."""
         sql = (
-            "SELECT extract(epoch FROM clock_timestamp())::float8, version,"
-            " name, birth, head, last_notice, last_id FROM tagmem.version LEFT JOIN tagmem.robots ON true"
+            f"SELECT extract(epoch FROM clock_timestamp())::float8, version, {_STREAM}"
+            " FROM tagmem.version LEFT JOIN tagmem.robots ON true"
         )
         with self._calling() as db:
             rows = db.execute(sql).fetchall()
             _check(rows[0][1])
-        return {row[2]: Stream(*row[3:]) for row in rows if row[2]}, rows[0][0]
+        return {row[2]: _stream(*row[2:]) for row in rows if row[2]}, rows[0][0]
 
-    def deliver(self, robot: str, member: Membership, envelopes: Sequence[Envelope], notice: Notice) -> int:
-        """Append to a robot's stream, all or none, under its newest token. Gives the stream's new head."""
+    def try_to_join(self, robot: Robot) -> None:
+        """Raises TagmemError if a new store would be refused. It changes nothing."""
+        with self._calling() as db, db.transaction(force_rollback=True):
+            _admit(db, [robot], Membership(tokens=[""]))
+
+    def deliver(
+        self, lineage: Sequence[Robot], member: Membership, envelopes: Sequence[Envelope], notice: Notice
+    ) -> int:
+        """All or none, under the store's newest token. Gives the new head of its stream.
+
+        What a copy had from its original goes to the original's stream, which takes each fact once.
+        """
+        own = lineage[-1]
         with self._calling() as db, db.transaction():
-            db.execute(_CLAIM, (robot, member.birth))
-            seat = "SELECT birth, token, head FROM tagmem.robots WHERE name = %s FOR UPDATE"
-            birth, token, head = db.execute(seat, (robot,)).fetchall()[0]
-            _admit(robot, member, birth, token, head)
-            first = max(head, member.head) + 1
-            head = first + len(envelopes)
-            if envelopes:
-                rows = [_row(place, envelope) for place, envelope in enumerate(envelopes, start=first)]
-                db.execute(_APPEND, (robot, *map(list, zip(*rows, strict=True))))
-                db.execute(_SUPERSEDE, {"robot": robot})
+            streams = _admit(db, lineage, member)
+            head = max(member.head, *(each.head for each in streams.values()))
+            for robot in streams:
+                share = [envelope for envelope in envelopes if envelope.origin.robot == robot]
+                if share:
+                    rows = [_row(place, envelope) for place, envelope in enumerate(share, start=head + 1)]
+                    db.execute(_APPEND, (robot, *map(list, zip(*rows, strict=True))))
+                    db.execute(_SUPERSEDE, {"robot": robot})
+                if share or robot == own.id:
+                    head += len(share) + 1
+                    db.execute(_ADVANCE, (head, max((each.origin.id for each in share), default=0), robot))
             if notice:
                 db.execute(_DELETE, [[origin[part] for origin in notice.withdrawn] for part in (0, 1)])
                 sql = "INSERT INTO tagmem.notices VALUES (%s, %s, %s)"
-                db.execute(sql, (robot, head, notice.model_dump_json()))
-            last_id = max((envelope.origin.id for envelope in envelopes), default=0)
-            db.execute(_ADVANCE, (member.tokens[-1], head, head * bool(notice), last_id, robot))
-        return int(head)
+                db.execute(sql, (own.id, head, notice.model_dump_json()))
+            db.execute(_SIGN, (member.tokens[-1], " ".join(own.names), bool(notice), own.id))
+        return head
 
     def envelopes(
         self, robot: str, after: int, head: int, limit: int, size: int
@@ -141,7 +171,7 @@ class Server:
         self._connection = self._socket = None
 
     @contextmanager
-    def _calling(self) -> Iterator[psycopg.Connection[tuple[Any, ...]]]:
+    def _calling(self) -> Iterator[Connection]:
         watchdog = threading.Timer(PATIENCE, self.cut)  # a server that hangs keeps its connection alive
         watchdog.daemon = True
         watchdog.start()
@@ -159,7 +189,7 @@ class Server:
         finally:
             watchdog.cancel()
 
-    def _connect(self) -> psycopg.Connection[tuple[Any, ...]]:
+    def _connect(self) -> Connection:
         db = self._connection = psycopg.connect(autocommit=True, **self._parameters)
         self._socket = socket.socket(fileno=os.dup(db.fileno()))
         # A robot that drives out of range in a delivery must not keep its own row locked.
@@ -172,6 +202,11 @@ class Server:
                 db.execute(_SCHEMA.read_bytes())
                 db.execute("INSERT INTO tagmem.version VALUES (%s)", (VERSION,))
             _check(db.execute("SELECT max(version) FROM tagmem.version").fetchall()[0][0])
+            added = (
+                "SELECT 1 FROM pg_attribute WHERE attrelid = 'tagmem.robots'::regclass AND attname = 'names'"
+            )
+            if not db.execute(added).fetchone():
+                db.execute(_ADDED)
         return db
 
 
@@ -180,16 +215,45 @@ def _check(version: int | None) -> None:
         raise RefusedError(f"the fleet's server has schema {version}, and this tagmem uses schema {VERSION}")
 
 
-def _admit(robot: str, member: Membership, birth: str, token: str, head: int) -> None:
-    """A server that is behind the store was restored from a backup, and cannot know its last token."""
-    remedy = "Set `robot` to a new name; the store keeps all that it has"
-    if birth != member.birth:
-        raise RefusedError(f"the robot name {robot!r} is in use by another store of the fleet. {remedy}")
-    if token and token not in member.tokens and head >= member.head:
-        raise RefusedError(
-            f"this store and another are clones, or it is an old backup: the other has spoken as {robot!r}"
-            f" since it was copied. {remedy}"
-        )
+def _admit(db: Connection, lineage: Sequence[Robot], member: Membership) -> dict[str, Stream]:
+    """Lock the streams of a lineage, and give them in its order."""
+    own, streams = lineage[-1], {}
+    for robot in lineage:
+        db.execute(_JOIN, (robot.id, robot.birth, " ".join(robot.names)))
+        seat = f"SELECT {_STREAM} FROM tagmem.robots WHERE name = %s FOR UPDATE"
+        streams[robot.id] = stream = _stream(*db.execute(seat, (robot.id,)).fetchall()[0])
+        if stream.robot.birth != own.birth:
+            raise RefusedError(_in_use(stream.robot.name))
+    if member.is_overtaken_in(stream):
+        raise RefusedError(_CLONED.format(stream.robot.name))
+    if stream.token not in member.tokens:
+        raise TagmemError("the fleet's server has just lost data, which will be sent again")
+    if not stream.has_name or stream.robot.name != own.name:
+        _take_name(db, lineage, member)
+    return streams
+
+
+def _take_name(db: Connection, lineage: Sequence[Robot], member: Membership) -> None:
+    """A copy may take the place of its original, unless that has spoken since."""
+    own = lineage[-1]
+    db.execute("SELECT pg_advisory_xact_lock(%s)", (_LOCK + 1,))
+    rows = db.execute(f"SELECT {_STREAM} FROM tagmem.robots WHERE has_name AND name != %s", (own.id,))
+    for holder in (_stream(*row) for row in rows.fetchall()):
+        if holder.robot.name != own.name:
+            continue
+        if holder.robot.birth != own.birth:
+            raise RefusedError(_in_use(own.name))
+        if holder.robot.id not in (each.id for each in lineage) or member.is_overtaken_in(holder):
+            raise RefusedError(_CLONED.format(own.name))
+        db.execute("UPDATE tagmem.robots SET has_name = false WHERE name = %s", (holder.robot.id,))
+
+
+def _in_use(name: str) -> str:
+    return f"the robot name {name!r} is in use by another store of the fleet. {_REMEDY}"
+
+
+def _stream(id: str, names: str, birth: str, *rest: Any) -> Stream:
+    return Stream(Robot(id, tuple(names.split()), birth), *rest)
 
 
 def _row(place: int, envelope: Envelope) -> tuple[Any, ...]:

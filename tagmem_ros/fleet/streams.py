@@ -5,10 +5,14 @@ from typing import NamedTuple
 from tagmem_ros.files import Strict
 from tagmem_ros.fleet.tombstones import Tombstone
 from tagmem_ros.store.log import Origin
+from tagmem_ros.store.roster import Robot
 
 
 class Stream(NamedTuple):
-    birth: str
+    robot: Robot
+    has_name: bool  # false while a copy of its store goes by that name
+    token: str  # of its robot's last delivery
+    spoken: int  # its head after that. A copy of the store may have added facts that both had.
     head: int  # the last place that is taken
     last_notice: int  # a place
     last_id: int  # of the robot's facts

@@ -20,8 +20,8 @@ _TIED = f"""
         OR EXISTS (SELECT 1 FROM ties WHERE stamp = new.stamp))
 """
 _GROUP = f"""
-    SELECT id, stamp, coalesce(robot, ?2) FROM facts WHERE kind IN {_KINDS} AND stamp = ?1
-    UNION SELECT id, facts.stamp, coalesce(robot, ?2) FROM ties JOIN facts ON id = fact WHERE ties.stamp = ?1
+    SELECT id, stamp FROM facts WHERE kind IN {_KINDS} AND stamp = ?1
+    UNION SELECT id, facts.stamp FROM ties JOIN facts ON id = fact WHERE ties.stamp = ?1
 """
 
 
@@ -29,14 +29,14 @@ def true_stamp(store: Store, fact_id: int, stamp: float) -> float:
     return float(store.value("SELECT stamp FROM ties WHERE fact = ?", fact_id) or stamp)
 
 
-def moves(store: Store, after: int, up_to: int) -> Iterator[tuple[int, float]]:
+def moves(store: Store, log: Log, after: int, up_to: int) -> Iterator[tuple[int, float]]:
     """The facts that must move because of those in a range of ids, each with its new stamp.
 
     Call it when writing, and move each before taking the next.
     """
-    own = store.get("robot")
     for (stamp,) in store.db.execute(_TIED, (after, up_to)).fetchall():
-        group = store.db.execute(_GROUP, (stamp, own)).fetchall()
+        own, tied = log.roster.own.name, store.db.execute(_GROUP, (stamp,)).fetchall()
+        group = [(id, now, log.roster.name(origin.robot)) for id, now in tied if (origin := log.origin(id))]
         robots = sorted({robot for _, _, robot in group})
         fixed = robots.index(own) if own in robots else 0
         for fact_id, now, robot in group:
@@ -49,5 +49,5 @@ def resolve_all(store: Store, log: Log) -> None:
     """From the true stamps. Beliefs are the caller's to rebuild."""
     earlier = store.db.execute("SELECT fact, stamp FROM ties").fetchall()
     store.db.execute("DELETE FROM ties")
-    for fact_id, stamp in chain(earlier, moves(store, 0, log.last_id())):
+    for fact_id, stamp in chain(earlier, moves(store, log, 0, log.last_id())):
         log.restamp(fact_id, stamp)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 from tagmem_ros.sensors.clock import FIRST_DATE
+from tagmem_ros.sensors.stamps import FAR
 
 SLACK = 0.25  # seconds by which a clock may be off without counting as off
 MAX_OFFSET = 86400.0  # a clock that is farther behind is a replay's, or was never set
@@ -28,8 +29,10 @@ class Timebase(BaseModel):
         if min(before, server) < FIRST_DATE or offset > MAX_OFFSET:
             return False
         new = 0.0 if abs(offset) <= SLACK + error else round(offset, 3)
-        if not self.offsets:
-            self.offsets.append((0.0, new))
+        was_ahead = self.offset < -FAR < offset  # so the stamps of that time have been moved back
+        if was_ahead or not self.offsets:
+            self.offsets = [each for each in self.offsets if each[1] >= -FAR]
+            self.offsets.append((before if self.offsets else 0.0, new))
             return True
         is_held = new and server <= sum(self.offsets[-1]) + HOLD
         if is_held or abs(offset - self.offset) <= SLACK + error:

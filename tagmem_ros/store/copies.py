@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.store.database import FILE_NAME, Store
+from tagmem_ros.store.roster import FILE
 
 
 def backup(store: Store, folder: Path) -> None:
@@ -15,6 +16,8 @@ def backup(store: Store, folder: Path) -> None:
         (draft / FILE_NAME).touch(mode=0o600)
         with closing(sqlite3.connect(draft / FILE_NAME)) as copy:
             store.db.backup(copy, name=store.schema)
+            with copy:  # it stays known for a copy even if it is written over the original
+                copy.execute("UPDATE meta SET value = '' WHERE key = ?", (FILE,))
 
 
 @contextmanager

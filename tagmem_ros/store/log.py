@@ -1,7 +1,7 @@
 """The append-only log of facts, with the pictures and depth that belong to them."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
@@ -14,6 +14,7 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Naming, Pose, Release, Snapshot
+from tagmem_ros.store.roster import Roster
 
 F = TypeVar("F", bound=Fact)
 
@@ -28,12 +29,13 @@ _CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON 
 KINDS: dict[str, type[Fact]] = {
     kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Naming, Release, Places, Grid)
 }
+_EVENTS = (Action, Snapshot, Declaration)
 
 logger = logging.getLogger(__name__)
 
 
 class Origin(NamedTuple):
-    """What a whole fleet knows a fact by: the robot that recorded it, and its id in that robot's store."""
+    """What a whole fleet knows a fact by: the id of the store that recorded it, and its id there."""
 
     robot: str
     id: int
@@ -49,13 +51,22 @@ class Log:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.garbled: set[int] = set()
+        self.roster = Roster(store)
+        self._is_file_checked = False
         self.robot_of = lru_cache(maxsize=4096)(self._robot_of)
         store.on_rollback.append(self.robot_of.cache_clear)
 
     @property
     def robot(self) -> str:
-        """This store's name in a fleet."""
+        """This store's id."""
         return str(self._store.get("robot"))
+
+    def check_file(self) -> None:
+        """Call it when writing, before the id is used. Opening does not, as the disk may be full."""
+        if not self._is_file_checked:
+            self._store.restore_on_rollback(self)
+            self.roster.check_file(self.last_id())
+            self._is_file_checked = True
 
     def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """The new fact's id, or None for a repeat. Call it inside `Store.writing`."""
@@ -76,6 +87,7 @@ class Log:
         fact_id: int | None = None,
     ) -> int:
         """As it is. One with an `origin` is another robot's, and repeats none of this robot's."""
+        self.check_file()
         db, body = self._store.db, fact.model_dump_json(exclude_defaults=True)
         row = (fact_id, fact.kind, fact.stamp, None if origin else fact.key, body, *(origin or (None, None)))
         fact_id = db.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
@@ -92,11 +104,8 @@ class Log:
 
     def withdraw(self, fact_id: int) -> None:
         """The same, and from every store that this one exchanges facts with."""
-        self._store.db.execute(
-            "INSERT OR IGNORE INTO withdrawn"
-            " SELECT coalesce(robot, ''), coalesce(origin_id, id), 1 FROM facts WHERE id = ?",
-            (fact_id,),
-        )
+        if origin := self.origin(fact_id):
+            self.note_withdrawal(origin, is_news=True)
         self.remove(fact_id)
 
     def recorded(self, fact_id: int) -> Fact | None:
@@ -114,23 +123,47 @@ class Log:
             self.replace(fact_id, fact.model_copy(update={"stamp": stamp}))
 
     def origin(self, fact_id: int) -> Origin | None:
-        sql = "SELECT coalesce(robot, ?), coalesce(origin_id, id) FROM facts WHERE id = ?"
-        row = self._store.db.execute(sql, (self.robot, fact_id)).fetchone()
-        return row and Origin(*row)
+        row = self._store.db.execute("SELECT robot, origin_id FROM facts WHERE id = ?", (fact_id,)).fetchone()
+        return row and (Origin(*row) if row[0] else self.own_origin(fact_id))
+
+    def own_origin(self, fact_id: int) -> Origin:
+        """Of a fact that this file recorded, whether or not it is still here."""
+        return Origin(self.roster.recorder_of(fact_id), fact_id)
+
+    def is_recorded_here(self, fact_id: int) -> bool:
+        return bool(self._store.value("SELECT robot IS NULL FROM facts WHERE id = ?", fact_id))
+
+    def is_own(self, origin: Origin) -> bool:
+        """Whether this file recorded it, also as the store that it is a copy of."""
+        return origin.id <= self.roster.up_to(origin.robot)
 
     def id_from(self, origin: Origin) -> int | None:
-        if origin.robot == self.robot:
-            sql = "SELECT id FROM facts WHERE robot IS NULL AND id = ?"
-            return cast(int | None, self._store.value(sql, origin.id))
+        if self.is_own(origin):
+            return origin.id if self.is_recorded_here(origin.id) else None
         sql = "SELECT id FROM facts WHERE robot = ? AND origin_id = ?"
         return cast(int | None, self._store.value(sql, *origin))
 
     def has_met(self, origin: Origin) -> bool:
-        """Whether another robot's fact is here, or was withdrawn."""
+        """Whether a fact is this file's own, is here, or was withdrawn."""
         here, gone = (
             f"SELECT 1 FROM {each} WHERE robot = ?1 AND origin_id = ?2" for each in ("facts", "withdrawn")
         )
-        return bool(self._store.value(f"{here} UNION ALL {gone}", *origin))
+        return bool(self._store.value(f"{here} UNION ALL {gone}", *origin)) or self.is_own(origin)
+
+    def withdrawn(self, *, news: int = 0) -> list[Origin]:
+        """All, or up to so many of those that the fleet has yet to hear of."""
+        rest = f"WHERE is_news LIMIT {news}" if news else ""
+        rows = self._store.db.execute(f"SELECT robot, origin_id FROM withdrawn {rest}").fetchall()
+        return [Origin(robot, id) if robot else self.own_origin(id) for robot, id in rows]
+
+    def note_withdrawal(self, origin: Origin, *, is_news: bool) -> None:
+        """One that is known stays as it is."""
+        row = (*self._withdrawal(origin), is_news)
+        self._store.db.execute("INSERT OR IGNORE INTO withdrawn VALUES (?, ?, ?)", row)
+
+    def note_told(self, origins: Iterable[Origin]) -> None:
+        sql = "UPDATE withdrawn SET is_news = 0 WHERE robot = ? AND origin_id = ?"
+        self._store.db.executemany(sql, list(map(self._withdrawal, origins)))
 
     def last_id(self) -> int:
         """That was ever given."""
@@ -226,15 +259,34 @@ class Log:
         """How many snapshots have lost their pictures to the quota."""
         return int(self._store.value("SELECT count(*) FROM thinned"))
 
-    def newest(
-        self, until: float = float("inf"), kinds: Sequence[type[Fact]] = (Action, Snapshot, Declaration)
-    ) -> float:
+    def newest(self, until: float = float("inf"), kinds: Sequence[type[Fact]] = _EVENTS) -> float:
         """The stamp of the latest fact of some kinds up to a time, or 0."""
         latest = "SELECT max(stamp) FROM facts WHERE kind = ? AND stamp <= ?"
         return max(float(self._store.value(latest, kind.kind, until) or 0.0) for kind in kinds)
 
+    def span(self, after: float, until: float) -> tuple[float, float] | None:
+        """The first and the last stamp of the reports, snapshots and declarations between two times."""
+        earliest = "SELECT min(stamp) FROM facts WHERE kind = ? AND stamp > ? AND stamp <= ?"
+        firsts = [self._store.value(earliest, kind.kind, after, until) for kind in _EVENTS]
+        return (min(filter(None, firsts)), self.newest(until)) if any(firsts) else None
+
+    def retime(self, after: float, moved: Callable[[float], float]) -> None:
+        """Move all that is later than a stamp. Beliefs are the caller's to mend."""
+        db = self._store.db
+        for (fact_id,) in db.execute("SELECT id FROM facts WHERE stamp > ?", (after,)).fetchall():
+            if fact := self.recorded(fact_id):
+                times = fact.model_dump(include={"stamp", "start"})
+                self.replace(fact_id, fact.model_copy(update={key: moved(at) for key, at in times.items()}))
+        db.create_function("moved", 1, moved)
+        for table in ("glances", "revisits", "ties"):
+            db.execute(f"UPDATE {table} SET stamp = moved(stamp) WHERE stamp > ?", (after,))
+
     def _robot_of(self, fact_id: int) -> str:
-        return self._store.value("SELECT robot FROM facts WHERE id = ?", fact_id) or ""
+        origin = self.origin(fact_id)
+        return self.roster.label(origin.robot) if origin else ""
+
+    def _withdrawal(self, origin: Origin) -> tuple[str, int]:
+        return "" if self.is_own(origin) else origin.robot, origin.id
 
     def _read(self, kind: type[F], fact_id: int, body: bytes, *move: float | None) -> F | None:
         try:

@@ -42,10 +42,10 @@ def test_a_delivery_whose_reply_is_lost_is_not_doubled(fleet, monkeypatch, postg
 def test_a_commit_that_is_overtaken_is_not_passed_over(fleet, postgres):
     slow, quick, reader = (fleet.join(name) for name in ("slow", "quick", "reader"))
     level(slow, quick, reader)
-    stall = """
+    stall = f"""
         CREATE FUNCTION tagmem.stall() RETURNS trigger LANGUAGE plpgsql
         AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
-        CREATE TRIGGER stall AFTER INSERT ON tagmem.envelopes FOR EACH ROW WHEN (new.robot = 'slow')
+        CREATE TRIGGER stall AFTER INSERT ON tagmem.parcels FOR EACH ROW WHEN (new.robot = '{slow.log.robot}')
         EXECUTE FUNCTION tagmem.stall(); SELECT pg_advisory_lock(1)
     """
     with psycopg.connect(fleet.url, autocommit=True) as holder:
@@ -89,30 +89,32 @@ def test_a_server_that_lost_everything_is_filled_again(fleet, postgres):
     assert names(b) == names(c) == ["cup", "pen"]
 
 
-def test_a_clone_is_refused_until_it_has_a_name_of_its_own(fleet, tmp_path):
+def test_a_server_that_is_restored_under_connected_robots_is_mended(fleet, postgres):
     a = fleet.join("a")
-    did(a, "place", "cup", "sink", instance="1")
+    did(a, "place", "diary", "desk"), did(a, "place", "cup", "table")
     a.exchange(60)
-    a.archive.backup(tmp_path / "copy")
-    did(a, "place", "pen", "desk")
+    dump = postgres.dump()
+    did(a, "place", "cup", "sink")
+    a.forget(object="diary")
     a.exchange(60)
-    with fleet.join("a", store="copy") as clone:
-        did(clone, "place", "hat", "bed")
-        with pytest.raises(TagmemError, match=r"clones.*Set `robot` to a new name"):
-            clone.exchange(60)
-    b = fleet.join("b", store="copy")
+    postgres.restore(dump)
+    did(a, "place", "pen", "shelf")
+    level(a, b := fleet.join("b"))
+    assert (names(b), where(b, "cup")) == (["cup", "cup", "pen"], [("", "sink", "a")])
+    assert "diary" not in repr(postgres.dump())
+
+
+def test_any_robot_that_heard_of_a_forget_repeats_it_to_a_restored_server(fleet, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(a, "place", "diary", "desk")
     level(a, b)
-    assert names(a) == names(b) == ["cup", "hat", "pen"]
-    assert (b.find("cup").matches[0].instance, where(a, "hat")) == ("1@a", [("", "bed", "b")])
-    b.close()
-    with pytest.raises(TagmemError, match="'a' is another robot"):
-        fleet.join("a", store="copy")
-
-
-def test_a_name_that_is_taken_is_refused(fleet):
-    fleet.join("a").exchange(60)
-    with pytest.raises(TagmemError, match="'a' is in use by another store"):
-        fleet.join("a", store="new").exchange(60)
+    dump = postgres.dump()
+    a.forget(object="diary")
+    level(a, b)
+    a.close()
+    postgres.restore(dump)
+    level(b, c := fleet.join("c"))
+    assert names(c) == []
 
 
 def test_a_newer_schema_is_refused(fleet, postgres):

@@ -6,15 +6,20 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from typing import NamedTuple
 
 from tagmem_ros.sensors.problems import Problems
 from tagmem_ros.sensors.stamps import BEHIND, FAR, Stamps
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import MAX_STAMP
 
 JUMP = 5.0  # seconds that a clock must step back to count as reset
 RECORDING = 30 * 86400.0  # messages that arrive this many seconds after their stamps are a recording
 FIRST_DATE = 1e9  # earlier stamps count from the start of a video, a simulation or a computer
+TODAY = 1.735e9  # a computer's clock that is before 2025 is wrong
+DAY = 86400.0
+LAST = MAX_STAMP - 365 * DAY  # a clock beyond what ROS can count goes on from here
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +46,22 @@ class Repeats:
         self._seen[digest] = int(number) - 1
 
 
+class Correction(NamedTuple):
+    """For the stamps after `now`. They keep their order, and stay after all the others."""
+
+    now: float
+    then: float  # what the wrong clock last showed
+    scale: float  # below 1 if they have to be closer together than they were
+
+    def moved(self, stamp: float) -> float:
+        return self.now - (self.then - stamp) * self.scale if stamp > self.now else stamp
+
+
 class Clock:
-    """After the clock is set back, stamps are shifted to go on from the newest fact."""
+    """After the clock is set back, either the facts were stamped too late, or it is wrong now.
+
+    In the first case they are moved back. In the second, stamps are shifted to go on from the newest fact.
+    """
 
     def __init__(self, store: Store, log: Log, read: Callable[[], float] | None) -> None:
         """Without `read`, the data is all there is: its stamps are taken as they are."""
@@ -51,6 +70,7 @@ class Clock:
         self._read = read
         self._last: float = store.get("clock", 0.0)
         self.shift: float = store.get("clock_shift", 0.0) if read else 0.0
+        self._judged = math.inf  # the stamp at which `correction` last looked at the facts
         self._is_confirmed = False  # whether any message has agreed with the clock
         self._is_playing = False  # whether a recording is being played without its clock
         self.problems = Problems()
@@ -81,7 +101,7 @@ class Clock:
         if reading:
             is_current = not self._is_playing
         else:  # The wall clock serves a store that is kept on it.
-            reading = time.time()
+            reading = min(time.time(), LAST)
             is_current = not newest or newest <= reading <= newest + RECORDING
             is_current |= newest >= FIRST_DATE and abs(newest - self._last) <= FAR
         return (max(reading, self._log.newest(reading + JUMP)) if is_current else newest) + 1e-5
@@ -119,7 +139,31 @@ class Clock:
         if not self._read and abs(stamp - wall) <= JUMP:
             self._last = wall
             self._store.put("clock", wall)
-        return self.reported("record", stamp, None)
+        return min(self.reported("record", stamp, None), LAST)
+
+    def correction(self) -> Correction | None:
+        """If the computer's clock was far ahead, and has been put right. Call it as a transaction starts.
+
+        A clock that is set back looks just the same. It is taken for wrong if it lands among the facts, or
+        before more of them than it follows, and than a day holds.
+        """
+        now = time.time() if self._read is None else self._read()
+        was = min(self._last + self.shift, MAX_STAMP)
+        if was - now <= FAR or now < TODAY or abs(now - time.time()) > FAR or self._judged <= now:
+            return None
+        self._store.restore_on_rollback(self)
+        self._judged = now
+        first, last = self._log.span(now, math.inf) or (was, was)
+        oldest, before = self._log.span(FIRST_DATE, now) or (0.0, 0.0)
+        if first - now <= FAR or last - first > max(DAY, before - oldest):
+            return None
+        end = max(was, last) + 1e-3
+        self._last, self.shift, self._judged = now, 0.0, math.inf
+        self.repeats, self._stamps = Repeats(), Stamps(self.problems)
+        self._store.put("clock", now)
+        self._store.put("clock_shift", self.shift)
+        logger.warning("the clock was %.0f s ahead; what it stamped is moved to before now", was - now)
+        return Correction(now, end, min((now - before) / (end - first + 1e-3), 1.0))
 
     def save(self) -> None:
         """Call it with each fact, so that a clock set back during a restart is noticed."""
@@ -133,7 +177,11 @@ class Clock:
         reading = self.read()
         if not reading:
             return 0.0
-        return self._log.newest() if reading < self._last - JUMP else reading + self.shift
+        if reading < self._last - JUMP:
+            return self._log.newest()
+        return (
+            reading + self.shift if reading + self.shift < MAX_STAMP - DAY else max(LAST, self._log.newest())
+        )
 
     def _newest(self) -> float:
         """One fact from the future does not make all the others old."""
@@ -161,4 +209,6 @@ class Clock:
             )
         elif self.shift and reading > self._last + JUMP and reading >= self._newest():
             self.shift = 0.0
+        if reading + self.shift >= MAX_STAMP - DAY:
+            self.shift = max(LAST, self._log.newest() + 1e-3) - reading
         self._last = reading

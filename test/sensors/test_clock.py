@@ -2,10 +2,10 @@ import time
 
 import pytest
 from recorded import T0, act, actions, drive, frames, say, snapshots, views
-from story import did, heard
+from story import did, heard, surfaces
 
 from tagmem_ros.memory import Memory
-from tagmem_ros.store.records import Action, Task
+from tagmem_ros.store.records import Action, Rule, Task
 
 MONTH = 40 * 86400
 PRESS = Task(verb="press", object="button", total=3)
@@ -97,6 +97,43 @@ def test_a_new_task_stays_in_a_program_that_last_ran_a_month_ago(memory, monkeyp
     memory.declare(tasks=[PRESS])
     did(memory, "press", "button", stamp=0)
     assert [task.remaining for task in memory.progress().tasks] == [2]
+
+
+@pytest.mark.parametrize(
+    "ahead", [7200, 5 * 365 * 86400, 4070908800 - time.time()], ids=["zone", "years", "2099"]
+)
+@pytest.mark.parametrize("restarts", [True, False])
+def test_a_clock_that_was_ahead_shifts_nothing(tmp_path, plain_settings, ahead, restarts):
+    off, start = [-86400], time.time()
+    memory = Memory(tmp_path, plain_settings, clock=lambda: time.time() + off[0])
+    did(memory, "place", "hat", "hook", stamp=0)
+    off[0] = ahead
+    did(memory, "place", "pen", "desk", stamp=0)
+    memory.declare(rules=[Rule(object="cup", surface="shelf")])
+    off[0] = 0
+    if restarts:
+        memory.close()
+        memory = Memory(tmp_path, plain_settings, clock=time.time)
+    with memory:
+        did(memory, "place", "pen", "bed", stamp=0)
+        memory.reindex()
+        assert [action.stamp - start for action in actions(memory)] == pytest.approx([-86400, 0, 0], abs=600)
+        assert (surfaces(memory, "pen"), len(memory.archive.rules())) == (["bed"], 1)
+        assert memory.forget(since=start - 3600, until=time.time() + 60).entries == 3
+
+
+def test_a_clock_that_is_set_back_before_a_long_history_moves_nothing(tmp_path, plain_settings):
+    now = time.time()
+    stamps = [now + MONTH, now + 2 * MONTH]
+    for stamp in stamps:
+        with Memory(tmp_path, plain_settings, clock=lambda at=stamp: at) as memory:
+            did(memory, "place", "pen", "desk", stamp=0)
+    with Memory(tmp_path, plain_settings, clock=time.time) as memory:
+        did(memory, "place", "pen", "bed", stamp=0)
+        assert ([action.stamp for action in actions(memory)][:2], surfaces(memory, "pen")) == (
+            stamps,
+            ["bed"],
+        )
 
 
 def test_a_videos_facts_are_not_decades_old_to_a_node(tmp_path, plain_settings):

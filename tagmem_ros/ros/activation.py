@@ -11,7 +11,7 @@ from tagmem_ros.ros import convert
 from tagmem_ros.ros.address import Address, announced
 from tagmem_ros.ros.bond import Bond
 from tagmem_ros.ros.inputs import Inputs
-from tagmem_ros.ros.intake import Arrival, Intake
+from tagmem_ros.ros.intake import ACTION_WAIT, Arrival, Intake
 from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.workers import Lane, Workers
 from tagmem_ros.sensors import decode
@@ -31,7 +31,6 @@ from tagmem_ros.srv import (
 from tagmem_ros.store.forget import Forgotten
 
 FLUSH_TIMEOUT = 30.0
-ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived before it
 MAX_EVENTS = 10_000
 
 
@@ -200,5 +199,6 @@ class Activation:
         return known[0] if known else f"/{name.lstrip('/')}"
 
     async def see_recent_actions(self) -> None:
+        self.inputs.take_actions(ACTION_WAIT)
         if self.intake.actions_waiting and not self.intake.error:
             await self.workers.run("read", lambda: self.intake.wait_for({}, ACTION_WAIT))

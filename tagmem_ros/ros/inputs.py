@@ -1,6 +1,7 @@
 """The node's subscriptions. A sensor's type and QoS follow its publisher, whenever that turns up."""
 
 import importlib
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -15,6 +16,7 @@ from tagmem_ros.sensors import robots, topics
 from tagmem_ros.settings import Topics
 
 LOSSY = "DDS loses most best-effort raw images; use the compressed topic, or publish reliably"
+DRAIN = 10.0  # seconds, at the end, for which a publisher that never pauses is kept up with
 
 _OWN = {"~/actions": topics.ACTION, "~/action_text": topics.SENTENCE, "~/utterances": topics.SENTENCE}
 _DEPTHS = dict.fromkeys(topics.FRAMES, 10) | {topics.GRID: 1, topics.PATH: 1}  # each tells it all
@@ -84,7 +86,15 @@ class Inputs:
             if publishers and topic not in self.unusable:
                 self._follow(topic, type_name, [publisher.qos_profile for publisher in publishers])
 
+    def take_actions(self, seconds: float) -> None:
+        """Those that DDS has acknowledged, of which the executor takes one a turn. Call it on its thread."""
+        deadline = time.monotonic() + seconds
+        for each in self._subscriptions:
+            while time.monotonic() < deadline and (taken := each.handle.take_message(each.msg_type, False)):
+                each.callback(taken[0])
+
     def close(self) -> None:
+        self.take_actions(DRAIN)
         for threaded in self._threaded.values():
             threaded.close()
         for subscription in self._subscriptions:

@@ -18,6 +18,7 @@ MAX_WAITING = 10_000  # messages, beyond which only actions are taken
 BATCH = 200
 GATHER = 8  # sensor messages for which the thread is woken; fewer wait for its next look
 SYNC_PERIOD = 1.0  # seconds of writes that a power loss can cost
+ACTION_WAIT = 0.25  # seconds that a question waits for actions that arrived before it
 
 _ACTIONS = (topics.ACTION, topics.SENTENCE)
 
@@ -45,7 +46,7 @@ class Intake:
         self.is_closing = False
         self._waiters = 0
         self._expected: deque[tuple[Mapping[str, str], Topics]] = deque(maxlen=1)
-        self.actions_waiting = 0
+        self._waiting_since: deque[float] = deque()  # for each action
         self.counts: Counter[str] = Counter()
         self.dropped: Counter[str] = Counter()
         self.last_arrival: dict[str, float] = {}
@@ -53,12 +54,17 @@ class Intake:
         self._unwritten: list[Arrival] = []
         for arrival in unwritten:
             self.put(*arrival)
+        memory.beliefs.is_behind = self._is_behind
         self._thread = threading.Thread(target=self._run, name="tagmem intake")
         self._thread.start()
 
     @property
     def backlog(self) -> int:
         return len(self._queue)
+
+    @property
+    def actions_waiting(self) -> int:
+        return len(self._waiting_since)
 
     def expect(self, listened: Mapping[str, str], wanted: Topics) -> None:
         """Tell the memory which sensors there are, before it gets their messages."""
@@ -79,7 +85,8 @@ class Intake:
                 return
             self._queue.append(Arrival(topic, type_name, message, received, role))
             self._waiting[topic] += 1
-            self.actions_waiting += type_name in _ACTIONS
+            if type_name in _ACTIONS:
+                self._waiting_since.append(time.monotonic())
             if self._is_due():
                 self._arrived.notify()
 
@@ -106,6 +113,12 @@ class Intake:
         with self._handled:
             self._handled.notify_all()
         return self._unwritten
+
+    def _is_behind(self) -> bool:
+        """Whether an action is unwritten that a question has waited for in vain, or will not wait for."""
+        with self._arrived:
+            due = time.monotonic() - (0.0 if self.error else ACTION_WAIT)
+            return bool(self._waiting_since) and self._waiting_since[0] <= due
 
     def _is_due(self) -> bool:
         enough = 1 if self._waiters or self.actions_waiting else GATHER
@@ -156,7 +169,8 @@ class Intake:
             done = Counter(arrival.topic for arrival in batch) - Counter(arrival.topic for arrival in kept)
             self._waiting.subtract(done)
             self.counts.update(done)
-            self.actions_waiting -= sum(arrival.type in _ACTIONS for arrival in batch) - len(kept)
+            for _ in range(sum(arrival.type in _ACTIONS for arrival in batch) - len(kept)):
+                self._waiting_since.popleft()
             if is_last_try:
                 self._unwritten += kept
             else:

@@ -1,6 +1,7 @@
 """What each node needs as a process: its log, its plain parameters, and how it ends."""
 
 import logging
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +10,11 @@ import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.signals import uninstall_signal_handlers
 
 from tagmem_ros.errors import TagmemError
+
+POLL = 0.25  # seconds until an idle node notices a signal
 
 
 class _Forwarder(logging.Handler):
@@ -42,11 +46,14 @@ def parameter(node: Node, name: str, default: Any, description: str) -> Any:
 
 
 def spin(node: Node) -> None:
-    """rclpy.spin misses a signal that comes as it starts, and then sleeps until a message arrives."""
-    executor = SingleThreadedExecutor()
+    """Until a signal. rclpy's handler would end the context at once, and with it all that DDS has queued."""
+    executor, signals = SingleThreadedExecutor(), []
     executor.add_node(node)
-    while rclpy.ok():
-        executor.spin_once(timeout_sec=1.0)
+    uninstall_signal_handlers()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda caught, _: signals.append(caught))
+    while rclpy.ok() and not signals:
+        executor.spin_once(timeout_sec=POLL)
 
 
 def run_process(name: str, body: Callable[[], None]) -> int:

@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
+from rclpy.duration import Duration
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
@@ -189,10 +190,24 @@ def test_on_a_full_disk_it_answers_reports_and_recovers(robot):
     actions.publish(ActionEvent(verb="place", object="pen", surface="shelf"))
     robot.wait_until(lambda: "cannot write" in robot.log)
     assert "cannot write" in robot.call("record", events=[ActionEvent(verb="press")]).message
-    assert robot.call("find", query="mug").matches[0].surface == "desk"
+    answer = robot.call("find", query="mug")  # what waits may have moved it
+    assert (answer.status, answer.matches[0].surface) == (answer.UNSURE, "desk")
+    assert robot.call("search", query="mug").status == answer.UNSURE
     resource.prlimit(node.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert robot.call("flush", topics=["actions"], counts=[1]).success
     assert robot.call("find", query="pen").matches[0].surface == "shelf"
+    assert robot.call("find", query="mug").status == answer.FOUND
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_loses_no_action_that_was_acknowledged(robot, tagmem, number):
+    node = robot.start_memory()
+    actions = robot.publisher(ActionEvent, "tagmem/actions")
+    for box in range(1000):
+        actions.publish(ActionEvent(verb="press", object=f"button {box}"))
+    assert actions.wait_for_all_acked(Duration(seconds=60))
+    assert robot.stop(node, number) == 0
+    assert json.loads(tagmem("status", "--json", "--db", robot.folder / "db")[1])["actions"] == 1000
 
 
 def change_state(robot, *steps):

@@ -3,7 +3,7 @@
 import heapq
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
@@ -12,6 +12,7 @@ from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
+from tagmem_ros.objects.instances import labelled
 from tagmem_ros.objects.observations import STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
@@ -54,6 +55,7 @@ class Beliefs:
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views, self.looks)
         self._remarks = Remarks(self.directives, self.maps, self._tracker)
+        self.is_behind: Callable[[], bool] = lambda: False  # whether actions wait to be written
         store.on_rollback.append(self._drop_cached)
         self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later
 
@@ -160,6 +162,7 @@ class Beliefs:
 
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
+        fact = fact and labelled(self._log, at.entry, fact)
         if isinstance(fact, Action):
             told = steps(fact, self.maps.places_for(at.entry))
             followed = [

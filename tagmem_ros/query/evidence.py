@@ -8,6 +8,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.objects.views import AFTER, BEFORE
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Box, FindRequest, Match, SearchRequest
 from tagmem_ros.query.locate import Lead
@@ -28,6 +29,7 @@ class Evidence:
         self._entries = beliefs.entries
         self._states = beliefs.states
         self._maps = beliefs.maps
+        self._beliefs = beliefs
 
     def snapshot_for(self, verb: str, stamp: float, place: Place, robot: str) -> Entry | None:
         """A robot's view before a pick, and after anything else. Views of that very surface come first."""
@@ -50,11 +52,12 @@ class Evidence:
     def match(self, lead: Lead, name: str = "", *, is_now: bool = True) -> Match:
         """A lead as a match, less the picture's bytes. `name` is for an object that was never seen."""
         found, hop = lead.candidate, lead.hop
+        chance = lead.probability * (PARAMETERS.unconfirmed if self._beliefs.is_behind() else 1.0)
         if found and hop:
             return self._at_hop(
-                found.name, found.track, hop, lead.probability, held=is_now and lead.is_last and hop.held
+                found.name, found.track, hop, chance, held=is_now and lead.is_last and hop.held
             )
-        match = replace(self.destination(lead.place), object=name, confidence=lead.probability)
+        match = replace(self.destination(lead.place), object=name, confidence=chance)
         if isinstance(home := lead.at, Home):
             match = replace(match, source=home.source, stamp=home.stamp, entries=home.entries)
         return replace(match, object=found.name, instance=found.track.instance) if found else match

@@ -110,6 +110,8 @@ class Finder:
         return replace(query, when=request.when, during=None) if request.when else query
 
     def gaps(self) -> str:
+        if self._beliefs.is_behind():
+            return "Newer actions are waiting to be stored."
         problem = self._identifier.may_look and (self._indexer.problem or self._identifier.problem)
         return f"The pictures were not searched in full: {problem}." if problem else ""
 
@@ -359,7 +361,7 @@ class Finder:
         status = status_of(
             matches, is_whole=not is_cut and all(each.matches and each.is_whole for _, each in items)
         )
-        if self._may_look(request) and status != "found":
+        if status != "found" and (self._may_look(request) or self._beliefs.is_behind()):
             sentences.append(self.gaps())
         return Answer(
             status,

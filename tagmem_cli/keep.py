@@ -144,7 +144,7 @@ def sync(arguments: Arguments) -> None:
     """Exchange facts with the fleet's server, once. A new memory catches up from nothing."""
     if not (settings := settings_of(arguments)).fleet.url:
         raise TagmemError("name the fleet's server, as in --set fleet.url=postgresql://user@host/database")
-    check_server(settings.fleet)  # so that a wrong address or password makes no store, and renames none
+    check_server(settings)  # so that a wrong address, password or name makes no store
     with _one_error(), Memory(settings=settings) as memory:
         with _bar("exchanging", 0, "fact") as reach:
             lag = memory.exchange(progress=lambda lag: reach(lag.sent + lag.received))

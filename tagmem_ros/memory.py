@@ -318,7 +318,7 @@ class Memory(Parts):
         with self.store.reading():
             return {
                 "db": str(self.folder),
-                "robot": self.log.robot,
+                "robot": self.log.roster.own.name,
                 **counts(self.log, self.beliefs.entries),
                 "pending": self.pending,
                 "vision": self.indexer.problem

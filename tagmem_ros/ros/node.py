@@ -1,6 +1,5 @@
 """The memory node: its lifecycle, services and publishers."""
 
-import signal
 import sys
 import traceback
 from collections.abc import Awaitable, Callable
@@ -194,8 +193,6 @@ def _spin() -> None:
     try:
         spin(node)
     finally:
-        # Ctrl-C reaches a launched node twice; the second must not cut the last writes short.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
         node.destroy_node()
         if node.losses:
             raise TagmemError(node.losses[0])

@@ -77,6 +77,10 @@ class Recorder:
         """Call it as a transaction starts, so that messages which it loses can be taken again."""
         self._store.restore_on_rollback(self._speech)
         self._store.restore_on_rollback(self._chunker)
+        if correction := self._clock.correction():
+            self.finish()
+            self._log.retime(correction.now, correction.moved)
+            self._beliefs.rebuild()
 
     def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
         """Take one message. A malformed one is skipped, counted and logged."""

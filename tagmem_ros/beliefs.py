@@ -12,7 +12,7 @@ from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import is_parting
-from tagmem_ros.objects.observations import STATUS, Observation
+from tagmem_ros.objects.observations import END, STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.objects.states import States
@@ -184,6 +184,7 @@ class Beliefs:
     def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
         arrivals = self.maps.take_back(robot, stamp, fact_id)
+        stood = self.maps.last_arrival(robot, (stamp, fact_id))
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
         self._derive(at, fact)
         if isinstance(fact, Action):
@@ -194,11 +195,16 @@ class Beliefs:
             for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
                 if correction > (stamp, fact_id):
                     self.backlog.add(*correction)
-        if arrivals != self.maps.made_by(robot, stamp, fact_id):
-            # Until the robot next arrives somewhere, everything takes its place from this.
-            until = self.maps.next_arrival(robot, stamp, fact_id)
-            for later in self.entries.ids_between(stamp, until, robot):
-                if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
+        # What follows takes its place from this. It is redone step by step, until the robot is as it was.
+        stood = [self.backlog.stood.pop((stamp, fact_id), stood), *arrivals][-1]
+        has_moved = stood != self.maps.last_arrival(robot, (stamp, fact_id))
+        step = self.maps.next_step(robot, stamp, fact_id) if has_moved else (stamp, fact_id)
+        if has_moved and step != END:
+            self.backlog.add(*step)
+            self.backlog.stood.setdefault(step, stood)
+        if has_moved or arrivals != self.maps.made_by(robot, stamp, fact_id):
+            for later in self.entries.ids_between(stamp, step[0], robot):
+                if later[1] != fact_id and self._log.get(Snapshot, later[1]):
                     self.backlog.add(*later)
 
     def _revisit_reports_around(self, stamp: float, robot: str) -> None:

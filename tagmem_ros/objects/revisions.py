@@ -14,6 +14,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.observations import END, Moment, State
 from tagmem_ros.objects.states import MAX_TWINS, States, carried, facet_of
 from tagmem_ros.places.maps import Maps
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.names import note_name, tracked_as
@@ -44,6 +45,7 @@ class Backlog:
         self._states = states
         self._queue: list[Moment] = []
         self._watches: dict[Moment, set[_Watch]] = {}
+        self.stood: dict[Moment, Place] = {}  # where a queued fact's robot was when it was last derived
 
     def add(self, stamp: float, entry: int) -> set[_Watch]:
         if (stamp, entry) not in self._watches:
@@ -88,6 +90,7 @@ class Backlog:
     def clear(self) -> None:
         self._queue.clear()
         self._watches.clear()
+        self.stood.clear()
 
     def _pass_on(self, watch: _Watch, after: Moment) -> None:
         state = self._states.get(watch.state)

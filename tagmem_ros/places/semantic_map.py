@@ -86,9 +86,12 @@ class SemanticMap(Maps):
             self._store.db.execute(sql, (robot, stamp, entry))
         return arrivals
 
-    def next_arrival(self, robot: str, stamp: float, entry: int) -> float:
-        sql = "SELECT stamp FROM arrivals WHERE robot = ? AND (stamp, entry) > (?, ?) ORDER BY stamp, entry"
-        return float(self._store.value(f"{sql} LIMIT 1", robot, stamp, entry) or math.inf)
+    def next_step(self, robot: str, stamp: float, entry: int) -> Moment:
+        """A robot's next fact that may change where it is."""
+        after = "robot = ?1 AND stamp >= ?2 AND (stamp, entry) > (?2, ?3) ORDER BY stamp, entry LIMIT 1"
+        tables = ("arrivals", "(SELECT stamp, id AS entry, robot FROM entries WHERE kind = 'text')")
+        queries = (f"SELECT stamp, entry FROM {each} WHERE {after}" for each in tables)
+        return min(self._store.db.execute(sql, (robot, stamp, entry)).fetchone() or END for sql in queries)
 
     def rooms_since(self, stamp: float) -> list[str]:
         """That this robot has come to."""

@@ -1,7 +1,9 @@
 """What people ask of a robot, and tell it, in ordinary English. Anything else means nothing here."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
+from typing import get_args
 
 from tagmem_ros.files import Strict
 from tagmem_ros.language import verbs
@@ -15,7 +17,7 @@ from tagmem_ros.language.remarks import Remark, owned, remarks
 from tagmem_ros.language.sentences import place_fields
 from tagmem_ros.language.speech import Statement, any_of, statements
 from tagmem_ros.language.variants import one_of
-from tagmem_ros.store.records import MAX_NAME, Rule, Task
+from tagmem_ros.store.records import MAX_NAME, Action, Rule, Task
 
 EVERY_ROOM = "room"
 
@@ -43,6 +45,23 @@ class Repeal(Strict):
 
 
 Directive = Task | Rule | Amendment | Repeal | Remark
+
+_KINDS: dict[str, type[Directive]] = {kind.__name__: kind for kind in get_args(Directive)}
+
+
+def meaning_of(utterance: Action, known: NamedPlaces) -> Iterator[Directive]:
+    """What it is kept as meaning, or else what its words mean."""
+    if utterance.meant is None:
+        yield from directives(utterance.text, known, utterance.actor)
+    for kind, body in utterance.meant or ():
+        with suppress(KeyError, ValueError):  # a newer tagmem wrote it
+            yield _KINDS[kind].model_validate_json(body)
+
+
+def meant_as(utterance: Action, said: Iterable[Directive], text: str = "") -> Action:
+    """With that meaning, whatever its words. By default it has none."""
+    meant = tuple((type(each).__name__, each.model_dump_json(exclude_defaults=True)) for each in said)
+    return utterance.model_copy(update={"verb": "instruct", "text": text, "meant": meant})
 
 
 def directives(text: str, known: NamedPlaces, speaker: str = "") -> tuple[Directive, ...]:

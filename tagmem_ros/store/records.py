@@ -106,6 +106,8 @@ class Action(Fact):
     pose: Pose | None = None
     source: Source = "action"
     alias: Name = ""  # in another robot's fact: `instance` with this store's ids, in case a memory made it
+    #: Of an utterance whose words are erased, or are no longer read: each directive's kind, and its JSON.
+    meant: tuple[tuple[Name, Text], ...] | None = None
 
     @model_validator(mode="after")
     def _says_something(self) -> "Action":
@@ -213,8 +215,12 @@ class Naming(Fact):
 
 
 class Release(Fact):
-    """What the entry `pick` left in the gripper is there no longer. It stands in for a forgotten placing."""
+    """It stands in for a forgotten fact that ended what the entry `pick` began.
+
+    That is a thing's time in the gripper, or the robot's stay at a place.
+    """
 
     kind = "release"
 
     pick: int
+    of: Literal["thing", "place"] = "thing"

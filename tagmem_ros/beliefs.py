@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
-from tagmem_ros.language.utterances import directives
+from tagmem_ros.language.utterances import meaning_of
 from tagmem_ros.language.verbs import is_parting
 from tagmem_ros.objects.observations import END, STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
@@ -177,12 +177,16 @@ class Beliefs:
             self.labels.name(at.entry, fact)
             if fact.of == "object":
                 self._tracker.rename(at, fact.was, fact.alias, fact.name)
+        elif isinstance(fact, Release) and fact.of == "place":
+            self.maps.leave(at.entry, at.stamp, self._log.robot_of(fact.pick))
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
 
     def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
+        if isinstance(fact, Release) and fact.of == "place":
+            robot = self._log.robot_of(fact.pick)
         arrivals = self.maps.take_back(robot, stamp, fact_id)
         stood = self.maps.last_arrival(robot, (stamp, fact_id))
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
@@ -250,7 +254,7 @@ class Beliefs:
 
     def _hear(self, at: Revision, utterance: Action) -> Action:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
-        parsed = directives(utterance.text, self.maps.places_for(at.entry), utterance.actor)
+        parsed = meaning_of(utterance, self.maps.places_for(at.entry))
         said = list(self._remarks.follow(at, utterance, parsed))
         self.directives.add(at.entry, utterance.stamp, at.robot, said)
         for each in said:

@@ -67,6 +67,10 @@ class SemanticMap(Maps):
             row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
             self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
 
+    def leave(self, entry: int, stamp: float, robot: str) -> None:
+        """From then on, it is not known where a robot is."""
+        self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, '', '', ?)", (stamp, entry, robot))
+
     def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
         """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
         tagged, roomless = (

@@ -26,6 +26,7 @@ _PHRASINGS = {
     "see": ("see {thing}", "saw {thing}"),
     "give": ("give away {thing}", "gave away {thing}"),
     "miss": ("look for {thing}", "did not find {thing}"),
+    "instruct": ("speak of {thing}", "spoke of {thing}"),
 }
 
 

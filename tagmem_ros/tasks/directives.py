@@ -1,5 +1,6 @@
 """All that was asked or laid down, in order. Tasks and rules are what is left after reading it through."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
@@ -102,10 +103,23 @@ class Directives:
         rest = "stamp >= ? AND (stamp, entry) < (?, ?) ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
         return next(iter(self._select(robot, rest, since, *before)), None)
 
-    def since(self, stamp: float, *kinds: type[Directive | Cancel], robot: str | None = None) -> list[Said]:
+    def of(self, stamp: float, entry: int) -> list[Directive]:
+        """What one utterance asked, laid down or told."""
+        said = self._select(None, "stamp = ? AND entry = ? ORDER BY rowid", stamp, entry)
+        return [each.directive for each in said if not isinstance(each.directive, Cancel)]
+
+    def since(
+        self,
+        stamp: float,
+        *kinds: type[Directive | Cancel],
+        robot: str | None = None,
+        until: float = math.inf,
+    ) -> list[Said]:
         """By default, what this robot was told, and any other on its map."""
-        rest = f"kind IN ({', '.join('?' * len(kinds))}) AND stamp >= ? ORDER BY stamp, entry, rowid"
-        said = self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp)
+        rest = (
+            f"kind IN ({', '.join('?' * len(kinds))}) AND stamp BETWEEN ? AND ? ORDER BY stamp, entry, rowid"
+        )
+        said = self._select(robot, rest, *(kind.__name__ for kind in kinds), stamp, until)
         return [each for each in said if not self._maps.is_foreign(each.entry)]
 
     def _select(self, robot: str | None, rest: str, *values: object) -> list[Said]:

@@ -1,5 +1,6 @@
 """Tasks, and how far the robot has got with each."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -20,9 +21,10 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entries, tag
 from tagmem_ros.store.records import MAX_TOTAL, Action, Source, Task
 from tagmem_ros.store.vocabulary import Vocabulary
-from tagmem_ros.tasks.directives import Cancel, Directives, Standing
+from tagmem_ros.tasks.directives import Cancel, Directives, Said, Standing
 
 MAX_OBJECTS = 1000  # tracks of one name that are counted
+MAX_LIFE = 10  # expiries for which amendments can keep a task alive
 RECENT = 20  # placings that tell whether the robot names what it moves
 # Seconds after a request, with new pictures and without, from which a robot that has never reported anything
 # is taken to be one that does not report. Until then, it has just not begun.
@@ -128,19 +130,29 @@ class Tasks:
             return False
         return not self._store.value("SELECT 1 FROM repeats WHERE verb = ? LIMIT 1", verb_key(verb))
 
+    def amended(self, since: float, until: float, expiry: float) -> list[tuple[Said, str]]:
+        """Each amendment of a span that changed a task, with that task's id."""
+        _, changes = self._replay(since - MAX_LIFE * expiry, until, expiry)
+        return [(said, id) for said, id in changes if id and said.stamp >= since]
+
     def _standing(self, now: float, expiry: float) -> list[_Request]:
+        requests, _ = self._replay(now - MAX_LIFE * expiry, math.inf, expiry)
+        return [request for request in requests.by_id.values() if request.touched >= now - expiry]
+
+    def _replay(
+        self, since: float, until: float, expiry: float
+    ) -> tuple[Standing[_Request], list[tuple[Said, str]]]:
         requests: Standing[_Request] = Standing()
-        # Amendments keep a task alive, so its request may be older than the expiry.
-        for stamp, entry, said in self._directives.since(
-            now - 10 * expiry, Task, Amendment, Cancel, robot=""
-        ):
+        changes = []
+        for each in self._directives.since(since, Task, Amendment, Cancel, robot="", until=until):
+            stamp, entry, said = each
             if isinstance(said, Cancel):
                 requests.remove(said.id)
             elif isinstance(said, Amendment):
-                _amend(requests, said, stamp, entry, expiry)
+                changes.append((each, _amend(requests, said, stamp, entry, expiry)))
             elif isinstance(said, Task):
                 requests.add(said.id, _key(said), _Request(said, stamp, stamp))
-        return [request for request in requests.by_id.values() if request.touched >= now - expiry]
+        return requests, changes
 
     def _count(
         self, verb: str, task: Task, since: float, repeated: Callable[[str], Index], synonyms: Synonyms | None
@@ -267,7 +279,8 @@ def _key(task: Task) -> tuple[str, ...]:
     return verb_key(task.verb), name_key(task.object), name_key(task.target), name_key(task.room)
 
 
-def _amend(requests: Standing[_Request], change: Amendment, stamp: float, entry: int, expiry: float) -> None:
+def _amend(requests: Standing[_Request], change: Amendment, stamp: float, entry: int, expiry: float) -> str:
+    """Gives the id of the task that it was about, if any."""
     for id, request in list(requests.by_id.items()):
         if change.change == "cancel all" or request.touched < stamp - expiry:
             requests.remove(id)
@@ -276,7 +289,7 @@ def _amend(requests: Standing[_Request], change: Amendment, stamp: float, entry:
         if change.otherwise and change.otherwise.object and change.change not in ("cancel", "cancel all"):
             task = change.otherwise.model_copy(update={"id": f"task-{entry}-1"})
             requests.add(task.id, _key(task), _Request(task, stamp, stamp))
-        return
+        return ""
     meant = max(reversed(fitting), key=lambda request: (_overlap(change, request.task), request.touched))
     total = change.number if change.change == "set" else (meant.task.total or 0) + change.number
     update = (
@@ -289,6 +302,7 @@ def _amend(requests: Standing[_Request], change: Amendment, stamp: float, entry:
     else:
         task = meant.task.model_copy(update=update)
         requests.change(task.id, _key(task), _Request(task, meant.since, stamp))
+    return meant.task.id
 
 
 def _fits(change: Amendment, task: Task) -> bool:

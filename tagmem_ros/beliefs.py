@@ -152,7 +152,14 @@ class Beliefs:
         self.looks.remove(fact_id)
         self.directives.remove(stamp, fact_id)
         self.tasks.remove(stamp, fact_id)
-        self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
+        robot = (
+            entry.robot
+            if entry
+            else self._log.robot_of(fact_id)
+            if fact
+            else self.maps.who_left(stamp, fact_id)
+        )
+        self._redo(fact_id, stamp, robot, fact)
 
     def _derive_latest(self, fact_id: int, fact: Fact) -> None:
         robot = self._log.robot_of(fact_id)

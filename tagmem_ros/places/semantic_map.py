@@ -71,6 +71,11 @@ class SemanticMap(Maps):
         """From then on, it is not known where a robot is."""
         self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, '', '', ?)", (stamp, entry, robot))
 
+    def who_left(self, stamp: float, entry: int) -> str:
+        return (
+            self._store.value("SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?", stamp, entry) or ""
+        )
+
     def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
         """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
         tagged, roomless = (

@@ -163,11 +163,6 @@ class Entries:
         )
         return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
 
-    def containing(self, letters: str, since: float, until: float) -> list[Entry]:
-        """Text entries with these letters in their sentence. It reads them all."""
-        rest = "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(text), ?)"
-        return self._select(rest, since, until, letters)
-
     def latest(
         self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
     ) -> list[Entry]:

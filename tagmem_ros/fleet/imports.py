@@ -19,7 +19,7 @@ from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.settings import ROBOT
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log, Origin
-from tagmem_ros.store.records import Chunk, Fact
+from tagmem_ros.store.records import Action, Chunk, Fact
 
 logger = logging.getLogger(__name__)
 
@@ -104,6 +104,8 @@ class Importer:
 
     def _differs(self, fact_id: int | None, fact: Fact) -> bool:
         known, apart = fact_id and self._log.recorded(fact_id), {"stamp", *references.FIELDS}
+        if any(isinstance(each, Action) and each.meant is not None for each in (known, fact)):
+            apart |= {"verb", "text", "meant", "room", "surface"}  # its words have expired in one of them
         return bool(known) and (known and known.model_dump(exclude=apart)) != fact.model_dump(exclude=apart)
 
     def _keep_findings(self, fact_id: int, fact: Fact, body: bytes | None) -> None:

@@ -35,7 +35,9 @@ class Labels:
             return
         room, surface = step.room, step.surface
         if is_told := step.verb == "instruct":
-            room, surface = place_named(step.text, known)
+            room, surface = (
+                (room, surface) if step.meant is not None and not step.text else place_named(step.text, known)
+            )
         elif step.verb == "navigate" and step.object and not room and is_room(step.object):
             room = step.object
         here = ahead = step.position

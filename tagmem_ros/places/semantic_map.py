@@ -1,6 +1,5 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
-import math
 from collections.abc import Iterable
 
 from tagmem_ros.language.lexicon import is_room

@@ -24,6 +24,8 @@ class Health(NamedTuple):
     vlm_problem: str
     spent_today: Usage | None  # None without a model, or if its ledger cannot be read
     lag: Lag | None  # None without a fleet
+    is_paused: bool = False
+    unplaced_rooms: tuple[str, ...] = ()  # those of `privacy.rooms` that are not on the map
 
 
 def health(parts: Parts) -> Health:
@@ -44,4 +46,6 @@ def health(parts: Parts) -> Health:
         vlm_problem=vlm_problem,
         spent_today=spent,
         lag=parts.exchanger.lag() if parts.exchanger else None,
+        is_paused=parts.privacy.is_paused,
+        unplaced_rooms=tuple(parts.privacy.unplaced),
     )

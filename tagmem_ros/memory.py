@@ -44,9 +44,11 @@ from tagmem_ros.query.find import SlowError
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store.counts import counts
-from tagmem_ros.store.forget import ForgetRequest, Forgotten, RetractRequest
+from tagmem_ros.store.database import StoreError
+from tagmem_ros.store.forget import Forgotten, RetractRequest
 from tagmem_ros.store.places import Places, Room, Surface
 from tagmem_ros.store.records import Action, Declaration, Pose, Rule, Task
+from tagmem_ros.store.selection import ForgetRequest
 from tagmem_ros.tasks.progress import Progress, progress
 from tagmem_ros.vlm.consultant import Call
 from tagmem_ros.vlm.reader import Briefing
@@ -102,7 +104,10 @@ class Memory(Parts):
             self.recorder.idle(seconds)
 
     def record(self, *actions: Action, frames: Sequence[str] = ()) -> list[int]:
-        """Store actions, all or none, and give their entry ids. `frames` are those of their positions."""
+        """Store actions, all or none, and give their entry ids. `frames` are those of their positions.
+
+        The id is 0 for one that is not stored: a command such as "stop recording", or something private.
+        """
         with self.batch():
             now = self.clock.read()
             stamped = [
@@ -137,6 +142,13 @@ class Memory(Parts):
                 self.surveyor.redraw(before)
             self.surveyor.update()
             return done
+
+    def pause(self, paused: bool = True) -> None:
+        """While paused, nothing seen or heard is stored. It outlasts a restart."""
+        if not isinstance(paused, bool):
+            raise TagmemError(f"pause: give True or False, not {paused!r}")
+        with self.batch():
+            self.recorder.pause(paused, self.clock.now())
 
     def sync(self) -> None:
         """What is stored outlives the process at once. This makes it outlive a power loss too."""
@@ -175,16 +187,24 @@ class Memory(Parts):
             request = ForgetRequest.model_validate(options)
         if request.dry_run:
             with self.store.reading():
-                return self._forgetter.count(self._forgetter.select(request))
-        with self.batch():
-            self.recorder.finish()
-            facts = self._forgetter.select(request)
-            forgotten = self._forgetter.count(facts)
-            self._forgetter.forget(facts)
-            self._erasure.announce(request)
-        if not self.store.is_in_call:
+                return self._forgetter.count(self._forgetter.select(request, self._screening.showing))
+        if self.store.is_in_call:
+            with self.batch():
+                self.recorder.finish()
+                return self._erasure.forget(request)
+        with self.store.using():
+            try:
+                with self.batch():
+                    self.recorder.finish()
+                self.indexer.index_now(self._screening.unindexed(request))
+                with self.batch():
+                    forgotten = self._erasure.forget(request)
+            except StoreError:
+                if not self.store.problem:
+                    raise
+                forgotten = self._erasure.forget_in_parts(request)
             self.scrub()
-        return forgotten
+            return forgotten
 
     def retract(self, *entries: int) -> Forgotten:
         """Take back wrong reports by their entry ids, all or none, as if they had never been made."""
@@ -321,6 +341,7 @@ class Memory(Parts):
                 "robot": self.log.robot,
                 **counts(self.log, self.beliefs.entries),
                 "pending": self.pending,
+                **({"paused": True} if self.privacy.is_paused else {}),
                 "vision": self.indexer.problem
                 or self.identifier.problem
                 or ("on" if self.vision.enabled else "off"),

@@ -17,6 +17,7 @@ from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.nearest import Nearest
+from tagmem_ros.perception.screening import Screening
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.namer import Namer
 from tagmem_ros.places.surveyor import Surveyor
@@ -25,10 +26,12 @@ from tagmem_ros.query.find import Finder
 from tagmem_ros.query.recall import Recaller
 from tagmem_ros.query.search import Searcher
 from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.sensors.privacy import Privacy
 from tagmem_ros.sensors.recorder import Recorder
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.archive import Archive
-from tagmem_ros.store.database import Store
+from tagmem_ros.store.database import Store, StoreError
+from tagmem_ros.store.expiry import Expiry
 from tagmem_ros.store.forget import Forgetter
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
@@ -79,7 +82,14 @@ class Parts:
             if settings.robot and not readonly:
                 rename(self.store, self.log, self.beliefs, settings.robot)
             self.clock = Clock(self.store, self.log, clock)
-            self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, settings)
+            self._forgetter = Forgetter(self.store, self.log, self.beliefs, settings, self._on_removal)
+            self.privacy = Privacy(
+                self.store, self.log, self.beliefs, self._forgetter, settings.privacy.rooms
+            )
+            self._expiry = Expiry(
+                self.store, self.log, self.beliefs, self.clock, self._forgetter.caches, settings
+            )
+            self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, self.privacy, settings)
             self.problems = self.recorder.problems
             self.archive = Archive(self.store, self.log, self.beliefs)
             if places and not readonly:
@@ -106,16 +116,23 @@ class Parts:
             self._recaller = Recaller(self.log, beliefs, self.identifier, self.clock.now, settings.recall)
             briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
             self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
-            self._forgetter = Forgetter(
-                self.store, self.log, self.beliefs, self.identifier.snapshots, self._on_removal
-            )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             merger = Merger(
                 self.store, self.log, self.beliefs, self._forgetter, self.surveyor, self.recorder.quota
             )
+            self._screening = Screening(
+                self.store, self.log, beliefs, self.vision, self.identifier, self._forgetter
+            )
             self._erasure = Erasure(
-                self.store, self.log, self.beliefs, self.clock, self._forgetter, merger, self.scrub
+                self.store,
+                self.log,
+                self.beliefs,
+                self.clock,
+                self._forgetter,
+                self._screening,
+                merger,
+                self.scrub,
             )
             self._importer = Importer(self.store, self.log, self.beliefs, merger, settings.robot)
             self.exchanger = None
@@ -123,8 +140,10 @@ class Parts:
                 self.exchanger = Exchange(
                     self.store, self.log, self.clock, merger, self._erasure, self.batch, settings.fleet
                 )
+            with suppress(StoreError):  # it is read, or its disk is full
+                self._expire()
             self.tagger.start()
-            self.indexer.start(settings.vision.cpu_share, is_live=clock is not None)
+            self.indexer.start(settings.vision.cpu_share, self._screening.screen, is_live=clock is not None)
             self.surveyor.start()
         except BaseException:
             self.store.close()
@@ -154,6 +173,7 @@ class Parts:
         with self.store.using():
             with self.batch():
                 self.recorder.finish()
+            self._expire()
             self.store.sync()
 
     def scrub(self) -> None:
@@ -192,6 +212,14 @@ class Parts:
                 self._batcher = None
             self.beliefs.settle()
             self.recorder.quota.enforce()
+            self._expiry.enforce()
+
+    def _expire(self) -> None:
+        is_due = bool(self.settings.privacy.keep_days)
+        while is_due:
+            with self.store.writing():
+                self.beliefs.settle()
+                is_due = self._expiry.enforce()
 
     def _on_removal(self) -> None:
         self.surveyor.doubt()

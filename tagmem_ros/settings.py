@@ -182,7 +182,7 @@ class Vision(Strict):
     )
     cache: str = Field(
         "",
-        description="A folder that keeps vectors by picture, for repeated runs. `forget` does not reach it.",
+        description="A folder that keeps vectors by picture, for repeated runs. `forget` empties it.",
     )
 
 
@@ -203,7 +203,7 @@ class Vlm(Strict):
     input_price: float = Field(0.0, ge=0, description="Dollars a million tokens. Both 0: the list prices.")
     output_price: float = Field(0.0, ge=0, description="Dollars a million tokens, thinking included.")
     cache: str = Field(
-        "", description="A folder that keeps every reply, for evaluations. `forget` leaves it."
+        "", description="A folder that keeps every reply, for evaluations. `forget` empties it."
     )
 
     @property
@@ -218,6 +218,16 @@ class Fleet(Strict):
     pictures: bool = Field(
         True, description="Send pictures and depth to the fleet. Off, only what they show."
     )
+
+
+class Privacy(Strict):
+    rooms: Names = Field(
+        (), description="No picture that looks into these rooms, and no word said in them, is stored."
+    )
+    keep_days: float = Field(
+        0.0, ge=0, description="Days after which pictures and people's words are erased. 0: never."
+    )
+    remote_forget: bool = Field(False, description="Any node of the ROS domain may call `~/forget`.")
 
 
 class Settings(Strict):
@@ -240,6 +250,7 @@ class Settings(Strict):
     vision: Vision = Vision()
     vlm: Vlm = Vlm()
     fleet: Fleet = Fleet()
+    privacy: Privacy = Privacy()
 
     @classmethod
     def load(cls, file: Path | None = None, overrides: Mapping[str, Any] | None = None) -> "Settings":

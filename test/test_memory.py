@@ -10,7 +10,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
 from tagmem_ros.query.answers import FindRequest, RecallRequest, SearchRequest
-from tagmem_ros.store.forget import ForgetRequest
+from tagmem_ros.store.selection import ForgetRequest
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Forgetting, across a fleet."""
+"""A `forget` from start to end: in this store, in its unindexed pictures, and across a fleet."""
 
 import time
 from collections.abc import Callable
@@ -11,14 +11,16 @@ from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.streams import Notice
 from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.fleet.tombstones import Tombstone, tombstones_between
+from tagmem_ros.perception.screening import Screening
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.database import Store, StoreError
-from tagmem_ros.store.forget import AROUND, ForgetRequest, Forgetter
-from tagmem_ros.store.log import Log, Origin
+from tagmem_ros.store.forget import Forgetter, Forgotten, Removals
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.selection import AROUND, ForgetRequest
 
 
 class Erasure:
-    """Call it inside a batch of the memory, but for `scrub`."""
+    """Call it inside a batch of the memory, but for `scrub` and `forget_in_parts`."""
 
     def __init__(
         self,
@@ -27,14 +29,54 @@ class Erasure:
         beliefs: Beliefs,
         clock: Clock,
         forgetter: Forgetter,
+        screening: Screening,
         merger: Merger,
         scrub: Callable[[], None],
     ) -> None:
         self._store, self._log, self._beliefs, self._clock = store, log, beliefs, clock
         self._forgetter, self._merger, self._scrub = forgetter, merger, scrub
-        self._by_name = Forgetter(store, log, beliefs, showing=lambda *_: set(), on_removal=lambda: None)
+        self._screening = screening
 
-    def announce(self, request: ForgetRequest) -> None:
+    def forget(self, request: ForgetRequest) -> Forgotten:
+        removals = self._forgetter.select(request, self._screening.showing)
+        forgotten = self._forgetter.count(removals)
+        self._forgetter.begin(request)
+        self._forgetter.forget(removals)
+        self._screening.hold(request)
+        self._announce(request)
+        return forgotten
+
+    def forget_in_parts(self, request: ForgetRequest) -> Forgotten:
+        """For a full disk: each part makes room for the next. Raises StoreError if not one fact fits."""
+        store = self._store
+        with store.reading():
+            removals = self._forgetter.select(request, self._screening.showing)
+            forgotten = self._forgetter.count(removals)
+        store.make_room()
+        try:
+            with store.writing():
+                self._forgetter.begin(request)
+                self._screening.hold(request)
+                self._announce(request)
+            self._forget_fitting(removals)
+            store.make_room()
+        finally:
+            store.reserve()
+        return forgotten
+
+    def _forget_fitting(self, removals: Removals) -> None:
+        try:
+            with self._store.writing():
+                self._forgetter.forget(removals)
+        except StoreError:
+            if len(removals) < 2:
+                raise
+            items = sorted(removals.items(), key=lambda each: each[1].stamp)
+            for part in (items[: len(items) // 2], items[len(items) // 2 :]):
+                self._store.make_room()
+                self._forget_fitting(dict(part))
+
+    def _announce(self, request: ForgetRequest) -> None:
         """Have the other robots forget the same, of all that has happened so far."""
         if not is_member(self._store):
             return
@@ -71,14 +113,18 @@ class Erasure:
         request = ForgetRequest(since=since, until=until, room=names[0], object=names[1])
         own = self._log.robot
 
-        def is_reached(origin: Origin | None) -> bool:
+        def is_reached(fact_id: int) -> bool:
+            origin = self._log.origin(fact_id)
             if not origin or origin.robot not in tombstone.reach:
                 return False
             return origin.id <= tombstone.reach[origin.robot] or (is_new and origin.robot == own)
 
         try:
-            facts = self._forgetter.select(request)
+            removals, has_looked = self._forgetter.select(request, self._screening.showing, is_reached), True
         except TagmemError as error:  # or else nothing would be exchanged until there are models
             self._clock.problems.doubt("another robot's forget", f"it went by names alone: {error}")
-            facts = self._by_name.select(request)
-        self._forgetter.forget({id: stamp for id, stamp in facts.items() if is_reached(self._log.origin(id))})
+            removals, has_looked = self._forgetter.select(request, lambda _: set(), is_reached), False
+        self._forgetter.forget(removals)
+        if is_new:
+            self._forgetter.begin(request)
+            self._screening.hold(request, has_looked=has_looked)

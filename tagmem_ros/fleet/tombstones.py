@@ -52,7 +52,8 @@ def tombstones_between(store: Store, since: float, until: float) -> list[Tombsto
 
 def _phrases(store: Store) -> Iterator[str]:
     yield from NAMES
-    for (name,) in store.db.execute("SELECT DISTINCT name FROM names"):
+    declared = "SELECT atom FROM directives, json_each(body) WHERE type = 'text'"
+    for (name,) in store.db.execute(f"SELECT name FROM names UNION {declared}"):
         yield name
         words = plain(name).split()[-MAX_WORDS:]
         yield from (" ".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))

@@ -59,7 +59,7 @@ def meaning_of(utterance: Action, known: NamedPlaces) -> Iterator[Directive]:
 
 
 def meant_as(utterance: Action, said: Iterable[Directive], text: str = "") -> Action:
-    """With that meaning, whatever its words. By default it has none."""
+    """With that meaning, whatever its words. Without any, its room and surface are names that it gave."""
     meant = tuple((type(each).__name__, each.model_dump_json(exclude_defaults=True)) for each in said)
     return utterance.model_copy(update={"verb": "instruct", "text": text, "meant": meant})
 

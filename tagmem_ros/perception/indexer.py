@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
 from tagmem_ros.perception.extractor import DamagedPictureError
 from tagmem_ros.perception.models.household import NAMES
@@ -28,12 +30,15 @@ class Indexer:
         self._store, self._log, self._beliefs, self._vision = store, log, beliefs, vision
         self._jobs = jobs.Jobs(store, jobs.INDEX)
         self._runner: Runner | None = None
+        self._screen: Callable[[int | None], None] = lambda _: None
 
-    def start(self, cpu_share: float, *, is_live: bool) -> None:
+    def start(self, cpu_share: float, screen: Callable[[int | None], None], *, is_live: bool) -> None:
         """A live robot's snapshots around actions go first, unless someone waits for them all.
 
         All others go in order of time, which takes less in all, as no later snapshot is then tracked again.
+        `screen` is told of each snapshot as it is indexed, and of None when all are.
         """
+        self._screen = screen
         if self._vision.enabled and not self._store.readonly:
             self._runner = Runner(
                 "vision", lambda is_awaited: self._step(is_live and not is_awaited), share=cpu_share
@@ -51,6 +56,14 @@ class Indexer:
     def catch_up(self, timeout: float | None, tick: Callable[[], None]) -> bool:
         """Waits until all is indexed. False if that fails, or takes too long."""
         return self._runner.catch_up(timeout, tick) if self._runner else not self.pending(1)
+
+    def index_now(self, snapshots: list[int]) -> None:
+        """On this thread. Without the models, they stay queued."""
+        with suppress(TagmemError):
+            for snapshot_id in snapshots if self._runner else ():
+                self._adopt_models()
+                if self._vision.detections.of(snapshot_id) is None:
+                    self._index(snapshot_id)
 
     def close(self) -> None:
         if self._runner:
@@ -91,6 +104,7 @@ class Indexer:
 
     def _index(self, snapshot_id: int | None) -> bool:
         if snapshot_id is None:
+            self._screen(None)
             return False
         fingerprint, snapshot = self._vision.extractor.fingerprint, self._log.get(Snapshot, snapshot_id)
         given, found = self._beliefs.maps.given_for(snapshot_id), None
@@ -105,6 +119,7 @@ class Indexer:
                 self._store.put("eye", fingerprint)
                 self._beliefs.revisit(snapshot_id, snapshot.stamp)
                 self._beliefs.settle()
+                self._screen(snapshot_id)
         return True
 
     def _adopt_models(self) -> None:

@@ -43,10 +43,11 @@ class Cameras:
         settings: Settings,
         keep: Callable[[Snapshot, bytes, Depth | None], int | None],
         skip: Callable[[str, str], None],
+        is_paused_at: Callable[[float], bool],
     ) -> None:
         self._transforms = transforms
         self._maps = maps
-        self._keep, self._skip = keep, skip
+        self._keep, self._skip, self._is_paused_at = keep, skip, is_paused_at
         self._maker = SnapshotMaker(transforms, settings, skip)
         self._selectors: dict[str, KeyframeSelector] = defaultdict(
             lambda: KeyframeSelector(settings.snapshots.period)
@@ -114,9 +115,10 @@ class Cameras:
                 self._waiting.append(_Waiting(camera, before, "action"))
         self.release(math.inf)
 
-    def restart(self, camera: str) -> None:
-        """Its last snapshot was lost, so keep its next frame even if the view is the same."""
-        self._selectors.pop(camera, None)
+    def restart(self, camera: str = "") -> None:
+        """Keep its next frame even if the view is the same. By default, every camera's."""
+        for each in [camera] if camera else list(self._selectors):
+            self._selectors.pop(each, None)
 
     def finish(self) -> None:
         """Keep each camera's last view."""
@@ -156,6 +158,7 @@ class Cameras:
         self._own_stamps[camera] = own
         if (
             not self._selectors[camera].wants(stamp)
+            or self._is_paused_at(stamp)
             or abs(stamp - self._black.get(camera, -1.0)) < LOOK_PERIOD
         ):
             return

@@ -7,6 +7,7 @@ from typing import Any
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.commands import command_in
 from tagmem_ros.language.sentences import MAX_STEPS, is_cut
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
@@ -17,6 +18,7 @@ from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.sensors.detectors import Detectors
 from tagmem_ros.sensors.keyframes import Reason
 from tagmem_ros.sensors.poses import Poses
+from tagmem_ros.sensors.privacy import Privacy
 from tagmem_ros.sensors.speech import Speech, spoken
 from tagmem_ros.sensors.trajectory import Trajectory
 from tagmem_ros.settings import Settings
@@ -35,12 +37,14 @@ PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
 class Recorder:
     """All its methods must be called inside `Store.writing`."""
 
-    def __init__(self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, settings: Settings) -> None:
+    def __init__(
+        self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, privacy: Privacy, settings: Settings
+    ) -> None:
         self._store = store
         self._log = log
         self._beliefs = beliefs
         self._clock = clock
-        self._settings = settings
+        self._privacy, self._settings = privacy, settings
         self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
         self.quota = Quota(store, log, beliefs, settings.snapshots)
         self._chunker = Chunker(settings.chunks.seconds)
@@ -57,6 +61,7 @@ class Recorder:
             settings,
             self._keep,
             self.problems.skip,
+            privacy.is_paused_at,
         )
         self._detectors = Detectors(
             self._poses, self.cameras, beliefs, settings.detector, self._sighted, self.problems
@@ -126,7 +131,32 @@ class Recorder:
         self._detectors.release(float("inf"))
         self._end_chunk(float("inf"))
 
+    def pause(self, paused: bool, stamp: float) -> None:
+        if paused:
+            self.finish()
+            self.cameras.restart()
+        self._privacy.pause(paused, stamp)
+
     def _act(self, action: Action) -> int:
+        """Gives 0 if nothing of it is stored."""
+        command, rest = (
+            command_in(action.text) if canonical(action.verb) == "instruct" else (None, action.text)
+        )
+        if not command and rest == action.text:
+            return self._log_action(action)
+        if command == "forget":
+            self._privacy.forget_last(action.stamp)
+        elif command == "resume":
+            self.pause(False, action.stamp)
+        self._privacy.note_unheard()
+        fact_id = self._log_action(action.model_copy(update={"text": rest})) if rest else 0
+        if command == "pause":
+            self.pause(True, action.stamp)
+        return fact_id
+
+    def _log_action(self, action: Action) -> int:
+        if self._privacy.withholds(action, is_lost=self.transforms.has_base):
+            return 0
         stamp = action.stamp
         self.cameras.mark(stamp)
         self._detectors.release(float("inf"))
@@ -138,6 +168,7 @@ class Recorder:
             repeated = self._log.id_of(action)
             assert repeated is not None
             return repeated
+        self._privacy.follow(action)
         if is_cut(action, self._beliefs.maps.places):
             self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
         is_utterance = canonical(action.verb) == "instruct" and action.text
@@ -176,12 +207,19 @@ class Recorder:
             self._act(self._situated(action, stamp, frame))
 
     def _hear(self, utterance: Action) -> None:
-        if self._speech.is_repeat(utterance):
+        if command_in(utterance.text)[0]:  # its partial result, such as "forget", must go first
+            self._withdraw(self._speech.heard(utterance, 0))
+            self._act(utterance)
+        elif self._speech.is_repeat(utterance):
             raise TagmemError("the utterance repeats the one just before it")
-        entry = self._speech.heard(utterance, self._act(utterance))
+        elif entry := self._act(utterance):
+            self._withdraw(self._speech.heard(utterance, entry))
+
+    def _withdraw(self, entry: int | None) -> None:
         if entry and (outgrown := self._log.get(Action, entry)):
             self._log.withdraw(entry)
             self._beliefs.revisit(entry, outgrown.stamp)
+            self._beliefs.settle()
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
         self.cameras.calibrate(topic, info)
@@ -215,11 +253,13 @@ class Recorder:
 
     def _on_detections(self, topic: str, message: Any, received: float | None) -> None:
         stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
-        self._detectors.take(topic, message, stamp)
+        if not self._privacy.is_paused_at(stamp):
+            self._detectors.take(topic, message, stamp)
 
     def _sighted(self, action: Action) -> None:
         self._store.undo_on_rollback(self._detectors.renew)
-        self.append(action)
+        if not self._privacy.withholds(action, is_lost=self.transforms.has_base):
+            self.append(action)
 
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
@@ -231,6 +271,8 @@ class Recorder:
             self._end_chunk(stamp)
 
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> int | None:
+        if self._privacy.hides(snapshot, depth, is_lost=self.transforms.has_base):
+            return None
         self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
         self._end_chunk(snapshot.stamp)
         has_outlines = any(room.polygon for room in self._beliefs.maps.given.rooms)

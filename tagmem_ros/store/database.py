@@ -3,11 +3,12 @@
 import logging
 import os
 import sqlite3
+import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -27,6 +28,7 @@ HEADER_BYTES = 100  # of any SQLite file
 BUSY = 30.0  # seconds to wait for another process's lock
 SCRUB_TRY = 0.03  # seconds for which a try to empty the journal may hold up writing
 SCRUB_PATIENCE = 5.0
+RESERVE = 2 << 20  # bytes of disk that are held for the journal of a `forget`
 
 # SQLite shares an index of its journal through a file, for which a full or read-only disk has no room.
 _UNSHARED = "vfs=unix-excl"  # a writer then keeps the index to itself, and other processes out
@@ -38,6 +40,10 @@ logger = logging.getLogger(__name__)
 
 class StoreError(TagmemError):
     """The store cannot be opened, read or written."""
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 class Store:
@@ -54,7 +60,7 @@ class Store:
         self._journal = folder / f"{FILE_NAME}-wal"
         self._access = ""  # how the file is opened, if not in the usual way
         self._connections = Connections(self._connect, self._closed)
-        self._is_scrub_due = False
+        self._is_scrub_due, self._deletions = False, 0
         self._copy: Path | None = None  # what a reader of an older store reads, but for the pictures
         self._is_updating = False
         self._write_lock = threading.RLock()
@@ -85,6 +91,8 @@ class Store:
                 logger.warning("the disk is full; until this ends, no other process can read %s", self.folder)
         if (version := self.value("PRAGMA user_version")) < len(MIGRATIONS):
             self._migrate(version)
+        if not self.readonly:
+            self.reserve()
 
     def _create(self) -> None:
         """The file gets its name only once it is a store, so an empty one is always a damaged one."""
@@ -206,7 +214,7 @@ class Store:
             if (db := self.db).in_transaction:
                 yield
                 return
-            changes = db.total_changes
+            changes, deletions = db.total_changes, self._deletions
             try:
                 with db:
                     db.execute("BEGIN IMMEDIATE")
@@ -223,6 +231,9 @@ class Store:
             if self.problem and db.total_changes > changes:
                 self.problem = ""
                 logger.info("the memory can be written again")
+            if self._deletions > deletions:
+                with suppress(sqlite3.OperationalError):  # it is committed, and each `sync` tries again
+                    self._try_to_scrub()
 
     def undo_on_rollback(self, undo: Callable[[], object]) -> None:
         """Call it inside `writing`, for what the process remembers of this transaction."""
@@ -319,7 +330,23 @@ class Store:
 
     def note_deletion(self) -> None:
         """Deleted rows are overwritten in the file, but the journal has older copies until a `scrub`."""
-        self._is_scrub_due = True
+        self._is_scrub_due, self._deletions = True, self._deletions + 1
+
+    def reserve(self) -> None:
+        """Hold some disk, as far as there is any. Deleting from a full one needs room for the journal."""
+        with suppress(OSError), open(self.folder / "reserve", "ab", opener=_private) as file:
+            os.posix_fallocate(file.fileno(), 0, RESERVE)
+
+    def make_room(self) -> None:
+        """Give the disk the reserve, the journal, and the file's pages that were overwritten with zeros."""
+        with self.using(), self._write_lock, suppress(OSError, sqlite3.OperationalError):
+            (self.folder / "reserve").unlink(missing_ok=True)
+            self.note_deletion()
+            # Another process does it, since to close the file here would drop SQLite's locks on it.
+            if self._try_to_scrub():
+                subprocess.run(
+                    ["fallocate", "--dig-holes", self._file.absolute()], capture_output=True, check=False
+                )
 
     def scrub(self) -> None:
         """Empty the journal, while others go on writing. If a long read prevents it, each `sync` tries."""

@@ -1,47 +1,33 @@
 """Forgetting, for good: facts, pictures, vectors, a model's replies, and all that was derived from them."""
 
-from collections.abc import Callable, Iterable, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Annotated, NamedTuple
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.files import Strict
-from tagmem_ros.language.names import mentions, name_key, singular
+from tagmem_ros.language.remarks import Remark
+from tagmem_ros.objects.associate import SAME_SPOT
+from tagmem_ros.objects.remarks import CORRECTABLE
+from tagmem_ros.settings import Settings
+from tagmem_ros.store.caches import Caches
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import Entry, tag
+from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Chunk, Declaration, Name, Naming, Release, Rule, Snapshot, Task
+from tagmem_ros.store.records import Action, Chunk, Declaration, Naming, Release, Snapshot, Task
+from tagmem_ros.store.selection import ForgetRequest, Removal, Selection, restated
+from tagmem_ros.tasks.directives import Said
+from tagmem_ros.tasks.tasks import MAX_LIFE
 
-LIKELY = 0.3  # a picture that may show the object goes too
-AROUND = 3.0  # seconds around an action in which snapshots are taken to show its object
 MAX_RETRACTED = 10_000
 JUST_AFTER = 1e-4  # seconds
 
-
-class ForgetRequest(Strict):
-    """What meets every condition given. A time of 0 leaves that end open."""
-
-    since: float = Field(0.0, ge=0)
-    until: float = Field(0.0, ge=0)
-    room: Name = ""
-    object: Name = ""
-    dry_run: bool = False
-
-    @model_validator(mode="after")
-    def _has_a_condition(self) -> "ForgetRequest":
-        if not (self.since or self.until or name_key(self.room) or name_key(self.object)):
-            raise ValueError("give a time, a room or an object")
-        if any(name and not name_key(name) for name in (self.room, self.object)):
-            raise ValueError("a name needs a letter, a digit or a symbol")
-        if self.until and self.since > self.until:
-            raise ValueError("`since` is after `until`")
-        return self
-
-    @property
-    def span(self) -> tuple[float, float]:
-        return self.since, self.until or float("inf")
+Removals = dict[int, Removal]
 
 
 class RetractRequest(Strict):
@@ -56,147 +42,163 @@ class Forgotten(NamedTuple):
 
 
 class Forgetter:
+    """Call all but `select` and `count` inside `Store.writing`."""
+
     def __init__(
-        self,
-        store: Store,
-        log: Log,
-        beliefs: Beliefs,
-        showing: Callable[[str, float], set[int]],
-        on_removal: Callable[[], None],
+        self, store: Store, log: Log, beliefs: Beliefs, settings: Settings, on_removal: Callable[[], None]
     ) -> None:
-        """`showing` gives the snapshots of what a name means, with at least some chance."""
-        self._on_removal = on_removal
-        self._store = store
-        self._log = log
-        self._beliefs = beliefs
-        self._entries = beliefs.entries
-        self._showing = showing
+        self._store, self._log, self._beliefs, self._on_removal = store, log, beliefs, on_removal
+        self._entries, self._expiry = beliefs.entries, settings.tasks.expiry
+        self.caches = Caches(store, settings)
 
-    def select(self, request: ForgetRequest) -> dict[int, float]:
-        """The facts that a request is about, each with its stamp."""
-        since, until = request.span
-        if request.object:
-            entries = self._about(request.object, request.span)
-        elif request.room:
-            entries = self._entries.tagged(tag("room", request.room), since, until, -1)
-            entries += self._entries.containing(singular(request.room).split()[-1], since, until)
-        else:
-            entries = [
-                *self._entries.latest("text", since, until, -1),
-                *self._entries.latest("image", since, until, -1),
-            ]
-        chosen = [entry for entry in entries if since <= entry.stamp <= until and _is_in(entry, request.room)]
-        facts = self._with_guesses(chosen)
-        for fact_id, declaration in self._log.between(Declaration, since, until):
-            if _declares(declaration, request):
-                facts[fact_id] = declaration.stamp
-        for fact_id, naming in self._log.between(Naming, since, until):
-            names = set(map(name_key, ("", naming.name, naming.was)))
-            if naming.of == "object" and names >= {name_key(request.object), name_key(request.room)}:
-                facts[fact_id] = naming.stamp
-        return facts if request.object or request.room else facts | self._log.garbled_between(since, until)
+    def select(
+        self,
+        request: ForgetRequest,
+        showing: Callable[[str], set[int]],
+        is_reached: Callable[[int], bool] = lambda _: True,
+    ) -> Removals:
+        """`showing` gives the snapshots in which the models see what a name means."""
+        found = Selection(self._store, self._log, self._beliefs, request, showing).removals()
+        found = self._guesses(found) | found
+        found = {fact_id: removal for fact_id, removal in found.items() if is_reached(fact_id)}
+        return self._dependents(found) | found
 
-    def count(self, facts: Iterable[int]) -> Forgotten:
-        facts = list(facts)
-        return Forgotten(len(facts), sum(entry.kind == "image" for entry in self._entries.get(facts)))
+    def count(self, removals: Removals) -> Forgotten:
+        asked = [fact_id for fact_id, removal in removals.items() if removal.is_asked]
+        return Forgotten(len(asked), sum(entry.kind == "image" for entry in self._entries.get(asked)))
 
-    def forget(self, facts: dict[int, float]) -> None:
-        """Call it inside `Store.writing`, as the two below."""
-        for release in self._releases(facts):
-            self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
-        self.remove(facts)
+    def begin(self, request: ForgetRequest) -> None:
+        """Erase what a request is about that is no fact."""
+        self.caches.clear()
+        if (request.since or request.until) and not request.object:
+            self._store.db.execute("DELETE FROM revisits WHERE stamp BETWEEN ? AND ?", request.span)
+            self._store.note_deletion()
+
+    def forget(self, removals: Removals) -> None:
+        """What else another robot's fact said is for that robot to log again."""
+        own = [removal for fact_id, removal in removals.items() if not self._log.robot_of(fact_id)]
+        ended = {fact_id: removal.stamp for fact_id, removal in removals.items()}
+        for fact in [*(fact for each in own for fact in each.rest), *self._releases(ended, ended)]:
+            self._beliefs.revisit(self._log.append(fact) or 0, fact.stamp)
+        self.remove(ended)
 
     def retract(self, ids: Sequence[int]) -> Forgotten:
         """As if they had never been reported. Raises TagmemError if one is unknown."""
-        facts = {}
+        removals = {}
         for fact_id in ids:
             if not isinstance(fact := self._log.any(fact_id), Action | Snapshot | Declaration | Naming):
                 raise TagmemError(f"retract: there is no entry {fact_id}")
-            facts[fact_id] = fact.stamp
-        facts |= self._with_guesses([each for each in self._entries.get(ids) if each.source != "model"])
-        retracted = self.count(facts)
-        self.remove(facts)
+            removals[fact_id] = Removal(fact.stamp)
+        removals |= self._guesses(each.id for each in self._entries.get(ids) if each.source != "model")
+        retracted = self.count(removals)
+        self.remove({fact_id: removal.stamp for fact_id, removal in removals.items()})
         return retracted
 
     def remove(self, facts: dict[int, float]) -> None:
-        """With no stand-in. The rest of the fleet is told."""
+        """Each is given with its stamp, and gets no stand-in. The rest of the fleet is told."""
         if not facts:
             return
-        releases = self._log.between(Release, min(facts.values()), max(facts.values()) + JUST_AFTER)
-        facts = facts | {fact_id: release.stamp for fact_id, release in releases if release.pick in facts}
+        db, first, last = self._store.db, min(facts.values()), max(facts.values())
+        orphans = {id: each.stamp for id, each in self._log.between(Release, first) if each.pick in facts}
+        facts = facts | orphans
+        for release in list(self._releases(orphans, facts, of_things=False)):
+            self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
         for fact_id, stamp in facts.items():
             self._log.withdraw(fact_id)
             self._beliefs.revisit(fact_id, stamp)
         self._beliefs.settle()
         self._beliefs.vocabulary.prune()
-        # What a model wrote is in facts of its own, so its raw replies can all go.
-        self._store.db.execute("DELETE FROM replies")
-        self._store.db.execute(
-            "DELETE FROM revisits WHERE stamp BETWEEN ? AND ?", (min(facts.values()), max(facts.values()))
+        db.execute("DELETE FROM replies")  # what a model wrote is in facts of its own
+        # That a forgotten view's object was gone matters only while its other views are known.
+        missed = (
+            f"SELECT 1 FROM states WHERE id BETWEEN snapshot * {PER_FACT} AND (snapshot + 1) * {PER_FACT} - 1"
+            f" AND verb = 'miss' AND coalesce(abs(x - absences.x) + abs(y - absences.y), 0) < {SAME_SPOT}"
         )
-        for fact_id, chunk in list(self._log.between(Chunk, min(facts.values()))):
+        db.execute(
+            f"DELETE FROM absences WHERE detection / {PER_FACT} IN (SELECT value FROM json_each(?))"
+            f" AND NOT EXISTS ({missed})",
+            (json.dumps(list(facts)),),
+        )
+        for fact_id, chunk in list(
+            takewhile(lambda each: each[1].start <= last, self._log.between(Chunk, first))
+        ):
             if not self._entries.latest("image", chunk.start, chunk.stamp, 1, robot=""):
                 self._log.remove(fact_id)
         self._store.note_deletion()
         self._on_removal()
 
-    def _with_guesses(self, entries: list[Entry]) -> dict[int, float]:
+    def _guesses(self, ids: Iterable[int]) -> Removals:
         """A model's entry bears the stamp of the snapshot or utterance that it was made from."""
-        facts = {entry.id: entry.stamp for entry in entries}
-        for entry in entries:
-            for twin in self._entries.latest("text", entry.stamp, entry.stamp, -1, entry.robot):
-                is_its_source = entry.source == "model" and twin.verb == entry.verb == "instruct"
-                if twin.source == "model" or is_its_source:
-                    facts[twin.id] = twin.stamp
-        return facts
+        return {
+            twin.id: Removal(twin.stamp)
+            for entry in self._entries.get(ids)
+            for twin in self._entries.latest("text", entry.stamp, entry.stamp, -1, entry.robot)
+            if twin.source == "model" or (entry.source == "model" and twin.verb == entry.verb == "instruct")
+        }
 
-    def _releases(self, facts: dict[int, float]) -> list[Release]:
-        """Without its placing, a thing would seem to be in the gripper for ever."""
-        states = self._beliefs.states
-        ended = [state for fact_id in facts for state in states.of_entry(fact_id) if state.arrives]
-        held = [before for state in ended if (before := states.before(state.track, state.moment))]
-        picks = {each.entry: each for each in held if each.status == "held" and each.entry not in facts}
-        # At equal stamps, another robot's pick might come after this robot's release.
-        return [Release(stamp=s.stamp + JUST_AFTER * bool(s.robot), pick=id) for id, s in picks.items()]
+    def _dependents(self, removals: Removals) -> Removals:
+        """Once its task is forgotten, "make that five" keeps its words, and means nothing."""
+        leaning: dict[int, list[Said]] = defaultdict(list)
+        for said in self._leaning(removals):
+            leaning[said.entry].append(said)
+        found = {}
+        for fact_id, lost in leaning.items():
+            if fact_id not in removals and (utterance := self._log.get(Action, fact_id)):
+                said_too = self._beliefs.directives.of(utterance.stamp, fact_id)
+                kept = [each for each in said_too if each not in [one.directive for one in lost]]
+                rest = restated(utterance.model_copy(update={"id": ""}), kept)
+                found[fact_id] = Removal(utterance.stamp, tuple(rest), is_asked=False)
+        return found
 
-    def _about(self, name: str, span: tuple[float, float]) -> list[Entry]:
-        """The entries that name an object, and the snapshots that show it."""
-        meaning = self._beliefs.vocabulary.meaning(name)
-        names = {name, *(meaning.names if meaning.sure and not meaning.attributes else ())}
-        named = [entry for each in names for entry in self._entries.tagged(tag("obj", each), *span, -1)]
-        # In "pepper shaker" or "tissue box" the word is part of another thing's name.
-        others = [
-            other
-            for other in self._beliefs.vocabulary.names("obj")
-            if other not in names and mentions(other, name)
-        ]
-        for entry in self._entries.containing(singular(name).split()[-1][:-1], *span):
-            if mentions(entry.text, name) and not any(
-                mentions(entry.text, o) for o in others if name_key(o) != name_key(name)
+    def _leaning(self, removals: Removals) -> Iterator[Said]:
+        """This robot's amendments and corrections of what is to go."""
+        directives = self._beliefs.directives
+        said = {id: told for id, each in removals.items() if (told := directives.of(each.stamp, id))}
+        if not said:
+            return
+        first, last = min(removals[id].stamp for id in said), max(removals[id].stamp for id in said)
+        rests = [fact for id in said for fact in removals[id].rest if isinstance(fact, Declaration)]
+        lost = {each.id for told in said.values() for each in told if isinstance(each, Task)}
+        lost = (lost | {f"task-{id}-1" for id in said}) - {task.id for fact in rests for task in fact.tasks}
+        amended = self._beliefs.tasks.amended(first, last + MAX_LIFE * self._expiry, self._expiry)
+        yield from (each for each, task in amended if task in lost)
+        gone = {id for id in said if not removals[id].rest}
+        for each in directives.since(first, Remark, robot="", until=last + CORRECTABLE):
+            before = directives.last(each.stamp - CORRECTABLE, (each.stamp, each.entry), "")
+            if (
+                isinstance(each.directive, Remark)
+                and each.directive.is_correction
+                and before
+                and before.entry in gone
             ):
-                named.append(entry)
-        views = self._entries.get(self._showing(name, LIKELY))
-        for entry in named:
-            if entry.verb != "instruct":
-                views += self._entries.latest(
-                    "image", entry.stamp - AROUND, entry.stamp + AROUND, -1, entry.robot
+                gone.add(each.entry)
+                yield each
+
+    def _releases(
+        self, ended: dict[int, float], gone: dict[int, float], *, of_things: bool = True
+    ) -> Iterator[Release]:
+        """Or a thing would seem to stay in the gripper, and the robot in the room that it has left."""
+        states, picks, stays = self._beliefs.states, {}, {}
+        for fact_id, stamp in sorted(ended.items(), key=lambda each: each[::-1], reverse=True):
+            for state in states.of_entry(fact_id) * of_things:
+                held = states.before(state.track, state.moment) if state.arrives else None
+                if held and held.status == "held" and held.entry not in gone:
+                    # At equal stamps, another robot's pick might come after this robot's release.
+                    picks[held.entry] = held.stamp + JUST_AFTER * bool(held.robot)
+            if left := self._left_by(fact_id, stamp, gone):
+                stays[left[1]] = max(
+                    left[0] + JUST_AFTER * bool(self._log.robot_of(left[1])), stamp - JUST_AFTER
                 )
-                views += self._entries.latest("image", entry.stamp - 20 * AROUND, entry.stamp, 1, entry.robot)
-        return named + views
+        yield from (Release(stamp=stamp, pick=id) for id, stamp in picks.items())
+        yield from (Release(stamp=stamp, pick=id, of="place") for id, stamp in stays.items())
 
-
-def _is_in(entry: Entry, room: str) -> bool:
-    return (
-        not room or name_key(entry.room) == name_key(room) or (not entry.room and mentions(entry.text, room))
-    )
-
-
-def _declares(declaration: Declaration, request: ForgetRequest) -> bool:
-    if not request.object and not request.room:
-        return True
-    declared: list[Task | Rule] = [*declaration.tasks, *declaration.rules]
-    return any(
-        name_key(request.object) in ("", name_key(said.object))
-        and name_key(request.room) in ("", name_key(said.room))
-        for said in declared
-    )
+    def _left_by(self, fact_id: int, stamp: float, gone: dict[int, float]) -> tuple[float, int] | None:
+        """The stamp and entry of the arrival whose stay a fact ended, if that is to be kept."""
+        maps, entries = self._beliefs.maps, self._entries.get([fact_id])
+        robot = entries[0].robot if entries else maps.who_left(stamp, fact_id)
+        if not maps.made_by(robot, stamp, fact_id):
+            return None
+        sql = "SELECT stamp, entry, room || surface FROM arrivals WHERE robot = ? AND (stamp, entry) < (?, ?)"
+        earlier = self._store.db.execute(f"{sql} ORDER BY stamp DESC, entry DESC", (robot, stamp, fact_id))
+        at, entry, place = next((each for each in earlier if each[1] not in gone), (0.0, 0, ""))
+        return (at, entry) if place else None

@@ -3,6 +3,8 @@ from fleets import level, where
 from staged import staged
 from story import did, moved, saw, scene
 
+from tagmem_ros.memory import Rule
+
 
 def on_server(postgres, url):
     tables = " UNION ALL ".join(f"SELECT t::text FROM tagmem.{each} t" for each in ("parcels", "notices"))
@@ -86,6 +88,31 @@ def test_a_forgotten_placing_leaves_nothing_in_another_robots_gripper(fleet):
     a.forget(room="bedroom")
     level(a, b)
     assert [each.find("cup").status for each in (a, b)] == ["not_found", "not_found"]
+
+
+def test_what_else_a_forgotten_fact_said_stays_known_to_the_fleet(fleet, postgres):
+    a, b = fleet.join("a"), fleet.join("b")
+    b.declare(rules=[Rule(object="insulin", surface="fridge"), Rule(object="keys", surface="hook")])
+    did(b, "", text="I put the keys and the insulin on the desk")
+    level(a, b)
+    a.forget(object="insulin")
+    level(a, b)
+    for each in (a, b):
+        assert [rule.object for rule in each.archive.rules()] == ["keys"]
+        assert [match.surface for match in each.find("keys").matches] == ["desk"]
+    assert b"insulin" not in on_disk(a) + on_disk(b) + on_server(postgres, fleet.url).encode()
+
+
+def test_another_robots_forgotten_journey_leaves_it_in_no_room(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(b, "navigate", room="kitchen", stamp=10)
+    did(b, "navigate", room="bedroom", stamp=100)
+    did(b, "place", "pills", "dresser", stamp=300)
+    level(a, b)
+    a.forget(since=50, until=200)
+    assert a.find("pills").matches[0].room == ""
+    level(a, b)
+    assert b.find("pills").matches[0].room == ""
 
 
 def test_a_desk_with_no_models_forgets_and_goes_on(fleet, tmp_path):

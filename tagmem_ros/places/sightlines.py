@@ -1,0 +1,82 @@
+"""Whether a picture looks into a room: by its depth, or else by the walls of the map."""
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from tagmem_ros.language.names import name_key
+from tagmem_ros.perception.geometry import Camera
+from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
+from tagmem_ros.store.log import Depth
+from tagmem_ros.store.places import Places
+from tagmem_ros.store.records import Snapshot
+
+RANGE, STEP = 15.0, 0.04  # metres along a line of sight; a step is less than a map's cell
+WALL = 0.2  # metres to each side of an outline in which its wall may stand, with the pose's error
+HALF_VIEW = math.radians(50)  # of a camera that has no calibration or no pose of its own
+_U, _V = (each.ravel() for each in np.meshgrid(np.linspace(0, 0.999, 96), np.linspace(0, 0.999, 24)))
+
+Points = NDArray[np.float64]
+
+
+def looks_into(
+    snapshot: Snapshot, depth: Callable[[], Depth | None], room: str, places: Places, grid: Grid | None
+) -> bool:
+    """With neither depth nor a grid, no door is known, so every wall is taken to be open."""
+    camera, pose = Camera.of(snapshot), snapshot.pose
+    if camera:
+        origin = np.array(camera.position[:2])
+        rays = camera.unproject(_U, _V, np.ones(_U.size)) - camera.position
+        if (image := depth()) is not None:
+            ahead = image[(_V * image.shape[0]).astype(int), (_U * image.shape[1]).astype(int)]
+            if _any_inside(origin + (rays[:, :2] * ahead[:, None])[ahead > 0], room, places):
+                return True
+            rays = rays[ahead == 0]  # too far, too near, or glass
+        headings = np.arctan2(rays[:, 1], rays[:, 0])
+        to_floor = np.hypot(*rays[:, :2].T) * camera.position[2] / np.maximum(-rays[:, 2], 1e-6)
+        lengths = np.where(to_floor > 0, to_floor, RANGE)
+    elif pose:
+        origin, headings = np.array([pose.x, pose.y]), pose.yaw + np.linspace(-HALF_VIEW, HALF_VIEW, 101)
+        lengths = np.full(len(headings), RANGE)
+    else:
+        return False
+    return _any_inside(_in_sight(origin, headings, lengths, places, grid), room, places)
+
+
+def _in_sight(origin: Points, headings: Points, lengths: Points, places: Places, grid: Grid | None) -> Points:
+    """Points along level lines, each up to the first wall. A camera sees over the furniture in a grid."""
+    degrees, line = np.unique(np.degrees(headings).round(), return_inverse=True)
+    reach = np.zeros(len(degrees))
+    np.maximum.at(reach, line, lengths)
+    steps, angles = np.arange(0, RANGE, STEP), np.radians(degrees)
+    points = origin + steps[None, :, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)[:, None]
+    is_wall = np.zeros(points.shape[:2], bool)
+    if grid:
+        cells = grid.at(points.reshape(-1, 2)).reshape(is_wall.shape)
+        is_wall = (cells != FREE) & (
+            (cells == OCCUPIED).cumsum(axis=1) > 0
+        )  # one behind furniture is unknown
+        if outlines := tuple(each.outline for each in places.rooms if each.outline):
+            is_wall[is_wall] = shapely.contains_xy(_walls(outlines), points[is_wall])
+    return np.asarray(points[(steps <= reach[:, None]) & (is_wall.cumsum(axis=1) == 0)])
+
+
+def _any_inside(points: Points, room: str, places: Places) -> bool:
+    for each in places.rooms:
+        if name_key(each.name) != name_key(room):
+            continue
+        if each.outline and shapely.contains_xy(each.outline.buffer(-WALL), points).any():
+            return True
+        coarse = np.unique((points / WALL).round(), axis=0) * WALL if each.point else ()
+        if any(places.room_at(x, y) == each.name for x, y in coarse):
+            return True
+    return False
+
+
+@lru_cache(maxsize=4)
+def _walls(outlines: tuple[shapely.Polygon, ...]) -> shapely.Geometry:
+    return shapely.union_all([each.boundary.buffer(WALL) for each in outlines])

@@ -19,6 +19,7 @@ GROUPS = {
         "status",
         "reindex",
         "forget",
+        "pause",
         "retract",
         "backup",
         "export",

@@ -1,14 +1,13 @@
 """What an active node does: it listens, answers and reports."""
 
 import time
-from contextlib import ExitStack
 
 from rclpy.node import Node
+from std_srvs.srv import SetBool
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.ros import convert
-from tagmem_ros.ros.address import Address, announced
 from tagmem_ros.ros.bond import Bond
 from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
@@ -51,9 +50,6 @@ class Activation:
         except BaseException:
             unwritten[:] = self.intake.close()
             raise
-        self._announcement = ExitStack()
-        address = Address(node.get_fully_qualified_name(), node.context.get_domain_id())
-        self._announcement.enter_context(announced(memory.folder, address))
         self._bond = Bond(node, is_expected=not memory.settings.autostart)
 
     async def find(self, request: Find.Request) -> Find.Response:
@@ -134,16 +130,23 @@ class Activation:
     async def forget(self, request: Forget.Request) -> Forget.Response:
         span = {"since": decode.seconds(request.since), "until": decode.seconds(request.until)}
         conditions = {"room": request.room, "object": request.object, "dry_run": request.dry_run, **span}
-
-        def remove() -> Forgotten:
-            with self.memory.batch():
-                return self.memory.forget(**conditions)
-
+        if not self.memory.settings.privacy.remote_forget:
+            raise TagmemError(
+                "forget: privacy.remote_forget is off; set it, or run `tagmem forget` as the store's owner"
+            )
         await self.see_recent_actions()
-        forgotten = await self.workers.run("write", remove)
-        if not request.dry_run:  # a long read can draw this out, and records must not queue behind it
-            await self.workers.run("wait", self.memory.scrub)
+        # A long read can draw this out, and records must not queue behind it.
+        forgotten = await self.workers.run("wait", lambda: self.memory.forget(**conditions))
         return Forget.Response(success=True, **forgotten._asdict())
+
+    async def pause(self, request: SetBool.Request) -> SetBool.Response:
+        def store() -> None:
+            self.intake.wait_for({}, ACTION_WAIT)
+            self.memory.pause(request.data)
+            self.memory.sync()
+
+        await self.workers.run("write", store)
+        return SetBool.Response(success=True, message="paused" if request.data else "recording")
 
     async def flush(self, request: Flush.Request) -> Flush.Response:
         if len(request.topics) != len(request.counts) or request.level > request.RECEIVED:
@@ -170,7 +173,6 @@ class Activation:
             self.workers.start("write", self._places_file.load)
 
     def close(self) -> None:
-        self._announcement.close()
         self._bond.close()
         self.inputs.close()
         self._unwritten[:] = self.intake.close()

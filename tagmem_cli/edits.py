@@ -1,17 +1,13 @@
 """Changes to a store, for commands that otherwise only read it."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from tagmem_ros.errors import TagmemError
-from tagmem_ros.memory import Action, Memory
-from tagmem_ros.ros.address import Address, address_of
-from tagmem_ros.settings import Settings
-from tagmem_ros.store.forget import Forgotten
+from typing_extensions import Unpack
 
-if TYPE_CHECKING:
-    from tagmem_ros.ros.remote import RemoteMemory
+from tagmem_ros import remote
+from tagmem_ros.memory import Action, Forgotten, Memory, Settings
+from tagmem_ros.options import ForgetOptions
 
 # An edit changes only what it is asked to, even if its settings are not those that the store was filled with.
 _HANDS_OFF = {
@@ -19,6 +15,7 @@ _HANDS_OFF = {
     "snapshots.quota_mb": 1e12,
     "snapshots.max_count": 0,
     "vlm.provider": "none",
+    "privacy.keep_days": 0,
     "robot": "",
     "fleet.url": "",
 }
@@ -35,27 +32,22 @@ class Edits:
         self._folder = Path(settings.db).expanduser()
 
     def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> str:
-        with self._writer() as memory:
-            return memory.name(name, instance=instance, room=room, surface=surface)
+        return str(self._edit("name", name, instance=instance, room=room, surface=surface))
 
     def retract(self, *entries: int) -> Forgotten:
-        with self._writer() as memory:
-            return memory.retract(*entries)
+        return Forgotten(*self._edit("retract", *entries))
 
     def record(self, *actions: Action) -> list[int]:
-        with self._writer() as memory:
-            return memory.record(*actions)
+        return list(self._edit("record", *(action.model_dump_json() for action in actions)))
 
-    def _writer(self) -> AbstractContextManager["Memory | RemoteMemory"]:
-        address = address_of(self._folder)
-        return _remote(address) if address else Memory(settings=self._settings, create=False)
+    def forget(self, **options: Unpack[ForgetOptions]) -> Forgotten:
+        return Forgotten(*self._edit("forget", **options))
 
+    def pause(self, paused: bool) -> None:
+        self._edit("pause", paused)
 
-def _remote(address: Address) -> AbstractContextManager["RemoteMemory"]:
-    try:
-        from tagmem_ros.ros.remote import remote_memory
-    except ImportError as error:
-        raise TagmemError(
-            f"the node {address.node} holds the store, and reaching it needs ROS to be sourced: {error}"
-        ) from None
-    return remote_memory(address)
+    def _edit(self, edit: str, /, *arguments: Any, **options: Any) -> Any:
+        if answered := remote.call(self._folder, edit, *arguments, **options):
+            return answered[0]
+        with Memory(settings=self._settings, create=False) as memory:
+            return remote.EDITS[edit](memory, *arguments, **options)

@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from tagmem_ros.fleet.exchange import check_server
 from tagmem_ros.fleet.imports import Imported, check_export
 from tagmem_ros.installation import download_models
 from tagmem_ros.memory import Memory
-from tagmem_ros.store.forget import ForgetRequest
+from tagmem_ros.store.selection import ForgetRequest
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +49,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--object", default="")
     parser.add_argument("--dry-run", action="store_true", help="only count what would be removed")
 
+    add_command(commands, pause).add_argument("--off", action="store_true", help="record again")
     add_command(commands, retract).add_argument("entries", type=int, nargs="+", metavar="ENTRY")
 
     for command in (backup, export):
@@ -70,6 +71,8 @@ def ingest(arguments: Arguments) -> None:
             stream = episode.messages(shift=shift)
             feed(memory, stream, lambda reached: reach(round(reached - shift - episode.start)))
         memory.flush()
+        if memory.health().is_paused:
+            logger.warning("the memory is paused, and stores nothing seen or heard; see `tagmem pause --off`")
         causes = [f"{topic}: {cause}" for topic, cause in problems.why_skipped.items()] + list(episode.losses)
         if causes and not memory.health().offered:
             raise TagmemError(f"nothing in {arguments.source} could be stored: {causes[0]}")
@@ -95,12 +98,20 @@ def reindex(arguments: Arguments) -> None:
 
 def forget(arguments: Arguments) -> None:
     """Remove for good what meets all the conditions given."""
-    with (read_memory if arguments.dry_run else change_memory)(arguments) as memory:
+    with (
+        read_memory(arguments) if arguments.dry_run else nullcontext(Edits(settings_of(arguments))) as memory
+    ):
         gone = memory.forget(**fields_of(arguments, ForgetRequest))
     verb = "Would forget" if arguments.dry_run else "Forgot"
     show(arguments, gone._asdict(), f"{verb} {gone.entries} entries, {gone.snapshots} of them snapshots.")
     if not arguments.dry_run:
         _warn_of_the_fleet(arguments)
+
+
+def pause(arguments: Arguments) -> None:
+    """Store nothing that is seen or heard, until `tagmem pause --off`."""
+    Edits(settings_of(arguments)).pause(not arguments.off)
+    show(arguments, {"paused": not arguments.off}, "Recording." if arguments.off else "Recording is paused.")
 
 
 def retract(arguments: Arguments) -> None:

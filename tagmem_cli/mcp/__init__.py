@@ -6,7 +6,9 @@ from tagmem_cli.edits import Edits
 
 def add_commands(commands: Commands) -> None:
     add_command(commands, mcp).add_argument(
-        "--allow-edits", action="store_true", help="also offer the tools that write: report, name and retract"
+        "--allow-edits",
+        action="store_true",
+        help="also offer the tools that write: report, name, retract and pause",
     )
 
 

@@ -123,6 +123,11 @@ class Writing:
             {"message": self._edits.name(name, instance=instance, room=room, surface=surface)}
         )
 
+    def pause(self, paused: Annotated[bool, Field(description="False records again")]) -> CallToolResult:
+        """Store nothing that the robot sees or hears. Questions are still answered."""
+        self._edits.pause(paused)
+        return results.data({"paused": paused})
+
     def retract(self, entries: Annotated[list[int], Field(min_length=1)]) -> CallToolResult:
         """Take back wrong reports for good, by their entry ids."""
         return results.data(self._edits.retract(*entries)._asdict())

@@ -41,7 +41,9 @@ class Diagnostics:
         yield from map(self._topic, sorted({*self._inputs.types, *named}))
         yield self._snapshots()
         health = self._memory.health()
-        yield from (check(health) for check in (self._depth, self._store, self._vision, self._vlm))
+        yield from (
+            check(health) for check in (self._depth, self._store, self._privacy, self._vision, self._vlm)
+        )
         if health.lag:
             yield self._fleet(health.lag)
 
@@ -156,6 +158,15 @@ class Diagnostics:
             level, message = WARN, f"{backlog} messages wait to be written"
         sizes = {"used_mb": health.size >> 20, "free_mb": free >> 20}
         return status("store", level, message, folder=folder, backlog=backlog, **sizes)
+
+    def _privacy(self, health: Health) -> DiagnosticStatus:
+        problems = ["paused: nothing seen or heard is stored"] * health.is_paused + [
+            f"no room on the map is the {room}, so only reports tell when the robot is there"
+            for room in health.unplaced_rooms
+        ]
+        return status(
+            "privacy", WARN if problems else OK, "; ".join(problems) or "recording", paused=health.is_paused
+        )
 
     def _vision(self, health: Health) -> DiagnosticStatus:
         behind = f"{MAX_UNINDEXED} or more snapshots wait; see vision.threads and snapshots.period"

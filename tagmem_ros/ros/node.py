@@ -4,6 +4,7 @@ import signal
 import sys
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
 from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
@@ -13,9 +14,11 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile
+from std_srvs.srv import SetBool
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
+from tagmem_ros.remote import serving
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.ask import AskServer
 from tagmem_ros.ros.intake import Arrival, Intake
@@ -38,6 +41,7 @@ from tagmem_ros.srv import (
 )
 
 TICK = 0.25  # seconds
+EDIT_WAIT = 5.0  # seconds that an owner's edit waits for the messages that arrived before it
 
 _SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = {
     "~/find": (Find, Activation.find),
@@ -51,6 +55,7 @@ _SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = 
     "~/name": (Name, Activation.name),
     "~/forget": (Forget, Activation.forget),
     "~/flush": (Flush, Activation.flush),
+    "~/pause": (SetBool, Activation.pause),
 }
 
 
@@ -64,6 +69,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         forward_logs(self)
         self._memory: Memory | None = None
         self._activation: Activation | None = None
+        self._edits = ExitStack()
         self._failure = ""
         self._unwritten: list[Arrival] = []  # actions that wait for room on the disk
         self.losses: list[str] = []  # what closing a memory could not store
@@ -99,6 +105,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             )
         except TagmemError as error:
             return self._fail(str(error))
+        self._edits.enter_context(serving(self._memory, self._see_arrivals))
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -131,6 +138,7 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         super().destroy_node()
 
     def _close(self) -> None:
+        self._edits.close()
         self.on_deactivate(None)
         memory, self._memory = self._memory, None
         if not memory:
@@ -146,6 +154,10 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             memory.close()
         except TagmemError as error:
             self._lose(f"the last pictures may be lost: {error}")
+
+    def _see_arrivals(self) -> None:
+        if (activation := self._activation) and not activation.intake.error:
+            activation.intake.wait_for({}, EDIT_WAIT)
 
     def _lose(self, what: str) -> None:
         self.losses.append(what)

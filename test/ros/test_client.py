@@ -14,7 +14,7 @@ from tagmem_ros.ros.client import AsyncMemoryClient, MemoryClient, TagmemError
 
 @pytest.fixture(scope="module")
 def robot(shared_robot):
-    shared_robot.start_memory()
+    shared_robot.start_memory({"privacy.remote_forget": True})
     events = [ActionEvent(verb="place", object="mug", surface="desk")]
     assert shared_robot.call("record", events=events).success
     return shared_robot

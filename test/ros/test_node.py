@@ -70,7 +70,7 @@ def test_the_answer_is_the_same_after_a_restart_and_a_second_writer_is_refused(r
 
 
 def test_each_service_answers_and_a_slow_call_holds_up_none(robot):
-    robot.start_memory({"snapshots.perod": 2})
+    robot.start_memory({"snapshots.perod": 2, "privacy.remote_forget": True})
     assert "did you mean snapshots.period" in robot.log
     entries = robot.collect(Entry, "tagmem/entries")
     robot.wait_until(lambda: robot.node.count_publishers("tagmem/entries"))

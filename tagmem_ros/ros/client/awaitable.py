@@ -44,6 +44,7 @@ class AsyncMemoryClient:
     places = _awaitable(MemoryClient.places)
     name = _awaitable(MemoryClient.name)
     forget = _awaitable(MemoryClient.forget)
+    pause = _awaitable(MemoryClient.pause)
     flush = _awaitable(MemoryClient.flush)
     ask = _awaitable(MemoryClient.ask)
 

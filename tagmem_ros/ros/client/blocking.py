@@ -9,6 +9,7 @@ from geometry_msgs.msg import Point
 from rclpy.node import Node
 from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage
+from std_srvs.srv import SetBool
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
@@ -163,9 +164,13 @@ class MemoryClient:
         object: str = "",
         dry_run: bool = False,
     ) -> Forget.Response:
-        """Remove, for good, what meets every condition given."""
+        """Remove, for good, what meets every condition given. The node needs `privacy.remote_forget`."""
         request = Forget.Request(room=room, object=object, dry_run=dry_run, **_span(since, until))
         return self._call(Forget, request)
+
+    def pause(self, paused: bool = True) -> SetBool.Response:
+        """While paused, nothing seen or heard is stored."""
+        return self._call(SetBool, SetBool.Request(data=paused))
 
     def flush(
         self,

@@ -13,6 +13,7 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.task import Future
+from std_srvs.srv import SetBool
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
@@ -52,7 +53,7 @@ class Connection:
                 kind, node.resolve_service_name(f"{memory}/{kind.__name__.lower()}")
             )
             for kind in _SERVICES
-        }
+        } | {SetBool: self._node.create_client(SetBool, node.resolve_service_name(f"{memory}/pause"))}
         self._ask_name = node.resolve_service_name(f"{memory}/ask")
         self._ask = ActionClient(self._node, Ask, self._ask_name)
         self._executor = SingleThreadedExecutor(context=node.context)

@@ -188,12 +188,16 @@ def test_recording_goes_on_while_a_forget_waits_for_a_paused_read(memory, plain_
         assert (forgetting.result().entries, is_on_disk()) == (0, False)
 
 
-def test_a_scrub_that_was_put_off_is_done_by_a_later_sync(memory):
+def test_a_scrub_that_was_put_off_is_done_by_a_later_sync(memory, plain_settings):
+    journal = memory.folder / f"{FILE_NAME}-wal"
     did(memory, "place", "diary", "desk")
-    with memory.batch():
-        memory.forget(object="diary")
+    with Memory(memory.folder, plain_settings, readonly=True) as export, export.archive.reading():
+        export.status()
+        with memory.batch():
+            memory.forget(object="diary")
+    assert b"diary" in journal.read_bytes()
     memory.sync()
-    assert (memory.folder / f"{FILE_NAME}-wal").stat().st_size == 0
+    assert b"diary" not in journal.read_bytes()
 
 
 def test_what_was_rolled_back_leaves_no_trace_and_can_be_sent_again(memory, tmp_path, plain_settings):

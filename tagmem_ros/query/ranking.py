@@ -1,6 +1,6 @@
 """From candidates to matches: which place of each is asked for, and which of those are the answer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tagmem_ros.language import wording
@@ -8,14 +8,16 @@ from tagmem_ros.language.english import is_many
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.observations import GONE
 from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.objects.views import Views
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.query.conditions import Conditions, is_move
 from tagmem_ros.query.locate import Lead, Locator, earlier
 
 AS_GOOD = 0.95  # the probability above which twins go by how lately they were told of
 UNMOVED = 0.2  # the chance that an object which is not known to have moved is asked about as if it had
-IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or an earlier place that the query says there is
+IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or a move that the query says there is
 
 
 class Ranked(NamedTuple):
@@ -26,24 +28,16 @@ class Ranked(NamedTuple):
 
 
 class Ranking:
-    """For one item of a query. `arrived` gives the chance that a hop's place had been seen without it."""
+    """For one item of a query."""
 
-    def __init__(
-        self,
-        locator: Locator,
-        query: Query,
-        item: Item,
-        said: Conditions,
-        arrived: Callable[[Candidate, Hop], float],
-    ) -> None:
-        self._locator, self._query, self._item, self._said = locator, query, item, said
-        self._arrived = arrived
+    def __init__(self, locator: Locator, views: Views, query: Query, item: Item, said: Conditions) -> None:
+        self._locator, self._views, self._query, self._item, self._said = locator, views, query, item, said
 
     def leads(self, found: Candidate, now: float, since: float) -> tuple[list[Lead], str]:
         """The places of one object at the time that is asked about, and any doubt about that."""
         if found.track.now.last_known < since:
             return [], ""
-        if self._query.when == "now" and not self._query.during:
+        if self._query.is_of_now:
             leads = self._locator.known(found, now)
             return [lead for lead in leads if not since or (lead.hop and lead.hop.state.seen >= since)], ""
         hop, share, note = self._then(found, since)
@@ -83,16 +77,24 @@ class Ranking:
             _strength(each.lead) >= least for each in best.values()
         ):
             least *= IMPLIED
-        plausible = [each for each in best.values() if _strength(each.lead) >= least]
+        moved = PARAMETERS.guess * IMPLIED if query.moved_by else least  # few things were moved so
+        plausible = [
+            each for each in best.values() if _strength(each.lead) >= (moved if each.meets else least)
+        ]
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in best)
         if not item.wants_all(is_pair=is_pair):
             return plausible[: item.count]
         meant = [each for each in plausible if each.meets]
         likely = [each for each in meant if is_listed(each.lead)]
-        # Who asks for all the mugs expects two at least, and "the slippers" may be one pair.
-        expected = 0 if not item.name else 2 if item.count is None and query.asks != "how many" else 1
+        if item.name and item.count == 1:  # "the slippers" may be one pair, with a box for each foot
+            return [
+                each for each in likely if each is likely[0] or _is_another(each.lead, likely[0].lead)
+            ] or meant[:1]
+        # Who asks for all the mugs expects two at least, and who counts them does not.
+        expected = 0 if not item.name else 1 if query.asks == "how many" else 2
+        guesses = [e for e in meant if e not in likely and e.lead.is_last and e.lead.gone < LIKELY]
         guesses = [
-            each for each in meant if each not in likely and each.lead.is_last and not _has_left(each.lead)
+            e for e in guesses if not (likely and e.lead.candidate and e.lead.candidate.track.is_guess)
         ]
         return likely + guesses[: max(expected - len(likely), 0)]
 
@@ -126,23 +128,20 @@ class Ranking:
             return (hop, 1.0, "") if is_clear else (hop, LIKELY, f"There was a move {query.during.words}.")
         if query.when == "original":
             first = track.first(since)
-            came = self._arrived(found, first) if first and not found.named else 0.0
+            look = track.appearance_at(first) if first and first.verb == "see" else None
+            came = self._views.novelty(first.state.cell, first.stamp, look) if first and look else 0.0
+            came = 0.0 if found.named else 1.0 if first and first.verb == "place" else came
             return first, 1 - came * LIKELY, "It may have come there from a place that is not known."
         previous = track.previous
         if query.moved_by == "robot" and now.verb in ("see", "miss"):
             previous = next((hop for hop in track.recent if hop.verb == "pick" and not hop.actor), previous)
         gone = now.state.gone
-        if gone >= LIKELY and (not track.mover or query.moved_by == "other"):
+        has_left = gone >= (GONE if track.mover and query.moved_by != "other" else LIKELY)
+        if has_left and query.moved_by != "robot":
             return now, gone, ""
-        if previous is now and now.source == "vision":
-            # The pictures lost sight of it, and do not show where it went. The last known move stands.
-            return (
-                next((hop for hop in track.recent if hop.is_apart_from(now)), now),
-                LIKELY,
-                wording.lost(track),
-            )
         if previous:
-            return previous if previous.last_known >= since else None, 1.0, ""
+            sure = 1.0 if query.moved_by == "robot" else 1 - gone * LIKELY
+            return previous if previous.last_known >= since else None, sure, wording.lost(track)
         return now, max(gone, UNMOVED), wording.unmoved(found.name)
 
 
@@ -151,14 +150,17 @@ def is_listed(lead: Lead) -> bool:
     found = lead.candidate
     is_named = found and found.named and found.chance >= PARAMETERS.guess
     return lead.probability >= LIKELY or (
-        (is_named or _strength(lead) >= LIKELY) and lead.is_last and not _has_left(lead)
+        (is_named or _strength(lead) >= LIKELY) and lead.is_last and lead.gone < LIKELY
     )
 
 
 def _strength(lead: Lead) -> float:
     """Age alone makes a match unsure, but does not take it away."""
-    return lead.candidate.chance if lead.is_last and lead.candidate else lead.probability
+    if not (lead.is_last and lead.candidate):
+        return lead.probability
+    return lead.candidate.chance * (1.0 if lead.candidate.named else 1 - lead.gone)
 
 
-def _has_left(lead: Lead) -> bool:
-    return bool(lead.hop and lead.hop.until == float("inf") and lead.hop.state.gone >= LIKELY)
+def _is_another(lead: Lead, first: Lead) -> bool:
+    is_named = bool(lead.candidate and lead.candidate.named)
+    return is_named or (lead.probability >= PARAMETERS.found and lead.place != first.place)

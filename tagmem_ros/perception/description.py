@@ -13,7 +13,7 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.models.detector import Detector
 from tagmem_ros.perception.models.household import FIXTURES, NAMES, THINGS
 from tagmem_ros.perception.models.image_encoder import COLOURS, ImageEncoder
-from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.models.runtime import Vectors, unit
 from tagmem_ros.store.detections import Detection
 
 TERMS = (
@@ -41,10 +41,7 @@ class Description:
         noun: str,
         known: tuple[Vectors, Vectors | None] | None = None,
     ) -> None:
-        """It runs no model for a household thing, or with the `vectors` and `query` of an earlier one.
-
-        All names of one household thing get the same vectors, so a football is as sure as a soccer ball.
-        """
+        """It runs no model for a household thing, or with the `vectors` and `query` of an earlier one."""
         self._encoder = encoder
         colours = [_SPELLINGS.get(word, word) for word in attributes]
         self._colours = [COLOURS.index(colour) for colour in colours if colour in COLOURS]
@@ -53,21 +50,15 @@ class Description:
         self._nuance = None
         if known:
             vectors, query = known
-        elif senses and not attributes:
-            vectors, query = (
-                encoder.household[senses],
-                detector.household[senses].mean(axis=0) if detector else None,
-            )
         else:
-            phrase = " ".join([*attributes, noun])
-            vectors = encoder.household[senses] if senses else encoder.phrase(noun)[None]
+            said, phrase = encoder.phrase(noun), " ".join([*attributes, noun])
             query = detector.phrase(phrase) if detector else None
+            # "Shades" is more like sunglasses when both words are taken together.
+            vectors = unit(said + encoder.household[senses]) if senses else said[None]
             if attributes:
                 # A large knife is a knife, but a hot dog is no dog.
                 vectors = np.vstack([vectors, encoder.phrase(phrase)])
-                self._nuance = (
-                    encoder.phrase(" ".join([*others, noun])) - encoder.phrase(noun) if others else None
-                )
+                self._nuance = encoder.phrase(" ".join([*others, noun])) - said if others else None
         self.vectors = vectors  #: the image encoder's, one for each meaning
         self.query = query  #: the detector's
         self._is_rival = _rivals_of(noun)
@@ -135,7 +126,9 @@ def household_noun(name: str) -> str:
 def are_rivals(name: str, other: str) -> bool:
     """Whether two names are of different household things, so that one object cannot have both."""
     ours, theirs = household_noun(name), household_noun(other)
-    return bool(ours and theirs and _rivals_of(ours)[_senses_of(theirs)].all())
+    if not (ours and theirs) or ours.endswith(theirs) or theirs.endswith(ours):  # a basketball is a ball
+        return False
+    return bool(_rivals_of(ours)[_senses_of(theirs)].all())
 
 
 @lru_cache(maxsize=4096)
@@ -151,7 +144,7 @@ def _log_sum(logits: Vectors) -> Vectors:
 
 @lru_cache(maxsize=4096)
 def _rivals_of(noun: str) -> NDArray[np.bool_]:
-    meant = [_ENTRIES[row][0] for row in _senses_of(noun)] or [noun]
+    meant = {noun, *(name for row in _senses_of(noun) for name in _ENTRIES[row])}
     return np.array(
         [noun not in names and not any(_overlap(each, names[0]) for each in meant) for names in _ENTRIES]
     )

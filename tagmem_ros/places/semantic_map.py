@@ -1,12 +1,10 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
-import math
 from collections.abc import Iterable
 
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.objects.observations import END, Moment
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.overviews import Guess, Overviews
@@ -67,6 +65,15 @@ class SemanticMap(Maps):
             row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
             self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
 
+    def leave(self, entry: int, stamp: float, robot: str) -> None:
+        """From then on, it is not known where a robot is."""
+        self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, '', '', ?)", (stamp, entry, robot))
+
+    def who_left(self, stamp: float, entry: int) -> str:
+        return (
+            self._store.value("SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?", stamp, entry) or ""
+        )
+
     def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
         """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
         tagged, roomless = (
@@ -86,9 +93,12 @@ class SemanticMap(Maps):
             self._store.db.execute(sql, (robot, stamp, entry))
         return arrivals
 
-    def next_arrival(self, robot: str, stamp: float, entry: int) -> float:
-        sql = "SELECT stamp FROM arrivals WHERE robot = ? AND (stamp, entry) > (?, ?) ORDER BY stamp, entry"
-        return float(self._store.value(f"{sql} LIMIT 1", robot, stamp, entry) or math.inf)
+    def next_step(self, robot: str, stamp: float, entry: int) -> Moment:
+        """A robot's next fact that may change where it is."""
+        after = "robot = ?1 AND stamp >= ?2 AND (stamp, entry) > (?2, ?3) ORDER BY stamp, entry LIMIT 1"
+        tables = ("arrivals", "(SELECT stamp, id AS entry, robot FROM entries WHERE kind = 'text')")
+        queries = (f"SELECT stamp, entry FROM {each} WHERE {after}" for each in tables)
+        return min(self._store.db.execute(sql, (robot, stamp, entry)).fetchone() or END for sql in queries)
 
     def rooms_since(self, stamp: float) -> list[str]:
         """That this robot has come to."""
@@ -99,13 +109,13 @@ class SemanticMap(Maps):
         guessed = f"SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND {own}"
         return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
 
-    def last_arrival(self, robot: str, until: Moment = END) -> Place:
+    def last_arrival(self, robot: str, until: tuple[float, int] = (math.inf, 0)) -> Place:
         """Up to a stamp and an entry."""
         sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
         order = "ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
         return Place(*self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or ())
 
-    def _standing(self, fact_id: int, moment: Moment, pose: Pose | None, room: str) -> Place:
+    def _standing(self, fact_id: int, moment: tuple[float, int], pose: Pose | None, room: str) -> Place:
         """Where a fact's robot stands, given that it is in `room` if that is known."""
         places, arrival = self.places_for(fact_id), self.last_arrival(self._log.robot_of(fact_id), moment)
         room = room or (places.room_at(pose.x, pose.y) if pose else "") or arrival.room

@@ -26,6 +26,7 @@ _PHRASINGS = {
     "see": ("see {thing}", "saw {thing}"),
     "give": ("give away {thing}", "gave away {thing}"),
     "miss": ("look for {thing}", "did not find {thing}"),
+    "instruct": ("speak of {thing}", "spoke of {thing}"),
 }
 
 
@@ -161,11 +162,6 @@ class Entries:
             " ORDER BY stamp DESC LIMIT ?"
         )
         return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
-
-    def containing(self, letters: str, since: float, until: float) -> list[Entry]:
-        """Text entries with these letters in their sentence. It reads them all."""
-        rest = "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(text), ?)"
-        return self._select(rest, since, until, letters)
 
     def latest(
         self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None

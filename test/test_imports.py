@@ -13,11 +13,20 @@ BASE = {"errors", "files", "parameters", "retry", "runner", "settings", "yaml_te
 ORDER = ["store", "language", "perception", "places", "objects", "tasks", "beliefs", "sensors", "query"]
 ORDER += ["vlm", "fleet", "memory", "ros", "bag_tools", "tagmem_cli"]
 CORE = set(ORDER[: ORDER.index("memory") + 1])
-DOOR = {"memory", "parts", "options", "plain_data", "health", "installation"}  # these count as "memory"
+DOOR = {
+    "memory",
+    "parts",
+    "options",
+    "plain_data",
+    "health",
+    "installation",
+    "remote",
+}  # these count as "memory"
 EDGES = {"ros", "bag_tools", "tagmem_cli"}
 # These may import any of CORE but the door.
 UPKEEP = {
     "store.archive store.forget store.quota store.thinning": "they copy or remove what all areas derive",
+    "store.selection store.expiry perception.screening": "they erase what all areas derive",
     "store.entries store.names store.vocabulary": "they index the log by words and places",
     "perception.indexer places.namer places.surveyor": "they have the beliefs derived again",
     "language.wording language.transcript": "they put answers into words",
@@ -31,6 +40,7 @@ TYPES = {
     "installation": None,
     "options": None,
     "plain_data": None,
+    "remote": None,
     "store.archive": {"Recordings"},
     "health": {"Health", "MAX_UNINDEXED"},
     "store.grid": {"Grid", "FREE", "OCCUPIED"},
@@ -46,7 +56,8 @@ TYPES = {
     "places.place": {"Place"},
     "query.answers": None,
     "tasks.progress": {"Progress"},
-    "store.forget": {"ForgetRequest", "Forgotten"},
+    "store.forget": {"Forgotten"},
+    "store.selection": {"ForgetRequest"},
     "sensors.problems": {"Problems"},
 }
 # And how to read or word those types, and the messages that `receive` takes. None of it touches a store.
@@ -78,7 +89,6 @@ MAY_USE_ROS = (
     "bag_tools.speed.peers",
     "bag_tools.speed.relay",
     "bag_tools.strategies.over_ros",
-    "tagmem_cli.edits",
     "tagmem_cli.places",
 )
 

@@ -1,5 +1,6 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
+import math
 from collections.abc import Iterable
 
 from tagmem_ros.language.lexicon import is_room
@@ -93,12 +94,13 @@ class SemanticMap(Maps):
             self._store.db.execute(sql, (robot, stamp, entry))
         return arrivals
 
-    def next_step(self, robot: str, stamp: float, entry: int) -> Moment:
+    def next_step(self, robot: str, stamp: float, entry: int) -> tuple[float, int]:
         """A robot's next fact that may change where it is."""
         after = "robot = ?1 AND stamp >= ?2 AND (stamp, entry) > (?2, ?3) ORDER BY stamp, entry LIMIT 1"
         tables = ("arrivals", "(SELECT stamp, id AS entry, robot FROM entries WHERE kind = 'text')")
         queries = (f"SELECT stamp, entry FROM {each} WHERE {after}" for each in tables)
-        return min(self._store.db.execute(sql, (robot, stamp, entry)).fetchone() or END for sql in queries)
+        rows = (self._store.db.execute(sql, (robot, stamp, entry)).fetchone() for sql in queries)
+        return min(filter(None, rows), default=(math.inf, 0))
 
     def rooms_since(self, stamp: float) -> list[str]:
         """That this robot has come to."""

@@ -23,13 +23,14 @@ PARTS = {
     "reindex": "commands",
     "month": "month",
     "kills": "kills",
+    "histories": "histories",
     "lifecycle": "lifecycle",
     "relay": "relay",
     "outage": "relay",
     "catch_up": "fleet",
     "fleet": "fleet",
 }
-LONG = ("month", "catch_up", "fleet")  # they take hours, or nearly, so they run only when named
+LONG = ("month", "histories", "catch_up", "fleet")  # they take hours, or nearly, so they run only when named
 
 
 def run(part: str, work: Path, scale: float) -> list[Figure]:

@@ -159,7 +159,7 @@ class Exchange:
                     roster.give_up(robot.id)
                     member.robot, member.sent = roster.own.id, 0
                 elif robot == roster.own and member.is_overtaken_in(stream):
-                    roster.fork(member.sent)
+                    roster.fork(member.sent, stream.robot.names)
         if member.robot != (own := roster.own).id:
             places = {"envelope": member.head, "notice": member.head, "last_id": member.sent}
             member.cursors[member.robot] = Cursor(birth=own.birth, **places)

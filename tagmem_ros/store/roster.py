@@ -96,11 +96,12 @@ class Roster:
             if known is not None:
                 self.fork(last_id)
 
-    def fork(self, up_to: int) -> None:
-        """Take a new id for the facts after one."""
+    def fork(self, up_to: int, names: tuple[str, ...] = ()) -> None:
+        """Take a new id for the facts after one. `names` are the old id's, if it did not have all of ours."""
         db, own, id = self._store.db, self.own, f"robot-{secrets.token_hex(8)}"
         earlier = self._store.value("SELECT max(up_to) FROM robots WHERE up_to < ?", OPEN) or 0
-        db.execute("UPDATE robots SET up_to = ? WHERE id = ?", (max(up_to, earlier), own.id))
+        old = (max(up_to, earlier), " ".join(names or own.names), own.id)
+        db.execute("UPDATE robots SET up_to = ?, names = ? WHERE id = ?", old)
         row = (id, " ".join(own.names), own.birth, OPEN)
         db.execute("INSERT INTO robots (id, names, birth, up_to) VALUES (?, ?, ?, ?)", row)
         self._store.put("robot", id)

@@ -35,6 +35,55 @@ def test_an_empty_store_becomes_the_exported_one(flat, tmp_path):
         assert did(new, "see", "cap") == did(flat.memory, "see", "cap")
 
 
+def test_thinned_snapshots_travel_with_what_they_showed(flat, fleet, tmp_path):
+    def kept(memory):
+        found = memory.search("mug", omit_images=True).matches + memory.find("book", omit_images=True).matches
+        status = memory.status()
+        return (
+            [(m.surface, m.stamp, round(m.confidence, 3)) for m in found],
+            status["snapshots"],
+            status["pending"],
+        )
+
+    flat.put("mug", "desk"), flat.put("book", "desk", along=0.4)
+    flat.visit("desk", "desk")
+    flat.take("mug")
+    flat.visit(*["desk"] * 5, "table")
+    assert flat.memory.catch_up(60)
+    flat.memory.archive.export(tmp_path / "whole")
+    flat.memory.close()
+    a = flat.memory = fleet.join("a", store="db", vision__enabled=True, snapshots__max_count=2)
+    flat.visit("table")
+    assert a.catch_up(60) and a.find("mug").status != "found"
+    a.archive.export(tmp_path / "thin")
+    restored, merged, early = (
+        fleet.enter_context(Memory(tmp_path / store, settings_for(name, vision__enabled=True)))
+        for store, name in (("restored", ""), ("merged", "m"), ("early", "e"))
+    )
+    early.merge(tmp_path / "whole")
+    pictures = early.status()["snapshots"]
+    level(a, b := fleet.join("b", vision__enabled=True))
+    for each in (restored, merged, early):
+        each.merge(tmp_path / "thin")
+    for each in (restored, merged, b):
+        assert each.catch_up(60) and kept(each) == kept(a)
+    assert early.status()["snapshots"] > pictures > a.status()["snapshots"] == 2
+
+
+def test_an_export_of_version_2_is_restored_under_its_name(tmp_path):
+    with Memory(tmp_path / "a", settings_for("")) as a:
+        did(a, "place", "diary", "desk")
+        a.archive.export(out := tmp_path / "out")
+        id = a.status()["robot"]
+    (out / "facts.jsonl").write_text((out / "facts.jsonl").read_text().replace(id, "ward_a"))
+    (out / "store.json").write_text(json.dumps({"version": 2, "robot": "ward_a", "last_id": 1}))
+    with Memory(tmp_path / "new", settings_for("")) as new:
+        assert (new.merge(out).added, new.status()["robot"]) == (1, "ward_a")
+        new.forget(object="diary")
+    with Memory(tmp_path / "new", settings_for("ward_b")) as new:
+        assert new.merge(out).added == 0
+
+
 def test_two_stores_merge_with_no_server(tmp_path, tagmem):
     with Memory(tmp_path / "a", settings_for("a")) as a, Memory(tmp_path / "b", settings_for("b")) as b:
         did(a, "place", "cup", "sink", stamp=10)

@@ -16,6 +16,7 @@ from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.database import Store, StoreError
 from tagmem_ros.store.forget import Forgetter, Forgotten, Removals
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import Action, Fact
 from tagmem_ros.store.selection import AROUND, ForgetRequest
 
 
@@ -88,9 +89,12 @@ class Erasure:
 
     def obey(self, notice: Notice, timebase: Timebase) -> None:
         """The tombstones come first, while the names that they are about are still known."""
+        ids = filter(None, map(self._log.id_from, notice.withdrawn if notice.tombstones else ()))
+        withdrawn = {id: fact for id in ids if (fact := self._log.any(id))}
         for tombstone in notice.tombstones:
             if tombstone.save(self._store, is_news=False):
                 self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
+                self._keep_the_rest(tombstone, withdrawn)
         self._merger.withdraw(notice.withdrawn, is_news=False)
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
@@ -103,6 +107,14 @@ class Erasure:
     def scrub(self) -> None:
         with suppress(StoreError):  # a long read is under way, and each `sync` tries again
             self._scrub()
+
+    def _keep_the_rest(self, tombstone: Tombstone, withdrawn: dict[int, Fact]) -> None:
+        """Of the facts that the asking robot chose, whatever their stamps and words are to this one."""
+        actions = (fact for fact in withdrawn.values() if isinstance(fact, Action))
+        names = tombstone.names(self._store, (f"{each.text} {each.actor}" for each in actions))
+        if withdrawn and names and any(names):
+            request = ForgetRequest(room=names[0], object=names[1])
+            self._forgetter.forget(self._forgetter.select(request, lambda _: set(), withdrawn.__contains__))
 
     def _apply(
         self, tombstone: Tombstone, since: float, until: float, timebase: Timebase, *, is_new: bool

@@ -4,9 +4,8 @@ Another robot may have been offline, or the quota may have thinned a picture tha
 request itself goes round, with salted digests in place of the names that are to be forgotten.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from itertools import combinations
 from uuid import uuid4
 
 from tagmem_ros.files import Strict
@@ -32,11 +31,11 @@ class Tombstone(Strict):
         room, object = (name and _digest(salt, name) for name in (room, object))
         return cls(since=since, until=until, salt=salt, room=room, object=object, reach=reach)
 
-    def names(self, store: Store) -> tuple[str, str] | None:
-        """Its room and its object, if the store knows of them. Else it holds nothing that they mean."""
+    def names(self, store: Store, texts: Iterable[str] = ()) -> tuple[str, str] | None:
+        """Its room and its object, if the store knows of them or they are in some texts."""
         known = {"": ""}
         if self.room or self.object:
-            known |= {_digest(self.salt, name): name for name in set(_phrases(store))}
+            known |= {_digest(self.salt, name): name for name in set(_phrases(store, texts))}
         return (known[self.room], known[self.object]) if {self.room, self.object} <= known.keys() else None
 
     def save(self, store: Store, *, is_news: bool) -> bool:
@@ -50,13 +49,15 @@ def tombstones_between(store: Store, since: float, until: float) -> list[Tombsto
     return [Tombstone.model_validate_json(body) for (body,) in rows]
 
 
-def _phrases(store: Store) -> Iterator[str]:
+def _phrases(store: Store, texts: Iterable[str]) -> Iterator[str]:
     yield from NAMES
     declared = "SELECT atom FROM directives, json_each(body) WHERE type = 'text'"
-    for (name,) in store.db.execute(f"SELECT name FROM names UNION {declared}"):
-        yield name
-        words = plain(name).split()[-MAX_WORDS:]
-        yield from (" ".join(words[start:end]) for start, end in combinations(range(len(words) + 1), 2))
+    known = (name for (name,) in store.db.execute(f"SELECT name FROM names UNION {declared}"))
+    for text in (*known, *texts):
+        yield text
+        words = plain(text).split()
+        for start in range(len(words)):
+            yield from (" ".join(words[start : start + length + 1]) for length in range(MAX_WORDS))
 
 
 def _digest(salt: str, name: str) -> str:

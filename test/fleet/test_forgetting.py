@@ -103,6 +103,15 @@ def test_what_else_a_forgotten_fact_said_stays_known_to_the_fleet(fleet, postgre
     assert b"insulin" not in on_disk(a) + on_disk(b) + on_server(postgres, fleet.url).encode()
 
 
+def test_a_placing_outlasts_a_word_that_only_its_sentence_has(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(b, "place", "keys", "desk", text="Done, as Émile wished")
+    level(a, b)
+    a.forget(object="Émile")
+    level(a, b)
+    assert [entry.text for entry in a.recall().entries] == ["Put the keys on the desk."]
+
+
 def test_another_robots_forgotten_journey_leaves_it_in_no_room(fleet):
     a, b = fleet.join("a"), fleet.join("b")
     did(b, "navigate", room="kitchen", stamp=10)

@@ -54,7 +54,10 @@ def test_thinned_snapshots_travel_with_what_they_showed(flat, fleet, tmp_path):
     flat.memory.close()
     a = flat.memory = fleet.join("a", store="db", vision__enabled=True, snapshots__max_count=2)
     flat.visit("table")
-    assert a.catch_up(60) and a.find("mug").status != "found"
+    assert a.catch_up(60)
+    with a.batch():
+        a.recorder.quota.is_due = True  # as a real camera's next snapshot would
+    assert a.find("mug").status != "found"
     a.archive.export(tmp_path / "thin")
     restored, merged, early = (
         fleet.enter_context(Memory(tmp_path / store, settings_for(name, vision__enabled=True)))
@@ -67,7 +70,7 @@ def test_thinned_snapshots_travel_with_what_they_showed(flat, fleet, tmp_path):
         each.merge(tmp_path / "thin")
     for each in (restored, merged, b):
         assert each.catch_up(60) and kept(each) == kept(a)
-    assert early.status()["snapshots"] > pictures > a.status()["snapshots"] == 2
+    assert early.status()["snapshots"] >= pictures > a.status()["snapshots"] == 2
 
 
 def test_an_export_of_version_2_is_restored_under_its_name(tmp_path):

@@ -1,6 +1,7 @@
 """Forgetting, for good: facts, pictures, vectors, a model's replies, and all that was derived from them."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
@@ -103,11 +104,18 @@ class Forgetter:
         facts = facts | orphans
         for release in list(self._releases(orphans, facts, of_things=False)):
             self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
+        names = {state.name_key for fact_id in facts for state in self._beliefs.states.of_entry(fact_id)}
         for fact_id, stamp in facts.items():
             self._log.withdraw(fact_id)
             self._beliefs.revisit(fact_id, stamp)
         self._beliefs.settle()
         self._beliefs.vocabulary.prune()
+        # A report that looked among all the names with its noun has noted each of them.
+        for name in names:
+            if not self._store.value("SELECT 1 FROM states WHERE name_key = ? AND name_key != ''", name):
+                for reader in self._beliefs.backlog.readers(f"name_key {name}", 0.0, math.inf):
+                    self._beliefs.backlog.add(*reader)
+        self._beliefs.settle()
         db.execute("DELETE FROM replies")  # what a model wrote is in facts of its own
         # That a forgotten view's object was gone matters only while its other views are known.
         missed = (

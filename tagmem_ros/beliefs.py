@@ -3,16 +3,17 @@
 import heapq
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
-from tagmem_ros.language.utterances import directives
+from tagmem_ros.language.utterances import meaning_of
 from tagmem_ros.language.verbs import is_parting
-from tagmem_ros.objects.observations import STATUS, Observation
+from tagmem_ros.objects.instances import labelled
+from tagmem_ros.objects.observations import END, STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.objects.states import States
@@ -54,6 +55,7 @@ class Beliefs:
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views, self.looks)
         self._remarks = Remarks(self.directives, self.maps, self._tracker)
+        self.is_behind: Callable[[], bool] = lambda: False  # whether actions wait to be written
         store.on_rollback.append(self._drop_cached)
         self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later
 
@@ -152,7 +154,14 @@ class Beliefs:
         self.looks.remove(fact_id)
         self.directives.remove(stamp, fact_id)
         self.tasks.remove(stamp, fact_id)
-        self._redo(fact_id, stamp, entry.robot if entry else self._log.robot_of(fact_id), fact)
+        robot = (
+            entry.robot
+            if entry
+            else self._log.robot_of(fact_id)
+            if fact
+            else self.maps.who_left(stamp, fact_id)
+        )
+        self._redo(fact_id, stamp, robot, fact)
 
     def _derive_latest(self, fact_id: int, fact: Fact) -> None:
         robot = self._log.robot_of(fact_id)
@@ -160,6 +169,7 @@ class Beliefs:
 
     def _derive(self, at: Revision, fact: Fact | None) -> None:
         """A fact that is None has been removed."""
+        fact = fact and labelled(self._log, at.entry, fact)
         if isinstance(fact, Action):
             told = steps(fact, self.maps.places_for(at.entry))
             followed = [
@@ -177,13 +187,18 @@ class Beliefs:
             self.labels.name(at.entry, fact)
             if fact.of == "object":
                 self._tracker.rename(at, fact.was, fact.alias, fact.name)
+        elif isinstance(fact, Release) and fact.of == "place":
+            self.maps.leave(at.entry, at.stamp, self._log.robot_of(fact.pick))
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
 
     def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
+        if isinstance(fact, Release) and fact.of == "place":
+            robot = self._log.robot_of(fact.pick)
         arrivals = self.maps.take_back(robot, stamp, fact_id)
+        stood = self.maps.last_arrival(robot, (stamp, fact_id))
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
         self._derive(at, fact)
         if isinstance(fact, Action):
@@ -194,11 +209,16 @@ class Beliefs:
             for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
                 if correction > (stamp, fact_id):
                     self.backlog.add(*correction)
-        if arrivals != self.maps.made_by(robot, stamp, fact_id):
-            # Until the robot next arrives somewhere, everything takes its place from this.
-            until = self.maps.next_arrival(robot, stamp, fact_id)
-            for later in self.entries.ids_between(stamp, until, robot):
-                if later[1] != fact_id and (later > (stamp, fact_id) or self._log.get(Snapshot, later[1])):
+        # What follows takes its place from this. It is redone step by step, until the robot is as it was.
+        stood = [self.backlog.stood.pop((stamp, fact_id), stood), *arrivals][-1]
+        has_moved = stood != self.maps.last_arrival(robot, (stamp, fact_id))
+        step = self.maps.next_step(robot, stamp, fact_id) if has_moved else (stamp, fact_id)
+        if has_moved and step != END:
+            self.backlog.add(*step)
+            self.backlog.stood.setdefault(step, stood)
+        if has_moved or arrivals != self.maps.made_by(robot, stamp, fact_id):
+            for later in self.entries.ids_between(stamp, step[0], robot):
+                if later[1] != fact_id and self._log.get(Snapshot, later[1]):
                     self.backlog.add(*later)
 
     def _revisit_reports_around(self, stamp: float, robot: str) -> None:
@@ -244,7 +264,7 @@ class Beliefs:
 
     def _hear(self, at: Revision, utterance: Action) -> Action:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
-        parsed = directives(utterance.text, self.maps.places_for(at.entry), utterance.actor)
+        parsed = meaning_of(utterance, self.maps.places_for(at.entry))
         said = list(self._remarks.follow(at, utterance, parsed))
         self.directives.add(at.entry, utterance.stamp, at.robot, said)
         for each in said:

@@ -66,6 +66,15 @@ class SemanticMap(Maps):
             row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
             self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
 
+    def leave(self, entry: int, stamp: float, robot: str) -> None:
+        """From then on, it is not known where a robot is."""
+        self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, '', '', ?)", (stamp, entry, robot))
+
+    def who_left(self, stamp: float, entry: int) -> str:
+        return (
+            self._store.value("SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?", stamp, entry) or ""
+        )
+
     def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
         """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
         tagged, roomless = (
@@ -85,9 +94,13 @@ class SemanticMap(Maps):
             self._store.db.execute(sql, (robot, stamp, entry))
         return arrivals
 
-    def next_arrival(self, robot: str, stamp: float, entry: int) -> float:
-        sql = "SELECT stamp FROM arrivals WHERE robot = ? AND (stamp, entry) > (?, ?) ORDER BY stamp, entry"
-        return float(self._store.value(f"{sql} LIMIT 1", robot, stamp, entry) or math.inf)
+    def next_step(self, robot: str, stamp: float, entry: int) -> tuple[float, int]:
+        """A robot's next fact that may change where it is."""
+        after = "robot = ?1 AND stamp >= ?2 AND (stamp, entry) > (?2, ?3) ORDER BY stamp, entry LIMIT 1"
+        tables = ("arrivals", "(SELECT stamp, id AS entry, robot FROM entries WHERE kind = 'text')")
+        queries = (f"SELECT stamp, entry FROM {each} WHERE {after}" for each in tables)
+        rows = (self._store.db.execute(sql, (robot, stamp, entry)).fetchone() for sql in queries)
+        return min(filter(None, rows), default=(math.inf, 0))
 
     def rooms_since(self, stamp: float) -> list[str]:
         """That this robot has come to."""

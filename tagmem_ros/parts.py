@@ -134,7 +134,9 @@ class Parts:
                 merger,
                 self.scrub,
             )
-            self._importer = Importer(self.store, self.log, self.beliefs, merger, settings.robot)
+            self._importer = Importer(
+                self.store, self.log, self.beliefs, merger, self._erasure, settings.robot
+            )
             self.exchanger = None
             if settings.fleet.url and not readonly:
                 self.exchanger = Exchange(

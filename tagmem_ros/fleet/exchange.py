@@ -16,8 +16,7 @@ from tagmem_ros.fleet.inbox import Inbox
 from tagmem_ros.fleet.membership import Cursor, Membership, is_member
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.outbox import BYTES, PARCELS, Outbox
-from tagmem_ros.fleet.streams import Notice, Stream
-from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.fleet.streams import Notice, Stream, inherited
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.sensors.clock import Clock
@@ -109,7 +108,7 @@ class Exchange:
             with self._store.using():
                 member = Membership.of(self._store)
                 streams = self._look(member)
-                if self._take_notice(member):
+                if self._take_notices(member):
                     return True
                 is_left = self._deliver(member, streams) | self._take_envelopes(member, is_awaited)
         except BaseException:
@@ -181,29 +180,22 @@ class Exchange:
             self._inbox.clear()
             self._outbox.start_over(member)
 
-    def _take_notice(self, member: Membership) -> bool:
+    def _take_notices(self, member: Membership) -> bool:
+        """All as one, since a robot passes on what it withdrew without the request that says why."""
+        notices = []
         for robot, stream in self._streams.items():
-            cursor = member.cursors[robot]
-            if cursor.notice < stream.last_notice:
-                place, body = self._server.notice(robot, cursor.notice) or (stream.last_notice, "{}")
-                with self._batch(), validating(f"a notice of robot {robot}"):
-                    notice = Notice.model_validate_json(body)
-                    tombstones = tuple(map(self._inherited, notice.tombstones))
-                    self._erasure.obey(notice.model_copy(update={"tombstones": tombstones}), member.timebase)
-                    cursor.notice = place
-                    member.save(self._store)
-                self._erasure.scrub()
-                return True
-        return False
-
-    def _inherited(self, tombstone: Tombstone) -> Tombstone:
-        """One that is for a store is also for all that a copy of it has recorded by now."""
-        roster = self._log.roster
-        ours = {each.id: min(roster.up_to(each.id), self._log.last_id()) for each in roster.lineage()}
-        if not any(robot in tombstone.reach for robot in ours):
-            return tombstone
-        reach = {robot: max(last, tombstone.reach.get(robot, 0)) for robot, last in ours.items()}
-        return tombstone.model_copy(update={"reach": tombstone.reach | reach})
+            if (cursor := member.cursors[robot]).notice < stream.last_notice:
+                with validating(f"a notice of robot {stream.robot.name}"):
+                    notices += map(Notice.model_validate_json, self._server.notices(robot, cursor.notice))
+                cursor.notice = stream.last_notice
+        if notices:
+            withdrawn = tuple({origin: None for notice in notices for origin in notice.withdrawn})
+            with self._batch():
+                tombstones = tuple(inherited(each, self._log) for one in notices for each in one.tombstones)
+                self._erasure.obey(Notice(tombstones=tombstones, withdrawn=withdrawn), member.timebase)
+                member.save(self._store)
+            self._erasure.scrub()
+        return bool(notices)
 
     def _deliver(self, member: Membership, streams: dict[str, Stream]) -> bool:
         with self._store.reading():

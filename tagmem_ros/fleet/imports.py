@@ -13,10 +13,12 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.files import load_lines
 from tagmem_ros.fleet.envelopes import Envelope
+from tagmem_ros.fleet.erasure import Erasure
 from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest, name_after
 from tagmem_ros.fleet.membership import KEY, Membership
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.naming import derive_anew
+from tagmem_ros.fleet.streams import Notice, inherited, reaching
 from tagmem_ros.objects.instances import FIELDS
 from tagmem_ros.settings import ROBOT
 from tagmem_ros.store.database import Store
@@ -48,9 +50,12 @@ class _Line(BaseModel):
 
 
 class Importer:
-    def __init__(self, store: Store, log: Log, beliefs: Beliefs, merger: Merger, name: str) -> None:
+    def __init__(
+        self, store: Store, log: Log, beliefs: Beliefs, merger: Merger, erasure: Erasure, name: str
+    ) -> None:
         """`name` is the robot's, if the settings give one."""
         self._store, self._log, self._beliefs, self._merger, self._name = store, log, beliefs, merger, name
+        self._erasure = erasure
 
     def read(self, folder: Path) -> Imported:
         """All or none. Call it inside a batch of the memory. Raises TagmemError for a bad export."""
@@ -68,7 +73,7 @@ class Importer:
                 tombstone.save(self._store, is_news=is_news)
         with self._merger.renaming():
             roster.meet(manifest.robots)
-        self._merger.withdraw(manifest.withdrawn, is_news=True)
+        self._forget(manifest)
         outcomes = list(self._take(folder, lines, manifest, is_restored=is_restored))
         if is_restored:
             self._log.skip_to(manifest.last_id)
@@ -76,6 +81,22 @@ class Importer:
         if any(outcomes):
             derive_anew(self._store, self._log, self._beliefs)
         return Imported(*(outcomes.count(each) for each in (True, False, None)))
+
+    def _forget(self, manifest: Manifest) -> None:
+        """A robot of the same fleet obeys the requests, and passes on those that are yet to be told."""
+        log, member = self._log, Membership.of(self._store)
+        for origin in manifest.withdrawn:
+            log.note_withdrawal(origin, is_news=True)
+        is_fellow = any(
+            each.id in member.cursors or log.roster.up_to(each.id) for each, _ in manifest.lineage
+        )
+        bans = manifest.bans if is_fellow else []
+        tombstones = tuple((reaching if is_news else inherited)(each, log) for each, is_news in bans)
+        self._erasure.obey(
+            Notice(tombstones=tombstones, withdrawn=tuple(manifest.withdrawn)), member.timebase
+        )
+        told = [(each.model_dump_json(), each.salt) for each, is_news in bans if is_news]
+        self._store.db.executemany("UPDATE bans SET is_news = 1, body = ? WHERE salt = ?", told)
 
     def _take(
         self, folder: Path, lines: list[_Line], manifest: Manifest, *, is_restored: bool

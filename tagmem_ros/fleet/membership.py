@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from tagmem_ros.fleet.streams import Stream
 from tagmem_ros.fleet.timebase import Timebase
@@ -16,7 +16,7 @@ class Cursor(BaseModel):
     """How much of another robot's stream has been taken in."""
 
     birth: str
-    envelope: int = 0  # places in the stream
+    envelope: int = Field(0, validation_alias=AliasChoices("envelope", "parcel"))  # places in the stream
     notice: int = 0
     last_id: int = 0  # of its facts
 

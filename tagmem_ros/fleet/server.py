@@ -132,7 +132,7 @@ class Server:
             if notice:
                 db.execute(_DELETE, [[origin[part] for origin in notice.withdrawn] for part in (0, 1)])
                 sql = "INSERT INTO tagmem.notices VALUES (%s, %s, %s)"
-                db.execute(sql, (own.id, head, notice.model_dump_json()))
+                db.execute(sql, (own.id, head, notice.model_dump_json(by_alias=True)))
             db.execute(_SIGN, (member.tokens[-1], " ".join(own.names), bool(notice), own.id))
         return head
 
@@ -151,12 +151,11 @@ class Server:
             for place, id, kind, stamp, body, references, jpeg, png in rows
         ]
 
-    def notice(self, robot: str, after: int) -> tuple[int, str] | None:
-        """The next of a stream, after its place."""
-        sql = "SELECT place, body FROM tagmem.notices WHERE robot = %s AND place > %s ORDER BY place LIMIT 1"
+    def notices(self, robot: str, after: int) -> list[str]:
+        """Those of a stream after a place."""
+        sql = "SELECT body FROM tagmem.notices WHERE robot = %s AND place > %s ORDER BY place"
         with self._calling() as db:
-            row = db.execute(sql, (robot, after)).fetchone()
-        return (row[0], row[1]) if row else None
+            return [body for (body,) in db.execute(sql, (robot, after))]
 
     def cut(self) -> None:
         """End the call under way. Any thread may ask for this."""

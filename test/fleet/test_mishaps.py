@@ -117,6 +117,23 @@ def test_any_robot_that_heard_of_a_forget_repeats_it_to_a_restored_server(fleet,
     assert names(c) == []
 
 
+def test_robots_that_know_no_ids_share_the_server(fleet, postgres):
+    """These rows are as the release with store format 2 writes and reads them."""
+    a = fleet.join("a")
+    did(a, "place", "diary", "desk"), did(a, "place", "cup", "sink")
+    a.exchange(60)
+    notice = f'{{"bans": [], "withdrawn": [["{a.log.robot}", 1]]}}'
+    postgres.query(
+        fleet.url,
+        f"""INSERT INTO tagmem.robots VALUES ('old', 'birth', 'token', 2, 2, 1, now());
+        INSERT INTO tagmem.parcels VALUES ('old', 1, 1, 'action', 5, '{{"verb": "see", "object":"pen"}}', '');
+        INSERT INTO tagmem.notices VALUES ('old', 2, '{notice}')""",
+    )
+    level(a)
+    assert (names(a), a.find("pen").matches[0].robot) == (["cup", "pen"], "old")
+    assert all('"bans"' in body for (body,) in postgres.query(fleet.url, "SELECT body FROM tagmem.notices"))
+
+
 def test_a_newer_schema_is_refused(fleet, postgres):
     fleet.join("a").exchange(60)
     postgres.query(fleet.url, "UPDATE tagmem.version SET version = 99")

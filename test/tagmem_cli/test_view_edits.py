@@ -141,9 +141,9 @@ def test_without_the_printed_token_nothing_is_read_or_edited(server, settings):
         for path in ("/", "/?token=", "/?token=guess%C3%A9", "/pictures/1.jpg", "/view.js"):
             replies += [request(server, "GET", path, Cookie=cookie, Host=h) for h in ("localhost", "x.test")]
         assert {status for status, _ in replies} == {403}
-        assert not any(word in page for _, page in replies for word in (server.token, "mug"))
+        assert not any(word in page for _, page in replies for word in (server.token, "kitchen"))
     assert rooms_of_mugs(settings) == ["kitchen"]
-    assert "mug" in request(server, "GET", f"/?{server.url.partition('?')[2]}", Cookie="")[1]
+    assert "kitchen" in request(server, "GET", f"/?{server.url.partition('?')[2]}", Cookie="")[1]
 
 
 def test_the_page_of_a_deleted_store_cannot_edit_its_successor(server, settings):

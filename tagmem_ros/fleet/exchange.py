@@ -182,7 +182,7 @@ class Exchange:
 
     def _take_notices(self, member: Membership) -> bool:
         """All as one, since a robot passes on what it withdrew without the request that says why."""
-        notices = []
+        notices: list[Notice] = []
         for robot, stream in self._streams.items():
             if (cursor := member.cursors[robot]).notice < stream.last_notice:
                 with validating(f"a notice of robot {stream.robot.name}"):

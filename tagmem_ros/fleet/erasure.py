@@ -94,7 +94,7 @@ class Erasure:
         for tombstone in notice.tombstones:
             if tombstone.save(self._store, is_news=False):
                 self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
-                self._keep_the_rest(tombstone, withdrawn)
+                self._keep_the_rest(tombstone, withdrawn, timebase)
         self._merger.withdraw(notice.withdrawn, is_news=False)
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
@@ -108,12 +108,18 @@ class Erasure:
         with suppress(StoreError):  # a long read is under way, and each `sync` tries again
             self._scrub()
 
-    def _keep_the_rest(self, tombstone: Tombstone, withdrawn: dict[int, Fact]) -> None:
-        """Of the facts that the asking robot chose, whatever their stamps and words are to this one."""
+    def _keep_the_rest(self, tombstone: Tombstone, withdrawn: dict[int, Fact], timebase: Timebase) -> None:
+        """Of the facts that the asking robot chose, whatever their words are to this one."""
         actions = (fact for fact in withdrawn.values() if isinstance(fact, Action))
         names = tombstone.names(self._store, (f"{each.text} {each.actor}" for each in actions))
         if withdrawn and names and any(names):
-            request = ForgetRequest(room=names[0], object=names[1])
+            since, until = timebase.to_store(tombstone.since), timebase.to_store(tombstone.until)
+            request = ForgetRequest(
+                since=max(since - AROUND, 0),
+                until=max(until, since, 0) + AROUND,
+                room=names[0],
+                object=names[1],
+            )
             self._forgetter.forget(self._forgetter.select(request, lambda _: set(), withdrawn.__contains__))
 
     def _apply(

@@ -6,7 +6,7 @@ from bag_tools.speed.histories import Stage
 from bag_tools.speed.model import Fact, Model
 
 
-@pytest.mark.parametrize(("seed", "length"), [(1, 40), (4, 60), (17, 40)])
+@pytest.mark.parametrize(("seed", "length"), [(4, 60), (17, 40), (23, 60)])
 def test_every_store_ends_as_the_model_says(seed, length, tmp_path, postgres):
     assert Stage(tmp_path, postgres).play(Model(seed), length, Stage.do) == []
 

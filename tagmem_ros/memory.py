@@ -103,6 +103,10 @@ class Memory(Parts):
         with self.batch():
             self.recorder.idle(seconds)
 
+    def doubt_while(self, is_behind: Callable[[], bool]) -> None:
+        """For a caller that queues messages. While it says that actions are overdue, no answer is `found`."""
+        self.beliefs.is_behind = is_behind
+
     def record(self, *actions: Action, frames: Sequence[str] = ()) -> list[int]:
         """Store actions, all or none, and give their entry ids. `frames` are those of their positions.
 

@@ -54,7 +54,7 @@ class Intake:
         self._unwritten: list[Arrival] = []
         for arrival in unwritten:
             self.put(*arrival)
-        memory.beliefs.is_behind = self._is_behind
+        memory.doubt_while(self._is_behind)
         self._thread = threading.Thread(target=self._run, name="tagmem intake")
         self._thread.start()
 

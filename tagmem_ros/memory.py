@@ -105,7 +105,8 @@ class Memory(Parts):
 
     def doubt_while(self, is_behind: Callable[[], bool]) -> None:
         """For a caller that queues messages. While it says that actions are overdue, no answer is `found`."""
-        self.beliefs.is_behind = is_behind
+        with self.store.using():
+            self.beliefs.is_behind = is_behind
 
     def record(self, *actions: Action, frames: Sequence[str] = ()) -> list[int]:
         """Store actions, all or none, and give their entry ids. `frames` are those of their positions.

@@ -37,6 +37,7 @@ def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
     arguments = dict.fromkeys(["find", "find_instantly", "ask", "brief", "name"], ("mug",)) | {
         "history": memory.inventory(),
         "expect": [{}],
+        "doubt_while": [bool],
         "receive": ["/topic", "type", None],
         "idle": [1],
         "merge": [tmp_path],

@@ -13,6 +13,7 @@ from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.fleet.tombstones import Tombstone, tombstones_between
 from tagmem_ros.perception.screening import Screening
 from tagmem_ros.sensors.clock import Clock
+from tagmem_ros.sensors.stamps import FAR
 from tagmem_ros.store.database import Store, StoreError
 from tagmem_ros.store.forget import Forgetter, Forgotten, Removals
 from tagmem_ros.store.log import Log
@@ -91,10 +92,11 @@ class Erasure:
         """The tombstones come first, while the names that they are about are still known."""
         ids = filter(None, map(self._log.id_from, notice.withdrawn if notice.tombstones else ()))
         withdrawn = {id: fact for id in ids if (fact := self._log.any(id))}
-        for tombstone in notice.tombstones:
-            if tombstone.save(self._store, is_news=False):
-                self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
-                self._keep_the_rest(tombstone, withdrawn, timebase)
+        new = [tombstone for tombstone in notice.tombstones if tombstone.save(self._store, is_news=False)]
+        for tombstone in new:
+            self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
+        for tombstone in new:  # only now, so that none takes a fact that another was about
+            self._keep_the_rest(tombstone, withdrawn, timebase)
         self._merger.withdraw(notice.withdrawn, is_news=False)
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
@@ -109,14 +111,14 @@ class Erasure:
             self._scrub()
 
     def _keep_the_rest(self, tombstone: Tombstone, withdrawn: dict[int, Fact], timebase: Timebase) -> None:
-        """Of the facts that the asking robot chose, whatever their words are to this one."""
+        """Of the facts that the asking robot chose, which may be stamped a little ahead of its clock."""
         actions = (fact for fact in withdrawn.values() if isinstance(fact, Action))
         names = tombstone.names(self._store, (f"{each.text} {each.actor}" for each in actions))
         if withdrawn and names and any(names):
             since, until = timebase.to_store(tombstone.since), timebase.to_store(tombstone.until)
             request = ForgetRequest(
-                since=max(since - AROUND, 0),
-                until=max(until, since, 0) + AROUND,
+                since=max(since - FAR, 0),
+                until=max(until, since, 0) + FAR,
                 room=names[0],
                 object=names[1],
             )

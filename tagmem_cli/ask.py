@@ -152,7 +152,8 @@ def _describe(match: Match, *, is_listed: bool = False) -> str:
     details += [f"seen from x={match.viewpoint.x:.2f} y={match.viewpoint.y:.2f}"] if match.viewpoint else []
     label = match.instance or match.object
     label += f" ({match.object})" if is_listed and not mentions(label.replace("_", " "), match.object) else ""
-    return f"{label}: {'held ' * match.held}{match.place} ({', '.join(details)})"
+    manner = "held " * match.held + "perhaps " * match.is_name_doubtful
+    return f"{label}: {manner}{match.place} ({', '.join(details)})"
 
 
 def _save(folder: Path | None, pictures: Iterable[tuple[int, bytes | None]]) -> None:

@@ -29,13 +29,14 @@ def time(stamp: float) -> str:
 
 
 def _match(match: Match) -> dict[str, Any]:
+    chances = ("confidence", "place_confidence") if match.place_confidence < 1 else ("confidence",)
     return _known(
         **{name: getattr(match, name) for name in _AS_THEY_ARE},
         entries=list(match.entries),
         time=time(match.stamp),
         position=_point(match.position),
         viewpoint=_pose(match.viewpoint),
-    ) | {"confidence": round(match.confidence, 2)}
+    ) | {name: round(getattr(match, name), 2) for name in chances}
 
 
 def _place(site: Site, position: tuple[float, ...] | None, room: str = "") -> dict[str, Any]:

@@ -19,7 +19,6 @@ from tagmem_ros.language.periods import SECONDS
 from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.objects.tracks import Hop, Track
-from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Finding, Match, SearchRequest, status_of
 from tagmem_ros.query.conditions import is_move
@@ -103,7 +102,7 @@ def situation(match: Match) -> str:
     """A place whose name is in doubt is given by its position, and the name as a guess."""
     if match.held:
         return "being carried"
-    if match.place_confidence >= PARAMETERS.found or not (match.position and any(match.place)):
+    if not (match.is_name_doubtful and match.position):
         return where(match.place)
     return f"at ({match.position[0]:.1f}, {match.position[1]:.1f}), perhaps {where(match.place)}"
 

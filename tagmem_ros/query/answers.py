@@ -99,6 +99,10 @@ class Match:
     def place(self) -> Place:
         return Place(self.room, self.surface, self.container)
 
+    @property
+    def is_name_doubtful(self) -> bool:
+        return self.place_confidence < PARAMETERS.found and any(self.place)
+
 
 def status_of(matches: Sequence[Match], *, is_whole: bool = True) -> Status:
     """The one rule for every answer. One that `is_whole` lacks nothing that was asked for."""

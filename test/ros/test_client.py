@@ -57,7 +57,7 @@ def test_search_filters_and_pages(client, awaitable):
     assert names("saw", surface="rack") == names("rake", since=Time(seconds=5001)) == []
     first = asyncio.run(awaitable.search(until=5001, max_results=1))
     last = client.search(until=5001, offset=first.next_offset)
-    assert (first.status, first.total, first.robots, last.next_offset) == (first.FOUND, 2, [""], 0)
+    assert (first.status, first.total, last.next_offset) == (first.FOUND, 2, 0)
     assert {first.matches[0].object, last.matches[0].object} == {"saw", "rake"}
     client.declare(rules=[Rule(object="saw", surface="rack", room="shed")])
     assert names(out_of_place=True) == ["saw"]

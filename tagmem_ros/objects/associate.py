@@ -94,7 +94,7 @@ class Associator:
         if look is None:
             return False
         (named,), (usual,) = (self._views.recognise(each, [look.summary]) for each in (name, state.kind))
-        return named >= max(0.5, 0.9 * usual)
+        return named >= 0.5 and named * (1 - usual) >= usual * (1 - named) / 2  # half its kind's odds
 
     def _odds(self, at: Revision, state: State, new: Observation, rivals: int = 1) -> float:
         return _by_name(state, new) * _by_place(at, state, new, rivals)

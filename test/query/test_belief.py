@@ -64,14 +64,21 @@ def test_furniture_that_was_looked_at_since_comes_after_that_which_was_not(memor
     assert searched(memory, "mug") == ["table", "desk", "counter"]
 
 
-def test_a_miss_of_what_was_only_seen_counts_at_once_for_its_other_names_and_its_look_alikes(flat):
+def test_a_miss_of_what_was_only_seen_counts_at_once_and_under_its_other_names(flat):
     flat.put("soccer ball", "desk")
-    flat.put("globe", "desk", along=0.4, resembles=("soccer ball", 0.12))
     flat.visit("desk")
     miss(flat.memory, flat.ask("soccer ball").matches[0])
     for query in ("soccer ball", "football"):
         assert "desk" not in offered(flat.memory.find(query))
-    assert [thing.object for thing in flat.memory.inventory()] == ["globe"]
+    assert flat.memory.inventory() == []
+
+
+def test_a_search_of_a_place_rules_out_the_look_alikes_there_too(flat):
+    flat.put("fork", "desk", along=-0.4)
+    flat.put("pen", "desk", along=0.4, resembles=("fork", 0.11))
+    flat.visit("desk")
+    assert flat.ask("fork").status == "found"
+    assert searched(flat.memory, "fork").count("desk") == 1
 
 
 @pytest.mark.parametrize("fit", [0.12, 0.135])

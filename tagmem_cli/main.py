@@ -32,7 +32,7 @@ GROUPS = {
     "mcp": ("mcp",),
     "places": ("places", "name"),
     "doctor": ("doctor",),
-    "benchmark": ("pack", "houses", "eval", "report", "bench"),
+    "benchmark": ("pack", "houses", "eval", "report", "bench", "fit"),
 }
 """The modules of the commands. A command starts sooner if only its own is imported."""
 

@@ -114,7 +114,7 @@ class Conditions:
 
     def _has_mover(self, track: Track) -> bool:
         if (who := self._query.moved_by) != "other":
-            return not who or track.mover == "robot"
+            return not who or (track.mover == "robot" and not all(hop.handler for hop in _moves(track)))
         has_left = track.now.status == "missing" or track.now.state.gone >= LIKELY
         return (
             track.mover == "other"
@@ -180,3 +180,8 @@ def unmet_in_name(found: Candidate, item: Item) -> list[str]:
     asked = words(item.name)[len(owner) : -1]
     lacking = [word for word in asked if word not in known and word not in POINTERS and word != "of"]
     return owner + [word for word in lacking if found.named < 1 or word in ATTRIBUTES]
+
+
+def _moves(track: Track) -> list[Hop]:
+    """The latest that were made by a robot. Its present place stands in, if they are too long ago."""
+    return [hop for hop in track.recent if hop.verb in ("pick", "place", "give")] or [track.now]

@@ -72,19 +72,19 @@ class Ranking:
         for each in ranked:
             if each.lead.candidate and not each.lead.was_searched:
                 best.setdefault(each.lead.candidate, each)
+        last = best | {
+            each.lead.candidate: each for each in ranked if each.lead.is_last and each.lead.candidate
+        }
+        strengths = {found: max(_strength(best[found].lead), _strength(last[found].lead)) for found in best}
         least = PARAMETERS.guess
-        if (query.when != "now" or item.count != 1) and any(
-            _strength(each.lead) >= least for each in best.values()
-        ):
+        if (query.when != "now" or item.count != 1) and max(strengths.values(), default=0) >= least:
             least *= IMPLIED
         moved = PARAMETERS.guess * IMPLIED if query.moved_by else least  # few things were moved so
-        plausible = [
-            each for each in best.values() if _strength(each.lead) >= (moved if each.meets else least)
-        ]
+        plausible = [found for found in best if strengths[found] >= (moved if best[found].meets else least)]
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in best)
         if not item.wants_all(is_pair=is_pair):
-            return plausible[: item.count]
-        meant = [each for each in plausible if each.meets]
+            return [best[found] for found in plausible[: item.count]]
+        meant = [(best if is_listed(best[f].lead) else last)[f] for f in plausible if best[f].meets]
         likely = [each for each in meant if is_listed(each.lead)]
         if item.name and item.count == 1:  # "the slippers" may be one pair, with a box for each foot
             return [

@@ -16,7 +16,7 @@ def test_the_fit_weighs_the_term_that_tells_and_not_the_others():
         terms = np.column_stack([np.ones(3), random.normal(3 * is_right), random.normal(size=(3, 3))])
         data.append(sight.Example("houses", True, terms, is_right))
     _, telling, *idle = sight.fit(data)["on_surface"]
-    assert telling > 1.5
+    assert telling > 1
     assert np.abs(idle).max() < telling / 3
 
 

@@ -189,7 +189,7 @@ def test_a_place_that_was_first_seen_empty_is_no_sure_original(flat):
     assert "a place that is not known" in flat.ask("mug", when="original").message
 
 
-@pytest.mark.parametrize(("fit", "status"), [(0.14, "found"), (0.045, "unsure")])
+@pytest.mark.parametrize(("fit", "status"), [(0.14, "found"), (0.03, "unsure")])
 def test_a_habit_is_as_sure_as_the_sightings_that_show_it(flat, fit, status):
     flat.visit("desk")
     for twin, along in (("mug", -0.3), ("mug 2", 0.3)):

@@ -35,9 +35,9 @@ def test_an_adjective_may_be_part_of_the_name(flat):
 
 
 def test_a_poor_likeness_is_unsure_and_alternatives_come_in_order(flat):
-    flat.put("pen", "table", fit=0.03, colour="red")
-    flat.put("pen 2", "desk", fit=0.045, colour="blue")
-    flat.put("pen 3", "counter", fit=0.015, colour="green")
+    flat.put("pen", "table", fit=0.02, colour="red")
+    flat.put("pen 2", "desk", fit=0.03, colour="blue")
+    flat.put("pen 3", "counter", fit=0.012, colour="green")
     flat.visit("table", "desk", "counter")
     answer = flat.ask("pen")
     assert answer.status == "unsure"

@@ -130,6 +130,14 @@ def test_age_counts_by_how_well_the_thing_is_known_to_stay(memory, verb, days_se
     assert ("I last knew of the keys" in answer.message) == (status == "unsure")
 
 
+def test_age_never_takes_away_what_has_been_at_many_places(memory):
+    for number, start in enumerate(range(START, START + 40 * 100, 100)):
+        moved(memory, "bottle", f"shelf {number % 8}", f"shelf {(number + 1) % 8}", stamp=start)
+    wait_until(memory, START + 1000 * DAY)
+    assert [len(memory.find(query).matches) for query in ("bottle", "all bottles")] == [1, 1]
+    assert memory.find("bottle").status == "unsure"
+
+
 def test_the_robots_own_placing_of_what_it_often_moves_stays_found_for_a_day(memory):
     for number in range(20):
         moved(memory, "mug", *("desk", "sink")[:: 1 - 2 * (number % 2)], stamp=START + number * HOUR)

@@ -22,3 +22,22 @@ CREATE TABLE absences (
 -- Format 1 kept nothing of the detector's. Those pictures are indexed again, and their detections keep their ids.
 INSERT OR IGNORE INTO jobs SELECT DISTINCT snapshot, 'index', 0 FROM detections JOIN facts ON facts.id = snapshot
 WHERE traits IS NULL AND robot IS NULL;
+
+-- The folders outside the store that hold what models made of its facts. See store/caches.py.
+CREATE TABLE caches (folder TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The stores whose facts this one holds, itself included. See store/roster.py.
+CREATE TABLE robots (
+    id TEXT PRIMARY KEY,
+    names TEXT NOT NULL,  -- all that it has had, with spaces between, and the present one last
+    birth TEXT NOT NULL,  -- the same for a store and its copies
+    up_to INTEGER,  -- if this file was that store, or is: the last fact that it recorded as such
+    is_apart INTEGER NOT NULL DEFAULT 0,  -- it has recorded more since this file was copied from it
+    label TEXT NOT NULL DEFAULT ''  -- what answers call it: nothing, if it is this robot
+);
+
+-- In format 2 the name was the id. It stays the id, as exports and servers know the facts by it.
+INSERT INTO robots (id, names, birth, up_to)
+SELECT value, value, coalesce(
+    (SELECT json_extract(value, '$.birth') FROM meta WHERE key = 'fleet'), lower(hex(randomblob(16)))
+), 1 << 62 FROM meta WHERE key = 'robot';

@@ -26,7 +26,7 @@ EDGES = {"ros", "bag_tools", "tagmem_cli"}
 # These may import any of CORE but the door.
 UPKEEP = {
     "store.archive store.forget store.quota store.thinning": "they copy or remove what all areas derive",
-    "store.selection store.expiry perception.screening": "they erase what all areas derive",
+    "store.selection store.rests store.expiry perception.screening": "they erase what all areas derive",
     "store.entries store.names store.vocabulary": "they index the log by words and places",
     "perception.indexer places.namer places.surveyor": "they have the beliefs derived again",
     "language.wording language.transcript": "they put answers into words",

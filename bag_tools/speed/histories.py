@@ -28,16 +28,7 @@ from tagmem_ros.sensors import topics
 KILLS, STEPS = 1000, 60
 SERVER_KILLS = 0.03  # beside each kill of a robot
 PATIENCE = 120.0  # seconds for a step
-ORPHANS = "lost with a retired robot's declaration"
-FAULTS = (
-    "lost",
-    ORPHANS,
-    "doubled",
-    "returned",
-    "left in a store's files",
-    "left on the server",
-    "failed steps",
-)
+FAULTS = ("lost", "doubled", "returned", "left in a store's files", "left on the server", "failed steps")
 
 _MARK = re.compile(r"zq[b-k]{3}x")
 
@@ -110,10 +101,8 @@ class Stage:
             with Memory(self._folder / store, PLAIN, readonly=True) as memory:
                 held = Counter(mark for mark, _ in _entries(memory))
                 held.update({rule.object.split()[0] for rule in memory.archive.rules()})
-            missing = model.kept - held.keys()
             found = {
-                "lost": {mark for mark in missing if not model.is_orphan(mark)},
-                ORPHANS: set(filter(model.is_orphan, missing)),
+                "lost": model.kept - held.keys(),
                 "doubled": {mark for mark, times in held.items() if times > 1},
                 "returned": held.keys() - model.kept,
                 "left in a store's files": {mark for mark in model.gone if traces[mark] in files},

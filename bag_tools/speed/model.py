@@ -24,7 +24,6 @@ class Fact(NamedTuple):
     kind: str  # of the step that made it
     stamp: float
     thing: str
-    store: str
 
 
 class Step(NamedTuple):
@@ -53,13 +52,6 @@ class Model:
     @property
     def kept(self) -> set[str]:
         return self.facts.keys() - self.gone
-
-    def is_orphan(self, mark: str) -> bool:
-        """Whether it was declared with something that is gone, by a store that cannot declare it again."""
-        fact = self.facts[mark]
-        return fact.store not in self.names and any(
-            self.facts[each].stamp == fact.stamp for each in self.gone
-        )
 
     def history(self, length: int) -> Iterator[Step]:
         yield from self._level()
@@ -117,7 +109,7 @@ class Model:
 
     def _mark(self, step: Step, thing: str) -> str:
         mark = f"zq{''.join(chr(ord('b') + int(digit)) for digit in f'{len(self.facts):03}')}x"
-        self.facts[mark] = Fact(step.kind, step.now, thing, step.store)
+        self.facts[mark] = Fact(step.kind, step.now, thing)
         self._held[step.store].add(mark)
         return mark
 

@@ -1,7 +1,7 @@
 """A `forget` from start to end: in this store, in its unindexed pictures, and across a fleet."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 
 from tagmem_ros.beliefs import Beliefs
@@ -13,11 +13,9 @@ from tagmem_ros.fleet.timebase import Timebase
 from tagmem_ros.fleet.tombstones import Tombstone, tombstones_between
 from tagmem_ros.perception.screening import Screening
 from tagmem_ros.sensors.clock import Clock
-from tagmem_ros.sensors.stamps import FAR
 from tagmem_ros.store.database import Store, StoreError
 from tagmem_ros.store.forget import Forgetter, Forgotten, Removals
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Fact
 from tagmem_ros.store.selection import AROUND, ForgetRequest
 
 
@@ -90,13 +88,10 @@ class Erasure:
 
     def obey(self, notice: Notice, timebase: Timebase) -> None:
         """The tombstones come first, while the names that they are about are still known."""
-        ids = filter(None, map(self._log.id_from, notice.withdrawn if notice.tombstones else ()))
-        withdrawn = {id: fact for id in ids if (fact := self._log.any(id))}
-        new = [tombstone for tombstone in notice.tombstones if tombstone.save(self._store, is_news=False)]
-        for tombstone in new:
-            self._apply(tombstone, tombstone.since, tombstone.until, timebase, is_new=True)
-        for tombstone in new:  # only now, so that none takes a fact that another was about
-            self._keep_the_rest(tombstone, withdrawn, timebase)
+        withdrawn = set(map(self._log.id_from, notice.withdrawn if notice.tombstones else ()))
+        for tombstone in notice.tombstones:
+            if tombstone.save(self._store, is_news=False):
+                self._apply(tombstone, tombstone.since, tombstone.until, timebase, withdrawn, is_new=True)
         self._merger.withdraw(notice.withdrawn, is_news=False)
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
@@ -110,23 +105,17 @@ class Erasure:
         with suppress(StoreError):  # a long read is under way, and each `sync` tries again
             self._scrub()
 
-    def _keep_the_rest(self, tombstone: Tombstone, withdrawn: dict[int, Fact], timebase: Timebase) -> None:
-        """Of the facts that the asking robot chose, which may be stamped a little ahead of its clock."""
-        actions = (fact for fact in withdrawn.values() if isinstance(fact, Action))
-        names = tombstone.names(self._store, (f"{each.text} {each.actor}" for each in actions))
-        if withdrawn and names and any(names):
-            since, until = timebase.to_store(tombstone.since), timebase.to_store(tombstone.until)
-            request = ForgetRequest(
-                since=max(since - FAR, 0),
-                until=max(until, since, 0) + FAR,
-                room=names[0],
-                object=names[1],
-            )
-            self._forgetter.forget(self._forgetter.select(request, lambda _: set(), withdrawn.__contains__))
-
     def _apply(
-        self, tombstone: Tombstone, since: float, until: float, timebase: Timebase, *, is_new: bool
+        self,
+        tombstone: Tombstone,
+        since: float,
+        until: float,
+        timebase: Timebase,
+        withdrawn: Container[int | None] = (),
+        *,
+        is_new: bool,
     ) -> None:
+        """The rest of a fact that another store has `withdrawn` comes from that store."""
         since, until = timebase.to_store(since), timebase.to_store(until)
         if not (0 < until >= since and (names := tombstone.names(self._store))):
             return
@@ -134,17 +123,20 @@ class Erasure:
         own = self._log.robot
 
         def is_reached(fact_id: int) -> bool:
-            origin = self._log.origin(fact_id)
-            if not origin or origin.robot not in tombstone.reach:
-                return False
-            return origin.id <= tombstone.reach[origin.robot] or (is_new and origin.robot == own)
+            return any(
+                origin.id <= tombstone.reach[origin.robot] or (is_new and origin.robot == own)
+                for origin in (self._log.origin(fact_id), self._log.source(fact_id))
+                if origin and origin.robot in tombstone.reach
+            )
 
         try:
             removals, has_looked = self._forgetter.select(request, self._screening.showing, is_reached), True
         except TagmemError as error:  # or else nothing would be exchanged until there are models
             self._clock.problems.doubt("another robot's forget", f"it went by names alone: {error}")
             removals, has_looked = self._forgetter.select(request, lambda _: set(), is_reached), False
-        self._forgetter.forget(removals)
+        self._forgetter.forget(
+            {id: each._replace(rest=()) if id in withdrawn else each for id, each in removals.items()}
+        )
         if is_new:
             self._forgetter.begin(request)
             self._screening.hold(request, has_looked=has_looked)

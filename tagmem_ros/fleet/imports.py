@@ -24,6 +24,7 @@ from tagmem_ros.settings import ROBOT
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log, Origin
 from tagmem_ros.store.records import Action, Chunk, Fact
+from tagmem_ros.store.rests import is_rest
 from tagmem_ros.store.roster import OPEN, Robot
 
 logger = logging.getLogger(__name__)
@@ -122,7 +123,7 @@ class Importer:
             if is_restored and not fact_id:
                 added = log.insert(fact, envelope.jpeg, envelope.png, None if is_own else origin, line.id)
             elif not is_own:
-                added = self._merger.insert(envelope, fact)
+                added = self._merger.insert(envelope, fact, is_exported=True)
             is_rival = origin.id > last if is_own else added and origin.robot in namesakes
             if (is_rival and not is_restored) or self._differs(fact_id, fact):
                 raise TagmemError(
@@ -138,6 +139,8 @@ class Importer:
             self._keep_findings(fact_id, fact, _file(folder, line, "findings"))
 
     def _differs(self, fact_id: int | None, fact: Fact) -> bool:
+        if is_rest(fact):
+            return False  # the one that is here may be another store's
         known, apart = fact_id and self._log.recorded(fact_id), {"stamp", *FIELDS}
         if any(isinstance(each, Action) and each.meant is not None for each in (known, fact)):
             apart |= {"verb", "text", "meant", "room", "surface"}  # its words have expired in one of them

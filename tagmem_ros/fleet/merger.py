@@ -21,6 +21,7 @@ from tagmem_ros.store.log import KINDS, Log, Origin
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.quota import Quota
 from tagmem_ros.store.records import MAX_STAMP, Fact, Naming, Snapshot
+from tagmem_ros.store.rests import is_rest, twin_of
 
 
 class Merger:
@@ -78,14 +79,24 @@ class Merger:
         fact = translated(fact, ids, lambda robot: robot or teller) if teller else fact
         return fact if stamp == fact.stamp else fact.model_copy(update={"stamp": stamp})
 
-    def insert(self, envelope: Envelope, fact: Fact) -> int | None:
-        """Into the log alone. None if it is there already, or was withdrawn or superseded."""
-        if self._log.has_met(envelope.origin):
+    def insert(self, envelope: Envelope, fact: Fact, *, is_exported: bool = False) -> int | None:
+        """Into the log alone. None if it is there already, or was withdrawn or superseded.
+
+        This store passes on an export's withdrawals, so it logs their rests as its own, to pass them on too.
+        """
+        origin = envelope.origin
+        if self._log.has_met(origin):
             return None
-        if isinstance(fact, Grid) and not self._supersede_grids(envelope.origin):
+        if twin := twin_of(self._log, fact, logged_by=origin.robot):
+            self._log.add_origin(twin, origin)
+            return None
+        if is_exported and is_rest(fact):
+            self._log.add_origin(fact_id := self._log.insert(fact, None, None), origin)
+            return fact_id
+        if isinstance(fact, Grid) and not self._supersede_grids(origin):
             return None
         self._quota.is_due |= isinstance(fact, Snapshot)
-        return self._log.insert(fact, envelope.jpeg, envelope.png, envelope.origin)
+        return self._log.insert(fact, envelope.jpeg, envelope.png, origin)
 
     def keep_findings(self, fact_id: int, fact: Fact, body: str) -> None:
         """Beliefs are the caller's to mend. Raises TagmemError if they cannot be read."""

@@ -26,7 +26,8 @@ def rename(store: Store, log: Log, beliefs: Beliefs, name: str) -> None:
 def renaming(store: Store, log: Log, beliefs: Beliefs) -> Iterator[None]:
     """For changes to the roster, inside `Store.writing`."""
     roster = log.roster
-    others = [robot for (robot,) in store.db.execute("SELECT DISTINCT robot FROM facts WHERE robot NOT NULL")]
+    sql = "SELECT robot FROM facts WHERE robot NOT NULL UNION SELECT robot FROM rests WHERE robot != ?"
+    others = [robot for (robot,) in store.db.execute(sql, (log.robot,))]
     robots = [*others, *(each.id for each in roster.lineage())] if others else []
     before = [(roster.name(each), roster.label(each)) for each in robots]
     yield

@@ -4,7 +4,7 @@ Another robot may have been offline, or the quota may have thinned a picture tha
 request itself goes round, with salted digests in place of the names that are to be forgotten.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from hashlib import blake2b
 from uuid import uuid4
 
@@ -31,11 +31,11 @@ class Tombstone(Strict):
         room, object = (name and _digest(salt, name) for name in (room, object))
         return cls(since=since, until=until, salt=salt, room=room, object=object, reach=reach)
 
-    def names(self, store: Store, texts: Iterable[str] = ()) -> tuple[str, str] | None:
-        """Its room and its object, if the store knows of them or they are in some texts."""
+    def names(self, store: Store) -> tuple[str, str] | None:
+        """Its room and its object, if the store knows of them."""
         known = {"": ""}
         if self.room or self.object:
-            known |= {_digest(self.salt, name): name for name in set(_phrases(store, texts))}
+            known |= {_digest(self.salt, name): name for name in set(_phrases(store))}
         return (known[self.room], known[self.object]) if {self.room, self.object} <= known.keys() else None
 
     def save(self, store: Store, *, is_news: bool) -> bool:
@@ -49,11 +49,10 @@ def tombstones_between(store: Store, since: float, until: float) -> list[Tombsto
     return [Tombstone.model_validate_json(body) for (body,) in rows]
 
 
-def _phrases(store: Store, texts: Iterable[str]) -> Iterator[str]:
+def _phrases(store: Store) -> Iterator[str]:
     yield from NAMES
     declared = "SELECT atom FROM directives, json_each(body) WHERE type = 'text'"
-    known = (name for (name,) in store.db.execute(f"SELECT name FROM names UNION {declared}"))
-    for text in (*known, *texts):
+    for (text,) in store.db.execute(f"SELECT name FROM names UNION {declared}"):
         yield text
         words = plain(text).split()
         for start in range(len(words)):

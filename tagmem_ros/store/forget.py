@@ -20,7 +20,8 @@ from tagmem_ros.store.caches import Caches
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Chunk, Declaration, Naming, Release, Snapshot, Task
+from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Naming, Release, Snapshot, Task
+from tagmem_ros.store.rests import portable, twin_of
 from tagmem_ros.store.selection import ForgetRequest, Removal, Selection, restated
 from tagmem_ros.tasks.directives import Said
 from tagmem_ros.tasks.tasks import MAX_LIFE
@@ -76,11 +77,15 @@ class Forgetter:
             self._store.note_deletion()
 
     def forget(self, removals: Removals) -> None:
-        """What else another robot's fact said is for that robot to log again."""
-        own = [removal for fact_id, removal in removals.items() if not self._log.robot_of(fact_id)]
-        ended = {fact_id: removal.stamp for fact_id, removal in removals.items()}
-        for fact in [*(fact for each in own for fact in each.rest), *self._releases(ended, ended)]:
-            self._beliefs.revisit(self._log.append(fact) or 0, fact.stamp)
+        """And log the rest of each fact, whichever robot recorded it."""
+        ended = {}
+        for fact_id, removal in removals.items():
+            rest = portable(self._log, self._beliefs.directives, fact_id, removal.rest)
+            if rest and rest == [self._log.any(fact_id)]:
+                continue  # or robots would restate it to each other for ever
+            ended[fact_id] = removal.stamp
+            self._append([part for part in rest if not twin_of(self._log, part, but=removals)])
+        self._append(list(self._releases(ended, ended)))
         self.remove(ended)
 
     def retract(self, ids: Sequence[int]) -> Forgotten:
@@ -102,8 +107,7 @@ class Forgetter:
         db, first, last = self._store.db, min(facts.values()), max(facts.values())
         orphans = {id: each.stamp for id, each in self._log.between(Release, first) if each.pick in facts}
         facts = facts | orphans
-        for release in list(self._releases(orphans, facts, of_things=False)):
-            self._beliefs.revisit(self._log.append(release) or 0, release.stamp)
+        self._append(list(self._releases(orphans, facts, of_things=False)))
         names = {state.name_key for fact_id in facts for state in self._beliefs.states.of_entry(fact_id)}
         for fact_id, stamp in facts.items():
             self._log.withdraw(fact_id)
@@ -134,6 +138,10 @@ class Forgetter:
                 self._log.remove(fact_id)
         self._store.note_deletion()
         self._on_removal()
+
+    def _append(self, facts: Sequence[Fact]) -> None:
+        for fact in facts:
+            self._beliefs.revisit(self._log.append(fact) or 0, fact.stamp)
 
     def _guesses(self, ids: Iterable[int]) -> Removals:
         """A model's entry bears the stamp of the snapshot or utterance that it was made from."""

@@ -13,7 +13,17 @@ from pydantic import ValidationError
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.places import Places
-from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Naming, Pose, Release, Snapshot
+from tagmem_ros.store.records import (
+    Action,
+    Chunk,
+    Declaration,
+    Fact,
+    Naming,
+    Pose,
+    Release,
+    Snapshot,
+    Statement,
+)
 from tagmem_ros.store.roster import Roster
 
 F = TypeVar("F", bound=Fact)
@@ -95,6 +105,8 @@ class Log:
             db.execute("INSERT INTO images VALUES (?, ?)", (fact_id, jpeg))
         if png is not None:
             db.execute("INSERT INTO depths VALUES (?, ?)", (fact_id, png))
+        if isinstance(fact, Statement) and fact.rest_of:
+            db.execute("INSERT INTO rests VALUES (?, ?, ?)", (fact_id, *fact.rest_of))
         return fact_id
 
     def remove(self, fact_id: int) -> None:
@@ -104,7 +116,7 @@ class Log:
 
     def withdraw(self, fact_id: int) -> None:
         """The same, and from every store that this one exchanges facts with."""
-        if origin := self.origin(fact_id):
+        for origin in self.origins(fact_id):
             self.note_withdrawal(origin, is_news=True)
         self.remove(fact_id)
 
@@ -126,6 +138,24 @@ class Log:
         row = self._store.db.execute("SELECT robot, origin_id FROM facts WHERE id = ?", (fact_id,)).fetchone()
         return row and (Origin(*row) if row[0] else self.own_origin(fact_id))
 
+    def origins(self, fact_id: int) -> list[Origin]:
+        """A rest has one for each store that has logged it."""
+        twins = self._store.db.execute("SELECT robot, origin_id FROM twins WHERE fact = ?", (fact_id,))
+        return [Origin(*each) for each in (self.origin(fact_id), *twins) if each]
+
+    def add_origin(self, fact_id: int, origin: Origin) -> None:
+        self._store.db.execute("INSERT INTO twins VALUES (?, ?, ?)", (*origin, fact_id))
+
+    def source(self, fact_id: int) -> Origin | None:
+        """Where it was first recorded: its origin, or that of the fact whose rest it is."""
+        sql = "SELECT robot, origin_id FROM rests WHERE fact = ?"
+        row = self._store.db.execute(sql, (fact_id,)).fetchone()
+        return Origin(*row) if row else self.origin(fact_id)
+
+    def rests(self, source: Origin) -> list[int]:
+        rows = self._store.db.execute("SELECT fact FROM rests WHERE robot = ? AND origin_id = ?", source)
+        return [fact_id for (fact_id,) in rows]
+
     def own_origin(self, fact_id: int) -> Origin:
         """Of a fact that this file recorded, whether or not it is still here."""
         return Origin(self.roster.recorder_of(fact_id), fact_id)
@@ -140,15 +170,14 @@ class Log:
     def id_from(self, origin: Origin) -> int | None:
         if self.is_own(origin):
             return origin.id if self.is_recorded_here(origin.id) else None
-        sql = "SELECT id FROM facts WHERE robot = ? AND origin_id = ?"
+        known = "WHERE robot = ?1 AND origin_id = ?2"
+        sql = f"SELECT id FROM facts {known} UNION ALL SELECT fact FROM twins {known}"
         return cast(int | None, self._store.value(sql, *origin))
 
     def has_met(self, origin: Origin) -> bool:
         """Whether a fact is this file's own, is here, or was withdrawn."""
-        here, gone = (
-            f"SELECT 1 FROM {each} WHERE robot = ?1 AND origin_id = ?2" for each in ("facts", "withdrawn")
-        )
-        return bool(self._store.value(f"{here} UNION ALL {gone}", *origin)) or self.is_own(origin)
+        gone = "SELECT 1 FROM withdrawn WHERE robot = ? AND origin_id = ?"
+        return self.is_own(origin) or bool(self.id_from(origin) or self._store.value(gone, *origin))
 
     def withdrawn(self, *, news: int = 0) -> list[Origin]:
         """All, or up to so many of those that the fleet has yet to hear of."""
@@ -282,8 +311,8 @@ class Log:
             db.execute(f"UPDATE {table} SET stamp = moved(stamp) WHERE stamp > ?", (after,))
 
     def _robot_of(self, fact_id: int) -> str:
-        origin = self.origin(fact_id)
-        return self.roster.label(origin.robot) if origin else ""
+        source = self.source(fact_id)
+        return self.roster.label(source.robot) if source else ""
 
     def _withdrawal(self, origin: Origin) -> tuple[str, int]:
         return "" if self.is_own(origin) else origin.robot, origin.id

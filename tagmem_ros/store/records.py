@@ -87,7 +87,14 @@ class Fact(Strict):
         return self
 
 
-class Action(Fact):
+class Statement(Fact):
+    """A fact in words, which can be forgotten in part."""
+
+    #: The origin of the fact of which this is what was not forgotten. See store/rests.py.
+    rest_of: tuple[Name, Annotated[int, Field(ge=0, lt=1 << 63)]] | None = None
+
+
+class Action(Statement):
     """What the robot did, saw or was told. A verb or a text is enough, and a stamp of 0 means now."""
 
     kind = "action"
@@ -184,7 +191,7 @@ class Rule(Strict):
         return self
 
 
-class Declaration(Fact):
+class Declaration(Statement):
     """Tasks and rules, stated by a planner, and ids that are cancelled."""
 
     kind = "declaration"

@@ -3,7 +3,7 @@ from fleets import level, where
 from staged import staged
 from story import did, moved, saw, scene
 
-from tagmem_ros.memory import Rule
+from tagmem_ros.memory import Rule, Task
 
 
 def on_server(postgres, url):
@@ -101,6 +101,98 @@ def test_what_else_a_forgotten_fact_said_stays_known_to_the_fleet(fleet, postgre
         assert [rule.object for rule in each.archive.rules()] == ["keys"]
         assert [match.surface for match in each.find("keys").matches] == ["desk"]
     assert b"insulin" not in on_disk(a) + on_disk(b) + on_server(postgres, fleet.url).encode()
+
+
+def declared_and_told(memory):
+    """Gives the ids of the task and the rule that are not about the insulin."""
+    tasks, rules = memory.declare(
+        tasks=[Task(verb="place", object=each, target="bowl") for each in ("insulin", "pear")],
+        rules=[Rule(object="insulin", surface="fridge"), Rule(object="keys", surface="hook")],
+    )
+    did(memory, "", text="I put the keys and the insulin on the desk")
+    return tasks[1], rules[1]
+
+
+def assert_only_the_rest(memory, teller):
+    assert [rule.object for rule in memory.archive.rules()] == ["keys"]
+    assert where(memory, "keys") == [("", "desk", teller)]
+    assert len(memory.recall("keys").entries) == 1
+    assert [task.object for task in memory.progress().tasks] == ([] if teller else ["pear"])
+    assert b"insulin" not in on_disk(memory)
+
+
+def test_the_rest_needs_no_word_from_the_robot_that_recorded_it_and_stays_its_own(fleet):
+    a, b, c = map(fleet.join, "abc")
+    did(a, "place", "cup", "sink")  # so that the stores' ids differ
+    task, rule = declared_and_told(b)
+    level(a, b, c)
+    b.close()
+    a.forget(object="insulin")
+    assert_only_the_rest(a, "b")
+    level(a, c)
+    assert_only_the_rest(c, "b")
+    level(a, b := fleet.join("b"))
+    assert_only_the_rest(b, "")
+    assert (b.progress().tasks[0].id, b.archive.rules()[0].id) == (task, rule)
+    b.declare(cancel=[rule])
+    level(a, b)
+    assert not a.archive.rules()
+
+
+def test_two_robots_that_forget_the_same_keep_the_rest_once(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    declared_and_told(b)
+    level(a, b)
+    fleet.close()
+    for name in "ab":
+        with fleet.offline(name) as each:
+            each.forget(object="insulin")
+    level(*(robots := [fleet.join(name) for name in "abc"]))
+    for each, teller in zip(robots, ("b", "", "b"), strict=True):
+        assert_only_the_rest(each, teller)
+    robots[2].retract(robots[2].recall("keys").entries[0].id)
+    level(*robots)
+    assert [each.find("keys").matches for each in robots] == [(), (), ()]
+
+
+def test_two_robots_that_forget_different_parts_keep_what_neither_forgot(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(b, "", text="I put the keys, the pen and the insulin on the desk")
+    level(a, b)
+    fleet.close()
+    for name, thing in (("a", "insulin"), ("b", "pen")):
+        with fleet.offline(name) as each:
+            each.forget(object=thing)
+    level(*(robots := [fleet.join(name) for name in "ab"]))
+    for each in robots:
+        assert [entry.text for entry in each.recall().entries] == ["Put the keys on the desk."]
+
+
+def test_a_forget_that_comes_only_in_an_export_leaves_the_rest_to_the_fleet(fleet, tmp_path):
+    a, b = fleet.join("a"), fleet.join("b")
+    declared_and_told(b)
+    level(a, b)
+    b.archive.export(tmp_path / "whole")
+    with fleet.offline("desk") as desk:
+        desk.merge(tmp_path / "whole")
+        desk.forget(object="insulin")
+        desk.archive.export(tmp_path / "part")
+    assert [a.merge(tmp_path / "part").added for _ in range(2)] == [2, 0]
+    level(a, b)
+    assert_only_the_rest(a, "b")
+    assert_only_the_rest(b, "")
+
+
+def test_a_cancelled_rule_does_not_return_with_the_rest(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    did(a, "place", "cup", "sink")
+    declared_and_told(b)
+    level(a, b)
+    a.declare(cancel=[a.archive.rules()[1].id])
+    level(a, b)
+    a.forget(object="insulin")
+    level(a, b, c := fleet.join("c"))
+    assert [list(each.archive.rules()) for each in (a, b, c)] == [[], [], []]
 
 
 def test_a_placing_outlasts_a_word_that_only_its_sentence_has(fleet):

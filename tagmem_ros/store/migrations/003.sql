@@ -41,3 +41,20 @@ INSERT INTO robots (id, names, birth, up_to)
 SELECT value, value, coalesce(
     (SELECT json_extract(value, '$.birth') FROM meta WHERE key = 'fleet'), lower(hex(randomblob(16)))
 ), 1 << 62 FROM meta WHERE key = 'robot';
+
+-- The facts that hold what else a partly forgotten fact said, each with that fact's origin. See store/rests.py.
+CREATE TABLE rests (
+    fact INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
+    robot TEXT NOT NULL,
+    origin_id INTEGER NOT NULL
+);
+CREATE INDEX rests_by_origin ON rests (robot, origin_id);
+
+-- The further origins of a rest that several stores have logged. It is here once.
+CREATE TABLE twins (
+    robot TEXT NOT NULL,
+    origin_id INTEGER NOT NULL,
+    fact INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    PRIMARY KEY (robot, origin_id)
+) WITHOUT ROWID;
+CREATE INDEX twins_by_fact ON twins (fact);

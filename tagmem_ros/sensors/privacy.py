@@ -89,10 +89,14 @@ class Privacy:
         self._store.restore_on_rollback(self)
         self._unheard = self._log.last_id()
 
-    def forget_last(self, stamp: float) -> None:
+    def last_said(self, stamp: float) -> int:
+        """The entry that "forget that" is about, or 0."""
         said = self._beliefs.entries.tagged(tag("act", "instruct"), stamp - JUST_SAID, stamp, -1, own=True)
         last = next((entry.id for entry in said if entry.source != "model"), 0)
-        if last > self._unheard:
+        return last if last > self._unheard else 0
+
+    def forget_last(self, stamp: float) -> None:
+        if last := self.last_said(stamp):
             self._forgetter.retract([last])
             self._forgetter.caches.clear()
 

@@ -175,10 +175,13 @@ class Recorder:
         self._privacy.follow(action)
         if is_cut(action, self._beliefs.maps.places):
             self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
+        self._offer_to_model(fact_id, action)
+        return fact_id
+
+    def _offer_to_model(self, fact_id: int, action: Action) -> None:
         is_utterance = canonical(action.verb) == "instruct" and action.text
         if is_utterance and not directives(action.text, self._beliefs.maps.places):
             self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
-        return fact_id
 
     def _situated(self, action: Action, stamp: float, frame: str) -> Action:
         """At that stamp and in the map's frame, with the robot's pose."""
@@ -211,12 +214,19 @@ class Recorder:
             self._act(self._situated(action, stamp, frame))
 
     def _hear(self, utterance: Action) -> None:
-        if command_in(utterance.text)[0]:  # its partial result, such as "forget", must go first
-            self._withdraw(self._speech.heard(utterance, 0))
+        """A "forget that" acts at once, so that no crash loses it. It is undone if the sentence goes on."""
+        if command := command_in(utterance.text)[0]:
+            self._withdraw(self._speech.heard(utterance, 0))  # its partial result, such as "forget"
+            if command == "forget":
+                last = self._log.get(Action, self._privacy.last_said(utterance.stamp))
+                self._speech.heard(utterance, 0, erased=last)
             self._act(utterance)
-        elif self._speech.is_repeat(utterance):
+            return
+        if self._speech.is_repeat(utterance):
             raise TagmemError("the utterance repeats the one just before it")
-        elif entry := self._act(utterance):
+        if (erased := self._speech.take_erased(utterance)) and (entry := self.append(erased)):
+            self._offer_to_model(entry, erased)
+        if entry := self._act(utterance):
             self._withdraw(self._speech.heard(utterance, entry))
 
     def _withdraw(self, entry: int | None) -> None:

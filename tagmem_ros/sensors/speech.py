@@ -20,6 +20,7 @@ class _Heard(NamedTuple):
     stamp: float
     actor: str
     entry: int
+    erased: Action | None  # by it, if it was "forget that"
 
 
 def spoken(text: str) -> str:
@@ -45,11 +46,23 @@ class Speech:
         self._last = last._replace(stamp=utterance.stamp)
         return True
 
-    def heard(self, utterance: Action, entry: int) -> int | None:
-        """Note one that was stored. Gives the entry of the partial result that it completes, if any."""
-        last, words = self._before(utterance, GROWTH), _words(utterance.text)
-        self._last = _Heard(words, utterance.stamp, utterance.actor, entry)
-        return last.entry if last and last.entry != entry and _grows(last.words, words) else None
+    def heard(self, utterance: Action, entry: int, erased: Action | None = None) -> int | None:
+        """Note one that was taken. Gives the entry of the partial result that it completes, if any."""
+        partial = self._partial(utterance)
+        erased = erased or (partial.erased if partial else None)
+        self._last = _Heard(_words(utterance.text), utterance.stamp, utterance.actor, entry, erased)
+        return partial.entry if partial and partial.entry != entry else None
+
+    def take_erased(self, utterance: Action) -> Action | None:
+        """What was erased by a partial result of it. Call it for one that turns out to be no command."""
+        if not (partial := self._partial(utterance)):
+            return None
+        self._last = partial._replace(erased=None)
+        return partial.erased
+
+    def _partial(self, utterance: Action) -> _Heard | None:
+        last = self._before(utterance, GROWTH)
+        return last if last and _grows(last.words, _words(utterance.text)) else None
 
     def _before(self, utterance: Action, seconds: float) -> _Heard | None:
         last = self._last

@@ -133,6 +133,9 @@ def test_a_pause_can_be_spoken(told, stop, start):
         ({20: "my PIN is 1234", 30: "forget that", 31: "forget that"}, []),
         ({20: "my PIN is 1234, oops, forget that"}, []),
         ({10: "stop recording", 20: "my PIN is 1234", 25: "start recording", 30: "forget that"}, []),
+        ({20: "my PIN is 1234", 30: "forget that", 30.5: "forget that I", 31: "forget that I said that"}, []),
+        ({20: "my PIN is 1234", 30: "forget that", 31: "good morning"}, ["good morning"]),
+        ({20: "my PIN is 1234", 30: "forget that", 34: "forget that it rains"}, ["forget that it rains"]),
         ({20: "good morning", 81: "forget that"}, ["good morning"]),
         ({20: "don't forget that"}, ["don't forget that"]),
     ],
@@ -143,6 +146,14 @@ def test_forget_that_erases_one_recent_utterance_and_nothing_else(told, said, ke
     assert texts(memory) == ["Put two pears in the bowl", "Put the fork on the table.", *kept]
     assert [task.object for task in memory.progress().tasks] == ["pear"]
     assert b"PIN is" not in on_disk(memory)
+
+
+def test_a_partial_forget_that_which_goes_on_erases_nothing(told):
+    results = ("forget", "forget that", "forget that", "forget that it", "forget that it rains")
+    rows = [say(1, "Put two pears in the bowl"), *(say(10 + n / 2, text) for n, text in enumerate(results))]
+    memory = told(rows)
+    assert texts(memory) == ["Put two pears in the bowl", "forget that it rains"]
+    assert [task.object for task in memory.progress().tasks] == ["pear"]
 
 
 def test_forget_the_pears_only_cancels_their_task(memory):

@@ -110,5 +110,9 @@ def test_over_stdio_it_reads_and_writes_beside_a_running_node(robot):
             assert robot.call("find", query="trophy").matches[0].surface == "desk"
             await call("retract", **reported)
             assert (await call("search"))["total"] == 0
+            for paused, total in ((True, 0), (False, 1)):
+                assert await call("pause", paused=paused) == {"paused": paused}
+                await call("report", verb="see", object="diary", surface="desk")
+                assert (await call("search"))["total"] == total
 
     asyncio.run(talk())

@@ -235,7 +235,8 @@ class Settings(Strict):
     places: str = Field("", description="A YAML file of rooms and surfaces.")
     autostart: bool = Field(True, description="The node configures and activates itself.")
     robot: Annotated[str, AfterValidator(_robot)] = Field(
-        "", description="Its name in a fleet. Empty: the one that the store has, which it made up at first."
+        "",
+        description="Its name in a fleet: only a label, so a change loses nothing. Empty: the store's own.",
     )
     topics: Topics = Topics()
     frames: Frames = Frames()

@@ -20,17 +20,21 @@ _LOCAL = {"stamp", "pose", "position", "alias"}  # these may differ from store t
 
 def portable(log: Log, directives: Directives, fact_id: int, rest: Sequence[Fact]) -> list[Fact]:
     """The rest of a fact, with ids that mean the same whichever store logs it."""
-    if not (rest and (origin := log.origin(fact_id)) and (source := log.source(fact_id))):
+    if not rest:
         return []
+    origin, source = log.origin(fact_id), log.source(fact_id)
+    assert origin
+    assert source
+    robot, number = origin
     new_ids: dict[str, str] = {}  # for those that this store made from the fact's id
 
     def as_recorded(said: T) -> T:
         if made := re.fullmatch(rf"(rule|task)-{fact_id}-(\d+)", said.id):
-            new_ids[said.id] = f"{made[1]}-{origin.id}-{made[2]}"
+            new_ids[said.id] = f"{made[1]}-{number}-{made[2]}"
         return said.model_copy(update={"id": new_ids.get(said.id, said.id)})
 
     def qualified(part: Fact, same: Iterable[int] = ()) -> Fact:
-        part = translated(part, {id: id for id in same}, lambda robot: robot or origin.robot)
+        part = translated(part, {id: id for id in same}, lambda whose: whose or robot)
         return part.model_copy(update={"rest_of": tuple(source)})
 
     parts = []

@@ -4,7 +4,7 @@ Each DATA is an episode of `tagmem houses`, or a recording with objects.jsonl, a
 Each object is cut out of frames that the memory did not keep: by the episode's box, or else as a square of
 its size around its position. A search is right if its first match lies within half that size, plus 15 cm.
 
-With --fit, it first fits how a photograph is judged, and writes that to tagmem_ros/vision/likeness.json.
+With --fit, it first fits how a photograph is judged, and writes that to tagmem_ros/perception/likeness.json.
 """
 
 import argparse

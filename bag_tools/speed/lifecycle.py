@@ -79,7 +79,7 @@ def lifecycle(bench: Bench) -> Figures:
     with (
         scratch(bench.work, store.folder) as folder,
         own_node("bench") as node,
-        memory_node("tagmem", folder, PLAIN) as process,
+        memory_node("tagmem", folder, PLAIN, sim_time=True) as process,
     ):
         clients = _Clients(node, process, next(iter(store.truth)))
         for _ in range(bench.size(CYCLES)):

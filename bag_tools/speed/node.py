@@ -40,7 +40,7 @@ class _Finder:
     def await_answer(self, name: str) -> None:
         """The service is offered before the node is active."""
         deadline = time.monotonic() + PATIENCE
-        while (reply := self.find(name)).status != Find.Response.FOUND:
+        while not (reply := self.find(name)).matches:
             if time.monotonic() > deadline:
                 raise TagmemError(f"the node does not find the {name}: {reply.message}")
             time.sleep(0.01)
@@ -54,7 +54,8 @@ def service(bench: Bench) -> Figures:
         empty = node.create_client(Empty, "empty")
         await_service(empty, server)
         start = time.perf_counter()
-        with memory_node("tagmem", store.folder, PLAIN) as process:
+        # With no /clock, the store's newest fact is the present, as on a robot that has just done it.
+        with memory_node("tagmem", store.folder, PLAIN, sim_time=True) as process:
             finder = _Finder(node, process)
             finder.await_answer(names[0])
             yield Figure(f"first answer at {bench.size(ENTRIES):,} entries", time.perf_counter() - start, "s")

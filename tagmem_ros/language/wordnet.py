@@ -1,7 +1,7 @@
 """WordNet's nouns, read in place from its database files, as the package wordnet-base installs them."""
 
 import mmap
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,7 +57,9 @@ class WordNet:
         return _Synset(fields[1], parents, fields.count(b"~"))
 
 
+@cache
 def _mapped(path: Path) -> mmap.mmap:
+    """Once for all the memories of a process, as it holds a descriptor."""
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 

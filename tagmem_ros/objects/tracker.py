@@ -156,7 +156,7 @@ class Tracker:
                 continue
             earlier, later = (at.states.get(each.id) or each for each in move[:2])
             blank = State(0, 0.0, status="merged", entry=earlier.entry, continues=earlier.continues)
-            end = at.add(blank.noted(at.now, "merge"), earlier)
+            end = at.add(blank.noted(at.now, "merge")._replace(robot=earlier.robot), earlier)
             is_named = later.name or later.label
             whole = later.noted(at.now, "merge")._replace(
                 name=later.name or earlier.name,

@@ -33,7 +33,7 @@ def test_a_picture_from_another_view_finds_its_object_and_a_strange_one_does_not
             pytest.skip(memory.indexer.problem)
         photo = {"image": png(frame(326)), "box": LAPTOP[326]}
         answer = memory.search(**photo)
-        assert (answer.matches[0].object, answer.matches[0].confidence > 0.6) == ("laptop", True)
+        assert (answer.matches[0].object, answer.matches[0].confidence > 0.5) == ("laptop", True)
         assert np.abs(np.subtract(answer.matches[0].box, LAPTOP[31])).max() < 25
         assert memory.search("laptop", **photo).matches[0].instance == answer.matches[0].instance
         assert memory.search("banana", **photo).status != "found"

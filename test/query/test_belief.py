@@ -1,6 +1,7 @@
 """`confidence` is a probability, and every call reads the same one."""
 
 import time
+from itertools import pairwise
 
 import pytest
 from staged import FLAT
@@ -131,8 +132,9 @@ def test_age_counts_by_how_well_the_thing_is_known_to_stay(memory, verb, days_se
 
 
 def test_age_never_takes_away_what_has_been_at_many_places(memory):
-    for number, start in enumerate(range(START, START + 40 * 100, 100)):
-        moved(memory, "bottle", f"shelf {number % 8}", f"shelf {(number + 1) % 8}", stamp=start)
+    shelves = ["attic", "bin", "attic", "crate", "desk"] * 8 + ["sink"]
+    for day, move in enumerate(pairwise(shelves)):
+        moved(memory, "bottle", *move, stamp=START + day * DAY)
     wait_until(memory, START + 1000 * DAY)
     assert [len(memory.find(query).matches) for query in ("bottle", "all bottles")] == [1, 1]
     assert memory.find("bottle").status == "unsure"

@@ -97,7 +97,7 @@ def _fitted(data: list[Example], shares: Array) -> list[float]:
 
 
 def pairs(memory: Memory) -> Iterator[Pair]:
-    """A named object before and after a reported move; and beside each other thing that may be of its kind."""
+    """A named object before and after a reported move, and beside the other things of its kind."""
     states, views = memory.beliefs.states, memory.beliefs.views
     for track in (Track(states, state) for state in states.latest(-1, named=True)):
         rests = (track.appearance_at(hop) for hop in track.recent if hop.status == "there")

@@ -197,6 +197,8 @@ class Associator:
         if earlier.name and later.name:
             alike = 1.0
         elif earlier.id in looks and later.id in looks:
+            if np.dot(PARAMETERS.same_object, (1.0, looks[earlier.id].likeness(looks[later.id]), 1.0)) < 0:
+                return 0.0  # even if their kinds, which take longer, agree
             terms = likeness_terms(self._views, looks[earlier.id], looks[later.id])
             alike = logistic(float(np.dot(PARAMETERS.same_object, terms)))
         else:

@@ -45,10 +45,6 @@ class Parameters(NamedTuple):
     # Which object it is.
     same_object: Weights  # that two tracks look the same, over their cosine and their kinds' overlap
 
-    # What places are called. Each is over the lead, in logits, of a name guessed by sight.
-    room_name: Weights
-    surface_name: Weights
-
 
 def logistic(logit: float) -> float:
     return 0.5 + math.tanh(logit / 2) / 2

@@ -21,7 +21,7 @@ from bag_tools.episode import feed, open_episode
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
 from bag_tools.evaluation.trial import VECTORS
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.memory import Memory, Places, Settings
+from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.sensors import topics
 
 SETTINGS = Settings().updated({"vision.cache": VECTORS})
@@ -34,7 +34,6 @@ Array = NDArray[np.float64]
 class Data(NamedTuple):
     kind: str  # the stem of its file of labels
     rows: list[Any]
-    places: Places | None = None  # the true ones
 
 
 def labels_of(folder: Path) -> Data:
@@ -51,7 +50,6 @@ def memories(folder: Path, work: Path) -> Iterator[tuple[Data, Memory]]:
     data, modes = labels_of(folder), ["real"]
     if data.kind == "questions":
         with open_episode(folder) as episode:
-            data = data._replace(places=episode.places)
             modes = ["labelled", "stock"][: bool(episode.cameras) * (1 + bool(episode.places))]
     for mode in modes:
         if not (store := work / f"{folder.resolve().name}-{mode}").exists():

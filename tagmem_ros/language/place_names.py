@@ -5,7 +5,7 @@ from functools import cached_property
 from tagmem_ros.errors import validating
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.parameters import PARAMETERS, Weights, logistic
+from tagmem_ros.parameters import logistic
 from tagmem_ros.store.places import XY, Places, Site, Surface
 
 
@@ -37,13 +37,9 @@ class NamedPlaces(Places):
     def sureness(self, place: tuple[str, ...]) -> float:
         """The chance that a room and a surface have the right names. One that is not listed was reported."""
         room, surface = place[:2]
-        rooms = [_sureness(each, PARAMETERS.room_name) for each in self._rooms.get(name_key(room), ())]
-        tops = [
-            _sureness(e, PARAMETERS.surface_name)
-            for e in self.surfaces_named(surface, room)
-            if not e.is_floor
-        ]
-        return min(rooms, default=1.0) * min(tops, default=1.0)
+        rooms = self._rooms.get(name_key(room), ())
+        tops = (each for each in self.surfaces_named(surface, room) if not each.is_floor)
+        return min(map(_sureness, rooms), default=1.0) * min(map(_sureness, tops), default=1.0)
 
     def today(self, room: str, surface: str, at: XY | None = None) -> tuple[str, str]:
         """What a place is called now. A name that another has taken since is told apart by the point `at`."""
@@ -89,10 +85,9 @@ class NamedPlaces(Places):
         return namesakes
 
 
-def _sureness(site: Site, weights: Weights) -> float:
-    if site.named_by == "sight":
-        return logistic(weights[0] + weights[1] * site.lead)
-    return float(site.named_by != "nobody")
+def _sureness(site: Site) -> float:
+    """By the encoder's own odds. Fitted to simulated furniture, they are far too sure of real tables."""
+    return logistic(site.lead) if site.named_by == "sight" else float(site.named_by != "nobody")
 
 
 def _was(site: Site, name: str) -> bool:

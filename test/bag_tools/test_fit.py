@@ -3,7 +3,7 @@ from random import Random
 
 import numpy as np
 
-from bag_tools.fit import names, sight
+from bag_tools.fit import sight
 from tagmem_ros.parameters import PARAMETERS
 
 HOUR, DAY = 3600, 86400
@@ -18,11 +18,6 @@ def test_the_fit_weighs_the_term_that_tells_and_not_the_others():
     _, telling, *idle = sight.fit(data)["on_surface"]
     assert telling > 1
     assert np.abs(idle).max() < telling / 3
-
-
-def test_a_name_with_a_longer_lead_is_surer_even_if_no_example_was_wrong():
-    constant, slope = names.fit([("room_name", lead, True) for lead in (2.0, 5.0, 8.0)])["room_name"]
-    assert (abs(constant) < 0.5, slope > 0) == (True, True)
 
 
 def household(folder, shift):

@@ -113,7 +113,8 @@ class Description:
 
 def shares(encoder: ImageEncoder, thing: Detection) -> Vectors:
     """Of the odds, for each of THINGS and then of FIXTURES."""
-    odds = np.exp(encoder.sharpness * ((fits := encoder.household @ thing.vector) - fits.max()))
+    fits = np.einsum("pd,d->p", encoder.household, thing.vector)  # `@` would wake BLAS's threads
+    odds = np.exp(encoder.sharpness * (fits - fits.max()))
     return np.asarray(odds / odds.sum())
 
 

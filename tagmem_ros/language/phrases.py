@@ -42,7 +42,7 @@ class Phrase:
     words: list[str] = field(default_factory=list)
     relation: str = ""  # from, on, in, to, with, near or for; empty for a subject or an object
     count: int | None = None
-    every: bool = False
+    every: str = ""  # the word that says so: "all", "both"
     listed: bool = False  # it follows "and" or a comma
     determiner: str = ""
     is_goal: bool = False  # it follows "to", "into" or "onto"
@@ -291,7 +291,7 @@ class _Scanner:
         if word in ("these", "those", "this") and stands_alone and not is_symbol(following):
             self._read("them", following)
         elif not floats:
-            self._phrase.every |= word in EVERY
+            self._phrase.every = word if word in EVERY else self._phrase.every
             self._phrase.determiner = word
             self._expects_noun = word not in ("that", "this") or not self._is_closed(following)
 

@@ -167,12 +167,15 @@ def _with_period(query: Query, period: Period, said: str, now: float) -> Query:
     return query if period.end >= now else replace(query, unread=(*query.unread, period.words))
 
 
+def _count(thing: Phrase) -> int | None:
+    if thing.every == "both":  # or else, "both the mug and the pen"
+        return 2 if thing.is_plural else 1
+    return thing.count or (None if thing.every else 1)
+
+
 def _with_things(query: Query, parts: list[Clause]) -> Query:
     roles = roles_in(parts, is_tidying=query.when == "belongs", has_purpose=bool(query.items))
-    items = [
-        Item(each.text, each.count or (None if each.every else 1), each.is_plural, each.determiner == "my")
-        for each in roles.things
-    ]
+    items = [Item(each.text, _count(each), each.is_plural, each.determiner == "my") for each in roles.things]
     return replace(
         query,
         items=query.items + tuple(items),

@@ -16,6 +16,7 @@ from tagmem_ros.query.conditions import Conditions, is_move
 from tagmem_ros.query.locate import Lead, Locator, earlier
 
 AS_GOOD = 0.95  # the probability above which twins go by how lately they were told of
+UNWITNESSED = 0.8  # the most for a move that only empty views tell of: all may overlook a thin knife
 UNMOVED = 0.2  # the chance that an object which is not known to have moved is asked about as if it had
 IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or a move that the query says there is
 
@@ -138,7 +139,7 @@ class Ranking:
         gone = now.state.gone
         has_left = gone >= (GONE if track.mover and query.moved_by != "other" else LIKELY)
         if has_left and query.moved_by != "robot":
-            return now, gone, ""
+            return now, min(gone, UNWITNESSED) if now.source == "vision" else gone, ""
         if previous:
             sure = 1.0 if query.moved_by == "robot" else 1 - gone * LIKELY
             return previous if previous.last_known >= since else None, sure, wording.lost(track)

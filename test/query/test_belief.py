@@ -140,6 +140,21 @@ def test_age_never_takes_away_what_has_been_at_many_places(memory):
     assert memory.find("bottle").status == "unsure"
 
 
+def test_one_thing_is_not_both(memory):
+    did(memory, "place", "book", "shelf")
+    answer = memory.find("Bring me both books")
+    assert (answer.status, len(answer.matches)) == ("unsure", 1)
+    assert memory.find("both the book and the shelf").matches[0].object == "book"
+
+
+def test_a_move_that_only_empty_pictures_tell_of_is_not_sure(flat):
+    flat.put("knife", "desk")
+    flat.visit("desk")
+    flat.take("knife")
+    flat.visit("desk", "desk", "desk")
+    assert flat.where("knife", when="previous") == ("unsure", "desk")
+
+
 def test_the_robots_own_placing_of_what_it_often_moves_stays_found_for_a_day(memory):
     for number in range(20):
         moved(memory, "mug", *("desk", "sink")[:: 1 - 2 * (number % 2)], stamp=START + number * HOUR)

@@ -6,7 +6,7 @@ P(it is what was asked for) * P(it is there | its age, its rate of moving, its h
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -76,14 +76,15 @@ class Locator:
         last = found.track.now
         seen = last.last_known if last.is_present else last.state.seen
         sites: dict[Site, int] = {}
-        leads: dict[int, Lead] = {}
+        latest: dict[int, Visit] = {}
         rows: list[tuple[float, int, bool]] = []
         overlooked = 0
         for site, visit, was_missed in _sightings(found.track.visits(VISITS), last):
             number = sites.setdefault(site, len(sites))
-            leads[number] = Lead(0.0, Place(visit.room, visit.surface), found, visit)
+            latest[number] = visit
             overlooked += was_missed and rows[-1][1] == number
             rows.append((visit.stamp, number, visit.verb == "place"))
+        leads = {n: Lead(0.0, Place(each.room, each.surface), found, each) for n, each in latest.items()}
         here = sites.setdefault(_site_of(last), len(sites))
         if not rows or rows[-1][1] != here or seen - rows[-1][0] > HOUR:
             rows.append((seen, here, True))
@@ -171,7 +172,7 @@ def _sightings(visits: list[Visit], last: Hop) -> Iterator[tuple[Site, Visit, bo
     """Each with the place that its hop is known by, and whether a reported miss came just before."""
     sites, site = [], None if last.held or last.state.inside else _site_of(last)
     for visit in reversed(visits):
-        site = site or _site(Place(visit.room, visit.surface), visit.x, visit.y)
+        site = site or _site((visit.room, visit.surface, ""), visit.x, visit.y)
         sites.append(site)
         site = None if visit.arrives else site
     was_missed = is_known = False
@@ -186,9 +187,11 @@ def _site_of(hop: Hop) -> Site:
     return ("held",) if hop.held else _site(hop.place, hop.state.x, hop.state.y)
 
 
-def _site(place: Place, x: float | None, y: float | None) -> Site:
+@lru_cache(maxsize=4096)
+def _site(place: tuple[str, str, str], x: float | None, y: float | None) -> Site:
     """A surface, or where there is none, a square metre."""
-    return place.key if place.surface or x is None or y is None else (place.key[0], f"{x // 1} {y // 1}")
+    key = Place(*place).key
+    return key if place[1] or x is None or y is None else (key[0], f"{x // 1} {y // 1}")
 
 
 def _since(stamp: float, now: float) -> float:

@@ -88,8 +88,9 @@ def _fitted(data: list[Example], shares: Array) -> list[float]:
         return total
 
     weights = minimize(disorder, np.full(len(TERMS), 0.1)).x
-    firsts = np.array([(1.0, (example.terms @ weights).max()) for example in data])
-    were_right = np.array([example.is_right[(example.terms @ weights).argmax()] for example in data])
+    fits = [example.terms @ weights for example in data]
+    firsts = np.array([(1.0, each.max()) for each in fits])
+    were_right = np.array([example.is_right[each.argmax()] for example, each in zip(data, fits, strict=True)])
     shift, scale = regression(firsts, were_right, shares / shares.mean())
     weights *= scale
     weights[0] += shift

@@ -56,9 +56,11 @@ class Findings:
                     (self._elsewhere(item.name, lost, known if lost else [], request, now, is_open), "")
                 )
         # A search for the thing would have found it, whichever of its look-alikes it is.
-        searched = {_area(lead) for group, _ in groups for lead in group if lead.was_searched}
-        for lead in (lead for group, _ in groups for lead in group if searched and lead.is_look_alike):
-            lead.probability *= lead.was_searched or _area(lead) not in searched
+        places = [lead for group, _ in groups for lead in group]
+        if searched := {_area(lead) for lead in places if lead.was_searched}:
+            for lead in places:
+                if lead.is_look_alike and not lead.was_searched and _area(lead) in searched:
+                    lead.probability = 0.0
         ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
         ranked.sort(key=lambda each: each.rank, reverse=True)
         chosen = ranking.chosen(ranked)

@@ -110,10 +110,8 @@ class Selection:
 
     def _told(self) -> Iterator[tuple[int, Fact]]:
         """The facts in words that may be meant. Only those are parsed."""
-        ids, letters = (
-            set(self._tracked),
-            stem(self._object or self._room) if self._object or self._room else "",
-        )
+        ids, name = set(self._tracked), self._object or self._room
+        letters = stem(name) if name else ""
         if not self._object:
             for each in (tag("room", self._today()), tag("act", "instruct")):
                 ids.update(entry.id for entry in self._beliefs.entries.tagged(each, *self._span, -1))
@@ -134,10 +132,9 @@ class Selection:
                 around = entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1, entry.robot)
                 last = entries.latest("image", entry.stamp - 20 * AROUND, entry.stamp, 1, entry.robot)
                 ids.update(view.id for view in around + last)
+        since, until = self._span
         for fact_id in ids:
-            if (snapshot := self._log.get(Snapshot, fact_id)) and self._span[
-                0
-            ] <= snapshot.stamp <= self._span[1]:
+            if (snapshot := self._log.get(Snapshot, fact_id)) and since <= snapshot.stamp <= until:
                 yield fact_id, snapshot
 
     def _looks_in(self, fact_id: int, snapshot: Snapshot) -> bool:
@@ -181,10 +178,8 @@ class Selection:
         return restated(self._wordless(fact).model_copy(update=blank), [self._unnamed(each) for each in kept])
 
     def _rest_done(self, fact_id: int, fact: Action) -> list[Fact] | None:
-        places, told = (
-            self._beliefs.maps.places_for(fact_id),
-            steps(fact, self._beliefs.maps.places_for(fact_id)),
-        )
+        places = self._beliefs.maps.places_for(fact_id)
+        told = steps(fact, places)
         rooms = [not self._room or self._presence.is_in(fact_id, step, self._room) for step in told]
         rest: list[Fact] = []
         is_changed = self._is_told(fact, is_here=any(rooms))

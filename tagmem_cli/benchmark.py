@@ -63,6 +63,13 @@ def add_commands(commands: Commands) -> None:
         help="the research's comparison: seven strategies, from video, with Gemini unless a VLM is set. "
         "Without --max-dollars it only states its cost",
     )
+    parser.add_argument(
+        "--questions",
+        type=int,
+        default=0,
+        metavar="N",
+        help="ask only N an episode, balanced over the families",
+    )
     parser.add_argument("--via", choices=("core", "ros"), default="core")
     parser.add_argument(
         "--rate", type=float, default=0.0, help="with --via ros: times real speed (default: at once)"
@@ -127,11 +134,12 @@ def evaluate(arguments: Arguments) -> None:
     from bag_tools.evaluation.budget import Budget
     from bag_tools.evaluation.contenders import contenders
     from bag_tools.evaluation.estimate import estimate, in_words
+    from bag_tools.evaluation.overview import overview_text
     from bag_tools.evaluation.summary import summarise, table
     from bag_tools.evaluation.sweep import sweep
     from bag_tools.evaluation.trial import Trial
 
-    for option in ("rate", "jobs", "max_dollars"):
+    for option in ("rate", "questions", "jobs", "max_dollars"):
         if not getattr(arguments, option) >= 0:
             raise TagmemError(f"--{option.replace('_', '-')} must be 0 or more")
     settings = settings_of(arguments)
@@ -142,7 +150,9 @@ def evaluate(arguments: Arguments) -> None:
     field = contenders(labels, arguments.vary, settings)
     episodes = dict.fromkeys(episode.resolve() for path in arguments.episodes for episode in _episodes(path))
     trials = [
-        Trial(episode, contender, inputs, arguments.via, arguments.rate, arguments.coverage)
+        Trial(
+            episode, contender, inputs, arguments.via, arguments.rate, arguments.coverage, arguments.questions
+        )
         for episode in episodes
         for contender in field
     ]
@@ -161,7 +171,7 @@ def evaluate(arguments: Arguments) -> None:
     records = summarise(rows)
     (arguments.out / "summary.json").write_text(json.dumps(records, indent=1))
     if rows or not run.failures:
-        show(arguments, records, table(records))
+        show(arguments, records, f"{table(records)}\n\n{overview_text(rows)}".rstrip())
     if run.failures:
         tally = f"{len(run.failures)} of {len(trials)} trials failed, see {arguments.out / 'run.json'}"
         raise TagmemError(f"{run.failures[0]} ({tally})")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bag_tools.episode import open_episode
 from bag_tools.evaluation.inputs import Inputs, visible_events
-from bag_tools.evaluation.questions import load_questions
+from bag_tools.evaluation.questions import chosen, load_questions
 from bag_tools.evaluation.trial import Trial
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.settings import Topics
@@ -16,6 +16,7 @@ from tagmem_ros.vlm.spending import Spending, Usage
 
 # Tokens. A picture's are Gemini's at its highest resolution, and a reply's include thinking.
 PICTURE, TEXT, REPLY = 1120, 1500, 900
+PRICES = (1.5, 7.5)  # dollars a million tokens in and out, of Gemini Flash
 
 
 class _Size(NamedTuple):
@@ -38,6 +39,11 @@ def estimate(trials: Sequence[Trial]) -> dict[str, Usage]:
     return totals
 
 
+def at_list_prices(calls: float, pictures: float) -> float:
+    """Dollars, for calls to a server that counts no tokens or has no prices."""
+    return ((calls * TEXT + pictures * PICTURE) * PRICES[0] + calls * REPLY * PRICES[1]) / 1e6
+
+
 def in_words(totals: dict[str, Usage]) -> str:
     width, dollars = max(map(len, totals), default=0), sum(usage.dollars for usage in totals.values())
     return "\n".join(
@@ -54,7 +60,7 @@ def _calls(trial: Trial) -> Iterator[tuple[int, int]]:
     settings, models = trial.contender.settings, trial.contender.models
     if settings.vlm.provider == "none" or not (models and models.calls_a_vlm):
         return
-    size = _size(trial.episode, settings.topics, trial.inputs)
+    size = _size(trial.episode, settings.topics, trial.inputs, trial.questions)
     if models.per_chunk is not None:
         yield math.ceil(size.seconds / settings.chunks.seconds) + size.cuts, models.per_chunk
         yield size.events * models.asks_more, 1
@@ -63,8 +69,10 @@ def _calls(trial: Trial) -> Iterator[tuple[int, int]]:
         yield size.questions * models.asks_more, 0
 
 
-def _size(path: Path, wanted: Topics, inputs: Inputs) -> _Size:
+def _size(path: Path, wanted: Topics, inputs: Inputs, asked: int) -> _Size:
     questions = load_questions(path)
     with open_episode(path, wanted) as episode:
         events = sum(1 for _ in visible_events(episode, inputs))
-        return _Size(episode.duration, events, len(questions), len({each.t for each in questions}))
+        return _Size(
+            episode.duration, events, len(chosen(questions, asked)), len({each.t for each in questions})
+        )

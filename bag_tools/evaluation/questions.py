@@ -1,6 +1,9 @@
 """questions.jsonl."""
 
+import itertools
+import zlib
 from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -52,3 +55,19 @@ def load_questions(episode: Path) -> list[Question]:
         if count > 1:
             raise TagmemError(f"{file}: the id {question_id!r} is used {count} times")
     return questions
+
+
+def chosen(questions: Sequence[Question], count: int) -> list[Question]:
+    """All for 0. Else the families take turns, and so do the kinds of each. The choice is always the same."""
+    mixed = sorted(questions, key=lambda each: zlib.crc32((each.pair or each.id).encode()))
+    kinds = sorted({each.kind for each in questions})
+    turns = _in_turns(
+        _in_turns([each for each in mixed if (each.family, each.kind) == (family, kind)] for kind in kinds)
+        for family in FAMILIES
+    )
+    ids = {each.id for each in turns[: count or None]}
+    return [each for each in questions if each.id in ids]
+
+
+def _in_turns(groups: Iterable[list[Question]]) -> list[Question]:
+    return [each for turn in itertools.zip_longest(*groups) for each in turn if each]

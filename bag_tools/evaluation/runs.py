@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,14 @@ class Run(BaseModel):
     def load(cls, out: Path) -> "Run":
         with validating(str(out / "run.json")):
             return cls.model_validate_json((out / "run.json").read_bytes())
+
+    def relabelled(self, labels: Mapping[str, str]) -> "Run":
+        changed: dict[str, object] = {
+            name: {labels[label]: value for label, value in getattr(self, name).items()}
+            for name in ("settings", "models", "cpu_seconds")
+        }
+        failures = [each.model_copy(update={"strategy": labels[each.strategy]}) for each in self.failures]
+        return self.model_copy(update=changed | {"failures": failures})
 
     def save(self, out: Path) -> None:
         write_atomically(out / "run.json", self.model_dump_json(indent=1))

@@ -76,10 +76,13 @@ def table(records: Sequence[dict[str, Any]]) -> str:
                     "/".join(str(record["misses"].get(cause, 0)) for cause in "WRU"),
                 ]
             )
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-        blocks += ["\n".join(lines)] if shown else []
+        blocks += [aligned(cells)] if shown else []
     return "\n\n".join(blocks) or "No question has a truth to score against."
+
+
+def aligned(cells: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
 def _cell(record: dict[str, Any], column: str) -> str:

@@ -15,7 +15,7 @@ from bag_tools.episode import Episode, open_episode
 from bag_tools.evaluation.budget import Budget
 from bag_tools.evaluation.contenders import Contender
 from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
-from bag_tools.evaluation.questions import Question, load_questions
+from bag_tools.evaluation.questions import Question, chosen, load_questions
 from bag_tools.evaluation.scores import cause_of_miss, confidences, coverage, score
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
@@ -45,13 +45,14 @@ class Trial:
     via: Literal["core", "ros"] = "core"
     rate: float = 0.0
     coverage_only: bool = False
+    questions: int = 0  # how many are asked; 0 for all
 
     @property
     def name(self) -> str:
         return self.episode.resolve().name
 
     def run(self, budget: Budget | None = None) -> Outcome:
-        """A row for each question, in the file's order."""
+        """A row for each question that is asked, in the file's order."""
         began = time.process_time()
         try:
             settings = budget.applied(self.contender.settings) if budget else self.contender.settings
@@ -61,14 +62,12 @@ class Trial:
                 TemporaryDirectory() as folder,
                 closing(self._strategy(episode, Path(folder), settings)) as strategy,
             ):
-                rows = {row["id"]: row for row in self._rows(strategy, episode, questions)}
-                # Each question bears an equal share, as most of the cost is in the writing.
-                share = {name: total / max(len(rows), 1) for name, total in strategy.cost()._asdict().items()}
+                rows = self._rows(strategy, episode, questions)
         except TagmemError as error:
             return Outcome(failure=str(error))
         except Exception as error:  # a user's strategy may raise anything
             return Outcome(failure=f"{type(error).__name__}: {error}", traceback=traceback.format_exc())
-        return Outcome([rows[question.id] | share for question in questions], time.process_time() - began)
+        return Outcome(rows, time.process_time() - began)
 
     def _strategy(self, episode: Episode, folder: Path, settings: Settings) -> Strategy:
         settings = settings.updated({"vision.cache": settings.vision.cache or VECTORS})
@@ -84,14 +83,28 @@ class Trial:
             raise TagmemError(f"--via ros needs ROS and this package built and sourced: {error}") from None
         return TagmemOverRos(setup, self.rate)
 
-    def _rows(self, strategy: Strategy, episode: Episode, questions: list[Question]) -> Iterator[Row]:
+    def _rows(self, strategy: Strategy, episode: Episode, questions: list[Question]) -> list[Row]:
+        """It also stops for questions that are not asked, so that every subset has the same writing."""
         events = sum(1 for _ in episode.messages(actions_only=True))
         stream = _Cuttable(visible_messages(episode, self.inputs))
-        for t, asked in itertools.groupby(sorted(questions, key=_time), key=_time):
+        rows: dict[str, Row] = {each.id: {} for each in chosen(questions, self.questions)}
+        writer: dict[str, float] = dict.fromkeys(("calls", "pictures", "dollars", "seconds"), 0)
+        for t, due in itertools.groupby(sorted(questions, key=_time), key=_time):
+            before = strategy.cost()
             strategy.watch(stream.until(episode.start + t))
+            for name in ("calls", "pictures", "dollars"):
+                writer[name] += getattr(strategy.cost(), name) - getattr(before, name)
+            writer["seconds"] = min(t, episode.duration)
             stored = strategy.stored()
-            for question in asked:
-                yield self._row(strategy, question, stored, episode.start) | {"events": events}
+            for question in (each for each in due if each.id in rows):
+                calls = strategy.cost().calls
+                row = self._row(strategy, question, stored, episode.start)
+                rows[question.id] = row | {"events": events, "reader_calls": strategy.cost().calls - calls}
+        # Each question bears an equal share, as most of the cost is in the writing.
+        cost, count = strategy.cost(), max(len(rows), 1)
+        share = {"tokens": cost.tokens / count, "dollars": cost.dollars / count}
+        written = {name: total / count for name, total in writer.items()}
+        return [row | share | {"writer": written} for row in rows.values()]
 
     def _row(self, strategy: Strategy, question: Question, stored: Material | None, start: float) -> Row:
         is_resume = question.family == "resume"

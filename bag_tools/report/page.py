@@ -9,6 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bag_tools.evaluation.inputs import SEEN
+from bag_tools.evaluation.overview import overview
 from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.report.cards import cards
 from bag_tools.report.entrants import entrants
@@ -32,6 +33,7 @@ def page(study: Study) -> str:
         entrants=entrants(study),
         failures=_failures(study),
         significant=SIGNIFICANT,
+        overview=overview(sorted(study.rows, key=lambda row: study.strategies.index(row["strategy"]))),
         board=_board(study),
         costs=[_cost(study, strategy) for strategy in study.strategies],
         plots=list(plots(study.rows)),

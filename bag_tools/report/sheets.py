@@ -1,4 +1,4 @@
-"""The leaderboard, the comparisons and every answer, as CSV."""
+"""The overview, the leaderboard, the comparisons and every answer, as CSV."""
 
 import csv
 import json
@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bag_tools.evaluation.overview import overview
 from bag_tools.evaluation.scores import CLAIMS
 from bag_tools.evaluation.trial import Row
 from bag_tools.report.study import Study
@@ -14,7 +15,9 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_sheets(study: Study, folder: Path) -> list[Path]:
+    heads, *figures = overview(study.rows)
     sheets = {
+        folder / "overview.csv": [dict(zip(heads, line, strict=True)) for line in figures],
         folder / "leaderboard.csv": [_standing(record) for record in study.records],
         folder / "comparisons.csv": [comparison._asdict() for comparison in study.comparisons],
         folder / "answers.csv": [_answer(row) for row in study.rows],

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,17 +20,28 @@ from tagmem_ros.errors import TagmemError
 class Study:
     runs: Sequence[Run]
     rows: Sequence[Row]
+    left_out: int = 0  # questions that only some of the strategies were asked
 
     @classmethod
     def load(cls, folders: Sequence[Path]) -> "Study":
-        rows = [row for folder in folders for row in _rows(folder)]
-        runs = [Run.load(folder) for folder in folders]
-        if len(modes := sorted({run.inputs for run in runs})) > 1:
+        """One strategy that ran on an episode in several folders is told apart by their names."""
+        sweeps = [(folder.resolve().name, _rows(folder), Run.load(folder)) for folder in folders]
+        if len(modes := sorted({run.inputs for _, _, run in sweeps})) > 1:
             raise TagmemError(f"report: these runs had different inputs ({', '.join(modes)})")
-        for key, count in Counter((row["strategy"], row["episode"], row["id"]) for row in rows).items():
-            if count > 1:
-                raise TagmemError(f"report: {key[0]} on {key[1]} is in more than one of these runs")
-        return cls(runs, rows)
+        repeated = {strategy for strategy, _, _ in _repeats(row for _, own, _ in sweeps for row in own)}
+        runs, rows = [], []
+        for name, own, run in sweeps:
+            labels = {label: f"{label}@run={name}" if label in repeated else label for label in run.settings}
+            runs.append(run.relabelled(labels))
+            rows += [row | {"strategy": labels[row["strategy"]]} for row in own]
+        for strategy, episode, _ in _repeats(rows):
+            raise TagmemError(f"report: {strategy} on {episode} is in more than one of these runs")
+        entered = Counter(episode for episode, _ in {(row["episode"], row["strategy"]) for row in rows})
+        asked = Counter((row["episode"], row["id"]) for row in rows)
+        shared = {key for key, count in asked.items() if count == entered[key[0]]}
+        return cls(
+            runs, [row for row in rows if (row["episode"], row["id"]) in shared], len(asked) - len(shared)
+        )
 
     @cached_property
     def strategies(self) -> list[str]:
@@ -56,6 +67,11 @@ class Study:
     @cached_property
     def comparisons(self) -> list[Comparison]:
         return compare(self.rows, self.strategies[0]) if self.rows else []
+
+
+def _repeats(rows: Iterable[Row]) -> list[tuple[str, str, str]]:
+    counts = Counter((row["strategy"], row["episode"], row["id"]) for row in rows)
+    return [key for key, count in counts.items() if count > 1]
 
 
 def _rows(folder: Path) -> list[Row]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bag_tools.messages import Message
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.places import Places
-from tagmem_ros.vlm.spending import Usage
+from tagmem_ros.vlm.client import VisionLanguageModel
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,13 @@ class Reply:
 class Cost(NamedTuple):
     tokens: int = 0
     dollars: float = 0.0
+    calls: int = 0
+    pictures: int = 0
 
     @classmethod
-    def of(cls, usage: Usage) -> "Cost":
-        return cls(usage.input_tokens + usage.output_tokens, usage.dollars)
+    def of(cls, model: VisionLanguageModel) -> "Cost":
+        used = model.used
+        return cls(used.input_tokens + used.output_tokens, used.dollars, used.calls, model.pictures)
 
 
 @dataclass(frozen=True)

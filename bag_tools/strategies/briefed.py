@@ -69,7 +69,7 @@ class Briefed(Diarist):
         return _material(*self._shown(query))
 
     def cost(self) -> Cost:
-        return Cost.of(self.model.used)
+        return Cost.of(self.model)
 
     def note(self, entry: Entry) -> str:
         said = HEARD if entry.verb == "instruct" else ""

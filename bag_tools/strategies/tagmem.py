@@ -77,7 +77,7 @@ class Tagmem(Strategy):
         return Material(tuple(lines), tuple(view.stamp for view in views), tuple(timeline))
 
     def cost(self) -> Cost:
-        return Cost.of(self.memory.vlm.used)
+        return Cost.of(self.memory.vlm)
 
     def close(self) -> None:
         self.memory.close()

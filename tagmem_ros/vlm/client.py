@@ -66,6 +66,7 @@ class VisionLanguageModel:
         cache = Path(settings.cache).expanduser() if settings.cache else None
         self.spending = Spending(cache or folder, settings)
         self.used = Usage()  # by this object's questions, cached ones included
+        self.pictures = 0  # in those questions
         self.problem = ""  # why the last question failed, if it did
         self.outage = ""  # the same, if the fault was the service's and not the question's
         self._cache = ReplyCache(cache, settings) if cache else None
@@ -96,6 +97,7 @@ class VisionLanguageModel:
             usage = self.spending.priced(completion.input_tokens, completion.output_tokens)
             with self._lock:
                 self.used = self.used.plus(usage)
+                self.pictures += sum(isinstance(part, bytes) for part in prompt.parts)
             reply = Reply(_validated(completion, form), completion.text, usage)
         except ModelError as error:
             self.problem = str(error)

@@ -4,10 +4,13 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from short_episode import DESK, START, TABLE, rows_of, write_episode
+from short_episode import DESK, NO_MODELS, START, TABLE, rows_of, write_episode
+from standin import INPUT_TOKENS, StandIn
 
 import bag_tools
 from bag_tools.evaluation import trial
+from bag_tools.evaluation.overview import overview
+from bag_tools.evaluation.questions import chosen, load_questions
 from bag_tools.evaluation.summary import summarise
 from bag_tools.strategies.base import Reply, Strategy
 from tagmem_ros.errors import TagmemError
@@ -74,6 +77,35 @@ def test_guessing_the_commonest_place_scores_under_a_quarter_on_find(house, play
     find = summarise(list(rows.values()))[0]
     assert (find["family"], find["group"]) == ("find", "all")
     assert 0 < find["place"] < 0.25
+
+
+def test_subset_is_balanced_over_families_and_kinds_whatever_the_files_order(house):
+    questions = load_questions(house)
+    subset = chosen(questions, 20)
+    assert set(Counter(each.family for each in subset).values()) == {4}
+    assert len({each.kind for each in subset if each.family == "find"}) == 4
+    assert chosen(questions[::-1], 20) == subset[::-1]
+    assert chosen(questions, 0) == chosen(questions, 999) == questions
+
+
+def test_overview_tells_the_writers_calls_from_the_readers(tmp_path):
+    with StandIn() as server:
+        settings = NO_MODELS | server.settings() | {"vlm.input_price": 1e6 / INPUT_TOKENS}
+        rows = rows_of(write_episode(tmp_path / "day"), "summary-append", settings, questions=3)
+    assert (len(rows), len(server.requests)) == (3, 2 + 3)
+    figures = dict(overview(list(rows.values())))
+    assert figures["questions that needed the reader"] == "1.00 (3 of 3)"
+    assert figures["writer: calls an hour"] == "131 (2 in 55 s)"
+    assert figures["writer: pictures an hour"].endswith("(12)")
+    assert figures["writer: dollars an hour"] == "130.91"
+
+
+def test_overview_counts_the_placings_and_visits_and_each_wrong_count(house, play):
+    rows = play(house, lambda _: Reply("found", [{"verb": "visit", "object": "room", "remaining": 99}]))
+    figures = dict(overview(list(rows.values())))
+    assert figures["resume, placing and visiting: that task right"] == "0.00 (0 of 6)"
+    assert figures["resume: a wrong count given as known"] == "1.00 (9 of 9)"
+    assert figures["found answers that are right"] == f"0.00 (0 of {len(rows)})"
 
 
 def test_row_holds_the_confidences_that_the_answer_states(tmp_path, play):

@@ -220,6 +220,16 @@ def test_report_is_made_without_pictures_once_the_episode_is_gone(out, tmp_path,
     assert "data:image/webp" not in (moved / "report.html").read_text()
 
 
+def test_separate_runs_of_one_strategy_are_compared_on_the_questions_that_both_asked(tmp_path):
+    day = write_episode(tmp_path / "day")
+    assert evaluate(day, out=tmp_path / "all") == 0
+    assert evaluate(day, "--questions=2", "--set=actions.enabled=false", out=tmp_path / "deaf") == 0
+    study = Study.load([tmp_path / "all", tmp_path / "deaf"])
+    assert study.strategies == ["tagmem@run=all", "tagmem@run=deaf"]
+    assert [label for run in study.runs for label in run.settings] == study.strategies
+    assert (len(study.rows), study.left_out) == (4, 3)
+
+
 def test_folders_that_do_not_fit_are_refused(out, tmp_path, capsys):
     assert main(["report", str(tmp_path)]) == main(["report", str(out), str(out)]) == 2
     empty, twice = capsys.readouterr().err.splitlines()

@@ -18,7 +18,7 @@ from tagmem_cli.common import (
 )
 from tagmem_ros import plain_data
 from tagmem_ros.language.names import mentions
-from tagmem_ros.language.queries import When
+from tagmem_ros.queries import When
 from tagmem_ros.query.answers import (
     PAGE,
     RADIUS,

@@ -28,6 +28,7 @@ from tagmem_ros.parts import Parts
 from tagmem_ros.perception.likeness import photograph
 from tagmem_ros.places.namer import NameRequest
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, Landmark, Period, Query
 from tagmem_ros.query.answers import (
     Answer,
     Box,
@@ -62,14 +63,18 @@ __all__ = [
     "Forgotten",
     "Health",
     "Imported",
+    "Item",
     "Lag",
+    "Landmark",
     "Match",
     "Memory",
     "Page",
+    "Period",
     "Place",
     "Places",
     "Pose",
     "Progress",
+    "Query",
     "Recollection",
     "Room",
     "Rule",
@@ -246,7 +251,7 @@ class Memory(Parts):
 
     # Questions are put to them.
 
-    def find(self, query: str, **options: Unpack[FindOptions]) -> Answer:
+    def find(self, query: str | Query, **options: Unpack[FindOptions]) -> Answer:
         """Where something is, was or belongs."""
         request = self._request("find", query, options)
         call = Call(request.timeout)
@@ -259,7 +264,7 @@ class Memory(Parts):
                 else answer
             )
 
-    def find_instantly(self, query: str, **options: Unpack[FindOptions]) -> Answer | None:
+    def find_instantly(self, query: str | Query, **options: Unpack[FindOptions]) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
         request = self._request("find", query, options, InstantRequest)
         with self.store.reading(), suppress(SlowError):
@@ -270,7 +275,7 @@ class Memory(Parts):
     @refusing_unknown_options
     def ask(
         self,
-        question: str,
+        question: str | Query,
         *,
         timeout: float = 0.0,
         omit_images: bool = False,
@@ -282,15 +287,15 @@ class Memory(Parts):
         with self.store.using():
             return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
 
-    def brief(self, query: str, **options: Unpack[FindOptions]) -> Briefing:
+    def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
         """What that model is given for a question. It needs no model."""
         with self.store.using():
             return self._consultant.brief(self._request("brief", query, options))
 
-    def search(self, query: str = "", **options: Unpack[SearchOptions]) -> Page:
+    def search(self, query: str | Query = "", **options: Unpack[SearchOptions]) -> Page:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
         with validating("search"):
-            request = SearchRequest.model_validate({"query": query, **options})
+            request = SearchRequest.model_validate({**_fields(query), **options})
         image = request.image
         photo = None if image is None else photograph(header_of(image, "of `image`"), request.box)
         with self.store.reading():
@@ -368,14 +373,20 @@ class Memory(Parts):
         self.close()
 
     def _request(
-        self, call: str, query: str, options: FindOptions, kind: type[FindRequest] = FindRequest
+        self, call: str, query: str | Query, options: FindOptions, kind: type[FindRequest] = FindRequest
     ) -> FindRequest:
         """With the settings' choices where the options make none."""
         with validating(call):
-            request = kind.model_validate({"query": query, **options})
+            request = kind.model_validate({**_fields(query), **options})
         default = self.settings.find
         choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
         return request.model_copy(update=choices)
+
+
+def _fields(query: str | Query) -> dict[str, object]:
+    if isinstance(query, Query):
+        return {"query": query.text or repr(query)[:1000], "asked": query}
+    return {"query": query}
 
 
 def _is_open(request: FindRequest, answer: Answer) -> bool:

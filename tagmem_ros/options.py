@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from tagmem_ros.language.queries import When
+from tagmem_ros.queries import When
 from tagmem_ros.query.answers import Effort
 
 

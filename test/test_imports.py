@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-BASE = {"errors", "files", "parameters", "retry", "runner", "settings", "yaml_text"}
+BASE = {"errors", "files", "parameters", "queries", "retry", "runner", "settings", "yaml_text"}
 # Each may import BASE, and those before it.
 ORDER = ["store", "language", "perception", "places", "objects", "tasks", "beliefs", "sensors", "query"]
 ORDER += ["vlm", "fleet", "memory", "ros", "bag_tools", "tagmem_cli"]
@@ -51,7 +51,6 @@ TYPES = {
     "fleet.exchange": {"Lag", "check_server"},
     "fleet.imports": {"Imported", "check_export"},
     "language.place_names": {"NamedPlaces"},
-    "language.queries": {"When"},
     "vlm.provider": {"UnavailableError"},
     "store.entries": {"Entry"},
     "places.place": {"Place"},

@@ -12,9 +12,9 @@ from emem.embeddings import CallableEmbeddingProvider
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Setup
 from bag_tools.strategies.last_mention import LastMention
-from tagmem_ros.language.queries import Item, When
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.models.text_encoder import TextEncoder
+from tagmem_ros.queries import Item, When
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Action, Pose
 

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist, material
-from tagmem_ros.language.queries import Item, When, parse_query
+from tagmem_ros.language.queries import parse_query
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.picture import Picture
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, When
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.detections import WHOLE
 from tagmem_ros.store.entries import Entry

@@ -9,9 +9,9 @@ from bag_tools.strategies.base import Material, Models, Setup
 from bag_tools.strategies.diary import material
 from bag_tools.strategies.last_mention import LastMention
 from tagmem_ros.language.captions import caption
-from tagmem_ros.language.queries import Item, When
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, When
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.entries import Entry, in_order

@@ -12,8 +12,8 @@ from tagmem_cli.edits import Edits
 from tagmem_cli.mcp import results
 from tagmem_ros import plain_data
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.language.queries import When
 from tagmem_ros.memory import Action, Memory
+from tagmem_ros.queries import When
 
 PAGE = 25  # matches; a model's context is dear
 

@@ -2,7 +2,8 @@
 
 import re
 from datetime import datetime, time, timedelta
-from typing import NamedTuple
+
+from tagmem_ros.queries import Period
 
 HOUR, DAY = 3600.0, 86400.0
 SECONDS = {"second": 1.0, "minute": 60.0, "hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 30 * DAY}
@@ -28,16 +29,6 @@ _CLOCK = re.compile(
     r"(?: ?(?P<half>[ap]m)| o clock)?)\b(?= *$| [,.?!]| on | last | this | in the | yesterday| today)"
 )
 _SINCE = re.compile(r"\b(since|earlier|from) $")
-
-
-class Period(NamedTuple):
-    words: str
-    start: float
-    end: float
-    moment: float | None = None  # if the words point at one, and the rest is how loosely
-
-    def has(self, stamp: float) -> bool:
-        return self.start <= stamp <= self.end
 
 
 def period_in(said: str, now: float) -> tuple[Period | None, str]:

@@ -2,23 +2,19 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 from tagmem_ros.language import verbs
 from tagmem_ros.language.grammar import is_closed, is_grammar
 from tagmem_ros.language.lexicon import POINTERS
 from tagmem_ros.language.names import plain
-from tagmem_ros.language.periods import Period, period_in
+from tagmem_ros.language.periods import period_in
 from tagmem_ros.language.phrases import Clause, IsName, Phrase, clauses_in
-from tagmem_ros.language.questions import MOVED, Asks, as_where, asked_for
+from tagmem_ros.language.questions import MOVED, as_where, asked_for
 from tagmem_ros.language.roles import NOT_THINGS, WHICH_PLACE, roles_in
-from tagmem_ros.language.tenses import When, events_in, is_past, when_of
+from tagmem_ros.language.tenses import events_in, is_past, when_of
 from tagmem_ros.language.tokens import STOPS, tokens
-
-__all__ = ["MAX_ITEMS", "Item", "Query", "When", "parse_query"]
-
-MAX_ITEMS = 50  # of one query that models work on
+from tagmem_ros.queries import Item, Landmark, Period, Query, Relation
 
 _BY_ROBOT = re.compile(rf"\b(i|you|we|robot)( \w+){{0,2}} {MOVED}\b")
 _BY_OTHER = re.compile(rf"\b(someone|somebody|anyone|person|people|they|he|she)( \w+){{0,2}} {MOVED}\b")
@@ -54,6 +50,12 @@ _REWORDED = [
         r"\b(any chance|by any chance|of course|no idea|excuse me|at the moment|in (all|total))\b": "",
     }.items()
 ]
+_RELATIONS: dict[Relation, tuple[str, ...]] = {
+    "at": ("on", "in"),
+    "from": ("from",),
+    "with": ("with",),
+    "near": ("near",),
+}
 # Between these, all is a name: "Where does the toy pickup truck belong?"
 _FRAME = re.compile(
     r"where (?:is|are|does|do|should) (?:the|my|this|these|our) ([^,.?!]+?)"
@@ -61,58 +63,16 @@ _FRAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Item:
-    """One kind of thing asked for."""
-
-    name: str
-    count: int | None = 1  # None asks for all of them
-    plural: bool = False
-    is_mine: bool = False  # and a query does not say who asks
-    is_purpose: bool = False  # then `name` is what it is for: "write with"
-
-    def wants_all(self, *, is_pair: bool = False) -> bool:
-        """ "The mugs" are all of them, but "the scissors" are one pair."""
-        return self.count is None or (self.plural and self.count == 1 and not is_pair)
-
-
-@dataclass(frozen=True)
-class Query:
-    text: str
-    items: tuple[Item, ...]
-    when: When = "now"
-    moved_by: Literal["", "robot", "other"] = ""
-    at: tuple[str, ...] = ()  # places where it is said to be
-    came_from: tuple[str, ...] = ()  # places where it is said to have been
-    holding: tuple[str, ...] = ()  # what is said to be in it
-    near: tuple[str, ...] = ()  # and beside it
-    asks: Asks = "where"
-    mover: str = ""  # who is said to have moved it, by name
-    during: Period | None = None  # it asks where the thing was then
-    moved_during: Period | None = None
-    unread: tuple[str, ...] = ()  # the words that have no part in any of the above
-
-    @property
-    def is_of_now(self) -> bool:
-        return self.when == "now" and not self.during
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it only names things, and asks where they are."""
-        places = self.at + self.came_from + self.holding + self.near
-        return self.when == "now" and not (places or self.moved_by or self.during or self.moved_during)
-
-
 def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[], float] = float) -> Query:
     """Times such as "yesterday" count from the stamp that `clock` gives."""
     if is_name(text):
-        return Query(text, (Item(text.strip(), plural=Phrase(plain(text).split()).is_plural),))
+        return Query((Item(text.strip(), plural=Phrase(plain(text).split()).is_plural),), text=text)
     now = clock()
     period, said = period_in(as_where(" ".join(tokens(text))), now)
     events, said = events_in(_WISH.sub(r"something to \1", said))
     purposes = [Item(found["purpose"], is_purpose=True) for found in _PURPOSE.finditer(said)]
     said = _PURPOSE.sub("something", said)
-    query = Query(text, tuple(purposes), when_of(said), asks=asked_for(said))
+    query = Query(tuple(purposes), asked_for(said), when_of(said), text=text)
     if "where" in said.split() or is_past(said):  # in a command they say when to act
         query = replace(query, unread=tuple(events))
     query = replace(query, unread=(*query.unread, *_COMPARING.findall(said)))
@@ -123,7 +83,7 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     framed = _framed_name(said)
     query = _with_things(query, clauses_in(said, lambda name: name == framed or is_name(name)))
     if not query.items and len(word := plain(text).split()) == 1 and not _is_empty(word[0]):
-        return Query(text, (Item(word[0]),))  # "can", "watch"
+        return Query((Item(word[0]),), text=text)  # "can", "watch"
     return query
 
 
@@ -148,22 +108,24 @@ def _with_mover(query: Query, said: str) -> tuple[Query, str]:
         name = found[2] or found[3]
         if not (is_grammar(name) or verbs.meaning(name) or name in WHICH_PLACE | POINTERS):
             rest = f"{said[: found.start()]}{found[1] + ' someone' if found[1] else ''}{said[found.end() :]}"
-            return replace(query, moved_by="other", mover=name * (name != "person")), rest
+            return replace(query, actor="someone" if name == "person" else name, verb="move"), rest
     if _BY_OTHER.search(said):
-        return replace(query, moved_by="other"), said
+        return replace(query, actor="someone", verb="move"), said
     is_request = re.search(rf"\b(can|could|would|will) you (please )?{MOVED}|\byou to {MOVED}", said)
-    return replace(query, moved_by="robot" if _BY_ROBOT.search(said) and not is_request else ""), said
+    if _BY_ROBOT.search(said) and not is_request:
+        return replace(query, actor="robot", verb="move"), said
+    return replace(query, verb="move" if "move" in said else ""), said
 
 
 def _with_period(query: Query, period: Period, said: str, now: float) -> Query:
     """A time is of where it was, or of its move. In "where is it today", it adds nothing."""
-    is_of_move = query.moved_by or query.asks == "who" or re.search(r"\b(moved|placed)\b", said)
+    is_of_move = query.actor or query.asks == "who" or re.search(r"\b(moved|placed)\b", said)
     if query.when == "previous" and is_of_move and re.search(r"\b(before|from|back)\b", said):
-        return replace(query, moved_during=period)
+        return replace(query, period=period, changed=True)
     if is_past(said) and query.when in ("now", "previous") and ("where" in said or not is_of_move):
-        return replace(query, when="now", during=period)
+        return replace(query, when="now", period=period)
     if is_of_move:
-        return replace(query, moved_during=period)
+        return replace(query, period=period, changed=True)
     return query if period.end >= now else replace(query, unread=(*query.unread, period.words))
 
 
@@ -179,9 +141,8 @@ def _with_things(query: Query, parts: list[Clause]) -> Query:
     return replace(
         query,
         items=query.items + tuple(items),
-        at=roles.related("on", "in"),
-        came_from=roles.related("from"),
-        holding=roles.related("with"),
-        near=roles.related("near"),
+        landmarks=tuple(
+            Landmark(each, name) for each, said in _RELATIONS.items() for name in roles.related(*said)
+        ),
         unread=tuple(dict.fromkeys([*query.unread, *roles.unread])),
     )

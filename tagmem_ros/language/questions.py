@@ -1,9 +1,8 @@
 """What a question asks for, by its form. A form that is not known here is not one for `find`."""
 
 import re
-from typing import Literal
 
-Asks = Literal["where", "whether", "how many", "who", "when", "other"]
+from tagmem_ros.queries import Asks
 
 MOVED = (
     r"(?:moved?|put|placed?|left|leave|carried|carry|bring|brought|took|taken?|dropped|drop|set|handled"

@@ -1,11 +1,9 @@
 """Which of an object's places a query asks for: the present one, an earlier one, or its home."""
 
 import re
-from typing import Literal
 
 from tagmem_ros.language.questions import MOVED
-
-When = Literal["now", "previous", "original", "belongs"]
+from tagmem_ros.queries import When
 
 _END = r"(?= [,.?!]| *$)"
 _SPOT = r"(?:place|spot|location|position)"

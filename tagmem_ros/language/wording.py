@@ -16,10 +16,10 @@ from tagmem_ros.language.english import (
 )
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import SECONDS
-from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, Match, SearchRequest, status_of
 from tagmem_ros.query.conditions import is_move
 from tagmem_ros.tasks.homes import Home
@@ -30,7 +30,13 @@ REFUSAL = (
     " colours or what lies beside what; `ask` puts any question to a vision-language model."
 )
 
-_VERBS = {"now": "is", "previous": "was", "original": "was first", "belongs": "belongs"}
+_VERBS = {
+    "now": "is",
+    "previous": "was",
+    "original": "was first",
+    "belongs": "belongs",
+    "usual": "is usually",
+}
 
 
 def listed(words: Iterable[str]) -> str:
@@ -136,7 +142,7 @@ def worded(item: Item, finding: Finding, query: Query, age: Callable[[float], fl
     for group in told:
         matches = [finding.matches[at] for at in group]
         track = finding.tracks[group[0]] if finding.tracks else None
-        if track and (query.asks in ("who", "when") or (query.moved_by == "robot" and _is_anothers(track))):
+        if track and (query.asks in ("who", "when") or (query.mover == "robot" and _is_anothers(track))):
             sentences.append(_last_move(track, query, age))
         where_they_are = _statement(matches, item, query)
         where_they_are += f"{credit(matches[0], track.now if track else None, map_id)}."
@@ -149,7 +155,7 @@ def worded(item: Item, finding: Finding, query: Query, age: Callable[[float], fl
 def _unknown(item: Item, query: Query) -> str:
     if item.name:
         return unseen(item, ())
-    return "Nothing is known there." if query.at or query.came_from else "No such move is known."
+    return "Nothing is known there." if query.places or query.named("from") else "No such move is known."
 
 
 def paged(
@@ -190,8 +196,8 @@ def _statement(twins: list[Match], item: Item, query: Query) -> str:
         return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}"
     name = item.name if query.when == "belongs" else match.object
     subject = the(name) if len(twins) == 1 else _number_of(twins, name)
-    verb = agreeing("was" if query.during else _VERBS[query.when], name if len(twins) == 1 else "things")
-    time = f" {query.during.words}" if query.during else ""
+    verb = agreeing("was" if query.then else _VERBS[query.when], name if len(twins) == 1 else "things")
+    time = f" {query.then.words}" if query.then else ""
     return f"{subject} {verb} {situation(match)}{time}"
 
 
@@ -203,7 +209,7 @@ def _is_anothers(track: Track) -> bool:
 def _last_move(track: Track, query: Query, age: Callable[[float], float]) -> str:
     it = "them" if is_many(track.name) else "it"
     move = next((hop for hop in track.recent if is_move(track, hop)), None)
-    if query.asks == "when" and not (move and (query.moved_by or "move" in query.text.lower())):
+    if query.asks == "when" and not (move and (query.mover or query.verb not in ("", "see"))):
         return f"I last knew of {it} {ago(age(track.now.last_known))}."
     if move is None or move.verb == "see":
         return ""

@@ -9,7 +9,6 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.periods import Period
 from tagmem_ros.language.variants import OWNER, are_others, is_variant, parts_of
 from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK
 from tagmem_ros.objects.observations import State, keyed
@@ -25,6 +24,7 @@ from tagmem_ros.perception.picture import Pixels
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place, spot_of
+from tagmem_ros.queries import Period
 from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.records import Source
 from tagmem_ros.store.vocabulary import Vocabulary

@@ -9,10 +9,10 @@ from typing_extensions import Self
 
 from tagmem_ros.files import Keyword, Strict
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.queries import When
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Query, When
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Name, Point, Pose, Source, Text
 
@@ -25,13 +25,14 @@ MAX_IMAGES = 64
 MAX_IMAGE_BYTES = 64 << 20
 
 Effort = Literal["beliefs", "vision", "model"]
-Status = Literal["found", "unsure", "not_found", "error"]
+Status = Literal["found", "unsure", "not_found", "not_understood", "error"]
 
 
 class FindRequest(Strict):
     """None and 0 leave a choice to the wording or the settings."""
 
     query: Text = Field(min_length=1)
+    asked: Query | None = None  # what those words mean
     when: Keyword[When] | None = None
     effort: Keyword[Effort] | None = None
     timeout: float = Field(0.0, ge=0, le=3600)
@@ -153,6 +154,7 @@ class SearchRequest(Strict):
     """What is empty, None or 0 leaves nothing out."""
 
     query: Text = ""
+    asked: Query | None = None  # what those words mean
     image: bytes | None = Field(None, max_length=MAX_IMAGE_BYTES, repr=False)
     box: Box | None = None
     near: tuple[float, float] | None = None

@@ -7,13 +7,12 @@ from tagmem_ros.language.english import is_a_persons, the
 from tagmem_ros.language.lexicon import ATTRIBUTES, POINTERS, is_room
 from tagmem_ros.language.meanings import Synonyms, meaning_among
 from tagmem_ros.language.names import name_key, plain, words
-from tagmem_ros.language.periods import Period
-from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, Period, Query
 from tagmem_ros.store.vocabulary import is_at
 
 MAX_HOPS = 200  # of one track that a time is held against
@@ -24,7 +23,7 @@ class Conditions:
         self._states, self._maps = beliefs.states, beliefs.maps
         self._query = query
         self._synonyms = synonyms
-        vocabulary, said = beliefs.vocabulary, query.at + query.came_from
+        vocabulary, said = beliefs.vocabulary, query.places + query.named("from")
         self._exact = {each for each in said if vocabulary.has("surf", each)}
         #: The query's places that the memory has met.
         self.known = [
@@ -34,24 +33,26 @@ class Conditions:
     def fit(self, track: Track, sought: Hop | None) -> float:
         """How well a track bears out the places in a query. Planners also name the place that it has left."""
         query = self._query
-        if not (query.at or query.came_from or query.holding or query.near):
+        if not (query.landmarks):
             return 0
         places = [hop.place for hop in track.recent]
         origins = [hop.place for hop in track.recent if hop.verb == "pick"]
         here = [] if track.now.held else [track.now.place]
-        if query.during:
+        if query.then:
             here = places = [sought.place] if sought and not sought.held else []
-        fits = [self._bears_out(said, places, best=here) for said in query.at]
-        fits += [self._bears_out(said, places, best=origins) for said in query.came_from]
-        company = len(query.holding + query.near) - len(self._absent_company(track, sought or track.now))
+        fits = [self._bears_out(said, places, best=here) for said in query.places]
+        fits += [self._bears_out(said, places, best=origins) for said in query.named("from")]
+        company = len(query.named("with") + query.named("near")) - len(
+            self._absent_company(track, sought or track.now)
+        )
         return min(fits, default=0) + sum(fits) / 100 + company / 10
 
     def was_moved_so(self, track: Track) -> bool:
         """By the person, and at the time, that the query names."""
-        mover, period = self._query.mover, self._query.moved_during
+        mover, period = _person(self._query), self._query.changed and self._query.period
         if not (mover or period):
             return True
-        by_robot = self._query.moved_by == "robot"
+        by_robot = self._query.mover == "robot"
         return any(
             (not mover or name_key(hop.actor or hop.handler) == name_key(mover))
             and not (by_robot and hop.actor)
@@ -62,10 +63,10 @@ class Conditions:
     def hop_then(self, track: Track, period: Period) -> tuple[Hop | None, bool]:
         """Where it was at a time, and whether it is clear which of its places is meant."""
         hops = [hop for hop in hops_during(track, period) if hop.status in ("there", "held")]
-        if self._query.moved_by and (put := [h for h in hops if h.verb == "place" and period.has(h.stamp)]):
+        if self._query.mover and (put := [h for h in hops if h.verb == "place" and period.has(h.stamp)]):
             return put[0], True
         there = [hop for hop in hops if not hop.held] or hops
-        said = self._query.at
+        said = self._query.places
         if named := [hop for hop in there if said and all(self._is_at(hop.place, each) for each in said)]:
             return named[0], True
         spans = {hop: min(hop.until, period.end) - max(hop.stamp, period.start) for hop in there}
@@ -77,36 +78,41 @@ class Conditions:
     def unmet(self, found: Candidate, hop: Hop, item: Item) -> list[str]:
         """The query's words that nothing known of this object bears out."""
         query, track = self._query, found.track
-        places = [hop.place, *(each.place for each in track.recent)] if query.at or query.came_from else []
+        places = (
+            [hop.place, *(each.place for each in track.recent)] if query.places or query.named("from") else []
+        )
         unmet = unmet_in_name(found, item) + self._absent_company(track, hop)
         unmet += [
             f"{word} {the(said)}"
-            for word, phrases in (("at", query.at), ("from", query.came_from))
+            for word, phrases in (("at", query.places), ("from", query.named("from")))
             for said in phrases
             if not any(self._is_at(place, said) for place in places)
         ]
         called = {word for place in places for name in place for word in words(name)}
         unmet += [
             word
-            for said in query.at
+            for said in query.places
             for word in words(said)[:-1]
             if word in ATTRIBUTES and word not in called
         ]
         if not self.was_moved_so(track):
-            how = [query.mover and f"by {query.mover}", query.moved_during and query.moved_during.words]
+            how = [
+                _person(query) and f"by {query.actor}",
+                query.period.words * query.changed if query.period else "",
+            ]
             unmet.append(" ".join(filter(None, ["moved", *how])))
         return unmet
 
     def holds(self, found: Candidate, hop: Hop) -> bool:
         """Whether all is borne out, and it is where the query says, not merely was."""
         query, track = self._query, found.track
-        is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.at)
+        is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.places)
         return is_there and self._has_mover(track) and not self.unmet(found, hop, Item(""))
 
     def is_moved(self, found: Candidate) -> bool:
         """Whether it was moved as the query says. A question of its earlier place says that it was moved."""
         track, query = found.track, self._query
-        if query.moved_by or query.when == "now" or found.named:
+        if query.mover or query.when == "now" or found.named:
             return self._has_mover(track) and self.was_moved_so(track)
         return bool(track.mover or track.previous or track.now.state.gone >= LIKELY)
 
@@ -114,7 +120,7 @@ class Conditions:
         return not self._maps.are_apart(track.now.state.entry, NOW)
 
     def _has_mover(self, track: Track) -> bool:
-        if (who := self._query.moved_by) != "other":
+        if (who := self._query.mover) in ("", "robot"):
             return not who or (track.mover == "robot" and not all(hop.handler for hop in _moves(track)))
         has_left = track.now.status == "missing" or track.now.state.gone >= LIKELY
         return (
@@ -122,7 +128,7 @@ class Conditions:
             or has_left
             or any(
                 is_move(track, each)
-                and (each.actor or each.verb == "see" or (self._query.mover and each.handler))
+                and (each.actor or each.verb == "see" or (_person(self._query) and each.handler))
                 for each in track.recent
             )
         )
@@ -130,14 +136,14 @@ class Conditions:
     def _absent_company(self, track: Track, hop: Hop) -> list[str]:
         """What is said to be in it or beside it, and is not known to be."""
         query = self._query
-        contents = self._states.contents(part.track for part in track.parts) if query.holding else []
-        beside = self._states.current(spot=hop.state.spot) if query.near and hop.surface else []
+        contents = self._states.contents(part.track for part in track.parts) if query.named("with") else []
+        beside = self._states.current(spot=hop.state.spot) if query.named("near") and hop.surface else []
         around = [each.name for each in beside if each.track != hop.state.track] + [*hop.place]
         return [
             f"{word} {the(thing)}"
             for word, things, names in (
-                ("with", query.holding, [each.name for each in contents]),
-                ("near", query.near, around),
+                ("with", query.named("with"), [each.name for each in contents]),
+                ("near", query.named("near"), around),
             )
             for thing in things
             if not meaning_among(thing, [plain(name) for name in names if name]).names
@@ -181,6 +187,10 @@ def unmet_in_name(found: Candidate, item: Item) -> list[str]:
     asked = words(item.name)[len(owner) : -1]
     lacking = [word for word in asked if word not in known and word not in POINTERS and word != "of"]
     return owner + [word for word in lacking if found.named < 1 or word in ATTRIBUTES]
+
+
+def _person(query: Query) -> str:
+    return "" if query.mover in ("robot", "someone", "me") else query.mover
 
 
 def _moves(track: Track) -> list[Hop]:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, Match
 from tagmem_ros.query.evidence import RECENT, Evidence
 from tagmem_ros.store.entries import tag
@@ -32,14 +32,10 @@ class Destinations:
 
     def find(self, item: Item, query: Query, spare: int) -> Finding | None:
         """None if no place has that name."""
-        places = [place for place in self.named(item.name) if all(is_at(place, said) for said in query.at)]
-        if (
-            not places
-            or query.when != "now"
-            or query.during
-            or query.moved_by
-            or query.asks in ("who", "when")
-        ):
+        places = [
+            place for place in self.named(item.name) if all(is_at(place, said) for said in query.places)
+        ]
+        if not places or query.when != "now" or query.then or query.mover or query.asks in ("who", "when"):
             return None
         maps = self._beliefs.maps
         sites = [(place, floor) for place in places for floor in maps.floors_with(place.room)]
@@ -59,7 +55,7 @@ class Destinations:
         note = ""
         if rivals > wanted:
             note = f"There are {rivals} places of that name."
-        elif query.near or query.holding or query.came_from:
+        elif query.named("near") or query.named("with") or query.named("from"):
             note = f"I cannot tell what is by {the(item.name)}."
         elif not all(map(self._is_reachable, matches)):
             note = f"No pose is known for {the(item.name)}."

@@ -8,10 +8,10 @@ from itertools import islice, pairwise
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.periods import Period
 from tagmem_ros.objects.identify import Candidate
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Period
 from tagmem_ros.query.answers import RADIUS, SearchRequest
 from tagmem_ros.query.conditions import MAX_HOPS, hops_during
 from tagmem_ros.query.evidence import Evidence

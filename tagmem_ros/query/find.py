@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
@@ -11,7 +12,7 @@ from tagmem_ros.language.english import is_many, sentence, spoken
 from tagmem_ros.language.lexicon import COLOURS, is_portable, is_room
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.purposes import use_for
-from tagmem_ros.language.queries import MAX_ITEMS, Item, Query, parse_query
+from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import one_of
@@ -19,6 +20,7 @@ from tagmem_ros.objects.identify import SEEN, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import MAX_ITEMS, FindAsks, Item, Landmark, Query
 from tagmem_ros.query.answers import MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
@@ -70,8 +72,8 @@ class Finder:
         request.may_take_time(len(plain(request.query).split()) > INSTANT)
         self._maps.follow_writer()
         query = self.query(request)
-        if query.asks == "other":
-            return Answer("not_found", wording.REFUSAL)
+        if query.asks not in get_args(FindAsks):
+            return Answer("not_understood", wording.REFUSAL)
         if query.when == "belongs":
             request.may_take_time()
             return self._belonging(query, request)
@@ -88,15 +90,21 @@ class Finder:
         return self._identifier.with_sight(called, item.name, since, seen)
 
     def query(self, request: FindRequest) -> Query:
-        if self._identifier.of_instance(request.query):
-            query = Query(request.query, (_Instance(request.query),))
+        if request.asked:
+            query = request.asked
+        elif self._identifier.of_instance(request.query):
+            query = Query((_Instance(request.query),), text=request.query)
         else:
             query = parse_query(request.query, self._vocabulary.is_name, self.now)
         if len(query.items) == 1 and query.when != "belongs":
             query = self._with_room_apart(query)
         if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
             raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
-        return replace(query, when=request.when, during=None) if request.when else query
+        return (
+            replace(query, when=request.when, period=query.period if query.changed else None)
+            if request.when
+            else query
+        )
 
     def gaps(self) -> str:
         if self._beliefs.is_behind():
@@ -110,7 +118,9 @@ class Finder:
         room, rest = room_and_surface(item.name, places) if " " in item.name else ("", "")
         if not (room and rest and self._vocabulary.has("track", rest)) or self._vocabulary.is_name(item.name):
             return query
-        return replace(query, items=(replace(item, name=rest),), at=(*query.at, room))
+        return replace(
+            query, items=(replace(item, name=rest),), landmarks=(*query.landmarks, Landmark("at", room))
+        )
 
     def _may_look(self, request: FindRequest) -> bool:
         return self._identifier.may_look and request.effort != "beliefs"
@@ -147,8 +157,8 @@ class Finder:
 
     def _anything(self, query: Query, request: FindRequest) -> Finding:
         places = self._maps.places
-        surfaces = (Place(places.room_of(each), each.name) for each in places.surfaces if query.at)
-        there = [place for place in surfaces if all(is_at(place, said) for said in query.at)]
+        surfaces = (Place(places.room_of(each), each.name) for each in places.surfaces if query.places)
+        there = [place for place in surfaces if all(is_at(place, said) for said in query.places)]
         found = self._identifier.everything(_PAST_ALL, there, by_sight=self._may_look(request))
         synonyms = self._thesaurus.meant if self._may_look(request) else None
         finding = self._findings.of(found, _EVERYTHING, query, request, self.now(), synonyms=synonyms)
@@ -184,8 +194,8 @@ class Finder:
         names = [item.name.removeprefix("other ") for item in query.items for _ in range(item.count or 1)]
         there: Sequence[Match] = ()
         if len(names) == 1 and self._is_place(names[0]):
-            query, names = replace(query, at=(names[0], *query.at)), []
-        if not names and (query.at or query.came_from):
+            query, names = replace(query, landmarks=(Landmark("at", names[0]), *query.landmarks)), []
+        if not names and (query.places or query.named("from")):
             there = self._anything(replace(query, when="now", items=()), request).matches
             there = [match for match in there if not match.container and not match.held]
             names = [spoken(match.object) for match in there]
@@ -213,7 +223,7 @@ class Finder:
         )
 
     def _home(self, name: str, query: Query, request: FindRequest) -> Finding:
-        origins, since = query.at + query.came_from, request.since(self.now())
+        origins, since = query.places + query.named("from"), request.since(self.now())
         homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + request.spare]
         matches = [
             self._evidence.match(Lead(each.confidence, each.place, at=each), one_of(name)) for each in homes
@@ -233,7 +243,7 @@ class Finder:
     def _answer(self, items: list[tuple[Item, Finding]], query: Query, request: FindRequest) -> Answer:
         unread = wording.misunderstood(query.unread)
         if not items:
-            return Answer("not_found", f"The query names no object. {unread}".strip())
+            return Answer("not_understood", f"The query names no object. {unread}".strip())
         items = [(item, each.doubted(unread, says=not at)) for at, (item, each) in enumerate(items)]
         matches = [match for _, finding in items for match in finding.matches]
         alternatives = [match for _, finding in items for match in finding.alternatives]
@@ -270,7 +280,7 @@ def _limit(item: Item, query: Query) -> int:
 def _items(query: Query) -> list[Item]:
     """A name listed twice asks for two. "What is on the desk?" asks for all things, whatever their names."""
     if not query.items:
-        return [_EVERYTHING] if query.at or query.came_from or query.moved_by or query.moved_during else []
+        return [_EVERYTHING] if query.places or query.named("from") or query.mover or query.changed else []
     counts = Counter(query.items)
     return [
         replace(item, count=item.count * n) if item.count and n > 1 else item for item, n in counts.items()
@@ -282,4 +292,4 @@ def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
     is_one_pair = any(is_many(match.object) for match in finding.matches)
     colours = COLOURS.intersection(item.name.split()[:-1])
     has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
-    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.moved_by == "other"
+    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.mover not in ("", "robot")

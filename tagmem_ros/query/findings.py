@@ -7,11 +7,11 @@ from itertools import islice
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.language.meanings import Synonyms
-from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, FindRequest, Match
 from tagmem_ros.query.conditions import Conditions
 from tagmem_ros.query.evidence import Evidence

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many
-from tagmem_ros.language.queries import Item, Query
 from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.observations import GONE
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.objects.views import Views
 from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.conditions import Conditions, is_move
 from tagmem_ros.query.locate import Lead, Locator, earlier
 
@@ -52,8 +52,8 @@ class Ranking:
             return
         track = found.track
         fit, is_moved = said.fit(track, leads[0].hop), said.is_moved(found)
-        names_a_place = said.known or (not query.items and (query.at or query.came_from))
-        is_there = fit >= (2 if query.at else 1) or not names_a_place
+        names_a_place = said.known or (not query.items and (query.places or query.named("from")))
+        is_there = fit >= (2 if query.places else 1) or not names_a_place
         liking = (0.8 + fit / 10) * (1 if is_there else LIKELY) * (1 if found.is_exact else LIKELY)
         liking *= 1 if is_moved else PARAMETERS.unconfirmed
         ties = (bool(found.named), said.is_on_this_map(track), bool(query.when != "now" and track.previous))
@@ -80,7 +80,7 @@ class Ranking:
         least = PARAMETERS.guess
         if (query.when != "now" or item.count != 1) and max(strengths.values(), default=0) >= least:
             least *= IMPLIED
-        moved = PARAMETERS.guess * IMPLIED**2 if query.moved_by else least  # few things were moved so
+        moved = PARAMETERS.guess * IMPLIED**2 if query.mover else least  # few things were moved so
         plausible = [found for found in best if strengths[found] >= (moved if best[found].meets else least)]
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in best)
         if not item.wants_all(is_pair=is_pair):
@@ -115,7 +115,7 @@ class Ranking:
         ]
         if unmet:
             return wording.unconfirmed(list(dict.fromkeys(unmet)))
-        if query.moved_by == "robot" and any(found and found.track.mover != "robot" for found, _ in placed):
+        if query.mover == "robot" and any(found and found.track.mover != "robot" for found, _ in placed):
             return wording.unconfirmed(["moved"])
         if query.asks == "whether" and not all(each.meets for each in chosen):
             return "Not as far as I know."
@@ -130,9 +130,9 @@ class Ranking:
     def _then(self, found: Candidate, since: float) -> tuple[Hop | None, float, str]:
         """The earlier hop that the query asks for, the chance that it is that one, and why that is not 1."""
         query, track, now = self._query, found.track, found.track.now
-        if query.during:
-            hop, is_clear = self._said.hop_then(track, query.during)
-            return (hop, 1.0, "") if is_clear else (hop, LIKELY, f"There was a move {query.during.words}.")
+        if query.then:
+            hop, is_clear = self._said.hop_then(track, query.then)
+            return (hop, 1.0, "") if is_clear else (hop, LIKELY, f"There was a move {query.then.words}.")
         if query.when == "original":
             first = track.first(since)
             look = track.appearance_at(first) if first and first.verb == "see" else None
@@ -140,14 +140,14 @@ class Ranking:
             came = 0.0 if found.named else 1.0 if first and first.verb == "place" else came
             return first, 1 - came * LIKELY, "It may have come there from a place that is not known."
         previous = track.previous
-        if query.moved_by == "robot" and now.verb in ("see", "miss"):
+        if query.mover == "robot" and now.verb in ("see", "miss"):
             previous = next((hop for hop in track.recent if hop.verb == "pick" and not hop.actor), previous)
         gone = now.state.gone
-        has_left = gone >= (GONE if track.mover and query.moved_by != "other" else LIKELY)
-        if has_left and query.moved_by != "robot":
+        has_left = gone >= (GONE if track.mover and query.mover in ("", "robot") else LIKELY)
+        if has_left and query.mover != "robot":
             return now, min(gone, UNWITNESSED) if now.source == "vision" else gone, ""
         if previous:
-            sure = 1.0 if query.moved_by == "robot" else 1 - gone * LIKELY
+            sure = 1.0 if query.mover == "robot" else 1 - gone * LIKELY
             return previous if previous.last_known >= since else None, sure, wording.lost(track)
         return now, max(gone, UNMOVED), wording.unmoved(found.name)
 

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import wording
 from tagmem_ros.language.purposes import use_for
-from tagmem_ros.language.queries import MAX_ITEMS, Item, Query
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.picture import Pixels
+from tagmem_ros.queries import MAX_ITEMS, FindAsks, Item, Query
 from tagmem_ros.query.answers import ALTERNATIVES, PAGE, FindRequest, Match, Page, SearchRequest, status_of
 from tagmem_ros.query.conditions import Conditions, unmet_in_name
 from tagmem_ros.query.evidence import Evidence
@@ -58,11 +58,11 @@ class Searcher:
         self._synonyms, self._indexer, self._finder = thesaurus.meant, indexer, finder
 
     def search(self, request: SearchRequest, photo: Pixels | None) -> Page:
-        query, filters = self._query(request.query), self._filters(request)
-        if query.when != "now" or query.during or query.asks == "other":
-            return Page("not_found", _QUESTION)
-        if request.query and not query.items and query.is_plain:
-            return Page("not_found", f"{_NAMELESS} {wording.misunderstood(query.unread)}".strip())
+        query, filters = self._query(request.query, request.asked), self._filters(request)
+        if query.when != "now" or query.then or query.asks not in get_args(FindAsks):
+            return Page("not_understood", _QUESTION)
+        if request.query and not request.asked and not query.items and query.is_plain:
+            return Page("not_understood", f"{_NAMELESS} {wording.misunderstood(query.unread)}".strip())
         hits = (
             self._by_words(query, filters, MAX_THINGS)
             if photo is None
@@ -110,9 +110,11 @@ class Searcher:
             return [(hop.verb, self._evidence.match(earlier(found, hop), is_now=False)) for hop in hops]
         return []
 
-    def _query(self, words: str) -> Query:
+    def _query(self, words: str, asked: Query | None = None) -> Query:
         """A purpose stands for the things that serve it."""
-        query = self._finder.query(FindRequest(query=words)) if words else Query("", ())
+        query = (
+            self._finder.query(FindRequest(query=words or "*", asked=asked)) if words or asked else Query()
+        )
         items, unread = [item for item in query.items if not item.is_purpose], list(query.unread)
         for purpose in (item.name for item in query.items if item.is_purpose):
             use = use_for(purpose)

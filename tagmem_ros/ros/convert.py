@@ -24,9 +24,9 @@ from tagmem_ros.store.records import Pose, Rule, Task
 from tagmem_ros.tasks.progress import Progress as Standing
 
 # Each constant's value is its index.
-WHENS = (None, "now", "previous", "original", "belongs")
+WHENS = (None, "now", "previous", "original", "belongs", "usual")
 EFFORTS = (None, "beliefs", "vision", "model")
-STATUSES = ("error", "found", "unsure", "not_found")
+STATUSES = ("error", "found", "unsure", "not_found", "not_understood")
 SOURCES = ("action", "vision", "model")
 KINDS = ("text", "image")
 NAMERS = get_args(NamedBy)

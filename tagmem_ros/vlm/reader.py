@@ -9,7 +9,7 @@ from pydantic import Field
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_lists import PlaceLists, quoted
-from tagmem_ros.language.queries import MAX_ITEMS
+from tagmem_ros.queries import MAX_ITEMS
 from tagmem_ros.store.records import Name
 from tagmem_ros.vlm.client import Form, VisionLanguageModel, at_most
 from tagmem_ros.vlm.provider import Prompt

@@ -6,10 +6,11 @@ from dataclasses import replace
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.queries import Item, parse_query
+from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.wording import credit, where
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Item
 from tagmem_ros.query.answers import ALTERNATIVES, Answer, FindRequest, Match, status_of
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.store.log import Log
@@ -39,7 +40,7 @@ class Readings:
 
     def merged(self, request: FindRequest, found: Answer, reading: Reading, read: list[Match]) -> Answer:
         """`found`, with what it is unsure of filled in from the reading's matches."""
-        query = parse_query(request.query, self._beliefs.vocabulary.is_name)
+        query = request.asked or parse_query(request.query, self._beliefs.vocabulary.is_name)
         items = query.items
         settled = [match for match in found.matches if status_of([match]) == "found"]
         fresh = _still_wanted(items, settled, read)

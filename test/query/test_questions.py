@@ -58,7 +58,7 @@ def told(memory, query):
 )
 def test_a_word_that_was_not_used_is_named_and_the_answer_is_not_sure(week, query, left_over):
     answer = week.find(query)
-    assert answer.status == ("unsure" if left_over else "not_found")
+    assert answer.status == ("unsure" if left_over else "not_understood")
     assert (left_over or "did not understand") in answer.message
     assert all(match.confidence < 0.6 for match in answer.matches)
 
@@ -99,7 +99,7 @@ def test_words_that_change_nothing_leave_it_found(week, query):
     ],
 )
 def test_other_questions_and_junk_are_refused(week, query):
-    assert told(week, query) == ("not_found",)
+    assert told(week, query) == ("not_understood",)
 
 
 def test_a_yes_or_no_question_is_found_only_if_it_is_there_now(week):

@@ -104,7 +104,7 @@ def test_a_word_that_nothing_bears_out_is_never_found(home):
         "?",
         "the",
     ):
-        assert home.search(query).status == "not_found", query
+        assert home.search(query).status == "not_understood", query
 
 
 def test_pages_hold_each_object_once(memory):

@@ -48,7 +48,7 @@ def add_span_options(parser: Parser) -> None:
 
 def fields_of(arguments: Arguments, request: type[BaseModel]) -> dict[str, Any]:
     """A request's fields, for a command that has an option for each."""
-    return {name: getattr(arguments, name) for name in request.model_fields}
+    return {name: getattr(arguments, name) for name in request.model_fields if name != "asked"}
 
 
 def settings_of(arguments: Arguments) -> Settings:

@@ -8,7 +8,18 @@ from tagmem_ros.query.answers import Answer, Match
 from tagmem_ros.store.places import Site
 from tagmem_ros.store.records import Pose
 
-_AS_THEY_ARE = ("object", "instance", "room", "surface", "container", "held", "robot", "source", "image_id")
+_AS_THEY_ARE = (
+    "object",
+    "instance",
+    "room",
+    "surface",
+    "container",
+    "held",
+    "change",
+    "robot",
+    "source",
+    "image_id",
+)
 
 
 def answer(found: Answer) -> dict[str, Any]:
@@ -35,6 +46,7 @@ def _match(match: Match) -> dict[str, Any]:
         entries=list(match.entries),
         time=time(match.stamp),
         position=_point(match.position),
+        extent=_point(match.extent),
         viewpoint=_pose(match.viewpoint),
     ) | {name: round(getattr(match, name), 2) for name in chances}
 

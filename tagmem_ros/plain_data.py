@@ -6,9 +6,9 @@ from typing import Any
 
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.places.place import Place
-from tagmem_ros.query.answers import Answer, Explanation, Match, Recollection, Timeline
+from tagmem_ros.query.answers import Answer, CameraInfo, Explanation, Match, Recollection, Timeline
 from tagmem_ros.store.entries import Entry
-from tagmem_ros.store.records import Pose
+from tagmem_ros.store.records import Point, Pose, Quaternion
 from tagmem_ros.tasks.tasks import TaskProgress
 
 
@@ -37,25 +37,51 @@ def explanation(explained: Explanation, map_frame: str) -> dict[str, Any]:
     return {
         "success": True,
         "message": explained.reasoning,
+        "status": explained.status,
         "answer": explained.answer,
+        **value(explained),
         "matches": [match(each, map_frame) for each in explained.matches],
         "evidence": [entry(*picture) for picture in explained.evidence],
     }
 
 
+def value(explained: Explanation) -> dict[str, Any]:
+    """Under the field of Ask.action that is for its type."""
+    fields = {bool: "yes", int: "count", float: "seconds", tuple: "names"}
+    return {} if explained.value is None else {fields[type(explained.value)]: explained.value}
+
+
 def match(found: Match, map_frame: str) -> dict[str, Any]:
+    camera = found.camera_pose
     return vars(found) | {
         "confidence": round(found.confidence, 3),
         "place_confidence": round(found.place_confidence, 3),
         "stamp": round(found.stamp, 6),
         "image": _image(found.image),
         "box": found.box and found.box._asdict(),
+        "has_camera_info": found.camera_info is not None,
+        "camera_info": found.camera_info and camera_info(found.camera_info),
+        "has_camera_pose": camera is not None,
+        "camera_pose": camera and _pose_stamped(camera.position, camera.orientation, map_frame),
         "has_viewpoint": found.viewpoint is not None,
-        "viewpoint": found.viewpoint and _pose_stamped(found.viewpoint, map_frame),
+        "viewpoint": found.viewpoint and _planar(found.viewpoint, map_frame),
         "has_position": found.position is not None,
         "position": found.position and dict(zip("xyz", found.position, strict=True)),
         "has_extent": found.extent is not None,
         "extent": found.extent and dict(zip("xyz", found.extent, strict=True)),
+    }
+
+
+def camera_info(camera: CameraInfo) -> dict[str, Any]:
+    width, height, fx, fy, cx, cy = camera
+    return {
+        "width": width,
+        "height": height,
+        "distortion_model": "plumb_bob",
+        "d": [0.0] * 5,
+        "k": [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0],
+        "r": [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
+        "p": [fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0],
     }
 
 
@@ -78,9 +104,12 @@ def _image(jpeg: bytes | None) -> dict[str, str] | None:
     return {"format": "jpeg", "data": base64.b64encode(jpeg).decode()} if jpeg else None
 
 
-def _pose_stamped(pose: Pose, frame: str) -> dict[str, Any]:
-    orientation = {"x": 0.0, "y": 0.0, "z": math.sin(pose.yaw / 2), "w": math.cos(pose.yaw / 2)}
-    return {
-        "header": {"frame_id": frame},
-        "pose": {"position": {"x": pose.x, "y": pose.y, "z": 0.0}, "orientation": orientation},
-    }
+def _planar(pose: Pose, frame: str) -> dict[str, Any]:
+    return _pose_stamped(
+        (pose.x, pose.y, 0.0), (0.0, 0.0, math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)), frame
+    )
+
+
+def _pose_stamped(position: Point, orientation: Quaternion, frame: str) -> dict[str, Any]:
+    at, turn = dict(zip("xyz", position, strict=True)), dict(zip("xyzw", orientation, strict=True))
+    return {"header": {"frame_id": frame}, "pose": {"position": at, "orientation": turn}}

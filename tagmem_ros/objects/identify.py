@@ -126,17 +126,18 @@ class Identifier:
     def everything(
         self, limit: int, places: Sequence[Place] = (), span: Period | None = None, *, by_sight: bool = True
     ) -> list[Candidate]:
-        """The latest things, and those at some places or observed in a span.
-
-        What was only seen goes by the name that fits best.
-        """
+        """The latest things, and those at some places or observed in a span."""
         by_sight = by_sight and self._vision.has_seen
         states = self._states.latest(limit, named=True)
         states += self._states.latest(min(4 * limit, MAX_UNNAMED) * by_sight, named=False)
         states += self._states.observed(span.start, span.end, min(limit, MAX_UNNAMED)) if span else []
         for place in places:
             states += self._states.current(limit=limit, spot=spot_of(place))
-        states = list(dict.fromkeys(states))
+        return distinct(self.listed(list(dict.fromkeys(states)), by_sight=by_sight), are_one_kind=False)
+
+    def listed(self, states: Sequence[State], *, by_sight: bool = True) -> list[Candidate]:
+        """Those that can be named. What was only seen goes by the name that fits best."""
+        by_sight = by_sight and self._vision.has_seen
         found = [
             self._by_name(each, each.label_key or each.name_key) for each in states if each.label or each.name
         ]
@@ -147,7 +148,7 @@ class Identifier:
                 and (label := self.label(track))[1] >= LIKELY
             ):
                 found.append(Candidate(track, label[0], looks=label[1], chance=min(label[1], SURE_OF_SIGHT)))
-        return distinct(found, are_one_kind=False)
+        return found
 
     def is_cut(self, limit: int) -> bool:
         """Whether `everything` leaves out the oldest things."""

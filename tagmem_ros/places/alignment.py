@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tagmem_ros.files import Strict
 from tagmem_ros.store.places import XY, P, Surface
-from tagmem_ros.store.records import STILL, Point, Pose
+from tagmem_ros.store.records import STILL, CameraPose, Point, Pose
 
 
 class Ground(Strict):
@@ -88,6 +88,13 @@ class Alignment(Strict):
 
     def pose_out(self, pose: Pose | None) -> Pose | None:
         return pose if self.is_plain or not pose else self.origin.inverse.then(pose)
+
+    def camera_out(self, camera: CameraPose) -> CameraPose:
+        if self.is_plain:
+            return camera
+        level, rotation = camera.moved(self.origin.inverse), scipy.spatial.transform.Rotation
+        turn = rotation.from_matrix(self.ground.turn.T) * rotation.from_quat(level.orientation)
+        return CameraPose(position=self.ground.raised(level.position), orientation=tuple(turn.as_quat()))
 
     def extent_out(self, extent: Point) -> Point:
         cos, sin = abs(math.cos(self.origin.yaw)), abs(math.sin(self.origin.yaw))

@@ -14,7 +14,7 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Query, When
 from tagmem_ros.store.entries import Entry
-from tagmem_ros.store.records import Name, Point, Pose, Source, Text
+from tagmem_ros.store.records import CameraPose, Name, Point, Pose, Source, Text
 
 ALTERNATIVES = 5  # unless a request sets `max_results`
 MAX_RESULTS = 1000
@@ -24,6 +24,7 @@ MAX_TEXTS = 1000
 MAX_IMAGES = 64
 MAX_IMAGE_BYTES = 64 << 20
 
+Change = Literal["", "appeared", "moved", "gone"]
 Effort = Literal["beliefs", "vision", "model"]
 Status = Literal["found", "unsure", "not_found", "not_understood", "error"]
 
@@ -73,6 +74,17 @@ class Box(NamedTuple):
     height: int
 
 
+class CameraInfo(NamedTuple):
+    """A pinhole camera, in the pixels of a match's picture."""
+
+    width: int
+    height: int
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Match:
     object: str
@@ -85,9 +97,12 @@ class Match:
     place_confidence: float = 1.0  # and that `room` and `surface` are that place's right names
     source: Source
     stamp: float
+    change: Change = ""
     image: bytes | None = field(default=None, repr=False)
     image_id: int = 0
     box: Box | None = None
+    camera_info: CameraInfo | None = None
+    camera_pose: CameraPose | None = None  # when it took the picture
     entries: tuple[int, ...] = ()
     viewpoint: Pose | None = None
     position: Point | None = None
@@ -225,9 +240,11 @@ class Recollection:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The reader's answer to any question."""
+    """The answer to a question that is not about a place."""
 
     answer: str
-    reasoning: str
-    matches: tuple[Match, ...]
-    evidence: tuple[Picture, ...]  # the notes that it read, and the pictures that it named or else all
+    reasoning: str = ""  # a model's
+    matches: tuple[Match, ...] = ()
+    evidence: tuple[Picture, ...] = ()  # the entries that it rests on
+    status: Status = "unsure"  # `not_found` means that there is no record, which is not a no
+    value: bool | int | float | tuple[str, ...] | None = None  # a float is seconds, or a stamp

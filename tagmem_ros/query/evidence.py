@@ -11,7 +11,7 @@ from tagmem_ros.objects.views import AFTER, BEFORE
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import Map
 from tagmem_ros.places.place import Place
-from tagmem_ros.query.answers import Box, FindRequest, Match, SearchRequest
+from tagmem_ros.query.answers import Box, CameraInfo, FindRequest, Match, SearchRequest
 from tagmem_ros.query.locate import Lead
 from tagmem_ros.store.detections import WHOLE, Region
 from tagmem_ros.store.entries import Entry, tag
@@ -69,8 +69,21 @@ class Evidence:
     def illustrated(
         self, matches: Iterable[Match], request: FindRequest | SearchRequest
     ) -> tuple[Match, ...]:
-        return tuple(
-            m if request.omit_images else replace(m, image=self._log.image(m.image_id)) for m in matches
+        return tuple(self._with_picture(match, omit=request.omit_images) for match in matches)
+
+    def _with_picture(self, match: Match, *, omit: bool) -> Match:
+        """And with the camera that took it."""
+        if not (snapshot := match.image_id and self._log.get(Snapshot, match.image_id)):
+            return match
+        lens, w, h = snapshot.intrinsics, snapshot.width, snapshot.height
+        pose = snapshot.camera_pose if self._maps.is_current(match.image_id) else None
+        return replace(
+            match,
+            image=None if omit else self._log.image(match.image_id),
+            camera_info=CameraInfo(w, h, lens.fx * w, lens.fy * h, lens.cx * w, lens.cy * h)
+            if lens
+            else None,
+            camera_pose=pose and self._maps.today.alignment.camera_out(pose),
         )
 
     def _at_hop(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool) -> Match:

@@ -1,4 +1,4 @@
-"""The ~/ask action: any question, for the vision-language reader."""
+"""The ~/ask action: a question whose answer is no object."""
 
 import threading
 import traceback
@@ -76,13 +76,7 @@ class AskServer:
                 cancel=cancel,
                 on_stage=lambda stage: goal.publish_feedback(Ask.Feedback(stage=stage)),
             )
-            return Ask.Result(
-                success=True,
-                message=explanation.reasoning,
-                answer=explanation.answer,
-                matches=[convert.match(match, memory.settings.frames.map) for match in explanation.matches],
-                evidence=[convert.entry(*picture) for picture in explanation.evidence],
-            )
+            return convert.ask_result(explanation, memory.settings.frames.map)
 
         await activation.see_recent_actions()
         return await activation.workers.run("model", ask)

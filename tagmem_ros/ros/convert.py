@@ -9,13 +9,14 @@ from typing import Any, get_args
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Point32, PoseStamped
-from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from tagmem_ros import msg, plain_data
+from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.verbs import canonical
-from tagmem_ros.query.answers import Answer, Match, Page, Recollection, Timeline
+from tagmem_ros.query.answers import Answer, Change, Explanation, Match, Page, Recollection, Timeline
 from tagmem_ros.sensors.decode import seconds
 from tagmem_ros.srv import Declare, Find, Places, Progress, Recall, Search
 from tagmem_ros.store.entries import Entry
@@ -29,6 +30,8 @@ EFFORTS = (None, "beliefs", "vision", "model")
 STATUSES = ("error", "found", "unsure", "not_found", "not_understood")
 SOURCES = ("action", "vision", "model")
 KINDS = ("text", "image")
+CHANGES = get_args(Change)
+VALUES = ("", "yes", "count", "seconds", "names")
 NAMERS = get_args(NamedBy)
 
 
@@ -133,6 +136,20 @@ def recall_response(recollection: Recollection) -> Recall.Response:
     )
 
 
+def ask_result(told: Explanation, map_frame: str) -> Ask.Result:
+    value = plain_data.value(told)
+    return Ask.Result(
+        success=True,
+        message=told.reasoning,
+        status=STATUSES.index(told.status),
+        answer=told.answer,
+        value_type=VALUES.index(next(iter(value), "")),
+        **value,
+        matches=[match(found, map_frame) for found in told.matches],
+        evidence=[entry(*picture) for picture in told.evidence],
+    )
+
+
 def places_response(places: NamedPlaces, map_frame: str) -> Places.Response:
     return Places.Response(
         success=True,
@@ -169,7 +186,10 @@ def match(found: Match, map_frame: str) -> msg.Match:
         place_confidence=float(found.place_confidence),
         source=SOURCES.index(found.source),
         stamp=time(found.stamp),
+        change=CHANGES.index(found.change),
         image_id=int(found.image_id),
+        has_camera_info=found.camera_info is not None,
+        has_camera_pose=found.camera_pose is not None,
         entries=[int(entry_id) for entry_id in found.entries],
         has_viewpoint=found.viewpoint is not None,
         has_position=found.position is not None,
@@ -183,6 +203,14 @@ def match(found: Match, map_frame: str) -> msg.Match:
     _fill_image(message.image, found.image, found.stamp)
     if found.box:
         message.box = msg.Box(**{name: max(int(value), 0) for name, value in found.box._asdict().items()})
+    if found.camera_info:
+        message.camera_info = CameraInfo(
+            header=message.image.header, **plain_data.camera_info(found.camera_info)
+        )
+    if camera := found.camera_pose:
+        message.camera_pose.header.frame_id, pose = map_frame, message.camera_pose.pose
+        pose.position, turn = point(*camera.position), pose.orientation
+        turn.x, turn.y, turn.z, turn.w = map(float, camera.orientation)
     if found.viewpoint:
         _fill_pose(message.viewpoint, found.viewpoint, map_frame)
     if found.position:

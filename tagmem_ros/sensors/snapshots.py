@@ -81,7 +81,7 @@ class SnapshotMaker:
             pose=self._transforms.base(frame.stamp),
             camera_pose=self._transforms.camera(frame.frame_id, frame.stamp, optical @ stored.pose),
             detail=frame.view.detail,
-            intrinsics=stored.intrinsics if lens else None,
+            intrinsics=stored.resized((width, height)).intrinsics if lens else None,
         )
         return Keyframe(frame, snapshot, lens, quarters)
 

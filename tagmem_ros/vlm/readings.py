@@ -34,9 +34,8 @@ class Readings:
             is_backed = reading.is_sure and bool(same or match.image_id)
             # A sure reading that names a picture, or that the memory agrees with, counts as a person's word.
             confidence = max(match.confidence, PARAMETERS.remark if is_backed else PARAMETERS.hedge)
-            image = None if request.omit_images else self._log.image(match.image_id)
-            matches.append(replace(match, confidence=confidence, image=image))
-        return matches
+            matches.append(replace(match, confidence=confidence))
+        return list(self._evidence.illustrated(matches, request))
 
     def merged(self, request: FindRequest, found: Answer, reading: Reading, read: list[Match]) -> Answer:
         """`found`, with what it is unsure of filled in from the reading's matches."""

@@ -44,8 +44,9 @@ def done(verb, thing, surface="", room="", picture=1, **fields):
     return {"picture": picture, "verb": verb, "object": thing, "room": room, "surface": surface, **fields}
 
 
-def located(thing, surface="", room="", picture=0):
-    return {"object": thing, "room": room, "surface": surface, "picture": picture}
+def located(thing, surface="", room="", picture=0, probability=0.95, **fields):
+    place = {"room": room, "surface": surface}
+    return {"object": thing, **place, "picture": picture, "probability": probability, **fields}
 
 
 def places_of(matches):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup
@@ -16,17 +17,31 @@ from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.entries import Entry
-from tagmem_ros.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.store.records import Name
+from tagmem_ros.vlm.client import Form, VisionLanguageModel, at_most
 from tagmem_ros.vlm.provider import BadReplyError, Prompt
-from tagmem_ros.vlm.reader import Briefing, Exhibit, Reader, Reading
+from tagmem_ros.vlm.reader import Briefing, Exhibit, prompt, read
 
 F = TypeVar("F", bound=Form)
 
 HEARD = "someone said "
+MAX_TASKS = 50
 
 logger = logging.getLogger(__name__)
+
+
+class _Pending(Form):
+    verb: Name = Field(description="press, place, navigate or another verb")
+    object: Name = Field(description="what it is done to; 'room' for visiting rooms")
+    remaining: int = Field(ge=0, description="how many times it must still be done")
+
+
+class _Remainder(Form):
+    reasoning: str = Field("", description="each task, its total, and what was done of it")
+    tasks: list[_Pending] = at_most(MAX_TASKS)
 
 
 class Briefed(Diarist):
@@ -47,20 +62,27 @@ class Briefed(Diarist):
         """Its notes and snapshots, oldest first. Free text in a note is quoted."""
 
     def find(self, query: str) -> Reply:
-        reading = Reader(self.model).answer(query, self._briefing(query))
-        stamps = {view.id: view.stamp for view in self.views}
+        reading = read(self.model, query, self._briefing(query))
+        views = self._shown(query)[1]
         answer: list[dict[str, Any]] = [
-            {"object": each.object, "room": each.room, "surface": each.surface}
-            | ({"image_stamp": stamps[each.image_id]} if each.image_id else {})
+            {
+                "object": each.object,
+                "room": each.room,
+                "surface": each.surface,
+                "confidence": each.probability,
+            }
+            | ({"image_stamp": views[each.picture - 1].stamp} if each.picture else {})
             for each in reading.objects
         ]
-        status = "not_found" if not answer else "found" if reading.is_sure else "unsure"
-        return Reply(status, answer, message=_said(reading))
+        is_sure = all(each.probability >= PARAMETERS.found for each in reading.objects)
+        status = "not_found" if not answer else "found" if is_sure else "unsure"
+        return Reply(status, answer, message=f"{reading.reasoning} {reading.answer}".strip())
 
     def progress(self, query: str) -> Reply:
-        reading = Reader(self.model).remaining(query, self._briefing(query))
-        tasks = [task.model_dump() for task in reading.tasks]
-        return Reply("found" if tasks else "not_found", tasks, message=_said(reading))
+        asked = prompt(query, self._briefing(query), _instructions("remaining.txt"))
+        reply = self.model.ask(asked, _Remainder).form
+        tasks = [task.model_dump() for task in reply.tasks if task.remaining]
+        return Reply("found" if tasks else "not_found", tasks, message=reply.reasoning)
 
     def stored(self) -> Material:
         return _material(*self.kept())
@@ -131,8 +153,9 @@ class Written(Briefed):
         parts += ["\n".join([title, *rows]) for title, rows in sections.items() if rows]
         for number, view in enumerate(views, start=1):
             parts += [f"Picture {number}: {self.note(view)}", self.jpeg(view)]
-        text = Path(__file__).with_name(instructions).read_text(encoding="utf-8")
-        text = text.format(max_images=self.max_images, max_characters=self.max_characters)
+        text = _instructions(instructions).format(
+            max_images=self.max_images, max_characters=self.max_characters
+        )
         try:
             return self.model.ask(Prompt(text, tuple(parts)), form).form
         except BadReplyError as error:
@@ -166,8 +189,8 @@ def evenly(views: Sequence[Entry], count: int) -> list[Entry]:
     return [view for view in views if view not in free]
 
 
-def _said(reading: Reading) -> str:
-    return f"{reading.reasoning} {reading.answer}".strip()
+def _instructions(file: str) -> str:
+    return Path(__file__).with_name(file).read_text(encoding="utf-8")
 
 
 def _material(notes: Sequence[str], views: Sequence[Entry]) -> Material:

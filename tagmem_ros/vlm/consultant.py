@@ -14,7 +14,7 @@ from tagmem_ros.store.log import Log
 from tagmem_ros.vlm.briefing import Briefer
 from tagmem_ros.vlm.client import VisionLanguageModel
 from tagmem_ros.vlm.provider import ModelError
-from tagmem_ros.vlm.reader import Briefing, Reader, Reading
+from tagmem_ros.vlm.reader import Briefing, Reading, read
 from tagmem_ros.vlm.readings import Readings
 from tagmem_ros.vlm.translator import translate
 
@@ -66,18 +66,18 @@ class Consultant:
     def second_opinion(self, request: FindRequest, found: Answer, call: Call) -> Answer:
         """The reader fills in what `found` is unsure of. If it cannot, `found` stands and says why."""
         try:
-            reading, _, read = self._read(request, found, call)
+            reading, _, matches = self._read(request, found, call)
         except (ModelError, CancelledError) as error:
             cause = str(error) or "the memory is closing"
             return replace(found, message=f"{found.message} This is without the model: {cause}.")
-        return self._readings.merged(request, found, reading, read)
+        return self._readings.merged(request, found, reading, matches)
 
     def ask(self, request: FindRequest, call: Call) -> Explanation:
         """Raises ModelError, or CancelledError."""
         self._model.require()
         call.on_stage("searching the memory")
         reading, briefing, matches = self._read(request, self._leads(request), call)
-        cited = [located.image_id for located in reading.objects if located.image_id]
+        cited = [briefing.exhibits[each.picture - 1].id for each in reading.objects if each.picture]
         ids = dict.fromkeys([*briefing.entries, *(cited or (exhibit.id for exhibit in briefing.exhibits))])
         evidence = [
             Picture(entry, None if request.omit_images else self._log.image(entry.id))
@@ -96,9 +96,9 @@ class Consultant:
             briefing, leads = self._prepared(request, found, call)
             call.on_stage(f"reading {len(briefing.entries)} notes and {len(briefing.exhibits)} pictures")
             question = f"{request.query} (Tell {_ASKED[request.when]}.)" if request.when else request.query
-            reading = Reader(self._model).answer(question, briefing, timeout=call.left, cancel=call.cancel)
+            reading = read(self._model, question, briefing, call.left, call.cancel)
             with self._store.reading():
-                return reading, briefing, self._readings.matches(request, reading, leads)
+                return reading, briefing, self._readings.matches(request, reading, briefing, leads)
         finally:
             self._under_way.discard(call.cancel)
 

@@ -15,25 +15,25 @@ from tagmem_ros.query.answers import ALTERNATIVES, Answer, FindRequest, Match, s
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Snapshot
-from tagmem_ros.vlm.reader import Located, Reading
+from tagmem_ros.vlm.reader import Briefing, Located, Reading
 
 
 class Readings:
     def __init__(self, log: Log, beliefs: Beliefs) -> None:
         self._log, self._beliefs, self._evidence = log, beliefs, Evidence(log, beliefs)
 
-    def matches(self, request: FindRequest, reading: Reading, found: Answer) -> list[Match]:
+    def matches(
+        self, request: FindRequest, reading: Reading, briefing: Briefing, found: Answer
+    ) -> list[Match]:
         """One for each object that the reader located. Call it inside `Store.reading`."""
         known = [match for match in found.matches + found.alternatives if any(match.place)]
         matches = []
         for located in reading.objects:
-            match = self._match(located)
+            match = self._match(located, briefing.exhibits[located.picture - 1].id if located.picture else 0)
             same = [m for m in known if _is_same(m.object, match.object) and _key(m)[1:] == _key(match)[1:]]
             if same:  # it may know the instance, the box and the very position
                 known.remove(match := same[0])
-            is_backed = reading.is_sure and bool(same or match.image_id)
-            # A sure reading that names a picture, or that the memory agrees with, counts as a person's word.
-            confidence = max(match.confidence, PARAMETERS.remark if is_backed else PARAMETERS.hedge)
+            confidence = min(located.probability, 1.0 if same or match.image_id else PARAMETERS.hedge)
             matches.append(replace(match, confidence=confidence))
         return list(self._evidence.illustrated(matches, request))
 
@@ -71,7 +71,7 @@ class Readings:
             found.pending,
         )
 
-    def _match(self, located: Located) -> Match:
+    def _match(self, located: Located, image_id: int) -> Match:
         maps = self._beliefs.maps
         match = Match(
             object=located.object,
@@ -82,7 +82,7 @@ class Readings:
             stamp=0.0,
             map_id=maps.places.map,
         )
-        for view in self._beliefs.entries.get([located.image_id or 0]):
+        for view in self._beliefs.entries.get([image_id]):
             snapshot = self._log.get(Snapshot, view.id)
             map_id = maps.places_for(view.id).map
             is_there = snapshot and map_id == match.map_id and match.place.agrees_with(Place(view.room))

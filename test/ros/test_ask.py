@@ -22,7 +22,7 @@ def asker(rover, robot):
 
 def test_node_tags_and_reads_for_ask_and_for_find(rover, robot, asker):
     assert robot.call("find", query="kettle").matches[0].surface == "counter"
-    reading = {"answer": "Beside a jug.", "objects": [located("jug", "counter", picture=1)], "sure": True}
+    reading = {"answer": "Beside a jug.", "objects": [located("jug", "counter", picture=1)]}
     rover.server.default = lambda request: reading if request.wants("objects") else {}
     outcome = asker.ask("What is the fork beside?")
     result = outcome.result

@@ -7,10 +7,8 @@ from standin import PROVIDERS, Fault
 from tagmem_ros.errors import TagmemError
 
 
-def reads(rover, *objects, sure=True, **fields):
-    rover.server.default = lambda request: (
-        {"objects": objects, "sure": sure, **fields} if request.wants("objects") else {}
-    )
+def reads(rover, *objects, **fields):
+    rover.server.default = lambda request: {"objects": objects, **fields} if request.wants("objects") else {}
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)

@@ -18,7 +18,10 @@ def model(request):
     if request.wants("tasks") and request.wants("reasoning"):
         return {"tasks": [{"verb": "press", "object": "lamp button", "remaining": 2}]}
     if request.wants("reasoning"):
-        return {"reasoning": "I looked.", "objects": [{"object": "mug", **DESK, "picture": 1}], "sure": True}
+        return {
+            "reasoning": "I looked.",
+            "objects": [{"object": "mug", **DESK, "picture": 1, "probability": 1}],
+        }
     return {}
 
 

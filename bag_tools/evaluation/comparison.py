@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import permutations
+from statistics import fmean
 from typing import NamedTuple
 
 from scipy.stats import binomtest
@@ -9,6 +11,8 @@ from scipy.stats import binomtest
 from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.evaluation.scores import is_right
 from bag_tools.evaluation.trial import Row
+
+ALL = "all"
 
 
 class Comparison(NamedTuple):
@@ -21,17 +25,20 @@ class Comparison(NamedTuple):
     p: float  # two-sided, with ties left out
 
 
-def compare(rows: Sequence[Row], strategy: str) -> list[Comparison]:
-    """One strategy against each of the others, in each family."""
-    marks: dict[tuple[str, str], dict[tuple[str, str], bool]] = defaultdict(dict)
+def compare(rows: Sequence[Row]) -> list[Comparison]:
+    """Each strategy against each other one, in each family and in all.
+
+    A family's first is that of its leader and its runner-up, by the share that is right.
+    """
+    marks: dict[str, dict[str, dict[tuple[str, str], bool]]] = defaultdict(lambda: defaultdict(dict))
     for row in rows:
         if (right := is_right(row["scores"])) is not None:
-            marks[row["question"]["family"], row["strategy"]][row["episode"], row["id"]] = right
-    rivals = [name for name in dict.fromkeys(row["strategy"] for row in rows) if name != strategy]
+            for family in (row["question"]["family"], ALL):
+                marks[family][row["strategy"]][row["episode"], row["id"]] = right
     comparisons = []
-    for family in FAMILIES:
-        for rival in rivals:
-            ours, theirs = marks[family, strategy], marks[family, rival]
+    for family in (*FAMILIES, ALL):
+        ranked = sorted(marks[family].items(), key=lambda each: -fmean(each[1].values()))
+        for (strategy, ours), (rival, theirs) in permutations(ranked, 2):
             if margins := [ours[key] - theirs[key] for key in ours.keys() & theirs.keys()]:
                 wins, losses = margins.count(1), margins.count(-1)
                 p = float(binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0

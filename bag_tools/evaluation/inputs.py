@@ -70,6 +70,10 @@ def visible_events(episode: Episode, inputs: Inputs) -> Iterator[Message]:
     return events if inputs in ("labelled", "noisy") else _unnamed(events, inputs)
 
 
+def utterances(events: Iterable[Message]) -> list[str]:
+    return [each.data.text for each in events if not _is_action(each)]
+
+
 def _is_action(message: Message) -> bool:
     return message.type == topics.ACTION and canonical(message.data.verb) != "instruct"
 

@@ -1,17 +1,15 @@
 """The scores of one answer. Each is from 0 to 1 but `position_error`. One that does not apply is left out."""
 
-import itertools
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from scipy.optimize import linear_sum_assignment
 
-from bag_tools.evaluation.questions import Question, Truth
-from bag_tools.strategies.base import Material, Reply
-from tagmem_ros.language.names import mentions, name_key
+from bag_tools.evaluation.questions import Question
+from bag_tools.strategies.base import Reply
+from tagmem_ros.language.names import name_key
 from tagmem_ros.language.verbs import verb_key
 
 SAME_FRAME = 0.01  # seconds
@@ -20,12 +18,6 @@ LOCATED = 0.15  # metres beyond half an object's size
 CLAIMS = {"confidence": "position_ok", "place_confidence": "names_ok"}
 
 _Item = Mapping[str, Any]
-
-# What a line does to the place that it names. Any other line shows the object there.
-_UNDONE = re.compile(r"\b(failed|started) to\b", re.IGNORECASE)
-_GONE = re.compile(r"\b(did not find|no longer|miss|missing)\b", re.IGNORECASE)
-_TAKEN = re.compile(r"\b(pick|picked|take|taken|took|grabbed|removed|give|given|gave)\b", re.IGNORECASE)
-_PUT = re.compile(r"\b(put|place|placed)\b", re.IGNORECASE)
 
 
 def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
@@ -40,7 +32,7 @@ def score(question: Question, reply: Reply, start: float) -> dict[str, float]:
     )
     if question.family == "restore" and question.frames:
         goals = [item["image_stamp"] for item in reply.answer if "image_stamp" in item]
-        scores["goal_ok"] = all(_shows(goals, stamps) for stamps in _stamps(question, start))
+        scores["goal_ok"] = all(showing(goals, stamps) for stamps in stamps_of(question, start))
     if len(truth) == 1 and truth[0]["position"] and truth[0]["size"]:
         scores["located"] = len(reply.answer) == 1 and bool(_is_at(reply.answer[0], truth[0]))
     if reply.status == "error":
@@ -55,29 +47,19 @@ def confidences(reply: Reply) -> dict[str, float | None]:
     return {claim: _least([item.get(claim) for item in reply.answer]) for claim in CLAIMS}
 
 
-def coverage(question: Question, stored: Material, read: Material, start: float) -> dict[str, float]:
-    """Whether the answer was kept, and whether the reader is given it."""
-    if not question.truth or question.family in ("resume", "routine"):  # those are worked out, not stored
-        return {}
-    sought = list(itertools.zip_longest(question.truth, _stamps(question, start)[: len(question.truth)]))
-    is_past = question.family == "restore"
-    return {
-        name: float(all(_is_in(material, truth, stamps or (), is_past) for truth, stamps in sought))
-        for name, material in (("written", stored), ("retrieved", read))
-    }
-
-
 def is_right(scores: Mapping[str, float]) -> bool | None:
     """By the family's headline score. None without truth."""
     headline = scores.get("resume_ok", scores.get("place"))
     return None if headline is None else headline == 1
 
 
-def cause_of_miss(scores: Mapping[str, float]) -> str:
-    """W: never written. R: written, not retrieved. U: retrieved, not used."""
-    if is_right(scores) is not False or "written" not in scores:
-        return ""
-    return "U" if scores["retrieved"] else "R" if scores["written"] else "W"
+def stamps_of(question: Question, start: float) -> list[list[float]]:
+    """For each truth, those of the frames that show it."""
+    return [[start + t for t in times] for times in question.frames]
+
+
+def showing(stamps: Iterable[float], frames: Sequence[float]) -> tuple[float, ...]:
+    return tuple(stamp for stamp in stamps if any(abs(stamp - frame) < SAME_FRAME for frame in frames))
 
 
 def _place_scores(truth: Sequence[_Item], reply: Reply) -> dict[str, float]:
@@ -173,37 +155,3 @@ def _key(field: str, item: _Item) -> str:
 def _f1(truth: Counter[Any], answer: Counter[Any]) -> float:
     size = truth.total() + answer.total()
     return 2 * (truth & answer).total() / size if size else 1.0
-
-
-def _stamps(question: Question, start: float) -> list[list[float]]:
-    return [[start + t for t in times] for times in question.frames]
-
-
-def _is_in(material: Material, truth: Truth, frames: Sequence[float], is_past: bool) -> bool:
-    """A picture shows the object there, or the lines that name it with its place say so.
-
-    Any such line tells of an earlier place. For the present one, no later line may have taken it away.
-    """
-    names = [name for name in (truth.object, truth.room, truth.surface) if name]
-    accounts = (
-        [line for line in lines if all(mentions(line, name) for name in names) and not _UNDONE.search(line)]
-        for lines in (material.lines, material.timeline)
-    )
-    return _shows(material.stamps, frames) or any(map(bool if is_past else _leave_it_there, accounts))
-
-
-def _leave_it_there(lines: Iterable[str]) -> bool:
-    """They are counted, as one of two twins may be taken."""
-    there = 0
-    for line in lines:
-        if _GONE.search(line):
-            there = 0
-        elif _TAKEN.search(line):
-            there = max(there - 1, 0)
-        else:
-            there = there + 1 if _PUT.search(line) else max(there, 1)
-    return there > 0
-
-
-def _shows(stamps: Iterable[float], frames: Sequence[float]) -> bool:
-    return any(abs(stamp - frame) < SAME_FRAME for stamp in stamps for frame in frames)

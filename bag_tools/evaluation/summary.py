@@ -1,6 +1,6 @@
 """Rows as a table: mean scores by strategy, family, kind and object size, with 95% intervals."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from scipy.stats import binomtest
 
 from bag_tools.evaluation.calibration import mean_gap, reliability
+from bag_tools.evaluation.coverage import CAUSES
 from bag_tools.evaluation.questions import FAMILIES
 from bag_tools.evaluation.scores import is_right
 from bag_tools.evaluation.trial import Row
@@ -65,7 +66,7 @@ def table(records: Sequence[dict[str, Any]]) -> str:
     for headline, columns in _COLUMNS.items():
         shown = [record for record in records if record["headline"] == headline]
         columns = tuple(column for column in columns if any(column in record for record in shown))
-        cells = [["strategy", "family", "group", "n", f"{headline} (95%)", *columns, "W/R/U"]]
+        cells = [["strategy", "family", "group", "n", f"{headline} (95%)", *columns, "/".join(CAUSES)]]
         for record in shown:
             low, high = record["interval"]
             cells.append(
@@ -73,7 +74,7 @@ def table(records: Sequence[dict[str, Any]]) -> str:
                     *(str(record[key]) for key in ("strategy", "family", "group", "n")),
                     f"{record[headline]:.3f} ({low:.2f}-{high:.2f})",
                     *(_cell(record, column) for column in columns),
-                    "/".join(str(record["misses"].get(cause, 0)) for cause in "WRU"),
+                    "/".join(str(record["misses"].get(cause, "-")) for cause in CAUSES),
                 ]
             )
         blocks += [aligned(cells)] if shown else []
@@ -126,8 +127,16 @@ def _record(rows: Sequence[Row]) -> dict[str, Any]:
         **{name: fmean(each) for name, each in sorted(values.items()) if each},
         **_position_error([row["scores"] for row in rows]),
         **_trust(rows),
-        "misses": dict(Counter(row["miss"] for row in rows if row["miss"])),
+        "misses": _misses(rows),
     }
+
+
+def _misses(rows: Sequence[Row]) -> dict[str, int]:
+    """By cause. One that these rows cannot have is left out: nothing goes unused where nothing is asked."""
+    causes = [row["miss"] for row in rows]
+    is_covered, is_asked = (any(name in row["scores"] for row in rows) for name in ("written", "place"))
+    possible = {"W": is_covered, "R": is_covered, "U": is_covered and is_asked, "A": is_asked}
+    return {cause: causes.count(cause) for cause in CAUSES if possible[cause]}
 
 
 def _trust(rows: Sequence[Row]) -> dict[str, float]:

@@ -14,9 +14,10 @@ from typing import Any, Literal
 from bag_tools.episode import Episode, open_episode
 from bag_tools.evaluation.budget import Budget
 from bag_tools.evaluation.contenders import Contender
-from bag_tools.evaluation.inputs import Inputs, visible_messages, visible_places, visible_topics
+from bag_tools.evaluation.coverage import cause_of_miss, evidence, is_stored
+from bag_tools.evaluation.inputs import Inputs, utterances, visible_messages, visible_places, visible_topics
 from bag_tools.evaluation.questions import Question, chosen, load_questions
-from bag_tools.evaluation.scores import cause_of_miss, confidences, coverage, score
+from bag_tools.evaluation.scores import confidences, score
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Material, Reply, Setup, Strategy
 from bag_tools.strategies.catalogue import strategy_named
@@ -85,7 +86,7 @@ class Trial:
 
     def _rows(self, strategy: Strategy, episode: Episode, questions: list[Question]) -> list[Row]:
         """It also stops for questions that are not asked, so that every subset has the same writing."""
-        events = sum(1 for _ in episode.messages(actions_only=True))
+        events = list(episode.messages(actions_only=True))
         stream = _Cuttable(visible_messages(episode, self.inputs))
         rows: dict[str, Row] = {each.id: {} for each in chosen(questions, self.questions)}
         writer: dict[str, float] = dict.fromkeys(("calls", "pictures", "dollars", "seconds"), 0)
@@ -96,17 +97,23 @@ class Trial:
                 writer[name] += getattr(strategy.cost(), name) - getattr(before, name)
             writer["seconds"] = min(t, episode.duration)
             stored = strategy.stored()
+            heard = utterances(each for each in events if each.seconds <= episode.start + t)
             for question in (each for each in due if each.id in rows):
                 calls = strategy.cost().calls
-                row = self._row(strategy, question, stored, episode.start)
-                rows[question.id] = row | {"events": events, "reader_calls": strategy.cost().calls - calls}
+                row = self._row(strategy, question, stored, heard, episode.start)
+                rows[question.id] = row | {
+                    "events": len(events),
+                    "reader_calls": strategy.cost().calls - calls,
+                }
         # Each question bears an equal share, as most of the cost is in the writing.
         cost, count = strategy.cost(), max(len(rows), 1)
         share = {"tokens": cost.tokens / count, "dollars": cost.dollars / count}
         written = {name: total / count for name, total in writer.items()}
         return [row | share | {"writer": written} for row in rows.values()]
 
-    def _row(self, strategy: Strategy, question: Question, stored: Material | None, start: float) -> Row:
+    def _row(
+        self, strategy: Strategy, question: Question, stored: Material | None, heard: list[str], start: float
+    ) -> Row:
         is_resume = question.family == "resume"
         reply, read = Reply("unasked"), None
         try:
@@ -118,8 +125,10 @@ class Trial:
         except TagmemError as error:
             reply = Reply("error", message=str(error))
         scores = {} if self.coverage_only else score(question, reply, start)
-        if stored is not None and read is not None:
-            scores |= coverage(question, stored, read, start)
+        written = None
+        if stored is not None and read is not None and is_stored(question):
+            written, retrieved = (evidence(question, each, start, heard) for each in (stored, read))
+            scores |= {"written": float(written is not None), "retrieved": float(retrieved is not None)}
         read = read or Material()
         return {
             "episode": self.name,
@@ -133,16 +142,18 @@ class Trial:
             "inputs": self.inputs,
             "question": question.model_dump(mode="json", exclude_defaults=True, exclude={"id"}),
             "scores": scores,
-            "miss": cause_of_miss(scores),
-            "read": {
-                "lines": list(read.lines),
-                "timeline": list(read.timeline),
-                "frames": [round(stamp - start, 3) for stamp in read.stamps],
-            },
+            "miss": cause_of_miss(question, scores),
+            "read": _plain(read, start),
+            "written": _plain(written or Material(), start),
             "characters_read": sum(map(len, read.lines + read.timeline)),
             "images_read": len(read.stamps),
             "image_budget": self.contender.settings.recall.max_images,
         }
+
+
+def _plain(material: Material, start: float) -> dict[str, Any]:
+    frames = [round(stamp - start, 3) for stamp in material.stamps]
+    return {"lines": list(material.lines), "timeline": list(material.timeline), "frames": frames}
 
 
 def _time(question: Question) -> float:

@@ -2,9 +2,8 @@
 "use strict";
 
 const PAGE = 20;
-const CAUSES = { W: "W: never written", R: "R: written, not retrieved", U: "U: retrieved, not used" };
 
-const { cards, pictures } = JSON.parse(document.getElementById("data").textContent);
+const { cards, pictures, causes } = JSON.parse(document.getElementById("data").textContent);
 const [filter, list, count, more] = ["filter", "cards", "count", "more"].map((id) => document.getElementById(id));
 let waiting = [];
 let drawn; // the filter that the list answers to
@@ -35,24 +34,28 @@ function listing(title, lines) {
   return lines.length ? [element("h4", {}, title), element("ul", {}, items)] : [];
 }
 
+function material({ lines, timeline, pictures }, title) {
+  const seen = pictures.length ? [element("h4", {}, `${title}: pictures`), gallery(pictures)] : [];
+  return [...seen, ...listing(`${title}: entries`, lines), ...listing(`${title}: timeline`, timeline)];
+}
+
 function reply(said) {
   const summary = element(
     "summary",
     {},
     element("b", { className: said.missed ? "wrong" : "right" }, `${said.missed ? "✗" : "✓"} ${said.strategy}`),
     said.answer.join("; ") || "no answer",
-    element("small", {}, [said.status, CAUSES[said.cause]].filter(Boolean).join(" · ")),
+    element("small", {}, [said.status, said.cause && `${said.cause}: ${causes[said.cause]}`].filter(Boolean).join(" · ")),
   );
-  const wasRead = said.lines.length || said.timeline.length || said.pictures.length;
+  const unread = material(said.unread, "Written, not retrieved");
+  const read = material(said.read, "Retrieved");
   return element(
     "details",
     { className: "reply" },
     summary,
     said.message && [element("h4", {}, "Reasoning"), element("p", {}, said.message)],
-    listing("Entries", said.lines),
-    listing("Timeline", said.timeline),
-    gallery(said.pictures),
-    !wasRead && element("p", {}, element("small", {}, "It retrieved no line and no picture.")),
+    unread.length && element("div", { className: "unread" }, unread),
+    read.length ? read : element("p", {}, element("small", {}, "It retrieved no line and no picture.")),
   );
 }
 

@@ -6,10 +6,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from bag_tools.evaluation.scores import is_right
+from bag_tools.evaluation.coverage import CAUSES, is_miss
 from bag_tools.evaluation.trial import Row
 from bag_tools.report.pictures import Album, Thumbnail
 from bag_tools.report.study import Study
+
+UNREAD = 4  # pictures shown of those that held an answer
 
 
 def cards(study: Study) -> dict[str, Any]:
@@ -19,18 +21,18 @@ def cards(study: Study) -> dict[str, Any]:
     album = Album()
     made = []
     for episode, questions in tqdm(asked.items(), unit="episode", disable=None, leave=False):
-        missed = [rows for rows in questions.values() if any(map(_is_miss, rows))]
-        times = {t for rows in missed for row in rows for t in row["read"]["frames"]}
+        missed = [rows for rows in questions.values() if any(is_miss(row["scores"]) for row in rows)]
+        times = {t for rows in missed for row in rows for t in row["read"]["frames"] + _unread(row)["frames"]}
         times |= {t for rows in missed for t, _ in _proofs(rows[0]["question"])}
         thumbnails = album.add(study.episodes[episode], times)
         made += [_card(rows, thumbnails) for rows in missed]
-    return {"cards": made, "pictures": album.uris}
+    return {"cards": made, "pictures": album.uris, "causes": CAUSES}
 
 
-def _is_miss(row: Row) -> bool:
-    """In a run that asked nothing, it is a miss if the reader would not have had the answer."""
-    right = is_right(row["scores"])
-    return row["scores"].get("retrieved") == 0 if right is None else not right
+def _unread(row: Row) -> Mapping[str, Any]:
+    """What held the answer, if that was not retrieved. Older runs did not keep it."""
+    written = (row["miss"] == "R" and row.get("written")) or {"lines": [], "timeline": [], "frames": []}
+    return written | {"frames": written["frames"][-UNREAD:]}
 
 
 def _card(rows: Sequence[Row], thumbnails: Mapping[float, Thumbnail]) -> dict[str, Any]:
@@ -44,6 +46,15 @@ def _card(rows: Sequence[Row], thumbnails: Mapping[float, Thumbnail]) -> dict[st
         ]
         return {"number": number, "t": t, "shows": t in showing, "box": corners}
 
+    def shown(material: Mapping[str, Any]) -> dict[str, Any]:
+        """The pictures that show the truth come first."""
+        times = sorted((t for t in material["frames"] if t in thumbnails), key=lambda t: t not in showing)
+        return {
+            "lines": material["lines"],
+            "timeline": material["timeline"],
+            "pictures": [*map(picture, times)],
+        }
+
     return {
         "episode": rows[0]["episode"],
         "id": rows[0]["id"],
@@ -53,12 +64,11 @@ def _card(rows: Sequence[Row], thumbnails: Mapping[float, Thumbnail]) -> dict[st
         "replies": [
             {
                 **{name: row[name] for name in ("strategy", "status", "message")},
-                "missed": _is_miss(row),
+                "missed": is_miss(row["scores"]),
                 "cause": row["miss"],
                 "answer": list(map(_said, row["answer"])),
-                "lines": row["read"]["lines"],
-                "timeline": row["read"]["timeline"],
-                "pictures": [picture(t) for t in row["read"]["frames"] if t in thumbnails],
+                "read": shown(row["read"]),
+                "unread": shown(_unread(row)),
             }
             for row in rows
         ],

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from bag_tools.evaluation.coverage import CAUSES
 from bag_tools.evaluation.inputs import SEEN
 from bag_tools.evaluation.overview import overview
 from bag_tools.evaluation.questions import FAMILIES
@@ -34,6 +35,7 @@ def page(study: Study) -> str:
         failures=_failures(study),
         significant=SIGNIFICANT,
         overview=overview(sorted(study.rows, key=lambda row: study.strategies.index(row["strategy"]))),
+        causes=CAUSES,
         board=_board(study),
         costs=[_cost(study, strategy) for strategy in study.strategies],
         plots=list(plots(study.rows)),

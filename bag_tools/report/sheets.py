@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from bag_tools.evaluation.coverage import CAUSES
 from bag_tools.evaluation.overview import overview
 from bag_tools.evaluation.scores import CLAIMS
 from bag_tools.evaluation.trial import Row
@@ -33,7 +34,7 @@ def _standing(record: Mapping[str, Any]) -> dict[str, Any]:
         if name == "interval":
             flat["low"], flat["high"] = value
         elif name == "misses":
-            flat |= {cause: value.get(cause, 0) for cause in "WRU"}
+            flat |= {cause: value.get(cause) for cause in CAUSES}
         else:
             flat[name] = value
     return flat

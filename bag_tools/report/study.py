@@ -45,7 +45,7 @@ class Study:
 
     @cached_property
     def strategies(self) -> list[str]:
-        """Ours first, as the others are compared with the first."""
+        """Ours first."""
         return sorted(dict.fromkeys(row["strategy"] for row in self.rows), key=lambda name: not is_ours(name))
 
     @cached_property
@@ -66,7 +66,7 @@ class Study:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        return compare(self.rows, self.strategies[0]) if self.rows else []
+        return compare(self.rows)
 
 
 def _repeats(rows: Iterable[Row]) -> list[tuple[str, str, str]]:

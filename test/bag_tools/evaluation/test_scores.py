@@ -2,8 +2,9 @@ import pytest
 from short_episode import DESK, TABLE
 
 from bag_tools.evaluation.comparison import compare
+from bag_tools.evaluation.coverage import cause_of_miss, evidence
 from bag_tools.evaluation.questions import Question
-from bag_tools.evaluation.scores import cause_of_miss, confidences, coverage, score
+from bag_tools.evaluation.scores import confidences, score
 from bag_tools.evaluation.summary import summarise, table
 from bag_tools.strategies.base import Material, Reply
 
@@ -79,9 +80,15 @@ def test_goal_picture_must_show_the_earlier_place(picture, goal_ok):
 )
 def test_miss_is_blamed_on_the_first_step_that_lost_the_answer(stored, read, cause):
     asked = question(MUG, frames=[[5]])
-    covered = coverage(asked, stored, read, start=100)
-    assert cause_of_miss(scores(asked, OTHER_MUG) | covered) == cause
-    assert cause_of_miss(scores(asked, MUG) | covered) == ""
+    kept = {"written": stored, "retrieved": read}
+    covered = {name: bool(evidence(asked, material, start=100)) for name, material in kept.items()}
+    assert cause_of_miss(asked, scores(asked, OTHER_MUG) | covered) == cause
+    assert cause_of_miss(asked, scores(asked, MUG) | covered) == ""
+    assert cause_of_miss(asked, covered) == cause.replace("U", "")  # a run that asks nothing
+
+
+def test_place_given_for_an_absent_thing_has_a_cause_of_its_own():
+    assert [cause_of_miss(question(), scores(question(), *given)) for given in ([MUG], [])] == ["A", ""]
 
 
 PUT, PICKED = "Put the mug on the desk in the study.", "Picked up the mug from the desk in the study."
@@ -102,8 +109,36 @@ PUT, PICKED = "Put the mug on the desk in the study.", "Picked up the mug from t
     ],
 )
 def test_pick_tells_where_something_was_and_not_where_it_is(family, lines, written):
-    material = Material(tuple(lines))
-    assert coverage(question(MUG, family=family), material, material, start=100)["written"] == written
+    assert bool(evidence(question(MUG, family=family), Material(tuple(lines)), start=100)) == written
+
+
+@pytest.mark.parametrize("family", ["find", "restore"])
+@pytest.mark.parametrize(
+    ("line", "heard", "written"),
+    [
+        (PUT, [PUT], False),
+        (f'[3 s] "{PUT}"', [PUT], False),
+        ("Fetch the mug from the desk in the study", ["Fetch the mug from the desk in the study"], False),
+        ('[3 s] someone said "leave the mug on the study desk"', [], False),
+        ("[3 s ago] obj=mug act=instruct room=study surf=desk", [], False),
+        ("Mugs go on the desk in the study.", [], False),
+        ('Rules in force: ["mug: on the desk in the study"]', [], False),
+        ("Ann asked for the mug to be put on the desk in the study.", [], False),
+        ("is the mug on the desk in the study", [], False),
+        ("The mug is on the desk in the study?", [], False),
+        ("Did not find the mug on the desk in the study.", [], False),
+        ("There is no mug on the desk in the study.", [], False),
+        ("I left the mug on the desk in the study.", ["I left the mug on the desk in the study."], True),
+        ("The desk in the study has a mug. Books belong on the shelf.", [], True),
+    ],
+)
+def test_rule_request_question_or_miss_is_no_record_that_it_was_there(family, line, heard, written):
+    assert bool(evidence(question(MUG, family=family), Material((line,)), 100, heard)) == written
+
+
+def test_request_hides_no_report_in_the_same_words_and_takes_nothing_away():
+    take = "Take the mug from the desk in the study."
+    assert evidence(question(MUG), Material((PUT, PUT, take)), 100, [PUT, take]).lines == (PUT,)
 
 
 def row(number, right, strategy="tagmem", **asked):
@@ -155,7 +190,7 @@ def test_pair_counts_only_if_both_twins_are_right():
 def test_sign_test_leaves_out_ties_and_questions_that_one_side_lacks():
     ours = [row(n, n != 0) for n in range(13)]
     theirs = [row(n, n in (0, 10, 11), "rival") for n in range(12)]
-    (pair,) = compare(ours + theirs, "tagmem")
+    pair = compare(ours + theirs)[0]
     assert (pair.n, pair.wins, pair.losses) == (12, 9, 1)
     assert pair.p == pytest.approx(2 * 11 / 1024)
 

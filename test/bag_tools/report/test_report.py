@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from short_episode import EVENTS, NO_MODELS, QUESTIONS, TABLE, evaluate, write_episode
 from standin import INPUT_TOKENS, StandIn
 
+from bag_tools.report import write_report
 from bag_tools.report.plots import by_budget, by_density, matched
 from bag_tools.report.reliability import diagrams
 from bag_tools.report.study import Study
@@ -82,8 +83,8 @@ def test_page_has_the_leaderboard_the_pairs_and_the_costs(page):
     expect(cells(page, "leaderboard", "find")).to_contain_text(
         ["4", "0.250 0.05", "0.000 0.00", "0.250 0.05"]
     )
-    expect(cells(page, "pairs", "actions").first).to_have_text("1 : 0 p = 1")
-    expect(cells(page, "pairs", "actions").last).to_have_text("▲ 8 : 0 p = 0.0078")
+    expect(cells(page, "rivals", "actions").first).to_have_text("1 : 0 p = 1")
+    expect(cells(page, "rivals", "actions").nth(4)).to_have_text("▲ 8 : 0 p = 0.0078")
     expect(page.locator("#key")).to_contain_text("▲ better or ▼ worse at p < 0.01")
     expect(cells(page, "cost", "textlog")).to_contain_text(["15", "16,500", "15.00"])
 
@@ -194,7 +195,9 @@ def test_markup_in_a_query_or_an_entry_stays_text(page):
     expect(page.locator(".card h3")).to_have_text(f"Where is the mug? {MARKUP}")
     reply = page.locator(".card details").first
     expect(reply.locator("li", has_text=MARKUP)).to_have_count(1)
-    expect(reply.locator("h4")).to_have_text(["Reasoning", "Entries", "Timeline"])
+    expect(reply.locator("h4")).to_have_text(
+        ["Reasoning", *(f"Retrieved: {part}" for part in ("pictures", "entries", "timeline"))]
+    )
     expect(page.locator("#leaderboard th", has_text=MARKUP)).to_have_count(1)
     expect(page.locator("#injected")).to_have_count(0)
     assert page.title() == "tagmem report"
@@ -205,7 +208,10 @@ def test_sheets_hold_the_figures_and_no_formula(out):
     assert queries["formula"] == f"'{FORMULA}"
     find = next(row for row in sheet(out / "leaderboard.csv") if row["strategy"] == OURS)
     assert (find["family"], find["n"], find["place"]) == ("find", "4", "0.25")
-    wins = {row["rival"]: row["wins"] for row in sheet(out / "comparisons.csv") if row["family"] == "find"}
+    pairs = [
+        row for row in sheet(out / "comparisons.csv") if (row["family"], row["strategy"]) == ("find", OURS)
+    ]
+    wins = {row["rival"]: row["wins"] for row in pairs}
     assert (wins["last-mention"], wins[ABLATED]) == ("0", "1")
 
 
@@ -218,6 +224,52 @@ def test_report_is_made_without_pictures_once_the_episode_is_gone(out, tmp_path,
     assert main(["report", str(moved)]) == 0
     assert "some cards have no pictures" in caplog.text
     assert "data:image/webp" not in (moved / "report.html").read_text()
+
+
+def test_leader_is_tested_against_the_runner_up_though_ours_is_neither(browser, tmp_path):
+    labels = ("tagmem@actions.enabled=false", "last-mention", "last-mention@chunks.seconds=9")
+    assert (
+        evaluate(write_episode(tmp_path / "day"), *(f"--strategy={each}" for each in labels), out=tmp_path)
+        == 0
+    )
+    with browser.new_page() as page:
+        page.goto(write_report([tmp_path])[0].as_uri())
+        expect(cells(page, "leaders", "find")).to_contain_text(
+            ["last-mention", "last-mention @", "2", "0 : 0"]
+        )
+
+
+def test_coverage_run_has_causes_and_an_r_card_shows_what_was_written(browser, tmp_path):
+    late = QUESTIONS[3] | {"id": "late", "query": "Find the pear.", "frames": [[0]]}
+    request = {"t": 3, "verb": "instruct", "text": "Put the apple on the table in the kitchen."}
+    day = write_episode(tmp_path / "day", events=[request], questions=[late])
+    options = ("--strategy=tagmem@recall.max_images=1", "--strategy=textlog", "--coverage")
+    assert evaluate(day, *options, out=tmp_path) == 0
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
+        page.goto(write_report([tmp_path])[0].as_uri())
+        assert cells(page, "causes", "tagmem").all_inner_texts()[-4:] == [
+            "0",
+            "1",
+            "\N{EN DASH}",
+            "\N{EN DASH}",
+        ]
+        assert cells(page, "causes", "textlog").all_inner_texts()[-4:] == [
+            "1",
+            "0",
+            "\N{EN DASH}",
+            "\N{EN DASH}",
+        ]
+        page.locator(".card summary").first.click()
+        expect(page.locator(".unread figcaption")).to_have_text("0 s, shows the truth")
+
+
+def test_no_picture_of_a_card_is_scrolled_out_of_view(page):
+    page.get_by_label("Search").fill("apple")
+    page.locator(".card summary").first.click()
+    expect(page.locator(".reply figure").first).to_have_class("shows")
+    assert page.locator(".pictures").evaluate_all(
+        "all => all.every(each => each.scrollWidth <= each.clientWidth)"
+    )
 
 
 def test_separate_runs_of_one_strategy_are_compared_on_the_questions_that_both_asked(tmp_path):

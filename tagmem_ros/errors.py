@@ -1,6 +1,7 @@
 """The one error type at the boundary."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,34 @@ EXTRAS = {
     "vlm": ("genai_prices", "google.genai", "httpx2", "openai"),
 }
 
+# In place of pydantic's own words, which speak of its types and its steps.
+_CAUSES = {
+    kind: words
+    for kinds, words in {
+        "extra_forbidden unexpected_keyword_argument": "unknown key",
+        "missing missing_argument": "must be given",
+        "string_too_short": "must not be empty",
+        "string_too_long": "must have at most {max_length:,} characters",
+        "bytes_too_long": "must have at most {max_length:,} bytes",
+        "too_short": "must have {min_length:,} or more items",
+        "too_long": "must have at most {max_length:,} items",
+        "unexpected_positional_argument": "is one item too many",
+        "greater_than": "must be greater than {gt:,.15g}",
+        "greater_than_equal": "must be {ge:,.15g} or more",
+        "less_than": "must be less than {lt:,.15g}",
+        "less_than_equal": "must be at most {le:,.15g}",
+        "int_type int_parsing int_from_float": "must be a whole number",
+        "float_type float_parsing": "must be a number",
+        "bool_type bool_parsing": "must be true or false",
+        "string_type string_unicode": "must be text",
+        "bytes_type": "must be bytes",
+        "list_type tuple_type arguments_type": "must be a list",
+        "dict_type model_type dataclass_type": "must be keys with values",
+    }.items()
+    for kind in kinds.split()
+}
+_LEAD = re.compile(r"^\w+ should")
+
 
 class TagmemError(Exception):
     """Something that the user can mend. The message is one line that names the cause."""
@@ -39,10 +68,13 @@ def validating(what: str) -> Iterator[None]:
         yield
     except ValidationError as error:
         problem = error.errors()[0]
+        kind, limits = problem["type"], problem.get("ctx", {})
+        if kind in _CAUSES and not (kind == "string_too_short" and limits["min_length"] > 1):
+            cause = _CAUSES[kind].format_map(limits)
+        else:
+            cause = _LEAD.sub("must", problem["msg"].removeprefix("Value error, "))
         field = ".".join(str(part) for part in problem["loc"])
-        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
-        parts = (what, field, cause.removeprefix("Value error, "))
-        raise TagmemError(": ".join(part for part in parts if part)) from None
+        raise TagmemError(": ".join(part for part in dict.fromkeys((what, field, cause)) if part)) from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.fleet import exports
 from tagmem_ros.fleet.membership import is_member
+from tagmem_ros.places.place import Place
 from tagmem_ros.store import copies
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entry, Kind
@@ -58,11 +59,19 @@ class Archive:
             return self._beliefs.entries.latest(kind, 0.0, until, limit)
 
     def pictured(
-        self, limit: int, since: float = 0.0, until: float = math.inf, *, newest_first: bool
+        self,
+        limit: int,
+        since: float = 0.0,
+        until: float = math.inf,
+        *,
+        newest_first: bool,
+        place: Place | None = None,
     ) -> list[Entry]:
         """Snapshots, but for those whose pictures stayed on other robots."""
         with self.reading():
-            return self._beliefs.entries.pictured(since, until, limit, newest_first=newest_first)
+            return self._beliefs.entries.pictured(
+                since, until, limit, place or Place(), newest_first=newest_first
+            )
 
     def is_in_fleet(self) -> bool:
         with self.reading():

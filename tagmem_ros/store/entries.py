@@ -180,11 +180,14 @@ class Entries:
         """It may have been thinned out, or have stayed on another robot."""
         return bool(self._store.value("SELECT 1 FROM images WHERE fact = ?", view.id))
 
-    def pictured(self, since: float, until: float, limit: int, *, newest_first: bool) -> list[Entry]:
-        """Snapshots whose pictures are here."""
+    def pictured(
+        self, since: float, until: float, limit: int, place: Place, *, newest_first: bool
+    ) -> list[Entry]:
+        """Snapshots whose pictures are here, of a place's room and surface where it names them."""
         order = "stamp DESC, id DESC" if newest_first else "stamp, id"
-        rest = f"{_IN_SPAN} AND id IN (SELECT fact FROM images) ORDER BY {order} LIMIT ?"
-        return self._select(rest, "image", since, until, None, limit)
+        there = "? COLLATE NOCASE IN ('', room) AND ? COLLATE NOCASE IN ('', surface)"
+        rest = f"{_IN_SPAN} AND {there} AND id IN (SELECT fact FROM images) ORDER BY {order} LIMIT ?"
+        return self._select(rest, "image", since, until, None, place.room, place.surface, limit)
 
     def every(self, kind: Kind) -> list[Entry]:
         """Oldest first."""

@@ -42,7 +42,7 @@ def test_timeout_or_a_bad_goal_aborts_with_the_cause(rover, asker):
     rover.server.default = Fault.HANG
     for question, timeout, cause in [
         ("fork?", 0.2, "timed out"),
-        ("", 0.0, "at least 1"),
+        ("", 0.0, "must not be empty"),
         ("fork?", -1.0, "timeout"),
     ]:
         outcome = asker.ask(question, timeout=timeout)

@@ -24,11 +24,13 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 # The scorer has words of its own, so that it does not inherit a mistake of the memory's parser.
 _SPOKEN = _any_of("someone said|act=instruct")
-_STATED = _any_of(r"is|are|was|were|\w+['\u2019](s|re)|(i|we|he|she|they)( have| just)? (left|put|moved|saw)")
+_STATED = _any_of(
+    r"is|are|was|were|\w+['\u2019](s|re)|(?<!\w )(i|we|he|she|they)( have| just)? (left|put|moved|saw)"
+)
 _NO_EVENT = _any_of(
     "(go|goes|live|lives) (on|in|into)|belongs?|kept|rules?|always|whenever|should|must|will|please|asked"
     "|asks|requests?|requested|wants?|needs?|tasks?|where|whether|can you|could you"
-    "|(failed|started) to|own count"
+    "|(place|home|spot) (for|of)|from now on|(failed|started) to|own count"
 )
 _QUESTION = re.compile(r"\?|^\W*(is|are|was|were|did|do|does|have|has)\b(?! not|:)", re.IGNORECASE)
 _GONE = _any_of(r"(did|could|is|are|was|were)( not|n['\u2019]t)|not (found|seen)|no longer|gone|miss|missing")

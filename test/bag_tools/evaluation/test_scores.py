@@ -122,6 +122,7 @@ def test_pick_tells_where_something_was_and_not_where_it_is(family, lines, writt
         ('[3 s] someone said "leave the mug on the study desk"', [], False),
         ("[3 s ago] obj=mug act=instruct room=study surf=desk", [], False),
         ("Mugs go on the desk in the study.", [], False),
+        ("The place for the mug is the study desk.", ["The place for the mug is the study desk."], False),
         ('Rules in force: ["mug: on the desk in the study"]', [], False),
         ("Ann asked for the mug to be put on the desk in the study.", [], False),
         ("is the mug on the desk in the study", [], False),

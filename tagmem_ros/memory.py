@@ -32,6 +32,7 @@ from tagmem_ros.queries import Item, Landmark, Period, Query
 from tagmem_ros.query.answers import (
     Answer,
     Box,
+    CameraInfo,
     Explanation,
     FindRequest,
     InstantRequest,
@@ -42,13 +43,14 @@ from tagmem_ros.query.answers import (
     SearchRequest,
     SlowError,
 )
+from tagmem_ros.query.watch import Watch
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store.counts import counts
 from tagmem_ros.store.database import StoreError
 from tagmem_ros.store.forget import Forgotten, RetractRequest
 from tagmem_ros.store.places import Places, Room, Surface
-from tagmem_ros.store.records import Action, Declaration, Pose, Rule, Task
+from tagmem_ros.store.records import Action, CameraPose, Declaration, Pose, Rule, Task
 from tagmem_ros.store.selection import ForgetRequest
 from tagmem_ros.tasks.progress import Progress, progress
 from tagmem_ros.vlm.consultant import Call
@@ -59,6 +61,8 @@ __all__ = [
     "Answer",
     "Box",
     "Briefing",
+    "CameraInfo",
+    "CameraPose",
     "Explanation",
     "Forgotten",
     "Health",
@@ -81,6 +85,7 @@ __all__ = [
     "Settings",
     "Surface",
     "Task",
+    "Watch",
 ]
 
 
@@ -317,6 +322,10 @@ class Memory(Parts):
                 self.clock.now(), self.settings, self.thesaurus.meant, self._tidying.count
             )
             return progress(tasks, query)
+
+    def changes(self) -> Watch:
+        """What appears, moves or goes from now on. Iterate over it, or call its `wait`."""
+        return Watch(self.store, self.beliefs, self.identifier, self._evidence, self._finder)
 
     def inventory(self) -> list[Match]:
         """The latest things that were reported or seen, for a picture of the whole."""

@@ -102,14 +102,8 @@ class Parts:
                 beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest
             )
             homes = Homes(beliefs, Habits(beliefs, self.identifier, self.thesaurus), self.thesaurus)
-            shared = (
-                beliefs,
-                self.identifier,
-                homes,
-                Evidence(self.log, beliefs),
-                self.thesaurus,
-                self.indexer,
-            )
+            self._evidence = Evidence(self.log, beliefs)
+            shared = (beliefs, self.identifier, homes, self._evidence, self.thesaurus, self.indexer)
             self._finder = Finder(*shared, self.clock)
             self._searcher = Searcher(*shared, self._finder)
             self._tidying = Tidying(self.identifier, homes)

@@ -2,15 +2,15 @@
 
 import logging
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from visualization_msgs.msg import MarkerArray
 
-from tagmem_ros.memory import Memory
-from tagmem_ros.msg import Entry
+from tagmem_ros.memory import Memory, Watch
+from tagmem_ros.msg import Entry, Match
 from tagmem_ros.ros import convert
 from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.diagnostics import WARN, Diagnostics, status
@@ -31,10 +31,13 @@ class Outputs:
         # The executor would look at rclpy's handlers of QoS events before each service call.
         publisher = partial(node.create_publisher, event_callbacks=QUIET_PUBLISHER)
         self._entries = publisher(Entry, "~/entries", 1000)
+        self._changes = publisher(Match, "~/changes", 1000)
         self._markers = publisher(MarkerArray, "~/markers", 1)
         self._statuses = publisher(DiagnosticArray, "/diagnostics", 10)
         self._painter = ThreadPoolExecutor(1, "tagmem markers")
         self._drawing: Future[None] | None = None
+        self._watcher = ThreadPoolExecutor(1, "tagmem changes")
+        self._watching: Future[None] | None = None
         self._memory: Memory | None = None
         self._diagnostics: Diagnostics | None = None
         self._last_entry = 0
@@ -43,12 +46,12 @@ class Outputs:
     def start(self, activation: Activation) -> None:
         self._memory, self._diagnostics = activation.memory, Diagnostics(self._node, activation)
         self._last_entry = activation.memory.archive.last_entry()
+        self._watch = activation.memory.changes()
 
     def stop(self) -> None:
         """After this, the memory may be closed."""
         self._memory = self._diagnostics = None
-        if self._drawing:
-            self._drawing.result()
+        wait([each for each in (self._drawing, self._watching) if each])
 
     def publish(self) -> None:
         if time.monotonic() >= self._next_check:
@@ -58,6 +61,8 @@ class Outputs:
             )
         if self._memory:
             self._publish_entries(self._memory)
+            if self._watching is None or self._watching.done():
+                self._follow_changes(self._memory)
             is_free = self._drawing is None or self._drawing.done()
             if is_free and time.monotonic() >= self._next_drawing and self._markers.get_subscription_count():
                 self._drawing = self._painter.submit(self._publish_markers, self._memory)
@@ -77,6 +82,24 @@ class Outputs:
         for entry in memory.archive.entries_after(self._last_entry, MAX_ENTRIES):
             self._entries.publish(convert.entry(entry))
             self._last_entry = entry.id
+
+    def _follow_changes(self, memory: Memory) -> None:
+        """While nobody listens, the watch starts afresh at each tick, and so reads no object."""
+        fresh = memory.changes()
+        if self._changes.get_subscription_count():
+            self._watching = self._watcher.submit(
+                self._publish_changes, self._watch, memory.settings.frames.map
+            )
+        else:
+            self._watch = fresh
+
+    def _publish_changes(self, watch: Watch, frame: str) -> None:
+        try:
+            for change in watch.wait(0):
+                self._changes.publish(convert.match(change, frame))
+        except Exception:
+            if self._node.context.ok():
+                logger.exception("the changes could not be published")
 
     def _publish_markers(self, memory: Memory) -> None:
         started = time.monotonic()

@@ -111,6 +111,21 @@ def test_a_refusal_raises_with_its_cause(client, call, cause):
         call(client)
 
 
+def test_changes_can_be_waited_for_iterated_over_and_awaited(client, awaitable):
+    watch = client.changes()
+    assert watch.wait(0) == []
+    client.record(ActionEvent(verb="see", object="keys", surface="table"))
+    (keys,) = watch.wait(60)
+    assert (keys.change, keys.object, keys.surface) == (keys.CHANGE_APPEARED, "keys", "table")
+
+    async def lose_them():
+        changes = await awaitable.changes()
+        await awaitable.record(ActionEvent(verb="miss", object="keys", surface="table"))
+        return await anext(changes)
+
+    assert asyncio.run(lose_them()).change == next(iter(watch)).change == keys.CHANGE_GONE
+
+
 def test_a_flush_that_runs_out_of_time_is_an_answer(client):
     assert client.flush().success
     assert "has 0 of 1" in client.flush("received", counts={"action_text": 1}, timeout=0.05).message

@@ -1,7 +1,7 @@
 """The client for `async def` code."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import wraps
@@ -9,7 +9,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from rclpy.node import Node
 
+from tagmem_ros.msg import Match
 from tagmem_ros.ros.client.blocking import MemoryClient
+from tagmem_ros.ros.client.watch import POLL
 from tagmem_ros.ros.workers import result_of
 
 P = ParamSpec("P")
@@ -47,6 +49,17 @@ class AsyncMemoryClient:
     pause = _awaitable(MemoryClient.pause)
     flush = _awaitable(MemoryClient.flush)
     ask = _awaitable(MemoryClient.ask)
+
+    async def changes(self) -> AsyncIterator[Match]:
+        """Await it to start listening, and then read it with `async for` or `anext`."""
+        watch = await self._run(self.blocking.changes)
+
+        async def each() -> AsyncIterator[Match]:
+            while True:
+                for change in await self._run(lambda: watch.wait(POLL)):
+                    yield change
+
+        return each()
 
     def close(self) -> None:
         self.blocking.close()

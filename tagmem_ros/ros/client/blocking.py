@@ -15,6 +15,7 @@ from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import ActionEvent, Box, Rule, Task
 from tagmem_ros.ros.client.connection import Connection
+from tagmem_ros.ros.client.watch import Watch
 from tagmem_ros.srv import (
     Declare,
     Find,
@@ -190,13 +191,19 @@ class MemoryClient:
         return self._connection.call(Flush, request, timeout)
 
     def ask(self, question: str, *, timeout: float = 0.0, omit_images: bool = False) -> Ask.Result:
-        """Put any question to the vision-language model."""
+        """A question whose answer is no object. NOT_FOUND means no record, which is not a no."""
         result = self._connection.ask(
             Ask.Goal(question=question, timeout=float(timeout), omit_images=omit_images)
         )
         if not result.success:
             raise TagmemError(result.message)
         return result
+
+    def changes(self) -> Watch:
+        """What appears, moves or goes from now on. Iterate over it, or call its `wait`."""
+        watch = self._connection.watch()
+        self.progress()  # once the node has answered, it has also heard of the subscription
+        return watch
 
     def close(self) -> None:
         self._connection.close()

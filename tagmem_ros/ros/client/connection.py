@@ -4,6 +4,7 @@ import atexit
 import threading
 import time
 import uuid
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +18,8 @@ from std_srvs.srv import SetBool
 
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.msg import Match
+from tagmem_ros.ros.client.watch import BACKLOG, POLL, Watch
 from tagmem_ros.srv import (
     Declare,
     Find,
@@ -30,8 +33,6 @@ from tagmem_ros.srv import (
     Retract,
     Search,
 )
-
-POLL = 0.1  # seconds between looks at whether ROS is still up
 
 _SERVICES = (Find, Search, Recall, Record, Retract, Progress, Declare, Places, Name, Forget, Flush)
 
@@ -55,6 +56,10 @@ class Connection:
             for kind in _SERVICES
         } | {SetBool: self._node.create_client(SetBool, node.resolve_service_name(f"{memory}/pause"))}
         self._ask_name = node.resolve_service_name(f"{memory}/ask")
+        self._changes_name = node.resolve_topic_name(f"{memory}/changes")
+        self._watches: weakref.WeakSet[Watch] = weakref.WeakSet()
+        self._subscription = None
+        self._lock = threading.Lock()  # for those two
         self._ask = ActionClient(self._node, Ask, self._ask_name)
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(self._node)
@@ -78,6 +83,15 @@ class Connection:
         handle = self._reply(name, self._ask.send_goal_async(goal), deadline)
         return self._reply(name, handle.get_result_async(), deadline).result
 
+    def watch(self) -> Watch:
+        self._check_open()
+        with self._lock:
+            self._watches.add(watch := Watch(self._check_open))
+            self._subscription = self._subscription or self._node.create_subscription(
+                Match, self._changes_name, self._on_change, BACKLOG
+            )
+        return watch
+
     def hang_up(self) -> None:
         """The thread ends soon, with its node. This waits for nothing, so a finalizer may call it."""
         self._is_closed = True
@@ -85,6 +99,11 @@ class Connection:
     def close(self) -> None:
         self.hang_up()
         self._thread.join()
+
+    def _on_change(self, change: Match) -> None:
+        with self._lock:
+            for watch in self._watches:
+                watch.put(change)
 
     def _reach(self, name: str, is_there: Callable[[float], bool], deadline: float) -> None:
         self._wait(is_there, deadline, f"nothing offers {name}; is the memory node running?")
@@ -96,13 +115,17 @@ class Connection:
         return future.result()
 
     def _wait(self, happens_within: Callable[[float], bool], deadline: float, complaint: str) -> None:
-        while self._is_up:
+        while True:
+            self._check_open()
             with suppress(InvalidHandle):  # another thread closed the client meanwhile
                 if happens_within(POLL):
                     return
             if time.monotonic() > deadline:
                 raise TagmemError(complaint)
-        raise TagmemError("the memory client is closed")
+
+    def _check_open(self) -> None:
+        if not self._is_up:
+            raise TagmemError("the memory client is closed")
 
     @property
     def _is_up(self) -> bool:

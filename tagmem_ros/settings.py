@@ -145,7 +145,7 @@ class Snapshots(Strict):
 
 
 class Chunks(Strict):
-    seconds: float = Field(30.0, gt=0, description="A chunk ends at an action, or after this long.")
+    seconds: float = Field(30.0, gt=0, description="A chunk ends after this long.")
 
 
 class Find(Strict):
@@ -204,7 +204,9 @@ class Vlm(Strict):
         "", description="The server, as in http://localhost:8080/v1. Empty: the provider's."
     )
     write: bool = Field(True, description="The model tags each chunk. Off, it only reads, when asked.")
-    max_frames: int = Field(8, ge=1, le=64, description="Snapshots of a chunk that the writer is shown.")
+    max_frames: int = Field(
+        12, ge=1, le=64, description="The most snapshots of a chunk that the writer is shown."
+    )
     max_tokens: int = Field(4096, ge=16, description="The longest reply, thinking included.")
     timeout: float = Field(45.0, gt=0, le=3600, description="Seconds to wait for a chunk's tags.")
     daily_dollars: float = Field(

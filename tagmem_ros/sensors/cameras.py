@@ -151,6 +151,8 @@ class Cameras:
             raise TagmemError("the picture is black")
         frame.depth = self.devices.depth_at(camera, stamp)
         selector = self._selectors[camera]
+        if not self._transforms.has_base and (edge := selector.bracket(frame)):
+            self._waiting.append(_Waiting(camera, edge, "rest"))
         reason = selector.look(frame)
         kept, repeated, noted = self._standing.get(camera, (None, {}, stamp))
         if kept and not reason and abs(stamp - noted) >= STILL_PERIOD and selector.repeats(frame) is kept:

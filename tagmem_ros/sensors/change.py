@@ -48,6 +48,14 @@ class View:
         # Without the gain too: an object that shifts the median must not make the rest look changed.
         return all(self._leaves(other, g) or other._leaves(self, 1 / g) for g in {1.0, gain})
 
+    def is_steady_since(self, other: "View") -> bool:
+        """Whether all that differs lies in one small part, so that the camera has not moved."""
+        if self._small.shape != other._small.shape:
+            return False
+        changed = cv2.max(self._outside(other, 1.0), other._outside(self, 1.0))
+        _, _, across, down = cv2.boundingRect(changed)
+        return bool(across * down <= LARGEST * changed.size)
+
     def unlike(self, other: "View") -> MatLike:
         """1 for each pixel that differs. The darker view is brightened, so that both clip alike."""
         gain = float(np.median((other._small[::4, ::4] + 1.0) / (self._small[::4, ::4] + 1.0)))

@@ -1,11 +1,10 @@
 """Chunks: the stretches of time that a model is shown at once."""
 
-from tagmem_ros.sensors.keyframes import AFTER_ACTION, LOOK_PERIOD
 from tagmem_ros.store.records import Chunk
 
 
 class Chunker:
-    """A chunk starts at a snapshot. It ends once an action's result is in view, or after a set time."""
+    """A chunk starts at a snapshot. It ends after a set time."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
@@ -16,11 +15,6 @@ class Chunker:
         if self._start is None:
             self._start, self._end, self._latest = stamp, stamp + self._seconds, stamp
         self._start, self._latest = min(self._start, stamp), max(self._latest, stamp)
-
-    def action(self, stamp: float) -> None:
-        if self._start is not None and stamp >= self._start:
-            self._end = min(self._end, stamp + AFTER_ACTION + 2 * LOOK_PERIOD)
-            self._latest = max(self._latest, stamp)
 
     def ended_by(self, stamp: float) -> Chunk | None:
         """The chunk that is over once time has reached a stamp, or has stepped back."""

@@ -37,7 +37,7 @@ class KeyframeSelector:
         self.last: Candidate | None = None
         self._kept: Candidate | None = None
         self._due: list[float] = []
-        self._insists = False
+        self._insists = self._is_steady = False
         self.burst: list[Candidate] = []
 
     def wants(self, stamp: float) -> bool:
@@ -46,6 +46,18 @@ class KeyframeSelector:
             self.last, self._kept, self._due = None, None, []
         # The margin lets a 2 Hz camera with some jitter through.
         return not self.last or stamp >= self.last.stamp + 0.9 * LOOK_PERIOD
+
+    def bracket(self, frame: Candidate) -> Candidate | None:
+        """Call it before `look`. Gives the frame before, if that begins or ends a standstill and is new.
+
+        The two show what was put down or taken, where no report tells of that.
+        """
+        was_steady, self._is_steady = (
+            self._is_steady,
+            bool(self.last and frame.view.is_steady_since(self.last.view)),
+        )
+        is_edge = self.last and was_steady != self._is_steady and frame.view.differs_from(self.last.view)
+        return self.take_last() if is_edge else None
 
     def look(self, frame: Candidate) -> Reason | None:
         """Why to keep this frame, if it is to be kept."""

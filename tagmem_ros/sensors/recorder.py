@@ -178,7 +178,6 @@ class Recorder:
         self._detectors.release(float("inf"))
         self._detectors.renew()
         self._end_chunk(stamp)
-        self._chunker.action(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
         if (fact_id := self.append(action)) is None:
             repeated = self._log.id_of(action)

@@ -58,6 +58,13 @@ def test_snapshots_are_kept_at_a_steady_rate_and_around_each_action(memory):
     assert stamps(memory) == [1, 5, 7, 8, 12, 16]
 
 
+def test_both_ends_of_a_standstill_are_kept_if_something_changed_in_it(memory):
+    frames = [scene(2), scene(1), with_boxes((320, 240)), with_boxes((240, 240)), scene(3)]
+    for second, frame in enumerate(frames, start=1):
+        saw(memory, second, frame)
+    assert stamps(memory) == [1, 2, 4]
+
+
 def changes(memory):
     return [snapshot.change for _, snapshot in memory.log.between(Snapshot)][1:]
 
@@ -97,12 +104,12 @@ def test_an_unchanged_view_is_kept_only_after_an_event_that_names_nothing(memory
     assert changes(memory) == expected
 
 
-def test_a_chunk_ends_at_an_action_or_after_a_set_time(memory):
+def test_a_chunk_ends_after_a_set_time(memory):
     for second in range(1, 60):
         saw(memory, second, scene(second, (60, 80)))
         if second == 7:
             did(memory, "pick", "mug", stamp=7.5)
-    assert [(chunk.start, chunk.stamp) for _, chunk in memory.log.between(Chunk)] == [(1, 8), (12, 40)]
+    assert [(chunk.start, chunk.stamp) for _, chunk in memory.log.between(Chunk)] == [(1, 28)]
 
 
 def test_a_snapshot_waits_for_tf_and_gets_the_pose_at_its_stamp(memory):

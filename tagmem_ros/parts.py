@@ -101,15 +101,27 @@ class Parts:
             self.identifier = Identifier(
                 beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest
             )
-            homes = Homes(beliefs, Habits(beliefs, self.identifier, self.thesaurus), self.thesaurus)
+            habits = Habits(beliefs, self.identifier, self.thesaurus)
+            homes = Homes(beliefs, habits, self.thesaurus)
             self._evidence = Evidence(self.log, beliefs)
             shared = (beliefs, self.identifier, homes, self._evidence, self.thesaurus, self.indexer)
             self._finder = Finder(*shared, self.clock)
             self._searcher = Searcher(*shared, self._finder)
             self._tidying = Tidying(self.identifier, homes)
             self._recaller = Recaller(self.log, beliefs, self.identifier, self.clock.now, settings.recall)
-            briefer = Briefer(self.log, self.beliefs, self._recaller, self.thesaurus, settings)
-            self._consultant = Consultant(self.store, self.log, self.beliefs, self._finder, briefer, self.vlm)
+            briefer = Briefer(
+                self.log,
+                beliefs,
+                self.identifier,
+                self._finder,
+                self._recaller,
+                habits,
+                self.thesaurus,
+                settings,
+            )
+            self._consultant = Consultant(
+                self.store, self.log, beliefs, self._finder, briefer, self.vlm, self.privacy, self.batch
+            )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
             merger = Merger(

@@ -63,7 +63,7 @@ class Briefed(Diarist):
 
     def find(self, query: str) -> Reply:
         reading = read(self.model, query, self._briefing(query))
-        views = self._shown(query)[1]
+        stamps = {view.id: view.stamp for view in self.views}
         answer: list[dict[str, Any]] = [
             {
                 "object": each.object,
@@ -71,7 +71,7 @@ class Briefed(Diarist):
                 "surface": each.surface,
                 "confidence": each.probability,
             }
-            | ({"image_stamp": views[each.picture - 1].stamp} if each.picture else {})
+            | ({"image_stamp": stamps[each.picture]} if each.picture else {})
             for each in reading.objects
         ]
         is_sure = all(each.probability >= PARAMETERS.found for each in reading.objects)

@@ -117,6 +117,9 @@ def _hops(timelines: Iterable[str]) -> Iterator[str]:
     name = ""
     for row in timelines:
         if row.startswith(" "):
-            yield f"{name} {row.strip()}"
+            stay, _, end = row.strip().partition(", and ")
+            yield f"{name} {stay}"
+            if end.startswith(("taken", "gone", "given")):
+                yield f"{name} {stay.partition('] ')[2]}: {end}"
         else:
             name = row

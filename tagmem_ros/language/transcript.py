@@ -20,6 +20,7 @@ _HOPS = {
     "give": "given or thrown away, having been",
     "carry": "carried,",
 }
+_ENDS = {"held": "taken", "missing": "gone", "given": "given or thrown away"}
 
 
 def transcript(
@@ -59,14 +60,37 @@ def ago(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s ago"
 
 
+def stays(hops: Sequence[Hop]) -> list[list[Hop]]:
+    """Hops, oldest first, in runs at one place."""
+    runs: list[list[Hop]] = []
+    for hop in hops:
+        last = runs[-1][-1] if runs else None
+        if (
+            last
+            and not hop.is_apart_from(last)
+            and (hop.status != "there" or hop.place.key == last.place.key)
+        ):
+            runs[-1].append(hop)
+        else:
+            runs.append([hop])
+    return runs
+
+
+def stay_line(
+    stay: Sequence[Hop], previous: Hop | None, now: float, remark: str = "", *, is_last: bool
+) -> str:
+    first, last = stay[0], stay[-1]
+    place = Place(*map(plain, first.place.filled_from(last.place)))
+    row = f"  [{ago(now - first.stamp)}] {_HOPS[first.verb]} {place}"
+    row += first.begun_by and f" (robot {first.begun_by})"
+    if last is not first and last.status != "there":
+        row += f", and {_ENDS[last.status]} {ago(now - last.stamp)}"
+    elif last.last_known > first.stamp:
+        row += f", and still there {ago(now - last.last_known)}"
+    return row + remark + "  <- latest" * is_last + "  <- before the last move" * (previous in stay)
+
+
 def _timeline(timeline: Timeline, now: float) -> list[str]:
-    rows = [f"  [{ago(now - hop.stamp)}] {_hop(hop)}" for hop in timeline.hops]
-    rows[-1] += "  <- latest"
-    for index, hop in enumerate(timeline.hops):
-        if hop == timeline.previous:
-            rows[index] += "  <- before the last move"
+    runs = stays(timeline.hops)
+    rows = [stay_line(stay, timeline.previous, now, is_last=stay is runs[-1]) for stay in runs]
     return [f"{plain(timeline.object)} ({json.dumps(timeline.instance, ensure_ascii=False)}):", *rows]
-
-
-def _hop(hop: Hop) -> str:
-    return f"{_HOPS[hop.verb]} {Place(*map(plain, hop.place))}{hop.begun_by and f' (robot {hop.begun_by})'}"

@@ -15,6 +15,7 @@ from tagmem_ros.language.transcript import transcript
 from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.places.place import Place
+from tagmem_ros.queries import Query
 from tagmem_ros.query.answers import Picture, RecallRequest, Recollection, Timeline
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.settings import Recall
@@ -64,7 +65,7 @@ class Recaller:
             texts = self._entries.latest("text", *span, limit=max_texts)
             images = self._entries.latest("image", *span, limit=max_images // 4)
         timelines = self._timelines(self._objects(request, tags), span)
-        views = self.views_of(timelines, direct) + list(filter(self._entries.has_picture, images))
+        views = self._views_of(timelines, direct) + list(filter(self._entries.has_picture, images))
         views = _first(max_images, (view for view in views if span[0] <= view.stamp <= span[1]))
         views += self.spread(span, max_images - len(views), views)
         matched = bool(hits or timelines) or not (request.query or request.tags)
@@ -75,10 +76,22 @@ class Recaller:
         text = transcript(matched, texts, timelines, views, self.now())
         return Recollection(matched, tuple(texts), tuple(pictures), tuple(timelines), text)
 
+    def about(self, query: Query, since: float, synonyms: Synonyms) -> list[Entry]:
+        """The notes on a query's things, the most telling first. An open question may get the latest ones."""
+        span, budget = (since, float("inf")), self._settings.max_texts
+        tags = self._query_tags(query.text, synonyms) if query.asks == "other" else {}
+        for name in [item.name for item in query.items] or [each.name for each in query.landmarks]:
+            tags |= self._name_tags(name, synonyms) | {tag("word", name.rpartition(" ")[2]): name}
+        hits = [entry for entry in self._ranked(tags, span, budget) if entry.kind == "text"]
+        return hits if hits or query.asks != "other" else self._entries.latest("text", *span, limit=budget)
+
     def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:
         """The stored tags that a query speaks of, each with its name."""
         vocabulary = self._beliefs.vocabulary
         tags: dict[str, str] = {}
+        said = plain(query).split()
+        for run in (" ".join(said[at : at + size]) for size in (2, 3) for at in range(len(said))):
+            tags |= self._name_tags(run) if vocabulary.is_name(run) else {}
         for clause in clauses(query, vocabulary.is_name):
             for phrase in clause.phrases:
                 tags |= self._name_tags(phrase.text, synonyms)
@@ -146,7 +159,7 @@ class Recaller:
                 break
         return timelines
 
-    def views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
+    def _views_of(self, timelines: Sequence[Timeline], texts: Sequence[Entry]) -> list[Entry]:
         """Each object's latest hop comes first, then the hop before, and so on."""
         hops = [t.hops[-back] for back in range(1, HOPS + 1) for t in timelines if back <= len(t.hops)]
         views = list(map(self._evidence.picture_of, hops))

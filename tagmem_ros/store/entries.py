@@ -193,10 +193,10 @@ class Entries:
         """Oldest first."""
         return self.earliest(kind, 0.0, float("inf"), limit=-1)
 
-    def places(self, limit: int, *, by_model: bool) -> list[Place]:
-        """Where things were done or seen, by a model's word or else by the robot's."""
-        sql = "SELECT DISTINCT room, surface FROM entries WHERE verb != 'instruct' AND (source = 'model') = ?"
-        rows = self._store.db.execute(f"{sql} ORDER BY room, surface LIMIT ?", (by_model, limit))
+    def places(self, limit: int) -> list[Place]:
+        """Where the robot reported that things were done or seen."""
+        sql = "SELECT DISTINCT room, surface FROM entries WHERE kind = 'text' AND verb != 'instruct'"
+        rows = self._store.db.execute(f"{sql} AND source != 'model' ORDER BY 1, 2 LIMIT ?", (limit,))
         return [Place(*row) for row in rows]
 
     def any_action(self, since: float) -> bool:

@@ -68,6 +68,7 @@ class Expiry:
             self._beliefs.settle()
             self._beliefs.vocabulary.prune()
             db.execute("DELETE FROM replies WHERE (SELECT stamp FROM facts WHERE id = fact) < ?", (until,))
+            db.execute("DELETE FROM readings WHERE stamp < ?", (until,))
             self._caches.clear(before=time.time() - self._keep)
             self._store.note_deletion()
         is_due = AT_A_TIME in (len(snapshots), len(utterances))

@@ -121,6 +121,7 @@ class Forgetter:
                     self._beliefs.backlog.add(*reader)
         self._beliefs.settle()
         db.execute("DELETE FROM replies")  # what a model wrote is in facts of its own
+        db.execute("DELETE FROM readings")
         # That a forgotten view's object was gone matters only while its other views are known.
         missed = (
             f"SELECT 1 FROM states WHERE id BETWEEN snapshot * {PER_FACT} AND (snapshot + 1) * {PER_FACT} - 1"

@@ -1,28 +1,40 @@
-"""Putting a question to the reader: recall, translate if need be, brief, and read."""
+"""Putting a question to the model: first for what its words mean, then for what the pictures show."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from tagmem_ros.beliefs import Beliefs
-from tagmem_ros.query.answers import Answer, Explanation, FindRequest, Match, Picture
+from tagmem_ros.queries import MAX_ITEMS, Item
+from tagmem_ros.query.answers import Answer, Explanation, FindRequest, Picture
+from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
-from tagmem_ros.store.database import Store
+from tagmem_ros.sensors.privacy import Privacy
+from tagmem_ros.store.database import Store, StoreError
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.readings import Readings
+from tagmem_ros.store.records import Declaration
+from tagmem_ros.vlm import interpreter
 from tagmem_ros.vlm.briefing import Briefer
-from tagmem_ros.vlm.client import VisionLanguageModel
-from tagmem_ros.vlm.provider import ModelError
+from tagmem_ros.vlm.client import Form, VisionLanguageModel
+from tagmem_ros.vlm.interpreter import Interpretation
+from tagmem_ros.vlm.provider import BadReplyError, ModelError
 from tagmem_ros.vlm.reader import Briefing, Reading, read
-from tagmem_ros.vlm.readings import Readings
-from tagmem_ros.vlm.translator import translate
+from tagmem_ros.vlm.verdicts import Part, Verdicts
+
+F = TypeVar("F", bound=Form)
 
 _ASKED = {
     "now": "where it is now",
     "previous": "where it was before its last move",
     "original": "where it was first",
     "belongs": "where it belongs",
+    "usual": "where it usually is",
 }
 
 
@@ -51,76 +63,146 @@ class Consultant:
         finder: Finder,
         briefer: Briefer,
         model: VisionLanguageModel,
+        privacy: Privacy,
+        batch: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._store, self._log, self._beliefs, self._briefer = store, log, beliefs, briefer
-        self._finder, self._model, self._readings = finder, model, Readings(log, beliefs)
+        self._finder, self._model, self._privacy, self._batch = finder, model, privacy, batch
+        self._verdicts, self._readings = Verdicts(log, beliefs), Readings(store)
         self._under_way: set[threading.Event] = set()
 
     def brief(self, request: FindRequest) -> Briefing:
-        """What the reader would be given, short of a translation."""
-        since = request.since(self._finder.now())
         with self._store.reading():
-            recalled = self._briefer.recall(request, since)
-            return self._briefer.brief(request, since, recalled, self._leads(request))
+            return self._briefing(request, self._parts(request))
 
     def second_opinion(self, request: FindRequest, found: Answer, call: Call) -> Answer:
-        """The reader fills in what `found` is unsure of. If it cannot, `found` stands and says why."""
+        """If the model fails, the memory's own answer stands and says why."""
         try:
-            reading, _, matches = self._read(request, found, call)
+            self._model.require()
+            meant = self.interpreted(request, call, is_unknown=found.status == "not_found")
+            with self._store.reading():
+                found = found if meant is request else self._finder.find(meant)
+            return (
+                self._reconsidered(meant, found, call) if found.status in ("unsure", "not_found") else found
+            )
         except (ModelError, CancelledError) as error:
             cause = str(error) or "the memory is closing"
             return replace(found, message=f"{found.message} This is without the model: {cause}.")
-        return self._readings.merged(request, found, reading, matches)
+
+    def interpreted(self, request: FindRequest, call: Call, *, is_unknown: bool = False) -> FindRequest:
+        """With the model's Query, if English has not followed the sentence or its things are unknown.
+
+        Raises ModelError or CancelledError, but a bad reply only leaves the request as it is.
+        """
+        with self._store.reading():
+            query, vocabulary = self._finder.query(request), self._beliefs.vocabulary
+            is_unknown = is_unknown and not (
+                query.items and all(vocabulary.is_name(e.name) for e in query.items)
+            )
+            if not (query.text and (query.asks == "other" or query.unread or is_unknown)):
+                return request
+            names = vocabulary.names("obj") + vocabulary.names("track")
+            prompt, now = interpreter.prompt(query.text, names, self._briefer.places()), self._finder.now()
+
+        def ask() -> Interpretation:
+            with self._calling(call, "putting the question into the memory's words"):
+                return self._model.ask(prompt, Interpretation, timeout=call.left, cancel=call.cancel).form
+
+        with suppress(BadReplyError):
+            meant = self._once(repr(prompt), [], Interpretation, ask).query(query.text, now)
+            if meant.items or meant.asks != "where" or not meant.is_plain:
+                return request.model_copy(update={"asked": meant})
+        return request
 
     def ask(self, request: FindRequest, call: Call) -> Explanation:
         """Raises ModelError, or CancelledError."""
         self._model.require()
         call.on_stage("searching the memory")
-        reading, briefing, matches = self._read(request, self._leads(request), call)
-        cited = [briefing.exhibits[each.picture - 1].id for each in reading.objects if each.picture]
-        ids = dict.fromkeys([*briefing.entries, *(cited or (exhibit.id for exhibit in briefing.exhibits))])
-        evidence = [
-            Picture(entry, None if request.omit_images else self._log.image(entry.id))
-            for entry in self._beliefs.entries.get(ids)
-        ]
-        return Explanation(reading.answer, reading.reasoning, tuple(matches), tuple(evidence))
+        briefing = self.brief(request)
+        reading = self._read(request, briefing, call)
+        with self._store.reading():
+            matches = [self._verdicts.match(each, briefing, (), 0.0) for each in reading.objects]
+            cited = [each.picture for each in reading.objects if each.picture]
+            ids = dict.fromkeys([*briefing.entries, *(cited or (each.id for each in briefing.exhibits))])
+            evidence = tuple(
+                Picture(entry, None if request.omit_images else self._log.image(entry.id))
+                for entry in self._beliefs.entries.get(ids)
+            )
+            shown = Evidence(self._log, self._beliefs).illustrated(matches, request)
+        return Explanation(reading.answer, reading.reasoning, shown, evidence)
 
     def close(self) -> None:
         for cancel in list(self._under_way):
             cancel.set()
 
-    def _read(self, request: FindRequest, found: Answer, call: Call) -> tuple[Reading, Briefing, list[Match]]:
-        self._model.require()
+    def _reconsidered(self, request: FindRequest, found: Answer, call: Call) -> Answer:
+        with self._store.reading():
+            query, parts, now = self._finder.query(request), self._parts(request), self._finder.now()
+            briefing = self._briefing(request, parts)
+            doubted = (part for _, part in parts if part.status != "found")
+            if query.asks in ("who", "when") or not any(
+                self._verdicts.could_improve(part, query, briefing, now) for part in doubted
+            ):
+                return found
+            asked = query if query.unread else replace(query, text="")  # in any words
+            question = repr(
+                (asked, request.since(now), briefing.places, self._log.newest(kinds=[Declaration]))
+            )
+        evidence = [*briefing.entries, *(each.id for each in briefing.exhibits)]
+        reading = self._once(question, evidence, Reading, lambda: self._read(request, briefing, call))
+        with self._store.reading():
+            return self._verdicts.answer(request, query, parts, reading, briefing, now)
+
+    def _parts(self, request: FindRequest) -> list[Part]:
+        """Each item's answer without a model, with all its alternatives."""
+        query = self._finder.query(request)
+        counts = Counter(query.items)
+        items = [replace(e, count=e.count and e.count * n) for e, n in counts.items()]
+        items = list(query.items) if query.when == "belongs" else items
+        wider = {"effort": "vision", "max_results": 0, "omit_images": True}
+        return [
+            (
+                item,
+                self._finder.find(
+                    request.model_copy(
+                        update=wider | {"asked": replace(query, items=(item,) * bool(item.name))}
+                    )
+                ),
+            )
+            for item in items[:MAX_ITEMS] or [Item("", None)]
+        ]
+
+    def _briefing(self, request: FindRequest, parts: list[Part]) -> Briefing:
+        matches = [match for _, found in parts for match in found.matches]
+        return self._briefer.brief(self._finder.query(request), request.since(self._finder.now()), matches)
+
+    def _read(self, request: FindRequest, briefing: Briefing, call: Call) -> Reading:
+        question = f"{request.query} (Tell {_ASKED[request.when]}.)" if request.when else request.query
+        with self._calling(
+            call, f"reading {len(briefing.entries)} notes and {len(briefing.exhibits)} pictures"
+        ):
+            return read(self._model, question, briefing, call.left, call.cancel)
+
+    def _once(self, question: str, evidence: list[int], form: type[F], ask: Callable[[], F]) -> F:
+        """The reply that was kept, unless some of the `evidence` has come since."""
+        with self._store.reading():
+            kept, up_to = self._readings.get(question, max(evidence, default=0)), self._log.last_id()
+        if kept:
+            return form.model_validate_json(kept)
+        reply = ask()
+        with suppress(StoreError), self._batch():  # it is only read, or its disk is full
+            facts = [self._log.any(id) for id in evidence]
+            # What was forgotten while the model looked at it must not come back in words.
+            if all(facts) and not self._privacy.is_paused:
+                oldest = min((fact.stamp for fact in facts if fact), default=self._finder.now())
+                self._readings.put(question, up_to, oldest, reply.model_dump_json())
+        return reply
+
+    @contextmanager
+    def _calling(self, call: Call, stage: str) -> Iterator[None]:
+        call.on_stage(stage)
         self._under_way.add(call.cancel)
         try:
-            briefing, leads = self._prepared(request, found, call)
-            call.on_stage(f"reading {len(briefing.entries)} notes and {len(briefing.exhibits)} pictures")
-            question = f"{request.query} (Tell {_ASKED[request.when]}.)" if request.when else request.query
-            reading = read(self._model, question, briefing, call.left, call.cancel)
-            with self._store.reading():
-                return reading, briefing, self._readings.matches(request, reading, briefing, leads)
+            yield
         finally:
             self._under_way.discard(call.cancel)
-
-    def _prepared(self, request: FindRequest, found: Answer, call: Call) -> tuple[Briefing, Answer]:
-        """The briefing, and the answer without a model to the question as it was understood."""
-        since = request.since(self._finder.now())
-        with self._store.reading():
-            recalled = self._briefer.recall(request, since)
-            names = [] if recalled.matched else self._beliefs.vocabulary.names("obj")
-        if names:
-            call.on_stage("putting the question into the memory's words")
-            meant = translate(self._model, request.query, names, call.left, call.cancel)
-            request = request.model_copy(update={"query": meant.english or request.query})
-            with self._store.reading():
-                recalled = self._briefer.recall(request, since, meant.names)
-        if names or request.max_results:
-            found = self._leads(request)
-        with self._store.reading():
-            return self._briefer.brief(request, since, recalled, found), found
-
-    def _leads(self, request: FindRequest) -> Answer:
-        """The answer without a model, with all its alternatives."""
-        wider = request.model_copy(update={"effort": "vision", "max_results": 0, "omit_images": True})
-        with self._store.reading():
-            return self._finder.find(wider)

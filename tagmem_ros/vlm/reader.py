@@ -11,6 +11,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.queries import MAX_ITEMS
+from tagmem_ros.query.answers import Match
 from tagmem_ros.store.records import Name
 from tagmem_ros.vlm.client import Form, VisionLanguageModel, at_most
 from tagmem_ros.vlm.provider import Prompt
@@ -34,6 +35,7 @@ class Briefing:
     exhibits: tuple[Exhibit, ...] = ()
     places: PlaceLists = PlaceLists()  # noqa: RUF009 - it is frozen
     entries: tuple[int, ...] = ()  # the ids behind the text, which the model does not see
+    close_ups: tuple[tuple[int, Match], ...] = ()  # by their numbers: a detection's id, and what it may be
 
 
 class Located(Form):
@@ -58,7 +60,7 @@ def read(
     timeout: float = 0.0,
     cancel: threading.Event | None = None,
 ) -> Reading:
-    """Raises ModelError, as the model does."""
+    """Its pictures and close-ups have their ids in place of their numbers. Raises ModelError."""
     reading = model.ask(prompt(question, briefing), Reading, timeout=timeout, cancel=cancel).form
     checked = (_checked(said, briefing) for said in reading.objects if name_key(said.object))
     objects = [each for each in checked if each.room or each.surface or each.picture]
@@ -75,11 +77,16 @@ def prompt(question: str, briefing: Briefing, instructions: str = INSTRUCTIONS) 
 def _checked(said: Located, briefing: Briefing) -> Located:
     """A room, surface or picture that the briefing lacks is left out, and the rest is then only a guess."""
     room, surface = briefing.places.checked(said.room, said.surface)
-    picture = said.picture if 0 < said.picture <= len(briefing.exhibits) else 0
+    pictures = dict(enumerate((each.id for each in briefing.exhibits), start=1))
+    boxes = dict(enumerate((id for id, _ in briefing.close_ups), start=1))
     names = [(said.room, room), (said.surface, surface)]
     is_whole = all(name_key(given) == name_key(kept) for given, kept in names if given)
-    is_whole = is_whole and bool(room or surface) and picture == said.picture
-    probability = min(said.probability, PARAMETERS.reliability if is_whole else PARAMETERS.hedge)
-    return said.model_copy(
-        update={"room": room, "surface": surface, "picture": picture, "probability": probability}
+    is_whole = is_whole and bool(room or surface) and said.picture in (0, *pictures)
+    return Located(
+        object=said.object,
+        room=room,
+        surface=surface,
+        picture=pictures.get(said.picture, 0),
+        close_up=boxes.get(said.close_up, 0),
+        probability=min(said.probability, PARAMETERS.reliability if is_whole else PARAMETERS.hedge),
     )

@@ -71,7 +71,7 @@ def test_another_robots_work_is_no_progress(a, b):
     assert [(task.done, task.remaining) for task in a.progress().tasks] == [(1, 2)]
     heard(b, "Press the button twice.")
     level(a, b)
-    assert "button" not in a.brief("What is left to do?").text.partition("Related events")[2]
+    assert "button" not in a.progress().message
 
 
 def test_nothing_is_put_into_a_bowl_that_another_robot_carries(a, b):

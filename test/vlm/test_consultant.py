@@ -5,6 +5,9 @@ from filmed import located, places_of, rover_fixture  # noqa: F401
 from standin import PROVIDERS, Fault
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.memory import Item, Memory, Query
+
+JUG = Query((Item("jug"),))
 
 
 def reads(rover, *objects, **fields):
@@ -27,6 +30,7 @@ def test_reader_finds_what_the_index_does_not_know(rover, provider):
 def test_sure_index_is_not_second_guessed_and_a_setting_makes_the_model_the_default(rover):
     memory = rover.start(vlm__write=False, find__effort="model")
     rover.do("place", "fork", "counter")
+    rover.look()
     reads(rover, located("jug", "desk"))
     assert memory.find_instantly("fork").status == memory.find("fork").status == "found"
     assert memory.find("jug", effort="vision").status == "not_found"
@@ -37,6 +41,7 @@ def test_sure_index_is_not_second_guessed_and_a_setting_makes_the_model_the_defa
 def test_reader_fills_in_a_list_but_overrules_no_report_and_adds_nothing_unasked(rover):
     memory = rover.start(vlm__write=False)
     rover.do("place", "fork", "counter")
+    rover.look()
     reads(rover, located("cat", "desk"), located("silver fork", "desk"), located("jug", "side table"))
     matches = memory.find("the fork and the jug", effort="model").matches
     assert places_of(matches) == [("fork", "counter", "kitchen"), ("jug", "side table", "living room")]
@@ -64,6 +69,7 @@ def test_invented_room_surface_or_picture_is_left_out_and_never_found(rover, sai
 def test_timeout_gives_the_indexs_answer_and_says_so(rover):
     memory = rover.start(vlm__write=False)
     rover.do("place", "fork", "counter")
+    rover.look()
     rover.server.default = Fault.HANG
     answer = memory.find("two forks", effort="model", timeout=0.2)
     assert answer.matches == memory.find("two forks").matches
@@ -78,18 +84,82 @@ def test_without_a_provider_find_says_so_and_ask_fails(rover):
         memory.ask("Is the stove on?")
 
 
-def test_near_names_a_query_with_no_hit_is_translated_once_into_the_memorys_words(rover):
+@pytest.mark.parametrize(("probability", "status"), [(0.3, "unsure"), (0.7, "unsure"), (0.93, "found")])
+def test_confidence_is_the_readers_probability(rover, probability, status):
     memory = rover.start(vlm__write=False)
-    rover.do("place", "atomizer", "desk")
-    for _ in range(15):
-        rover.do("place", "plate", "counter")
-    rover.server.script.append({"english": "Where is the atomizer?", "names": ["Atomizer", "unicorn"]})
-    reads(rover, located("atomizer", "desk"))
-    answer = memory.find("Sprühflasche?", effort="model")
-    translation, reading = rover.server.requests
-    assert 'Names: ["atomizer", "plate"]' in translation.text
-    assert "put on the desk in the study  <- latest" in reading.text
-    assert (answer.status, answer.matches[0].source) == ("found", "action")
+    rover.look()
+    reads(rover, located("jug", "desk", picture=1, probability=probability))
+    answer = memory.find(JUG, effort="model")
+    assert (answer.status, answer.matches[0].confidence) == (status, pytest.approx(probability, abs=0.01))
+
+
+def test_reader_that_cites_nothing_or_only_an_old_picture_is_not_found(rover):
+    memory = rover.start(vlm__write=False)
+    rover.look()
+    reads(rover, located("pot", "desk", probability=1))
+    assert memory.find("pot", effort="model").status == "unsure"
+    rover.now += 200 * 86400
+    rover.do("place", "fork", "counter")
+    reads(rover, located("jug", "desk", picture=1, probability=1))
+    assert memory.find("jug", effort="model").status == "unsure"
+
+
+def test_reader_is_not_asked_with_nothing_to_look_at_nor_about_what_is_only_old(rover):
+    memory = rover.start(vlm__write=False, find__effort="model")
+    rover.do("place", "fork", "counter")
+    assert memory.find(JUG).status == "not_found"
+    rover.now += 200 * 86400
+    rover.look()
+    assert memory.find("fork").status == "unsure"
+    assert not rover.server.requests
+
+
+@pytest.mark.parametrize("objects", [(), (located("jug", "desk", picture=1),)])
+def test_next_asking_is_free_even_after_a_restart_until_there_is_a_new_picture(rover, objects):
+    memory = rover.start(vlm__write=False, find__effort="model")
+    rover.look()
+    reads(rover, *objects)
+    first = memory.find(JUG)
+    rover.do("place", "fork", "counter")
+    memory = rover.start(vlm__write=False, find__effort="model")
+    assert places_of(memory.find(JUG).matches) == places_of(first.matches)
+    assert len(rover.server.requests) == 1
+    rover.look()
+    memory.find(JUG)
+    assert len(rover.server.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("verb", "surface", "now_at"), [("place", "counter", ["counter"]), ("miss", "desk", [])]
+)
+def test_later_report_outranks_a_reading(rover, verb, surface, now_at):
+    memory = rover.start(vlm__write=False, find__effort="model")
+    rover.look()
+    reads(rover, located("jug", "desk", picture=1))
+    assert memory.find(JUG).status == "found"
+    rover.do(verb, "jug", surface)
+    assert [match.surface for match in memory.find(JUG).matches] == now_at
+
+
+def test_reading_is_forgotten_with_its_pictures(rover):
+    memory = rover.start(vlm__write=False, find__effort="model")
+    rover.look()
+    reads(rover, located("jug", "desk", picture=1), reasoning="It is the Ming one.")
+    seen = memory.find(JUG).matches[0]
+    memory.forget(until=seen.stamp)
+    assert memory.find(JUG).status == "not_found"
+    rover.stop()
+    assert not any(b"Ming" in file.read_bytes() for file in rover.folder.iterdir())
+
+
+def test_nothing_is_kept_while_paused_nor_by_a_memory_that_only_reads(rover):
+    memory = rover.start(vlm__write=False, find__effort="model")
+    rover.look()
+    reads(rover, located("jug", "desk", picture=1))
+    memory.pause()
+    with Memory(rover.folder, memory.settings, readonly=True) as reader:
+        assert [each.find(JUG).status for each in (memory, reader, memory)] == ["found"] * 3
+    assert len(rover.server.requests) == 3
 
 
 def test_ask_gives_the_answer_its_evidence_and_its_stages(rover):
@@ -120,13 +190,6 @@ def test_spoken_words_and_names_stay_on_their_own_line_as_data(rover):
 
 def test_closing_the_memory_ends_a_question_under_way(rover):
     memory = rover.start(vlm__write=False)
+    rover.look()
     rover.server.default = lambda _: threading.Thread(target=rover.stop).start() or Fault.HANG
     assert "closing" in memory.find("jug", effort="model", timeout=3600).message
-
-
-def test_a_question_of_state_is_the_models_to_answer(rover):
-    memory = rover.start(vlm__write=False)
-    rover.do("place", "fork", "counter")
-    reads(rover, located("fork", "counter"), answer="Yes, it shines.")
-    answer = memory.find("Is the fork clean?", effort="model")
-    assert (answer.status, answer.message) == ("unsure", "The model answers: Yes, it shines.")

@@ -3,8 +3,6 @@
 Each DATA is an episode of `tagmem houses`, or a recording with objects.jsonl, as in bag_tools.fit.data.
 Each object is cut out of frames that the memory did not keep: by the episode's box, or else as a square of
 its size around its position. A search is right if its first match lies within half that size, plus 15 cm.
-
-With --fit, it first fits how a photograph is judged, and writes that to tagmem_ros/perception/likeness.json.
 """
 
 import argparse
@@ -13,25 +11,20 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
-from scipy.optimize import minimize
-from scipy.special import log_expit
 
 from bag_tools.episode import feed, open_episode
 from bag_tools.evaluation.questions import load_questions
 from bag_tools.evaluation.scores import LOCATED
 from bag_tools.fit.data import SETTINGS
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.perception.geometry import Camera, in_picture
-from tagmem_ros.perception.likeness import FIT_FILE, Fit, photograph
 from tagmem_ros.perception.placing import readings
 from tagmem_ros.store.detections import Region
 from tagmem_ros.store.records import Point, Snapshot
@@ -40,12 +33,6 @@ BLIND = Settings().updated({"vision.enabled": False})
 CROPS = 6  # of one object
 SMALLEST, LARGE = 32, 80  # pixels along a crop's longer side
 ELSEWHERE = 0.25  # metres from every kept view of the object, for a crop to count as taken from a new place
-
-
-COMMON = 8  # directions of the encoder's space that are damped
-ORDINARY = 0.01  # the spread along a direction that is damped by a third
-BESIDE = 0.4  # metres
-RIVALS = 10
 
 Corners = tuple[float, float, float, float]
 
@@ -115,7 +102,7 @@ def targets(folder: Path, start: float) -> list[Target]:
 
 def crops(target: Target, film: Memory, frames: list[Frame], kept: list[Frame]) -> Iterator[Crop]:
     """Up to CROPS, spread over time."""
-    seen = [(frame, box) for frame in frames if (box := _box(target, frame, film))]
+    seen = [(frame, box) for frame in frames if (box := box_of(target, frame, film))]
     seen = [(frame, box) for frame, box in seen if max(box[2] - box[0], box[3] - box[1]) >= SMALLEST]
     cameras = [frame.camera.position for frame in kept if in_picture(frame.camera.project(target.position))]
     for frame, box in seen[:: max(math.ceil(len(seen) / CROPS), 1)]:
@@ -126,22 +113,22 @@ def crops(target: Target, film: Memory, frames: list[Frame], kept: list[Frame]) 
 
 
 def all_crops(folder: Path, film: Memory, memory: Memory) -> list[Crop]:
-    kept = _frames(memory)
+    kept = frames_of(memory)
     stamps = {frame.snapshot.stamp for frame in kept}
-    frames = [frame for frame in _frames(film) if frame.snapshot.stamp not in stamps]
+    frames = [frame for frame in frames_of(film) if frame.snapshot.stamp not in stamps]
     with open_episode(folder) as episode:
         return [
             crop for target in targets(folder, episode.start) for crop in crops(target, film, frames, kept)
         ]
 
 
-def _frames(memory: Memory) -> list[Frame]:
+def frames_of(memory: Memory) -> list[Frame]:
     entries = memory.beliefs.entries.earliest("image", 0, math.inf, limit=-1)
     snapshots = {entry.id: memory.log.get(Snapshot, entry.id) for entry in entries}
     return [Frame(id, each, camera) for id, each in snapshots.items() if each and (camera := Camera.of(each))]
 
 
-def _box(target: Target, frame: Frame, film: Memory) -> Corners | None:
+def box_of(target: Target, frame: Frame, film: Memory) -> Corners | None:
     """Without a labelled one, a square: if most is in the picture, and depth shows nothing in front."""
     (entry, snapshot, camera), at = frame, target.position
     if target.shown is not None and (stamp := round(snapshot.stamp, 1)) not in target.shown:
@@ -162,8 +149,8 @@ def _box(target: Target, frame: Frame, film: Memory) -> Corners | None:
 def measure(folder: Path, work: Path) -> dict[str, list[bool]]:
     """For some groups of crops, whether each was answered rightly. A twin of the object is as right as it."""
     groups, things = defaultdict(list), targets(folder, 0.0)
-    with _opened(folder, work) as (memory, cut):
-        for crop in cut:
+    with opened(folder, work) as (memory, film):
+        for crop in all_crops(folder, film, memory):
             answer = memory.search(image=crop.jpeg, omit_images=True)
             first = answer.matches[0].position if answer.matches else None
             is_right = any(each.name == crop.target.name and each.is_at(first) for each in things)
@@ -178,61 +165,11 @@ def measure(folder: Path, work: Path) -> dict[str, list[bool]]:
     return groups
 
 
-def fit(folders: list[Path], work: Path) -> None:
-    """Each folder counts the same."""
-    with ExitStack() as stack:
-        opened = [stack.enter_context(_opened(folder, work)) for folder in folders]
-        looks = [_looks(memory) for memory, _ in opened]
-        views = [np.array([view.vector for look in each for view in look.views]) for each in looks]
-        spreads, directions = np.linalg.eigh(np.mean([each.T @ each / len(each) for each in views], axis=0))
-        damping = 1 - np.sqrt(ORDINARY / (spreads[-COMMON:] + ORDINARY))
-        common = (directions[:, -COMMON:] * np.sqrt(damping)).T.astype(np.float64).round(3)
-        unweighted = Fit(opened[0][0].vision.encoder.fingerprint, common.astype(np.float32), np.zeros(0))
-        data = [
-            [_example(crop, targets(folder, 0.0), memory, each, unweighted) for crop in cut]
-            for folder, (memory, cut), each in zip(folders, opened, looks, strict=True)
-        ]
-
-    def loss(weights: NDArray[np.float64]) -> float:
-        """On each crop's best right thing and best wrong one, as the best is the answer."""
-        return -sum(
-            (log_expit((right @ weights).max()) + log_expit(-(wrong @ weights).max())) / len(each)
-            for each in data
-            for right, wrong in each
-            if len(right) and len(wrong)
-        )
-
-    weights = minimize(loss, np.array([-10, 10, 1, 10])).x.round(2).tolist()
-    fitted = {"encoder": unweighted.encoder, "weights": weights, "common": common.tolist()}
-    FIT_FILE.write_text(json.dumps(fitted).replace("], ", "],\n") + "\n", "utf-8")
-
-
-def _looks(memory: Memory) -> list[Appearance]:
-    states = memory.beliefs.states
-    looks = states.appearances(states.select("WHERE next = 0 AND status = 'there' AND is_seen"))
-    return [look for look in looks.values() if look.position]
-
-
-def _example(
-    crop: Crop, things: list[Target], memory: Memory, looks: list[Appearance], unweighted: Fit
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The terms of the likeliest right things, and wrong ones. What lies just beside it may be either."""
-    likeness = memory.vision.likeness(photograph(Image.open(io.BytesIO(crop.jpeg))), unweighted)
-    twins = [each for each in things if each.name == crop.target.name]
-    ranked = sorted(looks, key=lambda look: -likeness.terms(look.views, with_colours=False)[1])
-    right = [look for look in ranked if any(each.is_at(look.position) for each in twins)]
-    wrong = [look for look in ranked if not any(each.is_at(look.position, BESIDE) for each in twins)]
-    return (
-        np.array([likeness.terms(look.views) for look in right[:RIVALS]]),
-        np.array([likeness.terms(look.views) for look in wrong[:RIVALS]]),
-    )
-
-
 @contextmanager
-def _opened(folder: Path, work: Path) -> Iterator[tuple[Memory, list[Crop]]]:
+def opened(folder: Path, work: Path) -> Iterator[tuple[Memory, Memory]]:
     store = work / folder.resolve().name
     with remembered(folder, store) as memory, filmed(folder, Path(f"{store}_film")) as film:
-        yield memory, all_crops(folder, film, memory)
+        yield memory, film
 
 
 def main() -> None:
@@ -241,10 +178,7 @@ def main() -> None:
     parser.add_argument(
         "--work", type=Path, required=True, help="keeps each folder's memory for the next run"
     )
-    parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
-    if arguments.fit:
-        fit(arguments.data, arguments.work)
     for folder in arguments.data:
         for group, results in measure(folder, arguments.work).items():
             print(f"{folder.name}: crops {group}: {sum(results)} of {len(results)} right")

@@ -1,5 +1,6 @@
 """Changes to a store, for commands that otherwise only read it."""
 
+from base64 import b64encode
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,9 @@ class Edits:
 
     def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> str:
         return str(self._edit("name", name, instance=instance, room=room, surface=surface))
+
+    def teach(self, name: str, *images: bytes) -> list[int]:
+        return list(self._edit("teach", name, *(b64encode(image).decode() for image in images)))
 
     def retract(self, *entries: int) -> Forgotten:
         return Forgotten(*self._edit("retract", *entries))

@@ -30,7 +30,7 @@ GROUPS = {
     "ask": ("find", "search", "recall", "progress", "ask"),
     "view": ("view",),
     "mcp": ("mcp",),
-    "places": ("places", "name"),
+    "places": ("places", "name", "teach"),
     "doctor": ("doctor",),
     "benchmark": ("pack", "houses", "eval", "report", "bench", "fit"),
 }

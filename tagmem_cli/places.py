@@ -46,6 +46,20 @@ def add_commands(commands: Commands) -> None:
         "--surface", default="", help="the surface's present name; add --room if several have it"
     )
 
+    parser = add_command(commands, teach)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO", help="a JPEG or PNG that it fills")
+
+
+def teach(arguments: Arguments) -> None:
+    """Teach one particular object, from photographs of it."""
+    entries = Edits(settings_of(arguments)).teach(arguments.name, *map(Path.read_bytes, arguments.photos))
+    show(
+        arguments,
+        {"entries": entries},
+        f"Taught {arguments.name}. Its entries: {' '.join(map(str, entries))}",
+    )
+
 
 def name(arguments: Arguments) -> None:
     """Name an object, or rename a room or a surface."""

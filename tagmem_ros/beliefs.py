@@ -29,14 +29,24 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entries, image_entry, text_entry
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Room, Surface
-from tagmem_ros.store.records import Action, Declaration, Fact, Naming, Release, Rule, Snapshot, Task
+from tagmem_ros.store.records import (
+    Action,
+    Declaration,
+    Fact,
+    Naming,
+    Release,
+    Rule,
+    Snapshot,
+    Task,
+    Teaching,
+)
 from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
 VERSION = 13
 _SCHEMA = Path(__file__).with_suffix(".sql")
-DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Release)
+DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
 
 class Beliefs:
@@ -190,6 +200,9 @@ class Beliefs:
             self.labels.name(at.entry, fact)
             if fact.of == "object":
                 self._tracker.rename(at, fact.was, fact.alias, fact.name)
+        elif isinstance(fact, Teaching):
+            learned = Action(stamp=fact.stamp, verb="learn", object=fact.name)
+            self.entries.add(text_entry(at.entry, [learned], at.robot))
         elif isinstance(fact, Release) and fact.of == "place":
             self.maps.leave(at.entry, at.stamp, self._log.robot_of(fact.pick))
         elif isinstance(fact, Release):

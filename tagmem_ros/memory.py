@@ -26,6 +26,7 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
 from tagmem_ros.parts import Parts
 from tagmem_ros.perception.likeness import photograph
+from tagmem_ros.perception.teachings import TeachRequest, jpeg_of
 from tagmem_ros.places.namer import NameRequest
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Landmark, Period, Query
@@ -160,6 +161,27 @@ class Memory(Parts):
                     self.surveyor.redraw(before)
             self.surveyor.update()
             return done
+
+    def teach(self, name: str, *images: bytes) -> list[int]:
+        """One particular object, from JPEGs or PNGs that it fills. Gives an entry id for each, all or none.
+
+        It is known once the models have looked at them. Teaching a name again adds views.
+        """
+        with validating("teach"):
+            request = TeachRequest(name=name, images=images)
+        jpegs = []
+        for number, image in enumerate(request.images, start=1):
+            try:
+                jpegs.append(jpeg_of(photograph(header_of(image, "of it"))))
+            except TagmemError as error:
+                raise TagmemError(f"teach: image {number}: {error}") from None
+        is_in_batch = self.store.is_in_call
+        with self.store.using():
+            with self.batch():
+                entries = self.recorder.teach(request.name, jpegs)
+            if not is_in_batch:
+                self.indexer.index_now(entries)
+            return entries
 
     def pause(self, paused: bool = True) -> None:
         """While paused, nothing seen or heard is stored. It outlasts a restart."""

@@ -18,6 +18,7 @@ from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.nearest import Nearest
 from tagmem_ros.perception.screening import Screening
+from tagmem_ros.perception.teachings import Teachings
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.namer import Namer
 from tagmem_ros.places.surveyor import Surveyor
@@ -98,8 +99,9 @@ class Parts:
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
             self._nearest = Nearest(self.store)
             beliefs = self.beliefs
+            self._teachings = Teachings(self.store, self.log, self.vision)
             self.identifier = Identifier(
-                beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest
+                beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest, self._teachings
             )
             habits = Habits(beliefs, self.identifier, self.thesaurus)
             homes = Homes(beliefs, habits, self.thesaurus)
@@ -187,6 +189,7 @@ class Parts:
     def scrub(self) -> None:
         """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
         self._nearest.drop()
+        self._teachings.drop()
         self.vision.drop()
         self.store.scrub()
 

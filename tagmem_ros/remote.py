@@ -11,6 +11,7 @@ import socket
 import socketserver
 import struct
 import threading
+from base64 import b64decode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,6 +28,7 @@ EDITS: dict[str, Callable[..., Any]] = {
     "pause": Memory.pause,
     "record": lambda memory, *actions: memory.record(*map(Action.model_validate_json, actions)),
     "retract": Memory.retract,
+    "teach": lambda memory, name, *images: memory.teach(name, *map(b64decode, images)),
 }
 """Each takes and gives what JSON can hold."""
 

@@ -1,11 +1,15 @@
 """Short ways to tell a memory what happened, and to read its answers."""
 
+from importlib.resources import files
+
 import cv2
 import numpy as np
 
 from bag_tools import messages
 from tagmem_ros.memory import Action
 from tagmem_ros.sensors import topics
+
+LAPTOP = {31: (318, 100, 167, 146), 326: (430, 99, 189, 150)}  # its box, by the sample episode's frame
 
 
 def did(memory, verb, thing="", surface="", room="", **fields):
@@ -26,6 +30,16 @@ def heard(memory, *texts):
 
 def surfaces(memory, query, **options):
     return [match.surface for match in memory.find(query, **options).matches]
+
+
+def frame(number):
+    video = cv2.VideoCapture(str(files("bag_tools") / "sample" / "video.mp4"))
+    video.set(cv2.CAP_PROP_POS_FRAMES, number)
+    return video.read()[1]
+
+
+def png(pixels):
+    return cv2.imencode(".png", pixels)[1].tobytes()
 
 
 def scene(seed, size=(480, 640)):

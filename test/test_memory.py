@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from story import did, surfaces
+from story import did, png, scene, surfaces
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
@@ -42,6 +42,7 @@ def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
         "idle": [1],
         "merge": [tmp_path],
         "retract": [1],
+        "teach": ["mug", png(scene(0))],
         "set_places": [memory.places()],
     }
     options = {"forget": {"object": "mug"}, "name": {"surface": "desk"}}

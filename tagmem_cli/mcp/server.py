@@ -33,6 +33,7 @@ class Server(MCPServer[None]):
             writing = Writing(edits)
             self._offer(writing.report, read_only_hint=False, destructive_hint=False)
             self._offer(writing.name, read_only_hint=False, destructive_hint=False)
+            self._offer(writing.teach, read_only_hint=False, destructive_hint=False)
             self._offer(writing.pause, read_only_hint=False, destructive_hint=False)
             self._offer(writing.retract, read_only_hint=False, destructive_hint=True)
 

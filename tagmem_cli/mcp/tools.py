@@ -123,6 +123,14 @@ class Writing:
             {"message": self._edits.name(name, instance=instance, room=room, surface=surface)}
         )
 
+    def teach(
+        self,
+        name: Annotated[str, Field(description='''As in "Grandpa's pill box"''')],
+        images: Annotated[list[str], Field(description="JPEGs or PNGs that the object fills, in base64")],
+    ) -> CallToolResult:
+        """Teach one particular object, so that `find` knows it by that name. It gives the entry ids."""
+        return results.data({"entries": self._edits.teach(name, *map(_decoded, images))})
+
     def pause(self, paused: Annotated[bool, Field(description="False records again")]) -> CallToolResult:
         """Store nothing that the robot sees or hears. Questions are still answered."""
         self._edits.pause(paused)
@@ -145,4 +153,4 @@ def _decoded(image: str) -> bytes:
     try:
         return base64.b64decode(image.rpartition(",")[2])
     except ValueError:
-        raise TagmemError("search: `image` is not in base64") from None
+        raise TagmemError("an image is not in base64") from None

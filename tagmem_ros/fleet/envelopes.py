@@ -9,7 +9,7 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import Log, Origin
 from tagmem_ros.store.places import Places
-from tagmem_ros.store.records import Floor, Snapshot
+from tagmem_ros.store.records import Floor, Snapshot, Teaching
 
 TIMELESS = (Places.kind, Grid.kind, Floor.kind)  # their stamps only tell which is the latest
 
@@ -41,7 +41,7 @@ class Packer:
         stamp = fact.stamp if fact.kind in TIMELESS else self._stamp(fact_id, fact.stamp)
         references = {id: named for id in referred(fact) if id < fact_id and (named := self._log.origin(id))}
         envelope = Envelope(origin, fact.kind, stamp, fact.model_dump_json(exclude_defaults=True), references)
-        if self._with_pictures and isinstance(fact, Snapshot):
+        if self._with_pictures and isinstance(fact, Snapshot | Teaching):
             png = self._store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
             return envelope._replace(jpeg=self._log.image(fact_id), png=png)
         return envelope

@@ -5,22 +5,28 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 
+import numpy as np
+
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
+from tagmem_ros.language.heads import is_head
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.variants import OWNER, are_others, is_variant, parts_of
-from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK
+from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, parts_of
+from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK, Appearance
 from tagmem_ros.objects.observations import State, keyed
+from tagmem_ros.objects.particular import particular
 from tagmem_ros.objects.states import States, facet_of
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.objects.views import AFTER
 from tagmem_ros.parameters import PARAMETERS, updated
 from tagmem_ros.perception.description import are_rivals, household_noun, usual_name
+from tagmem_ros.perception.likeness import Likeness, Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.nearest import Nearest
 from tagmem_ros.perception.picture import Pixels
+from tagmem_ros.perception.teachings import Taught, Teachings
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place, spot_of
@@ -31,6 +37,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 
 VIEWS = 96  # that a search starts from
 ALL_VIEWS = 10_000  # for one that must miss nothing, and may take seconds
+ALIKE_TAUGHT = 32  # tracks that are held against a taught object
 SEEN = 16  # tracks found by sight that are kept
 MAX_UNNAMED = 4000  # tracks without a name that are listed
 LIKELY = 0.5
@@ -59,10 +66,16 @@ class Identifier:
     """Call it inside `Store.reading`. Without models it finds nothing by sight, and `problem` says why."""
 
     def __init__(
-        self, states: States, vocabulary: Vocabulary, maps: Maps, vision: Vision, nearest: Nearest
+        self,
+        states: States,
+        vocabulary: Vocabulary,
+        maps: Maps,
+        vision: Vision,
+        nearest: Nearest,
+        teachings: Teachings,
     ) -> None:
         self._states, self._vocabulary, self._maps = states, vocabulary, maps
-        self._vision, self.nearest = vision, nearest
+        self._vision, self.nearest, self._teachings = vision, nearest, teachings
         self.problem = ""
 
     @property
@@ -71,6 +84,9 @@ class Identifier:
 
     def named(self, phrase: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
         """The tracks whose names a phrase means, at most so many of each. It runs no image model."""
+        if taught := self._teachings.called(phrase):  # no other of its kind will do
+            key = name_key(taught.name)
+            return [self._by_name(state, key) for state in self._states.called(key, limit)]
         if owned := OWNER.match(phrase):  # "Ann's cup" is also Ann's red cup
             anyones = self.named(phrase[owned.end() :], limit, synonyms)
             if theirs := [each for each in anyones if parts_of(each.name).owner == parts_of(phrase).owner]:
@@ -96,32 +112,34 @@ class Identifier:
     def of_instance(self, instance: str) -> list[Candidate]:
         first = made_by(self._states, instance)
         states = [self._states.last(first.track)] if first else self._states.current(instance=instance)
-        return [self._as_listed(Track(self._states, state)) for state in states if state]
+        return self._under_taught_names([self._as_listed(Track(self._states, e)) for e in states if e])
 
     def with_sight(
         self, named: list[Candidate], phrase: str, since: float = 0.0, most: int = SEEN
     ) -> list[Candidate]:
         """Those, and at `most` so many that look like the phrase."""
+        if taught := self._teachings.called(phrase):
+            known = {each.track.state.track for each in named}
+            return named + [
+                e for e in self._recognise(taught, since)[:most] if e.track.state.track not in known
+            ]
         try:
             found = self._by_sight(named, phrase, since, most) if self._vision.has_seen else named
             self.problem = ""
         except TagmemError as error:
             found, self.problem = named, str(error)
-        return distinct(found)
+        return self._under_taught_names(distinct(found))
 
     def like(self, photo: Pixels, since: float, most: int) -> list[Candidate]:
         """What looks like a photograph. Raises TagmemError if it cannot look."""
-        likeness, found = self._vision.likeness(photo), []
-        seen = {e: e.appearance for e in self.lookalikes(likeness.vectors, since, most) if e.appearance}
-        for (track, look), fit in zip(
-            seen.items(), likeness.judge([e.views for e in seen.values()]), strict=True
-        ):
-            if looks := fit * self._placed(look.summary):
-                found.append(Candidate(track, track.name, looks=looks, chance=min(looks, SURE_OF_SIGHT)))
+        likeness, found = self._vision.likeness([Photo.of(self._vision.encoder, photo)]), []
+        for track, look, fit in self._judged(likeness, since, most):
+            looks = fit * self._placed(look.summary)
+            found.append(Candidate(track, track.name, looks=looks, chance=min(looks, SURE_OF_SIGHT)))
         found = sorted(found, key=lambda each: -each.looks)[:most]
         for each in found:
             each.name = each.name or self.label(each.track)[0] or "object"
-        return distinct(found, are_one_kind=False)
+        return self._under_taught_names(distinct(found, are_one_kind=False))
 
     def everything(
         self, limit: int, places: Sequence[Place] = (), span: Period | None = None, *, by_sight: bool = True
@@ -141,14 +159,18 @@ class Identifier:
         found = [
             self._by_name(each, each.label_key or each.name_key) for each in states if each.label or each.name
         ]
-        for track in self._tracks(each for each in states if by_sight and not (each.label or each.name)):
-            if (
+        unnamed = self._tracks(each for each in states if by_sight and not (each.label or each.name))
+        taught = self._taught_among([each.track for each in found] + unnamed) if by_sight else {}
+        for track in unnamed:
+            if track.state.track in taught:
+                found.append(taught[track.state.track])
+            elif (
                 track.appearance
                 and track.appearance.weight >= GLIMPSED
                 and (label := self.label(track))[1] >= LIKELY
             ):
                 found.append(Candidate(track, label[0], looks=label[1], chance=min(label[1], SURE_OF_SIGHT)))
-        return found
+        return _renamed(found, taught)
 
     def is_cut(self, limit: int) -> bool:
         """Whether `everything` leaves out the oldest things."""
@@ -158,6 +180,8 @@ class Identifier:
     def snapshots(self, phrase: str, least: float) -> set[int]:
         """Every snapshot of all that has a name or looks like it. Raises TagmemError if it cannot look."""
         tracks = [each.track for each in self.named(phrase, -1) if each.is_exact and each.named == 1]
+        for taught in (each for each in self._teachings.all().values() if is_head(phrase, each.name)):
+            tracks += [each.track for each in self._recognise(taught) if each.chance >= least]
         if self._vision.has_seen:
             description = self._vision.describe(*caption(phrase, NAMES))
             ids = self.nearest.views(description.vectors, ALL_VIEWS)
@@ -180,6 +204,46 @@ class Identifier:
         except TagmemError as error:
             name, chance, self.problem = "", 0.0, str(error)
         return name, chance * self._placed(track.looks) if track.looks else 0.0
+
+    def _judged(self, likeness: Likeness, since: float, most: int) -> list[tuple[Track, Appearance, float]]:
+        seen = {e: e.appearance for e in self.lookalikes(likeness.vectors, since, most) if e.appearance}
+        judged = zip(seen, seen.values(), likeness.judge(list(seen.values())), strict=True)
+        return [each for each in judged if each[2]]
+
+    def _recognise(self, taught: Taught, since: float = 0.0) -> list[Candidate]:
+        """The tracks that may be a taught object, under its name. The likeliest is first."""
+        if not (taught.likeness and self._vision.enabled):
+            return []
+        others = [
+            e.likeness
+            for e in self._teachings.all().values()
+            if e.likeness and not may_be_one(e.name, taught.name)
+        ]
+        found = []
+        for track, look, chance in particular(self._judged(taught.likeness, since, ALIKE_TAUGHT), others):
+            chance *= 1 - PARAMETERS.reliability * are_others(track.name, taught.name)
+            chance *= self._placed(look.summary)
+            if chance > FAINT:
+                track.name = taught.name
+                found.append(Candidate(track, taught.name, looks=chance, chance=min(chance, SURE_OF_SIGHT)))
+        return sorted(found, key=lambda each: -each.looks)
+
+    def _taught_among(self, tracks: Sequence[Track]) -> dict[int, Candidate]:
+        """By their chains, those that are surely a taught object."""
+        known = self._teachings.all().values()
+        vectors = np.array(
+            [each.appearance.vector for each in tracks if known and each.state.views and each.appearance]
+        )
+        return {
+            each.track.state.track: each
+            for taught in known
+            if len(vectors) and taught.likeness and taught.likeness.may_be_among(vectors)
+            for each in self._recognise(taught)
+            if each.chance >= PARAMETERS.found
+        }
+
+    def _under_taught_names(self, found: list[Candidate]) -> list[Candidate]:
+        return _renamed(found, self._taught_among([each.track for each in found]))
 
     def _as_listed(self, track: Track) -> Candidate:
         """Under the name that the inventory gives it. What that does not list is just an object."""
@@ -260,6 +324,14 @@ def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[
                 each.chance = updated(each.chance, FURTHER)
         peers.append(each)
     return [each for peers in kinds.values() for each in peers if each.named or each.chance > FAINT]
+
+
+def _renamed(found: list[Candidate], taught: dict[int, Candidate]) -> list[Candidate]:
+    """A name that a person gave to that very track stays."""
+    for each in found:
+        if (known := taught.get(each.track.state.track)) and not each.track.state.label:
+            each.name = each.track.name = known.name
+    return found
 
 
 def _standing(found: Candidate) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""The queue of work for the local models: a snapshot becomes detections, and a reported name a vector."""
+"""The queue of work for the local models: snapshots become detections, and names and teachings vectors."""
 
 import logging
 from collections.abc import Callable
@@ -7,16 +7,20 @@ from contextlib import suppress
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
+from tagmem_ros.language.showing import thing_named
+from tagmem_ros.perception.likeness import Photo
 from tagmem_ros.perception.models.household import NAMES
-from tagmem_ros.perception.picture import DamagedPictureError
+from tagmem_ros.perception.picture import DamagedPictureError, pixels_of
+from tagmem_ros.perception.showing import SHOWING, cut_out, shown
+from tagmem_ros.perception.teachings import jpeg_of, teaching_of
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.runner import Runner
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.detections import Detection
+from tagmem_ros.store.detections import WHOLE, Detection
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.overviews import Overviews
-from tagmem_ros.store.records import Snapshot
+from tagmem_ros.store.records import Action, Snapshot, Teaching
 
 SAME_BOX = 0.5  # intersection over union
 
@@ -113,7 +117,14 @@ class Indexer:
         if snapshot_id is None:
             self._screen(None)
             return False
-        fingerprint, snapshot = self._vision.extractor.fingerprint, self._log.get(Snapshot, snapshot_id)
+        if isinstance(fact := self._log.any(snapshot_id), Teaching):
+            return self._learn(snapshot_id)
+        if isinstance(fact, Action):
+            return self._learn_shown(snapshot_id, fact)
+        fingerprint, snapshot = (
+            self._vision.extractor.fingerprint,
+            fact if isinstance(fact, Snapshot) else None,
+        )
         given, found = self._beliefs.maps.given_for(snapshot_id), None
         try:
             found = self._vision.detect(snapshot_id, snapshot, given) if snapshot else None
@@ -127,6 +138,46 @@ class Indexer:
                 self._beliefs.revisit(snapshot_id, snapshot.stamp)
                 self._beliefs.settle()
                 self._screen(snapshot_id)
+        return True
+
+    def _learn(self, teaching_id: int) -> bool:
+        fingerprint, found = self._vision.extractor.fingerprint, []
+        with suppress(DamagedPictureError):  # it has expired
+            photo = Photo.of(self._vision.encoder, pixels_of(self._log.image(teaching_id) or b""))
+            found = [Detection(WHOLE, 0.0, photo.vector)]
+        with self._store.writing():
+            self._adopt_models()
+            if self._jobs.finish(teaching_id) and found:
+                self._vision.detections.put(teaching_id, found)
+                self._store.put("eye", fingerprint)
+        return True
+
+    def _learn_shown(self, entry: int, utterance: Action) -> bool:
+        """The thing that one camera clearly showed as it was named becomes a photograph of it."""
+        name, stamp = thing_named(utterance.text, self._beliefs.maps.places_for(entry)), utterance.stamp
+        around = self._log.between(Snapshot, stamp - SHOWING, stamp + SHOWING, own=True)
+        views = {
+            view.camera: id
+            for id, view in sorted(around, key=lambda each: -abs(each[1].stamp - stamp))
+            if id < entry
+        }
+        things: list[Detection] = []
+        for view in views.values() if name else ():
+            if self._vision.detections.of(view) is None:
+                self._index(view)
+            things += filter(None, [shown(self._vision, self._vision.detections.of(view) or [], name)])
+        with self._store.writing():
+            if not self._jobs.finish(entry):
+                return True
+            if len(things) == 1 and (picture := self._log.image(things[0].snapshot)):
+                jpeg = jpeg_of(cut_out(pixels_of(picture), things[0].region))
+                teaching = teaching_of(name, jpeg, stamp, is_shown=True)
+                if fact_id := self._log.append(teaching, jpeg):
+                    self._jobs.add(fact_id, jobs.TEACHING)
+                    self._beliefs.learn(fact_id, teaching)
+                    self._beliefs.settle()
+            else:
+                logger.warning("entry %d names an object, but no one thing was clearly shown", entry)
         return True
 
     def _adopt_models(self) -> None:

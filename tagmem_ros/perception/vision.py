@@ -8,21 +8,24 @@ import numpy as np
 
 from tagmem_ros import settings
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.captions import caption
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import parts_of
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.close_ups import CloseUps
 from tagmem_ros.perception.description import Description, household_noun, shares
 from tagmem_ros.perception.extractor import Extractor
-from tagmem_ros.perception.likeness import Fit, Likeness, shipped_fit
+from tagmem_ros.perception.likeness import Fit, Likeness, Photo, shipped_fit
 from tagmem_ros.perception.models.detector import Detector
 from tagmem_ros.perception.models.household import NAMES, THINGS
 from tagmem_ros.perception.models.image_encoder import ImageEncoder
-from tagmem_ros.perception.picture import DamagedPictureError, Picture, Pixels, cropped, pixels_of
+from tagmem_ros.perception.models.runtime import Vectors
+from tagmem_ros.perception.picture import DamagedPictureError, Picture, colours, cropped, pixels_of
 from tagmem_ros.perception.placing import placed
 from tagmem_ros.perception.scene import Scene
 from tagmem_ros.perception.sight import Sight
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.detections import Detection, Detections
+from tagmem_ros.store.detections import Detection, Detections, Region
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Snapshot
@@ -30,6 +33,7 @@ from tagmem_ros.store.records import Snapshot
 AS_GOOD = 0.05  # by which a thing's usual name may fit less than another of its names
 LEAST_SHARE = 0.01  # of the odds, for a kind that a thing may be
 PICTURES = 16  # that stay at hand, so that the places need no pass of their own
+COLOURS = 1024  # boxes whose colours stay at hand, at 24 kB each
 
 _KEYS = [name_key(names[0]) for names in THINGS]
 _scene = lru_cache(maxsize=512)(Scene)
@@ -46,6 +50,7 @@ class Vision:
         self._config = config
         self._cache = Path(config.cache).expanduser() if config.cache else None
         self._recalled = lru_cache(maxsize=1024)(self._recall)
+        self._colours = lru_cache(maxsize=COLOURS)(self._read_colours)
         self._close_ups = CloseUps()
         #: Of a JPEG.
         self.picture = lru_cache(maxsize=PICTURES)(self._picture)
@@ -85,8 +90,25 @@ class Vision:
     def describe(self, attributes: Sequence[str], noun: str) -> Description:
         return Description(self.encoder, self._own_detector(), attributes, noun)
 
-    def likeness(self, photo: Pixels, fit: Fit | None = None) -> Likeness:
-        return Likeness(self.encoder, photo, self._pixels_of, fit or shipped_fit())
+    def likeness(self, photos: Sequence[Photo], name: str = "", fit: Fit | None = None) -> Likeness:
+        fit = fit or shipped_fit()
+        is_fitted = fit.encoder in self._store.get("eye", fit.encoder)
+        return Likeness(photos, self.colours_of, partial(self.of_kind, name), fit, is_fitted=is_fitted)
+
+    def of_kind(self, name: str, things: Sequence[Detection]) -> list[float] | None:
+        """The chance that each is of the kind that a name says. None for "Mr Snuggles", or with no model."""
+        is_proper = not name or name.split()[-1].istitle()
+        noun = household_noun(name) or (
+            "" if is_proper else caption(" ".join(parts_of(name).noun), NAMES).noun
+        )
+        try:
+            return self._recalled(noun, None, None).judge(things) if noun and things else None
+        except TagmemError:
+            return None
+
+    def colours_of(self, thing: Detection) -> Vectors | None:
+        """None if its picture is lost."""
+        return self._colours(thing.snapshot, thing.region)
 
     def detect(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> list[Detection]:
         """The objects in a snapshot. Raises DamagedPictureError, too.
@@ -100,6 +122,7 @@ class Vision:
     def drop(self) -> None:
         """Call it when snapshots were forgotten, so that their pixels and vectors leave the process too."""
         self.picture.cache_clear()
+        self._colours.cache_clear()
         self._close_ups.clear()
 
     def locate(
@@ -158,9 +181,9 @@ class Vision:
         chances = [self._recalled(name, None, None).judge([thing])[0] for name in names]
         return next(each for each in zip(names, chances, strict=True) if each[1] >= max(chances) - AS_GOOD)
 
-    def _pixels_of(self, thing: Detection) -> Pixels | None:
+    def _read_colours(self, fact_id: int, region: Region) -> Vectors | None:
         try:
-            return cropped(pixels_of(self._log.image(thing.snapshot) or b""), thing.region)
+            return colours(cropped(pixels_of(self._log.image(fact_id) or b""), region))
         except DamagedPictureError:
             return None
 

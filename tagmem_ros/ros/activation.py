@@ -26,6 +26,7 @@ from tagmem_ros.srv import (
     Record,
     Retract,
     Search,
+    Teach,
 )
 from tagmem_ros.store.forget import Forgotten
 
@@ -124,6 +125,14 @@ class Activation:
             return Name.Response(success=True, message=done)
 
         await self.see_recent_actions()
+        return await self.workers.run("wait", store)
+
+    async def teach(self, request: Teach.Request) -> Teach.Response:
+        def store() -> Teach.Response:
+            entries = self.memory.teach(request.name, *(bytes(image.data) for image in request.images))
+            self.memory.sync()
+            return Teach.Response(success=True, entries=entries)
+
         return await self.workers.run("wait", store)
 
     async def forget(self, request: Forget.Request) -> Forget.Response:

@@ -39,6 +39,7 @@ from tagmem_ros.srv import (
     Record,
     Retract,
     Search,
+    Teach,
 )
 
 TICK = 0.25  # seconds
@@ -54,6 +55,7 @@ _SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = 
     "~/declare": (Declare, Activation.declare),
     "~/places": (Places, Activation.places),
     "~/name": (Name, Activation.name),
+    "~/teach": (Teach, Activation.teach),
     "~/forget": (Forget, Activation.forget),
     "~/flush": (Flush, Activation.flush),
     "~/pause": (SetBool, Activation.pause),

@@ -99,6 +99,11 @@ class Cameras:
                 self._waiting.append(_Waiting(camera, before, "action"))
         self.release(math.inf)
 
+    def renew(self) -> None:
+        """Have the next `mark` keep each camera's last frame, even if the view is the same."""
+        for selector in self._selectors.values():
+            selector.renew()
+
     def restart(self, camera: str = "") -> None:
         """Keep its next frame even if the view is the same. By default, every camera's."""
         for each in [camera] if camera else list(self._selectors):

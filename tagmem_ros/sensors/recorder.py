@@ -1,7 +1,7 @@
 """From messages to facts."""
 
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,8 +9,10 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.commands import command_in
 from tagmem_ros.language.sentences import MAX_STEPS, is_cut
+from tagmem_ros.language.showing import thing_named
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
+from tagmem_ros.perception.teachings import teaching_of
 from tagmem_ros.sensors import decode, topics
 from tagmem_ros.sensors.cameras import POSE_WAIT, Cameras
 from tagmem_ros.sensors.chunks import Chunker
@@ -25,7 +27,7 @@ from tagmem_ros.sensors.trajectory import SETTLE
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.jobs import Jobs
+from tagmem_ros.store.jobs import TEACHING, Jobs
 from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.quota import Quota
 from tagmem_ros.store.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
@@ -121,6 +123,18 @@ class Recorder:
             each.id for each in said if isinstance(each, Rule)
         ]
 
+    def teach(self, name: str, jpegs: Sequence[bytes]) -> list[int]:
+        """Log a teaching for each photograph, and give its id, or that of the one it repeats."""
+        if self._privacy.is_paused:
+            raise TagmemError("teach: no picture is stored while recording is paused")
+        ids = []
+        for jpeg in jpegs:
+            teaching = teaching_of(name, jpeg, self._clock.present())
+            if fact_id := self.append(teaching, jpeg):
+                self._index_jobs.add(fact_id, TEACHING)
+            ids.append(self._log.id_of(teaching) or 0)
+        return ids
+
     def append(self, fact: Fact, jpeg: bytes | None = None, depth: Depth | None = None) -> int | None:
         """Log a fact and learn from it. None for a repeat."""
         self.offered += 1
@@ -174,6 +188,11 @@ class Recorder:
             return 0
         stamp = action.stamp
         is_unnamed = canonical(action.verb) in ("pick", "place") and not (action.object or action.instance)
+        is_showing = canonical(action.verb) == "instruct" and thing_named(
+            action.text, self._beliefs.maps.places
+        )
+        if is_showing:
+            self.cameras.renew()
         self.cameras.mark(stamp, insists=is_unnamed and action.status == "succeeded")
         self._detectors.release(float("inf"))
         self._detectors.renew()
@@ -184,6 +203,8 @@ class Recorder:
             assert repeated is not None
             return repeated
         self._privacy.follow(action)
+        if is_showing:
+            self._index_jobs.add(fact_id, TEACHING)
         if is_cut(action, self._beliefs.maps.places):
             self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
         self._offer_to_model(fact_id, action)
@@ -248,8 +269,9 @@ class Recorder:
 
     def _withdraw(self, entry: int | None) -> None:
         if entry and (outgrown := self._log.get(Action, entry)):
-            self._log.withdraw(entry)
-            self._beliefs.revisit(entry, outgrown.stamp)
+            for fact_id in (entry, *self._log.shown_at([outgrown.stamp])):
+                self._log.withdraw(fact_id)
+                self._beliefs.revisit(fact_id, outgrown.stamp)
             self._beliefs.settle()
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:

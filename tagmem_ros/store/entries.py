@@ -26,6 +26,7 @@ _PHRASINGS = {
     "see": ("see {thing}", "saw {thing}"),
     "give": ("give away {thing}", "gave away {thing}"),
     "miss": ("look for {thing}", "did not find {thing}"),
+    "learn": ("learn {thing}", "learned what {thing} looks like"),
     "instruct": ("speak of {thing}", "spoke of {thing}"),
 }
 
@@ -201,7 +202,8 @@ class Entries:
 
     def any_action(self, since: float) -> bool:
         """Whether anything was reported or written as done by this robot, and not only as said or seen."""
-        rest = "kind = 'text' AND stamp >= ? AND robot = '' AND verb NOT IN ('instruct', 'see', 'miss', '')"
+        passive = "('instruct', 'see', 'miss', 'learn', '')"
+        rest = f"kind = 'text' AND stamp >= ? AND robot = '' AND verb NOT IN {passive}"
         return bool(self._store.value(f"SELECT 1 FROM entries WHERE {rest} LIMIT 1", since))
 
     def rooms_pictured(self, since: float) -> list[str]:

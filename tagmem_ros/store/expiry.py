@@ -16,7 +16,7 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.jobs import TAG
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Rule, Task
+from tagmem_ros.store.records import Action, Rule, Task, Teaching
 from tagmem_ros.store.thinning import Thinner
 
 LEAP = 3 * DAY  # a longer step of the clock may be its error. A robot that is off for a weekend makes none.
@@ -64,7 +64,11 @@ class Expiry:
             self._thinner.thin(snapshot)
         for utterance in utterances:
             self._unword(utterance)
-        if snapshots or utterances:
+        taught = "SELECT id FROM facts WHERE kind = ? AND stamp >= ? AND stamp < ?"
+        photos = db.execute(
+            f"DELETE FROM images WHERE fact IN ({taught})", (Teaching.kind, *span[:2])
+        ).rowcount
+        if snapshots or utterances or photos:
             self._beliefs.settle()
             self._beliefs.vocabulary.prune()
             db.execute("DELETE FROM replies WHERE (SELECT stamp FROM facts WHERE id = fact) < ?", (until,))

@@ -20,7 +20,17 @@ from tagmem_ros.store.caches import Caches
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Naming, Release, Snapshot, Task
+from tagmem_ros.store.records import (
+    Action,
+    Chunk,
+    Declaration,
+    Fact,
+    Naming,
+    Release,
+    Snapshot,
+    Task,
+    Teaching,
+)
 from tagmem_ros.store.rests import portable, twin_of
 from tagmem_ros.store.selection import ForgetRequest, Removal, Selection, restated
 from tagmem_ros.tasks.directives import Said
@@ -92,7 +102,9 @@ class Forgetter:
         """As if they had never been reported. Raises TagmemError if one is unknown."""
         removals = {}
         for fact_id in ids:
-            if not isinstance(fact := self._log.any(fact_id), Action | Snapshot | Declaration | Naming):
+            if not isinstance(
+                fact := self._log.any(fact_id), Action | Snapshot | Declaration | Naming | Teaching
+            ):
                 raise TagmemError(f"retract: there is no entry {fact_id}")
             removals[fact_id] = Removal(fact.stamp)
         removals |= self._guesses(each.id for each in self._entries.get(ids) if each.source != "model")
@@ -106,7 +118,8 @@ class Forgetter:
             return
         db, first, last = self._store.db, min(facts.values()), max(facts.values())
         orphans = {id: each.stamp for id, each in self._log.between(Release, first) if each.pick in facts}
-        facts = facts | orphans
+        said = {entry.stamp for entry in self._entries.get(facts) if entry.verb == "instruct"}
+        facts = facts | orphans | self._log.shown_at(said)
         self._append(list(self._releases(orphans, facts, of_things=False)))
         names = {state.name_key for fact_id in facts for state in self._beliefs.states.of_entry(fact_id)}
         for fact_id, stamp in facts.items():

@@ -9,6 +9,8 @@ PLACE = "place"  # facts whose places may have changed
 REDO = "redo"  # those of both that are to be derived again
 TAG = "tag"  # chunks for the vision-language model
 
+TEACHING = 2.0  # the priority in INDEX of a taught photograph, and of an utterance that shows an object
+
 
 class Jobs:
     def __init__(self, store: Store, queue: str) -> None:

@@ -1,7 +1,7 @@
 """The append-only log of facts, with the pictures and depth that belong to them."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
@@ -24,6 +24,7 @@ from tagmem_ros.store.records import (
     Release,
     Snapshot,
     Statement,
+    Teaching,
 )
 from tagmem_ros.store.roster import Roster
 
@@ -38,7 +39,8 @@ BODY = "CAST(body AS BLOB)"  # as text, one that is not UTF-8 would end the whol
 _CORRECTED = f"SELECT id, {BODY}, x, y, yaw FROM facts LEFT JOIN corrections ON fact = id"
 
 KINDS: dict[str, type[Fact]] = {
-    kind.kind: kind for kind in (Action, Snapshot, Chunk, Declaration, Naming, Release, Places, Grid, Floor)
+    kind.kind: kind
+    for kind in (Action, Snapshot, Chunk, Declaration, Naming, Teaching, Release, Places, Grid, Floor)
 }
 _EVENTS = (Action, Snapshot, Declaration)
 
@@ -274,6 +276,11 @@ class Log:
             (kind.kind, since, until),
         )
         return ((row[0], fact) for row in rows if (fact := self._read(kind, *row)))
+
+    def shown_at(self, stamps: Collection[float]) -> dict[int, float]:
+        """The teachings that came of utterances with these stamps, each with its own."""
+        teachings = self.between(Teaching, min(stamps), max(stamps)) if stamps else ()
+        return {id: each.stamp for id, each in teachings if each.is_shown and each.stamp in stamps}
 
     def garbled_between(self, since: float, until: float) -> dict[int, float]:
         """The facts of those times that cannot be read, each with its stamp."""

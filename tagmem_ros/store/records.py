@@ -235,6 +235,20 @@ class Naming(Fact):
         return self.model_copy(update={"point": self.point and by.carry(self.point)})
 
 
+class Teaching(Fact):
+    """The name of one particular object, with a photograph of it. The JPEG lies in the log under its id."""
+
+    kind = "teaching"
+
+    name: Name = Field(min_length=1)
+    id: str = ""
+    is_shown: bool = False  # then it has the stamp of the utterance that named it, and goes with that
+
+    @property
+    def key(self) -> str | None:
+        return self.id or None
+
+
 class Floor(Fact):
     """The robot is on this map, since the fact that has the id `since` in its own store.
 

@@ -23,7 +23,7 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.log import BODY, Log
-from tagmem_ros.store.records import Action, Declaration, Fact, Name, Naming, Rule, Snapshot, Task
+from tagmem_ros.store.records import Action, Declaration, Fact, Name, Naming, Rule, Snapshot, Task, Teaching
 from tagmem_ros.tasks.directives import declared, identified
 
 T = TypeVar("T", bound=BaseModel)
@@ -115,8 +115,8 @@ class Selection:
         if not self._object:
             for each in (tag("room", self._today()), tag("act", "instruct")):
                 ids.update(entry.id for entry in self._beliefs.entries.tagged(each, *self._span, -1))
-        kinds = (Action.kind, Declaration.kind, Naming.kind)
-        sql = f"SELECT id, kind, {BODY} FROM facts WHERE kind IN (?, ?, ?) AND stamp BETWEEN ? AND ?"
+        kinds = (Action.kind, Declaration.kind, Naming.kind, Teaching.kind)
+        sql = f"SELECT id, kind, {BODY} FROM facts WHERE kind IN (?, ?, ?, ?) AND stamp BETWEEN ? AND ?"
         for fact_id, kind, body in self._store.db.execute(sql, (*kinds, *self._span)):
             may_be = fact_id in ids or kind != Action.kind or letters in folded(body.decode(errors="replace"))
             if may_be and (fact := self._log.any(fact_id)):
@@ -128,7 +128,7 @@ class Selection:
             return
         entries, ids = self._beliefs.entries, self._views | self._showing(self._object)
         for entry in entries.get(told):
-            if entry.verb != "instruct":
+            if entry.verb not in ("instruct", "learn"):
                 around = entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1, entry.robot)
                 last = entries.latest("image", entry.stamp - 20 * AROUND, entry.stamp, 1, entry.robot)
                 ids.update(view.id for view in around + last)
@@ -151,6 +151,13 @@ class Selection:
             rooms = [state.room for state in self._beliefs.states.of_entry(fact_id)]
             is_there = not self._room or any(self._is_room(fact_id, room) for room in rooms)
             return [] if fact.of == "object" and is_named and is_there else None
+        if isinstance(fact, Teaching):  # it is in no room
+            is_named = (
+                not self._object
+                or self._is_thing(fact_id, fact.name)
+                or self._speaks(fact.name, self._object)
+            )
+            return [] if is_named and not self._room else None
         if not (self._object or self._room):
             return []
         if isinstance(fact, Declaration):

@@ -1,28 +1,14 @@
 """Search by picture, with the real models, on the sample episode."""
 
 import io
-from importlib.resources import files
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from story import saw, scene
+from story import LAPTOP, frame, png, saw, scene
 
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.perception.likeness import photograph
-
-LAPTOP = {31: (318, 100, 167, 146), 326: (430, 99, 189, 150)}  # its box, by the frame
-
-
-def frame(number):
-    video = cv2.VideoCapture(str(files("bag_tools") / "sample" / "video.mp4"))
-    video.set(cv2.CAP_PROP_POS_FRAMES, number)
-    return video.read()[1]
-
-
-def png(pixels):
-    return cv2.imencode(".png", pixels)[1].tobytes()
 
 
 def test_a_picture_from_another_view_finds_its_object_and_a_strange_one_does_not(tmp_path):

@@ -45,6 +45,7 @@ class AsyncMemoryClient:
     declare = _awaitable(MemoryClient.declare)
     places = _awaitable(MemoryClient.places)
     name = _awaitable(MemoryClient.name)
+    teach = _awaitable(MemoryClient.teach)
     forget = _awaitable(MemoryClient.forget)
     pause = _awaitable(MemoryClient.pause)
     flush = _awaitable(MemoryClient.flush)

@@ -28,6 +28,7 @@ from tagmem_ros.srv import (
     Record,
     Retract,
     Search,
+    Teach,
 )
 
 _SIDES = ("x", "y", "width", "height")
@@ -99,9 +100,7 @@ class MemoryClient:
             **names, **page, **_span(since, until), radius=float(radius), out_of_place=out_of_place
         )
         if image is not None:
-            request.image = (
-                image if isinstance(image, CompressedImage) else CompressedImage(data=array.array("B", image))
-            )
+            request.image = _compressed(image)
             if not request.image.data:  # it would be taken for no filter at all
                 raise TagmemError("search: the image is empty")
         if box is not None:
@@ -155,6 +154,10 @@ class MemoryClient:
     def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> Name.Response:
         """Name an object, or rename a room or a surface."""
         return self._call(Name, Name.Request(name=name, instance=instance, room=room, surface=surface))
+
+    def teach(self, name: str, *images: bytes | CompressedImage) -> Teach.Response:
+        """Teach one particular object, from JPEGs or PNGs that it fills."""
+        return self._call(Teach, Teach.Request(name=name, images=list(map(_compressed, images))))
 
     def forget(
         self,
@@ -219,6 +222,10 @@ class MemoryClient:
         if not (reply.status != reply.ERROR if kind in (Find, Search) else reply.success):
             raise TagmemError(reply.message)
         return reply
+
+
+def _compressed(image: bytes | CompressedImage) -> CompressedImage:
+    return image if isinstance(image, CompressedImage) else CompressedImage(data=array.array("B", image))
 
 
 def _constant(service: Any, prefix: str, word: str) -> int:

@@ -32,9 +32,10 @@ from tagmem_ros.srv import (
     Record,
     Retract,
     Search,
+    Teach,
 )
 
-_SERVICES = (Find, Search, Recall, Record, Retract, Progress, Declare, Places, Name, Forget, Flush)
+_SERVICES = (Find, Search, Recall, Record, Retract, Progress, Declare, Places, Name, Teach, Forget, Flush)
 
 
 class Connection:

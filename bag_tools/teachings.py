@@ -1,0 +1,173 @@
+"""Measures `teach`: python -m bag_tools.teachings DATA... --work DIR [--strangers DIR]
+
+DATA is as for bag_tools.photographs. Each object is taught from up to three pictures of one side, and every
+snapshot from that side is retracted. Then `find` is asked for it, and again once no snapshot looks at it.
+The strangers are photographs of other rooms, with boxes.jsonl. Their things are taught too, and are absent.
+"""
+
+import argparse
+import math
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bag_tools.episode import open_episode
+from bag_tools.fit.data import SETTINGS, labels_of
+from bag_tools.photographs import LARGE, Corners, Frame, Target, box_of, frames_of, opened, targets
+from tagmem_ros.memory import Answer, Memory
+from tagmem_ros.perception.geometry import in_picture
+from tagmem_ros.perception.picture import pixels_of
+from tagmem_ros.perception.showing import cut_out
+from tagmem_ros.perception.teachings import jpeg_of
+from tagmem_ros.store.detections import Region
+
+PHOTOS, SIDES = 3, 2  # of one teaching, and the teachings of one object
+APART = math.radians(15)  # around the object, between a new viewpoint and each that it was taught from
+TAUGHT, SEEN = 40, 32  # the pixels that it must span in a photograph, and in some snapshot that is left
+FRAMED = 0.25  # the least IoU of a detector's box with the square around a labelled position
+STRANGERS = 60
+
+
+class Trial(NamedTuple):
+    target: Target
+    photos: list[bytes]
+    same_side: set[int]  # the snapshots that look at it from there
+    any_side: set[int]
+
+
+def trials(folder: Path, memory: Memory, film: Memory) -> Iterator[Trial]:
+    """An episode has boxes of its own. In a recording, the detector's box frames the object."""
+    kept, filmed = frames_of(memory), frames_of(film)
+    with open_episode(folder) as episode:
+        things = targets(folder, episode.start)
+    for target in things:
+        source, frames = (film, filmed) if target.shown else (memory, kept)
+        boxed = [
+            (frame, box)
+            for frame in frames
+            if _side(box := _framing(target, frame, source)) >= TAUGHT and box
+        ]
+        boxed.sort(key=lambda each: -_side(each[1]))
+        looking = [frame for frame in kept if in_picture(frame.camera.project(target.position))]
+        showing = {frame.entry for frame in looking if _side(box_of(target, frame, memory)) >= SEEN}
+        made = 0
+        while boxed and made < SIDES:
+            near = [each for each in boxed if _is_same_side(target, each[0], boxed[0][0])]
+            boxed, near = [each for each in boxed if each not in near], near[:PHOTOS]
+            same = {each.entry for each in looking if any(_is_same_side(target, each, e) for e, _ in near)}
+            if showing - same:
+                made += 1
+                photos = [_photo(source.log.image(frame.entry) or b"", box) for frame, box in near]
+                yield Trial(target, photos, same, {frame.entry for frame in looking})
+
+
+def strangers(folder: Path) -> list[tuple[str, bytes]]:
+    """Each with its kind."""
+    boxes = [
+        (thing["name"], row["image"], thing["left_top_right_bottom"])
+        for row in labels_of(folder).rows
+        for thing in row["objects"]
+        if _side(thing["left_top_right_bottom"]) >= LARGE and thing["name"] != "person"
+    ]
+    chosen = boxes[:: math.ceil(len(boxes) / STRANGERS)]
+    return [(kind, _photo((folder / file).read_bytes(), box)) for kind, file, box in chosen]
+
+
+def measure(folder: Path, work: Path, absent: list[tuple[str, bytes]]) -> dict[str, list[bool]]:
+    groups, things = defaultdict(list), targets(folder, 0.0)
+    with opened(folder, work) as (memory, film):
+        planned, store = list(trials(folder, memory, film)), memory.folder
+    for target, photos, same_side, any_side in planned:
+        name = f"Ann's {target.name}"
+        with _copy(store) as memory:
+            memory.teach(name, *photos)
+            if same_side:
+                memory.retract(*same_side)
+            answer = memory.find(name, omit_images=True)
+            memory.retract(*any_side - same_side)
+            unseen = memory.find(name, omit_images=True)
+        is_right, is_found = _is_of(answer, target), answer.status == "found"
+        twins = [each for each in things if each.name == target.name and each.position != target.position]
+        kin = "one of several of its name" if twins else "the only one of its name"
+        groups["first"].append(is_right)
+        groups[f"first, {kin}"].append(is_right)
+        groups["found and right"].append(is_found and is_right)
+        groups[f"found and wrong, {kin}"].append(is_found and not is_right)
+        groups[f"found though never seen, {kin}"].append(unseen.status == "found")
+    with _copy(store) as memory:
+        for kind, photo in absent:
+            has_kin = memory.find(kind, omit_images=True).status == "found"
+            entries = memory.teach(f"Ann's {kind}", photo)
+            is_found = memory.find(f"Ann's {kind}", omit_images=True).status == "found"
+            groups[f"a stranger is found{', with its kind there' * has_kin}"].append(is_found)
+            memory.retract(*entries)
+    return groups
+
+
+def _is_of(answer: Answer, target: Target) -> bool:
+    return bool(answer.matches) and target.is_at(answer.matches[0].position)
+
+
+def _is_same_side(target: Target, one: Frame, other: Frame) -> bool:
+    ours, theirs = (np.subtract(each.camera.position, target.position) for each in (one, other))
+    return bool(ours @ theirs >= math.cos(APART) * np.linalg.norm(ours) * np.linalg.norm(theirs))
+
+
+def _framing(target: Target, frame: Frame, memory: Memory) -> Corners | None:
+    if target.shown is not None:
+        return target.shown.get(round(frame.snapshot.stamp, 1))
+    if not (square := box_of(target, frame, memory)):
+        return None
+    size = (frame.snapshot.width, frame.snapshot.height) * 2
+    fits = {
+        each.region: each.region.iou(Region(*np.divide(square, size)))
+        for each in memory.vision.detections.of(frame.entry) or ()
+        if target.is_at(each.position) and not each.region.is_cut_off
+    }
+    best = max(fits, key=fits.__getitem__, default=None)
+    return Region(*np.multiply(best, size).tolist()) if best and fits[best] >= FRAMED else None
+
+
+def _side(box: Corners | None) -> float:
+    return max(box[2] - box[0], box[3] - box[1]) if box else 0.0
+
+
+def _photo(jpeg: bytes, box: Corners) -> bytes:
+    pixels = pixels_of(jpeg)
+    return jpeg_of(cut_out(pixels, Region(*np.divide(box, pixels.shape[1::-1] * 2))))
+
+
+@contextmanager
+def _copy(store: Path) -> Iterator[Memory]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Memory(shutil.copytree(store, Path(folder, "db")), SETTINGS) as memory,
+    ):
+        yield memory
+
+
+def arguments_of(description: str | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", nargs="+", type=Path)
+    parser.add_argument(
+        "--work", type=Path, required=True, help="keeps each folder's memory for the next run"
+    )
+    parser.add_argument("--strangers", type=lambda folder: strangers(Path(folder)), default=[])
+    return parser.parse_args()
+
+
+def main() -> None:
+    arguments = arguments_of(__doc__)
+    for folder in arguments.data:
+        for group, results in sorted(measure(folder, arguments.work, arguments.strangers).items()):
+            print(f"{folder.name}: {group}: {sum(results)} of {len(results)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -113,10 +113,14 @@ def progress(arguments: Arguments) -> None:
 
 
 def ask(arguments: Arguments) -> None:
-    """Put any question to the vision-language model."""
+    """Answer a question whose answer is no object: yes or no, who, when, how long, or the day's account."""
     with read_memory(arguments) as memory:
         told = memory.ask(arguments.question, timeout=arguments.timeout, omit_images=arguments.omit_images)
-    lines = [told.answer, *(f"  {_describe(match)}" for match in told.matches), told.reasoning]
+    lines = [
+        f"{told.status}: {told.answer}",
+        *(f"  {_describe(match)}" for match in told.matches),
+        told.reasoning,
+    ]
     _save(arguments.images, ((picture.entry.id, picture.jpeg) for picture in told.evidence))
     show(arguments, plain_data.explanation(told, memory.settings.frames.map), "\n".join(filter(None, lines)))
 

@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Any
 
+from tagmem_ros import plain_data
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.query.answers import Answer, Match
+from tagmem_ros.query.answers import Answer, Explanation, Match
 from tagmem_ros.store.places import Site
 from tagmem_ros.store.records import Pose
 
@@ -26,6 +27,13 @@ def answer(found: Answer) -> dict[str, Any]:
     return vars(found) | {
         name: list(map(_match, getattr(found, name))) for name in ("matches", "alternatives")
     }
+
+
+def explanation(told: Explanation) -> dict[str, Any]:
+    evidence = [{"id": entry.id, "time": time(entry.stamp), "text": entry.text} for entry, _ in told.evidence]
+    return {"status": told.status, "answer": told.answer, **plain_data.value(told)} | _known(
+        matches=list(map(_match, told.matches)), evidence=evidence
+    )
 
 
 def places(known: NamedPlaces) -> dict[str, Any]:

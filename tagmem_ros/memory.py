@@ -44,6 +44,7 @@ from tagmem_ros.query.answers import (
     SearchRequest,
     SlowError,
 )
+from tagmem_ros.query.ask import is_for_a_model
 from tagmem_ros.query.watch import Watch
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
@@ -309,9 +310,17 @@ class Memory(Parts):
         cancel: threading.Event | None = None,
         on_stage: Callable[[str], None] = lambda _: None,
     ) -> Explanation:
-        """Put any question to the vision-language model. `cancel` ends it, and `on_stage` hears its steps."""
+        """A question whose answer is no object. What the records cannot answer goes to the model, if any.
+
+        `cancel` ends the model's work, and `on_stage` hears its steps.
+        """
         request = self._request("ask", question, {"timeout": timeout, "omit_images": omit_images})
         with self.store.using():
+            with self.store.reading():
+                query = self._finder.query(request)
+                told = self._asker.ask(query, request)
+            if not (self.vlm.is_configured and is_for_a_model(query, told)):
+                return told
             return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
 
     def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:

@@ -22,6 +22,7 @@ from tagmem_ros.perception.teachings import Teachings
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.namer import Namer
 from tagmem_ros.places.surveyor import Surveyor
+from tagmem_ros.query.ask import Asker
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
 from tagmem_ros.query.recall import Recaller
@@ -109,6 +110,9 @@ class Parts:
             shared = (beliefs, self.identifier, homes, self._evidence, self.thesaurus, self.indexer)
             self._finder = Finder(*shared, self.clock)
             self._searcher = Searcher(*shared, self._finder)
+            self._asker = Asker(
+                self.store, self.log, beliefs, self.identifier, self._evidence, self._finder, self.clock
+            )
             self._tidying = Tidying(self.identifier, homes)
             self._recaller = Recaller(self.log, beliefs, self.identifier, self.clock.now, settings.recall)
             briefer = Briefer(

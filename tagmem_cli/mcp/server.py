@@ -27,7 +27,14 @@ class Server(MCPServer[None]):
         super().__init__("tagmem", instructions=INSTRUCTIONS, log_level=None)
         self._arguments: dict[str, list[str]] = {}
         reading = Reading(memory)
-        for tool in (reading.find, reading.search, reading.recall, reading.places, reading.progress):
+        for tool in (
+            reading.find,
+            reading.search,
+            reading.ask,
+            reading.recall,
+            reading.places,
+            reading.progress,
+        ):
             self._offer(tool, read_only_hint=True)
         if edits:
             writing = Writing(edits)

@@ -73,6 +73,15 @@ class Reading:
         )
         return results.answer(page, self._memory.now(), pictures)
 
+    def ask(
+        self, question: Annotated[str, Field(description='"Did Ann take the tablets today?"')]
+    ) -> CallToolResult:
+        """Whether, when, how often, how long or by whom something was done, a day's account, unseen rooms.
+
+        `not_found` means that there is no record, which is not a no. A time is a stamp in `seconds`.
+        """
+        return results.data(brief.explanation(self._memory.ask(question, omit_images=True)))
+
     def recall(
         self, query: str = "", since: Time = 0.0, until: Time = 0.0, pictures: Pictures = 2
     ) -> CallToolResult:

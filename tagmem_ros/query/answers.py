@@ -25,6 +25,7 @@ MAX_IMAGES = 64
 MAX_IMAGE_BYTES = 64 << 20
 
 Change = Literal["", "appeared", "moved", "gone"]
+Value = bool | int | float | tuple[str, ...] | None  # a float is seconds, or a stamp
 Effort = Literal["beliefs", "vision", "model"]
 Status = Literal["found", "unsure", "not_found", "not_understood", "error"]
 
@@ -247,4 +248,4 @@ class Explanation:
     matches: tuple[Match, ...] = ()
     evidence: tuple[Picture, ...] = ()  # the entries that it rests on
     status: Status = "unsure"  # `not_found` means that there is no record, which is not a no
-    value: bool | int | float | tuple[str, ...] | None = None  # a float is seconds, or a stamp
+    value: Value = None

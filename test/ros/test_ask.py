@@ -41,7 +41,7 @@ def test_node_tags_and_reads_for_ask_and_for_find(rover, robot, asker):
 def test_timeout_or_a_bad_goal_aborts_with_the_cause(rover, asker):
     rover.server.default = Fault.HANG
     for question, timeout, cause in [
-        ("fork?", 0.2, "timed out"),
+        ("Is the fork clean?", 0.2, "timed out"),
         ("", 0.0, "must not be empty"),
         ("fork?", -1.0, "timeout"),
     ]:

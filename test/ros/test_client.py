@@ -103,12 +103,18 @@ def test_a_rule_with_an_origin_is_only_for_what_comes_from_there(client):
         (lambda client: client.search(image=b""), "empty"),
         (lambda client: client.search(box=(0, 0, 9, 9)), "needs an `image`"),
         (lambda client: client.record(ActionEvent()), "a verb or a text"),
-        (lambda client: client.ask("Is the mug clean?"), "vlm.provider"),
+        (lambda client: client.ask(""), "must not be empty"),
     ],
 )
 def test_a_refusal_raises_with_its_cause(client, call, cause):
     with pytest.raises(TagmemError, match=cause):
         call(client)
+
+
+def test_ask_needs_no_model_and_gives_a_typed_value(client):
+    told = client.ask("Is the mug on the desk?")
+    assert (told.status, told.value_type, told.yes) == (told.FOUND, told.VALUE_YES, True)
+    assert client.ask("Why is the sky blue?").status == told.NOT_UNDERSTOOD
 
 
 def test_changes_can_be_waited_for_iterated_over_and_awaited(client, awaitable):

@@ -15,7 +15,7 @@ from tagmem_cli.mcp import results
 from tagmem_cli.mcp.server import Server
 from tagmem_ros.query.answers import Answer, Box, Match
 
-READING = {"find", "search", "recall", "places", "progress"}
+READING = {"find", "search", "ask", "recall", "places", "progress"}
 
 
 @pytest.fixture
@@ -58,6 +58,7 @@ def test_each_reading_tool_answers_and_pictures_come_as_pictures(call):
         assert [each["object"] for each in told(call("search", **filters))["matches"]] == ["fork"]
     assert told(call("search", max_results=1))["next_offset"] == 1
     assert [each["name"] for each in call("places").structured_content["rooms"]] == ["kitchen", "office"]
+    assert told(call("ask", question="Is the mug on the desk?"))["yes"] is True
     assert call("progress").structured_content["tasks"][0]["remaining"] == 2
 
 

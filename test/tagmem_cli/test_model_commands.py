@@ -65,10 +65,11 @@ def test_ask_works_beside_a_writer_and_counts_in_its_spending(rover, run):
     assert memory.status()["calls_today"] == 1
 
 
-def test_ask_without_a_provider_is_one_line_and_status_two(rover, run):
+def test_ask_without_a_provider_answers_from_the_records(rover, run):
     rover.start(None)
-    status, error = run("ask", "Where is the mug?", provider=None)
-    assert (status, error) == (2, "tagmem: no model is configured; set vlm.provider to gemini or openai\n")
+    rover.do("place", "mug", "desk")
+    status, told = run("ask", "How many mugs are there?", provider=None)
+    assert (status, told["status"], told["count"]) == (0, "found", 1)
 
 
 @pytest.mark.parametrize("url", ["localhost:8080", "http://me:secret@127.0.0.1/v1"])

@@ -4,7 +4,6 @@ import pytest
 from filmed import located, places_of, rover_fixture  # noqa: F401
 from standin import PROVIDERS, Fault
 
-from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Item, Memory, Query
 
 JUG = Query((Item("jug"),))
@@ -77,11 +76,10 @@ def test_timeout_gives_the_indexs_answer_and_says_so(rover):
     assert "timed out" in memory.vlm.outage
 
 
-def test_without_a_provider_find_says_so_and_ask_fails(rover):
+def test_without_a_provider_find_and_ask_say_so(rover):
     memory = rover.start(None)
     assert "no model is configured" in memory.find("jug", effort="model").message
-    with pytest.raises(TagmemError, match=r"set vlm\.provider"):
-        memory.ask("Is the stove on?")
+    assert "set vlm.provider" in memory.ask("Why is the sky blue?").answer
 
 
 @pytest.mark.parametrize(("probability", "status"), [(0.3, "unsure"), (0.7, "unsure"), (0.93, "found")])

@@ -315,13 +315,13 @@ class Memory(Parts):
         `cancel` ends the model's work, and `on_stage` hears its steps.
         """
         request = self._request("ask", question, {"timeout": timeout, "omit_images": omit_images})
+        call = Call(request.timeout, cancel or threading.Event(), on_stage)
         with self.store.using():
-            with self.store.reading():
-                query = self._finder.query(request)
-                told = self._asker.ask(query, request)
-            if not (self.vlm.is_configured and is_for_a_model(query, told)):
-                return told
-            return self._consultant.ask(request, Call(request.timeout, cancel or threading.Event(), on_stage))
+            told, is_open = self._by_the_records(request)
+            if is_open:
+                request = self._consultant.interpreted(request, call, is_unknown=told.status == "not_found")
+                told, is_open = self._by_the_records(request)
+            return self._consultant.ask(request, call) if is_open else told
 
     def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
         """What that model is given for a question. It needs no model."""
@@ -411,6 +411,13 @@ class Memory(Parts):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _by_the_records(self, request: FindRequest) -> tuple[Explanation, bool]:
+        """The answer of `ask` without a model, and whether one is to be asked."""
+        with self.store.reading():
+            query = self._finder.query(request)
+            told = self._asker.ask(query, request)
+        return told, self.vlm.is_configured and is_for_a_model(query, told)
 
     def _request(
         self, call: str, query: str | Query, options: FindOptions, kind: type[FindRequest] = FindRequest

@@ -241,7 +241,7 @@ def _note(repeats: Sequence[Entry], now: float) -> str:
     """They are newest first."""
     last = repeats[0]
     count = f", {len(repeats)} times since {ago(now - repeats[-1].stamp)}" if repeats[1:] else ""
-    who = "someone said " if last.verb == "instruct" else last.robot and f"robot {plain(last.robot)}: "
+    who = f"robot {plain(last.robot)}: " * bool(last.robot) + "someone said " * (last.verb == "instruct")
     place = Place(
         *(plain(name) * (plain(name) not in plain(last.text)) for name in (last.room, last.surface))
     )

@@ -116,7 +116,6 @@ class Consultant:
 
     def ask(self, request: FindRequest, call: Call) -> Explanation:
         """Raises ModelError, or CancelledError."""
-        self._model.require()
         call.on_stage("searching the memory")
         briefing = self.brief(request)
         reading = self._read(request, briefing, call)

@@ -47,6 +47,12 @@ def test_remembered_time_counts_from_each_asking(rover, memory):
     assert len(rover.server.requests) == 1
 
 
+def test_ask_answers_a_foreign_question_from_the_records(rover, memory):
+    means(rover, "atomizer", asks="how often", verb="move", actor="robot")
+    told = memory.ask("Wie oft hast du die Sprühflasche umgestellt?")
+    assert (told.status, told.value, len(rover.server.requests)) == ("found", 1, 1)
+
+
 @pytest.mark.parametrize("reply", ["I would rather not.", {}])
 def test_useless_reply_leaves_the_english_answer(rover, memory, reply):
     rover.server.default = reply

@@ -3,13 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from tagmem_ros.language.english import ago, counted, sentence, the
 from tagmem_ros.language.verbs import verb_key
 from tagmem_ros.language.wording import where
+from tagmem_ros.queries import Period
+from tagmem_ros.query.answers import Explanation
 from tagmem_ros.query.deeds import ROBOT, Deed
 from tagmem_ros.sensors.clock import FIRST_DATE
+from tagmem_ros.store.entries import Entry
 
 NAMED = 6  # of a list; the rest are counted
 
@@ -30,6 +34,20 @@ _PAST |= {
 }
 _PAST |= {"drink": "drank", "hold": "held", "wake": "woke"}
 _AS_IT_IS = {*_PAST.values(), "put", "cut", "shut", "read", "set"}
+
+
+def doubted(told: Explanation, why: str) -> Explanation:
+    """A planner that reads only the value must not hear a yes."""
+    value = None if told.value is True else told.value
+    return replace(told, answer=f"{why} {told.answer}", status="unsure", value=value) if why else told
+
+
+def no_record(period: Period) -> str:
+    return f"I have no record of that{during(period)}."
+
+
+def during(period: Period) -> str:
+    return period.words and f" {period.words}"
 
 
 def at_time(stamp: float, age: float) -> str:
@@ -59,34 +77,37 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def told(deed: Deed) -> str:
-    """For a record that has no sentence of its own."""
-    thing, there = the(deed.object), where(deed.place)
-    if deed.verb == "move":
-        return f"{thing} turned up {there}"
-    return f"{_subject(deed.actor)} {_past(deed.verb)} {thing} {there}"
+def quoted(deed: Deed, entry: Entry | None) -> str:
+    """In the record's own words, unless only a track or a pose tells of it."""
+    if entry and entry.kind == "text" and (entry.verb == "instruct" or not deed.lead):
+        return f'"{entry.text}"' + (entry.robot and f" ({entry.robot})")
+    if deed.verb == "navigate":
+        return f"I was {where(deed.place)}."
+    what = f"{_subject(deed.actor)} {_past(deed.verb)} {the(deed.object)}"
+    return sentence(
+        f"{f'{the(deed.object)} turned up' if deed.verb == 'move' else what} {where(deed.place)}."
+    )
 
 
-def account(deeds: Iterable[Deed]) -> Iterator[str]:
+def summary(deeds: Iterable[Deed]) -> Iterator[str]:
     """A sentence for each actor and verb, in the order of their first deeds."""
     groups: dict[tuple[str, str], list[Deed]] = defaultdict(list)
     for deed in deeds:
-        groups[deed.actor, verb_key(deed.verb) if deed.status == "succeeded" else deed.status].append(deed)
+        groups[deed.actor, "" if deed.status == "failed" else verb_key(deed.verb or "report")].append(deed)
     for (actor, key), group in groups.items():
-        if key == "failed":
-            tries = Counter(" ".join(filter(None, (d.verb, d.object and the(d.object)))) for d in group)
+        verb = group[0].verb
+        names = [d.place.room or d.place.surface if d.verb == "navigate" else d.object for d in group]
+        things = [the(name) if name else "something" if verb in _PAST else "" for name in names]
+        if not key:
+            tries = (f"{deed.verb} {deed.object and the(deed.object)}".strip() for deed in group)
             yield f"{_subject(actor)} failed to {_tally(tries)}."
-        elif key != "started":
-            objects = (
-                d.object or d.place.room or d.place.surface if key == "navigat" else d.object for d in group
-            )
-            things = Counter(the(name) if name else "something" for name in objects)
-            what = times(len(group)) if set(things) == {"something"} and key not in _PAST else _tally(things)
-            yield f"{_subject(actor)} {_past(group[0].verb)} {what}."
+        else:
+            yield f"{_subject(actor)} {_past(verb)} {_tally(things) if any(things) else times(len(group))}."
 
 
-def _tally(names: Counter[str]) -> str:
-    return listed(name if n == 1 else f"{name} ({times(n)})" for name, n in names.most_common())
+def _tally(names: Iterable[str]) -> str:
+    counts = Counter(name or "something" for name in names).most_common()
+    return listed(name if n == 1 else f"{name} ({times(n)})" for name, n in counts)
 
 
 def _subject(actor: str) -> str:

@@ -1,9 +1,8 @@
 """The records of what was done: by the reports, and by the tracks for what only pictures or people told."""
 
 import heapq
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import chain, groupby, pairwise, takewhile
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, pairwise
 from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
@@ -20,6 +19,7 @@ from tagmem_ros.query.changes import change_between
 from tagmem_ros.query.conditions import unmet_in_name
 from tagmem_ros.query.find import Finder
 from tagmem_ros.query.locate import Lead, earlier
+from tagmem_ros.query.stays import Stays
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.log import Log
@@ -30,12 +30,12 @@ ROBOT, SOMEONE, ME = "robot", "someone", "me"
 
 # The recorded verbs that bear out one that is asked about. Any other is borne out only by itself.
 _BORNE_OUT = {
-    **dict.fromkeys(["pick", "pick up", "grab", "get", "fetch"], ("pick",)),
+    **dict.fromkeys(["pick", "pick up", "grab"], ("pick",)),
     **dict.fromkeys(["place", "put", "put down"], ("place",)),
     **dict.fromkeys(["go", "be", "visit", "enter"], ("navigate",)),
     **dict.fromkeys(["press", "push"], ("press",)),
     **dict.fromkeys(["see", "find"], ("see",)),
-    **dict.fromkeys(["bring", "carry"], ("place", "give", "carry")),
+    **dict.fromkeys(["bring", "carry", "fetch", "get"], ("place", "give", "carry")),
     "take": ("pick", "swallow", "consume"),
     "move": ("pick", "place", "carry", "move"),
     "give": ("give", "hand over"),
@@ -49,9 +49,10 @@ class Deed(NamedTuple):
     entry: int
     verb: str  # canonical. "move" is of what only turned up elsewhere.
     actor: str  # ROBOT for this one, and SOMEONE for a person with no name
-    object: str
-    place: Place
+    object: str = ""
+    place: Place = Place()
     status: str = "succeeded"
+    seconds: float | None = None  # that it took, if known
     lead: Lead | None = None  # if it comes from a track
     doubts: tuple[str, ...] = ()  # what was asked, and is not borne out
 
@@ -59,11 +60,14 @@ class Deed(NamedTuple):
 class Deeds:
     """Call it inside `Store.reading`. Only as many records are read as the caller takes."""
 
-    def __init__(self, store: Store, log: Log, beliefs: Beliefs, finder: Finder) -> None:
-        self._store, self._log, self._beliefs, self._finder = store, log, beliefs, finder
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, finder: Finder, stays: Stays) -> None:
+        self._store, self._log, self._beliefs, self._finder, self._stays = store, log, beliefs, finder, stays
 
     def of(self, query: Query, item: Item | None, period: Period) -> Iterator[Deed]:
         """Those that a query may mean, newest first, whether or not they succeeded."""
+        if rooms := self._rooms(query):
+            yield from self._in_rooms(rooms, query, period)
+            return
         deeds = self._reported(query, item, period)
         if item and (not query.verb or _OF_TRACKS.intersection(_verbs(query.verb))):
             found = self._finder.candidates(item, period.start, MAX_TWINS)
@@ -78,13 +82,35 @@ class Deeds:
             if None not in doubts:
                 yield deed._replace(doubts=(*deed.doubts, *filter(None, doubts)))
 
-    def latest_about(self, query: Query, item: Item | None, period: Period) -> Deed | None:
-        """What comes nearest, where no record fits: anyone's deed with that thing."""
-        loose = replace(query, actor="", landmarks=(), verb="" if item else query.verb)
-        return next(self.of(loose, item, period), None)
+    def nearest(self, query: Query, item: Item | None, period: Period) -> Deed | None:
+        """Where no record fits: the last thing that anyone did with the object, or said of it."""
+        if not item:
+            return None
+        noun = tag("word", "".join(words(item.name)[-1:]))
+        said = self._beliefs.entries.tagged(noun, period.start, period.end, 1)
+        deeds = [Deed(each.stamp, each.id, each.verb, SOMEONE) for each in said]
+        deeds += islice(self.of(Query(period=query.period), item, period), 1)
+        return max(deeds, key=_order, default=None)
 
-    def is_at(self, place: Place, said: str) -> bool:
-        return is_at(place, said, exactly=self._beliefs.vocabulary.has("surf", said))
+    def is_at(self, place: Place, names: Iterable[str]) -> bool:
+        return all(is_at(place, each, exactly=self._beliefs.vocabulary.has("surf", each)) for each in names)
+
+    def _rooms(self, query: Query) -> set[str]:
+        """The keys of the room, if the query is about this robot's being in one."""
+        is_own = query.actor in ("", ROBOT) and is_going(query.verb) and query.asks != "who"
+        meaning = self._beliefs.vocabulary.meaning("".join(query.places), "room")
+        is_room = len(query.landmarks) == 1 and meaning.sure and not meaning.attributes
+        return set(map(name_key, meaning.names)) if is_own and is_room else set()
+
+    def _in_rooms(self, rooms: set[str], query: Query, period: Period) -> Iterator[Deed]:
+        is_summed = query.asks in ("how long", "how often")
+        for stay in self._stays.during(period):
+            is_inside = period.has(stay.stamp)
+            if name_key(stay.room) in rooms and (is_inside or query.asks == "how long" or stay.is_unbroken):
+                doubts = (stay.room,) * self._stays.is_guessed(stay)
+                doubts += ("all of that time",) * (is_summed and not stay.is_unbroken)
+                deed = Deed(stay.stamp, stay.entry, "navigate", ROBOT, place=Place(stay.room), doubts=doubts)
+                yield deed._replace(seconds=stay.end - stay.start)
 
     # Each of these gives None if the deed is not the one asked about, or else the words that are in doubt.
 
@@ -98,19 +124,19 @@ class Deeds:
             return ""
         if key != verb_key(asked) and not (is_parting(deed.verb) and is_parting(canonical(asked))):
             return None
+        if key == verb_key(asked) and canonical(asked) == asked:
+            return ""
         # To drop is to place, but a placing does not show that anything was dropped.
         action = self._log.get(Action, deed.entry)
         said = words(f"{action.verb} {action.text}") if action else []
-        is_said = all(any(each.startswith(word.rstrip("ey")) for each in said) for word in words(asked))
-        return "" if is_said or (key == verb_key(asked) and canonical(asked) not in _BORNE_OUT_BY) else asked
+        return (
+            "" if all(any(s.startswith(word.rstrip("ey")) for s in said) for word in words(asked)) else asked
+        )
 
     def _of_place(self, deed: Deed, query: Query) -> str | None:
         places = query.places + (query.named("from") if deed.verb == "pick" else ())
-        if not all(self.is_at(deed.place, said) for said in places):
-            return None
-        return ", ".join(
-            f"{each.relation} {each.name}" for each in query.landmarks if each.name not in places
-        )
+        unmet = (f"{each.relation} {each.name}" for each in query.landmarks if each.name not in places)
+        return ", ".join(unmet) if self.is_at(deed.place, places) else None
 
     def _reported(self, query: Query, item: Item | None, period: Period) -> Iterator[Deed]:
         meaning = self._beliefs.vocabulary.meaning(item.name if item else "")
@@ -164,7 +190,8 @@ class Deeds:
             )
 
 
-_BORNE_OUT_BY = {verb for verbs in _BORNE_OUT.values() for verb in verbs}
+def is_going(verb: str) -> bool:
+    return "navigate" in _verbs(verb)
 
 
 def _verbs(asked: str) -> tuple[str, ...]:
@@ -173,16 +200,17 @@ def _verbs(asked: str) -> tuple[str, ...]:
 
 def _tracked(found: Candidate, item: Item, query: Query, period: Period) -> Iterator[Deed]:
     """A deed for each hop. If the question is of seeing, that is the hop's last sighting."""
-    for hop, before in takewhile(
-        lambda pair: pair[0] and pair[0].until >= period.start,
-        pairwise(chain(found.track.hops(period.end), [None])),
-    ):
-        assert hop
-        lead = earlier(found, hop)
-        is_sure = lead.probability >= PARAMETERS.found and not unmet_in_name(found, item)
-        stamp, entry, verb, actor = _deed_at(hop, before, is_sighting="see" in _verbs(query.verb))
-        if verb and period.has(stamp):
-            doubts = (item.name,) * (not is_sure)
+    is_sighting = "see" in _verbs(query.verb)
+    for hop, before in pairwise(chain(found.track.hops(period.end), [None])):
+        if not hop or hop.until < period.start:
+            return
+        stamp, entry, verb, actor = _deed_at(hop, before, is_sighting=is_sighting)
+        if verb in _OF_TRACKS and period.has(stamp):
+            lead = earlier(found, hop)
+            is_sure = lead.probability >= PARAMETERS.found and not unmet_in_name(found, item)
+            doubts = (item.name,) * (not is_sure) + ("each time",) * (
+                is_sighting and query.asks == "how often"
+            )
             yield Deed(stamp, entry, verb, actor, found.name, hop.place, lead=lead, doubts=doubts)
 
 
@@ -206,7 +234,7 @@ def _once(deeds: Iterator[Deed]) -> Iterator[Deed]:
     for _, group in groupby(deeds, key=_order):
         same = list(group)
         reported = {deed.verb for deed in same if not deed.lead}
-        yield from (deed for deed in same if not (deed.lead and reported))
+        yield from (deed for deed in same if not (deed.lead and deed.verb in reported))
 
 
 def _actor(name: str, robot: str) -> str:

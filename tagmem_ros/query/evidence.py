@@ -11,7 +11,7 @@ from tagmem_ros.objects.views import AFTER, BEFORE
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import Map
 from tagmem_ros.places.place import Place
-from tagmem_ros.query.answers import Box, CameraInfo, FindRequest, Match, SearchRequest
+from tagmem_ros.query.answers import Box, CameraInfo, FindRequest, Match, Picture, SearchRequest
 from tagmem_ros.query.locate import Lead
 from tagmem_ros.store.detections import WHOLE, Region
 from tagmem_ros.store.entries import Entry, tag
@@ -24,6 +24,7 @@ REACHING = 1.0  # seconds before a pick in which the object may be in the grippe
 # The chance that a thing which was seen on no known surface really is on none, on the floor or on the wall.
 NO_SURFACE = {"": 0.5, FLOOR: 0.9, WALL: 0.75}
 TOLERANCE = 1.5  # metres by which a pose may be off, and the thing still be in sight from it
+CITED = 12  # entries behind an answer that is no object
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 
 
@@ -70,6 +71,10 @@ class Evidence:
         self, matches: Iterable[Match], request: FindRequest | SearchRequest
     ) -> tuple[Match, ...]:
         return tuple(self._with_picture(match, omit=request.omit_images) for match in matches)
+
+    def entries(self, ids: Iterable[int]) -> tuple[Picture, ...]:
+        """The first few, without pictures."""
+        return tuple(Picture(each, None) for each in self._entries.get([*dict.fromkeys(ids)][:CITED]))
 
     def _with_picture(self, match: Match, *, omit: bool) -> Match:
         """And with the camera that took it."""

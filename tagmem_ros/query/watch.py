@@ -15,8 +15,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.identify import Candidate, Identifier, distinct
 from tagmem_ros.objects.observations import Moment, State
-from tagmem_ros.objects.tracks import RECENT, Hop, Track
-from tagmem_ros.places.place import Place
+from tagmem_ros.objects.tracks import APART, RECENT, Hop, Track
 from tagmem_ros.query.answers import Change, Match
 from tagmem_ros.query.changes import change_between
 from tagmem_ros.query.evidence import Evidence
@@ -140,7 +139,7 @@ class Watch:
             return False
         state, name = found.track.state, name_key(found.name)
         peers = {*self._states.current(kind=state.kind), *self._states.current(name_key=name)} - {state}
-        here = [each for each in peers if Place(each.room).agrees_with(Place(state.room))]
+        here = [each for each in peers if _may_overlap(each, state)]
         return any(
             len(distinct([replace(found), peer], are_one_kind=False)) == 1 and self._last_known(peer.track)
             for peer in self._identifier.listed(here)
@@ -159,6 +158,12 @@ class Watch:
 
     def _ids(self, sql: str) -> set[int]:
         return {id for (id,) in self._store.db.execute(sql)}
+
+
+def _may_overlap(one: State, other: State) -> bool:
+    if one.position and other.position:
+        return math.dist(one.position, other.position) <= APART
+    return one.place.agrees_with(other.place)
 
 
 def _moment(hop: Hop) -> Moment:

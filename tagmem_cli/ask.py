@@ -18,7 +18,7 @@ from tagmem_cli.common import (
 )
 from tagmem_ros import plain_data
 from tagmem_ros.language.names import mentions
-from tagmem_ros.queries import When
+from tagmem_ros.queries import Relation, When
 from tagmem_ros.query.answers import (
     PAGE,
     RADIUS,
@@ -50,7 +50,11 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--radius", type=float, default=0, metavar="METRES", help=f"default: {RADIUS:g}")
     parser.add_argument("--room", default="")
     parser.add_argument("--surface", default="", help="or a container")
+    parser.add_argument("--relation", type=str.lower, choices=get_args(Relation), help="to the landmark")
+    parser.add_argument("--landmark", default="", metavar="NAME", help="an object, a surface or a room")
+    parser.add_argument("--when", type=str.lower, choices=get_args(When), help="default: from the wording")
     add_span_options(parser)
+    parser.add_argument("--changed", action="store_true", help="only what has come, moved or gone")
     parser.add_argument("--actor", default="", metavar="NAME", help="who moved it; or robot, or someone")
     parser.add_argument("--out-of-place", action="store_true", help="only what is not where it belongs")
     parser.add_argument("--offset", type=int, default=0, metavar="N", help="matches to pass over")

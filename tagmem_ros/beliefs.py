@@ -44,7 +44,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 13
+VERSION = 14
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
@@ -67,7 +67,7 @@ class Beliefs:
         )
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views, Grips(log, self.entries, self.views), self.looks)
-        self._remarks = Remarks(self.directives, self.maps, self._tracker)
+        self._remarks = Remarks(self.directives, self.maps, self._tracker, self.vocabulary, self.entries)
         self.is_behind: Callable[[], bool] = lambda: False  # whether actions wait to be written
         store.on_rollback.append(self._drop_cached)
         self._newest = log.newest(kinds=DERIVED_FROM)  # nothing that was derived is later

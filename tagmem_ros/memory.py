@@ -22,14 +22,16 @@ from tagmem_ros.errors import TagmemError, refusing_unknown_options, validating
 from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.fleet.imports import Imported
 from tagmem_ros.health import Health, health
+from tagmem_ros.language import wording
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.queries import parse_query
 from tagmem_ros.options import FindOptions, ForgetOptions, RecallOptions, SearchOptions
 from tagmem_ros.parts import Parts
 from tagmem_ros.perception.likeness import photograph
 from tagmem_ros.perception.teachings import TeachRequest, jpeg_of
 from tagmem_ros.places.namer import NameRequest
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import Item, Landmark, Period, Query
+from tagmem_ros.queries import Item, Landmark, Period, Query, checked
 from tagmem_ros.query.answers import (
     Answer,
     Box,
@@ -45,6 +47,7 @@ from tagmem_ros.query.answers import (
     SlowError,
 )
 from tagmem_ros.query.ask import is_for_a_model
+from tagmem_ros.query.find import INSTANT
 from tagmem_ros.query.watch import Watch
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
@@ -294,6 +297,8 @@ class Memory(Parts):
 
     def find_instantly(self, query: str | Query, **options: Unpack[FindOptions]) -> Answer | None:
         """The answer of `find`, if it needs no model and no long search."""
+        if isinstance(query, str) and len(query.split()) > INSTANT:
+            return None
         request = self._request("find", query, options, InstantRequest)
         with self.store.reading(), suppress(SlowError):
             answer = self._finder.find(request)
@@ -331,11 +336,14 @@ class Memory(Parts):
     def search(self, query: str | Query = "", **options: Unpack[SearchOptions]) -> Page:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
         with validating("search"):
-            request = SearchRequest.model_validate({**_fields(query), **options})
+            request = SearchRequest.model_validate({"query": _text(query), **options})
         image = request.image
         photo = None if image is None else photograph(header_of(image, "of `image`"), request.box)
         with self.store.reading():
-            return self._searcher.search(request, photo)
+            asked = self._read("search", query if isinstance(query, Query) else request.query)
+            if isinstance(query, str) and request.query and asked.is_plain and not asked.items:
+                return Page("not_understood", wording.nameless(asked))
+            return self._searcher.search(request.narrowed(asked), request, photo)
 
     def recall(self, query: str = "", **options: Unpack[RecallOptions]) -> Recollection:
         """What the memory holds about something."""
@@ -424,16 +432,26 @@ class Memory(Parts):
     ) -> FindRequest:
         """With the settings' choices where the options make none."""
         with validating(call):
-            request = kind.model_validate({**_fields(query), **options})
+            request = kind.model_validate({"query": _text(query), **options})
         default = self.settings.find
         choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
-        return request.model_copy(update=choices)
+        with self.store.reading():
+            asked = self._read(call, query if isinstance(query, Query) else request.query)
+        return request.model_copy(update={**choices, "asked": asked})
+
+    def _read(self, call: str, query: str | Query) -> Query:
+        """English ends here. An object's id is taken as it is."""
+        self.beliefs.maps.follow_writer()
+        if isinstance(query, Query):
+            with validating(call):
+                return checked(query)
+        if query and self.identifier.of_instance(query):
+            return Query((Item(query, is_instance=True),), text=query)
+        return parse_query(query, self.beliefs.vocabulary.is_name, self.clock.now) if query else Query()
 
 
-def _fields(query: str | Query) -> dict[str, object]:
-    if isinstance(query, Query):
-        return {"query": query.text or repr(query)[:1000], "asked": query}
-    return {"query": query}
+def _text(query: str | Query) -> str:
+    return (query.text or repr(query)[:1000]) if isinstance(query, Query) else query
 
 
 def _is_open(request: FindRequest, answer: Answer) -> bool:

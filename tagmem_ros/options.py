@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from tagmem_ros.queries import When
+from tagmem_ros.queries import Relation, When
 from tagmem_ros.query.answers import Effort
 
 
@@ -23,8 +23,12 @@ class SearchOptions(TypedDict, total=False):
     radius: float
     room: str
     surface: str
+    relation: Relation | None
+    landmark: str
+    when: When | None
     since: float
     until: float
+    changed: bool
     actor: str
     out_of_place: bool
     offset: int

@@ -27,6 +27,7 @@ from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
 from tagmem_ros.query.recall import Recaller
 from tagmem_ros.query.search import Searcher
+from tagmem_ros.query.space import Space
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.sensors.privacy import Privacy
 from tagmem_ros.sensors.recorder import Recorder
@@ -107,9 +108,17 @@ class Parts:
             habits = Habits(beliefs, self.identifier, self.thesaurus)
             homes = Homes(beliefs, habits, self.thesaurus)
             self._evidence = Evidence(self.log, beliefs)
-            shared = (beliefs, self.identifier, homes, self._evidence, self.thesaurus, self.indexer)
-            self._finder = Finder(*shared, self.clock)
-            self._searcher = Searcher(*shared, self._finder)
+            self._finder = Finder(
+                beliefs,
+                self.identifier,
+                homes,
+                self._evidence,
+                self.thesaurus,
+                self.indexer,
+                self.clock,
+                Space(self.log, beliefs),
+            )
+            self._searcher = Searcher(beliefs, self.identifier, self._evidence, self.indexer, self._finder)
             self._asker = Asker(
                 self.store, self.log, beliefs, self.identifier, self._evidence, self._finder, self.clock
             )

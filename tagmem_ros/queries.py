@@ -1,9 +1,13 @@
 """A question as a typed value: the one way into the core. A planner may make one, and so needs no English."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field, TypeAdapter
 
 MAX_ITEMS = 50  # of one query that models work on
+ANY_ROBOT = "any robot"  # as an actor: this one or another of the fleet
 
 When = Literal["now", "previous", "original", "belongs", "usual"]
 Extreme = Literal["", "nearest", "farthest", "biggest", "smallest"]
@@ -27,11 +31,12 @@ class Item:
     """One kind of thing asked for."""
 
     name: str  # with the words that describe it: "dirty mug", "Ann's cup"
-    count: int | None = 1  # None asks for all of them
+    count: Annotated[int, Field(ge=1)] | None = 1  # None asks for all of them
     plural: bool = False
     is_mine: bool = False  # and a query does not say who asks
     is_purpose: bool = False  # then `name` is what it is for: "write with"
     extreme: Extreme = ""  # distances are from the landmark that it is `near`, or else from the robot
+    is_instance: bool = False  # then `name` is a match's `instance`
 
     def wants_all(self, *, is_pair: bool = False) -> bool:
         """ "The mugs" are all of them, but "the scissors" are one pair."""
@@ -61,6 +66,7 @@ class Query:
     period: Period | None = None  # of the move if it `changed`, and else of the place or the deed
     changed: bool = False  # it came, moved or went
     out_of_place: bool = False
+    within: tuple[float, float, float] | None = None  # a circle in the map frame: x, y and its radius
     unread: tuple[str, ...] = ()  # the words that have no part in any of the above
     text: str = ""  # the sentence that it was read from, if any
 
@@ -90,5 +96,16 @@ class Query:
     @property
     def is_plain(self) -> bool:
         """Whether it only names things, and asks where they are."""
-        more = self.landmarks or self.mover or self.period or self.changed or self.out_of_place
+        deed = self.mover or self.verb not in ("", "see") or self.period or self.changed
+        more = deed or self.landmarks or self.within or self.out_of_place
         return self.when == "now" and not (more or any(item.extreme for item in self.items))
+
+
+def checked(query: Query) -> Query:
+    """One that came from outside. Raises pydantic's ValidationError."""
+    return _adapter().validate_python(asdict(query))
+
+
+@cache
+def _adapter() -> TypeAdapter[Query]:
+    return TypeAdapter(Query)

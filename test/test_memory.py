@@ -23,7 +23,7 @@ from tagmem_ros.store.selection import ForgetRequest
     ],
 )
 def test_each_field_of_a_request_is_a_typed_option(options, request_type):
-    assert set(options.__annotations__) == set(request_type.model_fields) - {"query"}
+    assert set(options.__annotations__) == set(request_type.model_fields) - {"query", "asked"}
 
 
 @pytest.mark.parametrize("call", ["find", "find_instantly", "brief", "search", "recall", "ask"])

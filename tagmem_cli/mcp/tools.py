@@ -13,7 +13,7 @@ from tagmem_cli.mcp import results
 from tagmem_ros import plain_data
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.memory import Action, Memory
-from tagmem_ros.queries import When
+from tagmem_ros.queries import Relation, When
 
 PAGE = 25  # matches; a model's context is dear
 
@@ -45,8 +45,12 @@ class Reading:
         radius: Annotated[float, Field(description="Metres around `near`; 0 means 1")] = 0.0,
         room: str = "",
         surface: Annotated[str, Field(description="The furniture it is on, or the container it is in")] = "",
+        relation: Annotated[Relation | None, Field(description="How it stands to `landmark`")] = None,
+        landmark: Annotated[str, Field(description='An object or a surface: "laptop"')] = "",
+        when: Annotated[When | None, Field(description="Which of its places; by default now")] = None,
         since: Time = 0.0,
         until: Time = 0.0,
+        changed: Annotated[bool, Field(description="Only what came, moved or went after `since`")] = False,
         actor: Annotated[str, Field(description='Who moved it: a name, "robot" or "someone"')] = "",
         out_of_place: Annotated[bool, Field(description="Only what is not where it belongs")] = False,
         offset: Annotated[int, Field(description="The last page's next_offset")] = 0,
@@ -64,6 +68,10 @@ class Reading:
             radius=radius,
             room=room,
             surface=surface,
+            relation=relation,
+            landmark=landmark,
+            when=when,
+            changed=changed,
             since=_stamp(since),
             until=_stamp(until),
             actor=actor,

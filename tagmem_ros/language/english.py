@@ -8,7 +8,7 @@ from tagmem_ros.language.lexicon import is_enclosure
 from tagmem_ros.language.names import is_plural, plain, singular, words
 from tagmem_ros.language.periods import SECONDS
 from tagmem_ros.language.tokens import tokens
-from tagmem_ros.language.variants import OWNER
+from tagmem_ros.language.variants import OWNER, relation_in
 
 _HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "tub")
 _TOPPED = ("cabinet", "cupboard", "chest", "washer", "dryer")  # things stand on these as often as in them
@@ -31,6 +31,9 @@ def the(name: str) -> str:
 @lru_cache(maxsize=4096)
 def located(name: str, *, is_container: bool = False) -> str:
     """ "On the shelf", but "in the drawer"."""
+    relation, landmark = relation_in(name)
+    if relation:
+        return f"{relation} {the(landmark)}"
     is_hollow = (
         is_container
         or (is_enclosure(name) and not plain(name).endswith(_TOPPED))

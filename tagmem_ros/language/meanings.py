@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tagmem_ros.language import cues
 from tagmem_ros.language.cues import Lookup
-from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, UNITS
+from tagmem_ros.language.lexicon import ATTRIBUTES, UNITS
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.variants import are_others
 
 Synonyms = Callable[[str, Sequence[str]], list[str]]
 """Which of some names a phrase means, best first."""
@@ -92,10 +93,6 @@ def _numbered(words: list[str]) -> tuple[str, str]:
 
 
 def _fitting(words: list[str], names: Iterable[str]) -> list[str]:
-    """Less those of another colour."""
-    ours = COLOURS.intersection(words[:-1])
-    if not ours:
-        return list(names)
-    return [
-        name for name in names if not (theirs := COLOURS.intersection(name.split()[:-1])) or ours & theirs
-    ]
+    """Less those that the words rule out."""
+    said = " ".join(words)
+    return [name for name in names if len(words) < 2 or not are_others(said, name)]

@@ -114,7 +114,7 @@ def _with_mover(query: Query, said: str) -> tuple[Query, str]:
     is_request = re.search(rf"\b(can|could|would|will) you (please )?{MOVED}|\byou to {MOVED}", said)
     if _BY_ROBOT.search(said) and not is_request:
         return replace(query, actor="robot", verb="move"), said
-    return replace(query, verb="move" if "move" in said else ""), said
+    return replace(query, verb="move" if "moved" in said.split() else ""), said
 
 
 def _with_period(query: Query, period: Period, said: str, now: float) -> Query:

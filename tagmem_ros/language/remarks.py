@@ -70,7 +70,7 @@ class Remark(Strict):
     is_definite: bool = True  # "the keys", not "some keys"
     is_supposed: bool = False  # "should be", "see if"
     is_hedged: bool = False  # "I think"
-    is_landmark: bool = False  # it is beside that surface, or under it
+    relation: Literal["", "under", "above", "near", "behind"] = ""  # to that surface, if it is not on it
     is_correction: bool = False
     time: str = ""  # such as "yesterday"
 
@@ -129,7 +129,12 @@ def remarks(statement: Statement, earlier: list[Phrase], known: NamedPlaces, spe
                 is_landmark = "surface" in place and all(
                     p.relation == "near" or is_room(p.text) for p in places
                 )
-                update = place | {"is_landmark": is_landmark, "verb": "miss" if is_denied else remark.verb}
+                word = re.search(r"\b(under|below|beneath|above|behind)", after)
+                relation = "near" if not word else word[1] if word[1] in ("above", "behind") else "under"
+                update = place | {
+                    "relation": relation * is_landmark,
+                    "verb": "miss" if is_denied else remark.verb,
+                }
                 told += _about(things, remark.model_copy(update=update), speaker)
                 earlier = things or earlier
     return told[:MAX_REMARKS]

@@ -35,8 +35,11 @@ class Thesaurus:
         """Whether it may be a noun. What is not written in English letters always may."""
         if not (word.isascii() and self._encoder):
             return True
-        is_noun = self._wordnet and self._wordnet.senses(singular(word))
-        return word.isalpha() and bool(is_noun or self._encoder.is_token(word))
+        return word.isalpha() and (self.is_noun(word) or self._encoder.is_token(word))
+
+    def is_noun(self, name: str) -> bool:
+        """By WordNet, which has compounds such as "pill bottle" too."""
+        return bool(self._wordnet and self._wordnet.senses(singular(name)))
 
     @cached_property
     def resemblance(self) -> Resemblance | None:

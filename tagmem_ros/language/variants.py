@@ -4,11 +4,37 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS
+from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS, word_set
 from tagmem_ros.language.names import name_key, singular, words
 
 OWNER = re.compile(r"(.+)['\u2019]s\s+(?=\S)", re.IGNORECASE)
 _PACKETS = ("box", "bottle", "can", "jar", "bag", "carton", "tube", "tin")
+_BESIDE = re.compile(r"(under|above|near|behind) (?:the |(?=\S+['\u2019]s ))(.+)")
+# A thing is at most one of each line. The words between two commas mean the same.
+_CONTRASTS = [
+    {word: sense for sense in line.split(", ") for word in sense.split()}
+    for line in (
+        "left, right",
+        "big large, small little tiny",
+        "tall long, short",
+        "top upper, middle, bottom lower",
+        "front, rear back",
+        "first, second, third",
+        "clean, dirty",
+        "full, empty",
+        "open, closed",
+        "wet, dry",
+        "hot warm, cold",
+        "old, new",
+        "dark, light pale",
+        "round, square",
+        "wooden, metal steel, plastic, glass, ceramic, leather, paper",
+    )
+]
+# The plural of each is another thing as well: glasses are worn, and tablets are swallowed.
+_OTHER_IN_PLURAL = word_set(
+    "glass tablet shade spectacle short trunk boxer brace drop iron clipper chip green pump flat jack"
+)
 
 
 class Parts(NamedTuple):
@@ -60,10 +86,9 @@ def is_variant(name: str, other: str) -> bool:
 
 
 def may_be_one(name: str, other: str) -> bool:
-    """Whether one's noun ends in the other's, and no owner or colour tells them apart."""
+    """Whether one's noun ends in the other's, and no other word tells them apart."""
     ours, theirs = sorted((parts_of(name), parts_of(other)), key=lambda parts: len(parts.noun))
-    colours, other_colours = ours.attributes & COLOURS, theirs.attributes & COLOURS
-    if are_others(name, other) or (colours and other_colours and colours.isdisjoint(other_colours)):
+    if are_others(name, other):
         return False
     return ours.key in (theirs.key, name_key(" ".join(theirs.noun[-len(ours.noun) :])))
 
@@ -73,9 +98,36 @@ def may_mean(said: str, known: str) -> bool:
     return may_be_one(said, known) or name_key(parts_of(said).contents) == name_key(known) != ""
 
 
+@lru_cache(maxsize=8192)
 def are_others(name: str, other: str) -> bool:
-    """Whether they have different owners."""
-    return len({parts_of(name).owner, parts_of(other).owner} - {""}) > 1
+    """Whether they have different owners or colours, or opposite words: a left shoe is no right shoe."""
+    ours, theirs = (set(words(each)[:-1]) for each in (name, other))
+    senses = [(ours & COLOURS, theirs & COLOURS)] if ours and theirs else []
+    for line in _CONTRASTS if senses else ():
+        senses.append(({line[w] for w in ours if w in line}, {line[w] for w in theirs if w in line}))
+    has_owners = len({parts_of(name).owner, parts_of(other).owner} - {""}) > 1
+    return has_owners or any(one and two and one.isdisjoint(two) for one, two in senses)
+
+
+def differ_in_number(name: str, other: str) -> bool:
+    """Whether they are as "glass" and "glasses". Wine glasses are only the plural of a wine glass."""
+    ours, theirs = parts_of(name), parts_of(other)
+    is_one_word = ours.head != theirs.head and name_key(ours.head) == name_key(theirs.head)
+    return (
+        is_one_word and singular(ours.head) in _OTHER_IN_PLURAL and min(len(ours.noun), len(theirs.noun)) == 1
+    )
+
+
+def beside(relation: str, name: str) -> str:
+    """The name of a place that is not on a surface: "under the table"."""
+    return f"{relation} {'' if OWNER.match(name) else 'the '}{name}" if relation else name
+
+
+@lru_cache(maxsize=4096)
+def relation_in(surface: str) -> tuple[str, str]:
+    """The relation and the name from which `beside` makes a surface's."""
+    found = _BESIDE.fullmatch(surface)
+    return (found[1], found[2]) if found else ("", surface)
 
 
 def fuller(known: str, said: str) -> str:

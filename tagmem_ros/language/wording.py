@@ -1,6 +1,6 @@
 """Findings as sentences."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tagmem_ros.language.english import (
@@ -20,15 +20,12 @@ from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Query
-from tagmem_ros.query.answers import Finding, Match, SearchRequest, status_of
-from tagmem_ros.query.conditions import is_move
+from tagmem_ros.query.answers import Finding, Match, status_of
+from tagmem_ros.query.moves import last_move
 from tagmem_ros.tasks.homes import Home
 
 SENTENCES = 5  # for the matches of one item
-REFUSAL = (
-    "I did not understand that as a question of where something is, was or belongs. I know nothing of states,"
-    " colours or what lies beside what; `ask` puts any question to a vision-language model."
-)
+REFUSAL = "I did not understand that as a question of where something is, was or belongs. Put it to `ask`."
 
 _VERBS = {
     "now": "is",
@@ -49,6 +46,25 @@ def misunderstood(unread: Sequence[str]) -> str:
 
 def unconfirmed(said: Sequence[str]) -> str:
     return f"I could not confirm {listed(said)}." if said else ""
+
+
+def nameless(query: Query) -> str:
+    return f"The query names no object. {misunderstood(query.unread)}".strip()
+
+
+def unknown(landmarks: Sequence[str]) -> str:
+    return f"I do not know {' or '.join(map(the, landmarks))}." if landmarks else ""
+
+
+def taken_for(said: str, meant: str) -> str:
+    return f'I took "{said}" for "{meant}".'
+
+
+def nothing(query: Query) -> str:
+    """For a query that names no thing."""
+    if query.out_of_place:
+        return "Nothing is known to be out of place."
+    return "No such move is known." if query.changed or query.mover else "Nothing is known there."
 
 
 def too_few(known: int, item: Item) -> str:
@@ -104,6 +120,11 @@ def where(place: Place) -> str:
     return " ".join(filter(None, parts)) or "in an unnamed place"
 
 
+def _named(place: Place) -> str:
+    """As after "from": "the shelf in the hall", but "under the bed"."""
+    return where(place).removeprefix("on ").removeprefix("in ")
+
+
 def situation(match: Match) -> str:
     """A place whose name is in doubt is given by its position, and the name as a guess."""
     if match.held:
@@ -131,54 +152,52 @@ def _map_called(map_id: str) -> str:
 def worded(item: Item, finding: Finding, query: Query, age: Callable[[float], float], map_id: str) -> str:
     """`age` gives the seconds since a stamp."""
     if not finding.matches:
-        return sentence(finding.note or _unknown(item, query))
+        return sentence(finding.note or (unseen(item, ()) if item.name else nothing(query)))
     sentences = [finding.note]
     if query.asks == "how many":
         sentences.append(f"I know of {_number_of(finding.matches, item.name or 'thing')}.")
-    twins: dict[tuple[object, ...], list[int]] = defaultdict(list)
-    for at, match in enumerate(finding.matches):
-        twins[name_key(match.object), match.held, match.place.key, match.robot, match.map_id].append(at)
-    told = list(twins.values())[:SENTENCES]
-    for group in told:
-        matches = [finding.matches[at] for at in group]
-        track = finding.tracks[group[0]] if finding.tracks else None
-        if track and (query.asks in ("who", "when") or (query.mover == "robot" and _is_anothers(track))):
-            sentences.append(_last_move(track, query, age))
-        where_they_are = _statement(matches, item, query)
-        where_they_are += f"{credit(matches[0], track.now if track else None, map_id)}."
-        sentences.append(where_they_are if finding.is_sure else f"perhaps {where_they_are}")
-    if more := len(finding.matches) - sum(map(len, told)):
-        sentences.append(f"There {'is' if more == 1 else 'are'} {more} more.")
+    sentences += _statements(finding, query, map_id, item.name, age)
     return " ".join(map(sentence, filter(None, sentences)))
 
 
-def _unknown(item: Item, query: Query) -> str:
-    if item.name:
-        return unseen(item, ())
-    return "Nothing is known there." if query.places or query.named("from") else "No such move is known."
-
-
-def paged(
-    told: Sequence[tuple[Match, Hop, Home | None]], total: int, request: SearchRequest, map_id: str
-) -> Iterator[str]:
-    """A page of a search. Each match comes with its hop, and with its home if that is to be said."""
+def paged(page: Finding, total: int, offset: int, query: Query, map_id: str) -> Iterator[str]:
+    """A page of a search."""
     if not total:
         yield "Nothing that I know of fits."
         return
     yield f"{counted(total, 'object')} {'fits' if total == 1 else 'fit'}."
-    if not told:
-        yield f"The offset, {request.offset}, is past the last."
-    elif len(told) < total:
-        yield f"This page has numbers {request.offset + 1} to {request.offset + len(told)}."
-    twins = Counter(
-        (each.object or "object", situation(each) + credit(each, hop, map_id), status_of([each]), home)
-        for each, hop, home in told
-    )
-    for (name, there, status, home), count in twins.items() if len(twins) <= SENTENCES else ():
-        subject, like = (the(name), name) if count == 1 else (counted(count, name), "things")
-        said = f"{subject} {agreeing('was' if request.since or request.until else 'is', like)} {there}"
-        said += f", and {agreeing('belongs', like)} {where(home.place)}." if home else "."
-        yield sentence(said if status == "found" else f"perhaps {said}")
+    if not page.matches:
+        yield f"The offset, {offset}, is past the last."
+    elif len(page.matches) < total:
+        yield f"This page has numbers {offset + 1} to {offset + len(page.matches)}."
+    yield from map(sentence, _statements(page, query, map_id))
+
+
+def _statements(
+    finding: Finding, query: Query, map_id: str, asked: str = "", age: Callable[[float], float] | None = None
+) -> Iterator[str]:
+    """One for the twins at each place."""
+    twins: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for at, each in enumerate(finding.matches):
+        status = status_of([each], is_whole=finding.is_whole)
+        twins[
+            name_key(each.object), each.held, each.place.key, each.robot, each.map_id, each.change, status
+        ].append(at)
+    told = list(twins.items())[:SENTENCES]
+    for key, group in told:
+        matches = [finding.matches[at] for at in group]
+        track = finding.tracks[group[0]] if finding.tracks else None
+        if track and age:
+            yield _last_move(track, query, age)
+        name = asked if asked and query.when == "belongs" else matches[0].object or "object"
+        said = _statement(matches, name, query, track) + credit(
+            matches[0], track.now if track else None, map_id
+        )
+        if finding.homes and any(home := finding.homes[group[0]]):
+            said += f", and {agreeing('belongs', name if len(group) == 1 else 'things')} {where(home)}"
+        yield f"{said}." if key[-1] == "found" else f"perhaps {said}."
+    if more := len(finding.matches) - sum(len(group) for _, group in told):
+        yield f"There {'is' if more == 1 else 'are'} {more} more."
 
 
 def _number_of(matches: Sequence[Match], name: str) -> str:
@@ -187,31 +206,32 @@ def _number_of(matches: Sequence[Match], name: str) -> str:
     return counted(len(matches), f"set of {name}" if is_sets else name)
 
 
-def _statement(twins: list[Match], item: Item, query: Query) -> str:
+def _statement(twins: list[Match], name: str, query: Query, track: Track | None) -> str:
     match = twins[0]
     if not match.instance and query.when == "now":  # a place
         stand = match.viewpoint
         parts = [f"in {the(match.room)}"] if match.surface and match.room else []
         parts += [f"reached at ({stand.x:.1f}, {stand.y:.1f})"] if stand else []
         return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}"
-    name = item.name if query.when == "belongs" else match.object
-    subject = the(name) if len(twins) == 1 else _number_of(twins, name)
-    verb = agreeing("was" if query.then else _VERBS[query.when], name if len(twins) == 1 else "things")
-    time = f" {query.then.words}" if query.then else ""
-    return f"{subject} {verb} {situation(match)}{time}"
-
-
-def _is_anothers(track: Track) -> bool:
-    """Whether its last move was another robot's."""
-    return next((bool(hop.handler) for hop in track.recent if is_move(track, hop)), False)
+    subject, like = (the(name), name) if len(twins) == 1 else (_number_of(twins, name), "things")
+    if match.change == "gone":
+        return f"{subject} {agreeing('has gone', like)} from {_named(match.place)}"
+    verb = agreeing("was" if query.then else _VERBS[query.when], like)
+    if match.change:
+        left = track.previous if track and match.change == "moved" and len(twins) == 1 else None
+        origin = f" from {_named(left.place)}" if left and any(left.place) else ""
+        verb = f"{agreeing('has', like)} {match.change}{origin}, and {verb}"
+    return f"{subject} {verb} {situation(match)} {query.then.words if query.then else ''}".strip()
 
 
 def _last_move(track: Track, query: Query, age: Callable[[float], float]) -> str:
-    it = "them" if is_many(track.name) else "it"
-    move = next((hop for hop in track.recent if is_move(track, hop)), None)
-    if query.asks == "when" and not (move and (query.mover or query.verb not in ("", "see"))):
-        return f"I last knew of {it} {ago(age(track.now.last_known))}."
-    if move is None or move.verb == "see":
+    """If the query asks about it, or takes another robot's move for this one's."""
+    if query.asks not in ("who", "when") and query.mover not in ("robot", "me"):
         return ""
-    who = "someone" if move.actor == "person" else move.actor or move.handler or "the robot"
+    it, move = "them" if is_many(track.name) else "it", last_move(track)
+    if query.asks == "when" and not (move and query.verb not in ("", "see")):
+        return f"I last knew of {it} {ago(age(track.now.last_known))}."
+    if not (move and move.is_reported and (query.asks in ("who", "when") or move.hop.handler)):
+        return ""
+    who = "someone" if move.hop.actor == "person" else move.hop.actor or move.hop.handler or "the robot"
     return f"{who} moved {it} {ago(age(move.stamp))}."

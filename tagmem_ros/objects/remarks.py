@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 
-from tagmem_ros.language.names import name_key
+from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.periods import period_in
 from tagmem_ros.language.remarks import HERE, Remark
+from tagmem_ros.language.spelling import respelt
 from tagmem_ros.language.utterances import Directive
+from tagmem_ros.language.variants import beside
 from tagmem_ros.objects.observations import Observation
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.tracker import Tracker
 from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.description import household_noun
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
+from tagmem_ros.store.entries import Entries, Facet, tag
 from tagmem_ros.store.records import Action
+from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, Said
 
 CORRECTING = "correcting"  # the key under which a correction looks for what was said before it
@@ -20,13 +25,21 @@ CORRECTABLE = 600.0  # seconds
 
 
 class Remarks:
-    def __init__(self, directives: Directives, maps: SemanticMap, tracker: Tracker) -> None:
+    def __init__(
+        self,
+        directives: Directives,
+        maps: SemanticMap,
+        tracker: Tracker,
+        vocabulary: Vocabulary,
+        entries: Entries,
+    ) -> None:
+        self._vocabulary, self._entries = vocabulary, entries
         self._directives = directives
         self._maps = maps
         self._tracker = tracker
 
     def follow(self, at: Revision, utterance: Action, said: Iterable[Directive]) -> Iterator[Directive]:
-        """Gives back what was said, each remark with its object's name."""
+        """Gives back what was said, each remark with its object's name and its place rightly spelt."""
         last = None
         for each in said:
             if isinstance(each, Remark):
@@ -35,7 +48,8 @@ class Remarks:
                 name = each.object or (wrong.object if isinstance(wrong, Remark) else "")
                 if not name:
                     continue
-                each = each.model_copy(update={"object": name})
+                room, surface = self._spelt(at, "room", each.room), self._spelt(at, "surf", each.surface)
+                each = each.model_copy(update={"object": name, "room": room, "surface": surface})
                 self._observe(at, utterance, each, corrected.entry if corrected else 0)
             last = Said(at.stamp, at.entry, each)
             yield each
@@ -44,11 +58,27 @@ class Remarks:
         at.note(CORRECTING)
         return self._directives.last(at.stamp - CORRECTABLE, (at.stamp, at.entry), at.robot)
 
+    def _spelt(self, at: Revision, facet: Facet, name: str) -> str:
+        """ "The dinning table" is the dining table, if that was listed or met before."""
+        places = self._maps.places_for(at.entry)
+        listed = (places.room_names if facet == "room" else places.surface_names).names
+
+        def is_known(each: str) -> bool:
+            return plain(each) in listed or bool(self._entries.tagged(tag(facet, each), 0.0, at.stamp, 1))
+
+        if not name or name == HERE or places.is_name(name) or is_known(name):
+            return name
+        meant = respelt(
+            name, [*listed, *self._vocabulary.names(facet)], lambda word: bool(household_noun(word))
+        )
+        return meant if meant and is_known(meant) else name
+
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)
+        is_guessed = remark.relation and not place.relation
         period, _ = period_in(remark.time.lower(), at.stamp)
         is_sure = utterance.source != "model" and not (
-            remark.is_supposed or remark.is_hedged or remark.is_landmark or place.room == HERE
+            remark.is_supposed or remark.is_hedged or is_guessed or place.room == HERE
         )
         observation = Observation(
             "model" if utterance.source == "model" else "action",
@@ -71,10 +101,14 @@ class Remarks:
         room, surface = remark.room, remark.surface
         if room == HERE:
             room = self._maps.locate(at.entry, utterance)[0].room or HERE
-        if remark.is_landmark and len(marks := at.current(2, name_key=name_key(surface))) == 1:
-            room, surface = marks[0].room or room, marks[0].surface or surface
+        relation = remark.relation if surface else ""
+        if relation and len(marks := at.current(2, name_key=name_key(surface))) == 1:
+            room = marks[0].room or room
+            if relation == "near" and marks[0].surface:  # probably on the same surface
+                relation, surface = "", marks[0].surface
         places = self._maps.places_for(at.entry)
         namesakes = places.surfaces_named(surface, room) if surface else []
         if len(namesakes) == 1:
             room, surface = places.room_of(namesakes[0]) or room, namesakes[0].name
-        return Place(room, surface), surface if namesakes else ""
+        surface = beside(relation, surface)
+        return Place(room, surface), surface if namesakes or relation else ""

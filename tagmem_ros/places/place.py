@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.variants import relation_in
 
 
 class Place(NamedTuple):
@@ -19,6 +20,16 @@ class Place(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         return tuple(map(name_key, self))
+
+    @property
+    def relation(self) -> str:
+        """ "Under", where a person has put its surface as "under the table"."""
+        return relation_in(self.surface)[0]
+
+    @property
+    def landmark(self) -> str:
+        """Its surface, less any such relation."""
+        return relation_in(self.surface)[1]
 
     def agrees_with(self, other: Place) -> bool:
         """Whether the two can be one place: no part that both know differs."""
@@ -33,7 +44,10 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
-        return " ".join(f"{word} {_the(name)}" for word, name in parts if name) or "in an unnamed place"
+        return (
+            " ".join(name if relation_in(name)[0] else f"{word} {_the(name)}" for word, name in parts if name)
+            or "in an unnamed place"
+        )
 
 
 def _the(name: str) -> str:

@@ -1,5 +1,6 @@
 """Requests and their answers. The fields are those of the ROS services."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal, NamedTuple
@@ -12,7 +13,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import Query, When
+from tagmem_ros.queries import ANY_ROBOT, Landmark, Period, Query, Relation, When
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import CameraPose, Name, Point, Pose, Source, Text
 
@@ -34,7 +35,7 @@ class FindRequest(Strict):
     """None and 0 leave a choice to the wording or the settings."""
 
     query: Text = Field(min_length=1)
-    asked: Query | None = None  # what those words mean
+    asked: Query = Query()  # what those words mean
     when: Keyword[When] | None = None
     effort: Keyword[Effort] | None = None
     timeout: float = Field(0.0, ge=0, le=3600)
@@ -48,6 +49,11 @@ class FindRequest(Strict):
     def spare(self) -> int:
         """The most alternatives."""
         return self.max_results or ALTERNATIVES
+
+    @property
+    def by_name(self) -> Self:
+        """The same, with no models."""
+        return self.model_copy(update={"effort": "beliefs"})
 
     def since(self, now: float) -> float:
         return max(now - self.max_age, 0.0) if self.max_age else 0.0
@@ -136,6 +142,7 @@ class Finding(NamedTuple):
     note: str = ""  # why there is no match, or no sure one
     tracks: Sequence[Track] = ()  # of the matches, where those are objects
     is_whole: bool = True
+    homes: Sequence[Place] = ()  # of the matches, where that is to be said
 
     @property
     def is_sure(self) -> bool:
@@ -170,15 +177,18 @@ class SearchRequest(Strict):
     """What is empty, None or 0 leaves nothing out."""
 
     query: Text = ""
-    asked: Query | None = None  # what those words mean
     image: bytes | None = Field(None, max_length=MAX_IMAGE_BYTES, repr=False)
     box: Box | None = None
     near: tuple[float, float] | None = None
     radius: float = Field(0.0, ge=0)
     room: Name = ""
     surface: Name = ""
+    relation: Keyword[Relation | Literal[""]] | None = None
+    landmark: Name = ""
+    when: Keyword[When] | None = None
     since: float = Field(0.0, ge=0)
     until: float = Field(0.0, ge=0)
+    changed: bool = False
     actor: Name = ""
     out_of_place: bool = False
     offset: int = Field(0, ge=0)
@@ -193,9 +203,35 @@ class SearchRequest(Strict):
             raise ValueError("a `box` needs an `image`")
         if self.until and self.since > self.until:
             raise ValueError("`since` is after `until`")
-        if any(name and not name_key(name) for name in (self.room, self.surface, self.actor)):
+        if any(name and not name_key(name) for name in (self.room, self.surface, self.landmark, self.actor)):
             raise ValueError("a name needs a letter, a digit or a symbol")
+        if bool(self.relation) != bool(self.landmark):
+            raise ValueError("give a `relation` and a `landmark` together")
+        if self.when not in (None, "now") and (self.since or self.until) and not self.changed:
+            raise ValueError("give `when` or a span of time, not both")
         return self
+
+    def narrowed(self, query: Query) -> Query:
+        """A query with these filters added."""
+        said: list[tuple[Relation, str]] = [
+            ("at", self.room),
+            ("on", self.surface),
+            (self.relation or "at", self.landmark),
+        ]
+        span = Period("", self.since, self.until or math.inf) if self.since or self.until else None
+        actor = ANY_ROBOT if name_key(self.actor) == name_key("robot") else self.actor
+        changed = self.changed or query.changed
+        return replace(
+            query,
+            when=self.when or query.when,
+            landmarks=query.landmarks + tuple(Landmark(*each) for each in said if each[1]),
+            actor=actor or query.actor,
+            verb="move" if actor else query.verb or ("see" if span and not changed else ""),
+            period=span or query.period,
+            changed=changed,
+            out_of_place=self.out_of_place or query.out_of_place,
+            within=(*self.near, self.radius or RADIUS) if self.near else query.within,
+        )
 
 
 @dataclass(frozen=True)

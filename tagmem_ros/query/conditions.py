@@ -1,198 +1,321 @@
-"""What a query says of a thing besides its name, held against a track."""
+"""All that a query says of a thing besides its noun, held against an object.
 
-from itertools import islice, takewhile
+`find` prefers what meets it, and doubts what does not. `search` leaves that out.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
-from tagmem_ros.language.english import is_a_persons, the
-from tagmem_ros.language.lexicon import ATTRIBUTES, POINTERS, is_room
-from tagmem_ros.language.meanings import Synonyms, meaning_among
-from tagmem_ros.language.names import name_key, plain, words
-from tagmem_ros.language.variants import parts_of
+from tagmem_ros.language import verbs
+from tagmem_ros.language.english import the
+from tagmem_ros.language.lexicon import is_room
+from tagmem_ros.language.meanings import meaning_among
+from tagmem_ros.language.names import plain
+from tagmem_ros.language.thesaurus import Thesaurus
+from tagmem_ros.language.variants import differ_in_number, parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
-from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import Item, Period, Query
+from tagmem_ros.queries import ANY_ROBOT, Item, Landmark, Query
+from tagmem_ros.query.descriptions import lacking, unconfirmed
+from tagmem_ros.query.evidence import Evidence
+from tagmem_ros.query.locate import Lead
+from tagmem_ros.query.moves import EVER, Move, last_move, moves
+from tagmem_ros.query.space import Body, Space, size_of
+from tagmem_ros.store.places import FLOOR, WALL
 from tagmem_ros.store.vocabulary import is_at
+from tagmem_ros.tasks.homes import Home, is_home
 
-MAX_HOPS = 200  # of one track that a time is held against
+BIGGER = 1.15  # the ratio of two sizes from which depth tells which is the bigger
+_PLACES = ("at", "on", "in", "from")
+
+
+class Sources(NamedTuple):
+    """What conditions are looked up in."""
+
+    beliefs: Beliefs
+    evidence: Evidence
+    space: Space
+    home: Callable[[str], Home | None]  # where a name surely belongs
+    things: Callable[[str], list[Lead]]  # the objects that a landmark's name means
+    thesaurus: Thesaurus | None  # if there is time for models
+
+
+class Verdict(NamedTuple):
+    fit: float = 0.0  # 2 where the query says, 1 if it once was, and a little for each further condition
+    is_there: bool = True
+    is_moved: bool = True  # as the query says
+    unmet: tuple[str, ...] = ()  # the query's words that nothing confirms
+    chance: float = 1.0  # that the landmarks are what and where they seem, and that its change was one
 
 
 class Conditions:
-    def __init__(self, beliefs: Beliefs, query: Query, synonyms: Synonyms | None) -> None:
-        self._states, self._maps = beliefs.states, beliefs.maps
-        self._query = query
-        self._synonyms = synonyms
-        vocabulary, said = beliefs.vocabulary, query.places + query.named("from")
-        self._exact = {each for each in said if vocabulary.has("surf", each)}
-        #: The query's places that the memory has met.
-        self.known = [
-            each for each in said if any(vocabulary.meaning(each, facet).names for facet in ("room", "surf"))
-        ]
+    """For one item. Those of a list are about the place that is given, and others about the present one."""
 
-    def fit(self, track: Track, sought: Hop | None) -> float:
-        """How well a track bears out the places in a query. Planners also name the place that it has left."""
-        query = self._query
-        if not (query.landmarks):
-            return 0
-        places = [hop.place for hop in track.recent]
-        origins = [hop.place for hop in track.recent if hop.verb == "pick"]
-        here = [] if track.now.held else [track.now.place]
-        if query.then:
-            here = places = [sought.place] if sought and not sought.held else []
-        fits = [self._bears_out(said, places, best=here) for said in query.places]
-        fits += [self._bears_out(said, places, best=origins) for said in query.named("from")]
-        company = len(query.named("with") + query.named("near")) - len(
-            self._absent_company(track, sought or track.now)
-        )
-        return min(fits, default=0) + sum(fits) / 100 + company / 10
+    def __init__(self, sources: Sources, query: Query, item: Item, *, is_list: bool) -> None:
+        self._sources, self._beliefs, self._space = sources, sources.beliefs, sources.space
+        self.query, self.item, self.is_list = query, item, is_list
+        self.mover = query.mover
+        self.home, self._things = cache(sources.home), cache(sources.things)
+        self._is_at = cache(self._names)
+        is_origin = item.extreme in ("nearest", "farthest")
+        self._landmarks = [each for each in query.landmarks if not (is_origin and each.relation == "near")]
+        self.unplaced: set[int] = set()  # the tracks that were left out for having no position
 
-    def was_moved_so(self, track: Track) -> bool:
-        """By the person, and at the time, that the query names."""
-        mover, period = _person(self._query), self._query.changed and self._query.period
-        if not (mover or period):
-            return True
-        by_robot = self._query.mover == "robot"
-        return any(
-            (not mover or name_key(hop.actor or hop.handler) == name_key(mover))
-            and not (by_robot and hop.actor)
-            for hop in (hops_during(track, period) if period else track.recent)
-            if is_move(track, hop) and (not period or period.has(hop.stamp))
-        )
-
-    def hop_then(self, track: Track, period: Period) -> tuple[Hop | None, bool]:
-        """Where it was at a time, and whether it is clear which of its places is meant."""
-        hops = [hop for hop in hops_during(track, period) if hop.status in ("there", "held")]
-        if self._query.mover and (put := [h for h in hops if h.verb == "place" and period.has(h.stamp)]):
-            return put[0], True
-        there = [hop for hop in hops if not hop.held] or hops
-        said = self._query.places
-        if named := [hop for hop in there if said and all(self._is_at(hop.place, each) for each in said)]:
-            return named[0], True
-        spans = {hop: min(hop.until, period.end) - max(hop.stamp, period.start) for hop in there}
-        at_moment = (hop for hop in there if period.moment and hop.stamp <= period.moment < hop.until)
-        best = next(at_moment, None) or max(there, key=spans.__getitem__, default=None)
-        elsewhere = sum(span for hop, span in spans.items() if best and hop.is_apart_from(best))
-        return best, elsewhere <= sum(spans.values()) * (0.51 if period.moment else 0.1)
-
-    def unmet(self, found: Candidate, hop: Hop, item: Item) -> list[str]:
-        """The query's words that nothing known of this object bears out."""
-        query, track = self._query, found.track
-        places = (
-            [hop.place, *(each.place for each in track.recent)] if query.places or query.named("from") else []
-        )
-        unmet = unmet_in_name(found, item) + self._absent_company(track, hop)
-        unmet += [
-            f"{word} {the(said)}"
-            for word, phrases in (("at", query.places), ("from", query.named("from")))
-            for said in phrases
-            if not any(self._is_at(place, said) for place in places)
-        ]
-        called = {word for place in places for name in place for word in words(name)}
-        unmet += [
-            word
-            for said in query.places
-            for word in words(said)[:-1]
-            if word in ATTRIBUTES and word not in called
-        ]
-        if not self.was_moved_so(track):
-            how = [
-                _person(query) and f"by {query.actor}",
-                query.period.words * query.changed if query.period else "",
-            ]
-            unmet.append(" ".join(filter(None, ["moved", *how])))
-        return unmet
-
-    def holds(self, found: Candidate, hop: Hop) -> bool:
-        """Whether all is borne out, and it is where the query says, not merely was."""
-        query, track = self._query, found.track
-        is_there = all(self._is_at(hop.place, said) and not hop.held for said in query.places)
-        return is_there and self._has_mover(track) and not self.unmet(found, hop, Item(""))
-
-    def is_moved(self, found: Candidate) -> bool:
-        """Whether it was moved as the query says. A question of its earlier place says that it was moved."""
-        track, query = found.track, self._query
-        if query.mover or query.when == "now" or found.named:
-            return self._has_mover(track) and self.was_moved_so(track)
-        return bool(track.mover or track.previous or track.now.state.gone >= LIKELY)
-
-    def is_on_this_map(self, track: Track) -> bool:
-        return not self._maps.are_apart(track.now.state.entry, NOW)
-
-    def _has_mover(self, track: Track) -> bool:
-        if (who := self._query.mover) in ("", "robot"):
-            return not who or (track.mover == "robot" and not all(hop.handler for hop in _moves(track)))
-        has_left = track.now.status == "missing" or track.now.state.gone >= LIKELY
+    @cached_property
+    def surfaces(self) -> list[Place]:
+        """The listed ones that the query is about."""
+        said = self.query.places
         return (
-            track.mover == "other"
-            or has_left
-            or any(
-                is_move(track, each)
-                and (each.actor or each.verb == "see" or (_person(self._query) and each.handler))
-                for each in track.recent
-            )
+            [place for place in self._listed if all(self._is_at(place, each) for each in said)]
+            if said
+            else []
         )
 
-    def _absent_company(self, track: Track, hop: Hop) -> list[str]:
-        """What is said to be in it or beside it, and is not known to be."""
-        query = self._query
-        contents = self._states.contents(part.track for part in track.parts) if query.named("with") else []
-        beside = self._states.current(spot=hop.state.spot) if query.named("near") and hop.surface else []
-        around = [each.name for each in beside if each.track != hop.state.track] + [*hop.place]
-        return [
-            f"{word} {the(thing)}"
-            for word, things, names in (
-                ("with", query.named("with"), [each.name for each in contents]),
-                ("near", query.named("near"), around),
+    @cached_property
+    def unknown(self) -> list[str]:
+        """The landmarks that are no known place and no known object."""
+        return [name for _, name in self.query.landmarks if not (self._is_place(name) or self._things(name))]
+
+    def take_speaker_from(self, found: Sequence[Candidate], least: float) -> None:
+        """ "I" is the robot's own planner if the robot has moved any of these, and else a person."""
+        if self.mover == "me":
+            moved = {each.track.mover for each in found if each.named or each.chance >= least}
+            self.mover = "robot" if "robot" in moved else "someone"
+
+    def of(self, lead: Lead) -> Verdict:
+        query, found = self.query, lead.candidate
+        if not found or query.is_plain:
+            return Verdict(unmet=self._in_name(found) if found else ())
+        track, is_given = found.track, self.is_list or query.then
+        hop = (lead.hop if is_given else track.now) or track.now
+        place = lead.place if is_given and not lead.hop else self._sources.evidence.place(hop)
+        stays = [(place, hop)]
+        if self.is_list and query.changed:  # it may have come there, or left
+            ends = 1 if verbs.meaning(query.verb) == "place" else 2
+            stays = [(h.place, h) for move in self.moves(track) for h in (move.hop, move.before)[:ends] if h]
+        fits, chances, unmet = [], [], [*self._in_name(found)]
+        for landmark in self._landmarks:
+            fit, chance, words = self._against(landmark, track, stays)
+            fits.append(fit)
+            chances.append(chance)
+            unmet += words
+        is_there = min(fits, default=2) == 2 and self.is_within(hop)
+        if query.out_of_place and not self._strays(found, hop):
+            is_there, unmet = False, [*unmet, "out of place"]
+        moved = self._moved(found)
+        if not moved and (deed := self._deed(track)):
+            unmet.append(deed)
+        liking = min(fits, default=0) + sum(fits) / 100
+        return Verdict(liking, is_there, bool(moved), tuple(unmet), math.prod(chances) * (moved or 1.0))
+
+    def is_at(self, track: Track, hop: Hop) -> bool:
+        """Whether a hop is where the query says."""
+        stays = [(hop.place, hop)]
+        return all(self._against(each, track, stays)[0] == 2 for each in self._landmarks)
+
+    def moves(self, track: Track) -> list[Move]:
+        """Those that the query speaks of, newest first."""
+        every = moves(track, self.query.period or EVER)
+        return [each for each in every if not self.mover or each.is_by(self.mover)]
+
+    def homes_of(self, leads: Iterable[Lead]) -> list[Place]:
+        """Where each belongs, if the query is for what is out of place."""
+        found = (lead.candidate for lead in leads if self.query.out_of_place)
+        homes = (self.home(each.name) if each else None for each in found)
+        return [home.place if home else Place() for home in homes]
+
+    def distance(self, hop: Hop) -> float:
+        """Metres from the middle of `within`: 0 without that, and endless without a position."""
+        if not (circle := self.query.within):
+            return 0.0
+        position, _ = self._sources.evidence.position(hop)
+        return math.dist(circle[:2], position[:2]) if position and not hop.held else math.inf
+
+    def is_within(self, hop: Hop) -> bool:
+        if (distance := self.distance(hop)) == math.inf:
+            self.unplaced.add(hop.state.track)
+        return not self.query.within or distance <= self.query.within[2]
+
+    def by_extreme(self, leads: Sequence[Lead]) -> tuple[list[Lead], bool]:
+        """With the most extreme first, and whether the measures leave no doubt about those asked for."""
+        extreme, count = self.item.extreme, self.item.count or 1
+        sign = -1 if extreme in ("farthest", "biggest") else 1
+        measures = {lead: self._measure(lead) for lead in leads}
+        known = sorted((sign * each, at) for at, each in enumerate(measures.values()) if each is not None)
+        order = [leads[at] for _, at in known] + [lead for lead in leads if measures[lead] is None]
+        if extreme in ("nearest", "farthest"):
+            return order, len(leads) <= count or len(known) == len(leads)
+        sizes = sorted(abs(size) for size, _ in known[count - 1 : count + 1])
+        return order, len(known) == len(leads) > count and sizes[1] >= BIGGER * sizes[0]
+
+    @cached_property
+    def _listed(self) -> list[Place]:
+        places = self._beliefs.maps.places
+        return [Place(places.room_of(each), each.name) for each in places.surfaces]
+
+    @cached_property
+    def _origins(self) -> list[Body]:
+        """From which distances are measured."""
+        near = [Landmark("near", name) for name in self.query.named("near")]
+        bodies = [body for each in near for body, _, _ in self._marks(each, math.inf)]
+        return list(filter(None, bodies if near else [self._space.of_robot()]))
+
+    def _measure(self, lead: Lead) -> float | None:
+        track = lead.candidate.track if lead.candidate else None
+        if self.item.extreme in ("biggest", "smallest"):
+            return size_of(track) if track else None
+        if lead.hop and not self._beliefs.maps.is_current(lead.hop.state.entry):
+            return math.inf
+        body = self._space.of_thing(track, lead.hop) if track and lead.hop else None
+        body = body or self._space.of_place(lead.place)
+        return min(map(body.gap, self._origins), default=None) if body else None
+
+    def _in_name(self, found: Candidate) -> tuple[str, ...]:
+        item, thesaurus = self.item, self._sources.thesaurus
+        if item.is_instance:
+            return ()
+        if item.count == 1 and differ_in_number(item.name, found.name):
+            return (item.name,)
+        return tuple(unconfirmed(item.name, found, thesaurus.is_noun if thesaurus else lambda _: False))
+
+    def _against(
+        self, landmark: Landmark, track: Track, stays: list[tuple[Place, Hop]]
+    ) -> tuple[int, float, list[str]]:
+        """Its fit, the chance of that, and the words that are left unconfirmed."""
+        relation, name = landmark
+        unmet = [f"{relation} {the(name)}"]
+        if relation == "with":
+            contents = self._beliefs.states.contents(part.track for part in track.parts)
+            return (
+                (2, 1.0, [])
+                if meaning_among(name, [plain(e.name) for e in contents]).names
+                else (0, 1.0, unmet)
             )
-            for thing in things
-            if not meaning_among(thing, [plain(name) for name in names if name]).names
-        ]
+        if relation == "from":
+            stays = [(hop.place, hop) for hop in track.recent if hop.verb == "pick" or self.is_list]
+        for place, _ in stays:
+            if self._is_said(relation, name, place):
+                return 2, 1.0, self._in_place(name, place)
+        if chance := max((self._by_position(landmark, track, hop) for _, hop in stays), default=0.0):
+            return 2, chance, []
+        # Planners also name the place that it has left.
+        for hop in track.recent if relation in _PLACES and not self.query.then else ():
+            if self._is_said(relation, name, hop.place):
+                return 1, 1.0, self._in_place(name, hop.place)
+        return 0, 1.0, unmet
 
-    def _bears_out(self, said: str, places: list[Place], *, best: list[Place]) -> int:
-        """2 if a phrase names one of the best places, and 1 if another."""
-        if any(self._is_at(place, said) for place in best):
-            return 2
-        return 1 if any(self._is_at(place, said) for place in places) else 0
+    def _is_said(self, relation: str, name: str, place: Place) -> bool:
+        """By the place's names alone."""
+        if place.relation:
+            is_loose = relation in ("at", "near", "from")
+            surface = place.landmark if is_loose or relation == place.relation else ""
+            room = (
+                place.room
+                if relation in _PLACES or (surface and not self._is_at(Place(place.room), name))
+                else ""
+            )
+            return self._is_at(Place(room, surface, place.container), name)
+        return (relation in _PLACES or relation == "near") and self._is_at(place, name)
 
-    def _is_at(self, place: Place, said: str) -> bool:
-        if said in self._exact or not self._synonyms:
-            return is_at(place, said, exactly=said in self._exact)
+    def _in_place(self, name: str, place: Place) -> list[str]:
+        """The "coffee table" may be a table, but nothing says so. Another word for it is taken whole."""
+        left, head = lacking(name, *place), parts_of(name).head
+        return [] if head in left else left
+
+    def _by_position(self, landmark: Landmark, track: Track, hop: Hop) -> float:
+        """The chance of the likeliest landmark to which it stands so."""
+        relation, name = landmark
+        body = self._space.of_thing(track, hop)
+        if relation == "from" or hop.held or not (body or relation == "near"):
+            return 0.0
+        if relation in _PLACES and self._is_place(name):
+            return 0.0
+        until = min(hop.until, self.query.then.end if self.query.then else math.inf)
+        chances = [0.0]
+        for mark, place, lead in self._marks(landmark, until):
+            if lead and lead.candidate and lead.candidate.track.state.track == track.state.track:
+                continue
+            is_one_surface = place.key[:2] == hop.place.key[:2] and place.surface not in ("", FLOOR, WALL)
+            if body and mark:
+                is_so = (bool(lead) or not is_one_surface) and body.is_(relation, mark)
+            else:
+                is_so = relation == "near" and is_one_surface
+            chances.append(is_so * (lead.probability if lead else 1.0))
+        return max(chances)
+
+    def _marks(self, landmark: Landmark, until: float) -> list[tuple[Body | None, Place, Lead | None]]:
+        """The listed surfaces of that name, or else the objects, where they were at a stamp."""
+        name = landmark.name
+        if self._beliefs.vocabulary.has("room", name):
+            return [(self._space.of_place(Place(name)), Place(name), None)] * (landmark.relation == "near")
+        if tops := [
+            place for place in self._listed if self._is_at(place, name) and not self._in_place(name, place)
+        ]:
+            return [(self._space.of_place(place), place, None) for place in tops]
+        marks: list[tuple[Body | None, Place, Lead | None]] = []
+        for lead in self._things(name):
+            if lead.candidate:
+                track = lead.candidate.track
+                hop = lead.hop if until == math.inf else next(track.hops(until), None)
+                marks += [(self._space.of_thing(track, hop), hop.place, lead)] if hop and not hop.held else []
+        return marks
+
+    def _is_place(self, name: str) -> bool:
+        vocabulary = self._beliefs.vocabulary
+        return any(vocabulary.meaning(name, facet).names for facet in ("room", "surf"))
+
+    def _names(self, place: Place, said: str) -> bool:
+        """Whether a phrase names a place. One that is the very name of another does not."""
+        vocabulary, thesaurus = self._beliefs.vocabulary, self._sources.thesaurus
+        is_exact = vocabulary.has("surf", said) or vocabulary.has("room", said)
+        if is_at(place, said, exactly=is_exact):
+            return True
         names = [plain(name) for name in (place.surface, place.container) if name]
-        is_another_word = not is_room(said.partition(" ")[0]) and self._synonyms(plain(said), names)
-        return is_at(place, said) or bool(is_another_word)
+        is_a_word = not (is_exact or is_room(said.partition(" ")[0]))
+        return bool(thesaurus and is_a_word and thesaurus.meant(plain(said), names))
+
+    def _strays(self, found: Candidate, hop: Hop) -> bool:
+        """What is only known to be in its home's room may well be at home."""
+        if hop.held or not (home := self.home(found.name)) or is_home(hop.place, home.place):
+            return False
+        return bool(hop.surface or hop.container) or not hop.place.agrees_with(Place(home.place.room))
+
+    def _moved(self, found: Candidate) -> float:
+        """The chance that it was moved as the query says. A question of its earlier place says so."""
+        query, track = self.query, found.track
+        if query.verb and query.verb != "see" and not _is_a_move(query.verb):
+            return 0.0
+        if self.mover:
+            return float(any(each.is_by(self.mover) for each in moves(track, query.period or EVER)))
+        if query.changed:
+            chance = next(
+                (each.chance(track, self._beliefs) for each in moves(track, query.period or EVER)), 0.0
+            )
+            return chance if chance >= LIKELY else 0.0
+        if query.verb not in ("", "see"):
+            return float(bool(last_move(track)))
+        is_asked = query.when in ("previous", "original") and not found.named
+        return float(not is_asked or bool(track.mover or track.previous or track.now.state.gone >= LIKELY))
+
+    def _deed(self, track: Track) -> str:
+        """The words for a move that is not known, unless they only ask where the thing is."""
+        query = self.query
+        period = query.period if query.changed else None
+        if query.verb not in ("", "see") and not _is_a_move(query.verb):
+            return query.verb
+        if not (query.mover or query.changed):
+            return "moved" if query.verb == "move" and query.is_of_now else ""
+        if query.mover == "me" and verbs.meaning(query.verb) == "place" and not period:
+            return ""
+        if self.mover == "robot" and any(each.is_by(ANY_ROBOT) for each in moves(track, period or EVER)):
+            return ""  # the answer says which other robot it was
+        who = f"by {query.mover}" if query.mover not in ("", "me", "robot", "someone") else ""
+        return " ".join(filter(None, ["moved", who, period and period.words]))
 
 
-def hops_during(track: Track, period: Period) -> list[Hop]:
-    """Newest first."""
-    return list(islice(takewhile(lambda hop: hop.until > period.start, track.hops(period.end)), MAX_HOPS))
-
-
-def is_move(track: Track, hop: Hop) -> bool:
-    """Whether it was handled, or turned up after being somewhere else."""
-    if hop.verb != "see":
-        return hop.verb != "miss"
-    return any(each.stamp < hop.stamp and each.is_apart_from(hop) for each in track.recent)
-
-
-def unmet_in_name(found: Candidate, item: Item) -> list[str]:
-    """Pictures can tell what a thing is like, but not whose it is."""
-    if not item.name or name_key(item.name) == name_key(found.track.name):
-        return []
-    is_unowned = is_a_persons(item.name) and not parts_of(found.track.name).owner
-    owner = item.name.split()[:1] if is_unowned else []
-    if found.looks or not found.named:
-        return owner
-    known = words(found.name)
-    asked = words(item.name)[len(owner) : -1]
-    lacking = [word for word in asked if word not in known and word not in POINTERS and word != "of"]
-    return owner + [word for word in lacking if found.named < 1 or word in ATTRIBUTES]
-
-
-def _person(query: Query) -> str:
-    return "" if query.mover in ("robot", "someone", "me") else query.mover
-
-
-def _moves(track: Track) -> list[Hop]:
-    """The latest that were made by a robot. Its present place stands in, if they are too long ago."""
-    return [hop for hop in track.recent if hop.verb in ("pick", "place", "give")] or [track.now]
+def _is_a_move(verb: str) -> bool:
+    return verbs.meaning(verb) in ("pick", "place", "move") or verbs.is_parting(verb)

@@ -3,14 +3,16 @@
 from dataclasses import replace
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language import wording
 from tagmem_ros.language.english import the
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, Match
+from tagmem_ros.query.conditions import Conditions
 from tagmem_ros.query.evidence import RECENT, Evidence
+from tagmem_ros.query.locate import Lead
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.vocabulary import is_at
 
@@ -30,14 +32,18 @@ class Destinations:
             else self._beliefs.vocabulary.has("room", room)
         )
 
-    def find(self, item: Item, query: Query, spare: int) -> Finding | None:
+    def find(self, said: Conditions, spare: int) -> Finding | None:
         """None if no place has that name."""
+        item, query = said.item, said.query
         places = [
-            place for place in self.named(item.name) if all(is_at(place, said) for said in query.places)
+            place for place in self.named(item.name) if all(is_at(place, each) for each in query.places)
         ]
-        if not places or query.when != "now" or query.then or query.mover or query.asks in ("who", "when"):
+        if not places or not query.is_of_now or query.mover or query.changed or query.asks in ("who", "when"):
             return None
-        maps = self._beliefs.maps
+        maps, is_clear = self._beliefs.maps, False
+        if item.extreme:
+            order, is_clear = said.by_extreme([Lead(1.0, place) for place in places])
+            places = [lead.place for lead in order]
         sites = [(place, floor) for place in places for floor in maps.floors_with(place.room)]
         sites = sorted(sites, key=lambda site: site[1].name != maps.today.name)
         rivals = sum(floor.name == maps.today.name for _, floor in sites) or len(sites)
@@ -53,9 +59,11 @@ class Destinations:
             for each in named
         ]
         note = ""
-        if rivals > wanted:
+        if item.extreme:
+            note = "" if is_clear else wording.unconfirmed([item.extreme])
+        elif rivals > wanted:
             note = f"There are {rivals} places of that name."
-        elif query.named("near") or query.named("with") or query.named("from"):
+        elif len(query.landmarks) > len(query.places):
             note = f"I cannot tell what is by {the(item.name)}."
         elif not all(map(self._is_reachable, matches)):
             note = f"No pose is known for {the(item.name)}."

@@ -25,6 +25,7 @@ REACHING = 1.0  # seconds before a pick in which the object may be in the grippe
 NO_SURFACE = {"": 0.5, FLOOR: 0.9, WALL: 0.75}
 TOLERANCE = 1.5  # metres by which a pose may be off, and the thing still be in sight from it
 CITED = 12  # entries behind an answer that is no object
+BESIDE = 1.0  # metres further at which a thing may lie, if it is under or near a surface
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
 
 
@@ -115,8 +116,10 @@ class Evidence:
                 (state.position, state.radius + error) if state.position else self._centre(place)
             )
             if position:
-                viewpoint = self._maps.viewpoints.of_point(position[:2], *place[:2], viewpoint)
-            viewpoint = viewpoint or self._maps.viewpoints.of_place(*place[:2], None)
+                viewpoint = self._maps.viewpoints.of_point(
+                    position[:2], place.room, place.landmark, viewpoint
+                )
+            viewpoint = viewpoint or self._maps.viewpoints.of_place(place.room, place.landmark, None)
         if view and snapshot and not (held or snapshot.pose):  # then a guess by sight is all that places it
             guessed = self._maps.guess(view.id, snapshot).chance
         image_id = view.id if view and self._entries.has_picture(view) else 0
@@ -201,11 +204,11 @@ class Evidence:
 
     def _centre(self, place: Place) -> tuple[Point | None, float]:
         """The same in the floor's frame."""
-        surfaces = self._maps.places.surfaces_named(place.surface, place.room) if place.surface else []
+        surfaces = self._maps.places.surfaces_named(place.landmark, place.room) if place.surface else []
         if len(surfaces) != 1 or not surfaces[0].position:
             return None, 0.0
         x, y, z, *_ = (*surfaces[0].position, 0.0)
-        return (x, y, z), surfaces[0].radius
+        return (x, y, z), surfaces[0].radius + bool(place.relation) * BESIDE
 
     def _stood_at(self, entry: Entry, place: Place) -> Pose | None:
         """Driving past a place, or being told of it, is not standing at it."""

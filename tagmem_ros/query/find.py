@@ -3,31 +3,37 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many, sentence, spoken
-from tagmem_ros.language.lexicon import COLOURS, is_portable, is_room
-from tagmem_ros.language.names import name_key, plain, words
+from tagmem_ros.language.lexicon import is_portable, is_room
+from tagmem_ros.language.names import name_key, words
 from tagmem_ros.language.purposes import use_for
-from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.sentences import room_and_surface
+from tagmem_ros.language.spelling import respelt
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import one_of
 from tagmem_ros.objects.identify import SEEN, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
+from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.description import household_noun
 from tagmem_ros.perception.indexer import Indexer
-from tagmem_ros.places.place import Place
+from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.queries import MAX_ITEMS, FindAsks, Item, Landmark, Query
 from tagmem_ros.query.answers import MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
+from tagmem_ros.query.conditions import Conditions, Sources
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.findings import Findings
 from tagmem_ros.query.locate import Lead
+from tagmem_ros.query.moves import EVER
+from tagmem_ros.query.ranking import is_listed
+from tagmem_ros.query.space import Space
 from tagmem_ros.sensors.clock import Clock
-from tagmem_ros.store.vocabulary import is_at
 from tagmem_ros.tasks.homes import Homes, is_home
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
@@ -35,12 +41,8 @@ SOUGHT = 3  # things for one purpose that are sought by sight
 INSTANT = 64  # the most words of a query, and names and tracks that it may mean, for an instant answer
 SHORTLIST = 8  # tracks weighed for a query that only names the object
 
-_EVERYTHING = Item("", None)
+EVERYTHING = Item("", None)
 _PAST_ALL = MAX_RESULTS + 1  # tracks: with one more than an answer holds, it is known that some are left out
-
-
-class _Instance(Item):
-    """An object asked for by its id."""
 
 
 class Finder:
@@ -59,18 +61,18 @@ class Finder:
         thesaurus: Thesaurus,
         indexer: Indexer,
         clock: Clock,
+        space: Space,
     ) -> None:
         self._beliefs, self._vocabulary, self._maps = beliefs, beliefs.vocabulary, beliefs.maps
         self._identifier, self._homes, self._evidence = identifier, homes, evidence
         self._thesaurus, self._indexer, self.now, self._ago = thesaurus, indexer, clock.now, clock.age
-        self._findings = Findings(beliefs, homes, evidence)
+        self._findings, self._space = Findings(beliefs, homes, evidence), space
+        self.ranking = self._findings.ranking
         self.locator = self._findings.locator
         self._destinations = Destinations(beliefs, evidence)
 
     def find(self, request: FindRequest) -> Answer:
         """Raises SlowError if the request `is_instant`, and the answer cannot be."""
-        request.may_take_time(len(plain(request.query).split()) > INSTANT)
-        self._maps.follow_writer()
         query = self.query(request)
         if query.asks not in get_args(FindAsks):
             return Answer("not_understood", wording.REFUSAL)
@@ -78,25 +80,23 @@ class Finder:
             request.may_take_time()
             return self._belonging(query, request)
         items = _items(query)
-        request.may_take_time(len(items) > SHORTLIST)
+        request.may_take_time(len(items) > SHORTLIST or query.when == "usual")
         findings = [self._find(item, query, _effort_for(rank, request)) for rank, item in enumerate(items)]
+        if query.when == "usual" and items and not any(each.matches for each in findings):
+            return self._belonging(replace(query, when="belongs"), request)  # a rule may tell
         return self._answer(list(zip(items, findings, strict=True)), query, request)
 
     def candidates(self, item: Item, since: float, named: int, seen: int = SEEN) -> list[Candidate]:
         """All that an item may mean: up to so many tracks of each name, and so many that were only seen."""
-        if isinstance(item, _Instance):
+        if item.is_instance:
             return self._identifier.of_instance(item.name)
         called = self._identifier.named(item.name, named, self._thesaurus.meant)
         return self._identifier.with_sight(called, item.name, since, seen)
 
     def query(self, request: FindRequest) -> Query:
-        if request.asked:
-            query = request.asked
-        elif self._identifier.of_instance(request.query):
-            query = Query((_Instance(request.query),), text=request.query)
-        else:
-            query = parse_query(request.query, self._vocabulary.is_name, self.now)
-        if len(query.items) == 1 and query.when != "belongs":
+        """What is asked, with the request's `when`, and with a room in a name as a landmark."""
+        query = request.asked
+        if len(query.items) == 1 and query.when != "belongs" and not query.items[0].is_instance:
             query = self._with_room_apart(query)
         if sum(item.count or 1 for item in query.items) > MAX_RESULTS:
             raise TagmemError(f"find: the query asks for more than the limit of {MAX_RESULTS:,} things")
@@ -105,6 +105,19 @@ class Finder:
             if request.when
             else query
         )
+
+    def conditions(
+        self, query: Query, item: Item, request: FindRequest, *, is_list: bool = False
+    ) -> Conditions:
+        thesaurus = self._thesaurus if self._may_look(request) else None
+        things = partial(self._things, request=request)
+        sources = Sources(self._beliefs, self._evidence, self._space, self._homes.sure, things, thesaurus)
+        return Conditions(sources, query, item, is_list=is_list or not item.name)
+
+    def everything(self, said: Conditions, most: int, *, by_sight: bool = True) -> list[Candidate]:
+        """The latest things, and those at a query's places or of its time."""
+        span = said.query.period or (EVER if said.query.changed else None)
+        return self._identifier.everything(most, said.surfaces, span, by_sight=by_sight)
 
     def gaps(self) -> str:
         if self._beliefs.is_behind():
@@ -125,44 +138,70 @@ class Finder:
     def _may_look(self, request: FindRequest) -> bool:
         return self._identifier.may_look and request.effort != "beliefs"
 
+    def _things(self, name: str, request: FindRequest) -> list[Lead]:
+        """The objects that a landmark may be, each where it probably is. Its other words must hold too."""
+        request.may_take_time()
+        item, found = Item(name, None), self._identifier.named(name, MAX_TWINS)
+        found = self.candidates(item, 0.0, MAX_TWINS) if self._may_look(request) else found
+        said = self.conditions(Query(), item, request)
+        leads = [
+            lead for each in found for lead in self.locator.known(each, self.now())[:1] if is_listed(lead)
+        ]
+        for lead in leads:
+            lead.probability *= PARAMETERS.unconfirmed if said.of(lead).unmet else 1.0
+        return leads
+
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """A listed place is not looked for in the pictures, unless a thing has its name."""
         if item.is_purpose or not item.name:
             request.may_take_time()
-            return self._serving(item, query, request) if item.name else self._anything(query, request)
-        if isinstance(item, _Instance):
-            return self._findings.of(
-                self._identifier.of_instance(item.name), item, query, request, self.now()
-            )
-        request.may_take_time(request.is_instant and self._is_crowded(item.name))
+            return self._serving(item, query, request) if item.name else self._anything(item, query, request)
+        now, may_look = self.now(), self._may_look(request)
+        said = self.conditions(query, item, request if query.named("near") else request.by_name)
+        if item.is_instance:
+            return self._findings.of(self._identifier.of_instance(item.name), said, request, now)
+        is_slow = query.out_of_place or query.named("near")
+        request.may_take_time(request.is_instant and bool(is_slow or self._is_crowded(item.name)))
         named = self._identifier.named(
             item.name, min(_limit(item, query), INSTANT + 1 if request.is_instant else _PAST_ALL)
         )
         request.may_take_time(len(named) > INSTANT)
         is_a_thing = any(each.named == 1 and each.is_exact for each in named)
-        place = None if is_a_thing else self._destinations.find(item, query, request.spare)
+        place = None if is_a_thing else self._destinations.find(said, request.spare)
         if place and self._destinations.is_listed(item.name):
             return place
-        now, may_look = self.now(), self._may_look(request)
-        finding = self._findings.of(distinct(named), item, query, request, now, is_last_try=not may_look)
+        if not (named or place) and (meant := self._respelt(item.name, request)):
+            return self._find(replace(item, name=meant), query, request).doubted(
+                wording.taken_for(item.name, meant)
+            )
+        finding = self._findings.of(distinct(named), said, request, now, is_last_try=not may_look)
         has_seen = self._beliefs.states.detections.any
         if may_look and (not finding.is_sure or (_asks_for_more(finding, item, query) and has_seen())):
             request.may_take_time()
-            found = self.candidates(item, request.since(self.now()), _limit(item, query))
-            finding = self._findings.of(found, item, query, request, now, synonyms=self._thesaurus.meant)
+            found = self.candidates(item, request.since(now), _limit(item, query))
+            finding = self._findings.of(found, self.conditions(query, item, request), request, now)
         if finding.is_sure:
             return finding
         is_junk = finding.matches and not (named or any(map(self._thesaurus.is_word, words(item.name))))
         return place or (Finding([], finding.matches + finding.alternatives) if is_junk else finding)
 
-    def _anything(self, query: Query, request: FindRequest) -> Finding:
-        places = self._maps.places
-        surfaces = (Place(places.room_of(each), each.name) for each in places.surfaces if query.places)
-        there = [place for place in surfaces if all(is_at(place, said) for said in query.places)]
-        found = self._identifier.everything(_PAST_ALL, there, by_sight=self._may_look(request))
-        synonyms = self._thesaurus.meant if self._may_look(request) else None
-        finding = self._findings.of(found, _EVERYTHING, query, request, self.now(), synonyms=synonyms)
-        if len(found) > MAX_RESULTS and not there:
+    def _respelt(self, name: str, request: FindRequest) -> str:
+        """What was reported comes before what the pictures may show. It reads all names, so it is slow."""
+        if request.effort == "beliefs" or household_noun(name):
+            return ""
+        request.may_take_time()
+
+        def is_word(word: str) -> bool:
+            return bool(household_noun(word)) or (self._may_look(request) and self._thesaurus.is_word(word))
+
+        seen = NAMES if self._may_look(request) and self._beliefs.states.detections.any() else ()
+        return respelt(name, self._vocabulary.names("track"), is_word) or respelt(name, seen, is_word)
+
+    def _anything(self, item: Item, query: Query, request: FindRequest) -> Finding:
+        said = self.conditions(query, item, request)
+        found = self.everything(said, _PAST_ALL, by_sight=self._may_look(request))
+        finding = self._findings.of(found, said, request, self.now())
+        if len(found) > MAX_RESULTS and not said.surfaces:
             return finding._replace(
                 note=f"Only the latest {MAX_RESULTS:,} things were looked at.", is_whole=False
             )
@@ -171,12 +210,12 @@ class Finder:
     def _serving(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """The best thing for a purpose that is known by name, or else by sight."""
         things, unread = use_for(item.name)
-        by_name = request.model_copy(update={"effort": "beliefs"})
+        by_name = request.by_name
         tries = [(thing, by_name) for thing in things]
         tries += [(thing, request) for thing in things[:SOUGHT] if self._may_look(request)]
         best = Finding([], [], f'I know of nothing for the purpose "{item.name}".')
         for thing, asked in tries:
-            finding = self._find(Item(thing), query, asked)
+            finding = self._find(Item(thing, extreme=item.extreme), query, asked)
             is_guess = finding.matches and asked is by_name and not finding.is_sure
             is_guess = is_guess and name_key(finding.matches[0].object) != name_key(thing)  # a pen holder
             if not is_guess and finding.confidence > best.confidence:
@@ -196,7 +235,7 @@ class Finder:
         if len(names) == 1 and self._is_place(names[0]):
             query, names = replace(query, landmarks=(Landmark("at", names[0]), *query.landmarks)), []
         if not names and (query.places or query.named("from")):
-            there = self._anything(replace(query, when="now", items=()), request).matches
+            there = self._anything(EVERYTHING, replace(query, when="now", items=()), request).matches
             there = [match for match in there if not match.container and not match.held]
             names = [spoken(match.object) for match in there]
         if not names:
@@ -243,7 +282,7 @@ class Finder:
     def _answer(self, items: list[tuple[Item, Finding]], query: Query, request: FindRequest) -> Answer:
         unread = wording.misunderstood(query.unread)
         if not items:
-            return Answer("not_understood", f"The query names no object. {unread}".strip())
+            return Answer("not_understood", wording.nameless(query))
         items = [(item, each.doubted(unread, says=not at)) for at, (item, each) in enumerate(items)]
         matches = [match for _, finding in items for match in finding.matches]
         alternatives = [match for _, finding in items for match in finding.alternatives]
@@ -269,7 +308,7 @@ class Finder:
 
 def _effort_for(rank: int, request: FindRequest) -> FindRequest:
     """The request as it holds for one of its items."""
-    return request if rank < MAX_ITEMS else request.model_copy(update={"effort": "beliefs"})
+    return request if rank < MAX_ITEMS else request.by_name
 
 
 def _limit(item: Item, query: Query) -> int:
@@ -280,16 +319,17 @@ def _limit(item: Item, query: Query) -> int:
 def _items(query: Query) -> list[Item]:
     """A name listed twice asks for two. "What is on the desk?" asks for all things, whatever their names."""
     if not query.items:
-        return [_EVERYTHING] if query.places or query.named("from") or query.mover or query.changed else []
-    counts = Counter(query.items)
+        return [] if replace(query, when="now").is_plain and query.verb != "see" else [EVERYTHING]
+    twins = {f"other {item.name}": item.name for item in query.items}  # "the saw and the other saw" are two
+    counts = Counter(
+        replace(item, name=twins[item.name]) if item.name in twins else item for item in query.items
+    )
     return [
         replace(item, count=item.count * n) if item.count and n > 1 else item for item, n in counts.items()
     ]
 
 
 def _asks_for_more(finding: Finding, item: Item, query: Query) -> bool:
-    """No report tells of twins that were never touched, of colours, or of what people did unannounced."""
+    """No report tells of twins that were never touched, or of what people did unannounced."""
     is_one_pair = any(is_many(match.object) for match in finding.matches)
-    colours = COLOURS.intersection(item.name.split()[:-1])
-    has_colours = all(colours <= set(plain(match.object).split()) for match in finding.matches)
-    return item.wants_all(is_pair=is_one_pair) or not has_colours or query.mover not in ("", "robot")
+    return item.wants_all(is_pair=is_one_pair) or bool(item.extreme) or query.mover not in ("", "robot", "me")

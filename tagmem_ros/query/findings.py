@@ -6,7 +6,6 @@ from itertools import islice
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
-from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import NOW
@@ -15,7 +14,7 @@ from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, FindRequest, Match
 from tagmem_ros.query.conditions import Conditions
 from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.locate import Lead, Locator
+from tagmem_ros.query.locate import Lead, Locator, usual
 from tagmem_ros.query.ranking import Ranked, Ranking
 from tagmem_ros.tasks.homes import Homes
 
@@ -30,23 +29,27 @@ class Findings:
         self._beliefs, self._homes, self._evidence = beliefs, homes, evidence
         self.locator = Locator(beliefs.looks)
 
+    def ranking(self, said: Conditions) -> Ranking:
+        return Ranking(self.locator, self._beliefs, self._evidence, said)
+
     def of(
         self,
         found: list[Candidate],
-        item: Item,
-        query: Query,
+        said: Conditions,
         request: FindRequest,
         now: float,
         *,
-        synonyms: Synonyms | None = None,
         is_last_try: bool = True,
     ) -> Finding:
         """What only matters to an unsure answer is left out, unless this `is_last_try`."""
-        said, since = Conditions(self._beliefs, query, synonyms), request.since(now)
-        ranking = Ranking(self.locator, self._beliefs.views, query, item, said)
+        item, query, since, ranking = said.item, said.query, request.since(now), self.ranking(said)
+        found = ranking.meant(found)
         leads = {each: ranking.leads(each, now, since) for each in found}
         groups = list(leads.values())
-        if item.name and query.is_of_now and not item.wants_all():
+        if query.when == "usual" and item.name:  # of twins together, as reports often do not tell them apart
+            twins = [each for each in found if each.is_exact and each.chance >= LIKELY] or found
+            groups = [([lead], "") for lead in usual(twins)]
+        if item.name and query.is_of_now and not (item.wants_all() or item.extreme):
             likely = (each for each in found if each.chance >= LIKELY)
             lost = max(likely, key=lambda each: each.track.now.last_known, default=None)
             is_open = is_last_try and all(
@@ -65,17 +68,19 @@ class Findings:
         ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
         ranked.sort(key=lambda each: each.rank, reverse=True)
         chosen = ranking.chosen(ranked)
+        chosen, unmet = ranking.extremes(chosen) if item.extreme else (chosen, [])
         finding = Finding(
-            [self._evidence.match(each.lead, is_now=query.is_of_now) for each in chosen],
+            [ranking.match(each.lead) for each in chosen],
             list(islice(self._alternatives(ranked, chosen, item, query), request.spare)),
             tracks=[each.lead.candidate.track for each in chosen if each.lead.candidate],
+            homes=said.homes_of(each.lead for each in chosen),
         )
         if item.count and 0 < len(chosen) < item.count:
             return finding._replace(note=wording.too_few(len(chosen), item), is_whole=False)
-        finding = finding.doubted(ranking.doubt(chosen, found))
+        finding = finding.doubted(ranking.doubt(chosen, found, unmet))
         if finding.is_sure or finding.note:
             return finding
-        return finding._replace(note=next(filter(None, self._causes(found, chosen, item, query, now)), ""))
+        return finding._replace(note=next(filter(None, self._causes(found, chosen, said, now)), ""))
 
     def _elsewhere(
         self,
@@ -105,7 +110,7 @@ class Findings:
         """A robot that has searched a table once has searched it. Reported twins are each offered."""
         left = 1 - max((each.lead.probability for each in chosen), default=0.0)
         taken, others = {each.lead for each in chosen}, []
-        for lead, (is_fresh, rank, *ties), _, _ in (each for each in ranked if each.lead not in taken):
+        for lead, (is_fresh, rank, *ties), *_ in (each for each in ranked if each.lead not in taken):
             share = left if lead.is_look_alike else 1.0  # it is the thing only if the match is not
             lead.probability *= share
             if lead.probability >= (WORTH_A_RETURN if lead.was_searched else NEGLIGIBLE):
@@ -119,9 +124,12 @@ class Findings:
                 yield replace(match, instance="") if lead.is_look_alike else match
 
     def _causes(
-        self, found: list[Candidate], chosen: list[Ranked], item: Item, query: Query, now: float
+        self, found: list[Candidate], chosen: list[Ranked], said: Conditions, now: float
     ) -> Iterator[str]:
         """Of an answer that is not sure, the most telling first."""
+        item, query = said.item, said.query
+        if not (item.name or chosen):
+            yield wording.unknown(said.unknown) or wording.nothing(query)
         likely = [each for each in found if each.chance >= LIKELY or each.named]
         yield from (each.note for each in chosen)
         yield from (wording.lost(each.track, each.name) for each in likely)
@@ -131,6 +139,8 @@ class Findings:
             )
             is_known = any(each.chance >= LIKELY for each in likely)
             yield wording.unfit(item) if is_known else wording.unseen(item, list(rooms))
+        if query.when == "usual" and chosen:
+            yield "No one place is its usual one, as far as I know."
         for lead in (each.lead for each in chosen if query.is_of_now):
             if lead.candidate in likely and lead.hop:
                 yield wording.aged(lead.candidate.name, now - lead.candidate.track.now.last_known)

@@ -4,6 +4,7 @@ P(it is what was asked for) * P(it is there | its age, its rate of moving, its h
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -22,6 +23,7 @@ from tagmem_ros.places.place import Place
 from tagmem_ros.tasks.homes import Home
 
 VISITS = 256  # the latest of an object, from which its habits are counted
+HABIT = 4  # visits, with fewer of which no place has the whole share
 AT_HOME = 0.6  # the chance that an object which is at none of its known places is where it belongs
 
 Site = tuple[object, ...]
@@ -154,6 +156,25 @@ class Locator:
         state = found.track.now.state
         names = map(name_key, (name, state.name, state.label))
         return self._looks.misses([*names, found.track.instance], (state.seen, state.entry - 1), state.entry)
+
+
+def usual(found: Sequence[Candidate]) -> list[Lead]:
+    """Each place of some twins, with the share of their visits that were there. A pick only ends a visit."""
+    counts: Counter[Site] = Counter()
+    leads: dict[Site, Lead] = {}
+    for each in sorted(found, key=lambda each: each.track.now.last_known):
+        site: Site = ()
+        for visit in each.track.visits(VISITS):
+            before, site = site, _site((visit.room, visit.surface, ""), visit.x, visit.y)
+            if any(site) and (visit.status == "there" or (visit.verb == "pick" and site != before)):
+                counts[site] += 1
+                leads[site] = Lead(each.chance, Place(visit.room, visit.surface), each, visit)
+    for site, lead in leads.items():
+        lead.probability *= counts[site] / max(counts.total(), HABIT)
+    ranked = sorted(leads.values(), key=lambda lead: -lead.probability)
+    for lead in ranked[:1]:
+        lead.is_last = True
+    return ranked
 
 
 def earlier(found: Candidate, hop: Hop, chance: float = 1.0) -> Lead:

@@ -1,24 +1,29 @@
 """From candidates to matches: which place of each is asked for, and which of those are the answer."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
+from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many
-from tagmem_ros.language.variants import parts_of
+from tagmem_ros.language.variants import differ_in_number, parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.observations import GONE
-from tagmem_ros.objects.tracks import Hop
-from tagmem_ros.objects.views import Views
+from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
-from tagmem_ros.queries import Item, Query
-from tagmem_ros.query.conditions import Conditions, is_move
-from tagmem_ros.query.locate import Lead, Locator, earlier
+from tagmem_ros.places.maps import NOW
+from tagmem_ros.queries import Period
+from tagmem_ros.query.answers import Match
+from tagmem_ros.query.conditions import Conditions
+from tagmem_ros.query.evidence import Evidence
+from tagmem_ros.query.locate import Lead, Locator, earlier, usual
+from tagmem_ros.query.moves import UNWITNESSED, hops_during, last_move
 
 AS_GOOD = 0.95  # the probability above which twins go by how lately they were told of
-UNWITNESSED = 0.8  # the most for a move that only empty views tell of: all may overlook a thin knife
 UNMOVED = 0.2  # the chance that an object which is not known to have moved is asked about as if it had
 IMPLIED = 0.5  # of `Parameters.guess` is enough for a twin or a move that the query says there is
+MOVED = PARAMETERS.guess * IMPLIED**2  # and for a thing that was moved as the query says, since few were
 
 
 class Ranked(NamedTuple):
@@ -26,22 +31,39 @@ class Ranked(NamedTuple):
     rank: tuple[float, ...]
     meets: bool  # it is where the query says, and was moved as that says
     note: str = ""
+    unmet: tuple[str, ...] = ()  # the query's words that nothing confirms
 
 
 class Ranking:
     """For one item of a query."""
 
-    def __init__(self, locator: Locator, views: Views, query: Query, item: Item, said: Conditions) -> None:
-        self._locator, self._views, self._query, self._item, self._said = locator, views, query, item, said
+    def __init__(self, locator: Locator, beliefs: Beliefs, evidence: Evidence, said: Conditions) -> None:
+        self._locator, self._beliefs, self._evidence, self._said = locator, beliefs, evidence, said
+        self._query, self._item = said.query, said.item
+
+    def meant(self, found: list[Candidate]) -> list[Candidate]:
+        """Where there are glasses, "the glasses" are not a glass."""
+        self._said.take_speaker_from(found, MOVED)
+        item = self._item
+        same = [each for each in found if item.count != 1 or not differ_in_number(item.name, each.name)]
+        return same if any(each.named for each in same) else found
 
     def leads(self, found: Candidate, now: float, since: float) -> tuple[list[Lead], str]:
         """The places of one object at the time that is asked about, and any doubt about that."""
-        if found.track.now.last_known < since:
+        query, last = self._query, found.track.now
+        if last.last_known < since:
             return [], ""
-        if self._query.is_of_now:
+        if query.when == "usual":
+            return usual([found]), ""
+        if query.when == "belongs":
+            home = self._said.home(found.name)
+            return [Lead(found.chance * home.confidence, home.place, found, home, True)] if home else [], ""
+        if query.is_of_now and self._has_gone(found.track):
+            return [earlier(found, last)], ""
+        if query.is_of_now:
             leads = self._locator.known(found, now)
             return [lead for lead in leads if not since or (lead.hop and lead.hop.state.seen >= since)], ""
-        hop, share, note = self._then(found, since)
+        hop, share, note = self._during(found.track, query.then) if query.then else self._then(found, since)
         return [earlier(found, hop, share)] if hop else [], note
 
     def ranked(self, leads: list[Lead], note: str) -> Iterator[Ranked]:
@@ -50,21 +72,40 @@ class Ranking:
         if not found:
             yield from (Ranked(lead, (True, lead.probability), False) for lead in leads)
             return
-        track = found.track
-        fit, is_moved = said.fit(track, leads[0].hop), said.is_moved(found)
-        names_a_place = said.known or (not query.items and (query.places or query.named("from")))
-        is_there = fit >= (2 if query.places else 1) or not names_a_place
-        liking = (0.8 + fit / 10) * (1 if is_there else LIKELY) * (1 if found.is_exact else LIKELY)
-        liking *= 1 if is_moved else PARAMETERS.unconfirmed
-        ties = (bool(found.named), said.is_on_this_map(track), bool(query.when != "now" and track.previous))
+        track, verdict = found.track, said.of(leads[0])
+        liking = (
+            (0.8 + verdict.fit / 10) * (1 if verdict.is_there else LIKELY) * (1 if found.is_exact else LIKELY)
+        )
+        liking *= 1 if verdict.is_moved else PARAMETERS.unconfirmed
+        is_here = not self._beliefs.maps.are_apart(track.now.state.entry, NOW)
+        ties = (
+            bool(found.named),
+            is_here,
+            bool(query.when != "now" and track.previous),
+            track.now.state.told,
+        )
+        meets = verdict.is_there and verdict.is_moved and (found.is_exact or said.is_list)
         for lead in leads:
-            rank = (
-                not lead.was_searched,
-                min(lead.probability, AS_GOOD) * liking,
-                *ties,
-                track.now.state.told,
-            )
-            yield Ranked(lead, rank, found.is_exact and is_there and is_moved, note)
+            lead.probability *= verdict.chance
+            rank = (not lead.was_searched, min(lead.probability, AS_GOOD) * liking, *ties)
+            yield Ranked(lead, rank, meets, note, verdict.unmet)
+
+    def match(self, lead: Lead, name: str = "") -> Match:
+        """In a list of changes, it says which this was."""
+        query, found = self._query, lead.candidate
+        match = self._evidence.match(lead, name, is_now=query.is_of_now)
+        if not (found and query.changed and self._said.is_list):
+            return match
+        if self._has_gone(found.track):
+            return replace(match, change="gone", stamp=found.track.now.state.stamp)
+        return replace(match, change=next((each.change for each in self._said.moves(found.track)), ""))
+
+    def extremes(self, ranked: list[Ranked]) -> tuple[list[Ranked], list[str]]:
+        """Of some objects, those that are the nearest or the like, and that word if it is in doubt."""
+        item, of_lead = self._item, {each.lead: each for each in ranked}
+        order, is_clear = self._said.by_extreme(list(of_lead))
+        chosen = [of_lead[lead] for lead in order[: None if item.wants_all() else item.count]]
+        return chosen, [] if is_clear or not chosen else [item.extreme]
 
     def chosen(self, ranked: list[Ranked]) -> list[Ranked]:
         """The matches: the likeliest place of each object that is asked for. `ranked` has the best first."""
@@ -80,9 +121,12 @@ class Ranking:
         least = PARAMETERS.guess
         if (query.when != "now" or item.count != 1) and max(strengths.values(), default=0) >= least:
             least *= IMPLIED
-        moved = PARAMETERS.guess * IMPLIED**2 if query.mover else least  # few things were moved so
+        moved = MOVED if query.mover else least
         plausible = [found for found in best if strengths[found] >= (moved if best[found].meets else least)]
         is_pair = query.asks != "how many" and any(is_many(found.name) for found in best)
+        if item.extreme:  # all the rivals, of which `extremes` takes some
+            rivals = [best[found] for found in plausible if best[found].meets and is_listed(best[found].lead)]
+            return rivals or [best[found] for found in plausible[: bool(item.name)]]
         if not item.wants_all(is_pair=is_pair):
             return [best[found] for found in plausible[: item.count]]
         meant = [(best if is_listed(best[f].lead) else last)[f] for f in plausible if best[f].meets]
@@ -103,51 +147,68 @@ class Ranking:
         ]
         return likely + guesses[: max(expected - len(likely), 0)]
 
-    def doubt(self, chosen: list[Ranked], candidates: list[Candidate]) -> str:
+    def doubt(self, chosen: list[Ranked], candidates: list[Candidate], unmet: list[str]) -> str:
         """Why those may not be what was asked for, however sure their places are."""
         query, item = self._query, self._item
-        placed = [(each.lead.candidate, each.lead.hop) for each in chosen]
-        unmet = [
-            words
-            for found, hop in placed
-            if found
-            for words in self._said.unmet(found, hop or found.track.now, item)
-        ]
-        if unmet:
+        if unmet := [*unmet, *(words for each in chosen for words in each.unmet)]:
             return wording.unconfirmed(list(dict.fromkeys(unmet)))
-        if query.mover == "robot" and any(found and found.track.mover != "robot" for found, _ in placed):
-            return wording.unconfirmed(["moved"])
         if query.asks == "whether" and not all(each.meets for each in chosen):
             return "Not as far as I know."
         if item.is_mine and len({parts_of(each.track.name).owner for each in candidates} - {""}) > 1:
             return "I do not know who is asking, so not whose is meant."
-        for track in (found.track for found, _ in placed if found and query.asks == "who"):
-            move = next((hop for hop in track.recent if is_move(track, hop) or hop.verb == "miss"), None)
-            if move is None or move.verb in ("see", "miss"):
+        for found in filter(None, (each.lead.candidate for each in chosen if query.asks == "who")):
+            move = last_move(found.track)
+            if not (move and move.is_reported):
                 return "Nobody is known to have done that."
         return ""
 
+    def _has_gone(self, track: Track) -> bool:
+        """Only a list of changes has what is gone, at the place that it left."""
+        is_gone = not track.now.is_present or track.now.state.gone >= LIKELY
+        return self._query.changed and self._said.is_list and is_gone
+
+    def _during(self, track: Track, period: Period) -> tuple[Hop | None, float, str]:
+        """As `_then`, for a period. With a deed, it is where that was last done then."""
+        query, said = self._query, self._said
+        hops = [hop for hop in hops_during(track, period) if hop.is_present]
+        there = [hop for hop in hops if not hop.held] or hops
+        named = [hop for hop in there if query.landmarks and said.is_at(track, hop)]
+        if (
+            said.mover
+            and not said.is_list
+            and (put := [m.hop for m in said.moves(track) if m.hop.verb == "place"])
+        ):
+            return put[0], 1.0, ""
+        if query.verb == "see" or (said.mover and said.is_list):
+            known = (hop for hop in (named if query.landmarks else hops) if period.has(hop.last_known))
+            return next((hop for hop in known if said.is_within(hop)), None), 1.0, ""
+        if named:
+            return named[0], 1.0, ""
+        spans = {hop: min(hop.until, period.end) - max(hop.stamp, period.start) for hop in there}
+        at_moment = (hop for hop in there if period.moment and hop.stamp <= period.moment < hop.until)
+        best = next(at_moment, None) or max(there, key=spans.__getitem__, default=None)
+        elsewhere = sum(span for hop, span in spans.items() if best and hop.is_apart_from(best))
+        is_clear = elsewhere <= sum(spans.values()) * (0.51 if period.moment else 0.1)
+        return (best, 1.0, "") if is_clear else (best, LIKELY, f"There was a move {period.words}.")
+
     def _then(self, found: Candidate, since: float) -> tuple[Hop | None, float, str]:
         """The earlier hop that the query asks for, the chance that it is that one, and why that is not 1."""
-        query, track, now = self._query, found.track, found.track.now
-        if query.then:
-            hop, is_clear = self._said.hop_then(track, query.then)
-            return (hop, 1.0, "") if is_clear else (hop, LIKELY, f"There was a move {query.then.words}.")
+        query, track, now, mover = self._query, found.track, found.track.now, self._said.mover
         if query.when == "original":
             first = track.first(since)
             look = track.appearance_at(first) if first and first.verb == "see" else None
-            came = self._views.novelty(first.state.cell, first.stamp, look) if first and look else 0.0
+            came = self._beliefs.views.novelty(first.state.cell, first.stamp, look) if first and look else 0.0
             came = 0.0 if found.named else 1.0 if first and first.verb == "place" else came
             return first, 1 - came * LIKELY, "It may have come there from a place that is not known."
         previous = track.previous
-        if query.mover == "robot" and now.verb in ("see", "miss"):
+        if mover == "robot" and now.verb in ("see", "miss"):
             previous = next((hop for hop in track.recent if hop.verb == "pick" and not hop.actor), previous)
         gone = now.state.gone
-        has_left = gone >= (GONE if track.mover and query.mover in ("", "robot") else LIKELY)
-        if has_left and query.mover != "robot":
+        has_left = gone >= (GONE if track.mover and query.mover in ("", "robot", "me") else LIKELY)
+        if has_left and mover != "robot":
             return now, min(gone, UNWITNESSED) if now.source == "vision" else gone, ""
         if previous:
-            sure = 1.0 if query.mover == "robot" else 1 - gone * LIKELY
+            sure = 1.0 if mover == "robot" else 1 - gone * LIKELY
             return previous if previous.last_known >= since else None, sure, wording.lost(track)
         return now, max(gone, UNMOVED), wording.unmoved(found.name)
 

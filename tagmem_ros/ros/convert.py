@@ -57,6 +57,9 @@ def search_options(request: Search.Request) -> dict[str, Any]:
         "radius",
         "room",
         "surface",
+        "relation",
+        "landmark",
+        "changed",
         "actor",
         "out_of_place",
         "offset",
@@ -67,6 +70,7 @@ def search_options(request: Search.Request) -> dict[str, Any]:
     if not request.has_near and (request.near.x or request.near.y):
         raise TagmemError("search: `near` is given, but `has_near` is false")
     return {name: getattr(request, name) for name in names} | {
+        "when": constant(WHENS, request.when, "when"),
         "image": bytes(request.image.data) or None,
         "box": (box.x, box.y, box.width, box.height) if box.width else None,
         "near": (request.near.x, request.near.y) if request.has_near else None,

@@ -95,11 +95,14 @@ def test_words_that_change_nothing_leave_it_found(week, query):
         "the",
         "the the the",
         "???",
-        pytest.param("Ann's " * 600, id="many owners"),
     ],
 )
 def test_other_questions_and_junk_are_refused(week, query):
     assert told(week, query) == ("not_understood",)
+
+
+def test_a_name_of_many_owners_gives_nothing(week):
+    assert not week.find("Ann's " * 600).matches
 
 
 def test_a_yes_or_no_question_is_found_only_if_it_is_there_now(week):

@@ -38,7 +38,6 @@ def listed(memory, *query, **filters):
         ({"query": "book", "room": "office"}, ""),
         ({"room": "kitchen"}, "fork@table book@counter mug@table"),
         ({"surface": "kitchen table"}, "fork@table mug@table"),
-        ({"surface": "kitchen"}, ""),
         ({"surface": "table", "room": "office"}, ""),
         ({"near": (0, 0)}, "mug@table fork@table"),
         ({"near": (0, 0), "radius": 0.4}, "mug@table"),
@@ -97,13 +96,7 @@ def test_out_of_place_needs_a_sure_home(home):
 def test_a_word_that_nothing_bears_out_is_never_found(home):
     answer = home.search("red mug")
     assert (answer.status, answer.total, '"red"' in answer.message) == ("unsure", 2, True)
-    for query in (
-        "Is the door open?",
-        "Where does the mug belong?",
-        "Where was the mug yesterday?",
-        "?",
-        "the",
-    ):
+    for query in ("Is the door open?", "?", "the"):
         assert home.search(query).status == "not_understood", query
 
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.variants import is_variant, may_mean, parts_of
+from tagmem_ros.language.variants import differ_in_number, is_variant, may_mean, parts_of
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import VIEWS, Appearance
 from tagmem_ros.objects.associate import IN_CELL, SAME_SPOT, TWINS
@@ -175,9 +175,11 @@ def is_at(state: State, place: Place) -> bool:
 
 def is_said_at(state: State, new: Observation) -> bool:
     """In a sentence, "the table" may be the coffee table, and "the counter" the countertop."""
-    names = (plain(name).replace(" ", "") for name in (state.surface, new.place.surface))
-    short, long = sorted(names, key=len)
+    old, said = state.place, new.place
+    short, long = sorted((plain(each.landmark).replace(" ", "") for each in (old, said)), key=len)
     is_loose = new.is_worded and (long.startswith(short) or long.endswith(short))
+    if old.relation != said.relation:  # what lay under a table is picked up at that table
+        is_loose = new.verb == "pick" and (is_loose or short == long)
     return is_at(state, new.place._replace(surface="") if is_loose else new.place)
 
 
@@ -195,6 +197,8 @@ def _by_name(state: State, new: Observation) -> float:
         is_anothers = owned(new.instance)[1] != owned(state.instance)[1]
         if not (is_anothers and new.verb in ("pick", "see", "miss") and is_at(state, new.place)):
             return 0.0
+    if differ_in_number(state.name, new.name):
+        return 0.0
     if not new.name or _has_name(state, new.name):
         return 1.0
     if not state.name:

@@ -31,6 +31,8 @@ from tagmem_ros.srv import (
     Teach,
 )
 
+When = Literal["auto", "now", "previous", "original", "belongs", "usual"]
+
 _SIDES = ("x", "y", "width", "height")
 
 
@@ -54,7 +56,7 @@ class MemoryClient:
         self,
         query: str,
         *,
-        when: Literal["auto", "now", "previous", "original", "belongs"] = "auto",
+        when: When = "auto",
         effort: Literal["default", "beliefs", "vision", "model"] = "default",
         timeout: float = 0.0,
         max_results: int = 0,
@@ -83,8 +85,12 @@ class MemoryClient:
         radius: float = 0.0,
         room: str = "",
         surface: str = "",
+        relation: str = "",
+        landmark: str = "",
+        when: When = "auto",
         since: Time | float | None = None,
         until: Time | float | None = None,
+        changed: bool = False,
         actor: str = "",
         out_of_place: bool = False,
         offset: int = 0,
@@ -93,11 +99,18 @@ class MemoryClient:
     ) -> Search.Response:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
         names = {"query": query, "room": room, "surface": surface, "actor": actor}
+        names |= {"relation": relation, "landmark": landmark}
         page = {"offset": offset, "max_results": max_results, "omit_images": omit_images}
         if min(offset, max_results) < 0:
             raise TagmemError("search: `offset` and `max_results` cannot be negative")
         request = Search.Request(
-            **names, **page, **_span(since, until), radius=float(radius), out_of_place=out_of_place
+            **names,
+            **page,
+            **_span(since, until),
+            when=_constant(Search, "WHEN_", when),
+            radius=float(radius),
+            changed=changed,
+            out_of_place=out_of_place,
         )
         if image is not None:
             request.image = _compressed(image)

@@ -1,0 +1,56 @@
+"""Which words of a name nothing confirms of an object. Pictures confirm a kind and a colour, and no more."""
+
+import itertools
+from collections.abc import Callable
+
+from tagmem_ros.language.lexicon import COLOURS, PORTIONS, UNITS
+from tagmem_ros.language.names import name_key, singular, words
+from tagmem_ros.language.variants import OWNER, parts_of
+from tagmem_ros.objects.identify import Candidate
+from tagmem_ros.perception.description import household_noun, usual_name
+from tagmem_ros.perception.models.household import NAMES
+
+_IDLE = UNITS | PORTIONS | {"of", "missing", "lost"}  # these say nothing of which one it is
+_KINDS = frozenset(map(name_key, NAMES))
+
+
+def unconfirmed(said: str, found: Candidate, is_noun: Callable[[str], bool]) -> list[str]:
+    """Its last noun is left to the candidate's chance. `is_noun` knows compounds, such as "pill bottle"."""
+    known = found.name if found.named else found.track.name
+    if not said or name_key(said) == name_key(known):
+        return []
+    owned, parts = OWNER.match(said), parts_of(said)
+    has_owner = parts_of(known).owner or name_key(said) in _KINDS  # a chef's knife is nobody's
+    owner = [owned[0].strip()] if owned and not has_owner and lacking(owned[1], known) else []
+    left = [word for word in lacking(said[owned.end() :] if owned else said, known) if word != parts.head]
+    if left and (found.looks or _is_synonym(said, known)):
+        confirmed = {*_kind(said, is_noun), *(COLOURS if found.looks else ())}
+        left = [word for word in left if word not in confirmed]
+    return owner + left
+
+
+def lacking(said: str, *known: str) -> list[str]:
+    """The words that none of some names has, however those are spaced."""
+    theirs = {name_key(word) for name in known for word in words(name)}
+    ours = words(said)
+    joined = {word for pair in itertools.pairwise(ours) if name_key("".join(pair)) in theirs for word in pair}
+    return [
+        word
+        for word in ours
+        if name_key(word) not in theirs and word not in joined and singular(word) not in _IDLE
+    ]
+
+
+def _is_synonym(said: str, known: str) -> bool:
+    """A "sea shell" may be the conch, but a "wine bottle" says more than "bottle"."""
+    ours, theirs = parts_of(said), parts_of(known)
+    is_listed = household_noun(said) and usual_name(" ".join(ours.noun)) == usual_name(known)
+    return bool(is_listed) or name_key(ours.head) != name_key(theirs.head)
+
+
+def _kind(said: str, is_noun: Callable[[str], bool]) -> list[str]:
+    """The longest end of a name that is a kind of thing: "wine bottle" of "empty wine bottle"."""
+    noun = list(parts_of(said).noun)
+    ends = [each[cut:] for each in (words(said), noun) for cut in range(len(each))]
+    kinds = (end for end in ends if name_key(" ".join(end)) in _KINDS or is_noun(" ".join(end)))
+    return max(kinds, key=len, default=noun)

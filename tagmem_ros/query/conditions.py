@@ -92,7 +92,7 @@ class Conditions:
             return Verdict(unmet=self._in_name(found) if found else ())
         track, is_given = found.track, self.is_list or query.then
         hop = (lead.hop if is_given else track.now) or track.now
-        place = lead.place if is_given and not lead.hop else self._sources.evidence.place(hop)
+        place = lead.place if is_given and query.when != "now" else self._sources.evidence.place(hop)
         stays = [(place, hop)]
         if self.is_list and query.changed:  # it may have come there, or left
             ends = 1 if verbs.meaning(query.verb) == "place" else 2

@@ -139,7 +139,7 @@ class Finder:
         return self._identifier.may_look and request.effort != "beliefs"
 
     def _things(self, name: str, request: FindRequest) -> list[Lead]:
-        """The objects that a landmark may be, each where it probably is. Its other words must hold too."""
+        """The objects that a landmark may be, each where it probably is. A sure one hides the others."""
         request.may_take_time()
         item, found = Item(name, None), self._identifier.named(name, MAX_TWINS)
         found = self.candidates(item, 0.0, MAX_TWINS) if self._may_look(request) else found
@@ -149,7 +149,7 @@ class Finder:
         ]
         for lead in leads:
             lead.probability *= PARAMETERS.unconfirmed if said.of(lead).unmet else 1.0
-        return leads
+        return [lead for lead in leads if lead.probability >= PARAMETERS.found] or leads
 
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """A listed place is not looked for in the pictures, unless a thing has its name."""

@@ -132,7 +132,7 @@ class Findings:
             yield wording.unknown(said.unknown) or wording.nothing(query)
         likely = [each for each in found if each.chance >= LIKELY or each.named]
         yield from (each.note for each in chosen)
-        yield from (wording.lost(each.track, each.name) for each in likely)
+        yield from (wording.lost(each.track, each.name) for each in likely if item.name)
         if item.name and not chosen:
             rooms = (
                 each.name for each in self._beliefs.maps.places.rooms if not self._beliefs.looked_at(each)

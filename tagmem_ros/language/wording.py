@@ -191,7 +191,9 @@ def _statements(
             yield _last_move(track, query, age)
         name = asked if asked and query.when == "belongs" else matches[0].object or "object"
         said = _statement(matches, name, query, track)
-        if key[-1] == "found" and not (matches[0].place.relation or query.changed or any(e.extreme for e in query.items)):
+        if key[-1] == "found" and not (
+            matches[0].place.relation or query.changed or any(e.extreme for e in query.items)
+        ):
             spatial = (each for each in query.landmarks if each.relation in ("under", "above", "near"))
             said += "".join(f", {each.relation} {the(each.name)}" for each in spatial)
         said += credit(matches[0], track.now if track else None, map_id)

@@ -29,7 +29,7 @@ from tagmem_ros.store.places import FLOOR, WALL
 from tagmem_ros.store.vocabulary import is_at
 from tagmem_ros.tasks.homes import Home, is_home
 
-BIGGER = 1.15  # the ratio of two sizes from which depth tells which is the bigger
+BIGGER = 1.5  # the ratio of two sizes from which depth has their order right in 19 real pairs of 20
 _PLACES = ("at", "on", "in", "from")
 
 

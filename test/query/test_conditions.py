@@ -115,7 +115,7 @@ def test_the_biggest_needs_sizes_that_differ(flat, monkeypatch):
     flat.put("box 3", "counter")
     flat.visit("table", "desk")
     assert flat.where(asked("box", extreme="biggest"))[0] == "unsure"
-    monkeypatch.setattr("staged.EXTENT", (0.15, 0.15, 0.2))
+    monkeypatch.setattr("staged.EXTENT", (0.17, 0.17, 0.24))
     flat.visit("counter")
     assert flat.where(asked("box", extreme="biggest"))[1] == "counter"
     assert "biggest" not in flat.ask(asked("box", extreme="biggest")).message

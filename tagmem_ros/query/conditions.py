@@ -15,7 +15,7 @@ from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.language.variants import differ_in_number, parts_of
+from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
@@ -175,12 +175,8 @@ class Conditions:
         return min(map(body.gap, self._origins), default=None) if body else None
 
     def _in_name(self, found: Candidate) -> tuple[str, ...]:
-        item, thesaurus = self.item, self._sources.thesaurus
-        if item.is_instance:
-            return ()
-        if item.count == 1 and differ_in_number(item.name, found.name):
-            return (item.name,)
-        return tuple(unconfirmed(item.name, found, thesaurus.is_noun if thesaurus else lambda _: False))
+        thesaurus = self._sources.thesaurus
+        return tuple(unconfirmed(self.item, found, lambda name: bool(thesaurus and thesaurus.is_noun(name))))
 
     def _against(
         self, landmark: Landmark, track: Track, stays: list[tuple[Place, Hop]]

@@ -16,7 +16,7 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Period, Query
 from tagmem_ros.query.changes import change_between
-from tagmem_ros.query.conditions import unmet_in_name
+from tagmem_ros.query.descriptions import unconfirmed
 from tagmem_ros.query.find import Finder
 from tagmem_ros.query.locate import Lead, earlier
 from tagmem_ros.query.stays import Stays
@@ -207,7 +207,7 @@ def _tracked(found: Candidate, item: Item, query: Query, period: Period) -> Iter
         stamp, entry, verb, actor = _deed_at(hop, before, is_sighting=is_sighting)
         if verb in _OF_TRACKS and period.has(stamp):
             lead = earlier(found, hop)
-            is_sure = lead.probability >= PARAMETERS.found and not unmet_in_name(found, item)
+            is_sure = lead.probability >= PARAMETERS.found and not unconfirmed(item, found)
             doubts = (item.name,) * (not is_sure) + ("each time",) * (
                 is_sighting and query.asks == "how often"
             )

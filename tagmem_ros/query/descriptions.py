@@ -5,19 +5,22 @@ from collections.abc import Callable
 
 from tagmem_ros.language.lexicon import COLOURS, PORTIONS, UNITS
 from tagmem_ros.language.names import name_key, singular, words
-from tagmem_ros.language.variants import OWNER, parts_of
+from tagmem_ros.language.variants import OWNER, differ_in_number, parts_of
 from tagmem_ros.objects.identify import Candidate
 from tagmem_ros.perception.description import household_noun, usual_name
 from tagmem_ros.perception.models.household import NAMES
+from tagmem_ros.queries import Item
 
 _IDLE = UNITS | PORTIONS | {"of", "missing", "lost"}  # these say nothing of which one it is
 _KINDS = frozenset(map(name_key, NAMES))
 
 
-def unconfirmed(said: str, found: Candidate, is_noun: Callable[[str], bool]) -> list[str]:
+def unconfirmed(item: Item, found: Candidate, is_noun: Callable[[str], bool] = lambda _: False) -> list[str]:
     """Its last noun is left to the candidate's chance. `is_noun` knows compounds, such as "pill bottle"."""
-    known = found.name if found.named else found.track.name
-    if not said or name_key(said) == name_key(known):
+    said, known = item.name, found.name if found.named else found.track.name
+    if item.count == 1 and differ_in_number(said, found.name):
+        return [said]
+    if not said or item.is_instance or name_key(said) == name_key(known):
         return []
     owned, parts = OWNER.match(said), parts_of(said)
     has_owner = parts_of(known).owner or name_key(said) in _KINDS  # a chef's knife is nobody's

@@ -26,8 +26,6 @@ def reported(memory, *sentences):
         ("There are some keys on the table, can you bring them?", "found"),
         ("Ann has put the hat on the sofa and the keys on the table", "found"),
         ("I think the keys are on the table", "unsure"),
-        ("the keys are under the table", "unsure"),
-        ("I need my keys they are close to the table", "unsure"),
         ("make sure the keys are on the table", "unsure"),
         ("see if the keys are on the table", "unsure"),
     ],

@@ -79,7 +79,7 @@ def test_the_evidence_is_the_view_after_a_place_and_before_a_pick(memory):
     ("query", "options", "cause"),
     [
         ("  ", {}, "query"),
-        ("x" * 5000, {}, "4000"),
+        ("x" * 5000, {}, "4,000"),
         ("mug", {"max_results": 10**6}, "max_results"),
         ("mug", {"max_age": float("nan")}, "max_age"),
     ],

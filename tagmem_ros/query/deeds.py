@@ -68,6 +68,9 @@ class Deeds:
         if rooms := self._rooms(query):
             yield from self._in_rooms(rooms, query, period)
             return
+        known = self._beliefs.vocabulary.meaning
+        if not all(known(each, "room").names or known(each, "surf").names for each in query.places):
+            return
         deeds = self._reported(query, item, period)
         if item and (not query.verb or _OF_TRACKS.intersection(_verbs(query.verb))):
             found = self._finder.candidates(item, period.start, MAX_TWINS)

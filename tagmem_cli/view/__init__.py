@@ -13,7 +13,7 @@ PORT = 8642
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, view)
     parser.add_argument("--port", type=int, default=PORT, help=f"default: {PORT}; 0 takes any free one")
-    parser.add_argument("--edit", action="store_true", help="let the page name things and retract reports")
+    parser.add_argument("--edit", action="store_true", help="let the page name, teach, retract and pause")
 
 
 def view(arguments: Arguments) -> None:

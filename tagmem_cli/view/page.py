@@ -1,6 +1,7 @@
 """What the viewer's pages show."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from typing import Annotated, Any, NamedTuple
@@ -9,13 +10,13 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from tagmem_cli.view.film import after, before, film
 from tagmem_cli.view.plan import floor_plan
-from tagmem_cli.view.replies import RefusalError, Reply, rendered
+from tagmem_cli.view.replies import RefusalError, Reply, in_words, rendered
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.health import MAX_UNINDEXED
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.transcript import ago
-from tagmem_ros.memory import Memory
+from tagmem_ros.memory import Memory, Place
 from tagmem_ros.query.answers import MAX_RESULTS, Answer, Box, Match, status_of
 from tagmem_ros.sensors.clock import FIRST_DATE
 from tagmem_ros.store.entries import Entry
@@ -49,6 +50,13 @@ class Highlight(BaseModel):
     box: Annotated[Box, BeforeValidator(lambda text: text.split(","))] | None = None
 
 
+@dataclass(frozen=True)
+class Told(Answer):
+    """What `ask` says, and the entries that it rests on."""
+
+    evidence: Sequence[Entry] = ()
+
+
 class Stop(NamedTuple):
     """One line of an object's history."""
 
@@ -65,16 +73,26 @@ class Shelf(NamedTuple):
 class Pages:
     """Call it inside `Archive.reading`."""
 
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, **values: Any) -> None:
+        """`values` go to every template."""
+        self._values = values
         self._memory, self._archive = memory, memory.archive
         self._places, self._things, self._now = memory.places(), memory.inventory(), memory.now()
 
-    def home(self, focus: Focus, **values: Any) -> Reply:
+    def home(self, focus: Focus) -> Reply:
         answer = self._answer(focus)
         matches = answer.matches if answer else ()
-        strip, rooms = film(self._memory, focus.film), _by_place(self._places, self._things)
+        tries = _tries(answer) if answer else []
+        strip = film(self._memory, focus.film, Place() if answer else Place(focus.room, focus.surface))
+        rooms = _by_place(self._places, self._things)
         plan = floor_plan(
-            self._places, self._archive.grid(), self._things, matches, self._poses(strip.views), focus.room
+            self._places,
+            self._archive.grid(),
+            self._things,
+            matches,
+            self._poses(strip.views),
+            focus.room,
+            tries,
         )
         return self._page(
             "home.html",
@@ -89,11 +107,10 @@ class Pages:
             reports=self._archive.latest("text", focus.reports + 1),
             tasks=self._memory.progress().tasks,
             rules=self._archive.rules(),
-            status=self._memory.status(),
             unindexed=self._memory.health().unindexed,
             max_unindexed=MAX_UNINDEXED,
             max_rows=MAX_ROWS,
-            **values,
+            tries=tries,
         )
 
     def picture(self, entry: int, highlight: Highlight) -> Reply:
@@ -112,7 +129,14 @@ class Pages:
 
     def _page(self, template: str, **values: Any) -> Reply:
         times = {"now": self._now, "clock": self._clock, "ago": lambda stamp: ago(self._now - stamp)}
-        return rendered(template, snapshot=self._archive.snapshot, **times, **values)
+        looks = {"snapshot": self._archive.snapshot, "looked_at": self._looked_at}
+        return rendered(template, status=self._memory.status(), **looks, **times, **self._values, **values)
+
+    def _looked_at(self, room: str, surface: str = "") -> float | None:
+        """0 if never, and None for a place that is on no map, where looks are not known."""
+        rooms = (each for each in self._places.rooms if name_key(each.name) == name_key(room))
+        sites = self._places.surfaces_named(surface, room) if surface else rooms
+        return max((each.looked_at or 0 for each in sites), default=None)
 
     def _answer(self, focus: Focus) -> Answer | None:
         try:
@@ -122,18 +146,22 @@ class Pages:
                 return self._memory.search(out_of_place=True, max_results=MAX_RESULTS, omit_images=True)
             return self._find(focus.q) if focus.q and focus.q.strip() else None
         except TagmemError as error:
-            return Answer("error", str(error))
+            return Answer("error", in_words(error))
 
     def _find(self, query: str) -> Answer:
-        """Never with the model: looking at a page must not cost money, or send pictures away."""
-        return self._memory.find(query, effort="vision", omit_images=True)
+        """A question whose answer is no object goes to `ask`. This memory has no model to pass it on to."""
+        answer = self._memory.find(query, effort="vision", omit_images=True)
+        if answer.status != "not_understood":
+            return answer
+        told = self._memory.ask(query, omit_images=True)
+        return Told(told.status, told.answer, told.matches, evidence=[each.entry for each in told.evidence])
 
     def _object(self, instance: str) -> Answer:
         """As the plan shows it, if it does. `find` reads an unknown instance as words, which twins fit."""
         for thing in (each for each in self._things if each.instance == instance):
             where = "being carried" if thing.held else thing.place
-            status = status_of([thing])
-            return Answer(status, f"{thing.object or 'something'}, {where}", (thing,))
+            others = tuple(each for each in self._find(instance).alternatives if each.instance == instance)
+            return Answer(status_of([thing]), f"{thing.object or 'something'}, {where}", (thing,), others)
         sought = Match(object="object", instance=instance, confidence=0.0, source="action", stamp=0.0)
         if self._memory.history(sought, 1):
             return self._find(instance)
@@ -156,6 +184,15 @@ class Pages:
         then = datetime.fromtimestamp(stamp).astimezone()
         is_today = then.date() == datetime.fromtimestamp(self._now).date()
         return then.strftime("%Y-%m-%d %X %Z" if in_full else "%X" if is_today else "%Y-%m-%d %X")
+
+
+def _tries(answer: Answer) -> list[Match]:
+    """A single match and its alternatives, with each place once. None if there is nothing to choose from."""
+    first = answer.matches if len(answer.matches) == 1 else ()
+    places: dict[object, Match] = {}
+    for match in (*first, *answer.alternatives):
+        places.setdefault(match.place if match.surface else (match.place, match.position), match)
+    return [*places.values()] if len(places) > len(first) else []
 
 
 def _by_place(places: NamedPlaces, things: Sequence[Match]) -> dict[str, list[Shelf]]:

@@ -12,15 +12,17 @@ from typing import NamedTuple
 from PIL import Image
 
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.query.answers import Match
 from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
-from tagmem_ros.store.places import XY, Places, Surface
+from tagmem_ros.store.places import XY, Surface
 from tagmem_ros.store.records import Pose
 
 SIDE = 600  # pixels along the longer side
 MARGIN = 0.5  # metres
 SMALLEST = 4.0  # metres along that side
 PITCH = 13.0  # pixels between the centres of two dots
+TOUCH_PITCH = 48.0  # and of two that a finger must tell apart on a phone
 LETTER, LINE = 7.0, 14.0  # pixels that a surface's label takes
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
@@ -35,15 +37,17 @@ class Dot(NamedTuple):
     x: float
     y: float
     true: XY  # where it would be, were it alone
+    things: int = 1  # that it stands for, which share a place
 
 
 @dataclass(frozen=True)
 class Plan:
-    places: Places
+    places: NamedPlaces
     grid: Grid | None
     things: Sequence[Match]
     matches: Sequence[Match]
     poses: Sequence[Pose]
+    tries: Sequence[Match]
     left: float
     top: float
     scale: float  # pixels a metre
@@ -78,23 +82,23 @@ class Plan:
         return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
 
     def dots(self) -> list[Dot]:
-        """Each has room of its own, as near to its thing's position as the others leave."""
-        taken: defaultdict[XY, list[XY]] = defaultdict(list)  # by square of PITCH
-        spirals: dict[XY, Iterator[XY]] = {}  # likewise: a crowd tries no spot twice
+        """One for each thing."""
+        spots = ((thing, self.pixel(thing.position)) for thing in self.things if thing.position)
+        return _spread([Dot(thing, *spot, spot) for thing, spot in spots if self._shows(spot)], PITCH)
 
-        def is_free(spot: XY) -> bool:
-            columns, rows = ([axis // PITCH + step for step in (-1, 0, 1)] for axis in spot)
-            squares = product(columns, rows)
-            return all(math.dist(spot, other) >= PITCH for square in squares for other in taken[square])
-
-        dots = []
-        for thing in self.things:
-            if thing.position and self._shows(true := self.pixel(thing.position)):
-                spiral = spirals.setdefault((true[0] // PITCH, true[1] // PITCH), _spiral(*true))
-                x, y = next(filter(is_free, chain([true], spiral)))
-                taken[x // PITCH, y // PITCH].append((x, y))
-                dots.append(Dot(thing, x, y, true))
-        return dots
+    def heaps(self, dots: Sequence[Dot]) -> list[Dot]:
+        """For a finger: one large dot for the things of each surface, or of each patch of a room."""
+        groups = defaultdict(list)
+        for dot in dots:
+            patch = dot.thing.surface or tuple(axis // (2 * TOUCH_PITCH) for axis in dot.true)
+            groups[dot.thing.room, patch].append(dot)
+        heaps = []
+        for group in groups.values():
+            thing = group[0].thing
+            tops = self.places.surfaces_named(thing.surface, thing.room)
+            spot = self.pixel(tops[0].position) if len(tops) == 1 and tops[0].position else group[0].true
+            heaps.append(Dot(thing, *spot, spot, len(group)))
+        return _spread(heaps, TOUCH_PITCH)
 
     def labels(self, dots: Sequence[Dot]) -> list[tuple[Surface, XY | None]]:
         """Each surface that is drawn, and the middle of its label: beside it, where that covers nothing."""
@@ -136,12 +140,13 @@ class Plan:
 
 
 def floor_plan(
-    places: Places,
+    places: NamedPlaces,
     grid: Grid | None,
     things: Sequence[Match],
     matches: Sequence[Match],
     poses: Sequence[Pose],
     room: str = "",
+    tries: Sequence[Match] = (),
 ) -> Plan | None:
     """Of one room, if that has an outline, and else of everything. None if nothing has a position."""
     outlines = [each.polygon or () for each in places.rooms if name_key(each.name) == name_key(room)]
@@ -149,7 +154,7 @@ def floor_plan(
         *(corner for each in places.rooms for corner in each.polygon or [each.point]),
         *(corner for each in places.surfaces if each.top for corner in each.top.exterior.coords),
         *(grid.centres([*product(*((0, side) for side in grid.cells.shape[::-1]))]).tolist() if grid else ()),
-        *(match.position for match in (*things, *matches)),
+        *(match.position for match in (*things, *matches, *tries)),
         *((pose.x, pose.y) for pose in (*poses, *(match.viewpoint for match in matches)) if pose),
     ]
     xs, ys = ([point[axis] for point in points if point] for axis in (0, 1))
@@ -159,13 +164,32 @@ def floor_plan(
     longer = max(width, height, SMALLEST)
     width, height, scale = longer, max(height, longer / 3), SIDE / longer
     left, top = (min(xs) + max(xs) - width) / 2, (min(ys) + max(ys) + height) / 2
-    return Plan(places, grid, things, matches, poses, left, top, scale, SIDE, round(height * scale, 1))
+    return Plan(places, grid, things, matches, poses, tries, left, top, scale, SIDE, round(height * scale, 1))
 
 
-def _spiral(x: float, y: float) -> Iterator[XY]:
+def _spread(dots: Sequence[Dot], pitch: float) -> list[Dot]:
+    """Each gets room of its own, as near to its true spot as the others leave."""
+    taken: defaultdict[XY, list[XY]] = defaultdict(list)  # by square of `pitch`
+    spirals: dict[XY, Iterator[XY]] = {}  # likewise: a crowd tries no spot twice
+
+    def is_free(spot: XY) -> bool:
+        columns, rows = ([axis // pitch + step for step in (-1, 0, 1)] for axis in spot)
+        squares = product(columns, rows)
+        return all(math.dist(spot, other) >= pitch for square in squares for other in taken[square])
+
+    spread = []
+    for dot in dots:
+        spiral = spirals.setdefault((dot.x // pitch, dot.y // pitch), _spiral(*dot.true, pitch))
+        x, y = next(filter(is_free, chain([dot.true], spiral)))
+        taken[x // pitch, y // pitch].append((x, y))
+        spread.append(dot._replace(x=x, y=y))
+    return spread
+
+
+def _spiral(x: float, y: float, pitch: float) -> Iterator[XY]:
     """Points ever further from one."""
     for step in count():
-        radius, angle = PITCH / 4 * math.sqrt(step), step * GOLDEN_ANGLE
+        radius, angle = pitch / 4 * math.sqrt(step), step * GOLDEN_ANGLE
         yield round(x + radius * math.cos(angle), 1), round(y + radius * math.sin(angle), 1)
 
 

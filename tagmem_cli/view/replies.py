@@ -1,5 +1,6 @@
 """What the viewer sends. Its templates escape all text."""
 
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import BaseModel
 from tagmem_ros.errors import TagmemError, validating
 
 FOLDER = Path(__file__).parent
+MAX_UPLOAD = 64_000_000  # bytes of photographs in one form
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -24,17 +26,24 @@ class Reply(NamedTuple):
 
 
 class RefusalError(TagmemError):
-    def __init__(self, status: HTTPStatus, message: str) -> None:
+    def __init__(self, status: HTTPStatus, message: str, location: str = "") -> None:
+        """The browser goes on to `location`, so that a reload does not post a refused form again."""
         super().__init__(message)
-        self.status = status
+        self.status, self.location = status, location
 
 
 def parsed(model: type[M], fields: Mapping[str, str]) -> M:
     try:
-        with validating("the request"):
+        with validating(""):
             return model.model_validate(fields)
     except TagmemError as error:
-        raise RefusalError(HTTPStatus.BAD_REQUEST, str(error)) from None
+        raise RefusalError(HTTPStatus.BAD_REQUEST, in_words(error)) from None
+
+
+def in_words(error: TagmemError) -> str:
+    """As a sentence, without the name of the call, which the page's user did not make."""
+    text = re.sub(r"^\w+: (?!must)", "", str(error)).replace(": must", " must", 1)
+    return f"{text[:1].upper()}{text[1:]}".rstrip(".") + "."
 
 
 def link(path: str = "/", **fields: Any) -> str:
@@ -58,4 +67,4 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals["link"] = link
+_TEMPLATES.globals.update(link=link, max_upload=MAX_UPLOAD)

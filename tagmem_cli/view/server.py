@@ -1,20 +1,22 @@
 """The viewer's server. It listens on loopback, and gives nothing to another site or another user."""
 
+import email
 import logging
 import re
 import secrets
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from email.policy import HTTP
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl
 
-from tagmem_cli.view.replies import RefusalError, Reply, error_page
+from tagmem_cli.view.replies import MAX_UPLOAD, RefusalError, Reply, error_page
 from tagmem_cli.view.site import Site
 from tagmem_ros.errors import TagmemError
 
-MAX_FORM = 16_384  # bytes
+MAX_FORM = 65_536  # bytes
 
 # A page elsewhere can point its own name at 127.0.0.1. Any port will do, as a tunnel may change it.
 _THIS_MACHINE = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -67,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             self._send(self._reply())
         except RefusalError as refusal:
-            self.send_error(refusal.status, str(refusal))
+            self._send(error_page(refusal.status, str(refusal))._replace(location=refusal.location))
         except TagmemError as error:
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         except Exception:
@@ -86,16 +88,20 @@ class _Handler(BaseHTTPRequestHandler):
     def _reply(self) -> Reply:
         site, host = self.server.site, self.headers.get("Host", "")
         path, _, query = self.path.partition("?")
-        form = self._form() if self.command == "POST" else None  # if left unread, it would cut a refusal off
+        body = (
+            self._body(path) if self.command == "POST" else None
+        )  # if left unread, it would cut a refusal off
         if not _THIS_MACHINE.fullmatch(host):
             raise RefusalError(HTTPStatus.FORBIDDEN, "Open the address that tagmem view printed instead.")
         fields = _fields(query)
         self._admit(fields.pop("token", ""))
-        if form is None:
+        if body is None:
             return self.server.worker.submit(site.get, path, fields).result()
         if self.headers.get("Origin") != f"http://{host}":
             raise RefusalError(HTTPStatus.FORBIDDEN, "Only the viewer's own page may edit the memory.")
-        return self.server.worker.submit(site.post, path, form).result()
+        return self.server.worker.submit(
+            site.post, path, *_form(self.headers.get("Content-Type", ""), body)
+        ).result()
 
     def _admit(self, token: str) -> None:
         """The printed address has the token, and the browser keeps it for the page's links."""
@@ -103,15 +109,14 @@ class _Handler(BaseHTTPRequestHandler):
         offers = [(token, self.server.token), *((cookie, self.server.cookie) for cookie in cookies)]
         self._is_admitted = any(secrets.compare_digest(a.encode(), b.encode()) for a, b in offers)
         if not self._is_admitted:
-            raise RefusalError(
-                HTTPStatus.FORBIDDEN, "Open the address that tagmem view printed, with its token."
-            )
+            advice = "Open the address that tagmem view printed, with its token. It is new at each start."
+            raise RefusalError(HTTPStatus.FORBIDDEN, advice, "/" if self.command == "POST" else "")
 
-    def _form(self) -> dict[str, str]:
-        length = self.headers.get("Content-Length", "0")
-        if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > MAX_FORM:
-            raise RefusalError(HTTPStatus.BAD_REQUEST, f"A form may have up to {MAX_FORM:,} bytes.")
-        return _fields(self.rfile.read(int(length)).decode(errors="replace"))
+    def _body(self, path: str) -> bytes:
+        length, most = self.headers.get("Content-Length", "0"), MAX_FORM + MAX_UPLOAD * (path == "/teach")
+        if not re.fullmatch(r"[0-9]{1,9}", length) or int(length) > most:
+            raise RefusalError(HTTPStatus.BAD_REQUEST, f"A form may have up to {most:,} bytes.")
+        return self.rfile.read(int(length))
 
     def _send(self, reply: Reply) -> None:
         headers = {"Content-Type": reply.kind, "Content-Length": str(len(reply.body))}
@@ -121,10 +126,28 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             if self._is_admitted:
                 self.send_header("Set-Cookie", f"{self.server.cookie}; Path=/; HttpOnly; SameSite=Strict")
-            if reply.location:
+            if reply.status == HTTPStatus.SEE_OTHER:
                 self.send_header("Location", reply.location)
+            elif reply.location:
+                self.send_header("Refresh", f"0; url={reply.location}")
             self.end_headers()
             self.wfile.write(reply.body)
+
+
+def _form(kind: str, body: bytes) -> tuple[dict[str, str], list[bytes]]:
+    """Its fields, and its files."""
+    if not kind.startswith("multipart/"):
+        return _fields(body.decode(errors="replace")), []
+    fields, files = {}, []
+    for part in email.message_from_bytes(f"Content-Type: {kind}\n\n".encode() + body, policy=HTTP).walk():
+        if isinstance(content := part.get_payload(decode=True), bytes):
+            if (file_name := part.get_filename()) is None:
+                fields[str(part.get_param("name", "", "Content-Disposition"))] = content.decode(
+                    errors="replace"
+                )
+            elif file_name:
+                files.append(content)
+    return fields, files
 
 
 def _fields(encoded: str) -> dict[str, str]:

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from standin import StandIn
 from story import did, heard, moved, saw, scene
 from viewing import centre, opened, search, serving
 
@@ -153,7 +154,7 @@ def test_a_picture_shows_its_time_place_and_box_and_leads_to_its_neighbours(brow
     (match,) = flat.ask("mug").matches
     with serving(flat.memory.folder, flat.memory.settings) as server, opened(browser, server, width) as page:
         page.route("**/*.jpg", lambda route: route.fulfill(body=JPEG))  # the flat's pictures are no JPEGs
-        page.locator("#plan .thing").click()
+        page.locator("#plan :is(.thing, .heap):visible").click()
         expect(page.locator(".verdict")).to_contain_text("counter")
         assert page.evaluate("document.documentElement.scrollWidth") == width
         page.locator("article .picture").click()
@@ -168,6 +169,64 @@ def test_a_picture_shows_its_time_place_and_box_and_leads_to_its_neighbours(brow
         expect(page.get_by_role("link", name="Next")).to_have_count(0)
         page.get_by_role("link", name="Previous").click()
         expect(page.locator("#picture .box")).to_have_text("mug")
+
+
+def test_the_places_to_try_have_the_planners_probabilities_and_are_a_few_tabs_from_the_top(memory, page):
+    for number in range(30):
+        did(memory, "place", f"toy {number}", "table", "kitchen")
+    for surface in ("counter", "table", "counter", "table"):
+        did(memory, "see", "mug", surface, "kitchen", instance="mug-1")
+    answer = memory.find("mug")
+    search(page, "mug")
+    offered = [*answer.matches, *answer.alternatives]
+    expect(page.locator("#tries li")).to_contain_text(["on the table", "on the counter"])
+    chances = page.locator("#tries meter").evaluate_all("all => all.map(each => each.value)")
+    assert chances == pytest.approx([each.confidence for each in offered])
+    expect(page.locator(".drawing .try")).to_have_text(["#1", "#2"])
+    for _ in range(4):
+        page.keyboard.press("Tab")
+    expect(page.locator("#answer :focus")).to_have_count(1)
+
+
+def test_a_place_tells_when_it_was_looked_at_and_has_its_own_pictures_under_a_new_name(browser, flat):
+    flat.visit("table", "desk")
+    flat.memory.name("galley", room="kitchen")
+    with serving(flat.memory.folder, flat.memory.settings) as server, opened(browser, server) as page:
+        page.route("**/*.jpg", lambda route: route.fulfill(body=JPEG))
+        expect(page.locator("#things dt .looked")).to_have_text(
+            ["never looked at", "looked at 20 s ago", "looked at 0 s ago"]
+        )
+        flat.visit("counter")
+        page.locator("#things").get_by_role("link", name="galley").click()
+        expect(page.locator("#film li .quiet")).to_have_text(["galley, table", "galley, counter"])
+        page.locator("#place").get_by_role("link", name="table").click()
+        expect(page.locator("#film li .quiet")).to_have_text(["galley, table"])
+
+
+def test_on_a_phone_all_that_takes_a_tap_is_large_enough_and_a_crowd_is_one_dot(browser, memory, server):
+    for number in range(20):
+        did(memory, "place", "mug", "table", "kitchen", instance=f"mug-{number}")
+    smallest = """all => Math.min(...all.filter(each => getComputedStyle(each).pointerEvents != "none")
+        .flatMap(each => [each.getBoundingClientRect().width, each.getBoundingClientRect().height]))"""
+    with opened(browser, server, 390) as page:
+        page.locator(".heap", has_text="20 things").click()
+        expect(page.locator("#place .chip")).to_have_count(20)
+        page.locator("#place .chip").first.click()
+        expect(page.locator(".verdict")).to_contain_text("mug")
+        assert page.locator("a[href]:visible:not(:has(.room-name))").evaluate_all(smallest) >= 24
+        assert page.locator(":is(button, input, .button, .chip):visible").evaluate_all(smallest) >= 44
+
+
+def test_a_question_about_no_object_is_put_to_ask_and_never_to_the_model(browser, memory):
+    did(memory, "place", "mug", "table", "kitchen")
+    with StandIn() as model:
+        settings = memory.settings.updated(model.settings() | {"find.effort": "model"})
+        with serving(memory.folder, settings) as server, opened(browser, server) as page:
+            for question in ("What did you do today?", "Why is the sky blue?"):
+                assert memory.find(question).status == "not_understood"
+                search(page, question)
+                expect(page.locator(".verdict")).to_contain_text(memory.ask(question).answer)
+    assert not model.requests
 
 
 def test_pictures_that_wait_for_indexing_are_warned_of(browser, flat):

@@ -1,5 +1,7 @@
 """The edits that the viewer and the MCP server make, with and without a node, and their guards."""
 
+import io
+import math
 import re
 import shutil
 import signal
@@ -10,14 +12,18 @@ from http.client import HTTPConnection
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 
+import cv2
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from story import saw, scene
 from viewing import opened, serving
 
 from tagmem_cli.edits import Edits
+from tagmem_cli.view.site import Site
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Action, Memory
+from tagmem_ros.store.records import Naming, Teaching
 
 MUG = Action(stamp=100, verb="place", object="mug", surface="table", room="kitchen", position=(1, 2, 0.7))
 
@@ -45,7 +51,7 @@ def rooms_of_mugs(settings):
 
 
 def rename(page, name):
-    page.get_by_role("textbox").fill(name)
+    page.locator("[action='/name']").get_by_role("textbox").fill(name)
     page.keyboard.press("Enter")
 
 
@@ -61,6 +67,12 @@ def request(server, method, path, form=None, **headers):
         return reply.status, reply.read().decode()
 
 
+def location_after(server, path, form):
+    return (
+        server.worker.submit(server.site.post, path, {k: str(v) for k, v in form.items()}).result().location
+    )
+
+
 def token_of(server):
     return re.search(r'name="token" value="(.+?)"', request(server, "GET", "/")[1])[1]
 
@@ -69,7 +81,7 @@ def test_a_person_renames_names_and_retracts_on_a_phone(browser, server, setting
     with opened(browser, server, 390) as page:
         page.locator("#things").get_by_role("link", name="table").click()
         rename(page, "floor")
-        expect(page.locator("#notice.refused")).to_contain_text("only the floor")
+        expect(page.locator("#notice.refused")).to_contain_text("Only the floor")
         rename(page, " bench ")
         expect(page.locator("#notice.done")).to_have_text("The table is now the bench.")
         page.locator("#place").get_by_role("link", name="mug").click()
@@ -80,6 +92,98 @@ def test_a_person_renames_names_and_retracts_on_a_phone(browser, server, setting
         page.locator(".history").get_by_role("button").click()
         expect(page.locator("#notice.done")).to_contain_text("retracted")
         expect(page.locator(".verdict")).to_contain_text("shelf")
+
+
+def test_an_edit_that_is_sent_twice_is_made_once_and_reported_as_done(server, settings):
+    token, counts = token_of(server), []
+    there, back = {"name": "galley", "room": "kitchen"}, {"name": "kitchen", "room": "galley"}
+    surface, thing = {"name": "bench", "room": "galley", "surface": "table"}, {"name": "cup", "object": "m"}
+    edits = [("/name", form) for form in (there, back, there, surface, thing)]
+    for path, form in [*edits, ("/retract", {"entry": 2}), ("/pause", {"paused": True})]:
+        for _ in range(2):
+            page = request(server, "GET", location_after(server, path, form | {"token": token}))[1]
+            assert 'id="notice" class="banner done"' in page, form
+        with Memory(settings=settings, readonly=True) as reader:
+            counts.append(len(reader.archive.facts(Naming, 0, math.inf)))
+    assert counts == [1, 2, 3, 4, 5, 5, 5]
+
+
+def test_a_page_from_before_a_restart_changes_nothing_and_a_reload_posts_nothing(browser, server, settings):
+    with browser.new_page() as page:
+        page.goto(f"{server.url}&room=kitchen")
+        posts = []
+        page.on("request", lambda sent: sent.method == "POST" and posts.append(sent))
+        server.site = Site(settings, may_edit=True)
+        with closing(server.site):
+            rename(page, "galley")
+            expect(page.locator("#notice.unsure")).to_contain_text("older than the viewer")
+            page.reload()
+            server.token = "anew"
+            rename(page, "galley")
+            page.wait_for_url(server.url.partition("?")[0])
+            page.reload()
+            expect(page.locator("#error")).to_contain_text("new at each start")
+    assert (len(posts), rooms_of_mugs(settings)) == (2, ["kitchen"])
+
+
+def test_a_retraction_keeps_the_query_the_length_of_the_list_and_the_place_in_it(browser, server, settings):
+    ids = Edits(settings).record(
+        *(MUG.model_copy(update={"stamp": 200 + n, "object": "pen"}) for n in range(40))
+    )
+    with opened(browser, server) as page:
+        page.goto(f"{server.url}&q=mug&reports=48")
+        page.locator(f"#report-{ids[10]} summary").click()
+        page.locator(f"#report-{ids[10]} button").dblclick()
+        expect(page.locator("#notice.done")).to_be_in_viewport()
+        expect(page.locator(f"#report-{ids[9]}")).to_be_focused()
+        expect(page.locator(f"#report-{ids[9]}")).to_be_in_viewport()
+        expect(page.locator("#reports li")).to_have_count(41)
+        expect(page.get_by_role("searchbox")).to_have_value("mug")
+
+
+def test_a_person_pauses_and_resumes_and_is_refused_in_plain_words(browser, server, settings):
+    with opened(browser, server) as page:
+        page.get_by_role("button", name="Pause").click()
+        expect(page.locator("#paused")).to_be_visible()
+        with Memory(settings=settings, readonly=True) as reader:
+            assert reader.status()["paused"]
+        page.get_by_role("button", name="Resume").click()
+        expect(page.locator("#paused")).to_have_count(0)
+        page.locator("#things").get_by_role("link", name="table").click()
+        rename(page, "  ")
+        expect(page.locator("#notice")).to_have_text("Not named. Name must not be empty.")
+
+
+def test_a_person_teaches_from_photographs_and_from_a_box_of_a_snapshot(browser, server, settings):
+    def taught():
+        with Memory(settings=settings, readonly=True) as reader:
+            facts = reader.archive.facts(Teaching, 0, math.inf)
+            return [(fact.name, Image.open(io.BytesIO(reader.archive.image(id))).size) for id, fact in facts]
+
+    with Memory(settings=settings) as memory:
+        saw(memory, 120, scene(1))
+    photos = [cv2.imencode(kind, scene(n, (48, 64)))[1].tobytes() for n, kind in enumerate((".png", ".jpg"))]
+    with opened(browser, server) as page:
+        for files, notice in (
+            ([b"no photo"], "Not learned. Image 1"),
+            *[(photos, "2 pictures of Zoë's box")] * 2,
+        ):
+            page.get_by_label("Photographs").set_input_files(
+                [{"name": "é.png", "mimeType": "image/png", "buffer": each} for each in files]
+            )
+            page.get_by_label("Its name").fill("Zoë's box")
+            with page.expect_navigation():
+                page.get_by_role("button", name="Teach").click()
+            expect(page.locator("#notice")).to_contain_text(notice)
+        page.locator("#film .picture").click()
+        picture = page.locator("#picture .picture").bounding_box()
+        for share, press in ((0.5, page.mouse.down), (0.25, page.mouse.up)):
+            page.mouse.move(picture["x"] + share * picture["width"], picture["y"] + share * picture["height"])
+            press()
+        page.get_by_label("Its name").fill("vase")
+        page.keyboard.press("Enter")
+        expect(page.locator("#notice.done")).to_have_text("Kept 1 picture of vase.")
+    assert taught() == [("Zoë's box", (64, 48))] * 2 + [("vase", (160, 120))]
 
 
 def test_edits_go_through_a_live_node_and_do_without_it_once_it_is_killed(browser, robot, settings):

@@ -28,6 +28,7 @@ from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entries, image_entry, text_entry
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.notes import Note, Notes
 from tagmem_ros.store.places import Room, Surface
 from tagmem_ros.store.records import (
     Action,
@@ -44,7 +45,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 14
+VERSION = 15
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
@@ -56,14 +57,14 @@ class Beliefs:
         self._store = store
         self._log = log
         self.entries = Entries(store)
-        self.states = States(store)
+        self.states, self.notes = States(store), Notes(store)
         self.maps = SemanticMap(store, log)
         self.labels, self.looks = Labels(store), Looks(store, self.maps)
         self.views = Views(store, log, self.entries, self.maps, perception)
         self.vocabulary = Vocabulary(store, self.maps)
         self.directives = Directives(store, self.maps)
         self.tasks = Tasks(
-            store, self.directives, self.entries, self.states, self.maps, self.vocabulary, self.views
+            store, log, self.directives, self.entries, self.states, self.maps, self.vocabulary, self.views
         )
         self.backlog = Backlog(store, self.states)
         self._tracker = Tracker(self.views, Grips(log, self.entries, self.views), self.looks)
@@ -95,6 +96,13 @@ class Beliefs:
             self._redo(fact_id, fact.stamp, self._log.robot_of(fact_id), fact)
         else:
             self._derive_latest(fact_id, fact)
+
+    def note(self, snapshot_id: int, note: Note) -> None:
+        """Keep what models say of a snapshot, in place of what they said before, unless it is forgotten."""
+        if snapshot := self._log.get(Snapshot, snapshot_id):
+            self.notes.put(snapshot_id, note)
+            self._store.put("survey_news", self._store.get("survey_news", 0) + 1)
+            self.revisit(snapshot_id, snapshot.stamp)
 
     def revisit(self, fact_id: int, stamp: float) -> None:
         """Note that a fact was removed, or that a snapshot was indexed."""
@@ -144,7 +152,7 @@ class Beliefs:
         self.maps.reload()
         # A report looks for the snapshot after it, so the snapshots' entries come first.
         for fact_id, snapshot in self._log.between(Snapshot):
-            self.entries.add(image_entry(fact_id, snapshot, Place(), self._log.robot_of(fact_id)))
+            self.entries.add(image_entry(fact_id, snapshot, Place(), self._log.robot_of(fact_id), Note()))
         logs = map(self._log.between, DERIVED_FROM)
         for fact_id, fact in heapq.merge(*logs, key=lambda pair: (pair[1].stamp, pair[0])):
             if isinstance(fact, Snapshot):
@@ -190,8 +198,9 @@ class Beliefs:
             ]
             self.entries.add(text_entry(at.entry, followed, at.robot))
         elif isinstance(fact, Snapshot):
-            place = Place(*self.maps.guess(at.entry, fact)[:2])
-            self.entries.add(image_entry(at.entry, fact, place, at.robot))
+            place, note = Place(*self.maps.guess(at.entry, fact)[:2]), self.notes.of(at.entry)
+            self.entries.add(image_entry(at.entry, fact, place, at.robot, note))
+            self.labels.vote(at.entry, fact, note)
             if view := self.views.get(at.entry, fact):
                 self._tracker.look(at, view)
         elif isinstance(fact, Declaration):

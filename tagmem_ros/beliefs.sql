@@ -47,6 +47,8 @@ CREATE TABLE states (
     name TEXT NOT NULL,
     label TEXT NOT NULL,
     kind TEXT NOT NULL,
+    vote TEXT NOT NULL,
+    sure REAL NOT NULL,
     instance TEXT NOT NULL,
     mover TEXT NOT NULL,
     room TEXT NOT NULL,
@@ -85,7 +87,7 @@ CREATE INDEX states_by_kind ON states (kind, until, stamp) WHERE kind != '';
 CREATE INDEX states_by_instance ON states (instance, until, stamp) WHERE instance != '';
 CREATE INDEX states_by_spot ON states (spot, until, stamp) WHERE spot != '';
 CREATE INDEX states_by_visible_in ON states (visible_in, until, stamp) WHERE visible_in != '';
-CREATE INDEX present ON states (name || label != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
+CREATE INDEX present ON states (name_key || label != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
 CREATE INDEX contents ON states (next, inside) WHERE inside;
 CREATE INDEX placings ON states (source = 'model', stamp) WHERE verb = 'place';
 
@@ -124,19 +126,21 @@ CREATE INDEX directives_by_kind ON directives (kind, stamp);
 
 -- This robot's succeeded steps that move nothing, such as presses, for counting.
 CREATE TABLE repeats (
-    stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, guessed INTEGER NOT NULL
+    stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL
 );
 CREATE INDEX repeats_by_stamp ON repeats (stamp);
-CREATE INDEX repeats_by_verb ON repeats (verb, guessed, stamp);
-CREATE INDEX repeats_by_object ON repeats (verb, guessed, object, stamp);
+CREATE INDEX repeats_by_verb ON repeats (verb, stamp);
+CREATE INDEX repeats_by_object ON repeats (verb, object, stamp);
 
--- What a person or a report called the room or the surface at a point. See labels.py.
+-- What a person, a report or a model called the room or the surface at a point. See labels.py.
 CREATE TABLE labels (
     entry INTEGER NOT NULL,
     kind TEXT NOT NULL,
     name TEXT NOT NULL,
     named_by TEXT NOT NULL,
     x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL,
+    chance REAL NOT NULL,
     stamp REAL NOT NULL,
-    PRIMARY KEY (named_by, entry, kind)
+    PRIMARY KEY (named_by, entry, kind, x, y)
 ) WITHOUT ROWID;
+CREATE INDEX voted_labels ON labels (x) WHERE named_by = 'model';

@@ -211,7 +211,7 @@ class Memory(Parts):
         started, is_done = time.monotonic(), True
         tick = (lambda: progress(self.pending)) if progress else lambda: None
         with self.store.using():
-            for worker in (self.indexer, self.surveyor, self.tagger):
+            for worker in (self.indexer, self.surveyor, self.tagger, self.surveyor):
                 is_done &= worker.catch_up(timeout and timeout - (time.monotonic() - started), tick)
         return is_done
 

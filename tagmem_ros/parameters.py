@@ -29,7 +29,13 @@ class Parameters(NamedTuple):
     # Each source.
     reliability: float  # that an observation has the place right; and that a report has the name right
     remark: float  # that a person's plain statement is true
-    hedge: float  # the same for a hedged one, and for a vision-language model's word
+    hedge: float  # the same for a hedged one, and for a model's word that came with no likelihood
+
+    # The writer. Lists are by what it says of itself: sure, likely, a guess.
+    named: list[float]  # that its name for an object or a surface is right
+    roomed: list[float]  # and that for the room
+    skipped: float  # that a numbered box which it does not name holds no object
+    unlisted: float  # how much likelier a whole list without an object is if that has gone
 
     # Where it is now.
     stay_days: float  # the median time for which an unknown object stays where it is

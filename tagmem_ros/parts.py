@@ -138,7 +138,7 @@ class Parts:
                 self.store, self.log, beliefs, self._finder, briefer, self.vlm, self.privacy, self.batch
             )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
-            self.tagger = Tagger(self.store, self.log, self.beliefs, self.vlm, self.batch)
+            self.tagger = Tagger(self.store, self.log, self.beliefs, self.vision, self.vlm, self.batch)
             merger = Merger(
                 self.store, self.log, self.beliefs, self._forgetter, self.surveyor, self.recorder.quota
             )

@@ -207,7 +207,7 @@ class Vlm(Strict):
     max_frames: int = Field(
         12, ge=1, le=64, description="The most snapshots of a chunk that the writer is shown."
     )
-    max_tokens: int = Field(4096, ge=16, description="The longest reply, thinking included.")
+    max_tokens: int = Field(8192, ge=16, description="The longest reply, thinking included.")
     timeout: float = Field(45.0, gt=0, le=3600, description="Seconds to wait for a chunk's tags.")
     daily_dollars: float = Field(
         10.0, ge=0, description="Nothing more is sent once a day has cost this much."

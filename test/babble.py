@@ -14,19 +14,24 @@ def babble(request):
     listed = json.loads(re.search(r"^Surfaces: (.*)", request.text, re.MULTILINE)[1])
     places = [(room, surface) for room, surfaces in listed.items() for surface in surfaces]
     # It copies from its prompt, as small models do, so it is wrong about the very things that matter.
-    copied = re.findall(r"(?:up|Put|put|press|Pressed) the ([a-z ]+?) (?:from|on|at) ", request.text)
+    copied = json.loads(re.search(r"^Known names: (.*)", request.text, re.MULTILINE)[1])
     names = copied * 20 + [names[0] for names in THINGS]
 
-    def somewhere():
-        room, surface = chance.choice(places)
-        return {"picture": chance.randint(1, len(request.images)), "room": room, "surface": surface}
+    def thing():
+        box, placed = chance.randint(0, 6), chance.random() < 0.3
+        return {"name": chance.choice(names), "box": box, "sure": "sure", "placed": placed}
 
-    verbs, actors = ["pick", "place", "press"], ["robot", "person"]
-    return {
-        "seen": [somewhere() | {"objects": chance.choices(names, k=4)} for _ in range(3)],
-        "done": [
-            somewhere()
-            | {"verb": chance.choice(verbs), "object": chance.choice(names), "by": chance.choice(actors)}
-            for _ in range(3)
-        ],
-    }
+    def picture(number):
+        room, surface = chance.choice(places)
+        things = {"things": [thing() for _ in range(4)], "taken": chance.choices(names)}
+        furniture = [{"name": surface, "letter": "A", "sure": "sure", "whole": True} | things]
+        by_person = chance.random() < 0.5
+        return {
+            "picture": number,
+            "room": room,
+            "sure": "sure",
+            "furniture": furniture,
+            "by_person": by_person,
+        }
+
+    return {"seen": [picture(number + 1) for number in range(len(request.images))]}

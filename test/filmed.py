@@ -1,6 +1,7 @@
 """A memory with a camera and a stand-in model, for tests of the writer and the reader."""
 
 import io
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -36,12 +37,19 @@ def jpeg(seed):
     return encoded.getvalue()
 
 
-def seen(objects, surface="", room="", picture=1):
-    return {"picture": picture, "room": room, "surface": surface, "objects": objects.split(", ")}
-
-
-def done(verb, thing, surface="", room="", picture=1, **fields):
-    return {"picture": picture, "verb": verb, "object": thing, "room": room, "surface": surface, **fields}
+def seen(objects, surface="", room="", picture=1, *, whole=False, sure="sure", **fields):
+    """The writer's entry for a picture. "mug 2" is in box 2, and "+mug" or "-mug" was just put or taken."""
+    things, taken = [], []
+    for each in filter(None, objects.split(", ")):
+        name, box = re.fullmatch(r"[+-]?(.*?) ?(\d*)", each).groups()
+        if each[0] == "-":
+            taken.append(name)
+        else:
+            things.append(
+                {"name": name, "box": int(box or 0), "placed": each[0] == "+", "sure": sure, **fields}
+            )
+    furniture = {"name": surface, "sure": sure, "whole": whole, "things": things, "taken": taken}
+    return {"picture": picture, "room": room, "sure": sure, "furniture": [furniture]}
 
 
 def located(thing, surface="", room="", picture=0, probability=0.95, **fields):
@@ -87,12 +95,11 @@ class Rover:
             self.memory.recorder.finish()
         return jpeg(self.now)
 
-    def film(self, *notes, frames=1):
-        """One chunk, in which the model finds these things `seen` and `done`."""
-        reply = {"seen": [n for n in notes if "verb" not in n], "done": [n for n in notes if "verb" in n]}
-        self.server.script.append(reply)
+    def film(self, *entries, frames=1):
+        """One chunk, of whose pictures the writer says this."""
+        self.server.script.append({"seen": list(entries)})
         frame = self.look(frames)
-        assert self.memory.catch_up(10)
+        assert self.memory.catch_up(30)
         return frame
 
     def do(self, verb, thing="", surface="", room="", **fields):

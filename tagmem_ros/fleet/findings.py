@@ -1,4 +1,4 @@
-"""What a robot works out about a fact later: detections, an overview, patches, a corrected pose.
+"""What a robot works out about a fact later: detections, a note, an overview, patches, a corrected pose.
 
 Of a snapshot that was thinned, they are all that is left.
 
@@ -14,7 +14,7 @@ from tagmem_ros.store.detections import PER_FACT, Detections
 from tagmem_ros.store.log import Log, Origin
 
 KIND = "findings"
-_TABLES = {"corrections": "fact", "indexed": "snapshot", "glances": "snapshot", "patches": "snapshot"}
+_TABLES = {"corrections": "fact"} | dict.fromkeys(("notes", "indexed", "glances", "patches"), "snapshot")
 _DETECTIONS = "detections"  # its id and its snapshot come first; in the others, the fact alone
 
 
@@ -40,7 +40,7 @@ def packed(store: Store, log: Log, fact_id: int) -> str:
 
 
 def unpack(store: Store, log: Log, fact_id: int, stamp: float, body: str) -> bool:
-    """In place of what was known. False if other models made them: then only the pose is taken.
+    """In place of what was known. False if other models made them: then only pose and note are taken.
 
     A quota thins one store alone, so a store that has indexed the snapshot keeps the detections that it had.
     """
@@ -52,9 +52,9 @@ def unpack(store: Store, log: Log, fact_id: int, stamp: float, body: str) -> boo
     is_indexed = store.value("SELECT 1 FROM indexed WHERE snapshot = ?", fact_id)
     is_settled = is_indexed and (thinned or Detections(store).is_thinned(fact_id))
     for table, column in _TABLES.items():
-        if (is_usable or table == "corrections") and not (is_settled and table == "indexed"):
+        if (is_usable or table in ("corrections", "notes")) and not (is_settled and table == "indexed"):
             db.execute(f"DELETE FROM {table} WHERE {column} = ?", (fact_id,))
-            for row in rows[table]:
+            for row in rows.get(table, ()):
                 _insert(store, table, [fact_id], row)
     db.execute("UPDATE glances SET stamp = ? WHERE snapshot = ?", (stamp, fact_id))
     if not is_usable:

@@ -14,9 +14,9 @@ from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, parts_of
 from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK, Appearance
-from tagmem_ros.objects.observations import State, keyed
+from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.particular import particular
-from tagmem_ros.objects.states import States, facet_of
+from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.objects.views import AFTER
 from tagmem_ros.parameters import PARAMETERS, updated
@@ -32,7 +32,6 @@ from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place, spot_of
 from tagmem_ros.queries import Period
 from tagmem_ros.store.detections import Detection
-from tagmem_ros.store.records import Source
 from tagmem_ros.store.vocabulary import Vocabulary
 
 VIEWS = 96  # that a search starts from
@@ -46,8 +45,6 @@ SURE_OF_SIGHT = 0.97  # the most that pictures alone give
 NEUTRAL = 0.1  # the chance by sight that neither supports a reported name nor disputes it
 FURTHER = 0.3  # what is left of the odds of a look-alike that is one too many
 GLIMPSED = 0.3  # the weight of views below which a thing is not listed
-
-_NAMERS: tuple[Source, ...] = ("action", "model")
 
 
 @dataclass(eq=False)
@@ -92,17 +89,13 @@ class Identifier:
             if theirs := [each for each in anyones if parts_of(each.name).owner == parts_of(phrase).owner]:
                 return theirs
         found: dict[int, Candidate] = {}
-        for source in _NAMERS:
-            meaning = self._vocabulary.meaning(phrase, facet_of(source), synonyms)
-            fit = 1.0 if meaning.sure else PARAMETERS.unconfirmed
-            for rank, name in enumerate(meaning.names + meaning.wider):
-                key, is_exact = (
-                    keyed(source, name_key(name)),
-                    rank < len(meaning.names) or is_variant(name, phrase),
-                )
-                for state in self._states.called(key, limit):
-                    if state.track not in found and not are_others(state.label or state.name, phrase):
-                        found[state.track] = self._by_name(state, key, fit, is_exact=is_exact)
+        meaning = self._vocabulary.meaning(phrase, "track", synonyms)
+        fit = 1.0 if meaning.sure else PARAMETERS.unconfirmed
+        for rank, name in enumerate(meaning.names + meaning.wider):
+            key, is_exact = name_key(name), rank < len(meaning.names) or is_variant(name, phrase)
+            for state in self._states.called(key, limit):
+                if state.track not in found and not are_others(state.label or state.name, phrase):
+                    found[state.track] = self._by_name(state, key, fit, is_exact=is_exact)
         # A butter knife is the knife, if there is no other.
         if not any(each.is_exact for each in found.values()):
             for each in found.values():
@@ -157,9 +150,11 @@ class Identifier:
         """Those that can be named. What was only seen goes by the name that fits best."""
         by_sight = by_sight and self._vision.has_seen
         found = [
-            self._by_name(each, each.label_key or each.name_key) for each in states if each.label or each.name
+            self._by_name(each, each.label_key or each.name_key)
+            for each in states
+            if each.label or each.name_key
         ]
-        unnamed = self._tracks(each for each in states if by_sight and not (each.label or each.name))
+        unnamed = self._tracks(each for each in states if by_sight and not (each.label or each.name_key))
         taught = self._taught_among([each.track for each in found] + unnamed) if by_sight else {}
         for track in unnamed:
             if track.state.track in taught:
@@ -199,11 +194,13 @@ class Identifier:
 
     def label(self, track: Track) -> tuple[str, float]:
         """The household thing that it looks most like, and the chance of that, as a find would give it."""
+        if (state := track.state).vote and state.sure >= LIKELY:
+            return state.vote, state.sure
         try:
             name, chance = self._vision.label(track.looks) if track.looks else ("", 0.0)
         except TagmemError as error:
             name, chance, self.problem = "", 0.0, str(error)
-        return name, chance * self._placed(track.looks) if track.looks else 0.0
+        return name, _outvoted(state, name, chance * self._placed(track.looks)) if track.looks else 0.0
 
     def _judged(self, likeness: Likeness, since: float, most: int) -> list[tuple[Track, Appearance, float]]:
         seen = {e: e.appearance for e in self.lookalikes(likeness.vectors, since, most) if e.appearance}
@@ -248,7 +245,7 @@ class Identifier:
     def _as_listed(self, track: Track) -> Candidate:
         """Under the name that the inventory gives it. What that does not list is just an object."""
         state = track.state
-        if track.name:
+        if track.name or state.vote:
             return self._by_name(state, state.label_key or state.name_key)
         name, chance = self.label(track)
         return (
@@ -266,6 +263,9 @@ class Identifier:
 
     def _by_name(self, state: State, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
         track = Track(self._states, state)
+        if not (state.name or key == state.label_key):
+            chance = 1 - PARAMETERS.reliability if are_rivals(state.label, state.vote) else state.sure
+            return Candidate(track, track.name or state.vote, fit, chance=fit * chance, is_exact=is_exact)
         chance = fit * (state.confidence if key == state.label_key else self._trust_in_name(track))
         return Candidate(track, track.name, fit, chance=chance, is_exact=is_exact)
 
@@ -293,7 +293,9 @@ class Identifier:
         things = list(seen.values())
         chances = description.judge(things)
         for each, looks, suits in zip(seen, chances, description.compare(things, chances), strict=True):
-            each.looks, state = looks * self._placed(seen[each]), each.track.state
+            state = each.track.state
+            noun = state.vote if each.named == 1 and not state.name else said.noun
+            each.looks = _outvoted(state, noun, looks * self._placed(seen[each]))
             by_sight = min(each.looks, SURE_OF_SIGHT)
             if are_rivals(state.label, said.noun) or are_others(state.label or state.name, phrase):
                 by_sight *= 1 - PARAMETERS.reliability
@@ -311,12 +313,21 @@ class Identifier:
         return PARAMETERS.unplaced if is_astray else 1.0
 
 
+def _outvoted(state: State, noun: str, looks: float) -> float:
+    """The chance by sight that an object is what a noun names, once the models' votes on it are counted."""
+    if not (state.vote and may_be_one(state.vote, noun)):
+        return looks if state.name else updated(looks, min((1 - state.sure) / LIKELY, 1.0))
+    if state.sure < LIKELY:
+        return updated(looks, state.sure / LIKELY)
+    return max(looks, state.sure) if len(state.vote) >= len(noun) else looks  # a bottle may be any bottle
+
+
 def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[Candidate]:
     """Without the echoes: a candle's flame, another side of a mug, or a model's word on what was reported."""
     kinds: dict[str, list[Candidate]] = defaultdict(list)
     for each in sorted(candidates, key=_standing, reverse=True):
         track, peers = each.track, kinds["" if are_one_kind else usual_name(each.name)]
-        if not (track.name or track.mover) or track.is_guess:
+        if not (track.name or track.mover) or _is_hearsay(each):
             if whole := next((peer for peer in peers if _is_echo(each, peer)), None):
                 whole.chance = whole.chance if whole.track.name else max(whole.chance, each.chance)
                 continue
@@ -337,33 +348,37 @@ def _renamed(found: list[Candidate], taught: dict[int, Candidate]) -> list[Candi
 def _standing(found: Candidate) -> tuple[float, ...]:
     track = found.track
     return (
-        not track.is_guess,
         bool(track.name),
         bool(track.mover),
+        not _is_hearsay(found),
+        found.named * found.chance,
         bool(track.state.continues) and found.looks >= PARAMETERS.guess,
         min(found.looks, SURE_OF_SIGHT),
         track.appearance.weight if track.appearance else 0.0,  # a whole is seen better than its parts
     )
 
 
+def _is_hearsay(found: Candidate) -> bool:
+    """No report and no detection bears it out."""
+    return not (found.track.name or found.track.state.views or found.track.state.source == "action")
+
+
 def _is_one_too_many(found: Candidate, likely: list[Candidate]) -> bool:
-    """The third of its kind, the second on one surface, or one that only a model has told of."""
-    places, here = (
-        [each.track.now.place for each in likely if each.track.now.is_present],
-        found.track.now.place,
-    )
-    return (
-        bool(places) if found.track.is_guess else len(places) > 1 or (bool(here.surface) and here in places)
-    )
+    """The third of its kind, or the second on one surface. A model counts better, but yields to a report."""
+    if found.named:
+        return _is_hearsay(found) and any(each.track.name for each in likely)
+    places, here = [e.track.now.place for e in likely if e.track.now.is_present], found.track.now.place
+    return len(places) > 1 or (bool(here.surface) and here in places)
 
 
 def _is_echo(piece: Candidate, whole: Candidate) -> bool:
     last, look = piece.track.now.state, piece.track.appearance
     # Two boxes around one object may be put on two surfaces.
-    place = Place(last.room) if look and look.position and not piece.track.is_guess else last.place
+    place = Place(last.room) if look and look.position else last.place
     hops = [hop for hop in whole.track.recent if hop.place.agrees_with(place)]
-    if piece.track.is_guess or not look:
-        return piece.track.is_guess and not whole.track.is_guess and bool(hops)
+    if not look:
+        is_same = whole.track.name or (not whole.named and whole.looks >= PARAMETERS.guess)
+        return bool(hops and is_same and _is_hearsay(piece))
     is_serious = whole.named or whole.looks >= min(piece.looks, PARAMETERS.guess)
     for hop in (hop for hop in hops if is_serious and hop.status == "there" and last.seen <= hop.until):
         if seen := whole.track.appearance_at(hop):

@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.variants import parts_of
+from tagmem_ros.language.variants import may_be_one, parts_of
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import Appearance
-from tagmem_ros.perception.description import household_noun
+from tagmem_ros.perception.description import are_rivals, household_noun
 from tagmem_ros.places.place import Place, spot_of
 from tagmem_ros.store.records import Point, Source
 
@@ -58,6 +58,7 @@ class Observation(NamedTuple):
     replaces: bool = False  # it corrects the hop that its object is at, and starts none
     alias: str = ""  # of its instance: see `Action`
     tie: float = 1.0  # the chance that it is of the object that it was taken for
+    vote: tuple[str, float] | None = None  # a model's name for it, and the chance of that
 
 
 class State(NamedTuple):
@@ -77,6 +78,8 @@ class State(NamedTuple):
     name: str = ""  # as reported
     label: str = ""  # as a person has named it
     kind: str = ""  # the key of the household thing that it looks most like
+    vote: str = ""  # as models have named it
+    sure: float = 0.0  # the chance of that or, with no such name, that it is no object
     instance: str = ""  # if a report gave one
     mover: str = ""  # "robot" once the robot has handled it, else "other" once anyone has
     room: str = ""  # if it is not `there`, where it last was
@@ -122,10 +125,14 @@ class State(NamedTuple):
         return None if self.x is None or self.y is None or self.z is None else (self.x, self.y, self.z)
 
     @property
+    def known_as(self) -> str:
+        return self.name or self.vote
+
+    @property
     def called(self) -> str:
         """As a container."""
         noun = household_noun(self.kind)
-        return self.name or (noun if is_portable(noun) else CONTAINER)
+        return self.known_as or (noun if is_portable(noun) else CONTAINER)
 
     @property
     def view_ids(self) -> list[int]:
@@ -144,7 +151,7 @@ class State(NamedTuple):
 
     @property
     def name_key(self) -> str:
-        return keyed(self.source, name_key(self.name))
+        return name_key(self.known_as)
 
     @property
     def label_key(self) -> str:
@@ -153,22 +160,17 @@ class State(NamedTuple):
     @property
     def noun(self) -> str:
         """Shared by its longer and shorter names. It is no column: those names are looked up one by one."""
-        return name_key(parts_of(self.name).head) if self.source != "model" else ""
+        return name_key(parts_of(self.known_as).head)
 
     @property
     def spot(self) -> str:
         if self.status != "there":
-            return keyed(self.source, in_hand_of(self.robot)) if self.status == "held" else ""
-        return keyed(self.source, spot_inside(self.container) if self.inside else spot_of(self.place))
+            return in_hand_of(self.robot) if self.status == "held" else ""
+        return spot_inside(self.container) if self.inside else spot_of(self.place)
 
     @property
     def visible_in(self) -> str:
-        return self.cell if self.status == "there" and not self.inside and self.source != "model" else ""
-
-
-def keyed(source: Source, key: str) -> str:
-    """What only a model tells of is looked up apart, so that its word never moves what others saw or did."""
-    return f"?{key}" if key and source == "model" else key
+        return self.cell if self.status == "there" and not self.inside else ""
 
 
 def spot_inside(container: str) -> str:
@@ -185,17 +187,17 @@ def observed(
 ) -> State:
     """The state after an observation. If the object `stays`, that extends its hop."""
     stamp, id = moment
-    old = old or State(0, 0.0, since=stamp if new.verb == "see" else 0.0)
+    old = old or State(0, 0.0, since=stamp if new.verb == "see" or new.source == "model" else 0.0)
     status, look = STATUS[new.verb], new.appearance
     is_here = stays or (status != "there" and old.status == "there" and old.place.agrees_with(new.place))
     speaks = not stays or RANK[new.source] >= RANK[old.source]
 
     name, instance, mover, confidence = old.name, old.instance, old.mover, old.confidence
-    if speaks and (new.source != "model" or old.source == "model"):
+    if new.verb in ("pick", "place"):
+        mover = "other" if new.actor and mover != "robot" else "robot"
+    if speaks and new.source != "model":
         name = old.name if name_key(new.name) in ("", old.label_key) else new.name
         instance = new.instance or instance
-        if new.verb in ("pick", "place"):
-            mover = "other" if new.actor and mover != "robot" else "robot"
         if not look and status != "missing":  # a weak report after a sure one takes a little from it, not all
             confidence = round(max(new.confidence, 0.9 * confidence if stays else 0.0), 2)
 
@@ -223,6 +225,7 @@ def observed(
         name,
         old.label,
         new.kind or old.kind,
+        *(_tally(old, *new.vote) if new.vote else (old.vote, old.sure)),
         instance,
         mover,
         room,
@@ -246,6 +249,18 @@ def observed(
         robot=robot if speaks else old.robot,
         continues=old.continues,
     )
+
+
+def _tally(old: State, name: str, chance: float) -> tuple[str, float]:
+    """One model that looks twice is no surer. A box that it skips may be an object's second."""
+    if not (name and old.vote):
+        return (name, chance) if name or not old.vote else (old.vote, old.sure)
+    if may_be_one(name, old.vote):
+        return old.vote, max(chance, old.sure)
+    (least, _), (most, best) = sorted([(old.sure, old.vote), (chance, name)], key=lambda each: each[0])
+    if are_rivals(name, old.vote):  # at most one of them is right
+        most *= (1 - least) / (1.001 - most * least)
+    return best, round(most, 2)
 
 
 def _merged_place(old: State, new: Observation, *, speaks: bool) -> Place:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.observations import END, Moment, State
-from tagmem_ros.objects.states import MAX_TWINS, States, carried, facet_of
+from tagmem_ros.objects.states import MAX_TWINS, States, carried
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
@@ -140,7 +140,7 @@ class Revision:
     def containers(self, state: State) -> list[State]:
         containers = list(self.states.containers(state, self.now)) if state.inside else []
         for each in containers:
-            self.note(f"name_key {each.name_key}" if each.name else f"kind {each.kind}")
+            self.note(f"name_key {each.name_key}" if each.name_key else f"kind {each.kind}")
         return containers
 
     def note(self, key: str) -> None:
@@ -157,8 +157,9 @@ class Revision:
         """Put a state after another, or start a track with it. A view that `is_distinct` is searched."""
         state = State._make((*state.belief, *self._chain(state, previous)))
         self._db.execute(_INSERT, (*state, state.name_key, state.label_key, state.spot, state.visible_in))
-        for name in {state.name, state.label} - {"", *((previous.name, previous.label) if previous else ())}:
-            note_name(self._db, f"{facet_of(state.source)}={name_key(name)}", name)
+        noted = (previous.known_as, previous.label) if previous else ()
+        for name in {state.known_as, state.label} - {"", *noted}:
+            note_name(self._db, f"track={name_key(name)}", name)
         if is_distinct:
             self._db.execute("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", (state.id,))
         self._next_id = state.id + 1

@@ -2,25 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.observations import END, Moment, State, Status
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT, PICTURE_PARTS, Detections
-from tagmem_ros.store.records import Source
 
 MAX_TWINS = 100
 """How many tracks of one name, or at one spot, are looked at: those last told of."""
 
 _COLUMNS = ", ".join(State._fields)
 _LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
-
-
-def facet_of(source: Source) -> Literal["track", "guess"]:
-    """Of the vocabulary."""
-    return "guess" if source == "model" else "track"
 
 
 class Visit(NamedTuple):
@@ -55,7 +49,7 @@ class States:
         return self.select(_current(limit, *equal), *at, *equal.values())
 
     def called(self, key: str, limit: int) -> list[State]:
-        """The present states that a person or a report has given a name."""
+        """The present states that a person, a report or a model has given a name."""
         return self.current(limit=limit, label_key=key) + self.current(limit=limit, name_key=key)
 
     def last(self, track: int, at: Moment = END) -> State | None:
@@ -99,14 +93,12 @@ class States:
 
     def latest(self, limit: int, *, named: bool) -> list[State]:
         """The present states, of things with a name or of those without, that are somewhere."""
-        rest = (
-            "WHERE next = 0 AND (name || label != '') = ? AND status IN ('there', 'held') ORDER BY stamp DESC"
-        )
-        return self.select(f"INDEXED BY present {rest} LIMIT ?", named, limit)
+        rest = "WHERE next = 0 AND (name_key || label != '') = ? AND status IN ('there', 'held')"
+        return self.select(f"INDEXED BY present {rest} ORDER BY stamp DESC LIMIT ?", named, limit)
 
     def count(self, *, named: bool) -> int:
         """Of those."""
-        rest = "WHERE next = 0 AND (name || label != '') = ? AND status IN ('there', 'held')"
+        rest = "WHERE next = 0 AND (name_key || label != '') = ? AND status IN ('there', 'held')"
         return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
 
     def observed(self, since: float, until: float, limit: int) -> list[State]:

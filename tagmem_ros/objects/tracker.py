@@ -19,8 +19,9 @@ from tagmem_ros.objects.associate.reports import (
     is_said_at,
     namesakes,
 )
+from tagmem_ros.objects.associate.votes import left, voted
 from tagmem_ros.objects.instances import owned
-from tagmem_ros.objects.observations import Observation, State, in_hand_of, keyed, not_seen, observed
+from tagmem_ros.objects.observations import Observation, State, in_hand_of, not_seen, observed
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.states import within
 from tagmem_ros.objects.views import ANY_SURFACE, ONE_LOOK, View, Views
@@ -28,6 +29,7 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.looks import Looks, Miss
 from tagmem_ros.places.place import Place, spot_of
 from tagmem_ros.store.detections import PER_FACT, Detection
+from tagmem_ros.store.notes import Vote
 
 TELLING = 1.5  # the least likelihood ratio for which an empty view is an observation
 TAKEN = 100.0  # and that for what lay in the part of a picture which a pick has changed
@@ -41,18 +43,17 @@ class Tracker:
 
     def report(self, at: Revision, new: Observation, furniture: str) -> State | None:
         """Follow what the robot or a model says happened at `furniture`, and give the object's new state."""
+        if new.source == "model":
+            told = {state.track for state in namesakes(at, new) if state.stamp == at.stamp and state.vote}
+            return self._vote(at, new._replace(vote=(new.name, new.confidence)), furniture, told)
         instance = (new.alias if at.robot else "") or new.instance
         new, old = by_instance(at, self._contained(at, new, furniture))
-        if new.verb in ("see", "miss") and new.source != "model" and not new.actor:
+        if new.verb in ("see", "miss") and not new.actor:
             self._looks.add(at.entry, at.stamp, [new.place], is_open=new.verb == "see")
         if new.verb == "miss":
             self._miss(at, new._replace(instance=instance), old)
             return None
-        if new.source == "model" and new.verb in ("see", "place"):  # it may only echo what is known
-            known = self._reports.reported(at, new._replace(source="action", verb="see", is_definite=False))
-            if known and is_at(known, new.place):
-                return _add(at, known, new._replace(verb="see"))
-        if new.verb in ("pick", "place") and not (instance or new.actor or new.source == "model"):
+        if new.verb in ("pick", "place") and not (instance or new.actor):
             new, old = self._handled(at, new)
         else:
             old = old or self._reports.reported(at, new)
@@ -93,16 +94,30 @@ class Tracker:
     def look(self, at: Revision, view: View) -> None:
         """Each detection continues a track or starts one, and what the snapshot lacks may be gone."""
         places = {view.standing, *view.watched, *map(view.place_of, view.sight.detections)}
-        self._looks.add(at.entry, at.stamp, places)
+        if view.sight.detections or view.watched or not view.unboxed:
+            self._looks.add(at.entry, at.stamp, places)
         states = self._in_view(at, view, places)
         looks, unseen, changed = at.states.appearances(states), set(states), []
+        named: set[int] = set()  # the tracks that the picture's votes are of
         for thing, old in detected(self._views, view, states, looks):
             at.skip_to(thing.id)
-            changed += self._sighted(at, old, looks.get(old.id) if old and old.is_seen else None, thing, view)
+            look = looks.get(old.id) if old and old.is_seen else None
+            state, is_news = self._sighted(at, old, look, thing, view)
+            changed += [state] * is_news
+            named.update([state.track] * bool(view.name_of(thing)))
             unseen -= {old}
         at.skip_to(max([at.entry * PER_FACT, *(thing.id + 1 for thing in view.sight.detections)]))
+        for vote, place in sorted(view.unboxed, key=lambda each: bool(each[0].container)):
+            new = _cast(vote, place._replace(surface=vote.container or place.surface))
+            if found := self._vote(at, new, place.surface, named):
+                named.add(found.track)
+                changed += [found] * found.arrives
         for state in sorted(each for each in unseen if each.is_seen and each.id in looks):
-            changed += _absent(at, state, self._views.absence(view, looks[state.id].summary))
+            if at.states.last(state.track, at.now) == state:
+                changed += _absent(at, state, self._views.absence(view, looks[state.id].summary))
+        for surface in dict.fromkeys(each.name for each in view.note.surfaces if each.name):
+            place = Place(view.standing.room, surface)
+            changed += _unlisted(at, place, named, is_whole=surface in view.note.whole) if place.room else []
         self._follow_moves(at, changed)
 
     def rename(self, at: Revision, instance: str, alias: str, name: str) -> None:
@@ -118,6 +133,13 @@ class Tracker:
             for state in at.current(spot=in_hand_of(robot)):
                 if state.id // PER_FACT == pick:
                     _add(at, state, Observation("action", "miss", state.place))
+
+    def _vote(self, at: Revision, new: Observation, furniture: str, taken: set[int]) -> State | None:
+        """Follow a model's word on something that no detection shows."""
+        if new.verb not in ("see", "pick", "place") or not new.name:
+            return None
+        new = self._contained(at, new, furniture)
+        return _add(at, voted(at, new, taken), new)
 
     def _handled(self, at: Revision, new: Observation) -> tuple[Observation, State | None]:
         """The robot's own pick or placing, with what the pictures add, and the object that it is of."""
@@ -139,7 +161,7 @@ class Tracker:
     def _miss(self, at: Revision, new: Observation, known: State | None) -> None:
         """It is about the thing that was sought, even if its instance is of another that looked like it."""
         gone = self._reports.missed(at, new, known)
-        if new.source != "model" and not new.is_measured and new.confidence >= 0.5:
+        if not new.is_measured and new.confidence >= 0.5:
             is_known = known and self._reports.is_called(at, known, new.name)
             sought = new.instance if is_known or not new.name else name_key(new.name)
             self._looks.add_miss(at.entry, sought, Miss(at.stamp, new.place, bool(new.instance)))
@@ -151,17 +173,19 @@ class Tracker:
         if not view.knows_surfaces:  # then it may show any that a report has just named
             at.note(ANY_SURFACE)
             places = places | {*self._views.just_reported(at.stamp, at.robot)}
-        spots = {spot_of(each) for place in places for each in (place, Place(place.room), Place())}
+        spots = [*{spot_of(each) for place in places for each in (place, Place(place.room), Place())}]
         states = {state for cell in view.cells for state in at.current(IN_CELL, visible_in=cell)}
         states |= {state for spot in spots for state in at.current(spot=spot) if not state.is_seen}
+        states |= {e for spot in spots * bool(view.votes) for e in at.current(spot=spot) if not e.position}
         return sorted(state for state in states if view.sight.may_show(state.position))
 
     def _sighted(
         self, at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View
-    ) -> list[State]:
-        """Gives the new state, if the view tells more of how the object looks."""
+    ) -> tuple[State, bool]:
+        """Gives the new state, and whether the view tells more of what the object is."""
         new = Appearance([*look.views, thing] if look else [thing])
         place = view.place_of(new.clearest if new.clearest.surface else thing)
+        vote = view.votes.get(thing.id)
         kinds = self._views.kinds(new) if new.weight >= GLIMPSE else {}
         kind = max(kinds, key=kinds.__getitem__, default="")
         if old and old.since and look and look.weight < min(GLIMPSE, new.weight / 10):
@@ -170,8 +194,13 @@ class Tracker:
         if old and not old.is_seen and (earlier := at.states.appearances([old]).get(old.id)):
             old = old._replace(tie=1.0) if earlier.likeness(thing) >= SAME_OBJECT else old
         is_distinct = look is None or look.gains_by(thing)
+        if vote and not old and view.name_of(thing) and not thing.position:
+            old = left(namesakes(at, _cast(vote, place)))
+        if vote and vote.verb == "place" and not (old and old.status == "there"):
+            seen = seen._replace(source="model", verb="place", actor=vote.actor)
+        seen = seen._replace(vote=(vote.name, vote.chance) if vote else None)
         state = _add(at, old, seen, is_distinct=is_distinct)
-        return [state] if is_distinct and kind else []
+        return state, bool((is_distinct and kind) or state.vote != (old.vote if old else ""))
 
     def _follow_moves(self, at: Revision, changed: list[State]) -> None:
         """A track that continues an earlier one takes over its names, and the earlier one ends."""
@@ -183,9 +212,12 @@ class Tracker:
             blank = State(0, 0.0, status="merged", entry=earlier.entry, continues=earlier.continues)
             end = at.add(blank.noted(at.now, "merge")._replace(robot=earlier.robot), earlier)
             is_named = later.name or later.label
+            told = later if later.vote else earlier._replace(sure=round(earlier.sure * move.chance, 2))
             whole = later.noted(at.now, "merge")._replace(
                 name=later.name or earlier.name,
                 label=later.label or earlier.label,
+                vote=told.vote,
+                sure=told.sure,
                 instance=later.instance or earlier.instance,
                 mover=max(later.mover, earlier.mover),
                 confidence=later.confidence if is_named else round(earlier.confidence * move.chance, 2),
@@ -203,14 +235,15 @@ class Tracker:
         box = Observation(
             new.source, "see", Place(new.place.room, furniture), name, confidence=new.confidence
         )
+        box = box._replace(vote=new.vote and (name, new.confidence))
         known = at.current(instance=name) or namesakes(at, box)
         # A detector may report a table, too; it stays furniture until something moves it.
-        movable = [state for state in known if state.mover or is_portable(state.name)]
+        movable = [state for state in known if state.mover or new.vote or is_portable(state.known_as)]
         here = [state for state in movable if state.status == "there" and state.place.agrees_with(box.place)]
         held = [state for state in movable if state.status == "held" and state.robot == at.robot]
         container = next(iter(here + held), None)
         if container is None and is_portable(name) and new.verb != "miss":
-            container = _add(at, self._reports.reported(at, box), box)
+            container = _add(at, voted(at, box) if new.vote else self._reports.reported(at, box), box)
         if container is None:
             return new
         place = within([container, *at.containers(container)]).filled_from(Place(new.place.room))
@@ -222,9 +255,28 @@ def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool
     if old and outer and old.track in {each.track for each in (outer, *at.containers(outer))}:
         new = new._replace(inside=None)  # nothing lies within itself
     stays = bool(old and new.verb == "see" and (new.appearance or is_at(old, new.place)))
+    stays = stays and not (old and new.vote and old.status != "there" and not old.inside)
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
     return at.add(observed(old, new, at.now, at.entry, at.robot, stays=stays), old, is_distinct=is_distinct)
+
+
+def _cast(vote: Vote, place: Place) -> Observation:
+    actor = vote.actor * (vote.verb != "see")
+    said = vote.name, vote.chance
+    return Observation(
+        "model", vote.verb, place, vote.name, "", actor, vote.chance, is_worded=True, vote=said
+    )
+
+
+def _unlisted(at: Revision, place: Place, named: set[int], *, is_whole: bool) -> list[State]:
+    """What a model did not list on a surface may be gone. What has a position is left to the geometry."""
+    known = [e for e in at.current(spot=spot_of(place)) if e.vote and not (e.name or e.position)]
+    gone = [each for each in known if each.track not in named and each.source != "action"]
+    # A room may have two desks. A partial view tells a little, if it shows most of what is known there.
+    is_comparable = len(gone) < max(len(known), 3) if is_whole else 3 * len(gone) <= len(known)
+    ratio = PARAMETERS.unlisted ** (1.0 if is_whole else 0.5)
+    return [state for each in gone * is_comparable for state in _absent(at, each, ratio)]
 
 
 def _absent(at: Revision, old: State, ratio: float) -> list[State]:
@@ -247,7 +299,7 @@ def _take(at: Revision, grip: Grip, picked: State) -> None:
 def _claim_contents(at: Revision, new: Observation, old: State | None) -> State | None:
     """A trolley counts as furniture until it is first handled. Then what was put "on" it is in it."""
     place = old.place if old else new.place
-    for thing in at.current(-1, spot=keyed(new.source, spot_of(Place(place.room, new.name)))):
+    for thing in at.current(-1, spot=spot_of(Place(place.room, new.name))):
         if not (old and old.name):
             old = _add(at, old, new._replace(verb="see", place=place, inside=None))
         if thing.track != old.track:

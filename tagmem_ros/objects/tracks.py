@@ -82,7 +82,6 @@ class Track:
         self._states, self.state = states, state
         self._looks: dict[State, Appearance | None] = {}
         self.name, self.mover = state.label or state.name, state.mover
-        self.is_guess = state.source == "model"
 
     @cached_property
     def parts(self) -> list[State]:
@@ -225,4 +224,4 @@ def _begun_by(states: States, entry: int, stem: str) -> list[State]:
 
 
 def _stem(state: State) -> str:
-    return plain(state.name).replace(" ", "_")
+    return plain(state.known_as).replace(" ", "_")

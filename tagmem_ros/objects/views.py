@@ -5,14 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import Detection, Detections
 from tagmem_ros.store.entries import Entries
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.notes import Note, Notes, Vote
 from tagmem_ros.store.places import REACH, Places, Surface
 from tagmem_ros.store.records import Point, Snapshot
 
@@ -23,6 +26,7 @@ BEFORE = 60.0  # seconds for which an earlier snapshot stands: an unchanged view
 ONE_LOOK = 2.0  # seconds within which views fail together, if they fail
 EARLIER_VIEWS = 48  # of a part of the map, which tell whether something is new there
 BEYOND_DOUBT = 100  # the likelihood ratio at which no more of them are read
+SAME_BOX = 0.7  # intersection over union, of a detection and the region that a vote is on
 ANY_SURFACE = "any surface"  # the key of a snapshot that cannot tell which one it shows
 
 
@@ -74,6 +78,9 @@ class View(NamedTuple):
     standing: Place  # of what geometry puts on no surface
     outlook: str  # the cell of what has no position
     watched: list[Place]
+    note: Note
+    votes: dict[int, Vote]  # on its detections, by their ids
+    unboxed: list[tuple[Vote, Place]]  # the note's other votes
 
     @property
     def knows_surfaces(self) -> bool:
@@ -82,8 +89,15 @@ class View(NamedTuple):
     def place_of(self, thing: Detection) -> Place:
         if thing.surface:
             return Place(thing.room, thing.surface).filled_from(Place(self.standing.room))
+        if not thing.position and (vote := self.votes.get(thing.id)) and vote.name:
+            return Place(self.standing.room, vote.surface)
         is_in_reach = thing.distance <= 1.5 * REACH
         return Place(thing.room or self.standing.room, self.standing.surface if is_in_reach else "")
+
+    def name_of(self, thing: Detection) -> str:
+        """By a model, if that is more likely right than not."""
+        vote = self.votes.get(thing.id)
+        return vote.name if vote and vote.chance >= 0.5 else ""
 
     def cell_of(self, position: Point | None) -> str:
         return cell_at(self.map, position) if position else self.outlook
@@ -92,6 +106,36 @@ class View(NamedTuple):
     def cells(self) -> list[str]:
         points = [*self.sight.coverage(), *(each.position for each in self.sight.detections), None]
         return sorted(set(map(self.cell_of, points)))
+
+
+class _Unindexed:
+    """The sight of a snapshot that only a vision-language model has seen."""
+
+    has_surfaces = False
+
+    def __init__(self) -> None:
+        self.detections: list[Detection] = []
+        self.watched: list[Surface] = []
+
+    def coverage(self) -> Iterable[Point]:
+        return ()
+
+    def may_show(self, position: Point | None) -> bool:
+        return True
+
+    def near(self, thing: Detection) -> dict[int, Detection]:
+        return {}
+
+    def absence(self, thing: Detection) -> float:
+        return 1.0
+
+
+def _place_at(point: Point | None, vote: Vote, room: str, places: NamedPlaces) -> Place:
+    """Of a vote that is on no detection. A surface that the map knows goes by the map's name."""
+    room = (places.room_at(*point[:2]) if point else "") or room
+    under = places.surface_under(*point, room, within=REACH / 4) if point else None
+    is_known = not places.has_tops or places.surfaces_named(vote.surface, room)
+    return Place(room, under.name if under else vote.surface if is_known else "")
 
 
 def cell_at(map_id: str, position: Point | None) -> str:
@@ -103,7 +147,7 @@ class Views:
         self, store: Store, log: Log, entries: Entries, maps: SemanticMap, perception: Perception
     ) -> None:
         self._store, self._detections = store, Detections(store)
-        self._log = log
+        self._log, self._notes = log, Notes(store)
         self._entries = entries
         self._maps = maps
         self._perception = perception
@@ -112,8 +156,10 @@ class Views:
         places, given = self._maps.places_for(snapshot_id), self._maps.given_for(snapshot_id)
         snapshot = snapshot or self._log.get(Snapshot, snapshot_id)
         sight = snapshot and self._perception.sight(snapshot_id, snapshot, given)
-        if not (snapshot and sight):
+        note = self._notes.of(snapshot_id)
+        if not (snapshot and (sight or note.votes or note.whole)):
             return None
+        sight = sight or _Unindexed()
         guess = self._maps.guess(snapshot_id, snapshot)
         standing = Place(guess.room, guess.surface)
         # Without a pose, a robot that is on the move has left the surface where it last arrived.
@@ -125,7 +171,30 @@ class Views:
             heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS
             outlook.append(f"{round(pose.x)} {round(pose.y)} {heading}")
         watched = [Place(*places.today(given.room_of(each), each.name)) for each in sight.watched]
-        return View(snapshot_id, snapshot.stamp, sight, places.map, standing, "/".join(outlook), watched)
+        votes, others = self._bound(note, sight.detections)
+        points = (pose.carry(each.point) if pose and each.point else None for each in others)
+        unboxed = [(e, _place_at(at, e, standing.room, places)) for e, at in zip(others, points, strict=True)]
+        place = (places.map, standing, "/".join(outlook), watched)
+        return View(snapshot_id, snapshot.stamp, sight, *place, note, votes, unboxed)
+
+    def _bound(self, note: Note, things: list[Detection]) -> tuple[dict[int, Vote], list[Vote]]:
+        """The votes by their detections, and the others. One with no region takes a box that looks so."""
+        votes: dict[int, Vote] = {}
+        others = []
+        for vote in sorted(note.votes, key=lambda each: not each.region):
+            if region := vote.region:
+                fits = [(each.region.iou(region) - SAME_BOX, each.id) for each in things]
+            else:
+                is_in_view = vote.verb != "pick" and not vote.container and vote.chance >= 0.5
+                taken = [each.region for each in things if each.id in votes and votes[each.id].name]
+                free = [e for e in things * is_in_view if all(e.region.iou(r) < SAME_BOX / 2 for r in taken)]
+                chances = self.recognise(vote.name, free)
+                fits = [(chance - PARAMETERS.guess, e.id) for chance, e in zip(chances, free, strict=True)]
+            if (best := max(fits, default=(-1.0, 0)))[0] >= 0:
+                votes[best[1]] = vote
+            elif vote.name and (vote.chance >= 0.5 or not region):
+                others.append(vote)
+        return votes, others
 
     def recognise(self, name: str, things: Sequence[Detection]) -> list[float]:
         """The chance that each is what a name names: 0 until a model has read the name."""

@@ -93,7 +93,7 @@ class Indexer:
         """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
         unread = self._store.db.execute(
             "SELECT tag, substr(tag, instr(tag, '=') + 1) AS key, name FROM names"
-            " WHERE (tag GLOB 'obj=*' OR tag GLOB 'track=*' OR tag GLOB 'guess=*')"
+            " WHERE (tag GLOB 'obj=*' OR tag GLOB 'track=*')"
             " AND key NOT IN (SELECT name FROM name_vectors) LIMIT 1"
         ).fetchone()
         if not unread or not (self._vision.has_seen or self.pending(1)):

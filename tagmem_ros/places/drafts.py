@@ -11,7 +11,7 @@ import scipy
 from shapely import Polygon, STRtree
 
 from tagmem_ros.language.names import name_key
-from tagmem_ros.places.guesser import Scores
+from tagmem_ros.places.guesser import Scores, odds_for
 from tagmem_ros.places.labels import Label
 from tagmem_ros.places.levels import SAME_HEIGHT
 from tagmem_ros.store.places import NamedBy, Site, Surface
@@ -19,6 +19,9 @@ from tagmem_ros.store.places import NamedBy, Site, Surface
 SAME, UNCHANGED = 0.5, 0.92  # the share of the smaller outline, and of both, that two surveys have in common
 MAX_LEAD = 8.0  # logits, from which a guess gets no surer
 LOYAL = 1.0  # logits for the name that a place has
+INDEPENDENT = 3  # the most votes that count in full
+OUTVOTED = 2.0  # logits by which the local models can rule out a name, once a larger one has looked
+CLUTTER = "box"  # what a vote for no surface counts for
 
 
 @dataclass(eq=False)
@@ -29,7 +32,20 @@ class Draft:
     named_by: NamedBy = "nobody"
     lead: float = 0.0
     earlier: Site | None = None  # in the last survey
-    labels: list[Label] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)  # by people and reports
+    votes: list[Label] = field(default_factory=list)  # by models
+
+    def add(self, label: Label) -> None:
+        if label.chance:
+            (self.votes if label.named_by == "model" else self.labels).append(label)
+
+    def weighed(self, scores: Scores, names: Sequence[str]) -> Scores:
+        """With the votes on it. One model's errors repeat, so many votes count as a few."""
+        keys, logits = np.array(list(map(name_key, names))), np.zeros(len(names))
+        for vote in self.votes:
+            logits += odds_for(vote.chance) * (keys == name_key(vote.name or CLUTTER))
+        floor = scores.max() - OUTVOTED if self.votes else -np.inf
+        return np.asarray(np.maximum(scores, floor) + logits * min(INDEPENDENT / max(len(self.votes), 1), 1))
 
     def loyalty(self, names: Sequence[str]) -> Scores:
         known = _stem(self.earlier.name) if self.earlier else None

@@ -67,11 +67,22 @@ class Piece:
 class Choices:
     """The names that the surfaces of a room may get. The last is "", for any other kind."""
 
-    def __init__(self, listed: Sequence[str], room: str, floor: float, evidence: Evidence | None) -> None:
+    def __init__(
+        self,
+        listed: Sequence[str],
+        room: str,
+        floor: float,
+        evidence: Evidence | None,
+        voted: Sequence[str] = (),
+    ) -> None:
         keys, clutter = set(map(name_key, listed)), kinds().clutter
         self.names = [
             *listed,
-            *(each for each in kinds().surfaces | clutter if name_key(each) not in keys),
+            *(
+                e
+                for e in dict.fromkeys([*kinds().surfaces, *clutter, *voted])
+                if e and name_key(e) not in keys
+            ),
             "",
         ]
         self._said, self._floor, self._evidence = list(map(plain, self.names)), floor, evidence

@@ -14,8 +14,14 @@ from tagmem_ros.places.kinds import furniture, kind_of, kinds
 TELLTALES = 2  # the views of a room that count, of those that best show what gives its kind away
 NO_TELLTALE = -4.0  # for a kind that has none
 ODD_ROOM = 2.5
+CONFUSED = 5  # names
 
 Scores = NDArray[np.float64]
+
+
+def odds_for(chance: float) -> float:
+    """The logits by which a model's vote for a name leads each of the names that it might confuse it with."""
+    return max(float(scipy.special.logit(min(chance, 0.99)) + np.log(CONFUSED)), 0.0)
 
 
 class Guesser:

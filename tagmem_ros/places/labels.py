@@ -1,28 +1,34 @@
-"""Labels: what a person or a report called the room or the surface at a point. The survey reads them."""
+"""Labels: what a person, a report or a model called the room or the surface at a point."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from tagmem_ros.language.lexicon import is_portable, is_room
 from tagmem_ros.language.namings import place_named
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.places import REACH, NamedBy
-from tagmem_ros.store.records import Action, Naming, Point
+from tagmem_ros.store.notes import Note
+from tagmem_ros.store.places import REACH
+from tagmem_ros.store.records import Action, Naming, Point, Snapshot
 
 MAX_LABELS = 5000  # of each namer: the latest are read
+NEAR = 3.0  # metres from a point, within which the votes on its surface lie
+
+Namer = Literal["person", "report", "model"]
 
 _PRESENT = ("navigate", "pick", "place", "press")  # the robot is at the place of these
+_INSERT = "INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Label(NamedTuple):
     entry: int
     kind: Literal["room", "surface"]
     name: str
-    named_by: NamedBy
+    named_by: Namer
     x: float
     y: float
     z: float  # 0 where it is unknown
+    chance: float = 1.0
 
 
 class Labels:
@@ -52,23 +58,37 @@ class Labels:
         if naming.of != "object":
             self._add(entry, naming.stamp, naming.of, naming.name, "person", naming.point)
 
-    def remove(self, entry: int) -> None:
-        self._store.db.execute(
-            "DELETE FROM labels WHERE named_by IN ('person', 'report') AND entry = ?", (entry,)
-        )
+    def vote(self, entry: int, snapshot: Snapshot, note: Note) -> None:
+        """A vote with no name says that there is no surface."""
+        if pose := snapshot.pose:
+            rows = [("room", note.room, pose.x, pose.y, 0.0, note.chance)] * bool(note.room)
+            rows += [("surface", e.name, *pose.carry(e.point), e.chance) for e in note.surfaces if e.point]
+            for kind, name, *rest in rows:
+                self._store.db.execute(_INSERT, (entry, kind, name, "model", *rest, snapshot.stamp))
 
-    def last(self, named_by: NamedBy) -> int:
+    def voted_at(self, point: Point) -> list[tuple[float, float]]:
+        """Where models have named surfaces, near a point and at its height."""
+        sql = (
+            "SELECT x, y FROM labels INDEXED BY voted_labels WHERE named_by = 'model' AND kind = 'surface'"
+            " AND x BETWEEN ?1 - ?4 AND ?1 + ?4 AND abs(y - ?2) < ?4 AND abs(z - ?3) < 0.15"
+        )
+        return self._store.db.execute(sql, (*point, NEAR)).fetchall()
+
+    def remove(self, entry: int) -> None:
+        sql = "DELETE FROM labels WHERE named_by IN ('person', 'report', 'model') AND entry = ?"
+        self._store.db.execute(sql, (entry,))
+
+    def last(self, named_by: Namer) -> int:
         return int(self._store.value("SELECT max(entry) FROM labels WHERE named_by = ?", named_by) or 0)
 
     def latest(self) -> list[Label]:
         """Oldest first."""
         sql = f"SELECT * FROM labels WHERE named_by = ? ORDER BY stamp DESC, entry DESC LIMIT {MAX_LABELS}"
-        rows = [row for by in ("person", "report") for row in self._store.db.execute(sql, (by,))]
+        rows = [row for by in get_args(Namer) for row in self._store.db.execute(sql, (by,))]
         return [Label(*row[:-1]) for row in sorted(rows, key=lambda row: (row[-1], *row))]
 
     def _add(
-        self, entry: int, stamp: float, kind: str, name: str, named_by: NamedBy, point: Point | None
+        self, entry: int, stamp: float, kind: str, name: str, named_by: Namer, point: Point | None
     ) -> None:
         if name and point:
-            row = (entry, kind, name, named_by, *point, stamp)
-            self._store.db.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+            self._store.db.execute(_INSERT, (entry, kind, name, named_by, *point, 1.0, stamp))

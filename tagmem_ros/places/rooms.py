@@ -47,7 +47,7 @@ def named_rooms(
     views = defaultdict(list)
     for label in labels:
         for draft in at(label.x, label.y):
-            draft.labels.append(label)
+            draft.add(label)
     for overview in overviews:
         for draft in at(overview.x or 0.0, overview.y or 0.0):
             views[draft].append(overview.vector)
@@ -60,9 +60,10 @@ def named_rooms(
         if marks[draft]:
             draft.name, draft.named_by = marks[draft][0], "file"
     seen = {draft: np.array(each) for draft, each in views.items() if len(each) >= LEAST_VIEWS}
-    if guesser and (unnamed := {draft: seen[draft] for draft in drafts if draft in seen and not draft.name}):
+    if unnamed := [each for each in drafts if not each.name and (each.votes or (guesser and each in seen))]:
         taken = {name_key(each.name) for each in drafts}
-        _guess(unnamed, [e.name for e in given.rooms if not (e.centre or name_key(e.name) in taken)], guesser)
+        listed = [each.name for each in given.rooms if not (each.centre or name_key(each.name) in taken)]
+        _guess(unnamed, seen, listed, guesser)
     drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
     tell_apart(drafts, "room", [each.name for each in given.rooms if each.centre])
     return tuple(Room.model_validate(each.fields) for each in drafts)
@@ -87,10 +88,19 @@ def _around(labels: Sequence[Label], given: Places, earlier: Sequence[Room]) -> 
         yield next((disc.intersection(cell) for cell in cells if cell.contains(centre)), disc)
 
 
-def _guess(views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser) -> None:
-    """Each listed name goes to one room. Any number of rooms may be of a common kind."""
-    common, count = [*kinds().rooms, ""], len(views)
-    said = [plain(name) for name in (*listed, *kinds().rooms)]
-    scores = np.array([[*guesser.room(each, said), NAMELESS] for each in views.values()])
-    choices = np.hstack([scores[:, : len(listed)] + LISTED, *[scores[:, len(listed) :]] * count])
-    name_by_sight(list(views), choices, listed + common * count)
+def _guess(
+    drafts: Sequence[Draft], views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser | None
+) -> None:
+    """Each listed name goes to one room. Any number of rooms may be of a common kind, or one voted for."""
+    common = list(dict.fromkeys([*kinds().rooms, *(vote.name for each in drafts for vote in each.votes)]))
+    said, scores = [plain(name) for name in (*listed, *common)], []
+    for draft in drafts:
+        looks = (
+            guesser.room(views[draft], said)
+            if guesser and draft in views
+            else np.full(len(said), NAMELESS - 1)
+        )
+        scores.append([*(draft.weighed(looks, said)), NAMELESS])
+    rows = np.array(scores)
+    choices = np.hstack([rows[:, : len(listed)] + LISTED, *[rows[:, len(listed) :]] * len(drafts)])
+    name_by_sight(drafts, choices, listed + [*common, ""] * len(drafts))

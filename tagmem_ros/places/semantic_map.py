@@ -8,6 +8,8 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.places.maps import NOW, Maps
 from tagmem_ros.places.place import Place
+from tagmem_ros.places.tour import noted
+from tagmem_ros.store.notes import Notes
 from tagmem_ros.store.overviews import Guess, Overviews
 from tagmem_ros.store.places import FLOOR
 from tagmem_ros.store.records import Action, Point, Pose, Snapshot
@@ -25,6 +27,8 @@ class SemanticMap(Maps):
         if snapshot.pose or room or surface:
             return Guess(room, surface)
         room, surface, chance = Overviews(self._store).guess(fact_id)
+        if not (room or surface):
+            room, surface, chance = noted(Notes(self._store).of(fact_id))
         return Guess(*self.places_for(fact_id).today(room, surface), chance)
 
     def locate(self, fact_id: int, step: Action) -> tuple[Action, str]:
@@ -106,12 +110,8 @@ class SemanticMap(Maps):
 
     def rooms_since(self, stamp: float) -> list[str]:
         """That this robot has come to."""
-        own = "robot = '' AND stamp >= ?"
-        rows = self._store.db.execute(
-            f"SELECT DISTINCT room FROM arrivals WHERE {own} AND room != ''", (stamp,)
-        )
-        guessed = f"SELECT DISTINCT room FROM entries WHERE source = 'model' AND verb = 'navigate' AND {own}"
-        return [room for (room,) in rows.fetchall() or self._store.db.execute(guessed, (stamp,))]
+        sql = "SELECT DISTINCT room FROM arrivals WHERE robot = '' AND stamp >= ? AND room != ''"
+        return [room for (room,) in self._store.db.execute(sql, (stamp,))]
 
     def last_arrival(self, robot: str, until: tuple[float, int] = (math.inf, 0), near: int = 0) -> Place:
         """Up to a stamp and an entry. It does not count if it was on another floor than the fact `near`."""

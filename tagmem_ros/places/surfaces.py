@@ -53,7 +53,9 @@ def named_surfaces(
     for room in sorted({*tops, *told}):
         if furnished.isdisjoint((name_key(room), "")):
             listed = list(dict.fromkeys(each.name for each in places.surfaces_in(room)))
-            choices = Choices(listed, room, floor, evidence)
+            choices = Choices(
+                listed, room, floor, evidence, [e.name for e in told[room] if e.named_by == "model"]
+            )
             pieces = {
                 Draft(e.top.outline, round(e.top.height, 2)): e for e in assembled(tops[room], choices, space)
             }
@@ -76,7 +78,7 @@ def _label(drafts: list[Draft], labels: list[Label], gone: list[Level]) -> list[
     for label in labels:
         costs = {draft: cost for draft in drafts if (cost := _cost(label, draft)) < math.inf}
         if costs:
-            min(costs, key=costs.__getitem__).labels.append(label)
+            min(costs, key=costs.__getitem__).add(label)
         elif label.named_by == "person" and all(_cost(label, each) == math.inf for each in gone):
             unseen = [e for e in unseen if math.dist((e.x, e.y), (label.x, label.y)) > AT_HAND] + [label]
     take_labels(drafts)
@@ -96,7 +98,10 @@ def _guess(pieces: Mapping[Draft, Piece], choices: Choices) -> list[Draft]:
 
     The surest choose first, as a listed name is seldom that of two surfaces in a room.
     """
-    scores = {draft: scipy.special.log_softmax(choices.scores(piece)) for draft, piece in pieces.items()}
+    scores = {
+        draft: scipy.special.log_softmax(draft.weighed(choices.scores(piece), choices.names))
+        for draft, piece in pieces.items()
+    }
     is_taken, clutter = np.zeros(len(choices.names), bool), []
     for draft in sorted(scores, key=lambda each: -scores[each].max()):
         shares = scipy.special.softmax(scores[draft] - TWIN * is_taken)

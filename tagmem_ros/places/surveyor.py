@@ -146,7 +146,8 @@ class Surveyor:
         given, tour = self._maps.given, self._overviews.unplaced(TOUR)
         guesser = self._guesser() if tour else None
         listed = ({each.name: plain(each.name) for each in sites} for sites in (given.rooms, given.surfaces))
-        return list(zip(tour, guessed(guesser, tour, *listed), strict=True)) if guesser else []
+        notes = [self._beliefs.notes.of(each.snapshot) for each in tour]
+        return list(zip(tour, guessed(guesser, tour, notes, *listed), strict=True)) if guesser else []
 
     def _keep(self, floor: str, places: Places) -> None:
         if places != self._maps.survey(floor):

@@ -12,8 +12,9 @@ import scipy
 from numpy.typing import NDArray
 
 from tagmem_ros.perception.models.runtime import Vectors, unit
-from tagmem_ros.places.guesser import Guesser, Scores
+from tagmem_ros.places.guesser import Guesser, Scores, odds_for
 from tagmem_ros.places.kinds import kinds
+from tagmem_ros.store.notes import Note
 from tagmem_ros.store.overviews import Guess, Overview
 
 NEXT = 15.0  # seconds between two snapshots that are neighbours in time
@@ -21,6 +22,7 @@ ALIKE = 5  # look-alikes of each
 FAR, NEAR = 0.98, 0.7  # how much of what reaches a picture it passes on
 CHOSEN = 0.5  # the chance that a choice among listed names is right, about as measured in houses
 LIKELY = 0.8  # the share of the odds that a common kind needs to be named
+ASTRAY = 0.05  # that a picture is of a room that the votes around it do not name
 NO_SURFACE = ("floor", "wall", "door")
 
 
@@ -33,8 +35,19 @@ def palette(rgb: NDArray[np.uint8]) -> Vectors:
     )
 
 
+def noted(note: Note) -> Guess:
+    """By a model's word on this picture alone."""
+    faced = note.surfaces[0] if note.surfaces else None
+    chances = [note.chance] * bool(note.room) + ([faced.chance] if faced and faced.name else [])
+    return Guess(note.room, faced.name if faced else "", min(chances, default=1.0))
+
+
 def guessed(
-    guesser: Guesser, tour: Sequence[Overview], rooms: Mapping[str, str], surfaces: Mapping[str, str]
+    guesser: Guesser,
+    tour: Sequence[Overview],
+    notes: Sequence[Note],
+    rooms: Mapping[str, str],
+    surfaces: Mapping[str, str],
 ) -> list[Guess]:
     """One for each overview. `rooms` and `surfaces` are the listed names, each with its plain words.
 
@@ -54,6 +67,7 @@ def guessed(
         said = list(kinds().rooms)
         in_rooms = _likely(_spread(guesser.telltales(views, said) + guesser.looks(views, said), links), said)
 
+    in_rooms = _outvoted(in_rooms, notes, links)
     said = list(surfaces.values()) or [*kinds().surfaces, *NO_SURFACE]
     scores = _spread(guesser.looks(views, said), alike)
     usual = {room: guesser.usual(rooms.get(room, room), said) for room, _ in set(in_rooms)}
@@ -64,7 +78,29 @@ def guessed(
         ]
     else:
         on = [("", 1.0) if each[0] in NO_SURFACE else each for each in _likely(scores + odd, said)]
+    for number, note in enumerate(notes):
+        if note.chance:
+            on[number] = noted(note.model_copy(update={"room": ""}))[1:]
     return [Guess(room, surface, min(a, b)) for (room, a), (surface, b) in zip(in_rooms, on, strict=True)]
+
+
+def _outvoted(
+    rooms: list[tuple[str, float]], notes: Sequence[Note], links: Scores
+) -> list[tuple[str, float]]:
+    """A model's vote on a picture is weighed with those on the pictures around it, earlier or later."""
+    names = sorted({note.room for note in notes} - {""})
+    if not names:
+        return rooms
+    votes = np.array([[odds_for(note.chance) * (note.room == name) for name in names] for note in notes])
+    around = _spread(votes**2, links)
+    reached = around.sum(axis=1, keepdims=True)
+    shares = scipy.special.softmax(np.log(around / (reached + 1e-9) + ASTRAY) + votes, axis=1)
+    return [
+        (names[each.argmax()], round(float(min(each.max(), max(note.chance, CHOSEN) ** 0.5)), 2))
+        if mass > 1
+        else own
+        for each, note, mass, own in zip(shares, notes, reached[:, 0] + votes.sum(axis=1), rooms, strict=True)
+    ]
 
 
 def _nearest(likeness: Scores) -> Scores:

@@ -97,7 +97,7 @@ class Evidence:
         state, place, look = hop.state, hop.place, track.appearance_at(hop)
         view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
         is_seen, guessed = state.source == "vision" and not held, 1.0
-        snapshot = self._log.get(Snapshot, view.id) if view and look else None
+        snapshot = self._log.get(Snapshot, view.id) if view and (look or state.source == "model") else None
         views = [each.snapshot for each in reversed(look.views)] if look else []
         viewpoint, position, radius = None, None, 0.0
         today, map_id = self._maps.today, self._maps.map_of(state.entry).name

@@ -225,8 +225,8 @@ class Finder:
         return best.doubted(wording.misunderstood(unread))
 
     def _is_crowded(self, name: str) -> bool:
-        meanings = (self._vocabulary.meaning(name, facet, limit=INSTANT + 1) for facet in ("track", "guess"))
-        return any(len(meaning.names + meaning.wider) > INSTANT for meaning in meanings)
+        meaning = self._vocabulary.meaning(name, "track", limit=INSTANT + 1)
+        return len(meaning.names + meaning.wider) > INSTANT
 
     def _belonging(self, query: Query, request: FindRequest) -> Answer:
         """One match for each item, in the order listed. That of an item with no known home has no place."""

@@ -137,14 +137,7 @@ class Ranking:
             ] or meant[:1]
         # Who asks for all the mugs expects two at least, and who counts them does not.
         expected = 0 if not item.name else 1 if query.asks == "how many" else 2
-        guesses = [
-            each
-            for each in meant
-            if each not in likely
-            and each.lead.is_last
-            and each.lead.gone < LIKELY
-            and not (likely and each.lead.candidate and each.lead.candidate.track.is_guess)
-        ]
+        guesses = [e for e in meant if e not in likely and e.lead.is_last and e.lead.gone < LIKELY]
         return likely + guesses[: max(expected - len(likely), 0)]
 
     def doubt(self, chosen: list[Ranked], candidates: list[Candidate], unmet: list[str]) -> str:

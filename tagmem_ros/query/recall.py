@@ -148,7 +148,7 @@ class Recaller:
         """Reported ones first, and then the latest."""
         timelines = []
         objects.sort(
-            key=lambda o: (bool(o.named) and not o.track.is_guess, not o.named, o.track.now.state.told),
+            key=lambda o: (bool(o.named) and bool(o.track.name), not o.named, o.track.now.state.told),
             reverse=True,
         )
         for each in objects:

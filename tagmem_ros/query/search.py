@@ -91,7 +91,7 @@ class Searcher:
         """The first of the inventory, quick in any store: without pictures or a model's guesses."""
         self._beliefs.maps.follow_writer()
         hits = self._by_words([self._conditions(Query(), EVERYTHING)], LATEST)
-        reported = [hit for hit in hits if hit.found.named and not hit.found.track.is_guess]
+        reported = [hit for hit in hits if hit.found.named and hit.found.track.name]
         seen = [hit for hit in hits if not hit.found.named][:LATEST]
         return [self._evidence.match(hit.ranked.lead) for hit in reported + seen]
 

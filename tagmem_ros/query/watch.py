@@ -135,7 +135,7 @@ class Watch:
 
     def _is_echo(self, found: Candidate) -> bool:
         """Whether it is a second track on an object that is known."""
-        if found.named and not found.track.is_guess:
+        if found.named and found.track.name:
             return False
         state, name = found.track.state, name_key(found.name)
         peers = {*self._states.current(kind=state.kind), *self._states.current(name_key=name)} - {state}

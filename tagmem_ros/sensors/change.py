@@ -73,6 +73,12 @@ class View:
         return cv2.threshold(cv2.max(cv2.max(blue, green), red), CONTRAST, 1, cv2.THRESH_BINARY)[1]
 
 
+def is_steady(before: bytes, after: bytes) -> bool:
+    """`View.is_steady_since`, of two JPEGs."""
+    old, new = (View(decompressed(each, cv2.IMREAD_REDUCED_COLOR_2)) for each in (before, after))
+    return new.is_steady_since(old)
+
+
 def between(before: bytes, after: bytes, depth: Depth | None) -> Change | None:
     """Of two JPEGs. None if the camera has moved, or several things, or an arm reaches in from the edge."""
     old, new = (decompressed(each, cv2.IMREAD_REDUCED_COLOR_2) for each in (before, after))

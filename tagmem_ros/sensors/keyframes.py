@@ -72,7 +72,7 @@ class KeyframeSelector:
         elif previous and not frame.view.differs_from(previous.view):
             reason = "rest"
         elif not self._kept or frame.stamp >= self._kept.stamp + self._period:
-            reason = "period"
+            reason = "rest" if self._is_steady else "period"
         if reason:
             self._kept = frame
         return reason

@@ -10,12 +10,12 @@ from tagmem_ros.language.verbs import verb_key
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.names import note_name
+from tagmem_ros.store.notes import Note
 from tagmem_ros.store.records import Action, Snapshot, Source
 
 Kind = Literal["text", "image"]
-Facet = Literal["obj", "act", "room", "surf", "word", "track", "guess"]
-"""`word` tags free text by its nouns. `track` and `guess` are no tags: they list the names of tracked
-objects, the robot's and a model's."""
+Facet = Literal["obj", "act", "room", "surf", "word", "track"]
+"""`word` tags free text by its nouns. `track` is no tag: it lists the names of tracked objects."""
 
 _IN_SPAN = "WHERE kind = ? AND stamp BETWEEN ? AND ? AND robot = coalesce(?, robot)"
 _PHRASINGS = {
@@ -81,12 +81,16 @@ def text_entry(fact_id: int, steps: Sequence[Action], robot: str = "") -> Entry:
     )
 
 
-def image_entry(fact_id: int, snapshot: Snapshot, place: Place, robot: str = "") -> Entry:
+def image_entry(fact_id: int, snapshot: Snapshot, place: Place, robot: str, note: Note) -> Entry:
     where = "".join(
         f" {word} the {plain(name)}" for word, name in [("at", place.surface), ("in", place.room)] if name
     )
     text = f"The view{where}." if where else f"The view of {snapshot.camera}."
-    return Entry(fact_id, snapshot.stamp, "image", "action", text, (), "", place.room, place.surface, robot)
+    text += f" A model sees: {', '.join(note.objects)}." if note.objects else ""
+    named = tuple(dict.fromkeys(vote.name for vote in note.votes if vote.name))
+    return Entry(
+        fact_id, snapshot.stamp, "image", "action", text, named, "", place.room, place.surface, robot
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -201,14 +205,10 @@ class Entries:
         return [Place(*row) for row in rows]
 
     def any_action(self, since: float) -> bool:
-        """Whether anything was reported or written as done by this robot, and not only as said or seen."""
+        """Whether anything was reported as done by this robot, and not only as said or seen."""
         passive = "('instruct', 'see', 'miss', 'learn', '')"
-        rest = f"kind = 'text' AND stamp >= ? AND robot = '' AND verb NOT IN {passive}"
+        rest = f"kind = 'text' AND stamp >= ? AND robot = '' AND source != 'model' AND verb NOT IN {passive}"
         return bool(self._store.value(f"SELECT 1 FROM entries WHERE {rest} LIMIT 1", since))
-
-    def rooms_pictured(self, since: float) -> list[str]:
-        sql = "SELECT DISTINCT room FROM entries WHERE kind = 'image' AND stamp >= ? AND room != ''"
-        return [room for (room,) in self._store.db.execute(f"{sql} AND robot = ''", (since,))]
 
     def count_guesses(self, verb: str | None = None) -> int:
         sql = "SELECT count(*) FROM entries WHERE source = 'model' AND verb = coalesce(?, verb)"

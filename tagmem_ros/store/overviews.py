@@ -84,6 +84,10 @@ class Overviews:
         rows = self._latest("patches", "height, outline, vector", wanted)
         return [Patch(z, shapely.from_wkb(wkb), look and _unit(look), id) for id, z, wkb, look in rows]
 
+    def patches_of(self, snapshot: int) -> list[Patch]:
+        rows = self._store.db.execute("SELECT height, outline FROM patches WHERE snapshot = ?", (snapshot,))
+        return [Patch(height, shapely.from_wkb(wkb), None, snapshot) for height, wkb in rows]
+
     def showing(self, point: Point) -> int:
         """The latest snapshot with a patch at a point, or 0."""
         near = {_cell(*np.add(point, step)) for step in product(*([-s, 0, s] for s in (CELL, CELL, STOREY)))}

@@ -98,9 +98,8 @@ class Selection:
     def _follow_tracks(self) -> None:
         """An object is one under all the names that reports and people have given it."""
         states, vocabulary = self._beliefs.states, self._beliefs.vocabulary
-        names = {*vocabulary.names("track"), *vocabulary.names("guess")}
-        keys = {name_key(name) for name in names if is_head(self._object, name)}
-        rest = "(name_key IN (?1, '?' || ?1) AND name_key != '') OR (label_key = ?1 AND label_key != '')"
+        keys = {name_key(name) for name in vocabulary.names("track") if is_head(self._object, name)}
+        rest = "(name_key = ?1 AND name_key != '') OR (label_key = ?1 AND label_key != '')"
         sql = f"SELECT min(id) FROM states WHERE {rest} GROUP BY track"
         ids = [id for key in keys for (id,) in self._store.db.execute(sql, (key,))]
         for chain in {part.track for state in states.present(ids) for part in Track(states, state).parts}:
@@ -127,6 +126,9 @@ class Selection:
             yield from self._log.between(Snapshot, *self._span)
             return
         entries, ids = self._beliefs.entries, self._views | self._showing(self._object)
+        for name in self._beliefs.vocabulary.names("obj"):  # as a model has named what a picture shows
+            if is_head(self._object, name):
+                ids.update(each.id for each in entries.tagged(tag("obj", name), *self._span, -1))
         for entry in entries.get(told):
             if entry.verb not in ("instruct", "learn"):
                 around = entries.latest("image", entry.stamp - AROUND, entry.stamp + AROUND, -1, entry.robot)

@@ -24,7 +24,8 @@ class Thinner:
         for state in repeats:
             self._cut(state)
         fact = self._log.get(Snapshot, snapshot)
-        tells = self._store.value("SELECT 1 FROM absences WHERE snapshot = ?", snapshot)
+        sql = "SELECT 1 FROM absences WHERE snapshot = ?1 UNION ALL SELECT 1 FROM notes WHERE snapshot = ?1"
+        tells = self._store.value(sql, snapshot)
         if len(repeats) == len(states) and not (tells or (fact and fact.change and fact.reason == "action")):
             self._entries.remove(snapshot)
             for table in ("lookups", "looks"):
@@ -48,12 +49,13 @@ class Thinner:
             or follower.arrives
             or state.stamp // DAY != previous.seen // DAY
             or previous.absence > 1
+            or (state.vote, state.sure) != (previous.vote, previous.sure)
         ):
             return False
         end = states.after(state.track, state.moment, arrives=True)
         last = states.before(state.track, end.moment) if end else states.before(state.track)
         holds = "SELECT 1 FROM states INDEXED BY contents WHERE inside AND inside = ?"
-        is_container = state.name and self._store.value(holds, state.id)
+        is_container = state.name_key and self._store.value(holds, state.id)
         return not is_container and state.id not in (last or state).view_ids
 
     def _cut(self, state: State) -> None:

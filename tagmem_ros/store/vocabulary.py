@@ -49,13 +49,12 @@ class Vocabulary:
         """Drop the names that no entry and no track has any more."""
         self._store.db.execute(
             "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tags WHERE tags.tag = names.tag)"
-            " AND NOT ((tag GLOB 'track=*' OR tag GLOB 'guess=*') AND EXISTS (SELECT 1 FROM states"
-            " WHERE name_key = iif(tag GLOB 'guess=*', '?', '') || substr(tag, 7) AND name_key != ''))"
-            " AND NOT (tag GLOB 'track=*' AND EXISTS"
-            " (SELECT 1 FROM states WHERE label_key = substr(tag, 7) AND label_key != ''))"
+            " AND NOT (tag GLOB 'track=*' AND ("
+            " EXISTS (SELECT 1 FROM states WHERE name_key = substr(tag, 7) AND name_key != '')"
+            " OR EXISTS (SELECT 1 FROM states WHERE label_key = substr(tag, 7) AND label_key != '')))"
         )
         self._store.db.execute("DELETE FROM cues WHERE tag NOT IN (SELECT tag FROM names)")
-        things = "tag IN ('obj=' || kept.name, 'track=' || kept.name, 'guess=' || kept.name)"
+        things = "tag IN ('obj=' || kept.name, 'track=' || kept.name)"
         self._store.db.execute(
             f"DELETE FROM name_vectors AS kept WHERE NOT EXISTS (SELECT 1 FROM names WHERE {things})"
         )

@@ -5,12 +5,13 @@ import math
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.meanings import Synonyms, meaning_among
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.variants import may_be_one
 from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.objects.views import Views
 from tagmem_ros.parameters import PARAMETERS, updated
-from tagmem_ros.perception.description import household_noun
+from tagmem_ros.perception.description import are_rivals, household_noun
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.records import Task
@@ -26,11 +27,10 @@ class Deliveries:
     def __init__(self, states: States, views: Views, maps: Maps) -> None:
         self._states, self._views, self._maps = states, views, maps
 
-    def unnamed(self, task: Task, since: float, synonyms: Synonyms | None) -> list[float]:
+    def unnamed(self, task: Task, since: float, synonyms: Synonyms | None, *, by_model: bool) -> list[float]:
         """For each object that this robot has put down without a name, the chance that it counts."""
-        placings = [
-            each for each in self._states.placings(MAX_PLACINGS, by_model=False) if each.stamp >= since
-        ]
+        placings = self._states.placings(MAX_PLACINGS, by_model=by_model)
+        placings = [each for each in placings if each.stamp >= since]
         own = [each.id for each in placings if not (each.name or each.actor or each.robot)]
         tracks = [Track(self._states, state) for state in self._states.present(own)]
         chances = [
@@ -81,6 +81,10 @@ class Deliveries:
     def _is_a(self, state: State, name: str, odds: float) -> float:
         if not name or state.label or state.name:
             return float(not name or names(name, [state.label, state.name], None))
+        if state.vote and state.sure >= UNKNOWN:
+            is_so = names(name, [state.vote], None) or may_be_one(name, state.vote)
+            if is_so or are_rivals(name, state.vote) or not state.views:
+                return updated(state.sure, odds) if is_so else 1 - state.sure
         if not (look := self._states.appearances([state]).get(state.id)):
             return UNKNOWN
         (looks,) = self._views.recognise(name, [look.summary])

@@ -67,9 +67,9 @@ class Habits:
         states = self._beliefs.states
         named = [state for state in states.placings(PLACINGS, by_model=False) if state.name]
         return self._unasked(
-            Placing(state.stamp, state.entry, state.name, state.place, state.source)
+            Placing(state.stamp, state.entry, state.known_as, state.place, state.source)
             for state in named or states.placings(PLACINGS, by_model=True)
-            if state.name and any(state.place) and state.stamp >= since and not self._was_corrected(state)
+            if state.known_as and any(state.place) and state.stamp >= since and not self._was_corrected(state)
         )
 
     def by_sight(self, name: str, since: float) -> list[Placing]:
@@ -119,7 +119,9 @@ class Habits:
     def _unreported_arrivals(self, found: Candidate, since: float) -> Iterator[Hop]:
         stays = [hop for hop in reversed(found.track.recent) if hop.status == "there"]
         for before, hop in zip([None, *stays], stays, strict=False):
-            is_unreported = hop.source == "vision" or (hop.verb == "place" and not hop.state.name)
+            is_unreported = hop.source == "vision" or (
+                hop.verb == "place" and not hop.state.name and hop.source != "model"
+            )
             if not is_unreported or hop.surface in ("", FLOOR) or hop.stamp < since:
                 continue
             if hop.verb == "place" or (

@@ -12,15 +12,17 @@ from tagmem_ros.language.meanings import Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.utterances import EVERY_ROOM
 from tagmem_ros.language.verbs import canonical, verb_key
-from tagmem_ros.objects.observations import keyed
-from tagmem_ros.objects.states import States, facet_of
+from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.objects.views import Views
+from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import Entries, tag
-from tagmem_ros.store.records import MAX_TOTAL, Action, Source, Task
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.notes import Notes
+from tagmem_ros.store.records import MAX_TOTAL, Action, Snapshot, Task
 from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.deliveries import Deliveries, certain, is_at, is_delivered
 from tagmem_ros.tasks.directives import Cancel, Directives, Said, Standing
@@ -67,6 +69,7 @@ class Tasks:
     def __init__(
         self,
         store: Store,
+        log: Log,
         directives: Directives,
         entries: Entries,
         states: States,
@@ -74,7 +77,7 @@ class Tasks:
         vocabulary: Vocabulary,
         views: Views,
     ) -> None:
-        self._store = store
+        self._store, self._log = store, log
         self._directives = directives
         self._entries = entries
         self._states = states
@@ -84,9 +87,13 @@ class Tasks:
 
     def count(self, entry: int, step: Action) -> None:
         """Note a succeeded step that neither tracks nor maps keep."""
-        if step.verb not in ("", "place", "navigate", "see", "miss") and not step.actor:
-            what = (verb_key(step.verb), plain(step.object or step.surface), step.source == "model")
-            self._store.db.execute("INSERT INTO repeats VALUES (?, ?, ?, ?, ?)", (step.stamp, entry, *what))
+        if (
+            step.verb not in ("", "place", "navigate", "see", "miss")
+            and not step.actor
+            and step.source != "model"
+        ):
+            row = (step.stamp, entry, verb_key(step.verb), plain(step.object or step.surface))
+            self._store.db.execute("INSERT INTO repeats VALUES (?, ?, ?, ?)", row)
 
     def remove(self, stamp: float, entry: int) -> None:
         self._store.db.execute("DELETE FROM repeats WHERE stamp = ? AND entry = ?", (stamp, entry))
@@ -104,7 +111,9 @@ class Tasks:
                 done, total, target, room = tidying(task, since)
             else:
                 continue
-            is_watched = verb == "visit" and self._entries.rooms_pictured(since)
+            is_watched = (
+                self._rooms_pictured(since) if verb == "visit" else verb == "place" and self._is_noted(since)
+            )
             if not (done or is_watched or total == 0 or self._would_hear(since, now, settings)):
                 done = None
             if done is not None and (total is None or done < total) and self._may_have_missed(verb, since):
@@ -117,11 +126,31 @@ class Tasks:
     def _would_hear(self, since: float, now: float, settings: Settings) -> bool:
         """Whether the memory would know, if something had been done since a request."""
         if not settings.actions.enabled:
-            return self._entries.any_action(since) or bool(self._entries.count_guesses())
+            return self._entries.any_action(since)
         has_begun = now > since + SILENT or self._entries.latest(
             "image", since + SEEN_SILENT, now, 1, robot=""
         )
         return not has_begun or self._entries.any_action(0.0)
+
+    def _is_noted(self, since: float) -> bool:
+        """Whether a trusted model has seen each standstill since then, and no placing is reported."""
+        notes = Notes(self._store)
+        if self._states.placings(1, by_model=False) or not self._store.value("SELECT 1 FROM notes LIMIT 1"):
+            return False
+        said = [
+            (each.reason, notes.of(id).chance) for id, each in self._log.between(Snapshot, since, own=True)
+        ]
+        is_trusted = any(chance >= PARAMETERS.found for _, chance in said)
+        return is_trusted and all(chance or reason == "period" for reason, chance in said)
+
+    def _rooms_pictured(self, since: float) -> dict[str, float]:
+        """Those that the robot has been in, from the one in which it stood, each with the chance of that."""
+        stood = self._entries.latest("image", 0.0, since, 1, robot="")
+        rooms: dict[str, float] = {}
+        for view in stood + self._entries.earliest("image", since, math.inf, -1, robot=""):
+            if view.room and rooms.get(view.room, 0.0) < 1 and (snapshot := self._log.get(Snapshot, view.id)):
+                rooms[view.room] = max(self._maps.guess(view.id, snapshot).chance, rooms.get(view.room, 0.0))
+        return rooms
 
     def _may_have_missed(self, verb: str, since: float) -> bool:
         """A gripper alone does not tell what it put down, and tells nothing of steps such as presses."""
@@ -133,7 +162,7 @@ class Tasks:
         if verb == "place" or not own or own[0].name:
             return False
         if verb == "visit":
-            return not (self._maps.rooms_since(0.0) or self._entries.rooms_pictured(since))
+            return not (self._maps.rooms_since(0.0) or self._rooms_pictured(since))
         return not self._store.value("SELECT 1 FROM repeats WHERE verb = ? LIMIT 1", verb_key(verb))
 
     def amended(self, since: float, until: float, expiry: float) -> list[tuple[Said, str]]:
@@ -169,24 +198,27 @@ class Tasks:
         if verb == PUT_BACK:
             return self._returned(task, since, synonyms)
         if verb == "place":
-            done = self._placed("action", task, since, synonyms)
-            if not done and not any(state.name for state in self._states.placings(1, by_model=False)):
-                done = self._placed("model", task, since, synonyms)
+            done = self._placed(task, since, synonyms)
             needed = math.inf if task.total is None else task.total - done
-            unnamed = certain(self._deliveries.unnamed(task, since, synonyms), needed)
+            chances = self._deliveries.unnamed(task, since, synonyms, by_model=self._is_noted(since))
+            unnamed = certain(chances, needed)
             return Count(None if unnamed is None else done + unnamed, task.total)
         done = self._repeated(task, since, repeated(verb_key(task.verb)), synonyms)
         return Count(max(done, self._brought(task, since, synonyms)) if verb == BRING else done, task.total)
 
-    def _visited(self, task: Task, since: float) -> tuple[int, int | None]:
+    def _visited(self, task: Task, since: float) -> tuple[int | None, int | None]:
         """If arrivals are never reported, the pictures tell where the robot has been."""
-        rooms_met = self._maps.rooms_since(since)
-        if not self._entries.tagged(tag("act", "navigate"), 0, float("inf"), limit=1, own=True):
-            rooms_met += self._entries.rooms_pictured(since)
+        rooms_met, pictured = self._maps.rooms_since(since), {}
+        arrivals = self._entries.tagged(tag("act", "navigate"), 0, math.inf, limit=1, own=True)
+        if all(each.source == "model" for each in arrivals):
+            pictured = self._rooms_pictured(since)
+        rooms_met += [room for room, chance in pictured.items() if chance >= PARAMETERS.found]
+        is_known = set(pictured) <= set(rooms_met)
         visited = {name_key(room): plain(room) for room in rooms_met}
         goal = task.object or task.target or task.room
         if name_key(goal) not in (name_key(EVERY_ROOM), ""):
-            return int(bool(meaning_among(goal, list(visited.values())).names)), 1
+            is_done = bool(meaning_among(goal, list(visited.values())).names)
+            return int(is_done) if is_done or is_known else None, 1
         rooms = {name_key(room.name): room for room in self._maps.places.rooms}
         # A room that is only listed may be one that the map shows, and that has not got its name yet.
         listed = {name_key(room.name) for room in self._maps.given.rooms}
@@ -195,15 +227,16 @@ class Tasks:
         )
         unplaced = sum(not room.centre and key not in visited for key, room in rooms.items())
         total = len(rooms) - min(unnamed, unplaced)
-        return (len(rooms.keys() & visited), total) if rooms else (len(visited), None)
+        done = len(rooms.keys() & visited) if rooms else len(visited)
+        return done if is_known else None, total if rooms else None
 
-    def _placed(self, source: Source, task: Task, since: float, synonyms: Synonyms | None) -> int:
+    def _placed(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """The objects that are at the target now, and were not when it was asked for.
 
         What another robot has put there is for a task of its own.
         """
         arrived = 0
-        for track in self._tracks(source, task, synonyms):
+        for track in self._tracks(task, synonyms):
             if track.now.stamp >= since and not track.now.handler and is_delivered(track.now, task, synonyms):
                 first = hop_at(track, since)
                 was_put = first.stamp >= since and first.verb == "place"
@@ -214,7 +247,7 @@ class Tasks:
     def _returned(self, task: Task, since: float, synonyms: Synonyms | None) -> Count:
         """The objects that are where they had been before their last move, as of the request."""
         done, targets = 0, []
-        for track in self._tracks("action", task, synonyms):
+        for track in self._tracks(task, synonyms):
             then = hop_at(track, since)
             earlier = (hop for hop in track.hops(then.stamp) if hop.is_apart_from(then))
             if origin := then if then.held else next(earlier, None):
@@ -227,37 +260,32 @@ class Tasks:
 
     def _brought(self, task: Task, since: float, synonyms: Synonyms | None) -> int:
         """A robot hands a thing over, or puts it down for whoever asked."""
-        ends = [track.now for track in self._tracks("action", task, synonyms)] if task.object else []
+        ends = [track.now for track in self._tracks(task, synonyms)] if task.object else []
         own = [hop for hop in ends if not (hop.actor or hop.begun_by)]
         return sum(hop.verb in ("give", "place") and hop.stamp >= since for hop in own)
 
-    def _tracks(self, source: Source, task: Task, synonyms: Synonyms | None) -> Iterator[Track]:
-        facet = facet_of(source)
-        meaning = self._vocabulary.meaning(task.object, facet, synonyms)
-        for name in meaning.names + meaning.wider if task.object else self._vocabulary.names(facet):
-            for state in self._states.called(keyed(source, name_key(name)), MAX_OBJECTS):
-                yield Track(self._states, state)
+    def _tracks(self, task: Task, synonyms: Synonyms | None) -> Iterator[Track]:
+        """By the names that reports and people have given."""
+        meaning = self._vocabulary.meaning(task.object, "track", synonyms)
+        for name in meaning.names + meaning.wider if task.object else self._vocabulary.names("track"):
+            for state in self._states.called(name_key(name), MAX_OBJECTS):
+                if state.name or state.label_key == name_key(name):
+                    yield Track(self._states, state)
 
     def _repeated_names(self, verb: str) -> Index:
         sql = "SELECT DISTINCT object FROM repeats WHERE verb = ? AND object != '' ORDER BY object"
         return Index(name for (name,) in self._store.db.execute(sql, (verb,)))
 
     def _repeated(self, task: Task, since: float, names: Index, synonyms: Synonyms | None) -> int:
-        steps, verb = "FROM repeats WHERE verb = ? AND guessed = ? AND stamp >= ?", verb_key(task.verb)
-        # A model's count stands only while the robot has reported no such step.
-        guessed = not self._store.value(f"SELECT 1 {steps} LIMIT 1", verb, False, since)
+        steps, verb = "FROM repeats WHERE verb = ? AND stamp >= ?", verb_key(task.verb)
         if not task.object:
-            return int(self._store.value(f"SELECT count(*) {steps}", verb, guessed, since))
+            return int(self._store.value(f"SELECT count(*) {steps}", verb, since))
 
         def count(name: str) -> int:
-            return int(
-                self._store.value(f"SELECT count(*) {steps} AND object = ?", verb, guessed, since, name)
-            )
+            return int(self._store.value(f"SELECT count(*) {steps} AND object = ?", verb, since, name))
 
         def every() -> list[str]:
-            rows = self._store.db.execute(
-                f"SELECT DISTINCT object {steps} AND object != ''", (verb, guessed, since)
-            )
+            rows = self._store.db.execute(f"SELECT DISTINCT object {steps} AND object != ''", (verb, since))
             return sorted(name for (name,) in rows)
 
         meaning = meaning_of(task.object, lambda cue: list(filter(count, names.lookup(cue))), every, synonyms)

@@ -1,12 +1,12 @@
 """A model restates an utterance of which the local parser made nothing."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.utterances import directives
+from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Action, Text
 from tagmem_ros.vlm.client import Form
 from tagmem_ros.vlm.provider import Prompt
@@ -24,13 +24,15 @@ class Listening:
 
     form = Restatement
 
-    def __init__(self, beliefs: Beliefs, fact_id: int, utterance: Action) -> None:
-        self._stamp = utterance.stamp
+    def __init__(self, log: Log, beliefs: Beliefs, fact_id: int, utterance: Action) -> None:
+        self._log, self._beliefs, self._stamp = log, beliefs, utterance.stamp
         self._places = beliefs.maps.places_for(fact_id)
         said = f"{PlaceLists.of(self._places)}\n\nSomeone said: {quoted(utterance.text)}"
         self.prompt = Prompt(INSTRUCTIONS, (said,))
         self.sources = [fact_id]
 
-    def facts(self, restated: Restatement) -> Iterator[Action]:
+    def keep(self, restated: Restatement) -> None:
+        """Call it when writing."""
         if restated.kind != "other" and directives(restated.english, self._places):
-            yield Action(stamp=self._stamp, verb="instruct", text=restated.english, source="model")
+            fact = Action(stamp=self._stamp, verb="instruct", text=restated.english, source="model")
+            self._beliefs.learn(self._log.append(fact) or 0, fact)

@@ -1,20 +1,23 @@
 """The queue of work for the vision-language model, done on a thread of its own."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.perception.vision import Vision
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.jobs import TAG, Jobs
+from tagmem_ros.store.jobs import INDEX, OVERVIEW, TAG, Jobs
 from tagmem_ros.store.log import Log
-from tagmem_ros.store.records import Action, Chunk
+from tagmem_ros.store.records import Action, Chunk, Snapshot
 from tagmem_ros.vlm.client import Reply, VisionLanguageModel
 from tagmem_ros.vlm.listener import Listening
 from tagmem_ros.vlm.provider import BadReplyError
@@ -36,11 +39,12 @@ class Tagger:
         store: Store,
         log: Log,
         beliefs: Beliefs,
+        vision: Vision,
         model: VisionLanguageModel,
         batch: Callable[[], AbstractContextManager[None]],
     ) -> None:
         self._store, self._log, self._beliefs, self._model, self._batch = store, log, beliefs, model, batch
-        self._jobs = Jobs(store, TAG)
+        self._vision, self._jobs = vision, Jobs(store, TAG)
         self._is_on = model.is_configured and model.settings.write
         self._runner: Runner | None = None
         self._closing = threading.Event()
@@ -76,7 +80,7 @@ class Tagger:
         spent = {"": model.spending.total(), "_today": model.spending.today()}
         status = {
             "vlm": self.problem or model.problem or name,
-            "model_entries": self._beliefs.entries.count_guesses(),
+            "model_entries": self._beliefs.entries.count_guesses() + self._beliefs.notes.count(),
         }
         for when, usage in spent.items():
             status |= {f"{key}{when}": round(value, 6) for key, value in usage._asdict().items()}
@@ -101,6 +105,8 @@ class Tagger:
         if fact_id is None or (fact_id in self._failed and time.monotonic() < self._retry_at):
             return False
         with self._store.reading():
+            if self._is_early(fact_id):
+                return False
             job = self._job(fact_id)
         if job is None or not job.sources:
             with self._store.writing():
@@ -117,24 +123,31 @@ class Tagger:
             self._keep(fact_id, job, reply)
         return True
 
+    def _is_early(self, fact_id: int) -> bool:
+        """The writer is shown what the local models have found, so it waits for them if they can work."""
+        chunk = self._log.get(Chunk, fact_id)
+        ids = (
+            [id for id, _ in self._log.between(Snapshot, chunk.start, chunk.stamp, own=True)] if chunk else []
+        )
+        sql = f"SELECT 1 FROM jobs WHERE fact IN ({','.join(map(str, ids))}) AND queue IN (?, ?)"
+        return bool(self._store.value(sql, INDEX, OVERVIEW)) and self._vision.can_index
+
     def _job(self, fact_id: int) -> Writing | Listening | None:
         if chunk := self._log.get(Chunk, fact_id):
-            share = 0.5 if fact_id in self._failed else 1.0
-            return Writing(self._log, self._beliefs, fact_id, chunk, self._model.settings.max_frames, share)
+            writing = partial(Writing, self._store, self._log, self._beliefs, self._vision, fact_id, chunk)
+            job = writing(self._model.settings.max_frames)
+            return writing(math.ceil(len(job.sources) / 2)) if fact_id in self._failed else job
         utterance = self._log.get(Action, fact_id)
-        return Listening(self._beliefs, fact_id, utterance) if utterance else None
+        return Listening(self._log, self._beliefs, fact_id, utterance) if utterance else None
 
     def _keep(self, fact_id: int, job: Writing | Listening, reply: Reply[Any]) -> None:
-        facts = list(job.facts(reply.form))
         with self._batch():
             # What was forgotten while the model looked at it must not come back in words.
             is_intact = all(self._store.value("SELECT 1 FROM facts WHERE id = ?", id_) for id_ in job.sources)
             if is_intact and self._jobs.finish(fact_id):
                 row = (fact_id, self._model.settings.model_name, reply.text)
                 self._store.db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", row)
-                for fact in facts:
-                    if (new_id := self._log.append(fact)) is not None:
-                        self._beliefs.learn(new_id, fact)
+                job.keep(reply.form)
             if self._retries:
                 self._logged.clear()
             self._successes += 1

@@ -51,7 +51,7 @@ def test_second_run_with_a_reply_cache_sends_nothing(rover, run, episode, tmp_pa
     )
     for folder in ("first", "second"):
         rover.folder = tmp_path / folder
-        assert run("ingest", episode, **{"vlm.cache": tmp_path / "replies"})[1]["model_entries"] == 4
+        assert run("ingest", episode, **{"vlm.cache": tmp_path / "replies"})[1]["model_entries"] == 3
         assert run("ask", "Where is the mug?", **{"vlm.cache": tmp_path / "replies"})[0] == 0
         assert len(rover.server.requests) == 4
 

@@ -20,4 +20,4 @@ def test_writer_that_is_always_wrong_spoils_no_right_answer():
     with StandIn(default=babble) as server:
         assert right_answers(NO_MODELS | server.settings()) >= without
     assert len(without) > 30
-    assert len(server.requests) > 30
+    assert len(server.requests) > 15

@@ -38,7 +38,7 @@ def test_failing_model_loses_nothing_and_is_caught_up_with(rover, caplog, provid
     timeout = {Fault.HANG: 0.1, Fault.RATE_LIMIT: 1}.get(fault, 30)
     rover.server.default = fault
     memory = rover.start(provider, vlm__timeout=timeout)
-    rover.do("place", "fork", "counter")
+    rover.do("place", "fork", "shelf", "study")
     rover.look()
     rover.look()
     assert not memory.catch_up(30)

@@ -6,16 +6,19 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import scipy
 
+from tagmem_ros.language.variants import may_be_one
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.associate.reports import as_told
 from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.views import View, Views
+from tagmem_ros.perception.description import are_rivals
 from tagmem_ros.store.detections import Detection
 
 SECOND_BOX, KIN = 0.82, 0.75  # cosines of the vectors and of the traits of two boxes around one object
 UNLIKE, PER_COSINE = 0.6, 10.0  # the cosine at which looks tell against one object, and the logits for more
 UNPLACED = 0.2  # the agreement of two views from one spot, if they have no positions
 ESTABLISHED = 0.4  # logits for a track that was seen well, or handled, so that a stray twin of it starves
+SAME_VOTE = 5.0  # and for one without a position that a model has given the same name, at the same place
 
 
 def detected(
@@ -31,11 +34,16 @@ def detected(
             _seen_again(state, look, view) if look and is_seen else as_told(views, state, look, view)
         ):
             fits[row, column] = fit
+        if state.known_as and not state.position:
+            fits[:, column] = [
+                _by_vote(state, *each, view) for each in zip(things, fits[:, column], strict=True)
+            ]
     pairs = zip(*scipy.optimize.linear_sum_assignment(fits, maximize=True), strict=True) if fits.any() else ()
     matched = {row: states[column] for row, column in pairs if fits[row, column]}
+    whole = {row for row, thing in enumerate(things) if row in matched or view.name_of(thing)}
     for row, thing in enumerate(things):
-        rivals = (each for other, each in enumerate(things) if other < row or other in matched)
-        if row in matched or not any(_is_second_box(thing, each) for each in rivals):
+        rivals = (each for other, each in enumerate(things) if other < row or other in whole)
+        if row in whole or not any(_is_second_box(thing, each) for each in rivals):
             yield thing, matched.get(row)
 
 
@@ -49,6 +57,15 @@ def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[in
         agreement = known.agreement(thing) if known.position else UNPLACED
         if agreement and (odds := math.log(agreement) + PER_COSINE * (look.likeness(thing) - UNLIKE)) > 0:
             yield number, odds + established
+
+
+def _by_vote(state: State, thing: Detection, fit: float, view: View) -> float:
+    if not (name := view.name_of(thing)):
+        return fit
+    place = view.place_of(thing)
+    if may_be_one(name, state.known_as) and state.place.agrees_with(place):
+        return fit + SAME_VOTE * (bool(place.surface) == bool(state.surface) or not state.surface)
+    return 0.0 if not state.name and are_rivals(name, state.vote) else fit
 
 
 def _is_second_box(thing: Detection, other: Detection) -> bool:

@@ -38,7 +38,7 @@ def moved(views: Views, at: Revision, state: State) -> Move | None:
     or the later lies where nothing like it was.
     """
     is_earlier = state.verb == "miss"
-    if state.source == "model" or not (is_earlier or state.since):
+    if not (is_earlier or state.since) or (state.vote and state.sure < 0.5 and not state.views):
         return None
     looks = at.states.appearances([state])
     kinds = _kinds(views, state, looks)
@@ -80,6 +80,7 @@ def moved(views: Views, at: Revision, state: State) -> Move | None:
 
 def _gone(state: State) -> float:
     is_missed = state.status == "missing" and state.source != "vision"
+    is_missed |= state.status == "held" and state.source == "model"
     return 1.0 if is_missed else PUT_DOWN if state.status == "held" else state.gone
 
 
@@ -92,6 +93,8 @@ def _chance(earlier: State, alike: float, came: float) -> float:
 def _alike(views: Views, one: State, other: State, looks: dict[int, Appearance]) -> float:
     if one.name and other.name:
         return 1.0
+    if (ours := _name(one)) and (theirs := _name(other)):
+        return float(may_be_one(ours, theirs)) * min(each.sure for each in (one, other) if not each.name)
     if not (one.id in looks and other.id in looks):
         return _overlap(_kinds(views, one, looks), _kinds(views, other, looks))
     if np.dot(PARAMETERS.same_object, (1.0, looks[one.id].likeness(looks[other.id]), 1.0)) < 0:
@@ -99,6 +102,10 @@ def _alike(views: Views, one: State, other: State, looks: dict[int, Appearance])
     return logistic(
         float(np.dot(PARAMETERS.same_object, likeness_terms(views, looks[one.id], looks[other.id])))
     )
+
+
+def _name(state: State) -> str:
+    return state.name or state.vote * (state.sure >= 0.5)
 
 
 def _is_elsewhere(state: State, other: State) -> bool:
@@ -128,6 +135,8 @@ def _may_follow(earlier: State, later: State) -> bool:
         return False
     if (earlier.instance and later.instance) or (earlier.label and later.label):
         return False
+    if later.source == "model" and (earlier.name or earlier.label) and not later.views:
+        return False  # a vote alone never moves what a report has named
     return earlier.seen < later.since and (
         not (earlier.name and later.name) or may_be_one(earlier.name, later.name)
     )

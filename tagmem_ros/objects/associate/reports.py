@@ -13,7 +13,7 @@ from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import VIEWS, Appearance
 from tagmem_ros.objects.associate import IN_CELL, SAME_SPOT, TWINS
 from tagmem_ros.objects.instances import owned
-from tagmem_ros.objects.observations import Observation, State, in_hand_of, keyed, spot_inside
+from tagmem_ros.objects.observations import Observation, State, in_hand_of, spot_inside
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.states import carried
 from tagmem_ros.objects.tracks import made_by
@@ -43,9 +43,13 @@ class Reports:
     def reported(self, at: Revision, new: Observation) -> State | None:
         """The object that it is of, if no instance tells."""
         is_in_hand = new.verb in ("place", "give")
-        spot = keyed(new.source, in_hand_of(at.robot) if is_in_hand else spot_of(new.place))
+        spot = in_hand_of(at.robot) if is_in_hand else spot_of(new.place)
         # No odds are better than those of the last namesake at that very spot, so no other need be read.
-        last = at.first(_key(new), spot) if new.name and (is_in_hand or not new.place.container) else None
+        last = (
+            at.first(name_key(new.name), spot)
+            if new.name and (is_in_hand or not new.place.container)
+            else None
+        )
         if last and self._odds(at, last, new) >= AT_PLACE:
             return last
         known = namesakes(at, new, spot) + (at.current(spot=spot) if is_in_hand else [])
@@ -89,7 +93,7 @@ class Reports:
 
         That is what looks like its name, lies at its position, or is gone just after a pick.
         """
-        if new.source == "model" or new.is_definite is not None or not at.states.detections.any():
+        if new.is_definite is not None or not at.states.detections.any():
             return []
         before, after = self._views.around(at.stamp, at.robot)
         cells = [new.cell] if new.position else []
@@ -122,7 +126,7 @@ class Reports:
 def as_told(views: Views, state: State, look: Appearance | None, view: View) -> Iterator[tuple[int, float]]:
     """The detections that may be an object not yet seen where it was reported, each with its fit."""
     there = {n: each for n, each in enumerate(view.sight.detections) if _is_as_told(state, each, view)}
-    for number, fit in zip(there, views.recognise(state.name, [*there.values()]), strict=True):
+    for number, fit in zip(there, views.recognise(state.known_as, [*there.values()]), strict=True):
         if look and (likeness := look.likeness(there[number])) >= SAME_OBJECT:
             fit += likeness / 2
         if state.position and (state.name or not look):
@@ -152,17 +156,19 @@ def namesakes(at: Revision, new: Observation, spot: str = "") -> list[State]:
     """The tracks that have a report's name, or a longer or shorter one. Those at a `spot` come first."""
     if not new.name:
         return []
-    spot = keyed(new.source, spot_inside(new.place.container)) if new.inside and spot else spot
-    known = at.current(TWINS, name_key=_key(new))
+    spot = spot_inside(new.place.container) if new.inside and spot else spot
+    known = at.current(TWINS, name_key=name_key(new.name))
     if spot and len(known) == TWINS:
-        known = at.current(TWINS, name_key=_key(new), spot=spot) + known
-    if new.source != "model":
-        known += at.current(TWINS, label_key=_key(new))
-        parts = parts_of(new.name)
-        # A sentence may call the butter knife a knife. A detector's two labels are two kinds.
-        if parts.head.isalpha() and (new.is_worded or new.verb not in ("see", "miss")):
-            keys = {*at.names_ending(parts.head), name_key(parts.contents) * new.is_worded} - {_key(new), ""}
-            known += [state for key in sorted(keys) for state in at.current(TWINS, name_key=key)]
+        known = at.current(TWINS, name_key=name_key(new.name), spot=spot) + known
+    known += at.current(TWINS, label_key=name_key(new.name))
+    parts = parts_of(new.name)
+    # A sentence may call the butter knife a knife. A detector's two labels are two kinds.
+    if parts.head.isalpha() and (new.is_worded or new.verb not in ("see", "miss")):
+        keys = {*at.names_ending(parts.head), name_key(parts.contents) * new.is_worded} - {
+            name_key(new.name),
+            "",
+        }
+        known += [state for key in sorted(keys) for state in at.current(TWINS, name_key=key)]
     return [state for state in dict.fromkeys(known) if _by_name(state, new)]
 
 
@@ -202,7 +208,7 @@ def _by_name(state: State, new: Observation) -> float:
     if not new.name or _has_name(state, new.name):
         return 1.0
     if not state.name:
-        return UNNAMED
+        return UNNAMED * (not state.vote or may_mean(new.name, state.vote) or state.source == "action")
     if is_variant(state.name, new.name):
         return VARIANT
     is_kin = may_mean(new.name, state.name) if new.is_worded or state.status == "held" else False
@@ -253,7 +259,3 @@ def _is_twin(state: State, new: Observation, stamp: float) -> bool:
 
 def _has_name(state: State, name: str) -> bool:
     return bool(name) and name_key(name) in (name_key(state.name), state.label_key)
-
-
-def _key(new: Observation) -> str:
-    return keyed(new.source, name_key(new.name))

@@ -1,12 +1,11 @@
 """Records in words: one with its time, or a day's grouped and counted."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from tagmem_ros.language.english import ago, counted, sentence, the
+from tagmem_ros.language.english import ago, counted, past, sentence, the
 from tagmem_ros.language.verbs import verb_key
 from tagmem_ros.language.wording import where
 from tagmem_ros.queries import Period
@@ -17,23 +16,7 @@ from tagmem_ros.store.entries import Entry
 
 NAMED = 6  # of a list; the rest are counted
 
-_PAST = {
-    "pick": "picked up",
-    "place": "put down",
-    "navigate": "went to",
-    "see": "saw",
-    "miss": "did not find",
-}
-_PAST |= {
-    "give": "gave away",
-    "eat": "ate",
-    "feed": "fed",
-    "sweep": "swept",
-    "throw": "threw",
-    "make": "made",
-}
-_PAST |= {"drink": "drank", "hold": "held", "wake": "woke"}
-_AS_IT_IS = {*_PAST.values(), "put", "cut", "shut", "read", "set"}
+_PAST = {"pick": "picked up", "place": "put down", "navigate": "went to", "give": "gave away"}
 
 
 def doubted(told: Explanation, why: str) -> Explanation:
@@ -115,8 +98,4 @@ def _subject(actor: str) -> str:
 
 
 def _past(verb: str) -> str:
-    first, *rest = verb.split() or ["report"]
-    if first in _PAST or first in _AS_IT_IS or first.endswith("ed"):
-        return " ".join([_PAST.get(first, first), *rest])
-    root = re.sub(r"^([^aeiou]*[aeiou])([bgmnpt])$", r"\1\2\2", re.sub(r"(?<![aeiou])y$", "i", first))
-    return " ".join([f"{root.removesuffix('e')}ed", *rest])
+    return _PAST.get(verb) or past(verb or "report")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from tagmem_ros.language.english import past
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.verbs import verb_key
@@ -99,7 +100,7 @@ def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text:
         return text
     thing = f"the {plain(name)}" if name else "something"
     plain_form = f"{verb} {{thing}}" if name else verb
-    attempt, done = _PHRASINGS.get(verb, (plain_form, f"did: {plain_form}"))
+    attempt, done = _PHRASINGS.get(verb, (plain_form, past(plain_form)))
     what = done if status == "succeeded" else f"{status} to {attempt}"
     on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(verb, "at")
     where = [f"{word} the {plain(part)}" for word, part in [(on, place.surface), ("in", place.room)] if part]

@@ -49,7 +49,9 @@ def test_a_yes_quotes_its_record_and_a_pick_is_said_as_a_pick(day):
         told.answer == 'At 08:00, 2 hours ago: "Ann picked up the tablets from the counter in the kitchen."'
     )
     assert [entry.stamp for entry, _ in told.evidence] == [at(8)]
-    assert ask(day, "did", "robot", "water", "plants").answer.startswith("Yes. At 09:30")
+    assert ask(day, "did", "robot", "water", "plants").answer == (
+        'Yes. At 09:30, 30 minutes ago: "Watered the plants in the kitchen."'
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_a_yes_quotes_its_record_and_a_pick_is_said_as_a_pick(day):
         (("robot", "take", "tablets"), "Ann picked up"),
         (("me", "take", "insulin"), "Put the insulin"),
         (("robot", "feed", "cat"), "Failed to feed"),
-        (("robot", "wash", "plants"), "water"),
+        (("robot", "wash", "plants"), "Watered"),
         (("robot", "water", "lawn"), ""),
         (("robot", "go", "garage"), ""),
     ],

@@ -59,7 +59,7 @@ def is_plural(word: str) -> bool:
         inflection.singularize(word) != word
         and inflection.pluralize(word) == word
         and word[-1] in "se"
-        and not word.endswith(("us", "ics", "slice", "pumice"))
+        and not word.endswith(("us", "ics", "slice", "pumice", "thermos", "lens", "canvas", "atlas"))
     )
 
 

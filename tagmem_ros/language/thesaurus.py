@@ -41,6 +41,13 @@ class Thesaurus:
         """By WordNet, which has compounds such as "pill bottle" too."""
         return bool(self._wordnet and self._wordnet.senses(singular(name)))
 
+    def covers(self, word: str, name: str) -> bool:
+        """Whether WordNet has a word as another for a thing, or a wider one."""
+        if not (wordnet := self._wordnet):
+            return False
+        wider = (wordnet.ancestors(sense) for sense in wordnet.things(singular(name)))
+        return any(not each.isdisjoint(wordnet.things(singular(word))) for each in wider)
+
     @cached_property
     def resemblance(self) -> Resemblance | None:
         config = self._settings.vision

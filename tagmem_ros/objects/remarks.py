@@ -39,7 +39,7 @@ class Remarks:
         self._tracker = tracker
 
     def follow(self, at: Revision, utterance: Action, said: Iterable[Directive]) -> Iterator[Directive]:
-        """Gives back what was said, each remark with its object's name and its place rightly spelt."""
+        """Gives back what was said, each remark with its object, and its names rightly spelt."""
         last = None
         for each in said:
             if isinstance(each, Remark):
@@ -49,7 +49,11 @@ class Remarks:
                 if not name:
                     continue
                 room, surface = self._spelt(at, "room", each.room), self._spelt(at, "surf", each.surface)
-                each = each.model_copy(update={"object": name, "room": room, "surface": surface})
+                meant = self._spelt(at, "obj", name) if each.is_definite else name
+                is_hedged = each.is_hedged or meant != name  # it may be a word for something new
+                each = each.model_copy(
+                    update={"object": meant, "room": room, "surface": surface, "is_hedged": is_hedged}
+                )
                 self._observe(at, utterance, each, corrected.entry if corrected else 0)
             last = Said(at.stamp, at.entry, each)
             yield each
@@ -61,7 +65,7 @@ class Remarks:
     def _spelt(self, at: Revision, facet: Facet, name: str) -> str:
         """ "The dinning table" is the dining table, if that was listed or met before."""
         places = self._maps.places_for(at.entry)
-        listed = (places.room_names if facet == "room" else places.surface_names).names
+        listed = {"room": places.room_names.names, "surf": places.surface_names.names}.get(facet, [])
 
         def is_known(each: str) -> bool:
             return plain(each) in listed or bool(self._entries.tagged(tag(facet, each), 0.0, at.stamp, 1))
@@ -77,8 +81,9 @@ class Remarks:
         place, furniture = self._place(at, utterance, remark)
         is_guessed = remark.relation and not place.relation
         period, _ = period_in(remark.time.lower(), at.stamp)
+        is_supposed = remark.is_supposed or bool(remark.time and not period)  # it was so at some time
         is_sure = utterance.source != "model" and not (
-            remark.is_supposed or remark.is_hedged or is_guessed or place.room == HERE
+            is_supposed or remark.is_hedged or is_guessed or place.room == HERE
         )
         observation = Observation(
             "model" if utterance.source == "model" else "action",
@@ -93,7 +98,7 @@ class Remarks:
         if remark.verb == "miss":
             self._tracker.report(at, observation, furniture)
         else:
-            as_of = 0.0 if remark.is_supposed else period.end if period else at.stamp
+            as_of = 0.0 if is_supposed else period.end if period else at.stamp
             self._tracker.hear(at, observation, furniture, as_of, corrects)
 
     def _place(self, at: Revision, utterance: Action, remark: Remark) -> tuple[Place, str]:

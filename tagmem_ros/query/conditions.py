@@ -103,7 +103,9 @@ class Conditions:
             fits.append(fit)
             chances.append(chance)
             unmet += words
-        is_there = min(fits, default=2) == 2 and self.is_within(hop)
+        is_there = min(fits, default=2) == 2 and track.state.track not in self._origin_tracks
+        if is_there and not self.is_within(hop):
+            is_there, unmet = False, [*unmet, "within"]
         if query.out_of_place and not self._strays(found, hop):
             is_there, unmet = False, [*unmet, "out of place"]
         moved = self._moved(found)
@@ -160,9 +162,20 @@ class Conditions:
     @cached_property
     def _origins(self) -> list[Body]:
         """From which distances are measured."""
-        near = [Landmark("near", name) for name in self.query.named("near")]
-        bodies = [body for each in near for body, _, _ in self._marks(each, math.inf)]
-        return list(filter(None, bodies if near else [self._space.of_robot()]))
+        bodies = [body or self._space.of_place(place) for body, place, _ in self._origin_marks]
+        return list(filter(None, bodies if self.query.named("near") else [self._space.of_robot()]))
+
+    @cached_property
+    def _origin_marks(self) -> list[tuple[Body | None, Place, Lead | None]]:
+        near = (each for each in self.query.landmarks if each not in self._landmarks)
+        return [mark for each in near for mark in self._marks(each, math.inf)]
+
+    @cached_property
+    def _origin_tracks(self) -> set[int]:
+        """Nothing is the nearest thing to itself."""
+        return {
+            lead.candidate.track.state.track for *_, lead in self._origin_marks if lead and lead.candidate
+        }
 
     def _measure(self, lead: Lead) -> float | None:
         track = lead.candidate.track if lead.candidate else None
@@ -175,8 +188,7 @@ class Conditions:
         return min(map(body.gap, self._origins), default=None) if body else None
 
     def _in_name(self, found: Candidate) -> tuple[str, ...]:
-        thesaurus = self._sources.thesaurus
-        return tuple(unconfirmed(self.item, found, lambda name: bool(thesaurus and thesaurus.is_noun(name))))
+        return tuple(unconfirmed(self.item, found, self._sources.thesaurus))
 
     def _against(
         self, landmark: Landmark, track: Track, stays: list[tuple[Place, Hop]]
@@ -192,7 +204,7 @@ class Conditions:
                 else (0, 1.0, unmet)
             )
         if relation == "from":
-            stays = [(hop.place, hop) for hop in track.recent if hop.verb == "pick" or self.is_list]
+            stays = [(hop.place, hop) for hop in self._left(track)]
         for place, _ in stays:
             if self._is_said(relation, name, place):
                 return 2, 1.0, self._in_place(name, place)
@@ -203,6 +215,13 @@ class Conditions:
             if self._is_said(relation, name, hop.place):
                 return 1, 1.0, self._in_place(name, hop.place)
         return 0, 1.0, unmet
+
+    def _left(self, track: Track) -> list[Hop]:
+        """The hops at the places that it was taken from, or has gone from."""
+        if not self.is_list:
+            return [hop for hop in track.recent if hop.verb == "pick"]
+        ends = (each.hop if each.hop.held else each.before for each in self.moves(track))
+        return [hop for hop in ends if hop]
 
     def _is_said(self, relation: str, name: str, place: Place) -> bool:
         """By the place's names alone."""

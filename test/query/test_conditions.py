@@ -7,6 +7,7 @@ from staged import FLAT
 from story import assert_as_reindexed, did, heard, moved
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.memory import Item, Landmark, Period, Places, Pose, Query
 
 DAY = 86400
@@ -99,6 +100,12 @@ def test_the_nearest_is_measured_from_the_robot_or_a_landmark(home):
     assert told(home.find(asked("bin", extreme="nearest"))) == ("unsure", "bin@desk")
 
 
+def test_nothing_is_the_nearest_thing_to_itself(home):
+    for thing, y in [("candle", 0.0), ("vase", 0.2), ("book", 0.5)]:
+        did(home, "see", thing, position=(0, y, 0.8))
+    assert told(home.find(asked("", ("near", "candle"), extreme="nearest"))) == ("found", "vase@table")
+
+
 def test_the_nearest_of_some_surfaces_is_a_destination(memory):
     tops = [{"name": "table", "room": room, "position": (x, 0, 0.7)} for room, x in (("den", 0), ("hall", 9))]
     memory.set_places(Places(rooms=[{"name": "den"}, {"name": "hall"}], surfaces=tops))
@@ -141,6 +148,8 @@ def test_what_came_moved_or_went_is_listed_with_which(home):
     assert "The mug has moved from the table in the kitchen, and is on the desk" in page.message
     query = Query(landmarks=(Landmark("at", "kitchen"),), changed=True, period=Period("", 500, math.inf))
     assert changes(home.find(query)) == changes(page)
+    for surface, things in [("table", {"mug", "fork"}), ("desk", {"pen"}), ("counter", set())]:
+        assert {*changes(home.search(changed=True, since=500, relation="from", landmark=surface))} == things
     assert home.search(changed=True, since=5000).status == "not_found"
 
 
@@ -259,6 +268,29 @@ def test_a_plural_that_is_another_thing_is_another_object(home, one, many):
     did(home, "see", many, "desk", stamp=9000)
     assert told(home.find(asked(one))) == ("found", f"{one}@table")
     assert told(home.find(Query((Item(many, plural=True, is_mine=True),)))) == ("found", f"{many}@desk")
+
+
+@pytest.mark.parametrize(
+    ("known", "word", "status"),
+    [
+        ("violin", "viola", "unsure"),
+        ("hammer", "sledgehammer", "unsure"),
+        ("sofa", "couch", "found"),
+        ("cloth", "rag", "found"),
+    ],
+)
+def test_a_word_that_is_only_near_in_meaning_is_a_guess(flat, monkeypatch, known, word, status):
+    monkeypatch.setattr(
+        Thesaurus, "meant", lambda _, phrase, names: [known] * (phrase == word and known in names)
+    )
+    flat.report("see", known, "table")
+    assert flat.where(asked(word)) == (status, "table")
+
+
+def test_a_misspelt_object_in_a_remark_casts_doubt_on_the_old_place(home):
+    did(home, "see", "calculator", "desk")
+    heard(home, "The calculater is on the table")
+    assert told(home.search()) == ("unsure", "calculator@table")
 
 
 def test_a_misspelt_object_is_a_guess(home):

@@ -26,6 +26,7 @@ from tagmem_ros.vlm.interpreter import Interpretation
 from tagmem_ros.vlm.provider import BadReplyError, ModelError
 from tagmem_ros.vlm.reader import Briefing, Reading, read
 from tagmem_ros.vlm.verdicts import Part, Verdicts
+from tagmem_ros.vlm.writer import trust_in_model
 
 F = TypeVar("F", bound=Form)
 
@@ -68,7 +69,7 @@ class Consultant:
     ) -> None:
         self._store, self._log, self._beliefs, self._briefer = store, log, beliefs, briefer
         self._finder, self._model, self._privacy, self._batch = finder, model, privacy, batch
-        self._verdicts, self._readings = Verdicts(log, beliefs), Readings(store)
+        self._readings = Readings(store)
         self._under_way: set[threading.Event] = set()
 
     def brief(self, request: FindRequest) -> Briefing:
@@ -120,7 +121,7 @@ class Consultant:
         briefing = self.brief(request)
         reading = self._read(request, briefing, call)
         with self._store.reading():
-            matches = [self._verdicts.match(each, briefing, (), 0.0) for each in reading.objects]
+            matches = map(self._verdicts(request, briefing).match, reading.objects)
             cited = [each.picture for each in reading.objects if each.picture]
             ids = dict.fromkeys([*briefing.entries, *(cited or (each.id for each in briefing.exhibits))])
             evidence = tuple(
@@ -138,41 +139,39 @@ class Consultant:
         with self._store.reading():
             query, parts, now = self._finder.query(request), self._parts(request), self._finder.now()
             briefing = self._briefing(request, parts)
-            doubted = (part for _, part in parts if part.status != "found")
-            if query.asks in ("who", "when") or not any(
-                self._verdicts.could_improve(part, query, briefing, now) for part in doubted
-            ):
+            verdicts, declared = self._verdicts(request, briefing), self._log.newest(kinds=[Declaration])
+            if not any(verdicts.could_improve(part.found, now) for part in parts):
                 return found
-            asked = query if query.unread else replace(query, text="")  # in any words
-            question = repr(
-                (asked, request.since(now), briefing.places, self._log.newest(kinds=[Declaration]))
-            )
-        evidence = [*briefing.entries, *(each.id for each in briefing.exhibits)]
-        reading = self._once(question, evidence, Reading, lambda: self._read(request, briefing, call))
+        asked = query if query.unread else replace(query, text="")  # in any words
+        reading = self._once(
+            repr((asked, request.since(now), briefing.places, declared)),
+            [*briefing.entries, *(each.id for each in briefing.exhibits)],
+            Reading,
+            lambda: self._read(request, briefing, call),
+            lambda reading: verdicts.vote(parts, reading),
+        )
         with self._store.reading():
-            return self._verdicts.answer(request, query, parts, reading, briefing, now)
+            return verdicts.answer(request, parts, reading, now)
 
     def _parts(self, request: FindRequest) -> list[Part]:
         """Each item's answer without a model, with all its alternatives."""
         query = self._finder.query(request)
-        counts = Counter(query.items)
-        items = [replace(e, count=e.count and e.count * n) for e, n in counts.items()]
-        items = list(query.items) if query.when == "belongs" else items
-        wider = {"effort": "vision", "max_results": 0, "omit_images": True}
-        return [
-            (
-                item,
-                self._finder.find(
-                    request.model_copy(
-                        update=wider | {"asked": replace(query, items=(item,) * bool(item.name))}
-                    )
-                ),
-            )
-            for item in items[:MAX_ITEMS] or [Item("", None)]
+        counted = [
+            replace(each, count=each.count and each.count * n) for each, n in Counter(query.items).items()
         ]
+        parts = []
+        for item in (query.items if query.when == "belongs" else counted)[:MAX_ITEMS] or [Item("", None)]:
+            asked = replace(query, items=(item,) if item.name else ())
+            alone = {"asked": asked, "effort": "vision", "max_results": 0, "omit_images": True}
+            parts.append(Part(item, self._finder.find(request.model_copy(update=alone))))
+        return parts
+
+    def _verdicts(self, request: FindRequest, briefing: Briefing) -> Verdicts:
+        query, trust = self._finder.query(request), trust_in_model(self._store)
+        return Verdicts(self._log, self._beliefs, query, briefing, trust)
 
     def _briefing(self, request: FindRequest, parts: list[Part]) -> Briefing:
-        matches = [match for _, found in parts for match in found.matches]
+        matches = [match for part in parts for match in part.found.matches]
         return self._briefer.brief(self._finder.query(request), request.since(self._finder.now()), matches)
 
     def _read(self, request: FindRequest, briefing: Briefing, call: Call) -> Reading:
@@ -182,7 +181,14 @@ class Consultant:
         ):
             return read(self._model, question, briefing, call.left, call.cancel)
 
-    def _once(self, question: str, evidence: list[int], form: type[F], ask: Callable[[], F]) -> F:
+    def _once(
+        self,
+        question: str,
+        evidence: list[int],
+        form: type[F],
+        ask: Callable[[], F],
+        learn: Callable[[F], None] = lambda _: None,
+    ) -> F:
         """The reply that was kept, unless some of the `evidence` has come since."""
         with self._store.reading():
             kept, up_to = self._readings.get(question, max(evidence, default=0)), self._log.last_id()
@@ -195,6 +201,7 @@ class Consultant:
             if all(facts) and not self._privacy.is_paused:
                 oldest = min((fact.stamp for fact in facts if fact), default=self._finder.now())
                 self._readings.put(question, up_to, oldest, reply.model_dump_json())
+                learn(reply)
         return reply
 
     @contextmanager

@@ -1,27 +1,29 @@
 """The reader's pictures: which show most that is new, their captions, and their close-ups."""
 
-import io
 from collections.abc import Sequence
+from contextlib import suppress
 
+import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.transcript import ago
 from tagmem_ros.objects.appearance import SAME_LOOK
 from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
+from tagmem_ros.sensors.images import decompressed
 from tagmem_ros.store.detections import Region
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Snapshot
+from tagmem_ros.vlm.marks import marked
 from tagmem_ros.vlm.reader import Exhibit
 
 SURVEYED = 200  # pictures, among which those that show most are sought
-CLOSE_UP = 256  # pixels
-SURROUNDINGS = 0.4  # of a box's longer side, on each side of a close-up
+SURROUNDINGS = 1.8  # the side of a close-up, in its box's longer sides
 
 
 def survey(beliefs: Beliefs, shown: Sequence[Entry], pool: Sequence[Entry], count: int) -> list[Entry]:
@@ -57,21 +59,24 @@ def exhibit(log: Log, beliefs: Beliefs, view: Entry, boxes: dict[int, Region], n
             parts.append(f"{'perhaps ' * (sureness < PARAMETERS.found)}{word} the {plain(name)}")
     parts += [f"with close-up {' and '.join(map(str, boxes))}"] * bool(boxes)
     jpeg = log.image(view.id) or b""
-    return Exhibit(view.id, ", ".join(filter(None, parts)), _with_close_ups(jpeg, boxes) if boxes else jpeg)
+    with suppress(TagmemError):  # the indexer tells of a damaged picture
+        jpeg = _with_close_ups(jpeg, boxes) if boxes else jpeg
+    return Exhibit(view.id, ", ".join(filter(None, parts)), jpeg)
 
 
 def _with_close_ups(jpeg: bytes, boxes: dict[int, Region]) -> bytes:
-    frame = Image.open(io.BytesIO(jpeg)).convert("RGB")
-    sheet = Image.new("RGB", (frame.width + CLOSE_UP, max(frame.height, CLOSE_UP)), "white")
-    sheet.paste(frame)
-    side, pen = min(CLOSE_UP, sheet.height // len(boxes)), ImageDraw.Draw(sheet)
+    """In a column on the right."""
+    frame = decompressed(jpeg, cv2.IMREAD_COLOR)
+    height, width = frame.shape[:2]
+    side = max(height // max(len(boxes), 2), 1)
+    sheet, marks = np.pad(frame, ((0, 0), (0, side), (0, 0))), {}
+    share, rows = width / (width + side), height / side
     for row, (number, box) in enumerate(boxes.items()):
-        x, y = np.multiply(box.centre, frame.size)
-        reach = max(box.width * frame.width, box.height * frame.height, 2) * (0.5 + SURROUNDINGS)
-        around = (x - reach, y - reach, x + reach, y + reach)
-        sheet.paste(ImageOps.contain(frame.crop(around), (side, side)), (frame.width, row * side))
-        pen.rectangle(around, outline="red")
-        pen.text((frame.width + 4, row * side), str(number), "red", font_size=24)
-    encoded = io.BytesIO()
-    sheet.save(encoded, "JPEG", quality=90)
-    return encoded.getvalue()
+        reach = round(max(box.width * width, box.height * height, 1) * SURROUNDINGS)
+        around = cv2.getRectSubPix(frame, (reach, reach), (box.centre[0] * width, box.centre[1] * height))
+        sheet[row * side : (row + 1) * side, width:] = cv2.resize(
+            around, (side, side), interpolation=cv2.INTER_CUBIC
+        )
+        marks[str(number)] = box._replace(left=box.left * share, right=box.right * share)
+        marks[f"close-up {number}"] = Region(share, row / rows, 1.0, (row + 1) / rows)
+    return marked(cv2.imencode(".png", sheet)[1].tobytes(), marks)

@@ -162,7 +162,7 @@ class Writing:
         return sorted(set(map(plain, names)) - {""})[:REPORTS]
 
     def _trust(self, pairs: Sequence[tuple[Frame, Seen]]) -> float:
-        """The share of a good writer's likelihood that this one has earned, by its latest replies."""
+        """Once this reply is checked too."""
         checks = []
         for frame, seen in pairs:
             named = {each.box: each.name for each in _things(seen)}
@@ -170,12 +170,12 @@ class Writing:
                 kinds = self._vision.kinds(box) if household_noun(named.get(number, "")) else {}
                 plain_kinds = (household_noun(kind) for kind, share in kinds.items() if share >= PLAIN)
                 checks += [not are_rivals(kind, named[number]) for kind in plain_kinds]
-        passed, made = self._store.get("writer_passed", 0.0), self._store.get("writer_checks", 0.0)
         if checks:
+            passed, made = _record(self._store)
             passed, made = FADING * passed + sum(checks), FADING * made + len(checks)
             self._store.put("writer_passed", passed)
             self._store.put("writer_checks", made)
-        return float(min((passed + UNCHECKED[0]) / (made + UNCHECKED[1]) / GOOD, 1.0))
+        return trust_in_model(self._store)
 
     def _note(self, frame: Frame, seen: Seen, trust: float) -> Note:
         def chance(levels: Sequence[float], sure: Sure) -> float:
@@ -232,6 +232,16 @@ class Writing:
         if any(each > stamp - BEFORE for each in reported) and not seen.by_person:
             return None
         return "person" if seen.by_person or reported else ""
+
+
+def trust_in_model(store: Store) -> float:
+    """The share of a good writer's likelihood that this one has earned, by its latest replies."""
+    passed, made = _record(store)
+    return min((passed + UNCHECKED[0]) / (made + UNCHECKED[1]) / GOOD, 1.0)
+
+
+def _record(store: Store) -> tuple[float, float]:
+    return store.get("writer_passed", 0.0), store.get("writer_checks", 0.0)
 
 
 def _things(seen: Seen) -> list[Thing]:

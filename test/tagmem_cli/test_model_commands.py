@@ -62,7 +62,7 @@ def test_ask_works_beside_a_writer_and_counts_in_its_spending(rover, run):
     rover.server.default = {"answer": "On the desk.", "objects": [located("mug", "desk", picture=1)]}
     status, told = run("ask", "Where is the mug?")
     assert (status, told["answer"], told["matches"][0]["room"]) == (0, "On the desk.", "study")
-    assert memory.status()["calls_today"] == 1
+    assert memory.status()["calls_today"] == len(rover.server.requests) > 0
 
 
 def test_ask_without_a_provider_answers_from_the_records(rover, run):

@@ -145,7 +145,8 @@ def test_box_is_shown_with_a_numbered_close_up(rover):
     frame = Image.open(io.BytesIO(rover.look()))
     (view,) = memory.beliefs.entries.every("image")
     shown = exhibit(memory.log, memory.beliefs, view, {3: Region(0.28, 0.38, 0.34, 0.46)}, view.stamp)
-    middle = Image.open(io.BytesIO(shown.jpeg)).getpixel((frame.width + 128, 128))
+    sheet = Image.open(io.BytesIO(shown.jpeg))
+    middle = sheet.getpixel((sheet.width - sheet.height // 4, sheet.height // 4))
     assert shown.caption == "0 s ago, with close-up 3"
     assert max(abs(a - b) for a, b in zip(middle, frame.getpixel((50, 50)), strict=True)) < 12
 

@@ -20,7 +20,7 @@ from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import KINDS, Log, Origin
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.quota import Quota
-from tagmem_ros.store.records import MAX_STAMP, Fact, Floor, Naming, Snapshot
+from tagmem_ros.store.records import MAX_STAMP, Fact, Floor, Naming, Snapshot, Teaching
 from tagmem_ros.store.rests import is_rest, twin_of
 
 
@@ -153,6 +153,8 @@ class Merger:
     def _follow(self, fact_id: int, fact: Fact) -> None:
         if isinstance(fact, Places | Grid | Floor) or (isinstance(fact, Naming) and fact.of != "object"):
             self._surveyor.remap()
+        if isinstance(fact, Teaching):  # the machine that was taught may have no models
+            self.index_here(fact_id)
         self._beliefs.learn(fact_id, fact)
 
     def _follow_findings(self, fact_id: int, body: str) -> None:

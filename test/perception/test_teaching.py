@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from fleets import level, settings_for
 from PIL import Image
 from story import LAPTOP, assert_as_reindexed, did, frame, png, saw, scene
 
@@ -74,6 +75,20 @@ def test_a_teaching_waits_for_the_models_and_travels_in_an_export(seeing, memory
     seeing.merge(tmp_path / "export")
     assert seeing.catch_up()
     assert_is_the_laptop(seeing.find(NAME).matches[0])
+
+
+def test_a_teaching_reaches_the_fleet_and_so_does_its_retraction(seen, tmp_path, url):
+    with (
+        Memory(tmp_path / "a", settings_for("a", url)) as taught,
+        Memory(shutil.copytree(seen, tmp_path / "b"), settings_for("b", url, vision__enabled=True)) as robot,
+    ):
+        entries = taught.teach(NAME, png(cut(326)))
+        level(taught, robot)
+        assert robot.catch_up()
+        assert_is_the_laptop(robot.find(NAME).matches[0])
+        taught.retract(*entries)
+        level(taught, robot)
+        assert NAME not in [match.object for match in robot.find(NAME).matches]
 
 
 def test_it_is_still_known_once_every_picture_has_expired(seeing):
@@ -149,6 +164,14 @@ def test_a_bad_teaching_is_refused_whole(memory, name, images, complaint):
     with pytest.raises(TagmemError, match=complaint):
         memory.teach(name, *images)
     assert not memory.archive.latest("text", 10)
+
+
+def test_the_command_teaches_from_files(tagmem, memory, tmp_path):
+    memory.close()
+    (tmp_path / "mug.png").write_bytes(png(scene(0)))
+    command = ("teach", "--db", memory.folder, "Ann's mug", tmp_path / "mug.png")
+    assert tagmem(*command, tmp_path / "missing.png")[0] == 2
+    assert tagmem(*command)[:2] == (0, "Taught Ann's mug. Its entries: 1\n")
 
 
 def test_nothing_is_taught_during_a_pause(memory):

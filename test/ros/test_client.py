@@ -7,6 +7,7 @@ from geometry_msgs.msg import Point
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.time import Time
 from std_msgs.msg import Header, String
+from story import png, scene
 from tagmem_ros.msg import ActionEvent, Rule, Task
 
 from tagmem_ros.ros.client import AsyncMemoryClient, MemoryClient, TagmemError
@@ -24,6 +25,14 @@ def robot(shared_robot):
 def awaitable(robot):
     with AsyncMemoryClient(robot.node) as opened:
         yield opened
+
+
+def test_an_object_is_taught_from_photographs(client):
+    entries = client.teach("Ann's vase", png(scene(0)), png(scene(1))).entries
+    assert len(set(entries)) == 2
+    with pytest.raises(TagmemError, match="image 1: the 4 bytes"):
+        client.teach("Ann's vase", b"text")
+    client.retract(*entries)
 
 
 def test_what_is_recorded_can_be_found_recalled_and_forgotten(client):

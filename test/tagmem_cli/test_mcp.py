@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from PIL import Image
 from staged import FLAT
-from story import did, heard, saw, scene
+from story import did, heard, png, saw, scene
 
 from tagmem_cli.mcp import results
 from tagmem_cli.mcp.server import Server
@@ -121,6 +121,8 @@ def test_over_stdio_it_reads_and_writes_beside_a_running_node(robot):
             assert robot.call("find", query="trophy").matches[0].surface == "desk"
             await call("retract", **reported)
             assert (await call("search"))["total"] == 0
+            taught = await call("teach", name="Ann's mug", images=[base64.b64encode(png(scene(0))).decode()])
+            assert (await call("retract", **taught))["entries"] == 1
             for paused, total in ((True, 0), (False, 1)):
                 assert await call("pause", paused=paused) == {"paused": paused}
                 await call("report", verb="see", object="diary", surface="desk")

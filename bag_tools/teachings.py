@@ -28,7 +28,7 @@ from tagmem_ros.perception.teachings import jpeg_of
 from tagmem_ros.store.detections import Region
 
 PHOTOS, SIDES = 3, 2  # of one teaching, and the teachings of one object
-APART = math.radians(15)  # around the object, between a new viewpoint and each that it was taught from
+APART = 15.0  # degrees around the object, between a new viewpoint and each that it was taught from
 TAUGHT, SEEN = 40, 32  # the pixels that it must span in a photograph, and in some snapshot that is left
 FRAMED = 0.25  # the least IoU of a detector's box with the square around a labelled position
 STRANGERS = 60
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
     any_side: set[int]
 
 
-def trials(folder: Path, memory: Memory, film: Memory) -> Iterator[Trial]:
+def trials(folder: Path, memory: Memory, film: Memory, apart: float = APART) -> Iterator[Trial]:
     """An episode has boxes of its own. In a recording, the detector's box frames the object."""
     kept, filmed = frames_of(memory), frames_of(film)
     with open_episode(folder) as episode:
@@ -58,9 +58,9 @@ def trials(folder: Path, memory: Memory, film: Memory) -> Iterator[Trial]:
         showing = {frame.entry for frame in looking if _side(box_of(target, frame, memory)) >= SEEN}
         made = 0
         while boxed and made < SIDES:
-            near = [each for each in boxed if _is_same_side(target, each[0], boxed[0][0])]
+            near = [each for each in boxed if _angle(target, each[0], boxed[0][0]) < apart]
             boxed, near = [each for each in boxed if each not in near], near[:PHOTOS]
-            same = {each.entry for each in looking if any(_is_same_side(target, each, e) for e, _ in near)}
+            same = {each.entry for each in looking if any(_angle(target, each, e) < apart for e, _ in near)}
             if showing - same:
                 made += 1
                 photos = [_photo(source.log.image(frame.entry) or b"", box) for frame, box in near]
@@ -79,10 +79,10 @@ def strangers(folder: Path) -> list[tuple[str, bytes]]:
     return [(kind, _photo((folder / file).read_bytes(), box)) for kind, file, box in chosen]
 
 
-def measure(folder: Path, work: Path, absent: list[tuple[str, bytes]]) -> dict[str, list[bool]]:
+def measure(folder: Path, work: Path, absent: list[tuple[str, bytes]], apart: float) -> dict[str, list[bool]]:
     groups, things = defaultdict(list), targets(folder, 0.0)
     with opened(folder, work) as (memory, film):
-        planned, store = list(trials(folder, memory, film)), memory.folder
+        planned, store = list(trials(folder, memory, film, apart)), memory.folder
     for target, photos, same_side, any_side in planned:
         name = f"Ann's {target.name}"
         with _copy(store) as memory:
@@ -114,9 +114,9 @@ def _is_of(answer: Answer, target: Target) -> bool:
     return bool(answer.matches) and target.is_at(answer.matches[0].position)
 
 
-def _is_same_side(target: Target, one: Frame, other: Frame) -> bool:
+def _angle(target: Target, one: Frame, other: Frame) -> float:
     ours, theirs = (np.subtract(each.camera.position, target.position) for each in (one, other))
-    return bool(ours @ theirs >= math.cos(APART) * np.linalg.norm(ours) * np.linalg.norm(theirs))
+    return math.degrees(math.atan2(np.linalg.norm(np.cross(ours, theirs)), ours @ theirs))
 
 
 def _framing(target: Target, frame: Frame, memory: Memory) -> Corners | None:
@@ -152,20 +152,24 @@ def _copy(store: Path) -> Iterator[Memory]:
         yield memory
 
 
-def arguments_of(description: str | None) -> argparse.Namespace:
+def parser_of(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", nargs="+", type=Path)
     parser.add_argument(
         "--work", type=Path, required=True, help="keeps each folder's memory for the next run"
     )
     parser.add_argument("--strangers", type=lambda folder: strangers(Path(folder)), default=[])
-    return parser.parse_args()
+    return parser
 
 
 def main() -> None:
-    arguments = arguments_of(__doc__)
+    parser = parser_of(__doc__)
+    parser.add_argument("--apart", type=float, default=APART, help="degrees that make a viewpoint new")
+    arguments = parser.parse_args()
     for folder in arguments.data:
-        for group, results in sorted(measure(folder, arguments.work, arguments.strangers).items()):
+        for group, results in sorted(
+            measure(folder, arguments.work, arguments.strangers, arguments.apart).items()
+        ):
             print(f"{folder.name}: {group}: {sum(results)} of {len(results)}", flush=True)
 
 

@@ -16,7 +16,7 @@ from scipy.special import logsumexp
 
 from bag_tools.fit.data import Array
 from bag_tools.photographs import Target, all_crops, opened, targets
-from bag_tools.teachings import arguments_of, trials
+from bag_tools.teachings import parser_of, trials
 from tagmem_ros.memory import Memory
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.perception.likeness import FIT_FILE, Fit, Photo, Terms, shipped_fit
@@ -118,5 +118,5 @@ def _examples(
 
 
 if __name__ == "__main__":
-    given = arguments_of(__doc__)
+    given = parser_of(__doc__).parse_args()
     fit(given.data, given.work, given.strangers)

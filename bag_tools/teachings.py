@@ -1,24 +1,22 @@
 """Measures `teach`: python -m bag_tools.teachings DATA... --work DIR [--strangers DIR]
 
-DATA is as for bag_tools.photographs. Each object is taught from up to three pictures of one side, and every
-snapshot from that side is retracted. Then `find` is asked for it, and again once no snapshot looks at it.
+DATA is as for bag_tools.photographs. Each object is taught from up to three pictures of one side, and what the
+snapshots from that side show is hidden. Then `find` is asked for it, and again with every side hidden.
 The strangers are photographs of other rooms, with boxes.jsonl. Their things are taught too, and are absent.
 """
 
 import argparse
 import math
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from bag_tools.episode import open_episode
-from bag_tools.fit.data import SETTINGS, labels_of
+from bag_tools.fit.data import labels_of
 from bag_tools.photographs import LARGE, Corners, Frame, Target, box_of, frames_of, opened, targets
 from tagmem_ros.memory import Answer, Memory
 from tagmem_ros.perception.geometry import in_picture
@@ -32,6 +30,10 @@ APART = 15.0  # degrees around the object, between a new viewpoint and each that
 TAUGHT, SEEN = 40, 32  # the pixels that it must span in a photograph, and in some snapshot that is left
 FRAMED = 0.25  # the least IoU of a detector's box with the square around a labelled position
 STRANGERS = 60
+
+
+class _UndoError(Exception):
+    """It rolls a transaction back."""
 
 
 class Trial(NamedTuple):
@@ -82,32 +84,33 @@ def strangers(folder: Path) -> list[tuple[str, bytes]]:
 def measure(folder: Path, work: Path, absent: list[tuple[str, bytes]], apart: float) -> dict[str, list[bool]]:
     groups, things = defaultdict(list), targets(folder, 0.0)
     with opened(folder, work) as (memory, film):
-        planned, store = list(trials(folder, memory, film, apart)), memory.folder
-    for target, photos, same_side, any_side in planned:
-        name = f"Ann's {target.name}"
-        with _copy(store) as memory:
-            memory.teach(name, *photos)
-            if same_side:
-                memory.retract(*same_side)
-            answer = memory.find(name, omit_images=True)
-            memory.retract(*any_side - same_side)
-            unseen = memory.find(name, omit_images=True)
-        is_right, is_found = _is_of(answer, target), answer.status == "found"
-        twins = [each for each in things if each.name == target.name and each.position != target.position]
-        kin = "one of several of its name" if twins else "the only one of its name"
-        groups["first"].append(is_right)
-        groups[f"first, {kin}"].append(is_right)
-        groups["found and right"].append(is_found and is_right)
-        groups[f"found and wrong, {kin}"].append(is_found and not is_right)
-        groups[f"found though never seen, {kin}"].append(unseen.status == "found")
-    with _copy(store) as memory:
+        for target, photos, same_side, any_side in trials(folder, memory, film, apart):
+            answer, unseen = _answers(memory, f"Ann's {target.name}", photos, same_side, any_side)
+            is_right, is_found = _is_of(answer, target), answer.status == "found"
+            twins = [each for each in things if each.name == target.name and each.position != target.position]
+            kin = "one of several of its name" if twins else "the only one of its name"
+            groups[f"first, {kin}"].append(is_right)
+            groups["found and right"].append(is_found and is_right)
+            groups[f"found and wrong, {kin}"].append(is_found and not is_right)
+            groups[f"found though never seen, {kin}"].append(unseen.status == "found")
         for kind, photo in absent:
-            has_kin = memory.find(kind, omit_images=True).status == "found"
-            entries = memory.teach(f"Ann's {kind}", photo)
-            is_found = memory.find(f"Ann's {kind}", omit_images=True).status == "found"
-            groups[f"a stranger is found{', with its kind there' * has_kin}"].append(is_found)
-            memory.retract(*entries)
+            [answer] = _answers(memory, f"Ann's {kind}", [photo], set())
+            groups["a stranger is found"].append(answer.status == "found")
     return groups
+
+
+def _answers(memory: Memory, name: str, photos: list[bytes], *hidden: set[int]) -> list[Answer]:
+    """Once it is taught, and without the detections of each set of snapshots. All that is then undone."""
+    answers = []
+    with suppress(_UndoError), memory.batch():
+        memory.indexer.index_now(memory.teach(name, *photos))
+        for snapshots in hidden:
+            for snapshot in snapshots:
+                memory.vision.detections.put(snapshot, [])
+            memory.identifier.nearest.drop()
+            answers.append(memory.find(name, omit_images=True))
+        raise _UndoError
+    return answers
 
 
 def _is_of(answer: Answer, target: Target) -> bool:
@@ -141,15 +144,6 @@ def _side(box: Corners | None) -> float:
 def _photo(jpeg: bytes, box: Corners) -> bytes:
     pixels = pixels_of(jpeg)
     return jpeg_of(cut_out(pixels, Region(*np.divide(box, pixels.shape[1::-1] * 2))))
-
-
-@contextmanager
-def _copy(store: Path) -> Iterator[Memory]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Memory(shutil.copytree(store, Path(folder, "db")), SETTINGS) as memory,
-    ):
-        yield memory
 
 
 def parser_of(description: str | None) -> argparse.ArgumentParser:

@@ -47,6 +47,7 @@ class Teachings:
     def __init__(self, store: Store, log: Log, vision: Vision) -> None:
         self._store, self._log, self._vision = store, log, vision
         self._known: tuple[object, dict[str, Taught]] = None, {}
+        store.on_rollback.append(self.drop)  # an id may then be given again
 
     def called(self, phrase: str) -> Taught | None:
         known = self.all()

@@ -51,6 +51,7 @@ class Vision:
         self._cache = Path(config.cache).expanduser() if config.cache else None
         self._recalled = lru_cache(maxsize=1024)(self._recall)
         self._colours = lru_cache(maxsize=COLOURS)(self._read_colours)
+        store.on_rollback.append(self._colours.cache_clear)
         self._close_ups = CloseUps()
         #: Of a JPEG.
         self.picture = lru_cache(maxsize=PICTURES)(self._picture)

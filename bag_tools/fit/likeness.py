@@ -19,7 +19,7 @@ from bag_tools.photographs import Target, all_crops, opened, targets
 from bag_tools.teachings import parser_of, trials
 from tagmem_ros.memory import Memory
 from tagmem_ros.objects.appearance import Appearance
-from tagmem_ros.perception.likeness import FIT_FILE, Fit, Photo, Terms, shipped_fit
+from tagmem_ros.perception.likeness import COMPARED, FIT_FILE, Fit, Photo, Terms, shipped_fit
 from tagmem_ros.perception.picture import pixels_of
 
 COMMON = 8  # directions of the encoder's space that are damped
@@ -59,22 +59,22 @@ def fit(folders: list[Path], work: Path, absent: list[tuple[str, bytes]]) -> Non
 
 def _weights(examples: list[Example], terms: list[str]) -> list[float]:
     """The best right thing is to beat the wrong ones together, and "none of them"."""
-
-    def rows(things: list[Terms]) -> Array:
-        return np.reshape([[each[term] for term in terms] for each in things], (-1, len(terms)))
-
-    data = [
-        (rows(e.right), rows(e.wrong), e.weight)
-        for e in examples
-        if e.wrong and set(terms) <= set(e.wrong[0])
-    ]
+    examples = [each for each in examples if each.wrong and set(terms) <= set(each.wrong[0])]
+    values = np.zeros((len(examples), COMPARED, len(terms)))
+    is_right, is_wrong = np.zeros((2, len(examples), COMPARED), bool)
+    for row, (right, wrong, _) in enumerate(examples):
+        things = right + wrong
+        values[row, : len(things)] = [[each[term] for term in terms] for each in things]
+        is_right[row, : len(right)], is_wrong[row, len(right) : len(things)] = True, True
+    shares = np.array([each.weight for each in examples])
 
     def loss(weights: Array) -> float:
-        total = 0.0
-        for right, wrong, share in data:
-            rest, best = logsumexp([0, *(wrong @ weights)]), (right @ weights).max(initial=-np.inf)
-            total += share * (ABSENT * rest + (np.logaddexp(rest, best) - best if len(right) else 0))
-        return total
+        logits = values @ weights
+        rest = np.logaddexp(0, logsumexp(logits, axis=1, b=is_wrong))
+        best = np.where(is_right, logits, -np.inf).max(axis=1)
+        return float(
+            shares @ (ABSENT * rest + np.where(is_right.any(axis=1), np.logaddexp(rest - best, 0), 0))
+        )
 
     return list(minimize(loss, np.zeros(len(terms))).x.round(2).tolist())
 

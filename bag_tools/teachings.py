@@ -1,6 +1,6 @@
 """Measures `teach`: python -m bag_tools.teachings DATA... --work DIR [--strangers DIR]
 
-DATA is as for bag_tools.photographs. Each object is taught from up to three pictures of one side, and what the
+DATA is as for bag_tools.photographs. Each object is taught from up to three pictures of one side. What the
 snapshots from that side show is hidden. Then `find` is asked for it, and again with every side hidden.
 The strangers are photographs of other rooms, with boxes.jsonl. Their things are taught too, and are absent.
 """

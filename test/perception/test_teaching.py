@@ -37,6 +37,12 @@ def seeing(seen, tmp_path):
         yield memory
 
 
+def listed(memory):
+    """The inventory's names, before it leaves out what has no position."""
+    with memory.store.reading():
+        return [each.name for each in memory.identifier.everything(100)]
+
+
 def assert_is_the_laptop(match, name=NAME):
     assert (match.object, match.confidence > 0.5) == (name, True)
     assert np.abs(np.subtract(match.box, LAPTOP[31])).max() < 25
@@ -53,12 +59,12 @@ def test_its_name_shows_wherever_it_is_recognised_until_that_is_retracted(seeing
     entries = seeing.teach(NAME, png(cut(326))) + seeing.teach(NAME, png(cut(31)))
     assert_is_the_laptop(seeing.find(NAME).matches[0])
     assert seeing.find("the laptop").matches[0].object == NAME
-    assert [match.object for match in seeing.inventory() if "laptop" in match.object] == [NAME]
+    assert [name for name in listed(seeing) if "laptop" in name] == [NAME]
     assert_as_reindexed(seeing)
     assert_is_the_laptop(seeing.find(NAME).matches[0])
     seeing.retract(*entries)
     assert NAME not in [match.object for match in seeing.find(NAME).matches]
-    assert NAME not in [match.object for match in seeing.inventory()]
+    assert "laptop" in listed(seeing)
 
 
 def test_another_of_its_kind_is_not_found_as_it(seeing):

@@ -12,6 +12,7 @@ from tagmem_ros.perception.likeness import Likeness
 # The most that looks can say for an unseen move. So twins that were seen one after the other stay in doubt.
 TELLING = 30.0
 NEGLIGIBLE = 0.01
+FAIR = 0.4
 
 Judged = tuple[Track, Appearance, float]
 
@@ -36,6 +37,9 @@ def particular(judged: Sequence[Judged], others: Sequence[Likeness]) -> list[Jud
         moves = [_may_have_left(earlier, track.now.stamp) for earlier, *_ in wholes]
         weights[number] = odds[number] + min(odds[number], TELLING) * (weights @ moves)
     chances = (weights / (1 + weights.sum())).tolist()
+    # What was taught is usually about, so a weak best is right more often than its looks say.
+    if best := max(chances, default=0.0):
+        chances[chances.index(best)] = max(best, min(best**0.5, FAIR))
     return [(track, look, chance) for (track, look, _), chance in zip(wholes, chances, strict=True)]
 
 

@@ -103,7 +103,9 @@ class Conditions:
             fits.append(fit)
             chances.append(chance)
             unmet += words
-        is_there = min(fits, default=2) == 2 and track.state.track not in self._origin_tracks
+        is_there = (
+            all(map(self._is_enough, self._landmarks, fits)) and track.state.track not in self._origin_tracks
+        )
         if is_there and not self.is_within(hop):
             is_there, unmet = False, [*unmet, "within"]
         if query.out_of_place and not self._strays(found, hop):
@@ -216,6 +218,12 @@ class Conditions:
                 return 1, 1.0, self._in_place(name, hop.place)
         return 0, 1.0, unmet
 
+    def _is_enough(self, landmark: Landmark, fit: int) -> bool:
+        """A command may say "from" of where a thing lies, or name a place that is not known."""
+        if fit == 2 or self.is_list or landmark.relation not in _PLACES:
+            return fit == 2
+        return (fit == 1 and landmark.relation == "from") or not self._is_place(landmark.name)
+
     def _left(self, track: Track) -> list[Hop]:
         """The hops at the places that it was taken from, or has gone from."""
         if not self.is_list:
@@ -234,7 +242,9 @@ class Conditions:
                 else ""
             )
             return self._is_at(Place(room, surface, place.container), name)
-        return (relation in _PLACES or relation == "near") and self._is_at(place, name)
+        if relation == "near":  # what is on the sofa is not next to it
+            return self._beliefs.vocabulary.has("room", name) and self._is_at(place, name)
+        return relation in _PLACES and self._is_at(place, name)
 
     def _in_place(self, name: str, place: Place) -> list[str]:
         """The "coffee table" may be a table, but nothing says so. Another word for it is taken whole."""
@@ -255,10 +265,9 @@ class Conditions:
             if lead and lead.candidate and lead.candidate.track.state.track == track.state.track:
                 continue
             is_one_surface = place.key[:2] == hop.place.key[:2] and place.surface not in ("", FLOOR, WALL)
-            if body and mark:
-                is_so = (bool(lead) or not is_one_surface) and body.is_(relation, mark)
-            else:
-                is_so = relation == "near" and is_one_surface
+            if is_one_surface and not lead:
+                continue
+            is_so = body.is_(relation, mark) if body and mark else relation == "near" and is_one_surface
             chances.append(is_so * (lead.probability if lead else 1.0))
         return max(chances)
 

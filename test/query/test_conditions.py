@@ -87,6 +87,13 @@ def test_without_positions_what_shares_a_surface_is_near(home):
     for thing, surface in [("hat", "table"), ("laptop", "table"), ("hat", "desk")]:
         did(home, "see", thing, surface, stamp=10)
     assert told(home.find(asked("hat", ("near", "laptop")))) == ("found", "hat@table")
+    assert told(home.search(relation="near", landmark="table")) == ("not_found",)
+
+
+def test_a_command_may_take_things_from_where_they_lie(home):
+    did(home, "place", "plate", "table")
+    query = Query((Item("plates", None),), landmarks=(Landmark("from", "table"),))
+    assert told(home.find(query)) == ("found", "plate@table")
 
 
 def test_the_nearest_is_measured_from_the_robot_or_a_landmark(home):

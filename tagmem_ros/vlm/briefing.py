@@ -25,7 +25,7 @@ from tagmem_ros.settings import Settings
 from tagmem_ros.store.detections import WHOLE, Detection
 from tagmem_ros.store.entries import Entry, in_order, tag
 from tagmem_ros.store.log import Log
-from tagmem_ros.tasks.habits import Habits, by_place
+from tagmem_ros.tasks.habits import Habits, Placing, by_place
 from tagmem_ros.tasks.progress import progress
 from tagmem_ros.tasks.rules import standing_rules
 from tagmem_ros.vlm.exhibits import SURVEYED, exhibit, survey
@@ -35,7 +35,7 @@ RAW_SHARE = 4  # one picture in this many is chosen without regard to the questi
 RIVAL = 0.15  # of the best guess's chance, from which another is worth a picture
 CLOSE_UPS = 3  # beside one picture
 MAX_RULES = MAX_HOMES = 20
-MAX_SURFACES = 300
+MAX_THINGS, MAX_SURFACES = 100, 300
 
 Sections = dict[str, list[str]]
 
@@ -85,7 +85,7 @@ class Briefer:
             exhibits.append(exhibit(self._log, self._beliefs, view, regions, now))
         likely = _one_each(things, query)
         sections, told = (
-            self._homes(query, since) if query.when == "belongs" else (self._tasks(query, now), set())
+            self._homes(query, since, now) if query.when == "belongs" else (self._tasks(query, now), set())
         )
         told |= {
             hop.entry for own in likely.values() for e in own for hop in e.hops if hop.source == "action"
@@ -193,24 +193,34 @@ class Briefer:
         tasks = query.asks == "other" and self._beliefs.tasks.progress(now, self._settings, self._synonyms)
         return {"Tasks, by the memory's own count:": [quoted(progress(tasks, "").message)]} if tasks else {}
 
-    def _homes(self, query: Query, since: float) -> tuple[Sections, set[int]]:
+    def _homes(self, query: Query, since: float, now: float) -> tuple[Sections, set[int]]:
         """With the entries behind them."""
         rules = [each for each in standing_rules(self._beliefs.directives) if each.stamp >= since][
             -MAX_RULES:
         ]
         placings = self._habits.reported(since)
         placings += self._habits.by_sight(query.items[0].name, since) if query.items else []
-        homes = [here[-MAX_HOMES:] for here in sorted(by_place(placings), key=len, reverse=True)[:MAX_HOMES]]
+        present = (each for each in self._identifier.everything(MAX_THINGS) if each.chance >= LIKELY)
+        hops = [(each.name, each.track.now) for each in present if each.track.now.last_known >= since]
+        lying = [
+            Placing(hop.stamp, hop.entry, name, hop.place, hop.source) for name, hop in hops if hop.surface
+        ]
         sections = {
             "Rules in force:": [
-                f"{plain(rule.object)}: {Place(plain(rule.room), plain(rule.surface))}" for *_, rule in rules
+                f"[{ago(now - stamp)}] {plain(rule.object)}: {Place(plain(rule.room), plain(rule.surface))}"
+                for stamp, _, rule in rules
             ],
-            "What was put where, oldest first:": [
-                f"{Place(*map(plain, here[0].place))}: {', '.join(plain(each.object) for each in here)}"
-                for here in homes
-            ],
+            "What was put where, oldest first:": _by_place(placings),
+            "What lies where now, in the order that it was first known there:": _by_place(lying),
         }
-        return sections, {each.entry for each in rules} | {each.entry for each in chain(*homes)}
+        return sections, {each.entry for each in rules} | {each.entry for each in placings[:MAX_THINGS]}
+
+
+def _by_place(placings: list[Placing]) -> list[str]:
+    return [
+        f"{Place(*map(plain, here[0].place))}: {', '.join(plain(each.object) for each in here[-MAX_HOMES:])}"
+        for here in sorted(by_place(placings), key=len, reverse=True)[:MAX_HOMES]
+    ]
 
 
 def _one_each(things: dict[Candidate, list[_Stay]], query: Query) -> dict[Candidate, list[_Stay]]:

@@ -10,7 +10,6 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.transcript import ago
-from tagmem_ros.objects.appearance import SAME_LOOK
 from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
@@ -23,6 +22,8 @@ from tagmem_ros.vlm.marks import marked
 from tagmem_ros.vlm.reader import Exhibit
 
 SURVEYED = 200  # pictures, among which those that show most are sought
+# The cosine from which a thing counts as shown, and the share of a picture from which it is furniture.
+SHOWN, LARGE = 0.8, 0.05
 SURROUNDINGS = 1.8  # the side of a close-up, in its box's longer sides
 
 
@@ -32,6 +33,7 @@ def survey(beliefs: Beliefs, shown: Sequence[Entry], pool: Sequence[Entry], coun
     things = [
         (n, thing) for n, view in enumerate(views) for thing in beliefs.states.detections.of(view.id) or ()
     ]
+    things = [(n, thing) for n, thing in things if thing.region.area < LARGE]
     if not things:
         return []
     owners, vectors = np.array([n for n, _ in things]), np.array([thing.vector for _, thing in things])
@@ -39,7 +41,7 @@ def survey(beliefs: Beliefs, shown: Sequence[Entry], pool: Sequence[Entry], coun
     chosen: list[Entry] = []
     is_shown = owners < len(shown)
     for _ in range(count):
-        worth[(vectors @ vectors[is_shown].T >= SAME_LOOK).any(axis=1)] = 0
+        worth[(vectors @ vectors[is_shown].T >= SHOWN).any(axis=1)] = 0
         if not worth.any():
             break
         best = int(np.bincount(owners, worth).argmax())

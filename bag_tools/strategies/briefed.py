@@ -13,8 +13,8 @@ from pydantic import Field
 from bag_tools.messages import Message
 from bag_tools.strategies.base import Cost, Material, Models, Reply, Setup
 from bag_tools.strategies.diary import Diarist
+from tagmem_ros.language.lexicon import content_words
 from tagmem_ros.language.names import name_key, plain, words
-from tagmem_ros.language.phrases import content_words
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.parameters import PARAMETERS

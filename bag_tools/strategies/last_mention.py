@@ -7,8 +7,9 @@ from bag_tools.strategies.base import Material, Reply
 from bag_tools.strategies.diary import Diarist, material
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.orders import EVERY_ROOM
 from tagmem_ros.language.queries import parse_query
-from tagmem_ros.language.utterances import EVERY_ROOM, directives
+from tagmem_ros.language.utterances import directives
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Query, When
 from tagmem_ros.store.entries import Entry, in_order

@@ -1,25 +1,17 @@
 """Names and times as an answer words them."""
 
-import re
 from functools import lru_cache
 
 import inflection
 
-from tagmem_ros.language.lexicon import is_enclosure
+from tagmem_ros.language import verbs
+from tagmem_ros.language.lexicon import FUNCTION_WORDS, is_enclosure
 from tagmem_ros.language.names import is_plural, plain, singular, words
 from tagmem_ros.language.periods import SECONDS
-from tagmem_ros.language.tokens import tokens
 from tagmem_ros.language.variants import OWNER, relation_in
 
 _HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "tub")
 _TOPPED = ("cabinet", "cupboard", "chest", "washer", "dryer")  # things stand on these as often as in them
-_IRREGULAR = (
-    "see:saw eat:ate feed:fed sweep:swept throw:threw make:made drink:drank hold:held wake:woke "
-    "write:wrote shake:shook break:broke ring:rang do:did speak:spoke stand:stood sit:sat send:sent "
-    "run:ran meet:met light:lit buy:bought give:gave take:took go:went put:put cut:cut shut:shut "
-    "read:read set:set "
-)
-_PASTS = dict(pair.split(":") for pair in _IRREGULAR.split())
 _FLAT = ("plate", "tray")
 
 
@@ -28,7 +20,9 @@ def spoken(name: str) -> str:
     """ "SprayBottle" is a spray bottle, but an iPhone and Ann's cup stay as they are."""
     if owned := OWNER.match(name):
         return owned[0] + spoken(name[owned.end() :])
-    return name if name.isalpha() and len(tokens(name)) == 1 < len(words(name)) else plain(name)
+    said = words(name)
+    is_brand = len(said) > 1 and any(word in FUNCTION_WORDS or verbs.meaning(word) for word in said)
+    return name if name.isalpha() and is_brand else plain(name)
 
 
 def the(name: str) -> str:
@@ -65,19 +59,6 @@ def agreeing(verb: str, name: str) -> str:
     first, *rest = verb.split()
     plural = {"is": "are", "was": "were", "has": "have"}.get(first, first.removesuffix("s"))
     return " ".join([plural if is_many(name) else first, *rest])
-
-
-def past(verb: str) -> str:
-    """ "Turn off" is "turned off". A verb that is not in its plain form, or not English, stays as it is."""
-    first, space, rest = verb.partition(" ")
-    if (
-        first in _PASTS
-        or first in _PASTS.values()
-        or not re.fullmatch(r"[a-z]+(?<!ed)(?<!ing)(?<![^su]s)", first)
-    ):
-        return _PASTS.get(first, first) + space + rest
-    root = re.sub(r"^([^aeiou]*[aeiou])([bgmnprt])$", r"\1\2\2", re.sub(r"(?<![aeiou])y$", "i", first))
-    return f"{root.removesuffix('e')}ed{space}{rest}"
 
 
 def counted(number: int, name: str) -> str:

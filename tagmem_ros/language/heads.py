@@ -7,8 +7,7 @@ from functools import lru_cache
 from os.path import commonprefix
 
 from tagmem_ros.language import verbs
-from tagmem_ros.language.grammar import DETERMINERS, is_grammar
-from tagmem_ros.language.lexicon import ATTRIBUTES
+from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, FUNCTION_WORDS
 from tagmem_ros.language.names import name_key, singular, words
 from tagmem_ros.language.variants import parts_of
 
@@ -49,7 +48,7 @@ def speaks_of(text: str, name: str, is_name: Callable[[str], bool], is_noun: Cal
                 longer = (said[start:last] for last in range(end + 1, min(end + _FOLLOWING, len(said)) + 1))
                 after = "".join(said[end : end + 1])
                 is_open = before in DETERMINERS | ATTRIBUTES and not (
-                    is_grammar(after) or verbs.meaning(after)
+                    after in FUNCTION_WORDS or verbs.meaning(after)
                 )
                 if not (any(is_name(" ".join(each)) for each in longer) or (is_open and is_noun(after))):
                     return True

@@ -1,6 +1,5 @@
 """Everyday English that any household shares. Objects are never listed: the robot's own names serve."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 from tagmem_ros.language.names import name_key, singular, words
@@ -10,6 +9,14 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+DETERMINERS = word_set("the a an my your our his her their its this that these those some any")
+FUNCTION_WORDS = DETERMINERS | word_set(
+    "another all every each both it them they one ones i you we he she me us him someone somebody anyone "
+    "robot am is are was were be been do does did have has had will would should could may might must not no "
+    "and or but if so then where what which who when how why there here please thanks ok okay now just also "
+    "too again still from off out on onto at in into inside to with near by next behind under above of for "
+    "about up down back away over"
+)
 CONTROLS = word_set("button switch pedal lever knob dial trigger")
 COLOURS = word_set(
     "red orange yellow green blue purple violet pink brown black white grey gray beige teal "
@@ -32,7 +39,6 @@ MASSES = word_set(
     "recycling makeup money cash"
 )
 """Classes that have no plural, as has anything that ends in -ware."""
-_ALSO_THINGS = word_set("orange glass light silver gold")
 
 _ROOMS = word_set(
     "room kitchen bedroom bathroom hall hallway corridor office study garage pantry lounge laundry basement "
@@ -47,9 +53,10 @@ _ENCLOSURES = word_set(
 )
 
 
-def only_describes(said: Sequence[str]) -> bool:
-    """Whether some words still await their noun: "big red", but not "big glass"."""
-    return bool(said) and said[-1] not in _ALSO_THINGS and ATTRIBUTES.issuperset(said)
+def content_words(text: str) -> list[str]:
+    return [
+        word for word in words(text) if word not in FUNCTION_WORDS and (len(word) > 1 or not word.islower())
+    ]
 
 
 def is_enclosure(name: str) -> bool:

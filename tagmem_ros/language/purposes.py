@@ -4,11 +4,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tagmem_ros.language.grammar import is_closed
+from tagmem_ros.language.lexicon import FUNCTION_WORDS
 from tagmem_ros.language.names import singular, words
 from tagmem_ros.language.verbs import stem
 
-_EMPTY = ("something", "things", "stuff", "go", "use", "get", "down", "up", "and")
+_EMPTY = FUNCTION_WORDS | {"something", "things", "stuff", "go", "use", "get"}
 
 
 class Use(NamedTuple):
@@ -35,7 +35,7 @@ def use_for(purpose: str) -> Use:
         return Use()
     way, things = max(fitting, key=lambda use: (len(use[0]), -min(map(roots.index, use[0]))))
     read = way.union(*(other for other, same in _uses() if same == things))
-    unread = [word for word in said if _root(word) not in read and not (is_closed(word) or word in _EMPTY)]
+    unread = [word for word in said if _root(word) not in read and word not in _EMPTY]
     return Use(things, tuple(unread))
 
 

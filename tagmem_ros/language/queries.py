@@ -1,148 +1,154 @@
-"""A planner's question, taken apart: which things, how many, at what time, and what was not understood."""
+"""An English question or order as a Query, with the words that it could not use."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from typing import Any, cast
 
 from tagmem_ros.language import verbs
-from tagmem_ros.language.grammar import is_closed, is_grammar
-from tagmem_ros.language.lexicon import POINTERS
-from tagmem_ros.language.names import plain
-from tagmem_ros.language.periods import period_in
-from tagmem_ros.language.phrases import Clause, IsName, Phrase, clauses_in
-from tagmem_ros.language.questions import MOVED, as_where, asked_for
-from tagmem_ros.language.roles import NOT_THINGS, WHICH_PLACE, roles_in
-from tagmem_ros.language.tenses import events_in, is_past, when_of
-from tagmem_ros.language.tokens import STOPS, tokens
-from tagmem_ros.queries import Item, Landmark, Period, Query, Relation
+from tagmem_ros.language.clauses import Clause, IsName, Phrase, clauses
+from tagmem_ros.language.lexicon import FUNCTION_WORDS, word_set
+from tagmem_ros.language.names import name_key, plain, words
+from tagmem_ros.language.periods import period_of
+from tagmem_ros.queries import Extreme, Item, Landmark, Query, Relation
 
-_BY_ROBOT = re.compile(rf"\b(i|you|we|robot)( \w+){{0,2}} {MOVED}\b")
-_BY_OTHER = re.compile(rf"\b(someone|somebody|anyone|person|people|they|he|she)( \w+){{0,2}} {MOVED}\b")
-_BY_NAME = re.compile(
-    rf"\b(?:(did|has|that|which|before) (?:my |the )?(\w+)(?= (?:last |just )?{MOVED}\b)"
-    rf"|(?<=ed )by (?:my )?(\w+)(?= [,.?!]|$))"
+# What each act asks for. Of a text's clauses, the first of the highest group is its question.
+_ACTS: tuple[dict[str, dict[str, Any]], ...] = (
+    {act: {"asks": act} for act in ("whether", "who", "when", "did", "account", "visited", "unvisited")}
+    | {"count": {"asks": "how many"}, "often": {"asks": "how often"}, "long": {"asks": "how long"}}
+    | {"before": {"when": "previous"}, "first": {"when": "original"}, "usual": {"when": "usual"}}
+    | {"belongs": {"when": "belongs"}, "changed": {"changed": True}, "stray": {"out_of_place": True}},
+    {"back": {"when": "previous"}, "away": {"when": "belongs"}, "tidy": {"when": "belongs"}},
+    {act: {} for act in ("where", "find", "take", "bring", "place")},
+    {act: {} for act in ("thing", "missing", "do")},
+    {"go": {}},
 )
-_PURPOSE = re.compile(
-    r"\b(?:(?:(?:some|any)(?:thing|where)|a (?:thing|tool|place)) (?:to|for|(?:that )?(?:i|we) (?:can|could))"
-    r"(?: use (?:to|for))?(?! (?:me|us|you)\b)"
-    r"|(?:what|where) (?:can|could|should|do) (?:i|we) (?:use|go) (?:to|for)"
-    r"|(?:what|where) (?:can|could) (?:i|we)(?! (?:find|get|see|put|keep|store|look for|use)\b))"
-    r" (?P<purpose>\w[\w ]*?)(?= (?:in|from) (?:the|my) (?!dark|rain)| please| [,.?!]|$)"
+_FIELDS = {act: fields for acts in _ACTS for act, fields in acts.items()}
+_ORDERS = word_set("find take bring place back away tidy do go")
+_RELATIONS = ("on", "in", "under", "above", "near", "from", "with")
+# The memory knows that things are near each other, but not on which side.
+_SIDE = re.compile(
+    r"\b(?:(?:the|your|my) (?:left|right)\b(?! place| spot)"
+    r"|(?:left|right|front) of|behind|between|across|opposite)"
 )
-_WISH = re.compile(
-    r"\bi (?:want|need|would like|like|have) to (\w[\w ]*?)(?: [,.])?"
-    r" (?:what|where) (?:can|could|should|do) i (?:use|go|look|do (?:it|that|this|so))(?: \w+)*"
-)
-# The parser passes over these, and they change which one is meant.
-_COMPARING = re.compile(
-    r"\b(?:except|without|besides|apart from|than|instead of|(?:closest|nearest)(?! to))\b"
-)
-_REWORDED = [
-    (re.compile(pattern), words)
-    for pattern, words in {
-        r"'s( \w+)? (place|spot|location|position|home|whereabouts)\b": "",
-        r"\b(do|done) with\b|\b(happened to|became of)\b": "put",
-        r"\bhow many\b|^count\b": "all",
-        r"\b(take|bring|lead|guide|walk|drive|show|get) (me|us) (back |the way )?(?=to\b)": "go ",
-        r"\bget (?=to the)": "go ",
-        r"\bbring (?=(me|us)\b)": "get ",  # then "on the shelf" is not where it goes
-        r"\b(come|came) across\b": "see",
-        r"\b(any chance|by any chance|of course|no idea|excuse me|at the moment|in (all|total))\b": "",
-    }.items()
-]
-_RELATIONS: dict[Relation, tuple[str, ...]] = {
-    "at": ("on", "in"),
-    "from": ("from",),
-    "with": ("with",),
-    "near": ("near",),
+_ANY_PLACE = word_set("room surface place house flat apartment home")
+_HANDLES = word_set("do touch handle have keep lose stick pop forget")
+_EXTREMES: dict[Extreme, frozenset[str]] = {
+    "nearest": word_set("nearest closest"),
+    "farthest": word_set("farthest furthest"),
+    "biggest": word_set("biggest largest"),
+    "smallest": word_set("smallest tiniest littlest"),
 }
-# Between these, all is a name: "Where does the toy pickup truck belong?"
-_FRAME = re.compile(
-    r"where (?:is|are|does|do|should) (?:the|my|this|these|our) ([^,.?!]+?)"
-    r"( belong| go| live)?(?: [.?!])?"
-)
 
 
 def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[], float] = float) -> Query:
     """Times such as "yesterday" count from the stamp that `clock` gives."""
+    said = words(text)
+    is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", text)
     if is_name(text):
-        return Query((Item(text.strip(), plural=Phrase(plain(text).split()).is_plural),), text=text)
-    now = clock()
-    period, said = period_in(as_where(" ".join(tokens(text))), now)
-    events, said = events_in(_WISH.sub(r"something to \1", said))
-    purposes = [Item(found["purpose"], is_purpose=True) for found in _PURPOSE.finditer(said)]
-    said = _PURPOSE.sub("something", said)
-    query = Query(tuple(purposes), asked_for(said), when_of(said), text=text)
-    if "where" in said.split() or is_past(said):  # in a command they say when to act
-        query = replace(query, unread=tuple(events))
-    query = replace(query, unread=(*query.unread, *_COMPARING.findall(said)))
-    query, said = _with_mover(query, said)
-    query = _with_period(query, period, said, now) if period else query
-    for pattern, words in _REWORDED:
-        said = pattern.sub(words, said)
-    framed = _framed_name(said)
-    query = _with_things(query, clauses_in(said, lambda name: name == framed or is_name(name)))
-    if not query.items and len(word := plain(text).split()) == 1 and not _is_empty(word[0]):
-        return Query((Item(word[0]),), text=text)  # "can", "watch"
-    return query
+        return _name(text, text.strip())
+    parts = () if is_bare and len(said) == 1 else clauses(text, is_name)
+    main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
+    if is_bare and (
+        not parts or (main and main.act in ("thing", "do") and not main.number("n") and not main.of("most"))
+    ):
+        return _name(text, " ".join(said))  # "can", "blow dryer"
+    if not main or (main.rivals and not main.phrases):
+        return Query(asks="other", text=text)
+    about = list(_about(main, parts))
+    query = _with_things(Query(text=text, **_FIELDS[main.act]), main, about)
+    query = _with_deed(query, main, about, clock)
+    unread = [word for each in about for word in (*each.unread, *(odd.text for odd in each.of("odd")))]
+    unread += [found[0] for each in about for found in _SIDE.finditer(each.between)]
+    unread += [" ".join(each.words).strip(" .?!") for each in parts if _is_lost(each, main, about)]
+    return replace(query, unread=tuple(dict.fromkeys([*unread, *query.unread])))
 
 
-def _is_empty(word: str) -> bool:
-    return is_closed(word) or word in NOT_THINGS or word in ("and", "of", "no", "not", "yes")
+def _name(text: str, name: str) -> Query:
+    return Query((Item(name, plural=Phrase("", plain(name) or name).is_plural),), text=text)
 
 
-def _framed_name(said: str) -> str:
-    """A verb before the name's last word is a noun, unless it is a participle or the name is broken up."""
-    framed = _FRAME.fullmatch(said)
-    name = framed[1].split() if framed else []
-    is_whole = framed and (framed[2] or not (is_grammar(name[-1]) or verbs.meaning(name[-1])))
-    breaks = (
-        (is_closed(word) and word != "robot") or word in STOPS or word in ("and", "of", "not")
-        for word in name
+def _about(main: Clause, parts: Sequence[Clause]) -> Iterator[Clause]:
+    """The clauses that speak of what is asked for: "go to the den and find my pen, it is on the desk"."""
+    named = [each for each in parts if each.things() and each.act != "do"] or [main]
+    before = [each for each in named if each in parts[: parts.index(main)]]
+    is_whole = (
+        main.things() or main.of("use") or not (main.of("thing") or main.act in _ORDERS or not main.phrases)
     )
-    return " ".join(name) if is_whole and not any(breaks) else ""
+    subject = main if is_whole else (before[-1:] or named)[0]
+    names = {name_key(each.text) for each in subject.things()}
+    for clause in parts:
+        is_of_it = names.issuperset(name_key(each.text) for each in clause.things())
+        is_listed = clause.act == "thing" or any({clause.act, main.act} <= acts.keys() for acts in _ACTS[1:3])
+        is_aside = clause.act in ("other", "do", "deed") or (
+            clause.act in _ACTS[0] and clause.act != main.act
+        )
+        if clause in (main, subject) or is_listed or clause.act == main.act or (is_of_it and not is_aside):
+            yield clause
 
 
-def _with_mover(query: Query, said: str) -> tuple[Query, str]:
-    for found in _BY_NAME.finditer(said):
-        name = found[2] or found[3]
-        if not (is_grammar(name) or verbs.meaning(name) or name in WHICH_PLACE | POINTERS):
-            rest = f"{said[: found.start()]}{found[1] + ' someone' if found[1] else ''}{said[found.end() :]}"
-            return replace(query, actor="someone" if name == "person" else name, verb="move"), rest
-    if _BY_OTHER.search(said):
-        return replace(query, actor="someone", verb="move"), said
-    is_request = re.search(rf"\b(can|could|would|will) you (please )?{MOVED}|\byou to {MOVED}", said)
-    if _BY_ROBOT.search(said) and not is_request:
-        return replace(query, actor="robot", verb="move"), said
-    return replace(query, verb="move" if "moved" in said.split() else ""), said
+def _is_lost(clause: Clause, main: Clause, about: list[Clause]) -> bool:
+    """Whether it may ask something else, or tells which one is meant: "not the blue one"."""
+    if clause is main:
+        return any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals)
+    is_asking = clause.act in _ACTS[0] or clause.act == "where"
+    return clause not in about and (is_asking or not {"one", "ones"}.isdisjoint(clause.words))
 
 
-def _with_period(query: Query, period: Period, said: str, now: float) -> Query:
-    """A time is of where it was, or of its move. In "where is it today", it adds nothing."""
-    is_of_move = query.actor or query.asks == "who" or re.search(r"\b(moved|placed)\b", said)
-    if query.when == "previous" and is_of_move and re.search(r"\b(before|from|back)\b", said):
+def _with_things(query: Query, main: Clause, about: list[Clause]) -> Query:
+    things: list[Phrase] = []
+    for clause in about:  # a name that one clause lists twice asks for two
+        things += [each for each in clause.things() if all(each.text != thing.text for thing in things)]
+    landmarks = list(dict.fromkeys(each for clause in about for each in _landmarks(clause)))
+    if not things and landmarks and about[0].act == "go" and not main.of("use"):  # the goal is asked for
+        things = [Phrase("thing", landmarks.pop(0).name)]
+    counts = (None if main.act == "count" else 1 if each.number == 0 else each.number for each in things)
+    items = [
+        Item(each.text, n, each.is_plural, each.determiner == "my")
+        for each, n in zip(things, counts, strict=True)
+    ]
+    items = items or [Item(each.text, is_purpose=True) for clause in about for each in clause.of("use")]
+    most = next((each.text for clause in about for each in clause.of("most")), "")
+    if extreme := next((name for name, said in _EXTREMES.items() if most.partition(" ")[0] in said), None):
+        items, most = [replace(each, extreme=extreme) for each in items or [Item("")]], ""
+    return replace(query, items=tuple(items), landmarks=tuple(landmarks), unread=(most,) * bool(most))
+
+
+def _landmarks(clause: Clause) -> Iterator[Landmark]:
+    """Where a thing is to go does not tell which one is meant. Where the robot is to go does."""
+    loose = {"go": ("to", "by"), "tidy": ("on", "in")}.get(clause.act, ())
+    for phrase in (each for each in clause.phrases if not each.is_pronoun and each.text not in _ANY_PLACE):
+        if phrase.role in loose:
+            yield Landmark("at", phrase.text)
+        elif phrase.role in _RELATIONS:
+            yield Landmark("from" if clause.act == "missing" else cast(Relation, phrase.role), phrase.text)
+
+
+def _with_deed(query: Query, main: Clause, about: list[Clause], clock: Callable[[], float]) -> Query:
+    """Who did what, and when. A time is that of the thing's move, or else of its place or of the deed."""
+    is_of_place = query.asks in ("where", "whether", "how many")
+    told = [main, *(each for each in about if each.act != "do")] if main.act != "do" else []
+    doer = next((each for each in told if each.act in ("put", "took") or each.of("verb", "who")), Clause(""))
+    verb = verbs.plain_form(doer.text("verb"))
+    if doer.act in ("put", "took") or (is_of_place and verb in _HANDLES):
+        verb = "move"
+    if query.asks == "when" and "first" in main.words:
+        query = replace(query, when="original")
+    query = replace(query, verb=verb, actor=doer.actor if verb or query.changed or not is_of_place else "")
+    timed = next((each for each in [main, *about] if each.of("time")), None)
+    if not timed or (timed.act in _ORDERS and timed.act != "back" and not verb):  # it says when to act
+        return query
+    said = " ".join(each.text for each in timed.of("time"))
+    if not (period := period_of(said, now := clock())):
+        return replace(query, unread=(*query.unread, said))
+    opening = takewhile(lambda word: word not in ("that", "which"), main.words[1:])
+    is_past = timed is main and not {"was", "were", "did", "had"}.isdisjoint([main.words[0], *opening])
+    if not is_of_place or query.changed:
+        return replace(query, period=period)
+    if verb and verb != "see" and not (is_past and query.when == "now"):
         return replace(query, period=period, changed=True)
-    if is_past(said) and query.when in ("now", "previous") and ("where" in said or not is_of_move):
-        return replace(query, when="now", period=period)
-    if is_of_move:
-        return replace(query, period=period, changed=True)
-    return query if period.end >= now else replace(query, unread=(*query.unread, period.words))
-
-
-def _count(thing: Phrase) -> int | None:
-    if thing.every == "both":  # or else, "both the mug and the pen"
-        return 2 if thing.is_plural else 1
-    return thing.count or (None if thing.every else 1)
-
-
-def _with_things(query: Query, parts: list[Clause]) -> Query:
-    roles = roles_in(parts, is_tidying=query.when == "belongs", has_purpose=bool(query.items))
-    items = [Item(each.text, _count(each), each.is_plural, each.determiner == "my") for each in roles.things]
-    return replace(
-        query,
-        items=query.items + tuple(items),
-        landmarks=tuple(
-            Landmark(each, name) for each, said in _RELATIONS.items() for name in roles.related(*said)
-        ),
-        unread=tuple(dict.fromkeys([*query.unread, *roles.unread])),
-    )
+    if is_past or verb:
+        return replace(query, period=period, when="now" if query.when == "previous" else query.when)
+    is_idle = period.end >= now or timed is not main  # "where is it today"
+    return query if is_idle else replace(query, unread=(*query.unread, said))

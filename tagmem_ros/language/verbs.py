@@ -7,15 +7,14 @@ from tagmem_ros.language.lexicon import word_set
 from tagmem_ros.language.names import words
 
 _SYNONYMS = {
-    "pick": "pick pickup grab grasp grip take took taken lift get got collect fetch retrieve remove gather",
-    "place": "place put putdown set drop dropoff release leave left deposit lay laid store stow "
-    "insert load throw threw toss stack hang hung deliver",
-    "move": "move carry carries carried bring brought transfer relocate return",
-    "navigate": "navigate nav go goto went gone drive drove walk arrive reach enter visit travel approach "
-    "head came",
+    "pick": "pick pickup grab grasp grip take lift get collect fetch retrieve remove gather",
+    "place": "place put putdown set drop dropoff release leave deposit lay store stow "
+    "insert load throw toss stack hang deliver stash hide plonk dump tuck",
+    "move": "move carry bring transfer relocate return shift",
+    "navigate": "navigate nav go goto drive walk arrive reach enter visit travel approach head come",
     "press": "press push tap click hit poke",
-    "instruct": "instruct say said tell told hear heard utterance command",
-    "see": "see saw seen spot detect observe notice find found sight",
+    "instruct": "instruct say tell hear utterance command",
+    "see": "see spot detect observe notice find sight",
     "miss": "miss notfound absent",
 }
 LOOKS = word_set("inspect scan check photograph")
@@ -29,43 +28,43 @@ _PARTING = re.compile(
     r"|(thr[oe]w|thrown|toss(ed)?) ?(away|out)"
     r"|eat(en|ing)?|ate|consum(e|ed|ing)|us(e|ed|ing) ?up|bin(ned)?"
 )
-_FILLERS = {
-    "up",
-    "down",
-    "to",
-    "at",
-    "off",
-    "out",
-    "in",
-    "on",
-    "object",
-    "location",
-    "pose",
-    "button",
-    "room",
-}
-
-
-def stem(verb: str) -> str:
-    """One form for all tenses of a regular verb. It need not be a word."""
-    cut = re.sub(r"(?<=\w{2})(ing|ed|es|(?<!s)s)$", "", verb) if verb != "bring" else verb
-    return re.sub(r"(.)\1$", r"\1", cut.rstrip("e"))
+_FILLERS = word_set("up down to at off out in on object location pose button room")
+_IRREGULAR = (
+    "take took taken, get got gotten, leave left, see saw seen, go went gone, bring brought, feed fed, give "
+    "gave given, eat ate eaten, drink drank drunk, throw threw thrown, hang hung, hide hid hidden, find "
+    "found, sweep swept, do did done, have had has, be was were been, lay laid, drive drove driven, come "
+    "came, say said, tell told, hear heard, make made, hold held, wake woke, write wrote written, shake "
+    "shook, break broke broken, ring rang, speak spoke, stand stood, sit sat, send sent, run ran, meet met, "
+    "light lit, buy bought, keep kept, lose lost, stick stuck, forget forgot, put put, cut cut, shut shut, "
+    "read read, set set, hit hit"
+)
+_PASTS = {verb: pasts for verb, *pasts in map(str.split, _IRREGULAR.split(", "))}
 
 
 def _forms(verb: str) -> list[str]:
-    """More than there are, but no noun among them: "tapes" is not a form of "tap"."""
-    if verb.endswith("e"):
-        return [verb, f"{verb}s", f"{verb}d", f"{verb[:-1]}ing", f"{verb}ing"]
-    root = verb + verb[-1] if re.search(r"^[^aeiou]*[aeiou][ptbg]$|fer$", verb) else verb
-    return [verb, f"{verb}es" if verb.endswith(("s", "h", "o")) else f"{verb}s", f"{root}ed", f"{root}ing"]
+    """Its past first. No noun is among them: "tapes" is not a form of "tap"."""
+    root = re.sub(r"^([^aeiou]*[aeiou]|transfe)([bgmnprt])$", r"\1\2\2", verb)
+    root = re.sub(r"(?<=\w[^e])e$", "", root)
+    base = re.sub(r"(?<![aeiou])y$", "ie", verb)
+    pasts = _PASTS.get(verb) or [f"{base}d" if base.endswith("e") else f"{root}ed"]
+    return [*pasts, verb, f"{base}es" if verb.endswith(("s", "h", "o")) else f"{base}s", f"{root}ing"]
 
 
 _MEANINGS = {
-    form: verb
-    for verb, synonyms in _SYNONYMS.items()
-    for synonym in synonyms.split()
-    for form in _forms(synonym)
+    form: verb for verb, others in _SYNONYMS.items() for other in others.split() for form in _forms(other)
 }
+_KNOWN = (
+    *" ".join(_SYNONYMS.values()).split(),
+    *CHORES,
+    *_PASTS,
+    "open",
+    "close",
+    "lock",
+    "use",
+    "touch",
+    "handle",
+)
+_PLAIN = {form: verb for verb in _KNOWN for form in _forms(verb)}
 
 
 def meaning(word: str) -> str | None:
@@ -91,4 +90,31 @@ def is_parting(verb: str) -> bool:
 def verb_key(verb: str) -> str:
     """The same for all forms and synonyms of a verb."""
     first, *rest = canonical(verb).split() or [""]
-    return " ".join([stem(first), *rest])
+    return " ".join([stem(plain_form(first)), *rest])
+
+
+def stem(verb: str) -> str:
+    """One form for all tenses of a regular verb. It need not be a word."""
+    cut = (
+        re.sub(r"(?<=\w{2})(ing|(?<!e)ed|es|(?<!s)s)$", "", re.sub(r"ie[ds]$", "y", verb))
+        if verb != "bring"
+        else verb
+    )
+    return re.sub(r"(.)\1$", r"\1", cut.rstrip("e"))
+
+
+def plain_form(verb: str) -> str:
+    """ "Picked up" is "pick up". A verb that is not known here stays as it is."""
+    first, space, rest = verb.partition(" ")
+    return _PLAIN.get(first, first) + space + rest
+
+
+def past(verb: str) -> str:
+    """ "Turn off" is "turned off". A verb that is not in its plain form, or not English, stays as it is."""
+    first, space, rest = plain_form(verb).partition(" ")
+    is_plain = first in _PLAIN or re.fullmatch(r"[a-z]+(?<!ed)(?<!ing)(?<![^su]s)", first)
+    return _forms(first)[0] + space + rest if is_plain and not is_ongoing(verb) else verb
+
+
+def is_ongoing(verb: str) -> bool:
+    return bool(re.match(r"\w*[aeiou]\w*ing\b", verb))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.periods import period_in
+from tagmem_ros.language.periods import period_of
 from tagmem_ros.language.remarks import HERE, Remark
 from tagmem_ros.language.spelling import respelt
 from tagmem_ros.language.utterances import Directive
@@ -80,7 +80,7 @@ class Remarks:
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)
         is_guessed = remark.relation and not place.relation
-        period, _ = period_in(remark.time.lower(), at.stamp)
+        period = period_of(remark.time.lower(), at.stamp)
         is_supposed = remark.is_supposed or bool(remark.time and not period)  # it was so at some time
         is_sure = utterance.source != "model" and not (
             is_supposed or remark.is_hedged or is_guessed or place.room == HERE
@@ -98,7 +98,12 @@ class Remarks:
         if remark.verb == "miss":
             self._tracker.report(at, observation, furniture)
         else:
-            as_of = 0.0 if is_supposed else period.end if period else at.stamp
+            # "It was there yesterday" does not overrule what is known of that day.
+            as_of = 0.0 if is_supposed else at.stamp
+            if period:
+                as_of = min(
+                    as_of, period.start if remark.verb == "see" and period.end < at.stamp else period.end
+                )
             self._tracker.hear(at, observation, furniture, as_of, corrects)
 
     def _place(self, at: Revision, utterance: Action, remark: Remark) -> tuple[Place, str]:

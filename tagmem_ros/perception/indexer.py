@@ -7,7 +7,7 @@ from contextlib import suppress
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
-from tagmem_ros.language.showing import thing_named
+from tagmem_ros.language.namings import named
 from tagmem_ros.perception.likeness import Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.picture import DamagedPictureError, pixels_of
@@ -154,7 +154,10 @@ class Indexer:
 
     def _learn_shown(self, entry: int, utterance: Action) -> bool:
         """The thing that one camera clearly showed as it was named becomes a photograph of it."""
-        name, stamp = thing_named(utterance.text, self._beliefs.maps.places_for(entry)), utterance.stamp
+        name, stamp = (
+            named(utterance.text, self._beliefs.maps.places_for(entry), utterance.actor).thing,
+            utterance.stamp,
+        )
         around = self._log.between(Snapshot, stamp - SHOWING, stamp + SHOWING, own=True)
         views = {
             view.camera: id

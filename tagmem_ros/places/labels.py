@@ -4,7 +4,7 @@ import math
 from typing import Literal, NamedTuple, get_args
 
 from tagmem_ros.language.lexicon import is_portable, is_room
-from tagmem_ros.language.namings import place_named
+from tagmem_ros.language.namings import named
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.notes import Note
@@ -42,7 +42,7 @@ class Labels:
         room, surface = step.room, step.surface
         if is_told := step.verb == "instruct":
             room, surface = (
-                (room, surface) if step.meant is not None and not step.text else place_named(step.text, known)
+                (room, surface) if step.meant is not None and not step.text else named(step.text, known)[:2]
             )
         elif step.verb == "navigate" and step.object and not room and is_room(step.object):
             room = step.object

@@ -6,10 +6,10 @@ from typing import cast
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.language import verbs
+from tagmem_ros.language.clauses import clauses
+from tagmem_ros.language.lexicon import content_words
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import plain
-from tagmem_ros.language.phrases import clauses
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.transcript import transcript
 from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier, distinct
@@ -92,13 +92,12 @@ class Recaller:
         said = plain(query).split()
         for run in (" ".join(said[at : at + size]) for size in (2, 3) for at in range(len(said))):
             tags |= self._name_tags(run) if vocabulary.is_name(run) else {}
-        for clause in clauses(query, vocabulary.is_name):
-            for phrase in clause.phrases:
+        for phrase in (each for clause in clauses(query, vocabulary.is_name) for each in clause.phrases):
+            if phrase.role == "verb":
+                tags[tag("act", phrase.text)] = phrase.text
+            else:
                 tags |= self._name_tags(phrase.text, synonyms)
-                tags |= {tag("word", word): word for word in phrase.words}
-            # Any question says "find" or "put". Such a verb only counts when nothing else is named.
-            if clause.verb and (not clause.phrases or not verbs.meaning(clause.verb)):
-                tags[tag("act", clause.verb)] = clause.verb
+        tags |= {tag("word", word): word for word in content_words(query)}
         return tags
 
     def _name_tags(self, phrase: str, synonyms: Synonyms | None = None) -> dict[str, str]:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.commands import command_in
+from tagmem_ros.language.namings import named
 from tagmem_ros.language.sentences import MAX_STEPS, is_cut
-from tagmem_ros.language.showing import thing_named
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.perception.teachings import teaching_of
@@ -188,8 +188,8 @@ class Recorder:
             return 0
         stamp = action.stamp
         is_unnamed = canonical(action.verb) in ("pick", "place") and not (action.object or action.instance)
-        is_showing = canonical(action.verb) == "instruct" and thing_named(
-            action.text, self._beliefs.maps.places
+        is_showing = (
+            canonical(action.verb) == "instruct" and named(action.text, self._beliefs.maps.places).thing
         )
         if is_showing:
             self.cameras.renew()

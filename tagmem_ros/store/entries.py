@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from tagmem_ros.language.english import past
+from tagmem_ros.language.lexicon import content_words
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.phrases import content_words
-from tagmem_ros.language.verbs import verb_key
+from tagmem_ros.language.verbs import past, verb_key
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.names import note_name

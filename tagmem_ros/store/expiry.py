@@ -5,8 +5,8 @@ import time
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.files import Strict
-from tagmem_ros.language.amendments import Amendment
-from tagmem_ros.language.namings import place_named
+from tagmem_ros.language.namings import named
+from tagmem_ros.language.orders import Amendment
 from tagmem_ros.language.utterances import Directive, meant_as
 from tagmem_ros.objects.belief import DAY
 from tagmem_ros.sensors.clock import FIRST_DATE, Clock
@@ -96,7 +96,7 @@ class Expiry:
         if not isinstance(utterance := self._log.recorded(fact_id), Action):
             return
         said = self._beliefs.directives.of(utterance.stamp, fact_id)
-        room, surface = place_named(utterance.text, self._beliefs.maps.places_for(fact_id))
+        room, surface, _ = named(utterance.text, self._beliefs.maps.places_for(fact_id))
         if said or room or surface:
             naming = utterance.model_copy(update={"room": room, "surface": surface})
             self._log.replace(fact_id, meant_as(naming, [self._bare(utterance, each) for each in said]))

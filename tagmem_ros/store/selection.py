@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, model_validator
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.files import Strict
-from tagmem_ros.language.amendments import Amendment
 from tagmem_ros.language.heads import folded, is_head, speaks_of, stem
 from tagmem_ros.language.lexicon import is_enclosure, is_portable, is_room
 from tagmem_ros.language.names import name_key
+from tagmem_ros.language.orders import Amendment
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import Directive, meant_as
 from tagmem_ros.language.verbs import canonical

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, NamedTuple, TypeVar
 
 from tagmem_ros.files import Strict
-from tagmem_ros.language.amendments import Amendment
 from tagmem_ros.language.names import singular
+from tagmem_ros.language.orders import Amendment
 from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.utterances import Directive, Repeal
 from tagmem_ros.language.verbs import canonical

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from tagmem_ros.language.chores import BRING, PUT_AWAY, TIDY
+from tagmem_ros.language.lexicon import content_words
 from tagmem_ros.language.names import name_key, words
-from tagmem_ros.language.phrases import content_words
-from tagmem_ros.language.tokens import tokens
+from tagmem_ros.language.orders import BRING, PUT_AWAY, TIDY
 from tagmem_ros.language.verbs import meaning
 from tagmem_ros.tasks.tasks import TaskProgress
 
@@ -32,7 +31,7 @@ def progress(tasks: list[TaskProgress], query: str) -> Progress:
     named = [
         task for task in tasks if nouns.intersection(map(name_key, words(f"{task.object} {task.target}")))
     ]
-    verbs = {"visit" if word == "visit" else meaning(word) for word in tokens(query) if word != "left"}
+    verbs = {"visit" if word == "visit" else meaning(word) for word in words(query) if word != "left"}
     tasks = named or [task for task in tasks if task.verb in verbs and task.verb != "place"] or tasks
     lines = [_line(task) for task in tasks if task.remaining != 0]
     return Progress(

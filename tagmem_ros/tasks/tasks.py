@@ -5,12 +5,10 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from tagmem_ros.language.amendments import Amendment
-from tagmem_ros.language.chores import BRING, PUT_AWAY, PUT_BACK, TIDY
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.meanings import Synonyms, meaning_among, meaning_of
 from tagmem_ros.language.names import name_key, plain, words
-from tagmem_ros.language.utterances import EVERY_ROOM
+from tagmem_ros.language.orders import BRING, EVERY_ROOM, PUT_AWAY, PUT_BACK, TIDY, Amendment
 from tagmem_ros.language.verbs import canonical, verb_key
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Hop, Track

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.periods import period_in
+from tagmem_ros.language.periods import period_of
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.queries import MAX_ITEMS, Asks, Item, Landmark, Query, Relation, When
@@ -47,8 +47,8 @@ class Interpretation(Form):
 
     def query(self, sentence: str, now: float) -> Query:
         """What the model doubts stays unread, so that no answer to it is `found`."""
-        period, rest = period_in(self.time.lower(), now)
-        doubts = [*self.unread, rest, sentence * (self.probability < PARAMETERS.found)]
+        period = period_of(self.time.lower(), now)
+        doubts = [*self.unread, "" if period else self.time, sentence * (self.probability < PARAMETERS.found)]
         return Query(
             items=tuple(
                 Item(each.name, each.count or None, extreme="" if each.extreme == "none" else each.extreme)

@@ -7,7 +7,7 @@ from staged import FLAT, staged
 from story import did, heard, moved, saw, scene
 
 from tagmem_cli.view.film import film
-from tagmem_ros.memory import Memory, Rule, Task
+from tagmem_ros.memory import Memory, Place, Rule, Task
 from tagmem_ros.sensors import topics
 from tagmem_ros.store.records import Pose
 
@@ -124,7 +124,7 @@ def test_a_picture_that_stayed_on_its_robot_is_not_offered(tmp_path, url):
             assert b.catch_up(60)
             match = b.find("mug").matches[0]
             assert (match.surface, match.image_id, match.box) == ("table", 0, None)
-            assert match.viewpoint and match.extent and not film(b, 0).views
+            assert match.viewpoint and match.extent and not film(b, 0, Place()).views
             b.reindex()
             assert b.find("mug").matches[0] == match
             assert b.brief("Where is the mug?").exhibits == b.recall("mug").images == ()

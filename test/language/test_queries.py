@@ -7,6 +7,7 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
+from tagmem_ros.queries import Item, Landmark
 from tagmem_ros.store.records import MAX_TEXT, Action
 
 
@@ -105,3 +106,41 @@ def test_no_text_crashes_a_parser(text):
 )
 def test_the_longest_text_is_read(piece):
     read_every_way((piece * MAX_TEXT)[:MAX_TEXT])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("did I take my insulin today", {"asks": "did", "actor": "me", "verb": "take"}),
+        ("Did Ann take the tablets?", {"asks": "did", "actor": "Ann", "verb": "take"}),
+        ("where do I usually leave my hearing aid", {"asks": "where", "when": "usual"}),
+        ("Where is the French press?", {"items": (Item("french press"),), "unread": ()}),
+        ("the nearest bin", {"items": (Item("bin", extreme="nearest"),), "unread": ()}),
+        ("the hat next to the laptop", {"landmarks": (Landmark("near", "laptop"),), "unread": ()}),
+        ("what is under the table", {"items": (), "landmarks": (Landmark("under", "table"),)}),
+        ("what is left of the clock", {"unread": ("left of",)}),
+        ("what has moved in the kitchen since this morning", {"changed": True, "unread": ()}),
+        ("what is out of place", {"out_of_place": True}),
+        ("what did you do today", {"asks": "account", "actor": "robot"}),
+        ("how long were you in the kitchen", {"asks": "how long", "landmarks": (Landmark("in", "kitchen"),)}),
+        ("which rooms have you not looked in today", {"asks": "unvisited"}),
+    ],
+)
+def test_a_sentence_becomes_a_typed_query(text, expected):
+    query = parse_query(text, clock=lambda: 1.6e9)
+    assert {field: getattr(query, field) for field in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The keys are on the coffee table I mean the desk", [("see", "", "desk")]),
+        ("The pen was on the desk yesterday but now it's gone", [("see", "", "desk"), ("miss", "", "")]),
+        ("The ball is under the dining table", [("see", "under", "dining table")]),
+        ("The drill's in the shed", [("see", "", "shed")]),
+        ("I didn't put the violin on the sofa", []),
+        ("I'm going to put the milk in the fridge", []),
+    ],
+)
+def test_a_remark_is_stored_as_it_was_meant(text, expected):
+    assert [(each.verb, each.relation, each.surface) for each in directives(text, NamedPlaces())] == expected

@@ -7,7 +7,7 @@ from staged import FLAT, axis, box_around, staged
 from story import heard
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.language.namings import place_named
+from tagmem_ros.language.namings import named as named_by
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Action, Memory, Rule
 from tagmem_ros.perception.geometry import Camera
@@ -40,7 +40,7 @@ from tagmem_ros.store.records import Snapshot
     ],
 )
 def test_being_shown_around(text, room, surface):
-    assert place_named(text, NamedPlaces()) == (room, surface)
+    assert named_by(text, NamedPlaces())[:2] == (room, surface)
 
 
 def where(memory, query):

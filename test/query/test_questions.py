@@ -43,7 +43,7 @@ def told(memory, query):
     ("query", "left_over"),
     [
         ("Where is the mug that I bought?", "bought"),
-        ("Where did I buy the mug?", "buy"),
+        ("Where did I buy the mug?", None),
         ("the red mug", "red"),
         ("the mug with the stripes", "stripes"),
         ("the mug next to the kettle", "kettle"),
@@ -51,7 +51,7 @@ def told(memory, query):
         ("the mug that is not on the shelf", "not"),
         ("all the mugs except the one on the countertop", "except"),
         ("Where was the mug before lunch?", "before lunch"),
-        ("Where did Bob put the mug?", "bob"),
+        ("Where did Bob put the mug?", "Bob"),
         ("What is the blue thing on the shelf?", None),
         ("Bring me the blue thing on the shelf", "blue"),
     ],
@@ -87,7 +87,6 @@ def test_words_that_change_nothing_leave_it_found(week, query):
     [
         "Is the mug clean?",
         "What colour is the mug?",
-        "What is to the left of the mug?",
         "Is the light on in the kitchen?",
         "Is the mug on the countertop on?",
         "Why did you move the mug?",

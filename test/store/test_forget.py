@@ -102,7 +102,7 @@ def test_a_name_means_the_things_that_it_is_the_head_of(memory, name, gone, kept
     [
         ("knife", ["The knives are very sharp", "My knife is blunt"], ["the knife drawer sticks"]),
         ("Émile", ["ÉMILE is ill", "I think E\u0301mile fell", "Émile's fever is up"], ["Emil is well"]),
-        ("coffee", ["I drank the coffee, table and all"], ["the coffee machine is loud"]),
+        ("coffee", ["I hate the coffee, table and all"], ["the coffee machine is loud"]),
     ],
 )
 def test_what_speaks_of_a_thing_goes_in_any_spelling(memory, name, gone, kept):

@@ -1,0 +1,180 @@
+"""A text as clauses: what each one does, and the role of each of its phrases."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import regex
+from text_to_num import alpha2digit
+
+from tagmem_ros.language.english import spoken
+from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, word_set
+from tagmem_ros.language.names import is_plural, is_symbol
+from tagmem_ros.language.tagger import CLITIC, STOPS, Chances, tagger, tokens
+
+LONGEST_NAME = 8  # words of a known name that is pointed out to the network
+RARELY_IDLE = 0.1  # how much less likely it is that a word has no role, if it is no filler
+SURE = 0.6  # the probability below which a role is a guess
+RIVAL = 0.25  # and that from which a second act is possible
+
+IsName = Callable[[str], bool]
+
+_PRONOUNS = word_set("it them they one ones this that these those")
+_LINKS = STOPS | {"and", "then"}  # alone, they are no clause
+_NUMBERS = dict.fromkeys(("once", "single", "another", "a", "an", "again"), 1) | {"twice": 2, "thrice": 3}
+_NUMBERS |= {"both": 2, "couple": 2, "pair": 2, "dozen": 12, "half a dozen": 6, "half dozen": 6}
+_PEOPLE = dict.fromkeys(("you", "u", "your", "yourself", "robot"), "robot")
+_PEOPLE |= dict.fromkeys(("i", "we", "me", "my", "our", "us"), "me")
+_PEOPLE |= dict.fromkeys(word_set("someone somebody anyone anybody he she they person people"), "someone")
+
+
+class Phrase(NamedTuple):
+    role: str
+    text: str  # in plain words. An owner keeps its 's, and a person a capital: "Ann's cup".
+    determiner: str = ""
+    number: int | None = 0  # 0 if none is said, and None for all of them
+
+    @property
+    def is_pronoun(self) -> bool:
+        return self.text in _PRONOUNS
+
+    @property
+    def is_plural(self) -> bool:
+        return is_plural(self.text.partition(" of ")[0].split()[-1])
+
+
+class Clause(NamedTuple):
+    act: str
+    phrases: tuple[Phrase, ...] = ()
+    words: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()  # words that have no role and are no fillers, or whose role is a guess
+    rivals: tuple[str, ...] = ()  # the other acts that it may well be
+    is_sure: bool = True  # of each role
+
+    def of(self, *roles: str) -> list[Phrase]:
+        return [phrase for phrase in self.phrases if phrase.role in roles]
+
+    @property
+    def between(self) -> str:
+        """The words that are in no phrase."""
+        named = {word for phrase in self.phrases for word in phrase.text.split()}
+        return " ".join(word for word in self.words if word not in named)
+
+    def text(self, role: str) -> str:
+        return next((phrase.text for phrase in self.phrases if phrase.role == role), "")
+
+    def number(self, role: str) -> int:
+        """The last that is said, or 0."""
+        return next((phrase.number for phrase in reversed(self.of(role)) if phrase.number), 0)
+
+    @property
+    def actor(self) -> str:
+        """ "robot", "me" for the speaker, "someone", a name, or empty."""
+        who = self.text("who").lower().removesuffix(" else")
+        return _PEOPLE.get(who, who.title())
+
+    def things(self, earlier: Sequence[Phrase] = ()) -> list[Phrase]:
+        """Each with its number. With none but pronouns, they are the `earlier` ones."""
+        found, count = [], None
+        for phrase in self.phrases:
+            if phrase.role == "thing" and not phrase.is_pronoun:
+                found.append(phrase._replace(number=count.number) if count else phrase)
+            count = phrase if phrase.role == "n" else None
+        if self.text("n") == "both" and len(found) > 1:  # "both the mug and the pen"
+            return [each._replace(number=0) for each in found]
+        things, numbers = found or list(earlier), self.of("n")
+        return [things[0]._replace(number=numbers[-1].number)] if len(things) == 1 and numbers else things
+
+
+def clauses(text: str, is_name: IsName = lambda _: False) -> tuple[Clause, ...]:
+    """`is_name` tells the names that the memory knows, which may look like grammar: "place mat"."""
+    said = tokens(text)
+    return _clauses(said, known_names(said, is_name)) if said else ()
+
+
+def known_names(said: Sequence[str], is_name: IsName) -> tuple[int, ...]:
+    """For each token: 1 if it is a known name, 2 if it starts a longer one, and 3 if it continues that."""
+    marks: list[int] = []
+    while (at := len(marks)) < len(said):
+        stop = next((n for n, word in enumerate(said[at : at + LONGEST_NAME]) if word in STOPS), None)
+        longest = min(LONGEST_NAME, len(said) - at) if stop is None else stop
+        lengths = () if said[at].lower() in DETERMINERS else range(longest, 0, -1)
+        length = next((n for n in lengths if is_name(_joined(said[at : at + n]))), 0)
+        marks += [length] if length < 2 else [2] + [3] * (length - 1)
+    return tuple(marks)
+
+
+@lru_cache(maxsize=1024)
+def _clauses(said: tuple[str, ...], marks: tuple[int, ...]) -> tuple[Clause, ...]:
+    acts, roles, starts = tagger().tags(said, marks)
+    # A known name is whole, with the role of its last word.
+    for at in np.flatnonzero(np.equal(marks, 3))[::-1]:
+        roles[at - 1], starts[at] = roles[at], 0
+    is_another = np.diff(acts.argmax(axis=1)) != 0
+    found = np.flatnonzero(starts[1:, 0] > np.where(is_another, 0.2, 0.5)) + 1
+    cuts = [0, *(at for at in found if at + 1 not in found or said[at] not in _LINKS), len(said)]
+    return tuple(
+        _clause(said[a:b], acts[a:b].mean(axis=0), roles[a:b], starts[a:b, 1]) for a, b in pairwise(cuts)
+    )
+
+
+def _clause(said: tuple[str, ...], acts: Chances, roles: Chances, starts: Chances) -> Clause:
+    network, lower = tagger(), tuple(word.lower() for word in said)
+    if (act := network.acts[acts.argmax()]) == "other":
+        return Clause(act, words=lower)
+    is_filler = np.array([network.is_filler(word) for word in said])
+    roles[~is_filler, 0] *= RARELY_IDLE
+    roles /= roles.sum(axis=1, keepdims=True)
+    phrases, unread, is_sure = [], [], True
+    for start, end in _spans(lower, roles, starts):
+        chances = roles[start:end].mean(axis=0)
+        role, before = network.roles[chances.argmax()], lower[start - 1] if start else ""
+        determiner = before if before in DETERMINERS else ""
+        if not (text := _joined(said[start:end], is_bare=not determiner)):
+            continue
+        if role:
+            phrases.append(Phrase(role, text, determiner, _number(text) if role in ("n", "times") else 0))
+        is_call = said[start].istitle() and chances[0] > 0.9  # "Stretch, give Ann the mug"
+        is_sure &= bool(chances.max() >= SURE)
+        if chances.max() < SURE or not (role or is_call or is_filler[start]):
+            unread.append(text)
+    rivals = tuple(
+        each for each, chance in zip(network.acts, acts, strict=True) if chance >= RIVAL and each != act
+    )
+    return Clause(act, tuple(phrases), lower, tuple(unread), rivals, is_sure)
+
+
+def _spans(said: Sequence[str], roles: Chances, starts: Chances) -> Iterator[tuple[int, int]]:
+    """A word without a role stands alone. Two names seldom meet, and none ends in "of"."""
+    is_idle, best = roles[:, 0] > 0.5, roles[:, 1:].argmax(axis=1)
+    cuts = (
+        at
+        for at in range(1, len(said))
+        if is_idle[at - 1 : at + 1].any()
+        or (said[at - 1] != "of" and starts[at] > (0.9 if best[at] == best[at - 1] else 0.3))
+    )
+    return pairwise([0, *cuts, len(said)])
+
+
+def _number(text: str) -> int | None:
+    if text.split()[0] in ("all", "every", "each", "everything"):
+        return None
+    digits = regex.search(r"(?<![\d.])[0-9]{1,6}(?![\d.])", alpha2digit(text, "en", threshold=0))
+    return int(digits[0]) if digits else _NUMBERS.get(text) or _NUMBERS.get(text.split()[-1], 0)
+
+
+@lru_cache(maxsize=8192)
+def _plain(word: str) -> str:
+    stem = CLITIC.sub("", word)
+    return (spoken(stem) + word[len(stem) :]).lower()
+
+
+def _joined(said: Sequence[str], *, is_bare: bool = False) -> str:
+    """An owner without a determiner is a person: "Ann's cup", but "the dog's bowl"."""
+    while len(said) > 1 and is_symbol(said[-1]) and not ATTRIBUTES.issuperset(said[:-1]):
+        said = said[:-1]  # an ornament, as in "the box 🙏"
+    parts = (word.lower() if ":" in word[1:] else _plain(word) for word in said)
+    text = CLITIC.sub("", " ".join(filter(None, parts)))
+    return text.capitalize() if is_bare and text.partition(" ")[0].endswith("'s") else text

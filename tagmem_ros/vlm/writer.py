@@ -208,12 +208,9 @@ class Writing:
                 votes.append(here.model_copy(update=told))
         if pose:  # or they would be shown again and again
             surfaces += [Vote(name="", chance=0, point=pose.inverse.carry(e.point)) for e in tops.values()]
-        skipped = round(trust * PARAMETERS.skipped, 2)
-        votes += [
-            Vote(name="", chance=skipped, region=each.region)
-            for each in boxes.values()
-            if each.clarity >= NEAR
-        ]
+        for box in boxes.values():  # one that is hard to make out may be an object all the same
+            skipped = PARAMETERS.skipped if box.clarity >= NEAR else 0.5
+            votes.append(Vote(name="", chance=round(trust * skipped, 2), region=box.region))
         return Note(
             room=self._lists.checked(plain(seen.room), "")[0],
             chance=chance(PARAMETERS.roomed, seen.sure),

@@ -34,6 +34,7 @@ class Parameters(NamedTuple):
     # The writer. Lists are by what it says of itself: sure, likely, a guess.
     named: list[float]  # that its name for an object or a surface is right
     roomed: list[float]  # and that for the room
+    roomed_in_passing: list[float]  # the same with no furniture near, as in a doorway
     skipped: float  # that a numbered box which it does not name holds no object
     unlisted: float  # how much likelier a whole list without an object is if that has gone
 

@@ -315,11 +315,13 @@ class Identifier:
 
 def _outvoted(state: State, noun: str, looks: float) -> float:
     """The chance by sight that an object is what a noun names, once the models' votes on it are counted."""
-    if not (state.vote and may_be_one(state.vote, noun)):
-        return looks if state.name else updated(looks, min((1 - state.sure) / LIKELY, 1.0))
-    if state.sure < LIKELY:
-        return updated(looks, state.sure / LIKELY)
-    return max(looks, state.sure) if len(state.vote) >= len(noun) else looks  # a bottle may be any bottle
+    if state.vote and may_be_one(state.vote, noun):
+        if state.sure < LIKELY:
+            return updated(looks, state.sure / LIKELY)
+        is_as_exact = len(state.vote) >= len(noun)  # a bottle may be any bottle
+        return 1 - (1 - looks) * (1 - state.sure * is_as_exact)
+    are_alike = household_noun(state.vote) and household_noun(noun) and not are_rivals(state.vote, noun)
+    return looks if state.name or are_alike else updated(looks, min((1 - state.sure) / LIKELY, 1.0))
 
 
 def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[Candidate]:

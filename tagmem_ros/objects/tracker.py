@@ -19,7 +19,7 @@ from tagmem_ros.objects.associate.reports import (
     is_said_at,
     namesakes,
 )
-from tagmem_ros.objects.associate.votes import left, voted
+from tagmem_ros.objects.associate.votes import left, mislaid, voted
 from tagmem_ros.objects.instances import owned
 from tagmem_ros.objects.observations import Observation, State, in_hand_of, not_seen, observed
 from tagmem_ros.objects.revisions import Revision
@@ -138,6 +138,13 @@ class Tracker:
         """Follow a model's word on something that no detection shows."""
         if new.verb not in ("see", "pick", "place") or not new.name:
             return None
+        if new.verb == "pick" and not new.actor:  # a gripper holds one thing, and a basket may hide it
+            for held, box in list(mislaid(at)):
+                lost = Observation("model", "miss", held.place)
+                put = box and Observation(
+                    "model", "place", within([box]), inside=box.id, tie=PARAMETERS.hedge
+                )
+                _add(at, held, put or lost)
         new = self._contained(at, new, furniture)
         return _add(at, voted(at, new, taken), new)
 

@@ -194,6 +194,9 @@ class Views:
                 votes[best[1]] = vote
             elif vote.name and (vote.chance >= 0.5 or not region):
                 others.append(vote)
+        # Without positions, an object has a track for each side that it is seen from. A listed one is enough.
+        stray = Vote(name="", chance=PARAMETERS.skipped) if note.chance else None
+        votes = {each.id: stray for each in things if stray and not each.position} | votes
         return votes, others
 
     def recognise(self, name: str, things: Sequence[Detection]) -> list[float]:

@@ -24,6 +24,7 @@ from tagmem_ros.tasks.homes import Home
 
 VISITS = 256  # the latest of an object, from which its habits are counted
 HABIT = 4  # visits, with fewer of which no place has the whole share
+UNSEEN_GRIP = 10.0  # seconds for which a thing is taken to be carried, if only pictures tell of its pick
 AT_HOME = 0.6  # the chance that an object which is at none of its known places is where it belongs
 
 Site = tuple[object, ...]
@@ -66,7 +67,8 @@ class Locator:
             return []
         history, leads = self.history(found)
         if (last := found.track.now).held:  # nobody carries a thing for long
-            history.looks.append(Look(now, history.places[-1], math.exp(-max(now - last.stamp, 0) / HOUR)))
+            lasts = UNSEEN_GRIP if last.source == "model" else HOUR
+            history.looks.append(Look(now, history.places[-1], math.exp(-max(now - last.stamp, 0) / lasts)))
         for lead, chance in zip(leads, belief.where(history, now), strict=False):
             lead.probability = found.chance * found.track.tie_to(last) * float(chance)
         if found.chance < LIKELY:  # it is probably something else, whose habits are beside the point

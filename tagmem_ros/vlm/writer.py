@@ -213,7 +213,7 @@ class Writing:
             votes.append(Vote(name="", chance=round(trust * skipped, 2), region=box.region))
         return Note(
             room=self._lists.checked(plain(seen.room), "")[0],
-            chance=chance(PARAMETERS.roomed, seen.sure),
+            chance=chance(PARAMETERS.roomed if seen.furniture else PARAMETERS.roomed_in_passing, seen.sure),
             votes=tuple(votes),
             surfaces=tuple(surfaces),
             whole=tuple(whole),

@@ -34,7 +34,7 @@ HEAPED = 0.1  # metres above its top, up to which a thing is in it
 NEXT_TO = 0.06  # metres between where a thing was put into it and where that is taken out
 HIDDEN = 0.8  # the chance that the one in reach is why nothing changed
 
-_CONTAINERS = sorted({name for name in NAMES if " " not in name and is_portable(name)})
+CONTAINERS = sorted({name for name in NAMES if " " not in name and is_portable(name)})
 
 
 class _Near(NamedTuple):
@@ -156,7 +156,7 @@ class Grips:
             state for state, body in bodies.items() if WIDTHS[0] <= max(body.extent or (0,)) <= WIDTHS[1]
         ]
         things = [looks[state.id].summary for state in sized]
-        fits = zip(*(self._views.recognise(name, things) for name in _CONTAINERS), strict=True)
+        fits = zip(*(self._views.recognise(name, things) for name in CONTAINERS), strict=True)
         chances = {
             s: float(is_portable(s.name)) if s.name else max(fit) for s, fit in zip(sized, fits, strict=True)
         }

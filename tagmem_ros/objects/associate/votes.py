@@ -1,9 +1,12 @@
 """Which object a model's vote is of, where no detection tells."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
+from tagmem_ros.language.names import name_key
+from tagmem_ros.objects.associate import TWINS
+from tagmem_ros.objects.associate.handling import CONTAINERS
 from tagmem_ros.objects.associate.reports import is_at, namesakes
-from tagmem_ros.objects.observations import Observation, State
+from tagmem_ros.objects.observations import Observation, State, in_hand_of
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.views import AFTER
 from tagmem_ros.places.place import spot_of
@@ -29,6 +32,19 @@ def left(namesakes: list[State]) -> State | None:
     away = [e for e in namesakes if e.status == "missing" or (e.status == "held" and e.source == "model")]
     free = (each for each in away if _is_free(each) and not each.inside)
     return max(free, key=lambda each: (each.status == "held", each.moment), default=None)
+
+
+def mislaid(at: Revision) -> Iterator[tuple[State, State | None]]:
+    """What a model saw the robot take earlier and never put down, with the container last seen since then."""
+    for held in at.current(spot=in_hand_of(at.robot)):
+        if held.source == "model" and not held.actor and held.told < at.stamp:
+            boxes = (each for name in CONTAINERS for each in at.current(TWINS, name_key=name_key(name)))
+            met = (
+                e
+                for e in boxes
+                if e.status == "there" and e.seen > held.told and e.spot != spot_of(held.place)
+            )
+            yield held, max(met, key=lambda each: each.seen, default=None)
 
 
 def _is_free(state: State) -> bool:

@@ -129,6 +129,11 @@ class State(NamedTuple):
         return self.name or self.vote
 
     @property
+    def is_stray(self) -> bool:
+        """Whether a model takes it for no object, or for a second view of one."""
+        return self.sure > 0.5 and not (self.known_as or self.label)
+
+    @property
     def called(self) -> str:
         """As a container."""
         noun = household_noun(self.kind)

@@ -108,6 +108,7 @@ class Habits:
     def _seen(self, name: str, since: float) -> Iterator[Placing]:
         """Each time that such a thing turned up on a surface, with no report that names it."""
         found = self._identifier.with_sight(self._identifier.named(name, MAX_TWINS), name, since)
+        found = [each for each in found if not each.track.state.is_stray]
         least = max([RECOGNISED, *(0.55 * each.looks for each in found)])
         counted: list[Hop] = []
         for each in sorted((each for each in found if each.chance >= least), key=lambda each: -each.chance):

@@ -95,8 +95,8 @@ def _alike(views: Views, one: State, other: State, looks: dict[int, Appearance])
         return 1.0
     if (ours := _name(one)) and (theirs := _name(other)):
         return float(may_be_one(ours, theirs)) * min(each.sure for each in (one, other) if not each.name)
-    if any(a.vote and not b.known_as and b.sure > 0.5 for a, b in [(one, other), (other, one)]):
-        return 0.0  # a model has found that to be no object
+    if (one.vote and other.is_stray) or (other.vote and one.is_stray):
+        return 0.0
     if not (one.id in looks and other.id in looks):
         return _overlap(_kinds(views, one, looks), _kinds(views, other, looks))
     if np.dot(PARAMETERS.same_object, (1.0, looks[one.id].likeness(looks[other.id]), 1.0)) < 0:

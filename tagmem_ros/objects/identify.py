@@ -95,7 +95,8 @@ class Identifier:
             key, is_exact = name_key(name), rank < len(meaning.names) or is_variant(name, phrase)
             for state in self._states.called(key, limit):
                 if state.track not in found and not are_others(state.label or state.name, phrase):
-                    found[state.track] = self._by_name(state, key, fit, is_exact=is_exact)
+                    own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
+                    found[state.track] = self._by_name(state, key, own, is_exact=is_exact)
         # A butter knife is the knife, if there is no other.
         if not any(each.is_exact for each in found.values()):
             for each in found.values():
@@ -311,6 +312,13 @@ class Identifier:
             else self._maps.places.has_tops and not thing.position
         )
         return PARAMETERS.unplaced if is_astray else 1.0
+
+
+def _fit_of_vote(name: str, phrase: str, fit: float) -> float:
+    """Among the many names that a model gives, some are near in meaning to any phrase."""
+    if usual_name(name) == usual_name(phrase):
+        return 1.0
+    return fit if may_be_one(name, phrase) else PARAMETERS.unconfirmed
 
 
 def _outvoted(state: State, noun: str, looks: float) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import regex
 from text_to_num import alpha2digit
 
 from tagmem_ros.language.english import spoken
-from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, word_set
+from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, FUNCTION_WORDS, word_set
 from tagmem_ros.language.names import is_plural, is_symbol
 from tagmem_ros.language.tagger import CLITIC, STOPS, Chances, tagger, tokens
 
@@ -94,14 +94,23 @@ def clauses(text: str, is_name: IsName = lambda _: False) -> tuple[Clause, ...]:
     return _clauses(said, known_names(said, is_name)) if said else ()
 
 
+def _may_be_name(span: Sequence[str]) -> bool:
+    """Most runs of words are mainly grammar, and need not be looked up."""
+    closed = [word.lower() in FUNCTION_WORDS for word in span]
+    return (
+        span[0].lower() not in DETERMINERS
+        and sum(closed) <= max(len(span) // 2, 1)
+        and not (len(span) > 2 and closed[-1])
+    )
+
+
 def known_names(said: Sequence[str], is_name: IsName) -> tuple[int, ...]:
     """For each token: 1 if it is a known name, 2 if it starts a longer one, and 3 if it continues that."""
     marks: list[int] = []
     while (at := len(marks)) < len(said):
-        stop = next((n for n, word in enumerate(said[at : at + LONGEST_NAME]) if word in STOPS), None)
-        longest = min(LONGEST_NAME, len(said) - at) if stop is None else stop
-        lengths = () if said[at].lower() in DETERMINERS else range(longest, 0, -1)
-        length = next((n for n in lengths if is_name(_joined(said[at : at + n]))), 0)
+        run = list(takewhile(lambda word: word not in STOPS, said[at : at + LONGEST_NAME]))
+        spans = (run[:n] for n in range(len(run), 0, -1) if _may_be_name(run[:n]))
+        length = next((len(span) for span in spans if is_name(_joined(span))), 0)
         marks += [length] if length < 2 else [2] + [3] * (length - 1)
     return tuple(marks)
 

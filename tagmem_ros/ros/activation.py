@@ -42,6 +42,7 @@ class Activation:
         self._node = node
         self._unwritten = unwritten
         self.memory = memory
+        memory.find_instantly("Where is it?")  # English loads now, and not during a planner's first call
         self.workers = Workers(node)
         self._places_file = PlacesFile(memory)
         self.intake = Intake(memory, unwritten)

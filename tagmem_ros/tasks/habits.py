@@ -74,7 +74,8 @@ class Habits:
 
     def by_sight(self, name: str, since: float) -> list[Placing]:
         """The unreported placings of such a thing, and the robot's unnamed ones of any other."""
-        own = list(self._seen(name, since))
+        noted = {each.entry for each in self._beliefs.states.placings(PLACINGS, by_model=True)}
+        own = [each for each in self._seen(name, since) if each.entry not in noted]
         entries = {each.entry for each in own}
         return self._unasked(own + [each for each in self._unnamed(since) if each.entry not in entries])
 

@@ -8,7 +8,9 @@ import shapely
 from numpy.typing import NDArray
 
 from tagmem_ros.beliefs import Beliefs
-from tagmem_ros.objects.appearance import ALIKE
+from tagmem_ros.objects.appearance import ALIKE, Appearance
+from tagmem_ros.objects.associate.reports import SAME_OBJECT
+from tagmem_ros.objects.observations import State
 from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.store.detections import Detection
@@ -83,7 +85,7 @@ class Novelty:
                 if not look or state.name or state.label or state.sure >= KNOWN:
                     continue
                 is_repeat = state.sure and box.clarity < max(each.clarity for each in look.views)
-                if not is_repeat:
+                if not (is_repeat or self._is_familiar(state, look)):
                     doubt = 1 - max(self._vision.kinds(look.summary).values(), default=0.0)
                     is_handled = state.mover and not state.sure
                     doubts[state.track] = min(doubt / DOUBTFUL, 1.0) * (
@@ -94,6 +96,12 @@ class Novelty:
                 x, y, z = top.point
                 doubts[x // 1, y // 1, round(z / SAME_TOP)] = min(top.shape.area / FULL_TOP, 1.0)
         return doubts
+
+    def _is_familiar(self, state: State, look: Appearance) -> bool:
+        """Whether the writer has named something that looks just like it."""
+        states = self._beliefs.states
+        named = (each for each in states.current(kind=state.kind) if each.vote and each.sure >= KNOWN)
+        return any(look.likeness(each) >= SAME_OBJECT for each in states.appearances(named).values())
 
     def _frame(self, snapshot_id: int, snapshot: Snapshot) -> Frame:
         boxes: list[Detection] = []

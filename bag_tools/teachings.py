@@ -9,7 +9,7 @@ import argparse
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +19,12 @@ from bag_tools.episode import open_episode
 from bag_tools.fit.data import labels_of
 from bag_tools.photographs import LARGE, Corners, Frame, Target, box_of, frames_of, opened, targets
 from tagmem_ros.memory import Answer, Memory
+from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.perception.geometry import in_picture
 from tagmem_ros.perception.picture import pixels_of
 from tagmem_ros.perception.showing import cut_out
 from tagmem_ros.perception.teachings import jpeg_of
-from tagmem_ros.store.detections import Region
+from tagmem_ros.store.detections import PER_FACT, Region
 
 PHOTOS, SIDES = 3, 2  # of one teaching, and the teachings of one object
 APART = 15.0  # degrees around the object, between a new viewpoint and each that it was taught from
@@ -46,6 +47,7 @@ class Trial(NamedTuple):
 def trials(folder: Path, memory: Memory, film: Memory, apart: float = APART) -> Iterator[Trial]:
     """An episode has boxes of its own. In a recording, the detector's box frames the object."""
     kept, filmed = frames_of(memory), frames_of(film)
+    found = {e.entry: [each.position for each in memory.vision.detections.of(e.entry) or ()] for e in kept}
     with open_episode(folder) as episode:
         things = targets(folder, episode.start)
     for target in things:
@@ -56,7 +58,11 @@ def trials(folder: Path, memory: Memory, film: Memory, apart: float = APART) -> 
             if _side(box := _framing(target, frame, source)) >= TAUGHT and box
         ]
         boxed.sort(key=lambda each: -_side(each[1]))
-        looking = [frame for frame in kept if in_picture(frame.camera.project(target.position))]
+        looking = [
+            frame
+            for frame in kept
+            if in_picture(frame.camera.project(target.position)) or any(map(target.is_at, found[frame.entry]))
+        ]
         showing = {frame.entry for frame in looking if _side(box_of(target, frame, memory)) >= SEEN}
         made = 0
         while boxed and made < SIDES:
@@ -99,17 +105,42 @@ def measure(folder: Path, work: Path, absent: list[tuple[str, bytes]], apart: fl
     return groups
 
 
-def _answers(memory: Memory, name: str, photos: list[bytes], *hidden: set[int]) -> list[Answer]:
-    """Once it is taught, and without the detections of each set of snapshots. All that is then undone."""
-    answers = []
+@contextmanager
+def undone(memory: Memory) -> Iterator[None]:
+    """What is written inside it is rolled back."""
     with suppress(_UndoError), memory.batch():
+        yield
+        raise _UndoError
+    memory.identifier.nearest.drop()
+
+
+def hide(memory: Memory, snapshots: set[int]) -> None:
+    """Call it inside `undone`. Each track that loses a view takes the best of its other sightings there.
+
+    To track everything again would take a hundred times as long.
+    """
+    states, db = memory.beliefs.states, memory.store.db
+    for snapshot in snapshots:
+        states.detections.put(snapshot, [])
+    for state in states.select("WHERE next = 0"):
+        if any(id // PER_FACT in snapshots for id in state.view_ids):
+            since = states.arrival(states.get(state.view_ids[0]) or state).stamp
+            seen = states.select("WHERE track = ? AND stamp >= ?", state.track, since)
+            left = states.detections.get(each.id for each in seen)
+            ids = [view.id for view in Appearance(left[id] for id in sorted(left)).views]
+            db.execute("UPDATE states SET views = ? WHERE id = ?", (" ".join(map(str, ids)), state.id))
+            db.executemany("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", zip(ids))
+    memory.identifier.nearest.drop()
+
+
+def _answers(memory: Memory, name: str, photos: list[bytes], *hidden: set[int]) -> list[Answer]:
+    """Once it is taught, and without the detections of each set of snapshots."""
+    answers = []
+    with undone(memory):
         memory.indexer.index_now(memory.teach(name, *photos))
         for snapshots in hidden:
-            for snapshot in snapshots:
-                memory.vision.detections.put(snapshot, [])
-            memory.identifier.nearest.drop()
+            hide(memory, snapshots)
             answers.append(memory.find(name, omit_images=True))
-        raise _UndoError
     return answers
 
 

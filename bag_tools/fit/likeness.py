@@ -5,28 +5,28 @@ trials and strangers, and from the crops of bag_tools.photographs.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp
 
 from bag_tools.fit.data import Array
 from bag_tools.photographs import Target, all_crops, opened, targets
-from bag_tools.teachings import parser_of, trials
+from bag_tools.teachings import hide, parser_of, trials, undone
 from tagmem_ros.memory import Memory
-from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.identify import ALIKE_TAUGHT
 from tagmem_ros.perception.likeness import COMPARED, FIT_FILE, Fit, Photo, Terms, shipped_fit
+from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.picture import pixels_of
 
 COMMON = 8  # directions of the encoder's space that are damped
 ORDINARY = 0.01  # the spread along a direction that is damped by a third
 BESIDE = 0.25  # metres within which a thing may be the object or not
 ABSENT = 0.25  # the weight of a question about an object that was never seen
-NEAREST = 64  # objects that are judged for one question
+CROP = 0.3  # and that of a crop, as one object gives several
 
 
 class Example(NamedTuple):
@@ -35,31 +35,38 @@ class Example(NamedTuple):
     weight: float
 
 
-def fit(folders: list[Path], work: Path, absent: list[tuple[str, bytes]]) -> None:
+def fit(folders: list[Path], work: Path, absent: list[tuple[str, bytes]]) -> Fit:
     with ExitStack() as stack:
         memories = [stack.enter_context(opened(folder, work)) for folder in folders]
-        views = [
-            np.array([view.vector for look in _looks(each) for view in look.views]) for each, _ in memories
-        ]
-        spreads, directions = np.linalg.eigh(np.mean([each.T @ each / len(each) for each in views], axis=0))
-        damping = 1 - np.sqrt(ORDINARY / (spreads[-COMMON:] + ORDINARY))
-        common = (directions[:, -COMMON:] * np.sqrt(damping)).T.astype(np.float64).round(3)
-        draft = Fit(
-            memories[0][0].vision.encoder.fingerprint, common.astype(np.float32), shipped_fit().weights
-        )
+        encoder = memories[0][0].vision.encoder
+        common = common_to([_views(memory) for memory, _ in memories])
+        draft = Fit(encoder.fingerprint, common, shipped_fit().weights)
+        strangers = [(kind, Photo.of(encoder, pixels_of(jpeg))) for kind, jpeg in absent]
         examples = [
             each
             for folder, pair in zip(folders, memories, strict=True)
-            for each in _examples(folder, *pair, absent, draft)
+            for each in _examples(folder, *pair, strangers, draft)
         ]
-    weights = {terms: _weights(examples, terms.split()) for terms in draft.weights}
-    fitted = {"encoder": draft.encoder, "weights": weights, "common": common.tolist()}
-    FIT_FILE.write_text(json.dumps(fitted).replace("], ", "],\n") + "\n", "utf-8")
+    return draft._replace(weights={terms: weights_of(examples, terms.split()) for terms in draft.weights})
 
 
-def _weights(examples: list[Example], terms: list[str]) -> list[float]:
+def write(fitted: Fit, file: Path) -> None:
+    plain = fitted._replace(common=fitted.common.astype(float).round(3).tolist())
+    file.write_text(json.dumps(plain._asdict()).replace("], ", "],\n") + "\n", "utf-8")
+
+
+def common_to(views: list[Vectors]) -> Vectors:
+    """The directions along which the views of some places spread most. Each place counts the same."""
+    spreads, directions = np.linalg.eigh(np.mean([each.T @ each / len(each) for each in views], axis=0))
+    damping = 1 - np.sqrt(ORDINARY / (spreads[-COMMON:].clip(0) + ORDINARY))
+    return np.asarray((directions[:, -COMMON:] * np.sqrt(damping)).T, np.float32)
+
+
+def weights_of(examples: list[Example], terms: list[str]) -> list[float]:
     """The best right thing is to beat the wrong ones together, and "none of them"."""
-    examples = [each for each in examples if each.wrong and set(terms) <= set(each.wrong[0])]
+    examples = [
+        each for each in examples if each.wrong and all(set(terms) <= set(e) for e in each.right + each.wrong)
+    ]
     values = np.zeros((len(examples), COMPARED, len(terms)))
     is_right, is_wrong = np.zeros((2, len(examples), COMPARED), bool)
     for row, (right, wrong, _) in enumerate(examples):
@@ -70,7 +77,7 @@ def _weights(examples: list[Example], terms: list[str]) -> list[float]:
 
     def loss(weights: Array) -> float:
         logits = values @ weights
-        rest = np.logaddexp(0, logsumexp(logits, axis=1, b=is_wrong))
+        rest = np.logaddexp.reduce(logits, axis=1, where=is_wrong, initial=0.0)
         best = np.where(is_right, logits, -np.inf).max(axis=1)
         return float(
             shares @ (ABSENT * rest + np.where(is_right.any(axis=1), np.logaddexp(rest - best, 0), 0))
@@ -79,28 +86,27 @@ def _weights(examples: list[Example], terms: list[str]) -> list[float]:
     return list(minimize(loss, np.zeros(len(terms))).x.round(2).tolist())
 
 
-def _looks(memory: Memory) -> list[Appearance]:
+def _views(memory: Memory) -> Vectors:
     states = memory.beliefs.states
     looks = states.appearances(states.select("WHERE next = 0 AND status = 'there' AND is_seen"))
-    return [look for look in looks.values() if look.position]
+    return np.array([view.vector for look in looks.values() for view in look.views])
 
 
 def _examples(
-    folder: Path, memory: Memory, film: Memory, absent: list[tuple[str, bytes]], draft: Fit
+    folder: Path, memory: Memory, film: Memory, strangers: list[tuple[str, Photo]], draft: Fit
 ) -> Iterator[Example]:
-    things, looks = targets(folder, 0.0), _looks(memory)
+    things = targets(folder, 0.0)
 
-    def example(
-        name: str, jpegs: Sequence[bytes], target: Target | None, hidden: set[int], weight: float
-    ) -> Example:
-        photos = [Photo.of(memory.vision.encoder, pixels_of(jpeg)) for jpeg in jpegs]
+    def photos(*jpegs: bytes) -> list[Photo]:
+        return [Photo.of(memory.vision.encoder, pixels_of(jpeg)) for jpeg in jpegs]
+
+    def example(name: str, photos: list[Photo], target: Target | None, weight: float = 1.0) -> Example:
         likeness = memory.vision.likeness(photos, name, draft)
-        left = [
-            Appearance(views) for e in looks if (views := [v for v in e.views if v.snapshot not in hidden])
-        ]
-        left = sorted(left, key=lambda look: -look.vector @ likeness.vectors[0])[:NEAREST]
+        tracks = memory.identifier.lookalikes(likeness.vectors, most=ALIKE_TAUGHT)
+        seen = (each.appearance for each in tracks if each.state.status == "there" and each.state.is_seen)
+        looks = [look for look in seen if look and look.position]
         judged = [
-            (look.position, terms) for look, terms in zip(left, likeness.terms(left), strict=True) if terms
+            (look.position, terms) for look, terms in zip(looks, likeness.terms(looks), strict=True) if terms
         ]
         twins = [each for each in things if target and each.name == target.name]
         return Example(
@@ -110,13 +116,16 @@ def _examples(
         )
 
     for trial in trials(folder, memory, film):
-        yield example(trial.target.name, trial.photos, trial.target, trial.same_side, 1.0)
+        with undone(memory):
+            hide(memory, trial.same_side)
+            made = example(trial.target.name, photos(*trial.photos), trial.target)
+        yield made
     for crop in all_crops(folder, film, memory)[::2]:
-        yield example("", [crop.jpeg], crop.target, set(), 0.3)
-    for kind, photo in absent:
-        yield example(kind, [photo], None, set(), 1.0)
+        yield example("", photos(crop.jpeg), crop.target, CROP)
+    for kind, photo in strangers:
+        yield example(kind, [photo], None)
 
 
 if __name__ == "__main__":
     given = parser_of(__doc__).parse_args()
-    fit(given.data, given.work, given.strangers)
+    write(fit(given.data, given.work, given.strangers), FIT_FILE)

@@ -3,8 +3,9 @@ from random import Random
 
 import numpy as np
 
-from bag_tools.fit import sight
+from bag_tools.fit import likeness, sight
 from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception import likeness as judging
 from tagmem_ros.perception.description import TERMS
 
 HOUR, DAY = 3600, 86400
@@ -21,6 +22,26 @@ def test_the_fit_weighs_the_term_that_tells_and_not_the_others():
     _, telling, *idle = sight.fit(data)["on_surface"]
     assert telling > 1
     assert np.abs(idle).max() < telling / 3
+
+
+def test_the_likeness_fit_damps_what_all_share_and_its_file_tells_right_from_wrong(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+
+    def thing(look):
+        return {"one": 1.0, "look": random.normal(look, 0.1), "clarity": random.normal()}
+
+    examples = [likeness.Example([thing(0.7)][: n % 3], [thing(0.3), thing(0.3)], 1.0) for n in range(200)]
+    examples.append(likeness.Example([], [], 1.0))
+    views = (np.eye(16)[0] + random.normal(0, 0.02, (200, 16))).astype(np.float32)
+    weights = {"one look clarity": likeness.weights_of(examples, ["one", "look", "clarity"])}
+    likeness.write(judging.Fit("eye", likeness.common_to([views]), weights), tmp_path / "fit.json")
+    monkeypatch.setattr(judging, "FIT_FILE", tmp_path / "fit.json")
+    fit = judging.shipped_fit.__wrapped__()
+    one, look, idle = fit.weights["one look clarity"]
+    assert one + 0.3 * look < -2 < 2 < one + 0.7 * look
+    assert abs(idle) < 1
+    kept = np.diag(np.eye(16) - fit.common.T @ fit.common)
+    assert kept[0] < 0.2 < 0.9 < kept[1:].min()
 
 
 def household(folder, shift):

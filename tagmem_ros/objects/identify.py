@@ -9,13 +9,14 @@ import numpy as np
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
+from tagmem_ros.language.english import is_many
 from tagmem_ros.language.heads import is_head
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, parts_of
 from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK, Appearance
 from tagmem_ros.objects.observations import State
-from tagmem_ros.objects.particular import particular
+from tagmem_ros.objects.particular import are_one, particular
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.objects.views import AFTER
@@ -30,7 +31,7 @@ from tagmem_ros.perception.teachings import Taught, Teachings
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.place import Place, spot_of
-from tagmem_ros.queries import Period
+from tagmem_ros.queries import Item, Period
 from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.vocabulary import Vocabulary
 
@@ -57,6 +58,7 @@ class Candidate:
     looks: float = 0.0  # that it is such a thing, by its looks alone
     chance: float = 0.0  # that it is what was asked for, by all that is known
     is_exact: bool = True  # it has the very name, not a longer one
+    is_taught: bool = False  # then its chance is a share, which allows for its look-alikes
 
 
 class Identifier:
@@ -81,7 +83,7 @@ class Identifier:
 
     def named(self, phrase: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
         """The tracks whose names a phrase means, at most so many of each. It runs no image model."""
-        if taught := self._teachings.called(phrase):  # no other of its kind will do
+        if (taught := self._teachings.called(phrase)) and not taught.is_kind:  # no other of its kind will do
             key = name_key(taught.name)
             return [self._by_name(state, key) for state in self._states.called(key, limit)]
         if owned := OWNER.match(phrase):  # "Ann's cup" is also Ann's red cup
@@ -108,21 +110,40 @@ class Identifier:
         states = [self._states.last(first.track)] if first else self._states.current(instance=instance)
         return self._under_taught_names([self._as_listed(Track(self._states, e)) for e in states if e])
 
+    def is_taught(self, item: Item) -> bool:
+        """Whether it asks for one object, and one was taught by that name."""
+        taught = self._teachings.called(item.name)
+        return bool(taught and item.count == 1 and not item.wants_all(is_pair=is_many(taught.name)))
+
     def with_sight(
-        self, named: list[Candidate], phrase: str, since: float = 0.0, most: int = SEEN
+        self,
+        named: list[Candidate],
+        phrase: str,
+        since: float = 0.0,
+        most: int = SEEN,
+        *,
+        is_mine: bool = False,
     ) -> list[Candidate]:
-        """Those, and at `most` so many that look like the phrase."""
-        if taught := self._teachings.called(phrase):
+        """Those, and at `most` so many that look like the phrase.
+
+        An object that was taught as "mug" is one of the mugs, and the one that is meant if it `is_mine`.
+        """
+        taught = self._teachings.called(phrase)
+        recognised = self._recognise(taught, since)[:most] if taught else []
+        if taught and not taught.is_kind:
             known = {each.track.state.track for each in named}
-            return named + [
-                e for e in self._recognise(taught, since)[:most] if e.track.state.track not in known
-            ]
+            return named + [each for each in recognised if each.track.state.track not in known]
         try:
             found = self._by_sight(named, phrase, since, most) if self._vision.has_seen else named
             self.problem = ""
         except TagmemError as error:
             found, self.problem = named, str(error)
-        return self._under_taught_names(distinct(found))
+        found = self._under_taught_names(distinct(found))
+        if taught and is_mine:
+            left = PARAMETERS.unconfirmed * (1 - sum(each.chance for each in recognised))
+            for each in found:
+                each.chance *= left
+        return _joined(found, recognised)
 
     def like(self, photo: Pixels, since: float, most: int) -> list[Candidate]:
         """What looks like a photograph. Raises TagmemError if it cannot look."""
@@ -217,13 +238,13 @@ class Identifier:
             for e in self._teachings.all().values()
             if e.likeness and not may_be_one(e.name, taught.name)
         ]
-        found = []
-        for track, look, chance in particular(self._judged(taught.likeness, since, ALIKE_TAUGHT), others):
+        found, judged = [], self._judged(taught.likeness, since, ALIKE_TAUGHT)
+        for track, look, chance in particular(judged, others, self._states.get(taught.shown)):
             chance *= 1 - PARAMETERS.reliability * are_others(track.name, taught.name)
             chance *= self._placed(look.summary)
             if chance > FAINT:
                 track.name = taught.name
-                found.append(Candidate(track, taught.name, looks=chance, chance=min(chance, SURE_OF_SIGHT)))
+                found.append(Candidate(track, taught.name, looks=chance, chance=chance, is_taught=True))
         return sorted(found, key=lambda each: -each.looks)
 
     def _taught_among(self, tracks: Sequence[Track]) -> dict[int, Candidate]:
@@ -345,6 +366,16 @@ def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[
                 each.chance = updated(each.chance, FURTHER)
         peers.append(each)
     return [each for peers in kinds.values() for each in peers if each.named or each.chance > FAINT]
+
+
+def _joined(found: list[Candidate], more: list[Candidate]) -> list[Candidate]:
+    """Each object once, by its better chance."""
+    for new in more:
+        if same := next((each for each in found if are_one(each.track, new.track)), None):
+            same.looks, same.chance = max(same.looks, new.looks), max(same.chance, new.chance)
+        else:
+            found.append(new)
+    return found
 
 
 def _renamed(found: list[Candidate], taught: dict[int, Candidate]) -> list[Candidate]:

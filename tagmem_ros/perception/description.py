@@ -132,6 +132,11 @@ def household_noun(name: str) -> str:
     return _NOUNS.get(name_key(name)) or _NOUNS.get(parts_of(name).key, "")
 
 
+def is_listed(name: str) -> bool:
+    """Whether it is a household thing's name, and says no more."""
+    return name_key(name) in _NOUNS
+
+
 def usual_name(name: str) -> str:
     """A key that a thing's names share, such as "candle" and "candlestick"."""
     senses = _senses_of(_NOUNS.get(name_key(name), ""))

@@ -8,6 +8,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.captions import caption
 from tagmem_ros.language.namings import named
+from tagmem_ros.perception.description import is_listed
 from tagmem_ros.perception.likeness import Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.picture import DamagedPictureError, pixels_of
@@ -105,8 +106,10 @@ class Indexer:
             # A name that was forgotten meanwhile must not come back.
             if self._store.value("SELECT 1 FROM names WHERE tag = ?", tag):
                 self._vision.remember(key, said.noun, description)
-                self._beliefs.recognised(key)
-                self._beliefs.settle()
+                # The tracker knew a listed name all along. To redo all that looked under it takes seconds.
+                if not is_listed(key):
+                    self._beliefs.recognised(key)
+                    self._beliefs.settle()
         return True
 
     def _step(self, by_priority: bool) -> bool:
@@ -154,10 +157,8 @@ class Indexer:
 
     def _learn_shown(self, entry: int, utterance: Action) -> bool:
         """The thing that one camera clearly showed as it was named becomes a photograph of it."""
-        name, stamp = (
-            named(utterance.text, self._beliefs.maps.places_for(entry), utterance.actor).thing,
-            utterance.stamp,
-        )
+        name = named(utterance.text, self._beliefs.maps.places_for(entry), utterance.actor).thing
+        stamp = utterance.stamp
         around = self._log.between(Snapshot, stamp - SHOWING, stamp + SHOWING, own=True)
         views = {
             view.camera: id
@@ -174,7 +175,7 @@ class Indexer:
                 return True
             if len(things) == 1 and (picture := self._log.image(things[0].snapshot)):
                 jpeg = jpeg_of(cut_out(pixels_of(picture), things[0].region))
-                teaching = teaching_of(name, jpeg, stamp, is_shown=True)
+                teaching = teaching_of(name, jpeg, stamp, things[0].region)
                 if fact_id := self._log.append(teaching, jpeg):
                     self._jobs.add(fact_id, jobs.TEACHING)
                     self._beliefs.learn(fact_id, teaching)

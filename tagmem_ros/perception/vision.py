@@ -13,7 +13,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import parts_of
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.close_ups import CloseUps
-from tagmem_ros.perception.description import Description, household_noun, shares
+from tagmem_ros.perception.description import Description, household_noun, is_listed, shares
 from tagmem_ros.perception.extractor import Extractor
 from tagmem_ros.perception.likeness import Fit, Likeness, Photo, shipped_fit
 from tagmem_ros.perception.models.detector import Detector
@@ -153,11 +153,9 @@ class Vision:
     def recognise(self, key: str, things: Sequence[Detection]) -> list[float] | None:
         """The chance that each is what a name's key names. None if that is unknown, or there is no model."""
         sql = "SELECT noun, query, vectors FROM name_vectors WHERE name = ?"
-        noun = household_noun(key)
+        is_known = is_listed(key)
         row = (
-            (noun, None, None)
-            if noun and name_key(noun) == key
-            else self._store.db.execute(sql, (key,)).fetchone()
+            (household_noun(key), None, None) if is_known else self._store.db.execute(sql, (key,)).fetchone()
         )
         try:
             return self._recalled(*row).judge(things) if row and self.enabled else None

@@ -91,7 +91,7 @@ class Finder:
         if item.is_instance:
             return self._identifier.of_instance(item.name)
         called = self._identifier.named(item.name, named, self._thesaurus.meant)
-        return self._identifier.with_sight(called, item.name, since, seen)
+        return self._identifier.with_sight(called, item.name, since, seen, is_mine=self._is_taught(item))
 
     def query(self, request: FindRequest) -> Query:
         """What is asked, with the request's `when`, and with a room in a name as a landmark."""
@@ -135,6 +135,10 @@ class Finder:
             query, items=(replace(item, name=rest),), landmarks=(*query.landmarks, Landmark("at", room))
         )
 
+    def _is_taught(self, item: Item) -> bool:
+        """Whether it is "my mug", and a mug was taught."""
+        return item.is_mine and self._identifier.is_taught(item)
+
     def _may_look(self, request: FindRequest) -> bool:
         return self._identifier.may_look and request.effort != "beliefs"
 
@@ -176,7 +180,8 @@ class Finder:
             )
         finding = self._findings.of(distinct(named), said, request, now, is_last_try=not may_look)
         has_seen = self._beliefs.states.detections.any
-        if may_look and (not finding.is_sure or (_asks_for_more(finding, item, query) and has_seen())):
+        is_sure = finding.is_sure and not self._is_taught(item)
+        if may_look and (not is_sure or (_asks_for_more(finding, item, query) and has_seen())):
             request.may_take_time()
             found = self.candidates(item, request.since(now), _limit(item, query))
             finding = self._findings.of(found, self.conditions(query, item, request), request, now)

@@ -107,21 +107,21 @@ class Findings:
     def _alternatives(
         self, ranked: list[Ranked], chosen: list[Ranked], item: Item, query: Query
     ) -> Iterator[Match]:
-        """A robot that has searched a table once has searched it. Reported twins are each offered."""
+        """A robot that has searched a table once has searched it. Twins are each offered."""
         left = 1 - max((each.lead.probability for each in chosen), default=0.0)
         taken, others = {each.lead for each in chosen}, []
         for lead, (is_fresh, rank, *ties), *_ in (each for each in ranked if each.lead not in taken):
-            share = left if lead.is_look_alike else 1.0  # it is the thing only if the match is not
+            # A look-alike is the thing only if the match is not.
+            share = left if lead.is_look_alike and not lead.is_twin else 1.0
             lead.probability *= share
             if lead.probability >= (WORTH_A_RETURN if lead.was_searched else NEGLIGIBLE):
                 others.append(((is_fresh, rank * share, *ties), lead))
         tried = set(map(self._area, taken))
         for _, lead in sorted(others, key=lambda each: each[0], reverse=True):
-            is_twin = lead.is_last and lead.candidate and lead.candidate.named
-            if is_twin or (any((area := self._area(lead))[1:]) and area not in tried):
+            if lead.is_twin or (any((area := self._area(lead))[1:]) and area not in tried):
                 tried.add(self._area(lead))
                 match = self._evidence.match(lead, item.name, is_now=query.is_of_now)
-                yield replace(match, instance="") if lead.is_look_alike else match
+                yield replace(match, instance="") if lead.is_look_alike and not lead.is_twin else match
 
     def _causes(
         self, found: list[Candidate], chosen: list[Ranked], said: Conditions, now: float

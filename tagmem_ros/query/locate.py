@@ -48,6 +48,14 @@ class Lead:
         """Whether it is of an object that is probably not the one asked for."""
         return bool(self.candidate and self.candidate.chance < LIKELY and not self.candidate.named)
 
+    @property
+    def is_twin(self) -> bool:
+        """Whether it is the last place of an object that has the name, or may well be the taught one."""
+        found = self.candidate
+        return bool(
+            self.is_last and found and (found.named or (found.is_taught and found.chance >= PARAMETERS.guess))
+        )
+
     @cached_property
     def hop(self) -> Hop | None:
         if self.candidate and isinstance(self.at, Visit):

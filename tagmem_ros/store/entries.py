@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from tagmem_ros.language.english import the
 from tagmem_ros.language.lexicon import content_words
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.verbs import past, verb_key
@@ -97,7 +98,7 @@ def image_entry(fact_id: int, snapshot: Snapshot, place: Place, robot: str, note
 def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text: str) -> str:
     if text and (status == "succeeded" or verb == "instruct"):
         return text
-    thing = f"the {plain(name)}" if name else "something"
+    thing = the(name) if name else "something"
     plain_form = f"{verb} {{thing}}" if name else verb
     attempt, done = _PHRASINGS.get(verb, (plain_form, past(plain_form)))
     what = done if status == "succeeded" else f"{status} to {attempt}"

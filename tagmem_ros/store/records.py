@@ -243,6 +243,7 @@ class Teaching(Fact):
     name: Name = Field(min_length=1)
     id: str = ""
     is_shown: bool = False  # then it has the stamp of the utterance that named it, and goes with that
+    box: tuple[float, float, float, float] | None = None  # of the detection that was shown
 
     @property
     def key(self) -> str | None:

@@ -3,11 +3,12 @@ from queue import Queue
 
 import numpy as np
 import pytest
-from staged import axis
+from staged import Words, axis
 from story import did, saw, scene
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.objects.tracker import Tracker
 from tagmem_ros.perception import nearest
 from tagmem_ros.perception.models.runtime import unit
 from tagmem_ros.perception.picture import DamagedPictureError
@@ -194,3 +195,24 @@ def test_only_a_live_robot_indexes_out_of_order(flat, monkeypatch, clock, order)
         for priority, snapshot_id in enumerate(flat.unindexed):
             jobs.Jobs(flat.memory.store, jobs.INDEX).add(snapshot_id, priority)
     assert [seen.get(timeout=60) for _ in order] == order
+
+
+def test_reading_a_new_name_holds_no_lock_over_a_model_or_the_old_pictures(flat, monkeypatch):
+    for surface, other in [("table", "counter"), ("counter", "desk"), ("desk", "table")]:
+        flat.put("keys", surface)
+        flat.visit(surface, other)
+    memory, derived, locked = flat.memory, [], []
+    assert memory.catch_up()
+    memory.indexer.close()
+    for name in ("keys", "sprocket"):
+        flat.report("see", name, "desk")
+    monkeypatch.setattr(Tracker, "look", lambda *arguments: derived.append(arguments))
+    monkeypatch.setattr(
+        Words, "phrase", lambda text: locked.append(memory.store.db.in_transaction) or axis(text)
+    )
+    while memory.indexer.read_name():
+        pass
+    assert rows(flat, "name_vectors") == 2
+    assert locked
+    assert not any(locked)
+    assert not derived

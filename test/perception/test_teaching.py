@@ -11,6 +11,7 @@ from story import LAPTOP, assert_as_reindexed, did, frame, png, saw, scene
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory, Settings
+from tagmem_ros.perception.teachings import Teachings
 
 NAME = "Grandpa's laptop"
 DAY = 86400
@@ -51,8 +52,8 @@ def assert_is_the_laptop(match, name=NAME):
 @pytest.mark.parametrize("name", [NAME, "my work computer", "Old Faithful"])
 def test_a_taught_object_is_found_in_an_earlier_picture_from_another_view(seeing, name):
     seeing.teach(name, png(cut(326)))
-    assert_is_the_laptop(seeing.find(f"Where is {name}?").matches[0], name)
-    assert_is_the_laptop(seeing.search(name).matches[0], name)
+    assert_is_the_laptop(seeing.find(f"Where is {name}?").matches[0], name.removeprefix("my "))
+    assert_is_the_laptop(seeing.search(name).matches[0], name.removeprefix("my "))
 
 
 def test_its_name_shows_wherever_it_is_recognised_until_that_is_retracted(seeing):
@@ -129,8 +130,11 @@ def test_the_thing_that_is_shown_is_learned_and_goes_with_the_sentence(seeing):
     did(seeing, "instruct", text="This is Ann's banana.", stamp=100.4)
     assert seeing.catch_up()
     lines = [entry.text for entry in seeing.archive.latest("text", 10) if entry.verb == "learn"]
-    assert lines == ["Learned what the grandpa laptop looks like."]
+    assert lines == ["Learned what Grandpa's laptop looks like."]
     assert seeing.find(NAME).matches[0].object == NAME
+    with seeing.store.reading():
+        taught = Teachings(seeing.store, seeing.log, seeing.vision).called(NAME)
+        assert seeing.beliefs.states.get(taught.shown).stamp == 100
     assert seeing.retract(said).entries == 1
     assert "learn" not in [entry.verb for entry in seeing.archive.latest("text", 10)]
 

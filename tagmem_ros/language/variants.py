@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS, word_set
-from tagmem_ros.language.names import name_key, singular, words
+from tagmem_ros.language.names import name_key, plain, singular, words
 
 OWNER = re.compile(r"(.+)['\u2019]s\s+(?=\S)", re.IGNORECASE)
 _PACKETS = ("box", "bottle", "can", "jar", "bag", "carton", "tube", "tin")
@@ -35,6 +35,13 @@ _CONTRASTS = [
 _OTHER_IN_PLURAL = word_set(
     "glass tablet shade spectacle short trunk boxer brace drop iron clipper chip green pump flat jack"
 )
+# One of each is a pair, or has no singular.
+_ONLY_PLURAL = word_set(
+    "scissors shears secateurs pliers pincers tongs tweezers forceps clippers calipers headphones earphones "
+    "earmuffs sunglasses eyeglasses spectacles goggles binoculars trousers pants underpants sweatpants jeans "
+    "shorts leggings tights overalls pyjamas pajamas clothes"
+)
+_WORN = ("reading glasses", "safety glasses", "sun glasses", "eye glasses")
 
 
 class Parts(NamedTuple):
@@ -138,6 +145,8 @@ def fuller(known: str, said: str) -> str:
 
 
 def one_of(name: str) -> str:
-    """The singular, with its owner as it was written."""
-    owned = OWNER.match(name)
-    return f"{owned[0]}{singular(name[owned.end() :])}" if owned else singular(name)
+    """The singular, if it has one, with its owner as it was written."""
+    if owned := OWNER.match(name):
+        return owned[0] + one_of(name[owned.end() :])
+    said = plain(name)
+    return said if said.rpartition(" ")[2] in _ONLY_PLURAL or said.endswith(_WORN) else singular(name)

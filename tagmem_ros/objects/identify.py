@@ -21,7 +21,7 @@ from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.objects.views import AFTER
 from tagmem_ros.parameters import PARAMETERS, updated
-from tagmem_ros.perception.description import are_rivals, household_noun, usual_name
+from tagmem_ros.perception.description import are_rivals, household_noun, lead_over, usual_name
 from tagmem_ros.perception.likeness import Likeness, Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import Vectors
@@ -45,6 +45,8 @@ FAINT = 0.03  # the chance by sight below which a track is not even an alternati
 SURE_OF_SIGHT = 0.97  # the most that pictures alone give
 NEUTRAL = 0.1  # the chance by sight that neither supports a reported name nor disputes it
 FURTHER = 0.3  # what is left of the odds of a look-alike that is one too many
+CLEARLY = 3.0  # logits; in real rooms, 8 of 13 true compound names led by more, and none of 66 others by 2
+OF_KIND = 0.3  # the chance of the wider name; 8 of 10 things that only the first word named had under .16
 GLIMPSED = 0.3  # the weight of views below which a thing is not listed
 
 
@@ -223,6 +225,15 @@ class Identifier:
         except TagmemError as error:
             name, chance, self.problem = "", 0.0, str(error)
         return name, _outvoted(state, name, chance * self._placed(track.looks)) if track.looks else 0.0
+
+    def fits_better(self, track: Track, noun: str, wider: str) -> bool:
+        """Whether it may be a "chair", and looks clearly more like an "office chair".
+
+        A keyboard looks far more like a "keyboard tray" than like a "tray", but is no tray.
+        """
+        if not (track.looks and (chances := self._vision.of_kind(wider, [track.looks]))):
+            return False
+        return chances[0] >= OF_KIND and lead_over(self._vision.encoder, track.looks, noun, wider) >= CLEARLY
 
     def _judged(self, likeness: Likeness, since: float, most: int) -> list[tuple[Track, Appearance, float]]:
         seen = {e: e.appearance for e in self.lookalikes(likeness.vectors, since, most) if e.appearance}

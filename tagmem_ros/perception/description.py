@@ -127,6 +127,11 @@ def shares(encoder: ImageEncoder, thing: Detection) -> Vectors:
     return np.asarray(odds / odds.sum())
 
 
+def lead_over(encoder: ImageEncoder, thing: Detection, noun: str, other: str) -> float:
+    """The logits by which one name fits it better than another."""
+    return float(encoder.sharpness * np.dot(thing.vector, encoder.phrase(noun) - encoder.phrase(other)))
+
+
 def household_noun(name: str) -> str:
     """The household thing that a name is of, or nothing: "Tom's red mugs" are of a mug."""
     return _NOUNS.get(name_key(name)) or _NOUNS.get(parts_of(name).key, "")

@@ -53,11 +53,11 @@ def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], joint: str = "and") -> str:
     *first, last = every = list(names)
     if len(every) > NAMED + 1:
         first, last = first[:NAMED], f"{len(every) - NAMED} more"
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def quoted(deed: Deed, entry: Entry | None) -> str:

@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
-from tagmem_ros.language.english import agreeing, sentence, the
+from tagmem_ros.language.english import agreeing, is_many, sentence, the
+from tagmem_ros.language.variants import one_of
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.queries import Landmark, Period, Query
@@ -79,7 +80,10 @@ class Asker:
         if query.asks == "where" or not found.matches:
             return told
         if query.asks == "how many":
-            return replace(told, value=len(found.matches))
+            sets = (m.object for m in found.matches if is_many(m.object) and not is_many(one_of(m.object)))
+            is_of_sets = query.items and any(sets)
+            told = replace(told, value=None if is_of_sets else len(found.matches))
+            return doubted(told, "I do not know how many are in a set." if is_of_sets else "")
         if found.status == "found":
             return replace(told, answer=f"Yes. {told.answer}", value=True)
         anywhere = self._of_things(replace(query, asks="where", landmarks=()), request)

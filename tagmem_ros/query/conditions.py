@@ -4,9 +4,9 @@
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import verbs
@@ -19,8 +19,8 @@ from tagmem_ros.language.variants import parts_of
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import ANY_ROBOT, Item, Landmark, Query
-from tagmem_ros.query.descriptions import lacking, unconfirmed
+from tagmem_ros.queries import ANY_ROBOT, FindAsks, Item, Landmark, Query
+from tagmem_ros.query.descriptions import compounds, lacking, unconfirmed
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.locate import Lead
 from tagmem_ros.query.moves import EVER, Move, last_move, moves
@@ -41,6 +41,7 @@ class Sources(NamedTuple):
     space: Space
     home: Callable[[str], Home | None]  # where a name surely belongs
     things: Callable[[str], list[Lead]]  # the objects that a landmark's name means
+    fits_better: Callable[[Track, str, str], bool]  # than a wider name, by its looks
     thesaurus: Thesaurus | None  # if there is time for models
 
 
@@ -151,10 +152,11 @@ class Conditions:
         measures = {lead: self._measure(lead) for lead in leads}
         known = sorted((sign * each, at) for at, each in enumerate(measures.values()) if each is not None)
         order = [leads[at] for _, at in known] + [lead for lead in leads if measures[lead] is None]
+        edge = sorted(abs(each) for each, _ in known[count - 1 : count + 1])  # the last taken, and the next
         if extreme in ("nearest", "farthest"):
-            return order, len(leads) <= count or len(known) == len(leads)
-        sizes = sorted(abs(size) for size, _ in known[count - 1 : count + 1])
-        return order, len(known) == len(leads) > count and sizes[1] >= BIGGER * sizes[0]
+            is_tie = not self.item.name and len(set(edge)) < len(edge)  # either of two bins will do
+            return order, len(leads) <= count or (len(known) == len(leads) and not is_tie)
+        return order, len(known) == len(leads) > count and edge[1] >= BIGGER * edge[0]
 
     @cached_property
     def _listed(self) -> list[Place]:
@@ -190,7 +192,13 @@ class Conditions:
         return min(map(body.gap, self._origins), default=None) if body else None
 
     def _in_name(self, found: Candidate) -> tuple[str, ...]:
-        return tuple(unconfirmed(self.item, found, self._sources.thesaurus))
+        thesaurus, fits_better = self._sources.thesaurus, self._sources.fits_better
+        left = unconfirmed(self.item, found, thesaurus)
+        narrower = compounds(self.item.name, thesaurus) if left and found.looks and thesaurus else ()
+        shown = {
+            word for word, noun, wider in narrower if word in left and fits_better(found.track, noun, wider)
+        }
+        return tuple(word for word in left if word not in shown)
 
     def _against(
         self, landmark: Landmark, track: Track, stays: list[tuple[Place, Hop]]
@@ -210,12 +218,14 @@ class Conditions:
         for place, _ in stays:
             if self._is_said(relation, name, place):
                 return 2, 1.0, self._in_place(name, place)
-        if chance := max((self._by_position(landmark, track, hop) for _, hop in stays), default=0.0):
-            return 2, chance, []
-        # Planners also name the place that it has left.
+        if marks := [each for _, hop in stays for each in self._by_position(landmark, track, hop)]:
+            is_measured, chance = max(marks)
+            return 2, chance, [] if is_measured else unmet
+        # Planners also name the place that it has left. Who moved it there, or when, is not its last move.
+        is_of_deed = self.query.asks in ("who", "when") and relation != "from"
         for hop in track.recent if relation in _PLACES and not self.query.then else ():
             if self._is_said(relation, name, hop.place):
-                return 1, 1.0, self._in_place(name, hop.place)
+                return 1, 1.0, unmet if is_of_deed else self._in_place(name, hop.place)
         return 0, 1.0, unmet
 
     def _is_enough(self, landmark: Landmark, fit: int) -> bool:
@@ -251,25 +261,23 @@ class Conditions:
         left, head = lacking(name, *place), parts_of(name).head
         return [] if head in left else left
 
-    def _by_position(self, landmark: Landmark, track: Track, hop: Hop) -> float:
-        """The chance of the likeliest landmark to which it stands so."""
+    def _by_position(self, landmark: Landmark, track: Track, hop: Hop) -> Iterator[tuple[bool, float]]:
+        """For each landmark to which it may stand so: whether positions show that, and its chance."""
         relation, name = landmark
         body = self._space.of_thing(track, hop)
         if relation == "from" or hop.held or not (body or relation == "near"):
-            return 0.0
+            return
         if relation in _PLACES and self._is_place(name):
-            return 0.0
+            return
         until = min(hop.until, self.query.then.end if self.query.then else math.inf)
-        chances = [0.0]
         for mark, place, lead in self._marks(landmark, until):
             if lead and lead.candidate and lead.candidate.track.state.track == track.state.track:
                 continue
             is_one_surface = place.key[:2] == hop.place.key[:2] and place.surface not in ("", FLOOR, WALL)
             if is_one_surface and not lead:
                 continue
-            is_so = body.is_(relation, mark) if body and mark else relation == "near" and is_one_surface
-            chances.append(is_so * (lead.probability if lead else 1.0))
-        return max(chances)
+            if body.is_(relation, mark) if body and mark else relation == "near" and is_one_surface:
+                yield bool(body and mark), lead.probability if lead else 1.0
 
     def _marks(self, landmark: Landmark, until: float) -> list[tuple[Body | None, Place, Lead | None]]:
         """The listed surfaces of that name, or else the objects, where they were at a stamp."""
@@ -339,6 +347,12 @@ class Conditions:
             return ""  # the answer says which other robot it was
         who = f"by {query.mover}" if query.mover not in ("", "me", "robot", "someone") else ""
         return " ".join(filter(None, ["moved", who, period and period.words]))
+
+
+def is_of_a_place(query: Query) -> bool:
+    """ "Who moved the plants?" is for `find`, but "Who watered them?" is only for `ask`."""
+    is_of_deed = query.asks in ("who", "when") and query.verb not in ("", "see")
+    return query.asks in get_args(FindAsks) and (not is_of_deed or _is_a_move(query.verb))
 
 
 def _is_a_move(verb: str) -> bool:

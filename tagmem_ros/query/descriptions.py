@@ -1,9 +1,9 @@
 """Which words of a name nothing confirms of an object. Pictures confirm a kind and a colour, and no more."""
 
-import itertools
+from collections.abc import Iterator
 from itertools import pairwise
 
-from tagmem_ros.language.lexicon import COLOURS, PORTIONS, UNITS
+from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS
 from tagmem_ros.language.names import name_key, singular, words
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import OWNER, Parts, differ_in_number, parts_of
@@ -38,12 +38,23 @@ def unconfirmed(item: Item, found: Candidate, thesaurus: Thesaurus | None = None
     return owner + left
 
 
+def compounds(name: str, thesaurus: Thesaurus) -> Iterator[tuple[str, str, str]]:
+    """Each noun that narrows a name, and the name with and without it: office, office chair, chair.
+
+    A word that no dictionary has, such as "foosball", counts as a noun.
+    """
+    noun = singular(" ".join(parts_of(name).noun)).split()
+    for at, word in enumerate(noun[:-1]):
+        if word not in ATTRIBUTES and (thesaurus.is_noun(word) or not thesaurus.is_word(word)):
+            yield word, " ".join(noun), " ".join(noun[:at] + noun[at + 1 :])
+
+
 def lacking(said: str, *known: str) -> list[str]:
     """The words that none of some names has, however those are spaced."""
     theirs = {name_key(word) for name in known for word in words(name)}
     theirs |= {name_key("".join(pair)) for name in known for pair in pairwise(words(name))}
     ours = words(said)
-    joined = {word for pair in itertools.pairwise(ours) if name_key("".join(pair)) in theirs for word in pair}
+    joined = {word for pair in pairwise(ours) if name_key("".join(pair)) in theirs for word in pair}
     return [
         word
         for word in ours

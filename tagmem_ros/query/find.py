@@ -4,28 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import get_args
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many, sentence, spoken
 from tagmem_ros.language.lexicon import is_portable, is_room
-from tagmem_ros.language.names import name_key, words
+from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.purposes import use_for
 from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.spelling import respelt
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.language.variants import one_of
+from tagmem_ros.language.variants import differ_in_number, one_of
 from tagmem_ros.objects.identify import SEEN, Candidate, Identifier, distinct
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.description import household_noun
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.models.household import NAMES
-from tagmem_ros.queries import MAX_ITEMS, FindAsks, Item, Landmark, Query
+from tagmem_ros.queries import MAX_ITEMS, Item, Landmark, Query
 from tagmem_ros.query.answers import MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
-from tagmem_ros.query.conditions import Conditions, Sources
+from tagmem_ros.query.conditions import Conditions, Sources, is_of_a_place
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.findings import Findings
@@ -74,7 +73,7 @@ class Finder:
     def find(self, request: FindRequest) -> Answer:
         """Raises SlowError if the request `is_instant`, and the answer cannot be."""
         query = self.query(request)
-        if query.asks not in get_args(FindAsks):
+        if not is_of_a_place(query):
             return Answer("not_understood", wording.REFUSAL)
         if query.when == "belongs":
             request.may_take_time()
@@ -111,7 +110,8 @@ class Finder:
     ) -> Conditions:
         thesaurus = self._thesaurus if self._may_look(request) else None
         things = partial(self._things, request=request)
-        sources = Sources(self._beliefs, self._evidence, self._space, self._homes.sure, things, thesaurus)
+        lookups = self._homes.sure, things, self._identifier.fits_better
+        sources = Sources(self._beliefs, self._evidence, self._space, *lookups, thesaurus)
         return Conditions(sources, query, item, is_list=is_list or not item.name)
 
     def everything(self, said: Conditions, most: int, *, by_sight: bool = True) -> list[Candidate]:
@@ -261,7 +261,7 @@ class Finder:
             return answer
         placeless = Match(object="", confidence=0.0, source="action", stamp=0.0)
         homes = {name: home.doubted(wording.misunderstood(query.unread)) for name, home in homes.items()}
-        matches = [next(iter(homes[n].matches), replace(placeless, object=one_of(n))) for n in names]
+        matches = [next(iter(homes[n].matches), replace(placeless, object=self._one_of(n))) for n in names]
         return replace(
             answer, matches=self._evidence.illustrated(matches[: request.max_results or None], request)
         )
@@ -269,13 +269,17 @@ class Finder:
     def _home(self, name: str, query: Query, request: FindRequest) -> Finding:
         origins, since = query.places + query.named("from"), request.since(self.now())
         homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + request.spare]
-        matches = [
-            self._evidence.match(Lead(each.confidence, each.place, at=each), one_of(name)) for each in homes
-        ]
+        one = self._one_of(name)
+        matches = [self._evidence.match(Lead(each.confidence, each.place, at=each), one) for each in homes]
         is_roomless = homes and homes[0].is_roomless
         return Finding(
             matches[:1], matches[1:], wording.homeless(name, homes) if is_roomless or not homes else ""
         )
+
+    def _one_of(self, name: str) -> str:
+        """A home is that of one mug. But keys that were reported as "keys" are one thing, as glasses are."""
+        is_known = plain(name) in self._vocabulary.meaning(name, "track").names
+        return name if is_many(name) and (is_known or differ_in_number(name, one_of(name))) else one_of(name)
 
     def _is_place(self, name: str) -> bool:
         """To tidy up the desk is about what is on it. A bowl that things were put in is still a thing."""

@@ -142,7 +142,7 @@ class Findings:
         if query.when == "usual" and chosen:
             yield "No one place is its usual one, as far as I know."
         for lead in (each.lead for each in chosen if query.is_of_now):
-            if lead.candidate in likely and lead.hop:
+            if lead.candidate in likely and lead.hop and lead.probability < PARAMETERS.found:
                 yield wording.aged(lead.candidate.name, now - lead.candidate.track.now.last_known)
 
     def _area(self, lead: Lead) -> tuple[str, ...]:

@@ -62,7 +62,8 @@ class Past:
             return Explanation(account.no_record(period), status="not_found")
         is_seen = query.asks == "visited"
         value = tuple(sorted(name for name in rooms if rooms[name] == is_seen))
-        which = account.listed(map(the, value)) if value else "any room" if is_seen else "every room I know"
+        named = account.listed(map(the, value), "and" if is_seen else "or") if value else ""
+        which = named or ("any room" if is_seen else "every room I know")
         opening = "I have" if is_seen == bool(value) else "I have no record that I"
         answer = f"{opening} looked in {which}{during(period)}."
         told = Explanation(answer, status="found" if value or not is_seen else "not_found", value=value)

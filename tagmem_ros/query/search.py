@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import wording
+from tagmem_ros.language.english import the
 from tagmem_ros.language.purposes import use_for
 from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.picture import Pixels
-from tagmem_ros.queries import MAX_ITEMS, FindAsks, Item, Query
+from tagmem_ros.queries import MAX_ITEMS, Item, Query
 from tagmem_ros.query.answers import (
     ALTERNATIVES,
     PAGE,
@@ -25,7 +26,7 @@ from tagmem_ros.query.answers import (
     SearchRequest,
     status_of,
 )
-from tagmem_ros.query.conditions import Conditions
+from tagmem_ros.query.conditions import Conditions, is_of_a_place
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import EVERYTHING, MAX_PENDING, Finder
 from tagmem_ros.query.locate import earlier
@@ -54,8 +55,10 @@ class Searcher:
 
     def search(self, query: Query, request: SearchRequest, photo: Pixels | None) -> Page:
         """The `request` gives the page. Its filters are in the query."""
-        if query.asks not in get_args(FindAsks):
+        if not is_of_a_place(query):
             return Page("not_understood", wording.REFUSAL)
+        if mistake := self._misnamed(request):
+            return Page("not_found", mistake)
         query = _for_things(self._finder.query(_thorough(query)))
         each_item = [self._conditions(query, item) for item in query.items or [EVERYTHING]]
         hits = self._by_words(each_item, MAX_THINGS) if photo is None else self._by_photo(photo, each_item)
@@ -101,6 +104,15 @@ class Searcher:
             found.name, hops = match.object, reversed(list(islice(found.track.hops(), limit)))
             return [(hop.verb, self._evidence.match(earlier(found, hop), is_now=False)) for hop in hops]
         return []
+
+    def _misnamed(self, request: SearchRequest) -> str:
+        """A landmark may be any place, but the `room` filter is only of rooms, and `surface` never."""
+        meaning, room, surface = self._beliefs.vocabulary.meaning, request.room, request.surface
+        if room and not meaning(room, "room").names:
+            return f"I do not know {the(room)} as a room."
+        if surface and meaning(surface, "room").names and not meaning(surface, "surf").names:
+            return f'"{surface}" is a room, not a surface.'
+        return ""
 
     def _conditions(self, query: Query, item: Item) -> Conditions:
         return self._finder.conditions(query, item, _thorough(query), is_list=True)

@@ -48,7 +48,36 @@ def test_a_question_for_ask_is_not_understood_here(home, asks):
         assert (answer.status, answer.matches, "`ask`" in answer.message) == ("not_understood", (), True)
 
 
+@pytest.mark.parametrize("asks", ["who", "when"])
+def test_a_deed_that_moves_nothing_is_left_to_ask(home, asks):
+    did(home, "water", "plants")
+    query = asked("plants", asks=asks, verb="water")
+    assert (home.find(query).status, home.ask(query).status) == ("not_understood", "found")
+
+
+def test_the_last_move_is_no_answer_about_a_move_to_another_place(home):
+    moved(home, "mug", "counter", "table")
+    for surface, status in [("table", "found"), ("counter", "unsure")]:
+        assert (
+            home.find(asked("mug", ("on", surface), asks="when", actor="robot", verb="put")).status == status
+        )
+
+
+def test_a_count_of_sets_is_no_count_of_what_is_in_them(home):
+    for thing in ("tablets", "scissors"):
+        did(home, "see", thing, "table")
+    answers = [home.ask(Query((Item(name, None),), asks="how many")) for name in ("tablets", "scissors")]
+    assert [(each.status, each.value) for each in answers] == [("unsure", None), ("found", 1)]
+
+
 # Space
+
+
+def test_a_room_is_no_surface_and_a_surface_no_room(home):
+    did(home, "see", "mug", "table")
+    assert home.search(room="kitchen", surface="table").total == 1
+    assert home.search(surface="kitchen").message == '"kitchen" is a room, not a surface.'
+    assert told(home.search(surface="kitchen")) == told(home.search(room="table")) == ("not_found",)
 
 
 @pytest.mark.parametrize(
@@ -83,10 +112,13 @@ def test_a_landmark_tells_seen_twins_apart(flat):
     assert "I do not know the piano" in flat.memory.search(relation="near", landmark="piano").message
 
 
-def test_without_positions_what_shares_a_surface_is_near(home):
+def test_without_positions_what_shares_a_surface_is_only_perhaps_near(home):
     for thing, surface in [("hat", "table"), ("laptop", "table"), ("hat", "desk")]:
         did(home, "see", thing, surface, stamp=10)
-    assert told(home.find(asked("hat", ("near", "laptop")))) == ("found", "hat@table")
+    for query in (asked("hat", ("near", "laptop")), Query(landmarks=(Landmark("near", "laptop"),))):
+        for answer in (home.find(query), home.search(query)):
+            assert told(answer) == ("unsure", "hat@table")
+            assert 'I could not confirm "near the laptop"' in answer.message
     assert told(home.search(relation="near", landmark="table")) == ("not_found",)
 
 
@@ -111,6 +143,12 @@ def test_nothing_is_the_nearest_thing_to_itself(home):
     for thing, y in [("candle", 0.0), ("vase", 0.2), ("book", 0.5)]:
         did(home, "see", thing, position=(0, y, 0.8))
     assert told(home.find(asked("", ("near", "candle"), extreme="nearest"))) == ("found", "vase@table")
+
+
+def test_of_things_that_only_share_a_surface_none_is_surely_the_nearest(home):
+    for thing in ("candle", "vase", "book"):
+        did(home, "see", thing, "table")
+    assert home.find(asked("", ("near", "candle"), extreme="nearest")).status == "unsure"
 
 
 def test_the_nearest_of_some_surfaces_is_a_destination(memory):
@@ -212,6 +250,23 @@ def test_one_sighting_is_no_habit_and_a_rule_stands_in_for_none(home):
     assert told(home.find("mug", when="usual")) == ("found", "mug@desk")
 
 
+def test_a_home_is_of_one_thing_which_may_have_a_plural_name(home):
+    did(home, "see", "keys", "table")
+    names = ["scissors", "Ann's headphones", "reading glasses", "glasses", "keys", "mugs", "wine glasses"]
+    heard(home, "Scissors belong on the desk in the office")
+    answer = home.find(Query(tuple(Item(name, plural=True) for name in names), when="belongs"))
+    assert [match.object for match in answer.matches] == [*names[:-2], "mug", "wine glass"]
+
+
+def test_the_age_that_an_answer_names_is_that_of_its_unsure_match(home):
+    did(home, "see", "sock", "table", stamp=DAY)
+    did(home, "place", "mug", "table", stamp=200 * DAY)
+    did(home, "navigate", room="office", stamp=200.2 * DAY)
+    assert home.find(Query(landmarks=(Landmark("on", "table"),))).message.startswith(
+        "I last knew of the sock"
+    )
+
+
 def test_the_speaker_is_the_planner_or_else_a_person(home):
     did(home, "see", "keys", "desk")
     assert told(home.find(asked("keys", actor="me", verb="leave"))) == ("found", "keys@desk")
@@ -248,11 +303,26 @@ def test_a_word_that_nothing_confirms_makes_it_unsure(home, known, query, word):
 
 
 @pytest.mark.parametrize("word", ["dirty", "chipped", "other", "left", "large", "Ann's"])
-def test_pictures_confirm_a_colour_and_no_other_word(flat, word):
+def test_pictures_confirm_a_colour_and_no_other_adjective(flat, word):
     flat.put("mug", "table", colour="red")
     flat.visit("table", "table")
     assert flat.where(asked("red mug")) == ("found", "table")
     assert flat.where(asked(f"{word} mug"))[0] != "found"
+
+
+@pytest.mark.parametrize(
+    ("name", "as_wider", "status"),
+    [
+        ("office chair", 0.1, "found"),
+        ("office chair", 0.13, "unsure"),
+        ("office chair", 0.0, "unsure"),
+        ("broken chair", 0.1, "unsure"),
+    ],
+)
+def test_pictures_confirm_a_noun_that_fits_clearly_better_than_the_wider_name(flat, name, as_wider, status):
+    flat.put(name, "table", resembles=("chair", as_wider))
+    flat.visit("table", "table")
+    assert flat.where(asked(name)) == (status, "table")
 
 
 @pytest.mark.parametrize(

@@ -126,6 +126,26 @@ def test_ask_needs_no_model_and_gives_a_typed_value(client):
     assert client.ask("Why is the sky blue?").status == told.NOT_UNDERSTOOD
 
 
+def test_search_by_relation_earlier_place_and_change_and_ask_about_it(client):
+    def event(seconds, verb, thing, surface):
+        header = Header(stamp=Time(seconds=seconds).to_msg())
+        return ActionEvent(header=header, verb=verb, object=thing, surface=surface, room="barn", actor="Eve")
+
+    client.record(
+        event(6000, "pick", "bucket", "hook"),
+        event(6060, "place", "bucket", "under the trough"),
+    )
+    (under,) = client.search(relation="under", landmark="trough").matches
+    (before,) = client.search(room="barn", when="previous").matches
+    (moved,) = client.search(room="barn", changed=True, since=6030).matches
+    assert (under.object, before.surface, moved.change) == ("bucket", "hook", moved.CHANGE_MOVED)
+    who, when = client.ask("Who moved the bucket?"), client.ask("When did Eve move the bucket?")
+    assert (who.value_type, list(who.names)) == (who.VALUE_NAMES, ["Eve"])
+    assert (when.value_type, when.seconds) == (when.VALUE_SECONDS, 6060)
+    unknown = client.ask("Did Eve feed the goats?")
+    assert (unknown.status, unknown.value_type) == (unknown.NOT_FOUND, unknown.VALUE_NONE)
+
+
 def test_changes_can_be_waited_for_iterated_over_and_awaited(client, awaitable):
     watch = client.changes()
     assert watch.wait(0) == []

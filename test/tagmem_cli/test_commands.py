@@ -121,6 +121,16 @@ def test_search_lists_filters_and_names_a_missing_picture(result, tagmem, db):
     assert (status, "absent.jpg" in complaint) == (2, True)
 
 
+def test_search_by_relation_earlier_place_and_change_and_ask_about_it(result, tagmem, db):
+    assert result("search", "--relation", "In", "--landmark", "sink")["total"] == 1
+    assert result("search", "--when", "previous")["matches"][0]["surface"] == "Toilet"
+    assert result("search", "--changed", "--room", "bathroom")["matches"][0]["change"] == "moved"
+    status, _, complaint = tagmem("search", "--relation", "under", "--db", db)
+    assert (status, "`landmark` together" in complaint) == (2, True)
+    assert result("ask", "Who moved the spray bottle?")["names"] == ["robot"]
+    assert tagmem("ask", "Did you feed the cat?", "--db", db)[1].startswith("not_found: I have no record")
+
+
 @pytest.mark.parametrize("group", GROUPS)
 def test_each_command_is_listed_under_the_module_that_has_it(group):
     commands = Parser().add_subparsers()

@@ -62,6 +62,19 @@ def test_each_reading_tool_answers_and_pictures_come_as_pictures(call):
     assert call("progress").structured_content["tasks"][0]["remaining"] == 2
 
 
+def test_search_by_relation_earlier_place_and_change_and_ask_about_it(call, memory):
+    did(memory, "pick", "fork", "table", actor="Ann", stamp=1_700_000_100)
+    did(memory, "place", "fork", "under the desk", actor="Ann")
+    (under,) = told(call("search", relation="under", landmark="desk"))["matches"]
+    (before,) = told(call("search", query="fork", when="previous"))["matches"]
+    (moved,) = told(call("search", changed=True, since=1_700_000_050))["matches"]
+    assert (under["object"], before["surface"], moved["change"]) == ("fork", "table", "moved")
+    assert told(call("ask", question="Who moved the fork?"))["names"] == ["Ann"]
+    assert told(call("ask", question="How many forks are there?"))["count"] == 1
+    unknown = told(call("ask", question="Did Ann feed the cat?"))
+    assert (unknown["status"], "yes" in unknown) == ("not_found", False)
+
+
 def test_structured_content_never_hides_a_picture(call):
     shown, plain = (call("find", query="mug", pictures=count) for count in (1, 0))
     assert (len(pictures(shown)), shown.structured_content) == (1, None)

@@ -179,7 +179,7 @@ class Variations:
         if act == "other":  # its form must tell, and not the things that it happens to name
             said = list(piece.words)
             for at in range(1, len(said)):
-                if said[at - 1].lower() in DETERMINERS and said[at] in self._nouns and rng.random() < 0.4:
+                if said[at - 1].lower() in DETERMINERS and said[at] in self._nouns and rng.random() < 0.15:
                     said[at] = rng.choice(self._pools["thing"])[-1]
             return [Piece("", tuple(said))]
         if not pool:

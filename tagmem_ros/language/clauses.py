@@ -18,10 +18,15 @@ LONGEST_NAME = 8  # words of a known name that is pointed out to the network
 RARELY_IDLE = 0.1  # how much less likely it is that a word has no role, if it is no filler
 SURE = 0.6  # the probability below which a role is a guess
 RIVAL = 0.25  # and that from which a second act is possible
+HEARD = 0.1  # and from which what may say where a thing is, is not taken for chatter
 
 IsName = Callable[[str], bool]
 
 _PRONOUNS = word_set("it them they one ones this that these those")
+_LOCATING = ("is", "put", "missing", "whether")
+_NAMES = ("thing", "on", "in", "under", "above", "near", "from", "to")
+_ASIDES = FUNCTION_WORDS | STOPS | word_set("um uh er erm same very damn bloody")
+_ADDRESSING = STOPS | word_set("hey hi ok okay tell show remind to for")
 _LINKS = STOPS | {"and", "then"}  # alone, they are no clause
 _NUMBERS = dict.fromkeys(("once", "single", "another", "a", "an", "again"), 1) | {"twice": 2, "thrice": 3}
 _NUMBERS |= {"both": 2, "couple": 2, "pair": 2, "dozen": 12, "half a dozen": 6, "half dozen": 6}
@@ -121,17 +126,36 @@ def _clauses(said: tuple[str, ...], marks: tuple[int, ...]) -> tuple[Clause, ...
     # A known name is whole, with the role of its last word.
     for at in np.flatnonzero(np.equal(marks, 3))[::-1]:
         roles[at - 1], starts[at] = roles[at], 0
+    _close_names(said, roles, starts)
     is_another = np.diff(acts.argmax(axis=1)) != 0
     found = np.flatnonzero(starts[1:, 0] > np.where(is_another, 0.2, 0.5)) + 1
     cuts = [0, *(at for at in found if at + 1 not in found or said[at] not in _LINKS), len(said)]
     return tuple(
-        _clause(said[a:b], acts[a:b].mean(axis=0), roles[a:b], starts[a:b, 1]) for a, b in pairwise(cuts)
+        _clause(said[a:b], marks[a:b], acts[a:b].mean(axis=0), roles[a:b], starts[a:b, 1])
+        for a, b in pairwise(cuts)
     )
 
 
-def _clause(said: tuple[str, ...], acts: Chances, roles: Chances, starts: Chances) -> Clause:
+def _close_names(said: Sequence[str], roles: Chances, starts: Chances) -> None:
+    """What stands between an article and a name is part of that name: "the right shoe"."""
+    names = [tagger().roles.index(role) for role in _NAMES]
+    for at in reversed(range(len(said) - 1)):
+        word, before = said[at].lower(), said[at - 1].lower() if at else "the"
+        is_inner = before in DETERMINERS and word not in _ASIDES and (at or word in ATTRIBUTES)
+        if is_inner and roles[at, 0] > 0.5 and roles[at + 1, names].sum() > 0.5:
+            roles[at], starts[at, 1], starts[at + 1] = roles[at + 1], 1, 0
+
+
+def _clause(
+    said: Sequence[str], marks: Sequence[int], acts: Chances, roles: Chances, starts: Chances
+) -> Clause:
     network, lower = tagger(), tuple(word.lower() for word in said)
-    if (act := network.acts[acts.argmax()]) == "other":
+    chance = dict(zip(network.acts, map(float, acts), strict=True))
+    act, locating = max(chance, key=chance.__getitem__), max(_LOCATING, key=chance.__getitem__)
+    if act in ("other", locating) and chance[locating] >= HEARD:  # a lost remark leaves a wrong place `found`
+        act = locating
+        chance["other"] *= not any(marks)  # "on the table" is no idiom where there is a table
+    if act == "other":
         return Clause(act, words=lower)
     is_filler = np.array([network.is_filler(word) for word in said])
     roles[~is_filler, 0] *= RARELY_IDLE
@@ -145,13 +169,12 @@ def _clause(said: tuple[str, ...], acts: Chances, roles: Chances, starts: Chance
             continue
         if role:
             phrases.append(Phrase(role, text, determiner, _number(text) if role in ("n", "times") else 0))
-        is_call = said[start].istitle() and chances[0] > 0.9  # "Stretch, give Ann the mug"
+        is_apart = act in ("bring", "gave") or not start or before in _ADDRESSING or end == len(said)
+        is_call = said[start].istitle() and is_apart  # "Stretch, give Ann the mug"
         is_sure &= bool(chances.max() >= SURE)
         if chances.max() < SURE or not (role or is_call or is_filler[start]):
             unread.append(text)
-    rivals = tuple(
-        each for each, chance in zip(network.acts, acts, strict=True) if chance >= RIVAL and each != act
-    )
+    rivals = tuple(each for each in chance if chance[each] >= RIVAL and each != act)
     return Clause(act, tuple(phrases), lower, tuple(unread), rivals, is_sure)
 
 

@@ -32,6 +32,10 @@ _SIDE = re.compile(
     r"\b(?:(?:the|your|my) (?:left|right)\b(?! place| spot)"
     r"|(?:left|right|front) of|behind|between|across|opposite)"
 )
+_NOT = re.compile(
+    r"\b(?:not|never|cannot|\w+n't)\b(?! (?:\w+ ){0,2}(?:find|see|locate|remember|recall|know|sure|mind)\b)"
+)
+_HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
 _EXTREMES: dict[Extreme, frozenset[str]] = {
@@ -50,9 +54,8 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
         return _name(text, text.strip())
     parts = () if is_bare and len(said) == 1 else clauses(text, is_name)
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
-    if is_bare and (
-        not parts or (main and main.act in ("thing", "do") and not main.number("n") and not main.of("most"))
-    ):
+    is_clear = main and main.act != "do" and not (main.act == "thing" and (main.unread or main.rivals))
+    if is_bare and not (is_clear or (parts and not main)):
         return _name(text, " ".join(said))  # "can", "blow dryer"
     if not main or (main.rivals and not main.phrases):
         return Query(asks="other", text=text)
@@ -61,6 +64,15 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     query = _with_deed(query, main, about, clock)
     unread = [word for each in about for word in (*each.unread, *(odd.text for odd in each.of("odd")))]
     unread += [found[0] for each in about for found in _SIDE.finditer(each.between)]
+    if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
+        unread += _NOT.findall(main.between)  # no field holds a negation
+    if (
+        main.act == "where"
+        and main.words[:2] in (("is", "there"), ("are", "there"))
+        and query.items
+        and query.landmarks
+    ):
+        query = replace(query, asks="whether")
     unread += [" ".join(each.words).strip(" .?!") for each in parts if _is_lost(each, main, about)]
     return replace(query, unread=tuple(dict.fromkeys([*unread, *query.unread])))
 
@@ -133,6 +145,12 @@ def _with_deed(query: Query, main: Clause, about: list[Clause], clock: Callable[
     verb = verbs.plain_form(doer.text("verb"))
     if doer.act in ("put", "took") or (is_of_place and verb in _HANDLES):
         verb = "move"
+    if (
+        verbs.meaning(verb) == "pick"
+        and main.act in ("did", "who", "when", "often")
+        and " to " in f"{main.between} "
+    ):
+        verb = "bring"  # "did you take it to the kitchen"
     if query.asks == "when" and "first" in main.words:
         query = replace(query, when="original")
     query = replace(query, verb=verb, actor=doer.actor if verb or query.changed or not is_of_place else "")

@@ -48,10 +48,7 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
     verb, is_supposed = VERBS.get(clause.act, "see"), bool(clause.of("should")) or clause.act == "whether"
     places = clause.of("from") if clause.act == "took" else clause.of("on", "in", "to", *BESIDE)
     place = {} if verb == "give" else place_fields(places + clause.of("from") * (verb == "miss"), known)
-    is_literal = any(known.is_name(each.text) for each in places)  # else "on the table" may be an idiom
-    is_unclear = not clause.is_sure or not {"is", "put", "thing", "other" * is_literal}.issuperset(
-        clause.rivals
-    )
+    is_unclear = not clause.is_sure or not {"is", "put", "thing"}.issuperset(clause.rivals)
     lead = takewhile(lambda word: not places or word not in places[0].text.split(), clause.words)
     is_unclear |= verb != "miss" and any(word in ("not", "never") or word.endswith("n't") for word in lead)
     is_hedged = bool(clause.of("maybe", "odd") or is_unclear)

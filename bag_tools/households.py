@@ -1,6 +1,13 @@
 """Scores the memory on households' questions and remarks: `python -m bag_tools.households FILE [--misses]`.
 
-docs/language.md has the format. Each question goes to `find`, and then to `ask` if it expects a value.
+A line is one household: `now`, `places`, `events` (actions, each `at` a time) and `asks`. An ask has its `text`,
+may first `say` some remarks, which are retracted afterwards, and `expect`s one of these:
+
+    object, at (, relation)        patterns for the first match's name, and one of its places
+    objects                        patterns for exactly the matches
+    refuse                         neither `find` nor `ask` is sure
+    value, seconds, time, names    the value of `ask`
+    mentions                       patterns for its sentence
 """
 
 import argparse

@@ -23,7 +23,7 @@ HEARD = 0.1  # and from which what may say where a thing is, is not taken for ch
 IsName = Callable[[str], bool]
 
 _PRONOUNS = word_set("it them they one ones this that these those")
-_LOCATING = ("is", "put", "missing", "whether")
+_LOCATING = ("is", "put", "missing")
 _NAMES = ("thing", "on", "in", "under", "above", "near", "from", "to")
 _ASIDES = FUNCTION_WORDS | STOPS | word_set("um uh er erm same very damn bloody")
 _ADDRESSING = STOPS | word_set("hey hi ok okay tell show remind to for")
@@ -172,7 +172,8 @@ def _clause(
         is_apart = act in ("bring", "gave") or not start or before in _ADDRESSING or end == len(said)
         is_call = said[start].istitle() and is_apart  # "Stretch, give Ann the mug"
         is_sure &= bool(chances.max() >= SURE)
-        if chances.max() < SURE or not (role or is_call or is_filler[start]):
+        is_no_count = role == "n" and any(map(str.isdigit, text)) and not phrases[-1].number  # "1.5 V cell"
+        if chances.max() < SURE or is_no_count or not (role or is_call or is_filler[start]):
             unread.append(text)
     rivals = tuple(each for each in chance if chance[each] >= RIVAL and each != act)
     return Clause(act, tuple(phrases), lower, tuple(unread), rivals, is_sure)

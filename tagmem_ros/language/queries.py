@@ -48,33 +48,22 @@ _EXTREMES: dict[Extreme, frozenset[str]] = {
 
 def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[], float] = float) -> Query:
     """Times such as "yesterday" count from the stamp that `clock` gives."""
-    said = words(text)
-    is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", text)
     if is_name(text):
         return _name(text, text.strip())
+    said = words(text)
+    is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", text)
     parts = () if is_bare and len(said) == 1 else clauses(text, is_name)
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
-    is_clear = main and main.act != "do" and not (main.act == "thing" and (main.unread or main.rivals))
-    if is_bare and not (is_clear or (parts and not main)):
+    is_muddled = main and (main.act == "do" or (main.act == "thing" and (main.unread or main.rivals)))
+    if is_bare and (is_muddled or not parts):
         return _name(text, " ".join(said))  # "can", "blow dryer"
     if not main or (main.rivals and not main.phrases):
         return Query(asks="other", text=text)
     about = list(_about(main, parts))
-    query = _with_things(Query(text=text, **_FIELDS[main.act]), main, about)
-    query = _with_deed(query, main, about, clock)
-    unread = [word for each in about for word in (*each.unread, *(odd.text for odd in each.of("odd")))]
-    unread += [found[0] for each in about for found in _SIDE.finditer(each.between)]
-    if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
-        unread += _NOT.findall(main.between)  # no field holds a negation
-    if (
-        main.act == "where"
-        and main.words[:2] in (("is", "there"), ("are", "there"))
-        and query.items
-        and query.landmarks
-    ):
+    query = _with_deed(_with_things(Query(text=text, **_FIELDS[main.act]), main, about), main, about, clock)
+    if main.words[:2] in (("is", "there"), ("are", "there")) and query.items and query.landmarks:
         query = replace(query, asks="whether")
-    unread += [" ".join(each.words).strip(" .?!") for each in parts if _is_lost(each, main, about)]
-    return replace(query, unread=tuple(dict.fromkeys([*unread, *query.unread])))
+    return replace(query, unread=tuple(dict.fromkeys([*_unread(main, about, parts), *query.unread])))
 
 
 def _name(text: str, name: str) -> Query:
@@ -84,7 +73,7 @@ def _name(text: str, name: str) -> Query:
 def _about(main: Clause, parts: Sequence[Clause]) -> Iterator[Clause]:
     """The clauses that speak of what is asked for: "go to the den and find my pen, it is on the desk"."""
     named = [each for each in parts if each.things() and each.act != "do"] or [main]
-    before = [each for each in named if each in parts[: parts.index(main)]]
+    before = [each for each in parts[: parts.index(main)] if each.things() and each.act != "do"]
     is_whole = (
         main.things() or main.of("use") or not (main.of("thing") or main.act in _ORDERS or not main.phrases)
     )
@@ -100,18 +89,25 @@ def _about(main: Clause, parts: Sequence[Clause]) -> Iterator[Clause]:
             yield clause
 
 
-def _is_lost(clause: Clause, main: Clause, about: list[Clause]) -> bool:
-    """Whether it may ask something else, or tells which one is meant: "not the blue one"."""
-    if clause is main:
-        return any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals)
-    is_asking = clause.act in _ACTS[0] or clause.act == "where"
-    return clause not in about and (is_asking or not {"one", "ones"}.isdisjoint(clause.words))
+def _unread(main: Clause, about: list[Clause], parts: Sequence[Clause]) -> Iterator[str]:
+    for clause in about:
+        yield from (*clause.unread, *(each.text for each in clause.of("odd")), *_SIDE.findall(clause.between))
+    if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
+        yield from _NOT.findall(main.between)  # no field holds a negation
+    # Whole clauses that may ask something else, or tell which one is meant: "not the blue one".
+    lost = [main] if any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals) else []
+    used = set(about)
+    for clause in (each for each in parts if each not in used):
+        if clause.act in _ACTS[0] or clause.act == "where" or not {"one", "ones"}.isdisjoint(clause.words):
+            lost.append(clause)
+    yield from (" ".join(clause.words).strip(" .?!") for clause in lost)
 
 
 def _with_things(query: Query, main: Clause, about: list[Clause]) -> Query:
     things: list[Phrase] = []
     for clause in about:  # a name that one clause lists twice asks for two
-        things += [each for each in clause.things() if all(each.text != thing.text for thing in things)]
+        listed = {each.text for each in things}
+        things += [each for each in clause.things() if each.text not in listed]
     landmarks = list(dict.fromkeys(each for clause in about for each in _landmarks(clause)))
     if not things and landmarks and about[0].act == "go" and not main.of("use"):  # the goal is asked for
         things = [Phrase("thing", landmarks.pop(0).name)]

@@ -67,10 +67,7 @@ def test_any_yaml_is_read_or_refused(tmp_path_factory, text):
 @pytest.mark.parametrize(
     "piece", ["red ", "mug, ", "put 99 mugs on it ", "press a 9 times ", "in the box ", "one ", "☕", "a of "]
 )
-def test_the_longest_text_costs_no_more_than_its_parts(piece):
-    def calls(length):
-        profile = cProfile.Profile()
-        profile.runcall(parsed, ("put the " + piece * length)[:length])
-        return sum(row.callcount for row in profile.getstats())
-
-    assert calls(MAX_TEXT // 4) * 6 > calls(MAX_TEXT)
+def test_the_longest_text_costs_a_bounded_number_of_calls_a_letter(piece):
+    profile = cProfile.Profile()
+    profile.runcall(parsed, ("put the " + piece * MAX_TEXT)[:MAX_TEXT])
+    assert sum(row.callcount for row in profile.getstats()) < 500 * MAX_TEXT

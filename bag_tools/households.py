@@ -1,6 +1,6 @@
 """Scores the memory on households' questions and remarks: `python -m bag_tools.households FILE [--misses]`.
 
-A line is one household: `now`, `places`, `events` (actions, each `at` a time) and `asks`. An ask has its `text`,
+A line is a household: `now`, `places`, `events` (actions, each `at` a time) and `asks`. An ask has a `text`,
 may first `say` some remarks, which are retracted afterwards, and `expect`s one of these:
 
     object, at (, relation)        patterns for the first match's name, and one of its places

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from tagmem_ros.language.lexicon import is_room
-from tagmem_ros.language.names import name_key
+from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.places.maps import NOW, Maps
 from tagmem_ros.places.place import Place
@@ -54,6 +54,8 @@ class SemanticMap(Maps):
         )
         if step.source == "vision" and step.position:  # a detector sees far beyond what the robot stands at
             here = Place(here.room)
+        elif not (room or namesakes) and _names_another_room(surface, here.room):
+            here = Place()
         if not surface and (step.verb != "navigate" or not room):
             surface = here.surface
         furniture = surface if namesakes else here.surface
@@ -130,6 +132,12 @@ class SemanticMap(Maps):
             if faced or any(surface.position for surface in places.surfaces_named(arrival.surface)):
                 return Place(room or (places.room_of(faced) if faced else ""), faced.name if faced else "")
         return Place(room, arrival.surface if arrival.agrees_with(Place(room)) else "")
+
+
+def _names_another_room(surface: str, room: str) -> bool:
+    """The kitchen table is not in the bathroom, though the robot may be when it tells of it."""
+    said = plain(surface).split()[:-1]
+    return any(map(is_room, said)) and not set(said).issuperset(plain(room).split())
 
 
 def _support(places: NamedPlaces, position: Point, room: str) -> str:

@@ -97,3 +97,10 @@ def test_a_surface_in_an_unlisted_room_is_refused(memory, tmp_path):
         Places.load(file)
     with pytest.raises(TagmemError, match="'kitchn', which is not under rooms"):
         memory.set_places(_desk_in("kitchn", "kitchen"))
+
+
+def test_a_surface_that_is_named_after_one_room_is_not_put_in_another(memory):
+    did(memory, "navigate", room="bathroom")
+    did(memory, "place", "fork", "kitchen trolley")
+    did(memory, "place", "soap", "bathroom trolley")
+    assert [memory.find(name).matches[0].room for name in ("fork", "soap")] == ["", "bathroom"]

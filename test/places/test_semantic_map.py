@@ -101,6 +101,6 @@ def test_a_surface_in_an_unlisted_room_is_refused(memory, tmp_path):
 
 def test_a_surface_that_is_named_after_one_room_is_not_put_in_another(memory):
     did(memory, "navigate", room="bathroom")
-    did(memory, "place", "fork", "kitchen trolley")
     did(memory, "place", "soap", "bathroom trolley")
+    did(memory, "place", "fork", "kitchen trolley")
     assert [memory.find(name).matches[0].room for name in ("fork", "soap")] == ["", "bathroom"]

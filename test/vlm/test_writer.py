@@ -1,7 +1,7 @@
 import pytest
 from filmed import places_of, rover_fixture, seen  # noqa: F401
 
-from tagmem_ros.memory import Action
+from tagmem_ros.memory import Action, Memory, Settings
 from tagmem_ros.store.notes import Vote
 from tagmem_ros.vlm import writer
 
@@ -193,6 +193,15 @@ def test_later_vote_replaces_an_earlier_one_and_both_go_with_the_picture(rover):
     memory.forget(object="pen")
     assert [memory.find(name).status for name in ("mug", "pen")] == ["not_found"] * 2
     assert not memory.beliefs.notes.count()
+
+
+def test_notes_travel_with_an_export(rover, tmp_path):
+    memory = rover.start()
+    rover.film(seen("mug", "desk", "study"))
+    memory.archive.export(tmp_path / "out")
+    with Memory(tmp_path / "copy", Settings().updated({"vision.enabled": False})) as copy:
+        copy.merge(tmp_path / "out")
+        assert places_of(copy.find("mug").matches) == [("mug", "desk", "study")]
 
 
 def test_entries_of_the_released_writer_still_answer(rover):

@@ -35,6 +35,10 @@ _SIDE = re.compile(
 _NOT = re.compile(
     r"\b(?:not|never|cannot|\w+n't)\b(?! (?:\w+ ){0,2}(?:find|see|locate|remember|recall|know|sure|mind)\b)"
 )
+_FRAME = re.compile(r"(?i)^where(?: is| are|'s) (?:the|my|our) ")
+_LATELY = re.compile(
+    r"earlier|before|recently|previously|just now|(a |some )?(\w+ )?(while|time|moment|bit) (ago|back)"
+)
 _HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
@@ -50,13 +54,19 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     """Times such as "yesterday" count from the stamp that `clock` gives."""
     if is_name(text):
         return _name(text, text.strip())
-    said = words(text)
-    is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", text)
-    parts = () if is_bare and len(said) == 1 else clauses(text, is_name)
+    name = _FRAME.sub("", text.strip())
+    said = words(name)
+    is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", name)
+    parts = [] if is_bare and len(words(text)) == 1 else list(clauses(text, is_name))
+    if parts and parts[-1].words[-1] == "?":  # then what ends in a full stop is only told
+        parts = [
+            each._replace(act="is") if each.act in _ACTS[0] and each.words[-1] == "." else each
+            for each in parts
+        ]
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
     is_muddled = main and (main.act == "do" or (main.act == "thing" and (main.unread or main.rivals)))
-    if is_bare and (is_muddled or not parts):
-        return _name(text, " ".join(said))  # "can", "blow dryer"
+    if is_bare and (is_muddled or not parts or (name != text.strip() and (not main or main.rivals))):
+        return _name(text, " ".join(said))  # "can", "blow dryer", "where is the QR code"
     if not main or (main.rivals and not main.phrases):
         return Query(asks="other", text=text)
     about = list(_about(main, parts))
@@ -154,6 +164,8 @@ def _with_deed(query: Query, main: Clause, about: list[Clause], clock: Callable[
     if not timed or (timed.act in _ORDERS and timed.act != "back" and not verb):  # it says when to act
         return query
     said = " ".join(each.text for each in timed.of("time"))
+    if _LATELY.fullmatch(said):
+        return query
     if not (period := period_of(said, now := clock())):
         return replace(query, unread=(*query.unread, said))
     opening = takewhile(lambda word: word not in ("that", "which"), main.words[1:])

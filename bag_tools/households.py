@@ -14,7 +14,7 @@ import argparse
 import json
 import re
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -91,9 +91,13 @@ if __name__ == "__main__":
     parser.add_argument("file", type=Path)
     parser.add_argument("--misses", action="store_true")
     args = parser.parse_args()
-    counts = Counter[str]()
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
     for ask, (is_right, is_sure, reply) in verdicts(args.file, Settings()):
-        counts.update(asked=1, right=is_right, found=is_sure, wrong_and_found=is_sure and not is_right)
+        for kind in ("all", "remark" if "say" in ask else next(iter(ask["expect"]))):
+            counts[kind].update(
+                asked=1, right=is_right, found=is_sure, wrong_and_found=is_sure and not is_right
+            )
         if args.misses and not is_right:
             print("FOUND" * is_sure, json.dumps(ask), reply)
-    print(dict(counts))
+    for kind, count in counts.items():
+        print(kind, *(f"{name}={int(n)}" for name, n in count.items()))

@@ -171,9 +171,10 @@ def _clause(
             phrases.append(Phrase(role, text, determiner, _number(text) if role in ("n", "times") else 0))
         is_apart = act in ("bring", "gave") or not start or before in _ADDRESSING or end == len(said)
         is_call = said[start].istitle() and is_apart  # "Stretch, give Ann the mug"
-        is_sure &= bool(chances.max() >= SURE)
+        is_guess = chances.max() < SURE and text not in FUNCTION_WORDS
+        is_sure &= not is_guess
         is_no_count = role == "n" and any(map(str.isdigit, text)) and not phrases[-1].number  # "1.5 V cell"
-        if chances.max() < SURE or is_no_count or not (role or is_call or is_filler[start]):
+        if is_guess or is_no_count or not (role or is_call or is_filler[start]):
             unread.append(text)
     rivals = tuple(each for each in chance if chance[each] >= RIVAL and each != act)
     return Clause(act, tuple(phrases), lower, tuple(unread), rivals, is_sure)

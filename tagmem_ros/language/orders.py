@@ -44,7 +44,8 @@ class Amendment(Strict):
 def tasks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speaker: str) -> Iterator[Task]:
     """`things` are those that it speaks of, by name or by a pronoun."""
     is_counted = clause.act == "thing" and any(each.number for each in things)  # "two pears in the bowl"
-    there = clause.of("on", "in", "under", "near") * (is_counted or clause.act == "place")
+    is_put = clause.act == "place" and "take" not in clause.words  # "take the book near the lamp" says which
+    there = clause.of("on", "in", "under", "near") * (is_counted or is_put)
     goal = place_fields(clause.of("to", "by") or there, known)
     verb = next(
         (verbs.canonical(each.text) for each in reversed(clause.of("verb"))), ""

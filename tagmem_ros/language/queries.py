@@ -60,7 +60,7 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     parts = [] if is_bare and len(words(text)) == 1 else list(clauses(text, is_name))
     if parts and parts[-1].words[-1] == "?":  # then what ends in a full stop is only told
         parts = [
-            each._replace(act="is") if each.act in _ACTS[0] and each.words[-1] == "." else each
+            each._replace(act="is", unread=()) if each.act in _ACTS[0] and each.words[-1] == "." else each
             for each in parts
         ]
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)

@@ -50,9 +50,12 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
     place = {} if verb == "give" else place_fields(places + clause.of("from") * (verb == "miss"), known)
     is_unclear = not clause.is_sure or not {"is", "put", "thing"}.issuperset(clause.rivals)
     lead = takewhile(lambda word: not places or word not in places[0].text.split(), clause.words)
-    is_unclear |= verb != "miss" and any(word in ("not", "never") or word.endswith("n't") for word in lead)
+    is_denied = verb != "miss" and any(word in ("not", "never") or word.endswith("n't") for word in lead)
+    is_unclear |= is_denied
     is_hedged = bool(clause.of("maybe", "odd") or is_unclear)
-    if clause.of("fail", "start") or clause.actor == "robot":  # the robot knows better what it did
+    if clause.of("fail", "start") or (is_denied and verb != "see"):
+        return
+    if clause.actor == "robot":  # it knows better what it did
         return
     if not place if verb in ("see", "place") else clause.of("maybe", "should"):
         return

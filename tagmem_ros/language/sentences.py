@@ -124,7 +124,7 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
         verb = _VERBS.get(clause.act) or (
             verbs.canonical(clause.text("verb")) * (clause.act in ("deed", "do"))
         )
-        if not verb:
+        if not verb or not (clause.is_sure or clause.of("thing")):
             continue
         things, state = clause.things(earlier), _state(clause, verb)
         if verbs.verb_key(verb) == "open" and clause.things() and "status" not in state:

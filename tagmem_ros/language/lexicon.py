@@ -15,7 +15,7 @@ FUNCTION_WORDS = DETERMINERS | word_set(
     "robot am is are was were be been do does did have has had will would should could may might must not no "
     "and or but if so then where what which who when how why there here please thanks ok okay now just also "
     "too again still from off out on onto at in into inside to with near by next behind under above of for "
-    "about up down back away over"
+    "about up down back away over while"
 )
 CONTROLS = word_set("button switch pedal lever knob dial trigger")
 COLOURS = word_set(

@@ -26,7 +26,7 @@ class Named(NamedTuple):
 def named(text: str, known: NamedPlaces, speaker: str = "") -> Named:
     found = Named()
     for clause in clauses(text, known.is_name):
-        is_told = clause.act == "name" and not clause.unread and "?" not in clause.words
+        is_told = clause.act == "name" and clause.is_sure and "?" not in clause.words
         for thing in clause.things()[:1] if is_told else ():
             name, kind = thing.text, clause.text("kind")
             head = next((word for word in reversed(name.split()) if not word.isdigit()), "")

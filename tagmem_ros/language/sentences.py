@@ -127,6 +127,8 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
         if not verb or not (clause.is_sure or clause.of("thing")):
             continue
         things, state = clause.things(earlier), _state(clause, verb)
+        if verb in ("pick", "place") and things and is_room(things[0].text):
+            continue  # "left the kitchen"
         if verbs.verb_key(verb) == "open" and clause.things() and "status" not in state:
             opened = _opened(things[0])
             if opened and is_enclosure(opened[0].text):  # so the robot is there, also for its next report

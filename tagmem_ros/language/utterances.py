@@ -57,6 +57,8 @@ def directives(text: str, known: NamedPlaces, speaker: str = "") -> tuple[Direct
     for clause, following in zip(parts, [*parts[1:], Clause("")], strict=False):
         if clause.act == before.act and not clause.of("verb", "who"):  # "press this twice, and that once"
             clause = clause._replace(phrases=(*before.of("verb", "who"), *clause.phrases))
+        if clause.act == before.act == "is" and clause.phrases == tuple(clause.of("thing", "n")):
+            clause = clause._replace(phrases=(*clause.phrases, *before.of("on", "in", "near")))  # "and a rug"
         things, before = clause.things(earlier), clause
         earlier = things or clause.of("to") * (clause.act == "go") or earlier
         goes_on = following.act in ("put", "place") and not following.things()  # "take it and put it there"

@@ -187,7 +187,7 @@ def _save(network: Network, lists: dict[str, list[str]], out: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sentences", type=Path, default=SENTENCES)
-    parser.add_argument("--epochs", type=int, default=60)
+    parser.add_argument("--epochs", type=int, default=55)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--out", type=Path, default=MODEL)
     args = parser.parse_args()

@@ -9,6 +9,7 @@ import numpy as np
 import regex
 from text_to_num import alpha2digit
 
+from tagmem_ros.language import verbs
 from tagmem_ros.language.english import spoken
 from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, FUNCTION_WORDS, word_set
 from tagmem_ros.language.names import is_plural, is_symbol
@@ -95,8 +96,25 @@ class Clause(NamedTuple):
 
 def clauses(text: str, is_name: IsName = lambda _: False) -> tuple[Clause, ...]:
     """`is_name` tells the names that the memory knows, which may look like grammar: "place mat"."""
-    said = tokens(text)
-    return _clauses(said, known_names(said, is_name)) if said else ()
+    parts = _spelt_out(tokens(text))
+    return tuple(clause for said in parts if said for clause in _clauses(said, known_names(said, is_name)))
+
+
+def _spelt_out(said: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """ "Put toys in the box, books on the shelf" is two orders. The tagger loses its way in a long list."""
+    verb, start = tuple(word for word in said[:1] if word.lower() == "put"), 0
+    for at in (at for at, word in enumerate(said) if word == "," and verb):
+        first = at + 1 + (said[at + 1 : at + 2] == ("and",))
+        pair = list(takewhile(lambda word: word not in STOPS, said[first : first + 2 * LONGEST_NAME]))
+        is_pair = (
+            {"on", "in"}.intersection(pair[1:])
+            and pair[0] not in FUNCTION_WORDS
+            and not verbs.meaning(pair[0])
+        )
+        if is_pair and {"on", "in"}.intersection(said[start:at]) and pair[1] not in DETERMINERS | _PRONOUNS:
+            yield verb * bool(start) + said[start:at]
+            start = first
+    yield verb * bool(start) + said[start:]
 
 
 def _may_be_name(span: Sequence[str]) -> bool:

@@ -35,7 +35,9 @@ _SIDE = re.compile(
 _NOT = re.compile(
     r"\b(?:not|never|cannot|\w+n't)\b(?! (?:\w+ ){0,2}(?:find|see|locate|remember|recall|know|sure|mind)\b)"
 )
-_FRAME = re.compile(r"(?i)^where(?: is| are|'s) (?:the|my|our) ")
+_FRAME = re.compile(
+    r"(?i)where(?:(?: is| are|'s) (?:the|my|our) (?P<name>.+)| do(?:es)? the (?P<homed>.+)(?<!ly) belong\??)"
+)
 _LATELY = re.compile(
     r"earlier|before|recently|previously|just now|(a |some )?(\w+ )?(while|time|moment|bit) (ago|back)"
 )
@@ -54,7 +56,8 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     """Times such as "yesterday" count from the stamp that `clock` gives."""
     if is_name(text):
         return _name(text, text.strip())
-    name = _FRAME.sub("", text.strip())
+    frame = _FRAME.fullmatch(text.strip())
+    name = frame["name"] or frame["homed"] if frame else text
     said = words(name)
     is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", name)
     parts = [] if is_bare and len(words(text)) == 1 else list(clauses(text, is_name))
@@ -65,8 +68,9 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
         ]
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
     is_muddled = main and (main.act == "do" or (main.act == "thing" and (main.unread or main.rivals)))
-    if is_bare and (is_muddled or not parts or (name != text.strip() and (not main or main.rivals))):
-        return _name(text, " ".join(said))  # "can", "blow dryer", "where is the QR code"
+    if is_bare and (is_muddled or not parts or (frame and (frame["homed"] or not main or main.rivals))):
+        query = _name(text, " ".join(said))  # "can", "blow dryer", "where is the QR code"
+        return replace(query, when="belongs") if frame and frame["homed"] else query
     if not main or (main.rivals and not main.phrases):
         return Query(asks="other", text=text)
     about = list(_about(main, parts))

@@ -1,5 +1,6 @@
 """What people say of where things are: "I left the keys on the hall table"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import Literal
@@ -49,8 +50,9 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
     places = clause.of("from") if clause.act == "took" else clause.of("on", "in", "to", *BESIDE)
     place = {} if verb == "give" else place_fields(places + clause.of("from") * (verb == "miss"), known)
     is_unclear = not clause.is_sure or not {"is", "put", "thing"}.issuperset(clause.rivals)
-    lead = takewhile(lambda word: not places or word not in places[0].text.split(), clause.words)
-    is_denied = verb != "miss" and any(word in ("not", "never") or word.endswith("n't") for word in lead)
+    lead = " ".join(takewhile(lambda word: not places or word not in places[0].text.split(), clause.words))
+    is_denied = verb != "miss" and bool(re.search(r"\b(not|never|\w+n't|(is|are|was|did)nt)\b", lead))
+    is_supposed |= bool(re.search(r"\b(if|wish|suppose|imagine)\b", lead))
     is_unclear |= is_denied
     is_hedged = bool(clause.of("maybe", "odd") or is_unclear)
     if clause.of("fail", "start") or (is_denied and verb != "see"):

@@ -151,3 +151,17 @@ def test_a_sentence_becomes_a_typed_query(text, expected):
 )
 def test_a_remark_is_stored_as_it_was_meant(text, expected):
     assert [(each.verb, each.relation, each.surface) for each in directives(text, NamedPlaces())] == expected
+
+
+def test_each_pair_of_a_long_order_keeps_its_own_place():
+    text = (
+        "Put hats and toys on the shelf, glassware in the cabinet, bags on the sofa, and food in the fridge."
+    )
+    told = [(each.object, each.target) for each in directives(text, NamedPlaces()) if hasattr(each, "target")]
+    assert told == [
+        ("hat", "shelf"),
+        ("toy", "shelf"),
+        ("glassware", "cabinet"),
+        ("bag", "sofa"),
+        ("food", "fridge"),
+    ]

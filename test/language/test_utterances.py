@@ -1,4 +1,4 @@
-"""Free speech. A model wrote and labelled each set without seeing the parser. `pytest -s` prints scores."""
+"""Free speech. A model wrote and labelled both sets. `pytest -s` prints scores."""
 
 import json
 from pathlib import Path

@@ -41,6 +41,7 @@ _FRAME = re.compile(
 _LATELY = re.compile(
     r"earlier|before|recently|previously|just now|(a |some )?(\w+ )?(while|time|moment|bit) (ago|back)"
 )
+_DANGLING = re.compile(r"\b(beside|next to|near|under|underneath|above)[ ?.]*$")  # it asks for the landmark
 _HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
@@ -108,6 +109,8 @@ def _unread(main: Clause, about: list[Clause], parts: Sequence[Clause]) -> Itera
         yield from (*clause.unread, *(each.text for each in clause.of("odd")), *_SIDE.findall(clause.between))
     if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
         yield from _NOT.findall(main.between)  # no field holds a negation
+    if dangling := _DANGLING.search(" ".join(main.words)):
+        yield dangling[1]
     # Whole clauses that may ask something else, or tell which one is meant: "not the blue one".
     lost = [main] if any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals) else []
     used = set(about)

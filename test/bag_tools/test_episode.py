@@ -45,7 +45,8 @@ def ingest(memory, source):
 
 def pictures(memory):
     return [
-        cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_COLOR) for view in memory.recall().images
+        cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_COLOR)
+        for view in memory.recall(max_images=64).images
     ]
 
 

@@ -118,6 +118,7 @@ def test_the_longest_text_is_read(piece):
         ("Where is the QR code?", {"items": (Item("qr code"),), "unread": ()}),
         ("You had the pen. Where did you put it?", {"asks": "where", "when": "now", "items": (Item("pen"),)}),
         ("Bring the pen you moved a while ago", {"actor": "robot", "unread": ()}),
+        ("What is the fork beside?", {"unread": ("beside",)}),
         ("what has not moved today", {"unread": ("not",)}),
         ("Did you take the mug to the kitchen?", {"asks": "did", "verb": "bring"}),
         ("Is there a mug in the kitchen?", {"asks": "whether"}),

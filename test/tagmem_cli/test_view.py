@@ -190,6 +190,7 @@ def test_the_places_to_try_have_the_planners_probabilities_and_are_a_few_tabs_fr
 
 def test_a_place_tells_when_it_was_looked_at_and_has_its_own_pictures_under_a_new_name(browser, flat):
     flat.visit("table", "desk")
+    assert flat.memory.catch_up(60)
     flat.memory.name("galley", room="kitchen")
     with serving(flat.memory.folder, flat.memory.settings) as server, opened(browser, server) as page:
         page.route("**/*.jpg", lambda route: route.fulfill(body=JPEG))
@@ -197,6 +198,7 @@ def test_a_place_tells_when_it_was_looked_at_and_has_its_own_pictures_under_a_ne
             ["never looked at", "looked at 20 s ago", "looked at 0 s ago"]
         )
         flat.visit("counter")
+        assert flat.memory.catch_up(60)
         page.locator("#things").get_by_role("link", name="galley").click()
         expect(page.locator("#film li .quiet")).to_have_text(["galley, table", "galley, counter"])
         page.locator("#place").get_by_role("link", name="table").click()

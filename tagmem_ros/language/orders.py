@@ -47,9 +47,8 @@ def tasks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speaker:
     is_put = clause.act == "place" and "take" not in clause.words  # "take the book near the lamp" says which
     there = clause.of("on", "in", "under", "near") * (is_counted or is_put)
     goal = place_fields(clause.of("to", "by") or there, known)
-    verb = next(
-        (verbs.canonical(each.text) for each in reversed(clause.of("verb"))), ""
-    )  # "give it two taps"
+    # The last verb counts, as in "give it two taps".
+    verb = next((verbs.canonical(each.text) for each in reversed(clause.of("verb"))), "")
     times = clause.number("times") or (clause.act in CHANGES and clause.number("n"))
     if clause.act == "tour":
         yield Task(verb="visit", object=EVERY_ROOM, total=None)
@@ -76,9 +75,8 @@ def tasks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speaker:
             yield Task(verb=errand, object=_name(thing), target=speaker * (errand == BRING), total=total)
     elif verb == "press" or (verb and times and not verbs.meaning(verb)):
         for thing in things:
-            owner = clause.text("on") * (
-                thing.text.split()[-1] in CONTROLS
-            )  # the dryer button, but only the bell
+            # The button on the dryer is the dryer button. The bell on the desk is only the bell.
+            owner = clause.text("on") if thing.text.split()[-1] in CONTROLS else ""
             yield Task(
                 verb=verb, object=f"{owner} {thing.text}".strip()[:MAX_NAME], total=min(times or 1, MAX_TOTAL)
             )
@@ -92,9 +90,8 @@ def amendment(clause: Clause, asked: list[Task], known: NamedPlaces) -> Amendmen
     change, number = CHANGES[clause.act], clause.number("n") or clause.number("times")
     named = clause.things() or clause.of("on", "in", "to") * (change != "redirect")
     goal = place_fields(clause.of("to", "by") * (change == "redirect"), known)
-    if (change in ("add", "set") and not number and (change == "set" or clause.of("n"))) or (
-        change == "redirect" and not goal
-    ):
+    needs_number = change == "set" or (change == "add" and clause.of("n"))
+    if (needs_number and not number) or (change == "redirect" and not goal):
         return None
     is_all = change == "cancel" and not named and any(each.number is None for each in clause.of("n"))
     is_press = any(verbs.meaning(word) == "press" for word in clause.words)
@@ -114,10 +111,6 @@ def _name(thing: Phrase) -> str:
 
 
 def _total(thing: Phrase) -> int | None:
-    return (
-        min(thing.number, MAX_TOTAL)
-        if thing.number
-        else None
-        if thing.number is None or thing.is_plural
-        else 1
-    )
+    if thing.number:
+        return min(thing.number, MAX_TOTAL)
+    return None if thing.number is None or thing.is_plural else 1

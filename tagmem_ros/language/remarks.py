@@ -59,13 +59,14 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
         return
     if clause.actor == "robot":  # it knows better what it did
         return
-    if not place if verb in ("see", "place") else clause.of("maybe", "should"):
+    is_there = verb in ("see", "place")
+    if (is_there and not place) or (not is_there and clause.of("maybe", "should")):
         return
     remark = Remark(
         verb="miss" if verb == "give" and is_unclear else verb,
         actor={"me": "", "someone": "person"}.get(clause.actor, clause.actor) * (verb == "place"),
         is_supposed=is_supposed,
-        is_hedged=is_hedged and verb in ("see", "place"),
+        is_hedged=is_hedged and is_there,
         relation=relation_of(places, clause) if "surface" in place else "",
         is_correction=bool(clause.of("fix")),
         time=" ".join(each.text for each in clause.of("time")),

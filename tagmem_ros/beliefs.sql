@@ -15,6 +15,7 @@ CREATE TABLE entries (
 );
 CREATE INDEX entries_by_stamp ON entries (kind, stamp);
 CREATE INDEX entries_by_model ON entries (stamp, verb) WHERE source = 'model';
+CREATE INDEX entries_by_robot ON entries (robot, kind, stamp);  -- so that a late fact passes over no other robot's
 
 CREATE TABLE tags (
     tag TEXT NOT NULL,

@@ -18,6 +18,7 @@ from tagmem_cli.common import (
 )
 from tagmem_ros import plain_data
 from tagmem_ros.language.names import mentions
+from tagmem_ros.language.wording import hedge
 from tagmem_ros.queries import Relation, When
 from tagmem_ros.query.answers import (
     PAGE,
@@ -160,7 +161,7 @@ def _describe(match: Match, *, is_listed: bool = False) -> str:
     details += [f"seen from x={match.viewpoint.x:.2f} y={match.viewpoint.y:.2f}"] if match.viewpoint else []
     label = match.instance or match.object
     label += f" ({match.object})" if is_listed and not mentions(label.replace("_", " "), match.object) else ""
-    manner = "held " * match.held + "perhaps " * match.is_name_doubtful
+    manner = "held " * match.held + hedge(match)
     return f"{label}: {manner}{match.place} ({', '.join(details)})"
 
 

@@ -65,6 +65,7 @@ FORMATS = {
     "language.names": {"name_key", "plain", "mentions"},
     "language.verbs": {"canonical", "verb_key"},
     "language.transcript": {"ago"},
+    "language.wording": {"hedge"},
     "sensors.clock": {"FIRST_DATE", "Repeats"},
     "sensors.links": {"Staleness", "stale"},
     **dict.fromkeys(f"sensors.{name}" for name in ("decode", "depth", "images", "packets", "robots")),

@@ -25,6 +25,7 @@ def spoken(name: str) -> str:
     return name if name.isalpha() and is_brand else plain(name)
 
 
+@lru_cache(maxsize=4096)
 def the(name: str) -> str:
     said = spoken(name)
     return said if is_a_persons(said) else f"the {said}"
@@ -49,11 +50,13 @@ def is_a_persons(name: str) -> bool:
     return name[:1].isupper() and bool(OWNER.match(name))
 
 
+@lru_cache(maxsize=4096)
 def is_many(name: str) -> bool:
     """Keys are, and a bunch of keys is not."""
     return is_plural(plain(name).partition(" of ")[0].rpartition(" ")[2])
 
 
+@lru_cache(maxsize=4096)
 def agreeing(verb: str, name: str) -> str:
     """A verb, given in the singular, for a name as its subject."""
     first, *rest = verb.split()

@@ -8,6 +8,8 @@ from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.parameters import logistic
 from tagmem_ros.store.places import XY, Places, Site, Surface
 
+SURE_OF_SIGHT = 0.97  # the most for a name that was guessed from pictures, so that it never passes for a fact
+
 
 class NamedPlaces(Places):
     """Places in which all English spellings of a name are one: "kid's rooms" is the kid room."""
@@ -87,7 +89,9 @@ class NamedPlaces(Places):
 
 def _sureness(site: Site) -> float:
     """By the encoder's own odds. Fitted to simulated furniture, they are far too sure of real tables."""
-    return logistic(site.lead) if site.named_by == "sight" else float(site.named_by != "nobody")
+    if site.named_by == "sight":
+        return min(logistic(site.lead), SURE_OF_SIGHT)
+    return float(site.named_by != "nobody")
 
 
 def _was(site: Site, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from tagmem_ros.language.english import (
     ago,
@@ -25,6 +26,7 @@ from tagmem_ros.query.moves import last_move
 from tagmem_ros.tasks.homes import Home
 
 SENTENCES = 5  # for the matches of one item
+FACT = 0.99  # the `place_confidence` from which a place's name is given without a hedge
 REFUSAL = "I did not understand that as a question of where something is, was or belongs. Put it to `ask`."
 
 _VERBS = {
@@ -96,7 +98,7 @@ def lost(track: Track, name: str = "") -> str:
     if now.status == "given":
         return f"{the(name)} {agreeing('was given or thrown away, or used up', name)}."
     if now.status == "missing" or now.state.gone >= LIKELY:
-        return f"{the(name)} {agreeing('is no longer', name)} {where(now.place)}."
+        return f"{the(name)} {agreeing('is no longer', name)} {where(now.place) or 'where it was'}."
     return ""
 
 
@@ -111,13 +113,15 @@ def homeless(name: str, homes: Sequence[Home]) -> str:
     )
 
 
+@lru_cache(maxsize=4096)
 def where(place: Place) -> str:
+    """Nothing, if no part of it has a name."""
     parts = [
         place.container and located(place.container, is_container=True),
         place.surface and located(place.surface),
         place.room and f"in {the(place.room)}",
     ]
-    return " ".join(filter(None, parts)) or "in an unnamed place"
+    return " ".join(filter(None, parts))
 
 
 def _named(place: Place) -> str:
@@ -125,13 +129,27 @@ def _named(place: Place) -> str:
     return where(place).removeprefix("on ").removeprefix("in ")
 
 
+def hedge(match: Match) -> str:
+    """The word before the name of its place, if that is a guess."""
+    if match.place_confidence >= FACT or not any(match.place):
+        return ""
+    return "perhaps " if match.is_name_doubtful else "probably "
+
+
 def situation(match: Match) -> str:
-    """A place whose name is in doubt is given by its position, and the name as a guess."""
+    """A place whose name is a guess, or that has none, is given by what was measured."""
     if match.held:
         return "being carried"
-    if not (match.is_name_doubtful and match.position):
-        return where(match.place)
-    return f"at ({match.position[0]:.1f}, {match.position[1]:.1f}), perhaps {where(match.place)}"
+    named, doubt = where(match.place), hedge(match)
+    if named and not doubt:
+        return named
+    if match.position:
+        return f"at ({match.position[0]:.1f}, {match.position[1]:.1f})" + (named and f", {doubt}{named}")
+    if named:  # an unsure sentence starts with "perhaps" anyway
+        return doubt + named if status_of([match]) == "found" else named
+    if match.viewpoint:
+        return f"in view from ({match.viewpoint.x:.1f}, {match.viewpoint.y:.1f})"
+    return f"where picture {match.image_id} shows it" if match.image_id else "somewhere that was not reported"
 
 
 def credit(match: Match, hop: Hop | None, map_id: str) -> str:
@@ -219,7 +237,8 @@ def _statement(twins: list[Match], name: str, query: Query, track: Track | None)
         return f"{the(match.object)} {agreeing('is', match.object)} {', '.join(parts) or 'known'}"
     subject, like = (the(name), name) if len(twins) == 1 else (_number_of(twins, name), "things")
     if match.change == "gone":
-        return f"{subject} {agreeing('has gone', like)} from {_named(match.place)}"
+        origin = f"{',' * bool(hedge(match))} {hedge(match)}from {_named(match.place)}"
+        return f"{subject} {agreeing('has gone', like)}{origin * any(match.place)}"
     verb = agreeing("was" if query.then else _VERBS[query.when], like)
     if match.change:
         left = track.previous if track and match.change == "moved" and len(twins) == 1 else None

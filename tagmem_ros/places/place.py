@@ -46,7 +46,7 @@ class Place(NamedTuple):
         parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
         return (
             " ".join(name if relation_in(name)[0] else f"{word} {_the(name)}" for word, name in parts if name)
-            or "in an unnamed place"
+            or "at a place with no name"
         )
 
 

@@ -67,9 +67,8 @@ def quoted(deed: Deed, entry: Entry | None) -> str:
     if deed.verb == "navigate":
         return f"I was {where(deed.place)}."
     what = f"{_subject(deed.actor)} {_past(deed.verb)} {the(deed.object)}"
-    return sentence(
-        f"{f'{the(deed.object)} turned up' if deed.verb == 'move' else what} {where(deed.place)}."
-    )
+    what = f"{the(deed.object)} turned up" if deed.verb == "move" else what
+    return sentence(f"{what} {where(deed.place)}".strip() + ".")
 
 
 def summary(deeds: Iterable[Deed]) -> Iterator[str]:

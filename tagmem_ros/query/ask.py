@@ -18,6 +18,7 @@ from tagmem_ros.query.changes import change_between
 from tagmem_ros.query.deeds import Deeds, is_going
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
+from tagmem_ros.query.locate import earlier
 from tagmem_ros.query.past import Past
 from tagmem_ros.query.stays import SILENCE, Stays
 from tagmem_ros.sensors.clock import Clock
@@ -109,8 +110,9 @@ class Asker:
         seconds = float(sum(min(hop.until, period.end) - max(hop.stamp, period.start) for hop in stay))
         verb = agreeing("has been" if stay[0].stamp == track.now.stamp else "was", name)
         least = "at least " * (stay[-1].verb == "see" and stay[-1].stamp > period.start)
-        there = sentence(f"{the(name)} {verb} {wording.where(stay[0].place)}")
-        answer = f"{there} for {least}{account.duration(seconds)}{account.during(period)}."
+        there = wording.situation(self._evidence.match(earlier(found[0], stay[0]), is_now=False))
+        length = f"{least}{account.duration(seconds)}{account.during(period)}"
+        answer = f"{sentence(the(name))} {verb} {there} for {length}."
         answer += "" if told.status == "found" else f" {told.answer}"
         told = replace(
             told, answer=answer, value=seconds, evidence=self._evidence.entries(h.entry for h in stay)

@@ -9,7 +9,7 @@ import numpy as np
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.language.wording import credit, where
+from tagmem_ros.language.wording import credit, situation
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.identify import LIKELY
 from tagmem_ros.parameters import PARAMETERS
@@ -166,7 +166,7 @@ class Verdicts:
 
     def _worded(self, item: Item, matches: Sequence[Match]) -> list[str]:
         map_id = self._beliefs.maps.places.map
-        told = [f"{sentence(spoken(m.object))}: {where(m.place)}{credit(m, None, map_id)}." for m in matches]
+        told = [f"{sentence(spoken(m.object))}: {situation(m)}{credit(m, None, map_id)}." for m in matches]
         return told or [f"The model finds no {item.name or 'such thing'} in the pictures."]
 
 

@@ -323,15 +323,15 @@ def test_a_surfaces_own_name_means_that_surface_alone(memory):
     assert [match.object for match in memory.search(surface="big table").matches] == ["plate"]
 
 
-@pytest.mark.parametrize(("lead", "is_guess"), [(0.0, True), (8.0, False)])
-def test_a_doubtful_name_lowers_place_confidence_alone_and_is_worded_as_a_guess(memory, lead, is_guess):
+@pytest.mark.parametrize(("lead", "hedge"), [(0.0, "perhaps"), (8.0, "probably")])
+def test_a_doubtful_name_lowers_place_confidence_alone_and_is_worded_as_a_guess(memory, lead, hedge):
     memory.set_places(
         Places(surfaces=[Surface(name="desk", position=(1, 2, 0.7), named_by="sight", lead=lead)])
     )
     did(memory, "see", "mug", position=(1, 2, 0.75))
     answer = memory.find("mug")
-    assert (answer.status, answer.matches[0].place_confidence < 0.85) == ("found", is_guess)
-    assert answer.message == f"The mug is {'at (1.0, 2.0), perhaps ' * is_guess}on the desk."
+    assert (answer.status, answer.matches[0].place_confidence < 0.85) == ("found", hedge == "perhaps")
+    assert answer.message == f"The mug is at (1.0, 2.0), {hedge} on the desk."
 
 
 def test_the_message_tells_gone_from_never_seen_from_not_looked_for(flat):

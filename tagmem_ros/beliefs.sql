@@ -71,6 +71,7 @@ CREATE TABLE states (
     absence REAL NOT NULL,
     robot TEXT NOT NULL,
     continues INTEGER NOT NULL,
+    root INTEGER NOT NULL,
     track INTEGER NOT NULL,
     until REAL NOT NULL,
     next INTEGER NOT NULL,
@@ -89,8 +90,20 @@ CREATE INDEX states_by_instance ON states (instance, until, stamp) WHERE instanc
 CREATE INDEX states_by_spot ON states (spot, until, stamp) WHERE spot != '';
 CREATE INDEX states_by_visible_in ON states (visible_in, until, stamp) WHERE visible_in != '';
 CREATE INDEX present ON states (name_key || label != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
+CREATE INDEX merges ON states (track) WHERE verb = 'merge';
+CREATE INDEX merges_by_root ON states (root, stamp) WHERE verb = 'merge';
 CREATE INDEX contents ON states (next, inside) WHERE inside;
 CREATE INDEX placings ON states (source = 'model', stamp) WHERE verb = 'place';
+
+-- It changes with any detection that a track has, so that appearances can be kept in memory until then.
+CREATE TABLE edition (mark INTEGER NOT NULL);
+INSERT INTO edition VALUES (random());
+CREATE TRIGGER IF NOT EXISTS view_changes AFTER UPDATE ON detections BEGIN
+    UPDATE edition SET mark = random();
+END;
+CREATE TRIGGER IF NOT EXISTS view_goes AFTER DELETE ON detections BEGIN
+    UPDATE edition SET mark = random() WHERE EXISTS (SELECT 1 FROM states WHERE id = old.id);
+END;
 
 -- The keys under which each fact looked for states. A change before `since` cannot alter what it made of them.
 CREATE TABLE lookups (

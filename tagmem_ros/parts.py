@@ -204,6 +204,7 @@ class Parts:
         self._nearest.drop()
         self._teachings.drop()
         self.vision.drop()
+        self.beliefs.states.drop()
         self.store.scrub()
 
     def close(self) -> None:
@@ -250,6 +251,7 @@ class Parts:
         self.surveyor.doubt()
         self._nearest.drop()
         self.vision.drop()
+        self.beliefs.states.drop()
 
     def _update(self) -> None:
         """Derive the beliefs of a store that is new, or that another version wrote."""

@@ -208,9 +208,7 @@ class Identifier:
             likely = compress((view.id for view in views), (fit >= least for fit in description.judge(views)))
             tracks += [Track(self._states, state) for state in self._states.present(likely)]
             tracks += [each.track for each in self._by_sight([], phrase, 0.0, SEEN) if each.looks >= least]
-        return {
-            id for track in tracks for part in track.parts for id in self._states.snapshots_of(part.track)
-        }
+        return {id for track in tracks for chain in track.chains for id in self._states.snapshots_of(chain)}
 
     def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Track]:
         """The tracks with the nearest views, not yet judged: enough of them to keep `most`."""
@@ -288,11 +286,7 @@ class Identifier:
         )
 
     def _tracks(self, states: Iterable[State]) -> list[Track]:
-        tracks = [Track(self._states, state) for state in states]
-        looks = self._states.appearances(track.state for track in tracks)  # they are read faster together
-        for track in tracks:
-            track.appearance = looks.get(track.state.id)
-        return tracks
+        return [Track(self._states, state) for state in states]
 
     def _by_name(self, state: State, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
         track = Track(self._states, state)

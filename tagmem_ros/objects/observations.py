@@ -103,6 +103,7 @@ class State(NamedTuple):
     absence: float = 1.0  # how much likelier the views since are if it has gone than if it has not
     robot: str = ""  # that recorded `entry`, if another one did
     continues: int = 0  # the `merged` state of an earlier track. The state after that one's id is of this.
+    root: int = 0  # the first such state of the object, however often it has moved since
     # The chain itself, which is no belief.
     track: int = 0
     until: float = math.inf  # the moment of the next state
@@ -169,6 +170,8 @@ class State(NamedTuple):
 
     @property
     def spot(self) -> str:
+        if self.status == "missing":
+            return spot_left(self.cell) if self.is_seen else ""
         if self.status != "there":
             return in_hand_of(self.robot) if self.status == "held" else ""
         return spot_inside(self.container) if self.inside else spot_of(self.place)
@@ -180,6 +183,11 @@ class State(NamedTuple):
 
 def spot_inside(container: str) -> str:
     return f"in {name_key(container)}"
+
+
+def spot_left(cell: str) -> str:
+    """Of what was seen in a part of the map, and has gone missing."""
+    return f"gone from {cell}"
 
 
 def in_hand_of(robot: str) -> str:
@@ -253,6 +261,7 @@ def observed(
         is_seen=bool(look) or (is_here and old.is_seen),
         robot=robot if speaks else old.robot,
         continues=old.continues,
+        root=old.root,
     )
 
 

@@ -57,7 +57,7 @@ def _followed(track: Track, shown: State | None) -> float:
     now = track.now
     if not (shown and now.is_present and now.last_known > shown.stamp + SHOWING):
         return 0.0
-    if all(part.track != shown.track for part in track.parts):
+    if all(part.track != shown.track for part in track.parts()):
         return 0.0
     return track.tie_to(track.hop_of(shown.track, shown.moment)) * (1 - now.state.gone)
 

@@ -13,6 +13,8 @@ from tagmem_ros.store.detections import PER_FACT, PICTURE_PARTS, Detections
 MAX_TWINS = 100
 """How many tracks of one name, or at one spot, are looked at: those last told of."""
 
+APPEARANCES = 1024  # that stay at hand, at up to 50 kB each
+
 _COLUMNS = ", ".join(State._fields)
 _LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
 
@@ -37,6 +39,10 @@ class States:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.detections = Detections(store)
+        self._appearance = lru_cache(maxsize=APPEARANCES)(self._read_appearance)
+        #: Call it when snapshots were forgotten, so that their vectors leave the process too.
+        self.drop = self._appearance.cache_clear
+        store.on_rollback.append(self.drop)
 
     def get(self, id: int) -> State | None:
         return self._one("WHERE id = ?", id)
@@ -55,10 +61,23 @@ class States:
     def last(self, track: int, at: Moment = END) -> State | None:
         """As `before`, but of the track that has taken this one over, if one has."""
         state = self.before(track, at)
-        while state and state.status == "merged":
-            heir = self.get(state.id + 1)
-            state = heir and self.before(heir.track, at)
-        return state
+        while state and state.status == "merged" and (heir := self.get(state.id + 1)):
+            # Each move that nobody reported has an heir, and only the last need be read.
+            rest = "INDEXED BY merges_by_root WHERE verb = 'merge' AND root = ? AND (stamp, id) > (?, ?)"
+            order = "AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
+            later = heir.root and self._one(f"{rest} {order}", heir.root, *heir.moment, *at)
+            state = self.before((later or heir).track, at)
+        return state if state and state.status != "merged" else None
+
+    def chains(self, track: int) -> list[int]:
+        """A track, and all that were ever found to be the same object."""
+        sql = (
+            "WITH RECURSIVE chains (track) AS (VALUES (?) UNION SELECT ended.track FROM chains"
+            " JOIN states AS heir INDEXED BY merges ON heir.track = chains.track AND heir.verb = 'merge'"
+            " JOIN states AS ended ON ended.id = heir.id - 1 WHERE heir.status != 'merged')"
+            " SELECT track FROM chains"
+        )
+        return [chain for (chain,) in self._store.db.execute(sql, (track,))]
 
     def visits(self, track: int, limit: int) -> list[Visit]:
         """Newest first."""
@@ -157,10 +176,9 @@ class States:
 
     def appearances(self, states: Iterable[State]) -> dict[int, Appearance]:
         """By the state's id, for those that were ever seen."""
-        ids = {state.id: state.view_ids for state in states if state.views}
-        known = self.detections.get({id for views in ids.values() for id in views})
-        found = {state: [known[id] for id in views if id in known] for state, views in ids.items()}
-        return {state: Appearance(views) for state, views in found.items() if views}
+        seen = [state for state in states if state.views]
+        edition = seen and self._store.value("SELECT mark FROM edition")
+        return {state.id: look for state in seen if (look := self._appearance(state.views, edition))}
 
     def appearance_at(self, state: State) -> Appearance | None:
         """How an object looked during a hop, if it was seen then."""
@@ -168,6 +186,11 @@ class States:
 
     def select(self, rest: str, *values: Any) -> list[State]:
         return list(map(State._make, self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values)))
+
+    def _read_appearance(self, views: str, edition: int) -> Appearance | None:
+        ids = list(map(int, views.split()))
+        known = self.detections.get(ids)
+        return Appearance(known[id] for id in ids if id in known) if known else None
 
     def _one(self, rest: str, *values: Any) -> State | None:
         return next(iter(self.select(rest, *values)), None)

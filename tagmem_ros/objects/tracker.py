@@ -231,6 +231,7 @@ class Tracker:
                 tie=round(later.tie * move.tie, 2),
                 since=0.0,
                 continues=end.id,
+                root=earlier.root or end.id,
             )
             at.add(whole, later)
 

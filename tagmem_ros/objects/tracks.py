@@ -83,15 +83,17 @@ class Track:
         self._looks: dict[State, Appearance | None] = {}
         self.name, self.mover = state.label or state.name, state.mover
 
-    @cached_property
-    def parts(self) -> list[State]:
+    def parts(self) -> Iterator[State]:
         """The last state of each of its chains, newest first. An unreported move starts a new chain."""
-        parts = [self._states.revisited(self.state)]
-        while (end := parts[-1].continues and self._states.get(parts[-1].continues)) and (
-            earlier := self._states.before(end.track, end.moment)
-        ):
-            parts.append(earlier)
-        return parts
+        part: State | None = self._latest
+        while part:
+            yield part
+            part = self._ended_by(part.continues)
+
+    @cached_property
+    def chains(self) -> list[int]:
+        """Those of its parts, and the second tracks that it has had. They grow with its age."""
+        return self._states.chains(self.state.track)
 
     @cached_property
     def now(self) -> Hop:
@@ -129,7 +131,7 @@ class Track:
         """The id that a report gave it. Else one is made from its first observation."""
         if self.state.instance:
             return self.state.instance
-        first = self._states.origin(self.parts[-1].track) or self.parts[-1]
+        first = self._states.origin(self._oldest.track) or self._oldest
         entry, number = divmod(first.id, PER_FACT)
         if first.source == "vision":
             return f"seen#{entry}.{number}"
@@ -152,13 +154,15 @@ class Track:
     def visits(self, limit: int) -> list[Visit]:
         """The latest, oldest first."""
         visits: list[Visit] = []
-        for part in self.parts:
-            visits += self._states.visits(part.track, limit - len(visits)) if len(visits) < limit else ()
+        for part in self.parts():
+            visits += self._states.visits(part.track, limit - len(visits))
+            if len(visits) >= limit:
+                break
         return visits[::-1]
 
     def first(self, since: float = 0.0) -> Hop | None:
         """The first hop at which it was known to be, from a stamp on."""
-        for part in reversed(self.parts):
+        for part in self._parts_since(since):
             state = self._states.after(part.track, (since, 0))
             while state and state.status not in ("there", "held"):
                 state = self._states.after(part.track, state.moment, arrives=True)
@@ -171,20 +175,38 @@ class Track:
 
     def hop_of(self, chain: int, moment: Moment) -> Hop:
         """That which an observation is in."""
-        part = next(each for each in self.parts if each.track == chain)
+        last = self._states.before(chain)
+        part = last and last.status == "merged" and self._ended_by(last.id)
         end = self._states.after(chain, moment, arrives=True)
-        hops = self._hops_of(part, end.moment if end else END)
+        hops = self._hops_of(part or self._latest, end.moment if end else END)
         return next(hop for hop in hops if hop.stamp <= moment[0])
 
     def hops(self, until: float = math.inf) -> Iterator[Hop]:
         """Those that began up to a stamp, newest first."""
         end = math.inf
-        for number, part in enumerate(self.parts):
+        for number, part in enumerate(self.parts()):
             for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):
                 if number and hop.state.id == part.id and hop.status == "missing":
                     continue  # that it had left says nothing more, once it is known where it went
                 yield hop._replace(until=min(hop.until, end)) if number else hop
                 end = hop.stamp
+
+    @cached_property
+    def _latest(self) -> State:
+        return self._states.revisited(self.state)
+
+    @cached_property
+    def _oldest(self) -> State:
+        return self._ended_by(self.state.root) or self.state
+
+    def _ended_by(self, merged: int) -> State | None:
+        end = merged and self._states.get(merged)
+        return self._states.before(end.track, end.moment) if end else None
+
+    def _parts_since(self, stamp: float) -> Iterator[State]:
+        """Oldest first. That one comes twice, as it mostly spares reading the others."""
+        yield self._oldest
+        yield from reversed([*takewhile(lambda part: part.stamp >= stamp, self.parts())])
 
     def _hops_of(self, part: State, end: Moment) -> Iterator[Hop]:
         """What is in a container has a hop for each of the container's, which is in no row of its own."""

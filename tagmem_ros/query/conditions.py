@@ -207,7 +207,7 @@ class Conditions:
         relation, name = landmark
         unmet = [f"{relation} {the(name)}"]
         if relation == "with":
-            contents = self._beliefs.states.contents(part.track for part in track.parts)
+            contents = self._beliefs.states.contents(track.chains)
             return (
                 (2, 1.0, [])
                 if meaning_among(name, [plain(e.name) for e in contents]).names

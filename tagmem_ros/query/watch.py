@@ -97,7 +97,7 @@ class Watch:
         track, known = found.track, self._last_known(found.track)
         if known is None and self._is_echo(found):
             return
-        ends = set().union(*map(self._ends, track.parts[:RECENT]))
+        ends = set().union(*map(self._ends, islice(track.parts(), RECENT)))
         for id in {id for end in ends & self._known.keys() for id in self._known[end].ends}:
             self._known.pop(id, None)
         self._known.update(dict.fromkeys(ends, _Known(_moment(track.now), ends)))
@@ -117,7 +117,7 @@ class Watch:
         moments = (
             max((self._known[id].moment for id in self._ends(part) if id in self._known), default=None)
             or self._at_start(part)
-            for part in track.parts[:RECENT]
+            for part in islice(track.parts(), RECENT)
         )
         return min(filter(None, moments), default=None)
 

@@ -16,7 +16,6 @@ from tagmem_ros.language.orders import Amendment
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import Directive, meant_as
 from tagmem_ros.language.verbs import canonical
-from tagmem_ros.objects.tracks import Track
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.places.presence import Presence
 from tagmem_ros.store.database import Store
@@ -102,7 +101,7 @@ class Selection:
         rest = "(name_key = ?1 AND name_key != '') OR (label_key = ?1 AND label_key != '')"
         sql = f"SELECT min(id) FROM states WHERE {rest} GROUP BY track"
         ids = [id for key in keys for (id,) in self._store.db.execute(sql, (key,))]
-        for chain in {part.track for state in states.present(ids) for part in Track(states, state).parts}:
+        for chain in {chain for state in states.present(ids) for chain in states.chains(state.track)}:
             self._views.update(states.snapshots_of(chain))
             for state in states.select("WHERE track = ? AND stamp BETWEEN ? AND ?", chain, *self._span):
                 self._tracked[state.id // PER_FACT].add(name_key(state.name))

@@ -177,7 +177,7 @@ class States:
     def appearances(self, states: Iterable[State]) -> dict[int, Appearance]:
         """By the state's id, for those that were ever seen."""
         seen = [state for state in states if state.views]
-        edition = seen and self._store.value("SELECT mark FROM edition")
+        edition = self._store.value("SELECT mark FROM edition") if seen else 0
         return {state.id: look for state in seen if (look := self._appearance(state.views, edition))}
 
     def appearance_at(self, state: State) -> Appearance | None:

@@ -20,9 +20,11 @@ RUN := source $(VENV)/local_setup.bash &&
 export PATH := $(VENV)/bin:$(PATH)
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: install gpu test lint demo reference smolvlm clean
+.PHONY: build install gpu test lint demo reference smolvlm clean
 
 install: $(INSTALLED)
+
+build: $(VENV)/.built
 
 # The two wheels share their files, so removing one takes the other's too.
 gpu: $(INSTALLED)

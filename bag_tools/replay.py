@@ -9,6 +9,7 @@ from pathlib import Path
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from tagmem_ros.srv import Flush
 
@@ -16,7 +17,8 @@ from bag_tools.episode import MAP_TOPIC, Episode, open_episode
 from bag_tools.messages import SLAM_MSGS, TYPES, Message
 from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.ros import convert
-from tagmem_ros.ros.calls import Caller
+from tagmem_ros.ros.client import MemoryClient
+from tagmem_ros.ros.client.blocking import Level
 from tagmem_ros.ros.inputs import message_class
 from tagmem_ros.ros.process import forward_logs, parameter, run_process
 from tagmem_ros.sensors import decode, topics
@@ -41,8 +43,7 @@ class Player:
     ) -> None:
         """Waits for the memory node of that name to listen. Raises TagmemError if there is none."""
         self._node = node
-        self.caller = Caller(node)
-        self._flush = node.create_client(Flush, f"{memory}/flush")
+        self.memory = MemoryClient(node, memory, patience=PATIENCE)
         self._clock = node.create_publisher(Clock, "/clock", 1)
         self._actions = node.resolve_topic_name(f"{memory}/actions")
         kinds = {
@@ -77,7 +78,7 @@ class Player:
             # The memory holds each stamp against the time of arrival, which must neither run ahead nor lag.
             has_moved = origin is None or message.seconds > last_time + CLOCK_STEP
             if has_moved or message.topic != last_topic or unconfirmed >= IN_FLIGHT:
-                self.flush(Flush.Request.RECEIVED, replay_time=max(message.seconds, 1e-6))
+                self.flush("received", replay_time=max(message.seconds, 1e-6))
                 last_topic, unconfirmed = message.topic, 0
             origin = origin or (time.monotonic(), message.seconds)
             while rate and (now := origin[1] + (time.monotonic() - origin[0]) * rate) < message.seconds:
@@ -85,21 +86,20 @@ class Player:
                 time.sleep(min(CLOCK_PERIOD, (message.seconds - now) / rate))
             self._publish_clock(message.seconds)
             if has_moved:
-                self.flush(Flush.Request.RECEIVED)
+                self.flush("received")
                 last_time = message.seconds
             unread = bytes(512 * (message.type in SLAM_MSGS))  # zeros are empty fields of any type
             publisher.publish(bytes(TYPES.serialize_cdr(message.data, message.type)) + unread)
             if publisher.topic_name in self._counts:
                 self._counts[publisher.topic_name] += 1
             played, unconfirmed = played + 1, unconfirmed + 1
-        self.flush(Flush.Request.STORED)
+        self.flush("stored")
         return played
 
-    def flush(self, level: int, timeout: float = PATIENCE, replay_time: float = 0.0) -> Flush.Response:
-        request = Flush.Request(level=level, timeout=timeout, replay_time=convert.time(replay_time))
-        request.topics, request.counts = list(self._counts), list(self._counts.values())
-        reply = self.caller.call(self._flush, request, timeout + 5)
-        if not reply.success and level != Flush.Request.INDEXED:
+    def flush(self, level: Level, replay_time: float = 0.0) -> Flush.Response:
+        at = Time.from_msg(convert.time(replay_time))
+        reply = self.memory.flush(level, counts=self._counts, timeout=PATIENCE, replay_time=at)
+        if not reply.success and level != "indexed":
             raise TagmemError(f"the memory did not take the replay: {reply.message}")
         return reply
 
@@ -109,13 +109,13 @@ class Player:
             self._clock.publish(Clock(clock=convert.time(stamp)))
 
     def _connect(self) -> None:
-        reply = self.flush(Flush.Request.RECEIVED)
+        reply = self.flush("received")
         deadline = time.monotonic() + DISCOVERY
         while (
             deaf := [p for p in self._publishers.values() if not self._is_heard(p, reply)]
         ) and time.monotonic() < deadline:
             time.sleep(CLOCK_PERIOD)
-            reply = self.flush(Flush.Request.RECEIVED)
+            reply = self.flush("received")
         for publisher in deaf:
             self._node.get_logger().warning(
                 f"the memory does not listen to {publisher.topic_name}; see its topics.* parameters"
@@ -182,7 +182,7 @@ def _replay() -> None:
     with open_episode(Path(str(bag)).expanduser(), wanted) as episode:
         node.get_logger().info(f"playing {episode.duration:.0f} s of {', '.join(episode.topics)}")
         player = Player(node, episode.topics, memory, str(prefix))
-        newest = decode.seconds(player.flush(Flush.Request.STORED).newest)
+        newest = decode.seconds(player.flush("stored").newest)
         played = player.play(episode.messages(shift=_shift(episode, newest)), rate)
     node.get_logger().info(f"done: the memory has stored all {played} messages")
 

@@ -31,6 +31,7 @@ from tagmem_ros.query.answers import (
     RecallRequest,
     SearchRequest,
 )
+from tagmem_ros.settings import Settings
 
 
 def add_commands(commands: Commands) -> None:
@@ -84,7 +85,7 @@ def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
     with read_memory(arguments) as memory:
         answer = memory.find(**fields_of(arguments, FindRequest))
-    _show_answer(arguments, answer, memory.settings.frames.map)
+    _show_answer(arguments, answer, memory.settings)
 
 
 def search(arguments: Arguments) -> None:
@@ -94,7 +95,7 @@ def search(arguments: Arguments) -> None:
     with read_memory(arguments) as memory:
         page = memory.search(**options)
     more = [f"For the next page, add --offset {page.next_offset}"] if page.next_offset else []
-    _show_answer(arguments, page, memory.settings.frames.map, *more)
+    _show_answer(arguments, page, memory.settings, *more)
 
 
 def recall(arguments: Arguments) -> None:
@@ -141,21 +142,23 @@ def _add_image_options(parser: Parser) -> None:
     group.add_argument("--omit-images", action="store_true", help="leave the pictures out of the JSON")
 
 
-def _show_answer(arguments: Arguments, answer: Answer, map_frame: str, *last_lines: str) -> None:
+def _show_answer(arguments: Arguments, answer: Answer, settings: Settings, *last_lines: str) -> None:
     lines = [f"{answer.status}: {answer.message}"]
     lines += [f"  {_describe(match, is_listed=isinstance(answer, Page))}" for match in answer.matches]
     lines += [f"  or {_describe(match)}" for match in answer.alternatives]
-    lines += [f"{answer.pending} snapshots are not indexed yet."] if answer.pending else []
+    if answer.pending and settings.vision.enabled:
+        lines.append(f"{answer.pending} snapshots are not indexed yet.")
     _save(arguments.images, ((match.image_id, match.image) for match in answer.matches + answer.alternatives))
     if arguments.brief:
         print(json.dumps(brief.answer(answer), ensure_ascii=False))
     else:
-        show(arguments, plain_data.answer(answer, map_frame), "\n".join([*lines, *last_lines]))
+        show(arguments, plain_data.answer(answer, settings.frames.map), "\n".join([*lines, *last_lines]))
 
 
 def _describe(match: Match, *, is_listed: bool = False) -> str:
     """In a list of many kinds of thing, an id may not say what it is."""
-    details = [f"confidence {match.confidence:.2f}", f"from {match.source}"]
+    chance = f"{match.confidence:.2f}" if match.confidence >= 0.01 else "<0.01"
+    details = [f"confidence {chance}", f"from {match.source}"]
     details += [f"robot {match.robot}"] if match.robot else []
     details += [f"image {match.image_id}"] if match.image_id else []
     details += [f"seen from x={match.viewpoint.x:.2f} y={match.viewpoint.y:.2f}"] if match.viewpoint else []

@@ -37,16 +37,21 @@ GROUPS = {
 """The modules of the commands. A command starts sooner if only its own is imported."""
 
 
+def parser(command: str = "") -> Parser:
+    """It knows that command, or else all of them."""
+    top = Parser(prog="tagmem", description="An episodic memory for robots.")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    for group in [group for group, names in GROUPS.items() if command in names] or GROUPS:
+        importlib.import_module(f"{__package__}.{group}").add_commands(commands)
+    return top
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:  # then the process is this command's
         gc.set_threshold(GARBAGE)
         atexit.register(gc.freeze)
-    parser = Parser(prog="tagmem", description="An episodic memory for robots.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    command = next(iter(sys.argv[1:] if argv is None else argv), "")
-    for group in [group for group, names in GROUPS.items() if command in names] or GROUPS:
-        importlib.import_module(f"{__package__}.{group}").add_commands(commands)
-    arguments = parser.parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = parser(next(iter(words), "")).parse_args(words)
     logging.basicConfig(format="tagmem: warning: %(message)s", level=logging.WARNING)
     try:
         with naming_extras():

@@ -71,13 +71,9 @@ class Robot:
         return client.call_async(client.srv_type.Request(**fields))
 
     def call(self, service, **fields):
-        """DDS drops a response if the server has not yet discovered the client. Then it asks again."""
-        lost, future = self._lost(), self.send(service, **fields)
-        self.wait_until(lambda: future.done() or self._lost() > lost)
-        return future.result() if future.done() else self.call(service, **fields)
-
-    def _lost(self):
-        return self.log.count("service_send_response") if (self.folder / "nodes.log").exists() else 0
+        future = self.send(service, **fields)
+        self.wait_until(future.done)
+        return future.result()
 
     def publisher(self, kind, topic, qos=1000):
         """A publisher that something listens to."""

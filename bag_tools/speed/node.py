@@ -7,6 +7,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+from rclpy.client import Client
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_srvs.srv import Empty
 from tagmem_ros.srv import Find
@@ -17,7 +19,6 @@ from bag_tools.speed.figures import Bench, Figure, Figures, cpu_seconds, percent
 from bag_tools.speed.stores import PLAIN, filled, scratch
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.ros.calls import Caller
 from tagmem_ros.store.database import StoreError
 from tagmem_ros.store.records import Snapshot
 
@@ -30,12 +31,22 @@ SETTLING = 5.0  # seconds
 
 class _Finder:
     def __init__(self, node: Node, server: Process) -> None:
-        self.caller = Caller(node)
+        self._executor = SingleThreadedExecutor(context=node.context)
+        self._executor.add_node(node)
         self._client = node.create_client(Find, "tagmem/find")
         await_service(self._client, server)
 
+    def call(self, client: Client, request: Any) -> Any:
+        """As a planner would, with plain rclpy. `spin_until_future_complete` gets slower with each use."""
+        future, deadline = client.call_async(request), time.monotonic() + PATIENCE
+        while not future.done():
+            if time.monotonic() > deadline:
+                raise TagmemError(f"{client.srv_name} did not answer")
+            self._executor.spin_once(0.1)
+        return future.result()
+
     def find(self, name: str, *, picture: bool = False) -> Any:
-        return self.caller.call(self._client, Find.Request(query=name, omit_images=not picture), PATIENCE)
+        return self.call(self._client, Find.Request(query=name, omit_images=not picture))
 
     def await_answer(self, name: str) -> None:
         """The service is offered before the node is active."""
@@ -62,7 +73,7 @@ def service(bench: Bench) -> Figures:
             finds, nothings = [], []
             for name in names:  # in turns, so that both meet the same machine
                 finds += timed(finder.find, [name])
-                nothings += timed(lambda ask: finder.caller.call(empty, ask, PATIENCE), [Empty.Request()])
+                nothings += timed(lambda ask: finder.call(empty, ask), [Empty.Request()])
             yield Figure("resident memory", resident_mb(process.pid), "MB")
     yield Figure("found", sum(reply.status == Find.Response.FOUND for _, reply in finds) / len(finds))
     yield Figure("find without the picture, median", percentile(finds), "ms")

@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
-from tagmem_ros.srv import Find, Flush, Progress
+from tagmem_ros.srv import Flush
 
 from bag_tools.messages import Message
 from bag_tools.private_ros import await_service, memory_node, own_node
-from bag_tools.replay import PATIENCE, Player
+from bag_tools.replay import Player
 from bag_tools.strategies.base import Reply, Setup
 from bag_tools.strategies.tagmem import Tagmem
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.files import write_yaml
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.ros import convert
@@ -37,11 +38,9 @@ class TagmemOverRos(Tagmem):
             memory_node(name, self.setup.folder, self._node_settings(), sim_time=True)
         )
         node = self._resources.enter_context(own_node("tagmem_replay"))
-        self._find = node.create_client(Find, f"{name}/find")
-        self._progress = node.create_client(Progress, f"{name}/progress")
-        await_service(self._find, process)
-        await_service(self._progress, process)
+        await_service(node.create_client(Flush, f"{name}/flush"), process)
         self._player = Player(node, self.setup.topics, name)
+        self._resources.callback(self._player.memory.close)
         settings = self.setup.settings.updated({"places": ""})
         return self._resources.enter_context(Memory(self.setup.folder, settings, readonly=True))
 
@@ -58,22 +57,24 @@ class TagmemOverRos(Tagmem):
     def watch(self, messages: Iterable[Message]) -> None:
         self._player.play(messages, self._rate)
         pending = float("inf")
-        while 0 < (reply := self._player.flush(Flush.Request.INDEXED)).pending < pending:
+        while 0 < (reply := self._player.flush("indexed")).pending < pending:
             pending = reply.pending
         if unindexed := self.memory.health().unindexed:
             raise UnavailableError(f"the node left {unindexed} snapshots unindexed; see its log")
 
     def find(self, query: str) -> Reply:
-        reply = self._player.caller.call(self._find, Find.Request(query=query, omit_images=True), PATIENCE)
+        try:
+            reply = self._player.memory.find(query, omit_images=True)
+        except TagmemError as error:
+            return Reply("error", message=str(error))
         return self._reply(convert.STATUSES[reply.status], reply.message, reply.matches, reply.alternatives)
 
     def progress(self, query: str) -> Reply:
-        reply = self._player.caller.call(self._progress, Progress.Request(query=query), PATIENCE)
-        return (
-            self._tasks(reply.message, reply.tasks)
-            if reply.success
-            else Reply("error", message=reply.message)
-        )
+        try:
+            reply = self._player.memory.progress(query)
+        except TagmemError as error:
+            return Reply("error", message=str(error))
+        return self._tasks(reply.message, reply.tasks)
 
     def _item(self, match: Any) -> dict[str, Any]:
         return super()._item(match) | (

@@ -1,9 +1,8 @@
 """The ~/ask action: a question whose answer is no object."""
 
 import threading
-import traceback
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -11,9 +10,9 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 
 from tagmem_ros.action import Ask
-from tagmem_ros.errors import TagmemError
 from tagmem_ros.ros import convert
-from tagmem_ros.ros.activation import Activation
+from tagmem_ros.ros.client.awaitable import result_of
+from tagmem_ros.ros.services import Services, cause_of
 
 RESULT_TIMEOUT = 60  # seconds for which a result, with its pictures, is kept for its client
 
@@ -21,22 +20,23 @@ RESULT_TIMEOUT = 60  # seconds for which a result, with its pictures, is kept fo
 class AskServer:
     """Goals run side by side. One that fails is aborted, and its result says why."""
 
-    def __init__(self, node: Node, activation: Callable[[], Activation | None]) -> None:
-        self._node = node
-        self._activation = activation
+    def __init__(self, node: Node, active: Callable[[], Services], threads: int) -> None:
+        self._node, self._active = node, active
+        self._pool = ThreadPoolExecutor(threads, "tagmem ask")
         self._cancels: dict[bytes, threading.Event] = {}
         self._server = ActionServer(
             node,
             Ask,
             "~/ask",
             self._execute,
-            callback_group=ReentrantCallbackGroup(),
+            callback_group=ReentrantCallbackGroup(),  # or no callback could await
             handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
             result_timeout=RESULT_TIMEOUT,
         )
 
     def close(self) -> None:
+        self._pool.shutdown()
         self._server.destroy()
 
     def _on_accepted(self, goal: Any) -> None:
@@ -49,37 +49,25 @@ class AskServer:
         return CancelResponse.ACCEPT
 
     async def _execute(self, goal: Any) -> Ask.Result:
-        try:
-            result = await self._answer(goal)
-        except TagmemError as error:
-            result = Ask.Result(message=str(error))
-        except CancelledError:
-            result = Ask.Result(message="the question was cancelled")
-        except Exception as error:
-            self._node.get_logger().error(traceback.format_exc())
-            result = Ask.Result(message=f"internal error: {error!r}")
+        result = await result_of(self._pool.submit(self._answer, goal), self._node)
         del self._cancels[_id(goal)]
         (goal.succeed if result.success else goal.canceled if goal.is_cancel_requested else goal.abort)()
         return result
 
-    async def _answer(self, goal: Any) -> Ask.Result:
-        activation, request = self._activation(), goal.request
-        if not activation:
-            raise TagmemError("the memory node is not active")
-        memory, cancel = activation.memory, self._cancels[_id(goal)]
-
-        def ask() -> Ask.Result:
-            explanation = memory.ask(
-                request.question,
-                timeout=request.timeout,
-                omit_images=request.omit_images,
-                cancel=cancel,
+    def _answer(self, goal: Any) -> Ask.Result:
+        try:
+            services = self._active()
+            services.see_recent_actions()
+            told = services.memory.ask(
+                **convert.options(goal.request),
+                cancel=self._cancels[_id(goal)],
                 on_stage=lambda stage: goal.publish_feedback(Ask.Feedback(stage=stage)),
             )
-            return convert.ask_result(explanation, memory.settings.frames.map)
-
-        await activation.see_recent_actions()
-        return await activation.workers.run("model", ask)
+            return convert.ask_result(told, services.memory.settings.frames.map)
+        except CancelledError:
+            return Ask.Result(message="the question was cancelled")
+        except Exception as error:
+            return Ask.Result(message=cause_of(error))
 
 
 def _id(goal: Any) -> bytes:

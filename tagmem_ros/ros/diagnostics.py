@@ -1,17 +1,18 @@
-"""/diagnostics: what is wrong, and why. It runs on the executor's thread, so it counts no table."""
+"""/diagnostics: what is wrong, and why. It runs each second, so it counts no table."""
 
 import shutil
 import time
 from collections.abc import Iterator
 
-from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.health import MAX_UNINDEXED, Health
-from tagmem_ros.ros.activation import Activation
-from tagmem_ros.ros.inputs import LOSSY
+from tagmem_ros.memory import Memory
+from tagmem_ros.ros.inputs import LOSSY, Inputs
+from tagmem_ros.ros.intake import Intake
 from tagmem_ros.sensors import topics
 
 SILENCE = 5.0  # seconds without a message from a camera or TF
@@ -29,9 +30,8 @@ def status(name: str, level: bytes, message: str, **values: object) -> Diagnosti
 
 
 class Diagnostics:
-    def __init__(self, node: Node, activation: Activation) -> None:
-        self._node = node
-        self._memory, self._intake, self._inputs = activation.memory, activation.intake, activation.inputs
+    def __init__(self, node: Node, memory: Memory, intake: Intake, inputs: Inputs) -> None:
+        self._node, self._memory, self._intake, self._inputs = node, memory, intake, inputs
         self._started = time.monotonic()
         self._losses: dict[tuple[str, str], tuple[int, float]] = {}
 
@@ -204,3 +204,14 @@ class Diagnostics:
             dollars_today=f"{today.dollars:.4f}",
             daily_dollars=model.daily_dollars,
         )
+
+
+def report(node: Node, diagnostics: Diagnostics | None) -> DiagnosticArray:
+    """A node that is not active has no `diagnostics`."""
+    statuses = list(diagnostics.check()) if diagnostics else [status("node", WARN, "not active")]
+    name = node.get_fully_qualified_name()
+    for each in statuses:
+        each.name, each.hardware_id = f"{name.lstrip('/')}: {each.name}", name
+    message = DiagnosticArray(status=statuses)
+    message.header.stamp = node.get_clock().now().to_msg()
+    return message

@@ -3,15 +3,14 @@
 import importlib
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 
-from tagmem_ros.ros.events import QUIET_SUBSCRIPTION
 from tagmem_ros.ros.intake import Intake
-from tagmem_ros.ros.subscription import ThreadedSubscription
+from tagmem_ros.ros.listeners import Subscriber
 from tagmem_ros.sensors import robots, topics
 from tagmem_ros.settings import Topics
 
@@ -49,21 +48,23 @@ class Inputs:
         self._tf |= {f"{tree}{name}": f"/{name}" for name in ("tf", "tf_static") if wanted.namespace}
         self.types: dict[str, str] = {}  # of each topic that is listened to
         self.unusable: dict[str, str] = {}
-        self._threaded: dict[tuple[str, DurabilityPolicy], ThreadedSubscription] = {}
-        # On the executor, so that an action is taken before a question that follows it.
-        self._subscriptions = []
-        subscribe = partial(
-            node.create_subscription, event_callbacks=QUIET_SUBSCRIPTION
-        )  # diagnostics say more
+        self._sensors: dict[tuple[str, DurabilityPolicy], Subscriber] = {}
+        self._actions: list[Subscriber] = []
         for name, type_name in _OWN.items():
             topic = node.resolve_topic_name(name)
             put = self._putter(topic, type_name, role=f"{node.get_fully_qualified_name()}{name[1:]}")
-            self._subscriptions.append(subscribe(message_class(type_name), topic, put, _EVERY_ONE))
+            self._actions.append(Subscriber(node, message_class(type_name), topic, put, _EVERY_ONE))
             self.types[topic] = type_name
-        self.discover()
+        try:
+            self.discover()
+        except BaseException:
+            self.close()
+            raise
 
     def discover(self) -> None:
-        """Follow the sensors that are published now."""
+        """Follow the sensors that are published now, and notice the end of a replay."""
+        if self._intake.replay_time and not self._node.count_publishers("/clock"):
+            self._intake.replay_time = 0.0
         # A stream that others only subscribe to must not be chosen over one that is published.
         offered = {
             topic: kinds[0]
@@ -105,24 +106,22 @@ class Inputs:
                 self._follow(topic, type_name, [publisher.qos_profile for publisher in publishers])
 
     def take_actions(self, seconds: float) -> None:
-        """Those that DDS has acknowledged, of which the executor takes one a turn. Call it on its thread."""
+        """Those that DDS has acknowledged, so that they come before a question that followed them."""
         deadline = time.monotonic() + seconds
-        for each in self._subscriptions:
-            while time.monotonic() < deadline and (taken := each.handle.take_message(each.msg_type, False)):
-                each.callback(taken[0])
+        for each in self._actions:
+            while each.take() and time.monotonic() < deadline:
+                pass
 
     def close(self) -> None:
         self.take_actions(DRAIN)
-        for threaded in self._threaded.values():
-            threaded.close()
-        for subscription in self._subscriptions:
-            self._node.destroy_subscription(subscription)
+        for each in (*self._actions, *self._sensors.values()):
+            each.close()
 
     def lost(self, topic: str) -> int:
         """The frames that a lone publisher sent, and that never arrived."""
-        threaded = self._threaded.get((topic, DurabilityPolicy.VOLATILE))
+        subscriber = self._sensors.get((topic, DurabilityPolicy.VOLATILE))
         is_countable = self.types.get(topic) in topics.FRAMES and self._node.count_publishers(topic) == 1
-        return threaded.lost if threaded and is_countable else 0
+        return subscriber.lost if subscriber and is_countable else 0
 
     def _follow(self, topic: str, type_name: str, offers: list[QoSProfile]) -> None:
         """Only a latched subscription gets what was sent before, and only a volatile one hears the others."""
@@ -136,7 +135,7 @@ class Inputs:
         ):
             if group:
                 self._subscribe(topic, type_name, durability, group)
-            elif old := self._threaded.pop((topic, durability), None):
+            elif old := self._sensors.pop((topic, durability), None):
                 old.close()
 
     def _subscribe(
@@ -149,17 +148,17 @@ class Inputs:
             reliability=ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=durability,
         )
-        if old := self._threaded.get((topic, durability)):
+        if old := self._sensors.get((topic, durability)):
             if old.qos.reliability == qos.reliability:
                 return
-            self._threaded.pop((topic, durability)).close()
+            self._sensors.pop((topic, durability)).close()
         try:
             kind = message_class(type_name)
         except ImportError as error:
             self._give_up(topic, f"cannot listen to it: {error}")
             return
         put = self._putter(topic, type_name, role=self._tf.get(topic, topic))
-        self._threaded[topic, durability] = ThreadedSubscription(self._node, kind, topic, put, qos)
+        self._sensors[topic, durability] = Subscriber(self._node, kind, topic, put, qos)
         self.types[topic] = type_name
         self._node.get_logger().info(f"listening to {topic} ({type_name})")
         if not is_reliable and type_name in (topics.IMAGE, topics.CLOUD):
@@ -168,8 +167,8 @@ class Inputs:
     def _drop(self, topic: str) -> None:
         self.types.pop(topic, None)
         self.unusable.pop(topic, None)
-        for key in [key for key in self._threaded if key[0] == topic]:
-            self._threaded.pop(key).close()
+        for key in [key for key in self._sensors if key[0] == topic]:
+            self._sensors.pop(key).close()
 
     def _give_up(self, topic: str, cause: str) -> None:
         if topic not in self.unusable:

@@ -1,10 +1,10 @@
-"""The thread that writes incoming messages, so that the executor never waits for a disk or a decoder."""
+"""The thread that writes incoming messages, so that no subscription waits for a disk or a decoder."""
 
 import logging
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -36,8 +36,8 @@ class Arrival(NamedTuple):
 class Intake:
     """Under overload frames are dropped and counted. Actions never are, even while the disk is full."""
 
-    def __init__(self, memory: Memory, unwritten: Iterable[Arrival] = ()) -> None:
-        """`unwritten` is what an earlier intake had to leave."""
+    def __init__(self, memory: Memory, unwritten: list[Arrival]) -> None:
+        """It takes over `unwritten`, and leaves there the actions that the disk still refuses at its end."""
         self._memory = memory
         self._queue: deque[Arrival] = deque()
         lock = threading.Lock()
@@ -52,9 +52,10 @@ class Intake:
         self.last_arrival: dict[str, float] = {}
         self.error = ""
         self.replay_time = 0.0  # during a replay, this stands in for the time of arrival
-        self._unwritten: list[Arrival] = []
         for arrival in unwritten:
             self.put(*arrival)
+        self._unwritten = unwritten
+        unwritten.clear()
         memory.doubt_while(self._is_behind)
         self._thread = threading.Thread(target=self._run, name="tagmem intake")
         self._thread.start()
@@ -105,15 +106,14 @@ class Intake:
             self._waiters -= 1
             return is_reached()
 
-    def close(self) -> list[Arrival]:
-        """Write what is waiting, and stop. Gives the actions that the disk refused."""
+    def close(self) -> None:
+        """Write what is waiting, and stop."""
         with self._arrived:
             self.is_closing = True
             self._arrived.notify()
         self._thread.join()
         with self._handled:
             self._handled.notify_all()
-        return self._unwritten
 
     def _is_behind(self) -> bool:
         """Whether an action is unwritten that a question has waited for in vain, or will not wait for."""

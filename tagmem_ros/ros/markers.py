@@ -1,17 +1,15 @@
 """Rooms, surfaces, viewpoints and remembered objects, as RViz markers."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from geometry_msgs.msg import Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tagmem_ros.language.names import plain
 from tagmem_ros.query.answers import Match
-from tagmem_ros.ros.convert import point
+from tagmem_ros.ros.convert import point, pose_stamped, vector
 from tagmem_ros.store.places import TYPICAL_SIZE, XY, Places, Site
 from tagmem_ros.store.records import Point
 
@@ -60,10 +58,7 @@ def _viewpoints(places: Places) -> Iterator[Marker]:
     for site in (*places.rooms, *(each for each in places.surfaces if not each.is_floor)):
         if pose := site.viewpoint:
             arrow = _marker("viewpoints", Marker.ARROW, (pose.x, pose.y, 0.02), (0.35, 0.05, 0.05))
-            arrow.pose.orientation.z, arrow.pose.orientation.w = (
-                math.sin(pose.yaw / 2),
-                math.cos(pose.yaw / 2),
-            )
+            arrow.pose.orientation = pose_stamped(pose, "").pose.orientation
             yield arrow
 
 
@@ -98,7 +93,6 @@ def _label(group: str, text: str, at: Point, height: float) -> Marker:
 
 
 def _marker(group: str, shape: int, at: Point, size: Point, **fields: Any) -> Marker:
-    scale = Vector3(x=float(size[0]), y=float(size[1]), z=float(size[2]))
-    marker = Marker(ns=group, type=shape, scale=scale, color=_COLOURS[group], **fields)
+    marker = Marker(ns=group, type=shape, scale=vector(*size), color=_COLOURS[group], **fields)
     marker.pose.position = point(*at)
     return marker

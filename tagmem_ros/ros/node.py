@@ -1,65 +1,40 @@
 """The memory node: its lifecycle, services and publishers."""
 
 import sys
-import traceback
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile
-from std_srvs.srv import SetBool
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
 from tagmem_ros.remote import serving
-from tagmem_ros.ros.activation import Activation
 from tagmem_ros.ros.ask import AskServer
+from tagmem_ros.ros.bond import PERIOD, Bond
+from tagmem_ros.ros.client.connection import SERVICES
+from tagmem_ros.ros.diagnostics import Diagnostics, report
+from tagmem_ros.ros.inputs import Inputs
 from tagmem_ros.ros.intake import Arrival, Intake
+from tagmem_ros.ros.listeners import Server
 from tagmem_ros.ros.outputs import Outputs
 from tagmem_ros.ros.parameters import URL, Passwords, declare_settings, read_settings
+from tagmem_ros.ros.places_file import PlacesFile
 from tagmem_ros.ros.process import forward_logs, run_process, spin
+from tagmem_ros.ros.services import IN_ORDER, Services, cause_of
+from tagmem_ros.runner import Runner
 from tagmem_ros.settings import without_password
-from tagmem_ros.srv import (
-    Declare,
-    Find,
-    Flush,
-    Forget,
-    Name,
-    Places,
-    Progress,
-    Recall,
-    Record,
-    Retract,
-    Search,
-    Teach,
-)
 
-TICK = 0.25  # seconds
+THREADS = 32  # calls of one service at once, since those that wait for a model must not hold up the others
+DIAGNOSTICS_PERIOD = 1.0  # seconds
 EDIT_WAIT = 5.0  # seconds that an owner's edit waits for the messages that arrived before it
-
-_SERVICES: dict[str, tuple[Any, Callable[[Activation, Any], Awaitable[Any]]]] = {
-    "~/find": (Find, Activation.find),
-    "~/search": (Search, Activation.search),
-    "~/recall": (Recall, Activation.recall),
-    "~/record": (Record, Activation.record),
-    "~/retract": (Retract, Activation.retract),
-    "~/progress": (Progress, Activation.progress),
-    "~/declare": (Declare, Activation.declare),
-    "~/places": (Places, Activation.places),
-    "~/name": (Name, Activation.name),
-    "~/teach": (Teach, Activation.teach),
-    "~/forget": (Forget, Activation.forget),
-    "~/flush": (Flush, Activation.flush),
-    "~/pause": (SetBool, Activation.pause),
-}
 
 
 class MemoryNode(LifecycleNode):  # type: ignore[misc]
@@ -73,8 +48,9 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         changes = next(service for service in self.services if service.srv_type is ChangeState)
         changes.callback = partial(self._change_state, changes.callback)
         self._memory: Memory | None = None
-        self._activation: Activation | None = None
-        self._edits = ExitStack()
+        self._offered: Services | None = None
+        self._diagnostics: Diagnostics | None = None
+        self._edits, self._activation = ExitStack(), ExitStack()
         self._failure = ""
         self._unwritten: list[Arrival] = []  # actions that wait for room on the disk
         self.losses: list[str] = []  # what closing a memory could not store
@@ -82,6 +58,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         settings = declare_settings(self, self._passwords)
         self.add_on_set_parameters_callback(self._on_set_parameters)
         self._outputs = Outputs(self)
+        self._statuses = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._steady = Clock(clock_type=ClockType.STEADY_TIME)
         if settings.autostart:
             success = TransitionCallbackReturn.SUCCESS
             if self.trigger_configure() != success or self.trigger_activate() != success:
@@ -89,13 +67,12 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
                 raise TagmemError(self._failure)
         self._is_starting = False
         # Only now, so that whoever sees a service also finds the subscriptions there.
-        group = ReentrantCallbackGroup()
-        for name, (kind, handler) in _SERVICES.items():
-            self.create_service(
-                kind, name, self._guarded(handler), callback_group=group, qos_profile=QoSProfile(depth=100)
-            )
-        self._ask = AskServer(self, lambda: self._activation)
-        self.create_timer(TICK, self._on_tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._servers = [
+            Server(self, kind, f"~/{name}", partial(self._reply, name), 1 if name in IN_ORDER else THREADS)
+            for name, kind in SERVICES.items()
+        ]
+        self._ask = AskServer(self, self._active, THREADS)
+        self.create_timer(DIAGNOSTICS_PERIOD, self._diagnose, clock=self._steady)
 
     def declare_parameters(self, namespace: str, parameters: list[Any], ignore_override: bool = False) -> Any:
         """rclpy declares the overrides through this, and publishes each on /parameter_events."""
@@ -114,20 +91,29 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._memory
-        try:
-            self._activation = Activation(self, self._memory, self._unwritten)
-        except (InvalidTopicNameException, RuntimeError) as error:
-            return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
-        self._outputs.start(self._activation)
-        self.get_logger().info(f"remembering in {self._memory.folder}")
+        memory = self._memory
+        assert memory
+        with ExitStack() as until:
+            intake = until.enter_context(closing(Intake(memory, self._unwritten)))
+            try:
+                inputs = until.enter_context(closing(Inputs(self, memory.settings.topics, intake)))
+            except (InvalidTopicNameException, RuntimeError) as error:
+                return self._fail(f"parameter: topics: {' '.join(str(error).split())}")
+            bond = until.enter_context(closing(Bond(self, is_expected=not memory.settings.autostart)))
+            for tick in (bond.beat, inputs.discover):
+                until.callback(self.destroy_timer, self.create_timer(PERIOD, tick, clock=self._steady))
+            if memory.settings.places:
+                until.callback(Runner("places file", PlacesFile(memory).follow).stop)
+            self._outputs.start(memory, until)
+            self._diagnostics = Diagnostics(self, memory, intake, inputs)
+            self._offered = Services(memory, intake, inputs)
+            self._activation = until.pop_all()
+        self.get_logger().info(f"remembering in {memory.folder}")
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState | None) -> TransitionCallbackReturn:
-        self._outputs.stop()
-        if self._activation:
-            self._activation.close()
-        self._activation = None
+        self._offered = self._diagnostics = None
+        self._activation.close()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -144,6 +130,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
     def destroy_node(self) -> None:
         self._close()
         self._ask.close()
+        for server in self._servers:
+            server.close()
         super().destroy_node()
 
     def _change_state(self, change: Callable[[Any, Any], Any], request: Any, refusal: Any) -> Any:
@@ -165,7 +153,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             return
         if self._unwritten:
             last_try = Intake(memory, self._unwritten)
-            self._unwritten, lost = [], last_try.close()
+            last_try.close()
+            lost, self._unwritten = self._unwritten, []
             for action in lost:
                 self.get_logger().error(f"lost from {action.topic} at {action.received}: {action.message}")
             if lost:
@@ -176,8 +165,8 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             self._lose(f"the last pictures may be lost: {error}")
 
     def _see_arrivals(self) -> None:
-        if (activation := self._activation) and not activation.intake.error:
-            activation.intake.wait_for({}, EDIT_WAIT)
+        if services := self._offered:
+            services.see_arrivals(EDIT_WAIT)
 
     def _lose(self, what: str) -> None:
         self.losses.append(what)
@@ -189,29 +178,19 @@ class MemoryNode(LifecycleNode):  # type: ignore[misc]
             self.get_logger().error(cause)
         return TransitionCallbackReturn.FAILURE
 
-    def _guarded(
-        self, handler: Callable[[Activation, Any], Awaitable[Any]]
-    ) -> Callable[[Any, Any], Awaitable[Any]]:
-        """A reply left as it was made says "failed", so any error only needs its message."""
+    def _active(self) -> Services:
+        if not (services := self._offered):
+            raise TagmemError("the memory node is not active")
+        return services
 
-        async def serve(request: Any, failure: Any) -> Any:
-            try:
-                if not self._activation:
-                    raise TagmemError("the memory node is not active")
-                return await handler(self._activation, request)
-            except TagmemError as error:
-                failure.message = str(error)
-            except Exception as error:
-                self.get_logger().error(traceback.format_exc())
-                failure.message = f"internal error: {error!r}"
-            return failure
+    def _reply(self, service: str, request: Any) -> Any:
+        try:
+            return self._active().call(service, request)
+        except Exception as error:
+            return SERVICES[service].Response(message=cause_of(error))  # its other fields say "failed"
 
-        return serve
-
-    def _on_tick(self) -> None:
-        if self._activation:
-            self._activation.look_around()
-        self._outputs.publish()
+    def _diagnose(self) -> None:
+        self._statuses.publish(report(self, self._diagnostics))
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         if self._memory and any(parameter.name != "use_sim_time" for parameter in parameters):

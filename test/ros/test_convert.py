@@ -1,5 +1,6 @@
 import pytest
 
+from tagmem_ros import msg
 from tagmem_ros.memory import CameraInfo, CameraPose, Explanation, Match
 from tagmem_ros.ros import convert
 
@@ -19,7 +20,7 @@ def test_what_a_grasp_needs_is_in_standard_types():
         "camera_pose": CameraPose(position=(1, 2, 3), orientation=(0, 0.6, 0, 0.8)),
     }
     mug = Match(object="mug", confidence=1, source="vision", stamp=1, extent=(0.1, 0.2, 0.3), **camera)
-    match = convert.match(mug, "map")
+    match = convert.message(msg.Match, mug, "map")
     info, stamped = match.camera_info, match.camera_pose
     assert (info.width, list(info.k)) == (640, [500, 0, 320, 0, 510, 240, 0, 0, 1])
     assert (stamped.header.frame_id, stamped.pose.position.z, stamped.pose.orientation.y) == ("map", 3, 0.6)

@@ -273,7 +273,7 @@ def change_state(robot, *steps):
 
 def test_calls_that_wait_at_a_deactivation_are_told_why_they_failed(robot):
     robot.start_memory()
-    # One more than their lane has threads, and fewer than a client keeps replies.
+    # Fewer than a client keeps replies.
     waiting = [robot.send("flush", topics=["actions"], counts=[1], timeout=80.0) for _ in range(9)]
     assert "one count for each" in robot.call("flush", topics=["actions"]).message  # so the others arrived
     change_state(robot, "deactivate", "cleanup")

@@ -2,17 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from rclpy.node import Node
+from rclpy.task import Future as RosFuture
 
 from tagmem_ros.msg import Match
 from tagmem_ros.ros.client.blocking import MemoryClient
 from tagmem_ros.ros.client.watch import POLL
-from tagmem_ros.ros.workers import result_of
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -75,6 +75,20 @@ class AsyncMemoryClient:
     async def _run(self, work: Callable[[], T]) -> T:
         running = self._pool.submit(work)
         return await (asyncio.wrap_future(running) if _is_in_asyncio() else result_of(running, self._node))
+
+
+async def result_of(running: Future[T], node: Node) -> T:
+    """Await another thread's work in a node's callback, while its executor goes on."""
+    finished = RosFuture(executor=node.executor)
+
+    def wake(_: Future[T]) -> None:
+        finished.set_result(None)
+        if executor := node.executor:
+            executor.wake()
+
+    running.add_done_callback(wake)
+    await finished
+    return running.result()
 
 
 def _is_in_asyncio() -> bool:

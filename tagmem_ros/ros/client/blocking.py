@@ -2,8 +2,8 @@
 
 import array
 import weakref
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
 from geometry_msgs.msg import Point
 from rclpy.node import Node
@@ -11,29 +11,17 @@ from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage
 from std_srvs.srv import SetBool
 
+from tagmem_ros import srv
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import ActionEvent, Box, Rule, Task
 from tagmem_ros.ros.client.connection import Connection
 from tagmem_ros.ros.client.watch import Watch
-from tagmem_ros.srv import (
-    Declare,
-    Find,
-    Flush,
-    Forget,
-    Name,
-    Places,
-    Progress,
-    Recall,
-    Record,
-    Retract,
-    Search,
-    Teach,
-)
 
 When = Literal["auto", "now", "previous", "original", "belongs", "usual"]
 
-_SIDES = ("x", "y", "width", "height")
+Level = Literal["stored", "indexed", "received"]
+Stamp: TypeAlias = Time | float | None
 
 
 class MemoryClient:
@@ -62,18 +50,9 @@ class MemoryClient:
         max_results: int = 0,
         max_age: float = 0.0,
         omit_images: bool = False,
-    ) -> Find.Response:
+    ) -> srv.Find.Response:
         """Where something is, was or belongs. UNSURE and NOT_FOUND are answers; only ERROR raises."""
-        request = Find.Request(
-            query=query,
-            when=_constant(Find, "WHEN_", when),
-            effort=_constant(Find, "EFFORT_", effort),
-            timeout=float(timeout),
-            max_results=max_results,
-            max_age=float(max_age),
-            omit_images=omit_images,
-        )
-        return self._call(Find, request, timeout)
+        return self._call(srv.Find, locals())
 
     def search(
         self,
@@ -88,132 +67,99 @@ class MemoryClient:
         relation: str = "",
         landmark: str = "",
         when: When = "auto",
-        since: Time | float | None = None,
-        until: Time | float | None = None,
+        since: Stamp = None,
+        until: Stamp = None,
         changed: bool = False,
         actor: str = "",
         out_of_place: bool = False,
         offset: int = 0,
         max_results: int = 0,
         omit_images: bool = False,
-    ) -> Search.Response:
+    ) -> srv.Search.Response:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
-        names = {"query": query, "room": room, "surface": surface, "actor": actor}
-        names |= {"relation": relation, "landmark": landmark}
-        page = {"offset": offset, "max_results": max_results, "omit_images": omit_images}
         if min(offset, max_results) < 0:
             raise TagmemError("search: `offset` and `max_results` cannot be negative")
-        request = Search.Request(
-            **names,
-            **page,
-            **_span(since, until),
-            when=_constant(Search, "WHEN_", when),
-            radius=float(radius),
-            changed=changed,
-            out_of_place=out_of_place,
-        )
-        if image is not None:
-            request.image = _compressed(image)
-            if not request.image.data:  # it would be taken for no filter at all
-                raise TagmemError("search: the image is empty")
-        if box is not None:
-            request.box = (
-                box if isinstance(box, Box) else Box(**dict(zip(_SIDES, map(int, box), strict=True)))
-            )
-        if near is not None:
-            request.has_near = True
-            request.near = near if isinstance(near, Point) else Point(x=float(near[0]), y=float(near[1]))
-        return self._call(Search, request)
+        if image is not None and not _compressed(image).data:  # it would be taken for no filter at all
+            raise TagmemError("search: the image is empty")
+        return self._call(srv.Search, locals() | {"has_near": near is not None})
 
     def recall(
         self,
         query: str = "",
         *,
         tags: Sequence[str] = (),
-        since: Time | None = None,
-        until: Time | None = None,
+        since: Stamp = None,
+        until: Stamp = None,
         max_texts: int = 0,
         max_images: int = 0,
         omit_images: bool = False,
-    ) -> Recall.Response:
+    ) -> srv.Recall.Response:
         """Entries, timelines and pictures about something, and all of it as one text for a prompt."""
-        budgets = {"max_texts": max_texts, "max_images": max_images, "omit_images": omit_images}
-        return self._call(Recall, Recall.Request(query=query, tags=tags, **budgets, **_span(since, until)))
+        return self._call(srv.Recall, locals())
 
     def record(self, *events: ActionEvent) -> list[int]:
         """Store events, all or none, and give their entry ids. The next find sees them."""
-        return list(self._call(Record, Record.Request(events=events)).entries)
+        return list(self._call(srv.Record, {"events": events}).entries)
 
-    def retract(self, *entries: int) -> Retract.Response:
+    def retract(self, *entries: int) -> srv.Retract.Response:
         """Take back wrong reports, all or none, by their entry ids."""
         if strange := [entry for entry in entries if not 0 <= entry < 2**64]:
             raise TagmemError(f"retract: there is no entry {strange[0]}")
-        return self._call(Retract, Retract.Request(entries=list(map(int, entries))))
+        return self._call(srv.Retract, {"entries": list(map(int, entries))})
 
-    def progress(self, query: str = "") -> Progress.Response:
+    def progress(self, query: str = "") -> srv.Progress.Response:
         """The tasks that were asked for, and what is left of each."""
-        return self._call(Progress, Progress.Request(query=query))
+        return self._call(srv.Progress, locals())
 
     def declare(
         self, *, tasks: Sequence[Task] = (), rules: Sequence[Rule] = (), cancel: Sequence[str] = ()
-    ) -> Declare.Response:
+    ) -> srv.Declare.Response:
         """State or cancel tasks and rules, with no parsing."""
-        return self._call(Declare, Declare.Request(tasks=tasks, rules=rules, cancel=cancel))
+        return self._call(srv.Declare, locals())
 
-    def places(self) -> Places.Response:
+    def places(self) -> srv.Places.Response:
         """The rooms and surfaces: each one's outline, a pose to drive to, and who named it."""
-        return self._call(Places, Places.Request())
+        return self._call(srv.Places, {})
 
-    def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> Name.Response:
+    def name(self, name: str, *, instance: str = "", room: str = "", surface: str = "") -> srv.Name.Response:
         """Name an object, or rename a room or a surface."""
-        return self._call(Name, Name.Request(name=name, instance=instance, room=room, surface=surface))
+        return self._call(srv.Name, locals())
 
-    def teach(self, name: str, *images: bytes | CompressedImage) -> Teach.Response:
+    def teach(self, name: str, *images: bytes | CompressedImage) -> srv.Teach.Response:
         """Teach one particular object, from JPEGs or PNGs that it fills."""
-        return self._call(Teach, Teach.Request(name=name, images=list(map(_compressed, images))))
+        return self._call(srv.Teach, {"name": name, "images": list(map(_compressed, images))})
 
     def forget(
         self,
         *,
-        since: Time | None = None,
-        until: Time | None = None,
+        since: Stamp = None,
+        until: Stamp = None,
         room: str = "",
         object: str = "",
         dry_run: bool = False,
-    ) -> Forget.Response:
+    ) -> srv.Forget.Response:
         """Remove, for good, what meets every condition given. The node needs `privacy.remote_forget`."""
-        request = Forget.Request(room=room, object=object, dry_run=dry_run, **_span(since, until))
-        return self._call(Forget, request)
+        return self._call(srv.Forget, locals())
 
     def pause(self, paused: bool = True) -> SetBool.Response:
         """While paused, nothing seen or heard is stored."""
-        return self._call(SetBool, SetBool.Request(data=paused))
+        return self._call(SetBool, {"data": paused})
 
     def flush(
         self,
-        level: Literal["stored", "indexed", "received"] = "stored",
+        level: Level = "stored",
         *,
         counts: dict[str, int] | None = None,
         timeout: float = 30.0,
-    ) -> Flush.Response:
+        replay_time: Stamp = None,
+    ) -> srv.Flush.Response:
         """Wait for the memory to catch up. Running out of time is an answer here: see its `success`."""
-        counts = counts or {}
-        request = Flush.Request(
-            level=_constant(Flush, "", level),
-            topics=list(counts),
-            counts=list(counts.values()),
-            timeout=float(timeout),
-        )
-        return self._connection.call(Flush, request, timeout)
+        sent = {"topics": list(counts or {}), "counts": list((counts or {}).values())}
+        return self._connection.call(srv.Flush, _request(srv.Flush.Request, locals() | sent), timeout)
 
     def ask(self, question: str, *, timeout: float = 0.0, omit_images: bool = False) -> Ask.Result:
         """A question whose answer is no object. NOT_FOUND means no record, which is not a no."""
-        result = self._connection.ask(
-            Ask.Goal(question=question, timeout=float(timeout), omit_images=omit_images)
-        )
-        if not result.success:
-            raise TagmemError(result.message)
-        return result
+        return _unless_refused(self._connection.ask(_request(Ask.Goal, locals())))
 
     def changes(self) -> Watch:
         """What appears, moves or goes from now on. Iterate over it, or call its `wait`."""
@@ -230,27 +176,45 @@ class MemoryClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _call(self, kind: Any, request: Any, timeout: float = 0.0) -> Any:
-        reply = self._connection.call(kind, request, timeout)
-        if not (reply.status != reply.ERROR if kind in (Find, Search) else reply.success):
-            raise TagmemError(reply.message)
-        return reply
+    def _call(self, kind: Any, fields: Mapping[str, Any]) -> Any:
+        request = _request(kind.Request, fields)
+        return _unless_refused(self._connection.call(kind, request, fields.get("timeout", 0.0)))
+
+
+def _unless_refused(reply: Any) -> Any:
+    if not (reply.success if hasattr(reply, "success") else reply.status != reply.ERROR):
+        raise TagmemError(reply.message)
+    return reply
+
+
+def _request(kind: Any, values: Mapping[str, Any]) -> Any:
+    """Each field has the value of that name, which may be in plain Python terms."""
+    fields = {}
+    for name, type_name in kind.get_fields_and_field_types().items():
+        if (value := values[name]) is None:
+            continue
+        if type_name == "uint8":
+            constant = (value if name == "level" else f"{name}_{value}").upper()
+            if not hasattr(kind, constant):
+                raise TagmemError(f"{kind.__name__.removesuffix('_Request')} has no constant {constant}")
+            value = getattr(kind, constant)
+        fields[name] = _CASTS[type_name](value) if type_name in _CASTS else value
+    return kind(**fields)
 
 
 def _compressed(image: bytes | CompressedImage) -> CompressedImage:
     return image if isinstance(image, CompressedImage) else CompressedImage(data=array.array("B", image))
 
 
-def _constant(service: Any, prefix: str, word: str) -> int:
-    try:
-        return int(getattr(service.Request, f"{prefix}{word.upper()}"))
-    except AttributeError:
-        raise TagmemError(f"{service.__name__} has no constant {prefix}{word.upper()}") from None
+def _box(box: Sequence[int] | Box) -> Box:
+    sides = Box.get_fields_and_field_types()
+    return box if isinstance(box, Box) else Box(**dict(zip(sides, map(int, box), strict=True)))
 
 
-def _span(since: Time | float | None, until: Time | float | None) -> dict[str, Any]:
-    ends = {"since": since, "until": until}
-    return {
-        name: (end if isinstance(end, Time) else Time(seconds=end or 0)).to_msg()
-        for name, end in ends.items()
-    }
+_CASTS: dict[str, Callable[[Any], Any]] = {
+    "double": float,
+    "builtin_interfaces/Time": lambda at: (at if isinstance(at, Time) else Time(seconds=at)).to_msg(),
+    "geometry_msgs/Point": lambda at: at if isinstance(at, Point) else Point(x=float(at[0]), y=float(at[1])),
+    "sensor_msgs/CompressedImage": _compressed,
+    "tagmem_ros/Box": _box,
+}

@@ -16,26 +16,27 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import SetBool
 
+from tagmem_ros import srv
 from tagmem_ros.action import Ask
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.msg import Match
 from tagmem_ros.ros.client.watch import BACKLOG, POLL, Watch
-from tagmem_ros.srv import (
-    Declare,
-    Find,
-    Flush,
-    Forget,
-    Name,
-    Places,
-    Progress,
-    Recall,
-    Record,
-    Retract,
-    Search,
-    Teach,
-)
 
-_SERVICES = (Find, Search, Recall, Record, Retract, Progress, Declare, Places, Name, Teach, Forget, Flush)
+SERVICES = {
+    "find": srv.Find,
+    "search": srv.Search,
+    "recall": srv.Recall,
+    "progress": srv.Progress,
+    "places": srv.Places,
+    "record": srv.Record,
+    "retract": srv.Retract,
+    "declare": srv.Declare,
+    "name": srv.Name,
+    "teach": srv.Teach,
+    "forget": srv.Forget,
+    "pause": SetBool,
+    "flush": srv.Flush,
+}
 
 
 class Connection:
@@ -51,11 +52,9 @@ class Connection:
             start_parameter_services=False,
         )
         self._clients = {
-            kind: self._node.create_client(
-                kind, node.resolve_service_name(f"{memory}/{kind.__name__.lower()}")
-            )
-            for kind in _SERVICES
-        } | {SetBool: self._node.create_client(SetBool, node.resolve_service_name(f"{memory}/pause"))}
+            kind: self._node.create_client(kind, node.resolve_service_name(f"{memory}/{name}"))
+            for name, kind in SERVICES.items()
+        }
         self._ask_name = node.resolve_service_name(f"{memory}/ask")
         self._changes_name = node.resolve_topic_name(f"{memory}/changes")
         self._watches: weakref.WeakSet[Watch] = weakref.WeakSet()
@@ -71,7 +70,7 @@ class Connection:
 
     def call(self, kind: Any, request: Any, timeout: float) -> Any:
         client, deadline = self._clients[kind], time.monotonic() + timeout + self._patience
-        self._reach(client.srv_name, client.wait_for_service, deadline)
+        self._reach(client.srv_name, client.service_is_ready, deadline)
         future = client.call_async(request)
         try:
             return self._reply(client.srv_name, future, deadline)
@@ -80,7 +79,7 @@ class Connection:
 
     def ask(self, goal: Ask.Goal) -> Ask.Result:
         name, deadline = self._ask_name, time.monotonic() + goal.timeout + self._patience
-        self._reach(name, self._ask.wait_for_server, deadline)
+        self._reach(name, self._ask.server_is_ready, deadline)
         handle = self._reply(name, self._ask.send_goal_async(goal), deadline)
         return self._reply(name, handle.get_result_async(), deadline).result
 
@@ -106,8 +105,13 @@ class Connection:
             for watch in self._watches:
                 watch.put(change)
 
-    def _reach(self, name: str, is_there: Callable[[float], bool], deadline: float) -> None:
-        self._wait(is_there, deadline, f"nothing offers {name}; is the memory node running?")
+    def _reach(self, name: str, is_there: Callable[[], bool], deadline: float) -> None:
+        def turns_up(patience: float) -> bool:  # rclpy's own wait looks only four times a second
+            if not (is_ready := is_there()):
+                time.sleep(patience / 10)
+            return is_ready
+
+        self._wait(turns_up, deadline, f"nothing offers {name}; is the memory node running?")
 
     def _reply(self, name: str, future: Future, deadline: float) -> Any:
         answered = threading.Event()

@@ -6,6 +6,7 @@ different facts. What it had by then is still known by the original's id, in eve
 
 import secrets
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -29,48 +30,70 @@ class Robot(NamedTuple):
         return self.names[-1]
 
 
+class _Table:
+    """The table `robots`, as it was when this was made."""
+
+    def __init__(self, store: Store) -> None:
+        sql = "SELECT id, names, birth, up_to, is_apart FROM robots ORDER BY up_to, rowid"
+        rows = store.db.execute(sql).fetchall()
+        self.robots = {id: Robot(id, tuple(names.split()), birth) for id, names, birth, *_ in rows}
+        self.up_to: dict[str, int] = {id: up_to for id, *_, up_to, _ in rows if up_to is not None}
+        self.apart = {id for id, *_, is_apart in rows if is_apart}
+        self.own = self.robots[rows[-1][0]]
+        by_id = self._labels()
+        # A present name outranks a former one, and this robot's name outranks another's.
+        ranked = sorted(self.robots.values(), key=lambda each: not by_id[each.id])
+        self.labels = {name: by_id[each.id] for each in ranked for name in each.names}
+        self.labels |= {each.name: by_id[each.id] for each in ranked} | by_id
+
+    def _labels(self) -> dict[str, str]:
+        """A copy's past is its own, until the original turns out to be at work under another name."""
+        own, past = self.own, set(takewhile(lambda id: id not in self.apart, reversed(self.up_to)))
+        births, labels = {own.name: own.birth}, {}
+        for robot in sorted(self.robots.values()):
+            is_namesake = births.setdefault(robot.name, robot.birth) != robot.birth
+            is_own = robot.id in past or (robot.name, robot.birth) == (own.name, own.birth)
+            labels[robot.id] = "" if is_own else robot.id if is_namesake else robot.name
+        return labels
+
+
 class Roster:
     """Call the methods that change it inside `Store.writing`. Beliefs are the caller's to mend."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._written = store, _Table(store)
 
     @property
     def own(self) -> Robot:
-        return self._select("WHERE up_to = ?", OPEN)[0]
+        return self._table.own
 
     def all(self) -> list[Robot]:
-        return self._select("ORDER BY id")
+        return sorted(self._table.robots.values())
 
     def lineage(self) -> list[Robot]:
         """The stores that this one is a copy of, oldest first, and then itself."""
-        return self._select("WHERE up_to NOT NULL ORDER BY up_to, rowid")
+        table = self._table
+        return [table.robots[id] for id in table.up_to]
 
     def up_to(self, robot: str) -> int:
         """The last of a store's facts that this file has recorded itself, or 0."""
-        return int(self._store.value("SELECT up_to FROM robots WHERE id = ?", robot) or 0)
+        return self._table.up_to.get(robot, 0)
 
     def recorder_of(self, fact_id: int) -> str:
         """The id that this file had when it recorded a fact."""
-        sql = "SELECT id FROM robots WHERE up_to >= ? ORDER BY up_to, rowid LIMIT 1"
-        return str(self._store.value(sql, fact_id))
+        return next(id for id, up_to in self._table.up_to.items() if up_to >= fact_id)
 
     def name(self, robot: str) -> str:
         """The present one."""
-        return next((each.name for each in self._select("WHERE id = ?", robot)), robot)
+        known = self._table.robots.get(robot)
+        return known.name if known else robot
 
     def label(self, robot: str) -> str:
-        """For an id, or for a name of any time. It is empty for this robot."""
-        sql = """
-            SELECT label FROM robots WHERE id = ?1 OR instr(' ' || names || ' ', ' ' || ?1 || ' ')
-            ORDER BY id != ?1, ' ' || names NOT GLOB '* ' || ?1, label != ''
-        """
-        label: str | None = self._store.value(sql, robot)
-        return robot if label is None else label
+        """What answers call an id, or a name of any time. It is empty for this robot."""
+        return self._table.labels.get(robot, robot)
 
     def rename(self, name: str) -> None:
-        self._store.db.execute("UPDATE robots SET names = names || ' ' || ? WHERE up_to = ?", (name, OPEN))
-        self._relabel()
+        self._change("UPDATE robots SET names = names || ' ' || ? WHERE up_to = ?", (name, OPEN))
 
     def meet(self, robots: Iterable[Robot]) -> None:
         """Names are only ever added, so the longer list is the later one."""
@@ -78,14 +101,12 @@ class Roster:
             INSERT INTO robots (id, names, birth) VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE
             SET names = ?2 WHERE length(?2) > length(names) AND up_to IS NOT ?4
         """
-        self._store.db.executemany(sql, [(id, " ".join(names), birth, OPEN) for id, names, birth in robots])
-        self._relabel()
+        self._change(sql, *((id, " ".join(names), birth, OPEN) for id, names, birth in robots))
 
     def note_fact_of(self, robot: str) -> bool:
         """Whether it is news that the original of this copy went on as another robot."""
-        sql = "UPDATE robots SET is_apart = 1 WHERE id = ? AND up_to NOT NULL AND NOT is_apart"
-        if is_news := self._store.db.execute(sql, (robot,)).rowcount > 0:
-            self._relabel()
+        if is_news := robot in self._table.up_to and robot not in self._table.apart:
+            self._change("UPDATE robots SET is_apart = 1 WHERE id = ?", (robot,))
         return is_news
 
     def check_file(self, last_id: int) -> None:
@@ -98,43 +119,36 @@ class Roster:
 
     def fork(self, up_to: int, names: tuple[str, ...] = ()) -> None:
         """Take a new id for the facts after one. `names` are the old id's, if it did not have all of ours."""
-        db, own, id = self._store.db, self.own, f"robot-{secrets.token_hex(8)}"
-        earlier = self._store.value("SELECT max(up_to) FROM robots WHERE up_to < ?", OPEN) or 0
-        old = (max(up_to, earlier), " ".join(names or own.names), own.id)
-        db.execute("UPDATE robots SET up_to = ?, names = ? WHERE id = ?", old)
-        row = (id, " ".join(own.names), own.birth, OPEN)
-        db.execute("INSERT INTO robots (id, names, birth, up_to) VALUES (?, ?, ?, ?)", row)
-        self._store.put("robot", id)
+        *earlier, own = self.lineage()
+        up_to = max([up_to, *(self.up_to(each.id) for each in earlier)])
+        heir = own._replace(id=f"robot-{secrets.token_hex(8)}")
+        self._extend_lineage((own._replace(names=names or own.names), up_to), (heir, OPEN))
 
     def give_up(self, robot: str) -> None:
         """Leave an id of the lineage to an unrelated store. Only those of format 2 could choose the same."""
         if robot == self.own.id:
             self.fork(0)
-        self._store.db.execute("DELETE FROM robots WHERE id = ?", (robot,))
+        self._change("DELETE FROM robots WHERE id = ?", (robot,))
 
     def become(self, lineage: Iterable[tuple[Robot, int]]) -> None:
         """Each with its `up_to`."""
         self._store.db.execute("DELETE FROM robots")
-        rows = [(id, " ".join(names), birth, up_to) for (id, names, birth), up_to in lineage]
-        self._store.db.executemany("INSERT INTO robots (id, names, birth, up_to) VALUES (?, ?, ?, ?)", rows)
+        self._extend_lineage(*lineage)
+
+    @property
+    def _table(self) -> _Table:
+        """Each fact asks several times, so a writer keeps it. Under a reader it may change at any time."""
+        return _Table(self._store) if self._store.readonly else self._written
+
+    def _extend_lineage(self, *lineage: tuple[Robot, int]) -> None:
+        sql = """
+            INSERT INTO robots (id, names, birth, up_to) VALUES (?1, ?2, ?3, ?4)
+            ON CONFLICT (id) DO UPDATE SET names = ?2, up_to = ?4
+        """
+        self._change(sql, *((id, " ".join(names), birth, up_to) for (id, names, birth), up_to in lineage))
         self._store.put("robot", self.own.id)
 
-    def _relabel(self) -> None:
-        """A copy's past is its own, until the original turns out to be at work under another name."""
-        own, past = self.own, set()
-        for robot in reversed(self.lineage()):
-            if self._store.value("SELECT is_apart FROM robots WHERE id = ?", robot.id):
-                break
-            past.add(robot.id)
-        births = {own.name: own.birth}
-        for robot in self.all():
-            is_namesake = births.setdefault(robot.name, robot.birth) != robot.birth
-            is_own = robot.id in past or (robot.name, robot.birth) == (own.name, own.birth)
-            label = "" if is_own else robot.id if is_namesake else robot.name
-            self._store.db.execute(
-                "UPDATE robots SET label = ?1 WHERE id = ?2 AND label != ?1", (label, robot.id)
-            )
-
-    def _select(self, rest: str, *values: object) -> list[Robot]:
-        rows = self._store.db.execute(f"SELECT id, names, birth FROM robots {rest}", values)
-        return [Robot(id, tuple(names.split()), birth) for id, names, birth in rows]
+    def _change(self, sql: str, *rows: tuple[object, ...]) -> None:
+        self._store.restore_on_rollback(self)
+        self._store.db.executemany(sql, rows)
+        self._written = _Table(self._store)

@@ -139,9 +139,7 @@ class Parts:
             )
             self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
             self.tagger = Tagger(self.store, self.log, self.beliefs, self.vision, self.vlm, self.batch)
-            merger = Merger(
-                self.store, self.log, self.beliefs, self._forgetter, self.surveyor, self.recorder.quota
-            )
+            merger = Merger(self.store, self.log, self.beliefs, self.surveyor, self.recorder.quota)
             self._screening = Screening(
                 self.store, self.log, beliefs, self.vision, self.identifier, self._forgetter
             )
@@ -152,7 +150,6 @@ class Parts:
                 self.clock,
                 self._forgetter,
                 self._screening,
-                merger,
                 self.scrub,
             )
             self._importer = Importer(

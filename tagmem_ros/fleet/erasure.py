@@ -1,21 +1,20 @@
 """A `forget` from start to end: in this store, in its unindexed pictures, and across a fleet."""
 
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
+from functools import partial
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.membership import Membership, is_member
-from tagmem_ros.fleet.merger import Merger
-from tagmem_ros.fleet.streams import Notice
 from tagmem_ros.fleet.timebase import Timebase
-from tagmem_ros.fleet.tombstones import Tombstone, tombstones_between
+from tagmem_ros.fleet.tombstones import Tombstone, tombstones
 from tagmem_ros.perception.screening import Screening
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.database import Store, StoreError
 from tagmem_ros.store.forget import Forgetter, Forgotten, Removals
-from tagmem_ros.store.log import Log
+from tagmem_ros.store.log import Log, Origin
 from tagmem_ros.store.selection import AROUND, ForgetRequest
 
 
@@ -30,12 +29,10 @@ class Erasure:
         clock: Clock,
         forgetter: Forgetter,
         screening: Screening,
-        merger: Merger,
         scrub: Callable[[], None],
     ) -> None:
         self._store, self._log, self._beliefs, self._clock = store, log, beliefs, clock
-        self._forgetter, self._merger, self._scrub = forgetter, merger, scrub
-        self._screening = screening
+        self._forgetter, self._screening, self._scrub = forgetter, screening, scrub
 
     def forget(self, request: ForgetRequest) -> Forgotten:
         removals = self._forgetter.select(request, self._screening.showing)
@@ -86,17 +83,23 @@ class Erasure:
         reach = {self._log.robot: self._log.last_id()}
         Tombstone.of(*span, request.room, request.object, reach).save(self._store, is_news=True)
 
-    def obey(self, notice: Notice, timebase: Timebase) -> None:
-        """The tombstones come first, while the names that they are about are still known."""
-        withdrawn = set(map(self._log.id_from, notice.withdrawn if notice.tombstones else ()))
-        for tombstone in notice.tombstones:
+    def obey(self, requests: Sequence[Tombstone], withdrawn: Sequence[Origin], timebase: Timebase) -> None:
+        """The requests come first, while the names that they are about are still known.
+
+        A robot passes on the loss of its own facts in any case, as it may just have sent them again.
+        """
+        ids = set(map(self._log.id_from, withdrawn if requests else ()))
+        for tombstone in requests:
             if tombstone.save(self._store, is_news=False):
-                self._apply(tombstone, tombstone.since, tombstone.until, timebase, withdrawn, is_new=True)
-        self._merger.withdraw(notice.withdrawn, is_news=False)
+                self._apply(tombstone, tombstone.since, tombstone.until, timebase, ids, is_new=True)
+        for origin in withdrawn:
+            self._log.note_withdrawal(origin, is_news=self._log.is_own(origin))
+        stamp = partial(self._store.value, "SELECT stamp FROM facts WHERE id = ?")
+        self._forgetter.remove({id: stamp(id) for id in map(self._log.id_from, withdrawn) if id})
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
         """Hold the tombstones against the new facts, which lie between two stamps of the fleet."""
-        for tombstone in tombstones_between(self._store, since, until):
+        for tombstone in tombstones(self._store, "until >= ? AND since <= ?", since, until):
             self._beliefs.settle()
             span = max(tombstone.since, since - AROUND), min(tombstone.until, until + AROUND)
             self._apply(tombstone, *span, timebase, is_new=False)
@@ -117,7 +120,7 @@ class Erasure:
     ) -> None:
         """The rest of a fact that another store has `withdrawn` comes from that store."""
         since, until = timebase.to_store(since), timebase.to_store(until)
-        if not (0 < until >= since and (names := tombstone.names(self._store))):
+        if not (0 < until >= since and (names := tombstone.names(self._store, (since, until)))):
             return
         request = ForgetRequest(since=since, until=until, room=names[0], object=names[1])
         own = self._log.robot

@@ -16,7 +16,7 @@ from tagmem_ros.fleet.inbox import Inbox
 from tagmem_ros.fleet.membership import Cursor, Membership, is_member
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.outbox import BYTES, PARCELS, Outbox
-from tagmem_ros.fleet.streams import Notice, Stream, inherited
+from tagmem_ros.fleet.streams import Notice, Stream
 from tagmem_ros.retry import Backoff
 from tagmem_ros.runner import Runner
 from tagmem_ros.sensors.clock import Clock
@@ -141,8 +141,8 @@ class Exchange:
                 self._clock.problems.skip(f"robot {robot}", "another store has taken its name on the server")
                 del others[robot]
         if (robots := sorted(stream.robot for stream in others.values())) != self._robots:
-            with self._batch(), self._merger.renaming():
-                self._log.roster.meet(robots)
+            with self._batch():
+                self._merger.meet(robots)
             self._robots = robots
         self._streams = others
         return streams
@@ -191,8 +191,8 @@ class Exchange:
         if notices:
             withdrawn = tuple({origin: None for notice in notices for origin in notice.withdrawn})
             with self._batch():
-                tombstones = tuple(inherited(each, self._log) for one in notices for each in one.tombstones)
-                self._erasure.obey(Notice(tombstones=tombstones, withdrawn=withdrawn), member.timebase)
+                tombstones = [each.inherited(self._log) for notice in notices for each in notice.tombstones]
+                self._erasure.obey(tombstones, withdrawn, member.timebase)
                 member.save(self._store)
             self._erasure.scrub()
         return bool(notices)
@@ -237,17 +237,18 @@ class Exchange:
         stamps, received = [], 0
         with self._batch():
             deadline = time.monotonic() + (AWAITED_SLICE if is_awaited else SLICE)
-            with self._merger.merging(member.timebase) as take:
-                for envelope in self._inbox.drain(self._streams, member.cursors):
-                    stamps.append(envelope.stamp)
-                    try:
-                        received += take(envelope) is not None
-                    except TagmemError as error:
-                        self._clock.problems.skip(
-                            f"robot {self._log.roster.name(envelope.origin.robot)}", str(error)
-                        )
-                    if time.monotonic() > deadline:
-                        break
+            last = self._log.last_id()
+            for envelope in self._inbox.drain(self._streams, member.cursors):
+                stamps.append(envelope.stamp)
+                try:
+                    received += self._merger.take(envelope, member.timebase)
+                except TagmemError as error:
+                    self._clock.problems.skip(
+                        f"robot {self._log.roster.name(envelope.origin.robot)}", str(error)
+                    )
+                if time.monotonic() > deadline:
+                    break
+            self._merger.untie(last, self._log.last_id())
             if stamps:
                 self._erasure.screen(min(stamps), max(stamps), member.timebase)
             member.save(self._store)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from tagmem_ros.fleet import findings
 from tagmem_ros.fleet.envelopes import Packer
 from tagmem_ros.fleet.membership import Membership
-from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.fleet.tombstones import Tombstone, tombstones
 from tagmem_ros.store.copies import new_folder
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import BODY, Log, Origin
@@ -96,10 +96,6 @@ def _manifest(store: Store, log: Log, known_as: Callable[[str], str]) -> Manifes
     db, roster, own = store.db, log.roster, known_as(log.robot)
     is_known = own == log.robot
     meta = dict(db.execute("SELECT key, value FROM meta WHERE value NOT NULL AND key NOT GLOB 'beliefs_*'"))
-    tombstones = [
-        (Tombstone.model_validate_json(body), is_news)
-        for body, is_news in db.execute("SELECT body, is_news FROM bans")
-    ]
     return Manifest(
         version=VERSION,
         robot=own,
@@ -107,7 +103,7 @@ def _manifest(store: Store, log: Log, known_as: Callable[[str], str]) -> Manifes
         robots=roster.all() if is_known else [],
         last_id=log.last_id(),
         withdrawn=log.withdrawn(),
-        bans=tombstones,
+        bans=[(each, news) for news in (False, True) for each in tombstones(store, "is_news = ?", news)],
         meta={key: value for key, value in meta.items() if key != FILE},
     )
 

@@ -18,7 +18,6 @@ from tagmem_ros.fleet.exports import FACTS, FILES, MANIFEST, VERSION, Manifest, 
 from tagmem_ros.fleet.membership import KEY, Membership
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.naming import derive_anew
-from tagmem_ros.fleet.streams import Notice, inherited, reaching
 from tagmem_ros.objects.instances import FIELDS
 from tagmem_ros.settings import ROBOT
 from tagmem_ros.store.database import Store
@@ -72,8 +71,7 @@ class Importer:
             roster.become(manifest.lineage)
             for tombstone, is_news in manifest.bans:
                 tombstone.save(self._store, is_news=is_news)
-        with self._merger.renaming():
-            roster.meet(manifest.robots)
+        self._merger.meet(manifest.robots)
         self._forget(manifest)
         outcomes = list(self._take(folder, lines, manifest, is_restored=is_restored))
         if is_restored:
@@ -92,12 +90,10 @@ class Importer:
             each.id in member.cursors or log.roster.up_to(each.id) for each, _ in manifest.lineage
         )
         bans = manifest.bans if is_fellow else []
-        tombstones = tuple((reaching if is_news else inherited)(each, log) for each, is_news in bans)
-        self._erasure.obey(
-            Notice(tombstones=tombstones, withdrawn=tuple(manifest.withdrawn)), member.timebase
-        )
-        told = [(each.model_dump_json(), each.salt) for each, is_news in bans if is_news]
-        self._store.db.executemany("UPDATE bans SET is_news = 1, body = ? WHERE salt = ?", told)
+        tombstones = tuple(each.reaching(log) if is_news else each.inherited(log) for each, is_news in bans)
+        self._erasure.obey(tombstones, manifest.withdrawn, member.timebase)
+        for tombstone in (each for each, is_news in bans if is_news):
+            tombstone.update(self._store, is_news=True)
 
     def _take(
         self, folder: Path, lines: list[_Line], manifest: Manifest, *, is_restored: bool

@@ -34,7 +34,7 @@ class Inbox:
 
         def turn(robot: str) -> tuple[bool, float, str]:
             envelope = waiting[robot][0][1]
-            is_early = any(
+            is_early = bool(envelope.references) and any(
                 named.robot in waiting and named.robot != robot and named.id > cursors[named.robot].last_id
                 for named in envelope.references.values()
             )

@@ -1,8 +1,7 @@
 """Other robots' facts into the log. Taking one in twice changes nothing."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError, validating
@@ -15,53 +14,51 @@ from tagmem_ros.objects.instances import translated
 from tagmem_ros.places.surveyor import Surveyor
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.forget import Forgetter
+from tagmem_ros.store.forget import is_retracted
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import KINDS, Log, Origin
 from tagmem_ros.store.places import Places
 from tagmem_ros.store.quota import Quota
-from tagmem_ros.store.records import MAX_STAMP, Fact, Floor, Naming, Snapshot, Teaching
+from tagmem_ros.store.records import MAX_STAMP, Fact, Floor, Naming, Snapshot, Statement, Teaching
 from tagmem_ros.store.rests import is_rest, twin_of
+from tagmem_ros.store.roster import Robot
 
 
 class Merger:
     """Call it inside a batch of the memory."""
 
-    def __init__(
-        self, store: Store, log: Log, beliefs: Beliefs, forgetter: Forgetter, surveyor: Surveyor, quota: Quota
-    ) -> None:
-        self._store, self._log, self._beliefs = store, log, beliefs
-        self._forgetter, self._surveyor, self._quota = forgetter, surveyor, quota
+    def __init__(self, store: Store, log: Log, beliefs: Beliefs, surveyor: Surveyor, quota: Quota) -> None:
+        self._store, self._log, self._beliefs, self._surveyor, self._quota = (
+            store,
+            log,
+            beliefs,
+            surveyor,
+            quota,
+        )
         self._to_place = jobs.Jobs(store, jobs.PLACE)
 
-    @contextmanager
-    def merging(self, timebase: Timebase) -> Iterator[Callable[[Envelope], int | None]]:
-        """Gives a function that takes in an envelope from its robot, and gives the id of a fact that is new.
+    def meet(self, robots: Iterable[Robot]) -> None:
+        with renaming(self._store, self._log, self._beliefs):
+            self._log.roster.meet(robots)
 
-        That raises TagmemError if the envelope cannot be read.
+    def take(self, envelope: Envelope, timebase: Timebase) -> bool:
+        """From its own robot. Whether it was a new fact. Raises TagmemError if it cannot be read.
+
+        Call `untie` after the last.
         """
-        last = self._log.last_id()
-
-        def take(envelope: Envelope) -> int | None:
-            if envelope.kind == findings.KIND:
-                if fact_id := self._log.id_from(envelope.origin):
-                    self._follow_findings(fact_id, envelope.body)
-                return None
-            fact = self.unpacked(envelope, timebase, envelope.origin.robot)
-            fact_id = self.insert(envelope, fact)
-            if fact_id and self._log.roster.note_fact_of(envelope.origin.robot):
-                derive_anew(self._store, self._log, self._beliefs)
-                self._surveyor.remap()
-            elif fact_id:
-                self._follow(fact_id, fact)
-            return fact_id
-
-        yield take
-        self.untie(last, self._log.last_id())
-
-    def renaming(self) -> AbstractContextManager[None]:
-        """For changes to the roster."""
-        return renaming(self._store, self._log, self._beliefs)
+        if envelope.kind == findings.KIND:
+            if (fact_id := self._log.id_from(envelope.origin)) and (known := self._log.recorded(fact_id)):
+                self.keep_findings(fact_id, known, envelope.body)
+                self._beliefs.revisit(fact_id, known.stamp)
+            return False
+        fact = self.unpacked(envelope, timebase, envelope.origin.robot)
+        fact_id = self.insert(envelope, fact)
+        if fact_id and self._log.roster.note_fact_of(envelope.origin.robot):
+            derive_anew(self._store, self._log, self._beliefs)
+            self._surveyor.remap()
+        elif fact_id:
+            self._follow(fact_id, fact)
+        return bool(fact_id)
 
     def unpacked(self, envelope: Envelope, timebase: Timebase, teller: str) -> Fact:
         """With this store's ids and clock. Raises TagmemError if it cannot be read.
@@ -86,6 +83,9 @@ class Merger:
         """
         origin = envelope.origin
         if self._log.has_met(origin):
+            return None
+        if isinstance(fact, Statement) and fact.rest_of and is_retracted(self._store, Origin(*fact.rest_of)):
+            self._log.note_withdrawal(origin, is_news=True)  # its robot had not heard of that
             return None
         if twin := twin_of(self._log, fact, logged_by=origin.robot):
             self._log.add_origin(twin, origin)
@@ -119,16 +119,6 @@ class Merger:
             for queue in (jobs.INDEX, jobs.OVERVIEW):
                 jobs.Jobs(self._store, queue).add(fact_id)
 
-    def withdraw(self, origins: Iterable[Origin], *, is_news: bool) -> None:
-        """A robot passes on the loss of its own facts in any case, as it may just have sent them again."""
-        facts = {}
-        for origin in origins:
-            fact_id = self._log.id_from(origin)
-            self._log.note_withdrawal(origin, is_news=is_news or self._log.is_own(origin))
-            if fact_id:
-                facts[fact_id] = self._store.value("SELECT stamp FROM facts WHERE id = ?", fact_id)
-        self._forgetter.remove(facts)
-
     def follow_own_places(self, fact_id: int) -> None:
         """Alone, a robot leaves older facts under their old names. The others put them under today's."""
         earlier = [id for id, _ in self._log.between(Places, own=True) if id < fact_id]
@@ -156,8 +146,3 @@ class Merger:
         if isinstance(fact, Teaching):  # the machine that was taught may have no models
             self.index_here(fact_id)
         self._beliefs.learn(fact_id, fact)
-
-    def _follow_findings(self, fact_id: int, body: str) -> None:
-        if fact := self._log.recorded(fact_id):
-            self.keep_findings(fact_id, fact, body)
-            self._beliefs.revisit(fact_id, fact.stamp)

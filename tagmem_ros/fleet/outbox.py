@@ -1,13 +1,13 @@
 """What this robot has yet to tell the fleet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tagmem_ros.fleet import findings
 from tagmem_ros.fleet.envelopes import Envelope, Packer
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.streams import Notice, Stream
-from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.fleet.tombstones import tombstones
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Chunk
@@ -50,37 +50,25 @@ class Outbox:
         """Call it inside `Store.reading`."""
         db = self._store.db
         packer = Packer(self._store, self._log, member.timebase, with_pictures=self._with_pictures)
-        envelopes, turns, up_to, room = [], [], self._log.last_id(), BYTES
-        ids = db.execute(f"SELECT id {_OWN} ORDER BY id LIMIT {PARCELS + 1}", (member.sent,)).fetchall()
-        for number, (fact_id,) in enumerate(ids):
-            if number == PARCELS or room <= 0:
-                up_to = fact_id - 1
-                break
-            if envelope := packer.fact(fact_id):
-                envelopes.append(envelope)
-                room -= envelope.size
-        queued = f"SELECT turn, fact FROM unshared WHERE fact <= ? ORDER BY fact LIMIT {PARCELS}"
-        room = BYTES
-        for turn, fact_id in db.execute(queued, (up_to,)).fetchall():
-            if room > 0:
-                turns.append(turn)
-                if envelope := packer.findings(fact_id):
-                    envelopes.append(envelope)
-                    room -= envelope.size
-        envelopes.sort(key=lambda envelope: (envelope.origin.id, envelope.kind == findings.KIND))
+        ids = [id for (id,) in db.execute(f"SELECT id {_OWN} ORDER BY id LIMIT {PARCELS}", (member.sent,))]
+        facts, count = _fitting(packer.fact, ids)
+        up_to = ids[count - 1] if count == PARCELS or ids[count:] else self._log.last_id()
+        queued = f"SELECT fact, turn FROM unshared WHERE fact <= ? ORDER BY fact LIMIT {PARCELS}"
+        turns = dict(db.execute(queued, (up_to,)))
+        found, count = _fitting(packer.findings, list(turns))
         notice = self._notice(streams)
-        is_full = room <= 0 or len(turns) == PARCELS or len(notice.withdrawn) == WITHDRAWALS
-        return Delivery(envelopes, notice, up_to, turns, is_full or up_to < self._log.last_id())
+        is_full = count == PARCELS or count < len(turns) or len(notice.withdrawn) == WITHDRAWALS
+        envelopes = sorted(facts + found, key=lambda envelope: envelope.origin.id)
+        return Delivery(
+            envelopes, notice, up_to, [*turns.values()][:count], is_full or up_to < self._log.last_id()
+        )
 
     def acknowledge(self, delivery: Delivery) -> None:
         """Call it when writing."""
-        db = self._store.db
-        db.executemany("DELETE FROM unshared WHERE turn = ?", [(turn,) for turn in delivery.turns])
+        self._store.db.executemany("DELETE FROM unshared WHERE turn = ?", zip(delivery.turns))
         self._log.note_told(delivery.notice.withdrawn)
-        tombstones = [
-            (tombstone.model_dump_json(), tombstone.salt) for tombstone in delivery.notice.tombstones
-        ]
-        db.executemany("UPDATE bans SET is_news = 0, body = ? WHERE salt = ?", tombstones)
+        for tombstone in delivery.notice.tombstones:
+            tombstone.update(self._store, is_news=False)
 
     def start_over(self, member: Membership) -> None:
         """For a server that has none of it, or has lost some. Call it when writing."""
@@ -90,17 +78,23 @@ class Outbox:
         self._store.db.execute("UPDATE bans SET is_news = 1")
 
     def _notice(self, streams: dict[str, Stream]) -> Notice:
-        db, reach = self._store.db, {robot: stream.last_id for robot, stream in streams.items()}
-        tombstones = (
-            Tombstone.model_validate_json(body)
-            for (body,) in db.execute("SELECT body FROM bans WHERE is_news")
+        """A tombstone that is told for the first time is for the robots that are in the fleet now."""
+        reach = {robot: stream.last_id for robot, stream in streams.items()}
+        news = (
+            each if len(each.reach) > 1 else each.model_copy(update={"reach": reach | each.reach})
+            for each in tombstones(self._store, "is_news")
         )
-        return Notice(
-            tombstones=tuple(
-                tombstone
-                if len(tombstone.reach) > 1
-                else tombstone.model_copy(update={"reach": reach | tombstone.reach})
-                for tombstone in tombstones
-            ),
-            withdrawn=tuple(self._log.withdrawn(news=WITHDRAWALS)),
-        )
+        return Notice(tombstones=tuple(news), withdrawn=tuple(self._log.withdrawn(news=WITHDRAWALS)))
+
+
+def _fitting(pack: Callable[[int], Envelope | None], ids: list[int]) -> tuple[list[Envelope], int]:
+    """The envelopes of the first facts, until they come to BYTES, and how many facts that is."""
+    envelopes: list[Envelope] = []
+    room = BYTES
+    for count, fact_id in enumerate(ids):
+        if room <= 0:
+            return envelopes, count
+        if envelope := pack(fact_id):
+            envelopes.append(envelope)
+            room -= envelope.size
+    return envelopes, len(ids)

@@ -16,6 +16,7 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.envelopes import Envelope
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.streams import Notice, Stream
+from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import Origin
 from tagmem_ros.store.roster import Robot
 
@@ -41,8 +42,17 @@ _APPEND = """
     WHERE parcels.kind = 'findings' AND parcels.body != excluded.body
 """
 _SUPERSEDE = """
-    DELETE FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid'
-    AND id < (SELECT max(id) FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid')
+    WITH grids AS (
+        SELECT id, body::json ->> 'floor' AS floor FROM tagmem.parcels
+        WHERE robot = %(robot)s AND kind = 'grid')
+    DELETE FROM tagmem.parcels WHERE robot = %(robot)s AND kind = 'grid' AND id IN (
+        SELECT old.id FROM grids AS old JOIN grids AS new
+        ON old.id < new.id AND (old.floor IS NULL OR old.floor = new.floor))
+"""
+# A quota may have taken a snapshot from every store, and then none of them withdraws it.
+_FORGET = """
+    DELETE FROM tagmem.parcels USING json_each_text(%s::json) AS reach WHERE robot = reach.key
+    AND id <= reach.value::bigint AND kind IN ('snapshot', 'findings') AND stamp BETWEEN %s AND %s
 """
 _DELETE = "DELETE FROM tagmem.parcels WHERE (robot, id) IN (SELECT * FROM unnest(%s::text[], %s::bigint[]))"
 _ADVANCE = """
@@ -125,10 +135,14 @@ class Server:
                 if share:
                     rows = [_row(place, envelope) for place, envelope in enumerate(share, start=head + 1)]
                     db.execute(_APPEND, (robot, *map(list, zip(*rows, strict=True))))
+                if any(envelope.kind == Grid.kind for envelope in share):
                     db.execute(_SUPERSEDE, {"robot": robot})
                 if share or robot == own.id:
                     head += len(share) + 1
                     db.execute(_ADVANCE, (head, max((each.origin.id for each in share), default=0), robot))
+            for each in notice.tombstones:
+                if not (each.room or each.object):
+                    db.execute(_FORGET, (json.dumps(each.reach), each.since, each.until))
             if notice:
                 db.execute(_DELETE, [[origin[part] for origin in notice.withdrawn] for part in (0, 1)])
                 sql = "INSERT INTO tagmem.notices VALUES (%s, %s, %s)"

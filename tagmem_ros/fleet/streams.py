@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field
 
 from tagmem_ros.files import Strict
 from tagmem_ros.fleet.tombstones import Tombstone
-from tagmem_ros.store.log import Log, Origin
+from tagmem_ros.store.log import Origin
 from tagmem_ros.store.roster import Robot
 
 
@@ -30,15 +30,3 @@ class Notice(Strict):
 
     def __bool__(self) -> bool:
         return bool(self.tombstones or self.withdrawn)
-
-
-def reaching(tombstone: Tombstone, log: Log) -> Tombstone:
-    """As it holds for all that a store has recorded by now, also under earlier ids."""
-    ours = {each.id: min(log.roster.up_to(each.id), log.last_id()) for each in log.roster.lineage()}
-    reach = {robot: max(last, tombstone.reach.get(robot, 0)) for robot, last in ours.items()}
-    return tombstone.model_copy(update={"reach": tombstone.reach | reach})
-
-
-def inherited(tombstone: Tombstone, log: Log) -> Tombstone:
-    """One that is for a store is for its copies too."""
-    return reaching(tombstone, log) if any(map(log.roster.up_to, tombstone.reach)) else tombstone

@@ -4,7 +4,7 @@ Another robot may have been offline, or the quota may have thinned a picture tha
 request itself goes round, with salted digests in place of the names that are to be forgotten.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from uuid import uuid4
 
@@ -12,8 +12,16 @@ from tagmem_ros.files import Strict
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log
 
-MAX_WORDS = 8  # of a name, among which the forgotten one is sought
+MAX_WORDS = 8  # of a name that is sought in other names
+MAX_SAID = 3  # and in sentences, which are many more
+
+_NAMES = "SELECT name FROM names UNION SELECT atom FROM directives, json_each(body) WHERE type = 'text'"
+_SAID = """
+    SELECT DISTINCT text FROM facts JOIN entries USING (id) WHERE facts.kind = 'action'
+    AND facts.stamp BETWEEN ? AND ? AND (instr(body, '"text":') OR instr(body, '"actor":'))
+"""
 
 
 class Tombstone(Strict):
@@ -31,32 +39,54 @@ class Tombstone(Strict):
         room, object = (name and _digest(salt, name) for name in (room, object))
         return cls(since=since, until=until, salt=salt, room=room, object=object, reach=reach)
 
-    def names(self, store: Store) -> tuple[str, str] | None:
-        """Its room and its object, if the store knows of them."""
+    def names(self, store: Store, span: tuple[float, float] | None = None) -> tuple[str, str] | None:
+        """Its room and its object, if the store has such names, or such words in what was said in a span."""
         known = {"": ""}
-        if self.room or self.object:
-            known |= {_digest(self.salt, name): name for name in set(_phrases(store))}
+        for phrases in _known_phrases(store, span) if self.room or self.object else ():
+            known |= {_digest(self.salt, each): each for each in phrases}
+            if {self.room, self.object} <= known.keys():
+                break
         return (known[self.room], known[self.object]) if {self.room, self.object} <= known.keys() else None
 
+    def reaching(self, log: Log) -> "Tombstone":
+        """As it holds for all that a store has recorded by now, also under earlier ids."""
+        ours = {each.id: min(log.roster.up_to(each.id), log.last_id()) for each in log.roster.lineage()}
+        reach = {robot: max(last, self.reach.get(robot, 0)) for robot, last in ours.items()}
+        return self.model_copy(update={"reach": self.reach | reach})
+
+    def inherited(self, log: Log) -> "Tombstone":
+        """One that is for a store is for its copies too."""
+        return self.reaching(log) if any(map(log.roster.up_to, self.reach)) else self
+
     def save(self, store: Store, *, is_news: bool) -> bool:
-        """False if the store had it already."""
+        """False if the store had it already, and then that one stays as it is."""
         row = (self.salt, self.model_dump_json(), self.since, self.until, is_news)
         return store.db.execute("INSERT OR IGNORE INTO bans VALUES (?, ?, ?, ?, ?)", row).rowcount > 0
 
+    def update(self, store: Store, *, is_news: bool) -> None:
+        row = (self.model_dump_json(), is_news, self.salt)
+        store.db.execute("UPDATE bans SET body = ?, is_news = ? WHERE salt = ?", row)
 
-def tombstones_between(store: Store, since: float, until: float) -> list[Tombstone]:
-    rows = store.db.execute("SELECT body FROM bans WHERE until >= ? AND since <= ?", (since, until))
+
+def tombstones(store: Store, where: str, *values: float) -> list[Tombstone]:
+    """Those that meet a condition on `since`, `until` and `is_news`."""
+    rows = store.db.execute(f"SELECT body FROM bans WHERE {where}", values)
     return [Tombstone.model_validate_json(body) for (body,) in rows]
 
 
-def _phrases(store: Store) -> Iterator[str]:
-    yield from NAMES
-    declared = "SELECT atom FROM directives, json_each(body) WHERE type = 'text'"
-    for (text,) in store.db.execute(f"SELECT name FROM names UNION {declared}"):
+def _known_phrases(store: Store, span: tuple[float, float] | None) -> Iterator[set[str]]:
+    """Those that are quicker to go through come first."""
+    yield {*NAMES, *_phrases(store.db.execute(_NAMES), MAX_WORDS)}
+    if span:
+        yield set(_phrases(store.db.execute(_SAID, span), MAX_SAID))
+
+
+def _phrases(rows: Iterable[tuple[str]], longest: int) -> Iterator[str]:
+    for (text,) in rows:
         yield text
         words = plain(text).split()
         for start in range(len(words)):
-            yield from (" ".join(words[start : start + length + 1]) for length in range(MAX_WORDS))
+            yield from (" ".join(words[start : start + length + 1]) for length in range(longest))
 
 
 def _digest(salt: str, name: str) -> str:

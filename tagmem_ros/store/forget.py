@@ -19,7 +19,7 @@ from tagmem_ros.settings import Settings
 from tagmem_ros.store.caches import Caches
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
-from tagmem_ros.store.log import Log
+from tagmem_ros.store.log import Log, Origin
 from tagmem_ros.store.records import (
     Action,
     Chunk,
@@ -28,6 +28,7 @@ from tagmem_ros.store.records import (
     Naming,
     Release,
     Snapshot,
+    Statement,
     Task,
     Teaching,
 )
@@ -38,6 +39,8 @@ from tagmem_ros.tasks.tasks import MAX_LIFE
 
 MAX_RETRACTED = 10_000
 JUST_AFTER = 1e-4  # seconds
+
+_RETRACTED = "retracted {}/{}"  # in the meta table, with a fact's origin
 
 Removals = dict[int, Removal]
 
@@ -51,6 +54,11 @@ class RetractRequest(Strict):
 class Forgotten(NamedTuple):
     entries: int
     snapshots: int  # among the entries
+
+
+def is_retracted(store: Store, origin: Origin) -> bool:
+    """By this store. Another may meanwhile have forgotten a part of that fact, and logged the rest."""
+    return bool(store.get(_RETRACTED.format(*origin)))
 
 
 class Forgetter:
@@ -107,6 +115,8 @@ class Forgetter:
             ):
                 raise TagmemError(f"retract: there is no entry {fact_id}")
             removals[fact_id] = Removal(fact.stamp)
+            if isinstance(fact, Statement) and (origin := self._log.origin(fact_id)):
+                self._store.put(_RETRACTED.format(*origin), 1)
         removals |= self._guesses(each.id for each in self._entries.get(ids) if each.source != "model")
         retracted = self.count(removals)
         self.remove({fact_id: removal.stamp for fact_id, removal in removals.items()})

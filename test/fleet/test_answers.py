@@ -9,6 +9,7 @@ from story import did, heard, moved, saw, scene
 from tagmem_cli.view.film import film
 from tagmem_ros.memory import Memory, Place, Rule, Task
 from tagmem_ros.sensors import topics
+from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.records import Pose
 
 
@@ -107,6 +108,15 @@ def test_a_robot_knows_the_floors_that_another_has_mapped(a, b):
     load(b, flat((5, 10)).moved(Pose(x=3, y=1)))
     assert b.places().map == a.places().map == "floor 2 of a"
     assert b.find("pen").matches[0].position == pytest.approx((5, 3, 0.7), abs=0.05)
+
+
+def test_the_server_keeps_the_latest_grid_of_each_floor(a, fleet):
+    for grid in (flat(), flat((5, 10))):
+        a.receive("/map", topics.GRID, mapped(0, grid)[2])
+        a.exchange(60)
+    level(a, b := fleet.join("b"))
+    floors = [[grid.floor for _, grid in each.log.between(Grid)] for each in (a, b)]
+    assert floors == [["map", "floor 2 of a"]] * 2
 
 
 def test_a_picture_that_stayed_on_its_robot_is_not_offered(tmp_path, url):

@@ -262,3 +262,40 @@ def test_a_quota_thins_one_store_alone(fleet, thinner):
     thinning.flush()
     level(thinning, other)
     assert [len(each.archive.latest("image", 99)) for each in (thinning, other)] == [2, 6]
+
+
+def test_a_forget_by_time_reaches_the_pictures_that_only_the_server_still_has(fleet, postgres):
+    a = fleet.join("a", snapshots__max_count=2)
+    for n in range(6):
+        saw(a, 10 + 10 * n, scene(n))
+        a.flush(), a.exchange(60)
+    a.forget(until=45)
+    a.exchange(60)
+    kept = "SELECT stamp FROM tagmem.parcels WHERE jpeg IS NOT NULL ORDER BY stamp"
+    assert postgres.query(fleet.url, kept) == [(50,), (60,)]
+
+
+@pytest.mark.parametrize("told", [{"text": "Done, as Émile wished"}, {"actor": "Émile"}])
+def test_a_name_is_forgotten_where_only_an_offline_robot_has_it_in_passing(fleet, postgres, told):
+    a, b = fleet.join("a"), fleet.join("b")
+    level(a, b)
+    b.close()
+    with fleet.offline("b") as b:
+        did(b, "place", "keys", "desk", **told)
+    a.forget(object="Émile")
+    level(a)
+    level(b := fleet.join("b"), a)
+    assert where(a, "keys") == [("", "desk", "b")]
+    assert b"mile" not in on_disk(a) + on_disk(b) + on_server(postgres, fleet.url).encode()
+
+
+def test_a_retraction_takes_the_rest_that_an_offline_robot_logged(fleet):
+    a, b = fleet.join("a"), fleet.join("b")
+    wrong = did(a, "", text="I put the keys and the insulin on the desk")
+    level(a, b)
+    b.close()
+    with fleet.offline("b") as b:
+        b.forget(object="insulin")
+    a.retract(wrong)
+    level(a, b := fleet.join("b"))
+    assert [each.find("keys").matches for each in (a, b)] == [(), ()]

@@ -1,8 +1,11 @@
 """The robots of the fleet benchmarks. Each is a process that may be killed and started again."""
 
+import heapq
 import logging
+import random
 import time
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from multiprocessing import get_context
@@ -14,7 +17,13 @@ from bag_tools.speed.agreement import digest_of
 from bag_tools.speed.chores import HOUSE, Chores
 from bag_tools.speed.stores import PLAIN
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.fleet.envelopes import Envelope
+from tagmem_ros.fleet.membership import Membership
+from tagmem_ros.fleet.server import Server
+from tagmem_ros.fleet.streams import Notice
 from tagmem_ros.memory import Action, Memory
+from tagmem_ros.store.log import Origin
+from tagmem_ros.store.roster import Robot
 
 ROBOTS = 20
 BATCH = 20  # actions in one `record`
@@ -31,6 +40,48 @@ def dealt(facts: int) -> Iterator[tuple[int, Action]]:
         [action] = chores.take(1)
         yield robot, action
         robot = (robot + (action.verb == "place")) % ROBOTS
+
+
+def lagging(facts: int) -> Iterator[tuple[int, Action]]:
+    """The same, in the order that the first robot hears of them: each other one lags by its own amount."""
+    chance = random.Random(0)
+    lags = [0, *(chance.randrange(BEHIND) for _ in range(ROBOTS - 1))]
+    under_way: list[tuple[int, int, Action]] = []
+    for number, (robot, action) in enumerate(dealt(facts)):
+        heapq.heappush(under_way, (number + lags[robot], robot, action))
+        while under_way and (under_way[0][0] <= number or number == facts - 1):
+            yield heapq.heappop(under_way)[1:]
+
+
+class Crowd:
+    """Robots that only deliver, and have no stores."""
+
+    def __init__(self, url: str) -> None:
+        self._server, self._ids = Server(url), Counter[str]()
+        self._members = defaultdict[str, Membership](lambda: Membership(tokens=[""]))
+        self._last: tuple[str, list[Envelope]] = "", []
+
+    def deliver(self, actions: Iterable[tuple[int, Action]]) -> None:
+        deliveries = defaultdict(list)
+        for number, action in actions:
+            self._ids[robot := f"r{number}"] += 1
+            origin, body = Origin(robot, self._ids[robot]), action.model_dump_json(exclude_defaults=True)
+            deliveries[robot].append(Envelope(origin, action.kind, action.stamp, body, {}))
+        for robot, envelopes in deliveries.items():
+            self._send(robot, envelopes)
+
+    def repeat(self) -> None:
+        """The last delivery, on a new connection."""
+        self.close()
+        self._send(*self._last)
+
+    def close(self) -> None:
+        self._server.close()
+
+    def _send(self, robot: str, envelopes: list[Envelope]) -> None:
+        member, self._last = self._members[robot], (robot, envelopes)
+        member.add_token()
+        member.head = self._server.deliver([Robot(robot, (robot,), robot)], member, envelopes, Notice())
 
 
 class Result(NamedTuple):

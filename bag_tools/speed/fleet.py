@@ -1,25 +1,24 @@
 """A fleet on a real PostgreSQL server, while robots and the server are killed and connections are cut."""
 
+import math
 import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from itertools import islice
+from statistics import harmonic_mean
 
-from bag_tools.speed.crew import ROBOTS, Member, dealt
+from bag_tools.speed.chores import HOUSE
+from bag_tools.speed.crew import ROBOTS, Crowd, Member, dealt, lagging
 from bag_tools.speed.figures import Bench, Figure, Figures
 from bag_tools.speed.postgres import Postgres
-from bag_tools.speed.stores import scratch
+from bag_tools.speed.stores import PLAIN, scratch
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.fleet.envelopes import Envelope
-from tagmem_ros.fleet.membership import Membership
-from tagmem_ros.fleet.outbox import PARCELS
-from tagmem_ros.fleet.server import Server
-from tagmem_ros.fleet.streams import Notice
-from tagmem_ros.store.log import Origin
-from tagmem_ros.store.roster import Robot
+from tagmem_ros.memory import Action, Memory
 
 FACTS = 1_000_000
+WAVE = 2000  # facts of the whole fleet between two exchanges
 MISHAPS = ("robots killed", "connections cut", "robots killed", "servers killed")
 ROUNDS = 3  # of those, spread evenly over the work
 STALLED = 600.0  # seconds without progress
@@ -33,6 +32,31 @@ def fleet(bench: Bench) -> Figures:
     with Postgres() as server, scratch(bench.work) as folder:
         members = [Member(folder / f"r{n}", server.url(), shares[n], total) for n in range(ROBOTS)]
         yield from _suffer(server, members, total)
+
+
+def one_robot(bench: Bench) -> Figures:
+    """One robot records its share and takes in the rest, which comes late. The others only deliver."""
+    total, rates = bench.size(FACTS), []
+    actions, size = lagging(total), min(WAVE, math.ceil(total / 10))
+    with (
+        Postgres() as server,
+        scratch(bench.work) as folder,
+        closing(Crowd(server.url())) as others,
+        Memory(folder, PLAIN.updated({"fleet.url": server.url()}), places=HOUSE) as memory,
+    ):
+        while wave := list(islice(actions, size)):
+            started = time.process_time()
+            memory.record(*(action for robot, action in wave if robot == 0))
+            delivering = time.thread_time()
+            others.deliver(each for each in wave if each[0] != 0)
+            started += time.thread_time() - delivering
+            memory.exchange()
+            rates.append(len(wave) / (time.process_time() - started))
+        yield Figure("facts", memory.log.count(Action))
+    tenth = math.ceil(len(rates) / 10)
+    # The first tenth has the start-up, and in it the others' lags are still growing.
+    for name, part in (("second", rates[tenth : 2 * tenth]), ("last", rates[-tenth:])):
+        yield Figure(f"the {name} tenth", harmonic_mean(part or rates), "facts a CPU second")
 
 
 def catch_up(bench: Bench) -> Figures:
@@ -53,27 +77,14 @@ def catch_up(bench: Bench) -> Figures:
 
 def _deliver(server: Postgres, total: int) -> int:
     """Gives the number of kills. After each, the last delivery is sent again, as if its reply were lost."""
-    line, ids = Server(server.url()), Counter[str]()
-    members = defaultdict[str, Membership](lambda: Membership(tokens=[""]))
-    actions, kills = dealt(total), 0
-    while batch := list(islice(actions, ROBOTS * PARCELS)):
-        deliveries = defaultdict(list)
-        for number, action in batch:
-            ids[robot := f"r{number}"] += 1
-            body = action.model_dump_json(exclude_defaults=True)
-            deliveries[robot].append(Envelope(Origin(robot, ids[robot]), action.kind, action.stamp, body, {}))
-        is_due = ids.total() * ROUNDS > kills * total
-        for robot, envelopes in deliveries.items():
-            members[robot].add_token()
-            head = line.deliver([Robot(robot, (robot,), robot)], members[robot], envelopes, Notice())
-            if is_due:
+    actions, sent, kills = dealt(total), 0, 0
+    with closing(Crowd(server.url())) as crowd:
+        while wave := list(islice(actions, ROBOTS * 500)):
+            crowd.deliver(wave)
+            if (sent := sent + len(wave)) * ROUNDS > kills * total:
                 server.restart()
-                line.close()
-                kills, is_due = kills + 1, False
-                members[robot].add_token()
-                head = line.deliver([Robot(robot, (robot,), robot)], members[robot], envelopes, Notice())
-            members[robot].head = head
-    line.close()
+                crowd.repeat()
+                kills += 1
     return kills
 
 

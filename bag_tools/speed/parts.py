@@ -27,10 +27,12 @@ PARTS = {
     "lifecycle": "lifecycle",
     "relay": "relay",
     "outage": "relay",
+    "one_robot": "fleet",
     "catch_up": "fleet",
     "fleet": "fleet",
 }
-LONG = ("month", "histories", "catch_up", "fleet")  # they take hours, or nearly, so they run only when named
+# These take hours, or nearly, so they run only when named.
+LONG = ("month", "histories", "one_robot", "catch_up", "fleet")
 
 
 def run(part: str, work: Path, scale: float) -> list[Figure]:

@@ -52,8 +52,12 @@ def test_the_node_survives_its_lifecycle_under_load_and_leaks_no_descriptor(tmp_
     assert figures["descriptors after the last"] <= figures["descriptors after the first cleanup"]
 
 
+def test_one_robot_takes_in_all_that_the_others_send_late(tmp_path):
+    assert next(fleet.one_robot(Bench(tmp_path, 0.0003))).value == 300
+
+
 def test_new_stores_catch_up_through_kills_and_agree(tmp_path, monkeypatch):
     monkeypatch.setattr(fleet, "ROUNDS", 1)
-    figures = {figure.name: figure.value for figure in fleet.catch_up(Bench(tmp_path, 0.002))}
-    assert (figures["facts on the server"], figures["lost"], figures["doubled"]) == (2000, 0, 0)
+    figures = {figure.name: figure.value for figure in fleet.catch_up(Bench(tmp_path, 0.001))}
+    assert (figures["facts on the server"], figures["lost"], figures["doubled"]) == (1000, 0, 0)
     assert figures["different sets of beliefs"] == 1

@@ -45,7 +45,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 18
+VERSION = 19
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
@@ -66,7 +66,7 @@ class Beliefs:
         self.tasks = Tasks(
             store, log, self.directives, self.entries, self.states, self.maps, self.vocabulary, self.views
         )
-        self.backlog = Backlog(store, self.states)
+        self.backlog = Backlog(store)
         self._tracker = Tracker(self.views, Grips(log, self.entries, self.views), self.looks)
         self._remarks = Remarks(self.directives, self.maps, self._tracker, self.vocabulary, self.entries)
         self.is_behind: Callable[[], bool] = lambda: False  # whether actions wait to be written
@@ -222,18 +222,22 @@ class Beliefs:
         """Derive a fact that others follow, and queue those that this bears on."""
         if isinstance(fact, Release) and fact.of == "place":
             robot = self._log.robot_of(fact.pick)
-        arrivals = self.maps.take_back(robot, stamp, fact_id)
-        stood = self.maps.last_arrival(robot, (stamp, fact_id))
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
+        if not isinstance(fact, Snapshot):
+            for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
+                if correction > (stamp, fact_id):
+                    self.backlog.add(*correction)
+        arrivals = self.maps.take_back(robot, stamp, fact_id)
+        if not self.entries.any_since(stamp, robot):  # as is usual in a fleet: only other robots' follow it
+            self.backlog.stood.pop((stamp, fact_id), None)
+            self._derive(at, fact)
+            return
+        stood = self.maps.last_arrival(robot, (stamp, fact_id))
         self._derive(at, fact)
         if isinstance(fact, Action):
             for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
                 if snapshot[0] > stamp and self._log.robot_of(snapshot[1]) == robot:
                     self.backlog.add(*snapshot)
-        if not isinstance(fact, Snapshot):
-            for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
-                if correction > (stamp, fact_id):
-                    self.backlog.add(*correction)
         # What follows takes its place from this. It is redone step by step, until the robot is as it was.
         stood = [self.backlog.stood.pop((stamp, fact_id), stood), *arrivals][-1]
         has_moved = stood != self.maps.last_arrival(robot, (stamp, fact_id))

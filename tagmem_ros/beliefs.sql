@@ -82,13 +82,20 @@ CREATE TABLE states (
 );
 CREATE INDEX states_by_track ON states (track, stamp);
 CREATE INDEX arriving ON states (track, stamp) WHERE arrives;
-CREATE INDEX states_by_name_key ON states (name_key, until, stamp, spot) WHERE name_key != '';
 CREATE INDEX visits ON states (track, stamp) WHERE is_visit;
-CREATE INDEX states_by_label_key ON states (label_key, until, stamp) WHERE label_key != '';
-CREATE INDEX states_by_kind ON states (kind, until, stamp) WHERE kind != '';
-CREATE INDEX states_by_instance ON states (instance, until, stamp) WHERE instance != '';
-CREATE INDEX states_by_spot ON states (spot, until, stamp) WHERE spot != '';
-CREATE INDEX states_by_visible_in ON states (visible_in, until, stamp) WHERE visible_in != '';
+-- Those that stood at a moment, by each key. See `_DIGITS` in states.py.
+CREATE INDEX states_by_name_key ON states (name_key, length(CAST(until - stamp AS INT)), until, told)
+WHERE name_key != '';
+CREATE INDEX states_by_label_key ON states (label_key, length(CAST(until - stamp AS INT)), until, told)
+WHERE label_key != '';
+CREATE INDEX states_by_kind ON states (kind, length(CAST(until - stamp AS INT)), until, told)
+WHERE kind != '';
+CREATE INDEX states_by_instance ON states (instance, length(CAST(until - stamp AS INT)), until, told)
+WHERE instance != '';
+CREATE INDEX states_by_spot ON states (spot, length(CAST(until - stamp AS INT)), until, name_key, told)
+WHERE spot != '';
+CREATE INDEX states_by_visible_in ON states (visible_in, length(CAST(until - stamp AS INT)), until, told)
+WHERE visible_in != '';
 CREATE INDEX present ON states (name_key || label != '', stamp) WHERE next = 0 AND status IN ('there', 'held');
 CREATE INDEX merges ON states (track) WHERE verb = 'merge';
 CREATE INDEX merges_by_root ON states (root, stamp) WHERE verb = 'merge';

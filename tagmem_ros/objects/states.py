@@ -1,6 +1,7 @@
 """The table of states, as it stood at any moment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,8 +15,15 @@ MAX_TWINS = 100
 """How many tracks of one name, or at one spot, are looked at: those last told of."""
 
 APPEARANCES = 1024  # that stay at hand, at up to 50 kB each
+REMEMBERED = 10_000  # states whose beliefs the writer need not read again
 
 _COLUMNS = ", ".join(State._fields)
+_INSERT = f"INSERT INTO states VALUES ({', '.join('?' * (len(State._fields) + 4))})"
+# The indexes sort states by the digits of the seconds for which each stood. One that stood for under 10^n
+# seconds can have stood at a moment only if it ended within 10^n seconds, so no search reads all later ones.
+_DIGITS = "length(CAST(until - stamp AS INT))"
+_STANDS = f"{_DIGITS} = 19 AND until = 9e999"
+_SPANS = "(VALUES " + ", ".join(f"({digits}, 1e{digits})" for digits in range(1, 11)) + ")"
 _LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
 
 
@@ -43,6 +51,15 @@ class States:
         #: Call it when snapshots were forgotten, so that their vectors leave the process too.
         self.drop = self._appearance.cache_clear
         store.on_rollback.append(self.drop)
+        self._beliefs: dict[int, tuple[object, ...]] = {}  # by id. Only a state's chain changes in place.
+        store.on_rollback.append(self._beliefs.clear)
+
+    def insert(self, state: State) -> None:
+        """Its chain is the caller's to mend."""
+        self._store.db.execute(
+            _INSERT, (*state, state.name_key, state.label_key, state.spot, state.visible_in)
+        )
+        self._remember([state])
 
     def get(self, id: int) -> State | None:
         return self._one("WHERE id = ?", id)
@@ -51,8 +68,13 @@ class States:
         return self.select("WHERE id >= ? AND id < ? ORDER BY id", entry * PER_FACT, (entry + 1) * PER_FACT)
 
     def current(self, at: Moment = END, limit: int = MAX_TWINS, **equal: str) -> list[State]:
-        """Each track's last state before a moment, if it has these values. The first column is an index."""
-        return self.select(_current(limit, *equal), *at, *equal.values())
+        """Each track's last state before a moment, if it has these values. The last told of come first."""
+        standing, ended = _current(limit, *equal)
+        found = self._read(standing, (*at, *equal.values()))
+        if at != END:
+            found += self._read(ended, (*at, *equal.values()))
+            found.sort(key=lambda state: (state.told, state.id), reverse=True)
+        return found if limit < 0 else found[:limit]
 
     def called(self, key: str, limit: int) -> list[State]:
         """The present states that a person, a report or a model has given a name."""
@@ -185,7 +207,7 @@ class States:
         return self.appearances([state]).get(state.id) if state.is_seen else None
 
     def select(self, rest: str, *values: Any) -> list[State]:
-        return list(map(State._make, self._store.db.execute(f"SELECT {_COLUMNS} FROM states {rest}", values)))
+        return self._read(f"states {rest}", values)
 
     def _read_appearance(self, views: str, edition: int) -> Appearance | None:
         ids = list(map(int, views.split()))
@@ -193,15 +215,37 @@ class States:
         return Appearance(known[id] for id in ids if id in known) if known else None
 
     def _one(self, rest: str, *values: Any) -> State | None:
-        return next(iter(self.select(rest, *values)), None)
+        found = self._read(f"states {rest}", values)
+        return found[0] if found else None
+
+    def _read(self, source: str, values: Sequence[Any]) -> list[State]:
+        db, is_writing = self._store.db, self._store.is_writing
+        if is_writing:
+            chains = db.execute(f"SELECT id, track, until, next FROM {source}", values).fetchall()
+            with suppress(KeyError):
+                return [State._make(self._beliefs[row[0]] + row[1:]) for row in chains]
+        states = list(map(State._make, db.execute(f"SELECT {_COLUMNS} FROM {source}", values)))
+        if is_writing:
+            self._remember(states)
+        return states
+
+    def _remember(self, states: list[State]) -> None:
+        if len(self._beliefs) > REMEMBERED:
+            self._beliefs.clear()
+        for state in states:
+            self._beliefs[state.id] = state.belief
 
 
 @lru_cache(maxsize=256)
-def _current(limit: int, *columns: str) -> str:
+def _current(limit: int, *columns: str) -> tuple[str, str]:
+    """Where to read the states that stood at a moment: those that still stand, and those that have ended."""
+    index = "spot" if "spot" in columns else columns[0]
     equal = " AND ".join(f"{column} = ?{number}" for number, column in enumerate(columns, start=3))
+    rows = f"states INDEXED BY states_by_{index} WHERE {equal} AND {index} != '' AND (stamp, id) < (?1, ?2)"
+    ended = f"{_DIGITS} = column1 AND until BETWEEN ?1 AND ?1 + column2 AND (until > ?1 OR next >= ?2)"
     return (
-        f"INDEXED BY states_by_{columns[0]} WHERE {equal} AND {columns[0]} != '' AND (stamp, id) < (?1, ?2)"
-        f" AND until >= ?1 AND (until > ?1 OR next >= ?2) ORDER BY told DESC, id DESC LIMIT {limit}"
+        f"{rows} AND {_STANDS} AND told <= ?1 ORDER BY told DESC, id DESC LIMIT {limit}",
+        f"{_SPANS} CROSS JOIN {rows} AND {ended}",
     )
 
 

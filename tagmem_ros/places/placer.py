@@ -35,7 +35,7 @@ class Placer:
         self._vision, self._indexer, self._on_news = vision, indexer, on_news
         self._to_move, self._to_place = jobs.Jobs(store, jobs.MOVE), jobs.Jobs(store, jobs.PLACE)
         self._to_redo = jobs.Jobs(store, jobs.REDO)
-        self._postponed = Backlog(store, beliefs.states)
+        self._postponed = Backlog(store)
         self._is_planned = False  # whether that holds what is left of `_to_redo`
 
     def step(self) -> bool:

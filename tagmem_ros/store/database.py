@@ -64,6 +64,7 @@ class Store:
         self._copy: Path | None = None  # what a reader of an older store reads, but for the pictures
         self._is_updating = False
         self._write_lock = threading.RLock()
+        self._writer: int | None = None  # the thread that is inside `writing`
         self._resources = ExitStack()
         if (readonly or not create) and not self._file.exists():
             raise StoreError(f"no memory in {folder}; `tagmem ingest` or the node makes one")
@@ -179,6 +180,11 @@ class Store:
         """Whether this thread is inside `using`, `reading` or `writing`."""
         return self._connections.is_using
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether this thread is inside `writing`, and so sees the store as it is now."""
+        return self._writer == threading.get_ident()
+
     @contextmanager
     def using(self) -> Iterator[None]:
         """The store stays open until it ends. Raises StoreError if it is closed, or cannot be read."""
@@ -218,6 +224,7 @@ class Store:
             try:
                 with db:
                     db.execute("BEGIN IMMEDIATE")
+                    self._writer = threading.get_ident()
                     yield
             except BaseException as error:
                 for undo in (*reversed(self._undos), *self.on_rollback):
@@ -227,6 +234,7 @@ class Store:
                     raise StoreError(self.problem) from error
                 raise
             finally:
+                self._writer = None
                 self._undos.clear()
             if self.problem and db.total_changes > changes:
                 self.problem = ""

@@ -100,17 +100,12 @@ def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text:
         return text
     thing = the(name) if name else "something"
     plain_form = f"{verb} {{thing}}" if name else verb
-    attempt, done = _PHRASINGS.get(verb, (plain_form, past(plain_form)))
+    attempt, done = _PHRASINGS.get(verb) or (plain_form, past(plain_form))
     what = done if status == "succeeded" else f"{status} to {attempt}"
     on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(verb, "at")
     where = [f"{word} the {plain(part)}" for word, part in [(on, place.surface), ("in", place.room)] if part]
     sentence = " ".join(filter(None, [actor, what.replace("{thing}", thing), *where]))
     return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({text})" if text else "")
-
-
-@lru_cache(maxsize=256)
-def _insert_tags(count: int) -> str:
-    return "INSERT INTO tags VALUES " + ", ".join(f"(?{3 + number}, ?1, ?2)" for number in range(count))
 
 
 class Entries:
@@ -125,8 +120,7 @@ class Entries:
             "INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*entry[:5], objects, *entry[6:])
         )
         tags = entry.tags
-        if tags:
-            db.execute(_insert_tags(len(tags)), (entry.stamp, entry.id, *tags))
+        db.executemany("INSERT INTO tags VALUES (?, ?, ?)", [(each, entry.stamp, entry.id) for each in tags])
         for new in tags.keys() - self.named:
             note_name(db, new, tags[new])
             self.named.add(new)
@@ -144,6 +138,10 @@ class Entries:
         """Whether a fact with this stamp bears on any entry. A snapshot takes its place from one as early."""
         sql = "SELECT 1 FROM entries WHERE (kind = 'text' AND stamp > ?1) OR (kind = 'image' AND stamp >= ?1)"
         return bool(self._store.value(f"{sql} LIMIT 1", stamp))
+
+    def any_since(self, stamp: float, robot: str) -> bool:
+        sql = "SELECT 1 FROM entries WHERE robot = ? AND kind IN ('text', 'image') AND stamp >= ? LIMIT 1"
+        return bool(self._store.value(sql, robot, stamp))
 
     def ids_between(self, since: float, until: float, robot: str) -> list[tuple[float, int]]:
         """Each with its stamp before it."""

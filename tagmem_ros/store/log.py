@@ -333,8 +333,9 @@ class Log:
             db.execute(f"UPDATE {table} SET stamp = moved(stamp) WHERE stamp > ?", (after,))
 
     def _robot_of(self, fact_id: int) -> str:
-        source = self.source(fact_id)
-        return self.roster.label(source.robot) if source else ""
+        sql = "SELECT coalesce(rests.robot, facts.robot, '') FROM facts LEFT JOIN rests ON fact = id"
+        robot = self._store.value(f"{sql} WHERE id = ?", fact_id)
+        return "" if robot is None else self.roster.label(robot or self.roster.recorder_of(fact_id))
 
     def _withdrawal(self, origin: Origin) -> tuple[str, int]:
         return "" if self.is_own(origin) else origin.robot, origin.id

@@ -95,6 +95,40 @@ def test_a_late_fact_redoes_as_few_facts_in_a_large_store_as_in_a_small_one(tmp_
     assert derivations(600) == derivations(60) < 10
 
 
+def chore(number, start, end, thing="cup", pace=8000):
+    stamp = 1 + number * pace
+    pick = Action(stamp=stamp, verb="pick", object=thing, surface=start, room="kitchen")
+    return pick, pick.model_copy(update={"stamp": stamp + 1, "verb": "place", "surface": end})
+
+
+def steps_of(memory, call):
+    """In hundreds of SQLite's instructions, which unlike seconds are the same in every run."""
+    steps = []
+    memory.store.db.set_progress_handler(lambda: steps.append(1), 100)
+    call()
+    memory.store.db.set_progress_handler(None, 0)
+    return len(steps)
+
+
+def test_facts_among_a_pile_of_namesakes_cost_no_more_as_the_pile_grows(tmp_path):
+    def costs(count):
+        with Memory(tmp_path / str(count), PLAIN) as memory:
+            *history, last = (chore(n, "conveyor", "pallet", "box", pace=60) for n in range(count))
+            memory.record(*(action for pair in history for action in pair))
+            late = history[5][1].model_copy(update={"stamp": history[5][1].stamp + 5})
+            return [steps_of(memory, lambda news=news: memory.record(*news)) for news in (last, [late])]
+
+    assert costs(200) == pytest.approx(costs(50), rel=0.2)
+
+
+def test_a_mix_up_that_lasts_is_followed_fact_by_fact(memory, monkeypatch):
+    monkeypatch.setattr("tagmem_ros.objects.revisions.LONG", 3)
+    for n in range(60):
+        memory.record(*chore(n, *(f"shelf {(n // 2 + k) % 5}{'ab'[n % 2]}" for k in (0, 1))))
+    did(memory, "place", "cup", "shelf 1a", "kitchen", stamp=7 + 10 * 8000)
+    assert_as_reindexed(memory)
+
+
 def test_a_batch_that_fails_leaves_nothing_to_redo(memory):
     moved(memory, "mug", "desk", "sink")
     with pytest.raises(KeyError), memory.batch():

@@ -45,13 +45,10 @@ class Reports:
         is_in_hand = new.verb in ("place", "give")
         spot = in_hand_of(at.robot) if is_in_hand else spot_of(new.place)
         # No odds are better than those of the last namesake at that very spot, so no other need be read.
-        last = (
-            at.first(name_key(new.name), spot)
-            if new.name and (is_in_hand or not new.place.container)
-            else None
-        )
-        if last and self._odds(at, last, new) >= AT_PLACE:
-            return last
+        if new.name and (is_in_hand or not new.place.container):
+            for last in at.current(1, name_key=name_key(new.name), spot=spot):
+                if self._odds(at, last, new) >= AT_PLACE:
+                    return last
         known = namesakes(at, new, spot) + (at.current(spot=spot) if is_in_hand else [])
         odds = [(self._odds(at, state, new, len(known)), state) for state in known]
         if not is_in_hand and max([0, *(each for each, _ in odds)]) < IN_SIGHT:

@@ -15,7 +15,7 @@ import numpy as np
 
 from bag_tools import messages
 from tagmem_ros.memory import Memory, Settings
-from tagmem_ros.places.matching import Plan, recognise
+from tagmem_ros.places.registration import Plan, recognise
 from tagmem_ros.sensors import topics
 from tagmem_ros.sensors.map_file import load_map
 from tagmem_ros.store.grid import FREE, OCCUPIED, UNKNOWN, Grid

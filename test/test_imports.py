@@ -29,6 +29,7 @@ UPKEEP = {
     "store.selection store.rests store.expiry perception.screening": "they erase what all areas derive",
     "store.entries store.names store.vocabulary": "they index the log by words and places",
     "perception.indexer places.namer places.placer places.surveyor": "they have the beliefs derived again",
+    "store.places": "all spellings of a room's name are one",
     "perception.placing": "a detection is kept with the surface that bears it",
     "language.wording language.transcript": "they put answers into words",
     "language.resemblance language.thesaurus perception.models.image_encoder": "words need the encoders",

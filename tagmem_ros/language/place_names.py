@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from tagmem_ros.errors import validating
 from tagmem_ros.language.cues import Index
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.parameters import logistic
@@ -12,18 +11,13 @@ SURE_OF_SIGHT = 0.97  # the most for a name that was guessed from pictures, so t
 
 
 class NamedPlaces(Places):
-    """Places in which all English spellings of a name are one: "kid's rooms" is the kid room."""
+    """Places with the indexes of their present and former names."""
 
     @classmethod
     def of(cls, places: Places) -> "NamedPlaces":
-        """Raises TagmemError if a surface is in a room that is not listed."""
         if isinstance(places, cls):
             return places
-        with validating("places"):
-            return cls(stamp=places.stamp, map=places.map, rooms=places.rooms, surfaces=places.surfaces)
-
-    def is_room(self, name: str) -> bool:
-        return name_key(name) in self._room_keys
+        return cls(stamp=places.stamp, map=places.map, rooms=places.rooms, surfaces=places.surfaces)
 
     def is_or_was_room(self, name: str) -> bool:
         """What was said before a room was renamed is read again afterwards."""
@@ -39,7 +33,7 @@ class NamedPlaces(Places):
     def sureness(self, place: tuple[str, ...]) -> float:
         """The chance that a room and a surface have the right names. One that is not listed was reported."""
         room, surface = place[:2]
-        rooms = self._rooms.get(name_key(room), ())
+        rooms = self.rooms_named(room)
         tops = (each for each in self.surfaces_named(surface, room) if not each.is_floor)
         return min(map(_sureness, rooms), default=1.0) * min(map(_sureness, tops), default=1.0)
 
@@ -55,13 +49,6 @@ class NamedPlaces(Places):
         return room, surface
 
     @cached_property
-    def _rooms(self) -> dict[str, list[Site]]:
-        rooms: dict[str, list[Site]] = {}
-        for room in self.rooms:
-            rooms.setdefault(name_key(room.name), []).append(room)
-        return rooms
-
-    @cached_property
     def _has_renamed(self) -> bool:
         return any(each.former for each in (*self.rooms, *self.surfaces))
 
@@ -72,12 +59,6 @@ class NamedPlaces(Places):
     @cached_property
     def surface_names(self) -> Index:
         return Index(dict.fromkeys(plain(surface.name) for surface in self.surfaces))
-
-    def _key(self, room: str) -> str:
-        return name_key(room)
-
-    def _listed(self, room: str) -> str | None:
-        return name_key(room) if self.is_room(room) else None
 
     @cached_property
     def _namesakes(self) -> dict[str, list[tuple[Surface, str]]]:

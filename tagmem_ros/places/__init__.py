@@ -1,4 +1,5 @@
-"""Maps, rooms and surfaces. A survey finds those that the places file lacks, and names them.
+"""Floors, rooms and surfaces.
 
-A person's latest word comes first, then what reports say most often, then a guess by sight, then a number.
+`maps` holds each floor's places, and `semantic_map` puts a fact at one of them. The `surveyor` runs the
+`survey`, which finds and names the places that the file lacks, and the `placer` then updates older facts.
 """

@@ -17,7 +17,6 @@ NEAR = 3.0  # metres from a point, within which the votes on its surface lie
 Namer = Literal["person", "report", "model"]
 
 _PRESENT = ("navigate", "pick", "place", "press")  # the robot is at the place of these
-_INSERT = "INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class Label(NamedTuple):
@@ -46,25 +45,32 @@ class Labels:
             )
         elif step.verb == "navigate" and step.object and not room and is_room(step.object):
             room = step.object
+        if not is_told:  # a report adds nothing where the places file has the place
+            room = "" if any(each.polygon for each in known.rooms_named(room)) else room
+            surface = "" if any(e.position for e in known.surfaces_named(surface, step.room)) else surface
         here = ahead = step.position
         if not here and (pose := step.pose) and (is_told or (step.verb in _PRESENT and not step.actor)):
             here, reach = (pose.x, pose.y, 0.0), 0.6 * REACH
             ahead = (pose.x + reach * math.cos(pose.yaw), pose.y + reach * math.sin(pose.yaw), 0.0)
-        self._add(entry, step.stamp, "room", room, "person" if is_told else "report", here)
-        if not is_portable(surface):
-            self._add(entry, step.stamp, "surface", surface, "person" if is_told else "report", ahead)
+        by: Namer = "person" if is_told else "report"
+        if room and here:
+            self._add(Label(entry, "room", room, by, *here), step.stamp)
+        if surface and ahead and not is_portable(surface):
+            self._add(Label(entry, "surface", surface, by, *ahead), step.stamp)
 
     def name(self, entry: int, naming: Naming) -> None:
-        if naming.of != "object":
-            self._add(entry, naming.stamp, naming.of, naming.name, "person", naming.point)
+        if naming.of != "object" and naming.point:
+            self._add(Label(entry, naming.of, naming.name, "person", *naming.point), naming.stamp)
 
     def vote(self, entry: int, snapshot: Snapshot, note: Note) -> None:
         """A vote with no name says that there is no surface."""
-        if pose := snapshot.pose:
-            rows = [("room", note.room, pose.x, pose.y, 0.0, note.chance)] * bool(note.room)
-            rows += [("surface", e.name, *pose.carry(e.point), e.chance) for e in note.surfaces if e.point]
-            for kind, name, *rest in rows:
-                self._store.db.execute(_INSERT, (entry, kind, name, "model", *rest, snapshot.stamp))
+        if (pose := snapshot.pose) and note.room:
+            self._add(
+                Label(entry, "room", note.room, "model", pose.x, pose.y, 0.0, note.chance), snapshot.stamp
+            )
+        for name, point, chance in ((each.name, each.point, each.chance) for each in note.surfaces):
+            if pose and point:
+                self._add(Label(entry, "surface", name, "model", *pose.carry(point), chance), snapshot.stamp)
 
     def voted_at(self, point: Point) -> list[tuple[float, float]]:
         """Where models have named surfaces, near a point and at its height."""
@@ -83,12 +89,11 @@ class Labels:
 
     def latest(self) -> list[Label]:
         """Oldest first."""
-        sql = f"SELECT * FROM labels WHERE named_by = ? ORDER BY stamp DESC, entry DESC LIMIT {MAX_LABELS}"
+        sql = f"SELECT * FROM labels WHERE named_by = ? ORDER BY entry DESC LIMIT {MAX_LABELS}"
         rows = [row for by in get_args(Namer) for row in self._store.db.execute(sql, (by,))]
         return [Label(*row[:-1]) for row in sorted(rows, key=lambda row: (row[-1], *row))]
 
-    def _add(
-        self, entry: int, stamp: float, kind: str, name: str, named_by: Namer, point: Point | None
-    ) -> None:
-        if name and point:
-            self._store.db.execute(_INSERT, (entry, kind, name, named_by, *point, 1.0, stamp))
+    def _add(self, label: Label, stamp: float) -> None:
+        self._store.db.execute(
+            "INSERT OR REPLACE INTO labels VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*label, stamp)
+        )

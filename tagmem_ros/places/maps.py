@@ -28,6 +28,7 @@ class Map(NamedTuple):
     places: NamedPlaces
     grid_id: int  # or 0. Another robot's serves until this one has its own.
     alignment: Alignment
+    is_nameless: bool  # nobody has said that it is a floor of its own, so it may be a known one, mapped again
 
     @property
     def name(self) -> str:
@@ -85,7 +86,10 @@ class Maps:
             places = combined(given, self.survey(name))
             for naming in (each for on, each in namings if on == name and _is_by_name(each, given)):
                 places = _renamed(places, naming)
-            atlas.maps[name] = Map(given, places, grids.get(name, 0), alignment)
+            is_named = name in files or any(each.former(name) for each in atlas.travels.values())
+            atlas.maps[name] = Map(
+                given, places, grids.get(name, 0), alignment, not is_named and name != UNNAMED
+            )
         today = atlas.maps[atlas.name_at("", NOW)]
         self._atlas, self.today = atlas, today
         self.viewpoints = Viewpoints(today.places, lambda: log.get(Grid, today.grid_id))
@@ -221,7 +225,7 @@ def combined(given: NamedPlaces, survey: Places) -> NamedPlaces:
 
 def _is_by_name(naming: Naming, given: Places) -> bool:
     """One with a point is the survey's to apply, unless the file has taken that room over since."""
-    outlined = (each for each in given.rooms if each.outline and name_key(each.name) == name_key(naming.was))
+    outlined = (each for each in given.rooms_named(naming.was) if each.outline)
     return not naming.point or any(given.room_at(*naming.point[:2]) == each.name for each in outlined)
 
 

@@ -54,17 +54,16 @@ class Namer:
 
     def _room(self, request: NameRequest) -> Naming:
         places, was = self._maps.places, name_key(request.room)
-        if (
-            not self._beliefs.vocabulary.has("room", request.room)
-            or places.today(request.room, "")[0] != request.room
-        ):
+        is_former = places.today(request.room, "")[0] != request.room
+        if is_former or not self._beliefs.vocabulary.has("room", request.room):
             known = ", ".join(dict.fromkeys(room.name for room in places.rooms)) or "none"
             raise TagmemError(f"name: there is no room {request.room!r}; the rooms are: {known}")
-        namesakes = [each for each in places.rooms if name_key(each.name) == name_key(request.name) != was]
+        namesakes = places.rooms_named(request.name) if name_key(request.name) != was else []
         if any(each.centre and each.named_by != "sight" for each in namesakes):
             raise TagmemError(f"name: another room is the {request.name}; rename that one first")
-        surveyed = self._maps.survey(places.map).rooms
-        centres = (e.centre for e in surveyed if name_key(e.name) == was and e.named_by != "file")
+        centres = (
+            e.centre for e in self._maps.survey(places.map).rooms_named(request.room) if e.named_by != "file"
+        )
         point = next(((*centre, 0.0) for centre in centres if centre), None)
         return Naming(name=request.name, of="room", was=request.room, point=point)
 
@@ -91,9 +90,5 @@ class Namer:
             if each.position and each in self._maps.survey(places.map).surfaces:
                 x, y = each.outline.representative_point().coords[0] if each.outline else each.position[:2]
                 point = (x, y, (*each.position, 0.0)[2])
-        where = {
-            "room": request.room,
-            "point": point,
-            "anchor": self._overviews.showing(point) if point else 0,
-        }
-        return Naming.model_validate({"name": request.name, "of": "surface", "was": request.surface} | where)
+        naming = Naming(name=request.name, of="surface", was=request.surface, room=request.room, point=point)
+        return naming.model_copy(update={"anchor": self._overviews.showing(point)}) if point else naming

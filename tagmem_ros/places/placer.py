@@ -1,22 +1,30 @@
-"""The queues of facts whose poses or places have changed, and which are to be derived again."""
+"""Puts older facts at their new places after a survey, a rename or a loop closure, and derives them again."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.language.names import name_key
 from tagmem_ros.objects.revisions import Backlog
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.supports import supported
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import Entry
+from tagmem_ros.store.entries import Entry, tag
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.outlines import DOORWAY
+from tagmem_ros.store.places import Places, Site
 from tagmem_ros.store.records import Action, Snapshot
 
 BATCH = 5  # facts that are placed anew in one transaction
 SLICE = 0.2  # seconds for which other writes wait
+
+_TAGGED = "SELECT entry, stamp FROM tags WHERE tag = ? ORDER BY stamp DESC LIMIT ?"
+_ROOMLESS = (
+    "SELECT id, stamp FROM (SELECT id, stamp, room FROM entries ORDER BY id DESC LIMIT ?2) WHERE room = ?1"
+)
 
 
 class Placer:
@@ -37,6 +45,23 @@ class Placer:
         self._to_redo = jobs.Jobs(store, jobs.REDO)
         self._postponed = Backlog(store)
         self._is_planned = False  # whether that holds what is left of `_to_redo`
+
+    def queue(self, before: Places, after: Places, limit: int = -1) -> None:
+        """Queue the facts of the places that differ. Call it when writing.
+
+        With a `limit`, no more facts of each than that, unless someone has given it a new name.
+        """
+        old, new = ({e.replace(lead=0.0) for e in (*each.rooms, *each.surfaces)} for each in (before, after))
+        told = {(e.name, e.named_by) for e in new} - {(e.name, e.named_by) for e in old}
+        queries = set()
+        for site in old ^ new:
+            is_renamed = (site.name, site.named_by) in told and site.named_by not in ("nobody", "sight")
+            queries |= {(each, -1 if is_renamed else limit) for each in _tags(site, before, after)}
+        for each, most in queries:
+            for fact_id, stamp in self._store.db.execute(
+                _TAGGED if each else _ROOMLESS, (each, most)
+            ).fetchall():
+                self._to_place.add(fact_id, -stamp)
 
     def step(self) -> bool:
         """Put a few facts at their new poses and places. Only when all are there are beliefs mended."""
@@ -96,3 +121,14 @@ class Placer:
                 detections.set_place(new)
                 changed = True
         return changed
+
+
+def _tags(site: Site, before: Places, after: Places) -> Iterator[str]:
+    """Those of a place, and of the rooms that it can be seen from. "" is for no room."""
+    for name in (site.name, *site.former):
+        yield from (tag("room", name), tag("surf", name))
+    yield from (tag("room", e.name) for e in after.rooms if name_key(site.name) in map(name_key, e.former))
+    if shape := site.outline or getattr(site, "top", None):
+        yield ""
+        rooms = (each for each in (*before.rooms, *after.rooms) if each.outline)
+        yield from (tag("room", each.name) for each in rooms if shape.dwithin(each.outline, DOORWAY))

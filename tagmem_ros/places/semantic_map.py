@@ -1,15 +1,13 @@
 """Which room and surface a fact belongs to: from its pose and the places, else from the last navigation."""
 
 import math
-from collections.abc import Iterable
 
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.places.maps import NOW, Maps
 from tagmem_ros.places.place import Place
-from tagmem_ros.places.tour import noted
-from tagmem_ros.store.notes import Notes
+from tagmem_ros.store.notes import Note, Notes
 from tagmem_ros.store.overviews import Guess, Overviews
 from tagmem_ros.store.places import FLOOR
 from tagmem_ros.store.records import Action, Point, Pose, Snapshot
@@ -83,14 +81,6 @@ class SemanticMap(Maps):
             self._store.value("SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?", stamp, entry) or ""
         )
 
-    def entries_at(self, tags: Iterable[str]) -> set[tuple[int, float]]:
-        """Those with any of some tags, each with its stamp. The tag "" is of those that have no room."""
-        tagged, roomless = (
-            "SELECT entry, stamp FROM tags WHERE tag = ?",
-            "SELECT id, stamp FROM entries WHERE room = ?",
-        )
-        return {row for tag in tags for row in self._store.db.execute(tagged if tag else roomless, (tag,))}
-
     def made_by(self, robot: str, stamp: float, entry: int) -> list[Place]:
         sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ? ORDER BY rowid"
         return [Place(*row) for row in self._store.db.execute(sql, (robot, stamp, entry))]
@@ -110,10 +100,10 @@ class SemanticMap(Maps):
         rows = (self._store.db.execute(sql, (robot, stamp, entry)).fetchone() for sql in queries)
         return min(filter(None, rows), default=(math.inf, 0))
 
-    def rooms_since(self, stamp: float) -> list[str]:
+    def rooms_since(self, stamp: float, limit: int = -1) -> list[str]:
         """That this robot has come to."""
-        sql = "SELECT DISTINCT room FROM arrivals WHERE robot = '' AND stamp >= ? AND room != ''"
-        return [room for (room,) in self._store.db.execute(sql, (stamp,))]
+        sql = "SELECT DISTINCT room FROM arrivals WHERE robot = '' AND stamp >= ? AND room != '' LIMIT ?"
+        return [room for (room,) in self._store.db.execute(sql, (stamp, limit))]
 
     def last_arrival(self, robot: str, until: tuple[float, int] = (math.inf, 0), near: int = 0) -> Place:
         """Up to a stamp and an entry. It does not count if it was on another floor than the fact `near`."""
@@ -132,6 +122,13 @@ class SemanticMap(Maps):
             if faced or any(surface.position for surface in places.surfaces_named(arrival.surface)):
                 return Place(room or (places.room_of(faced) if faced else ""), faced.name if faced else "")
         return Place(room, arrival.surface if arrival.agrees_with(Place(room)) else "")
+
+
+def noted(note: Note) -> Guess:
+    """By a model's word on this picture alone."""
+    faced = note.surfaces[0] if note.surfaces else None
+    chances = [note.chance] * bool(note.room) + ([faced.chance] if faced and faced.name else [])
+    return Guess(note.room, faced.name if faced else "", min(chances, default=1.0))
 
 
 def _names_another_room(surface: str, room: str) -> bool:

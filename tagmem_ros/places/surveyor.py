@@ -1,40 +1,40 @@
 """The work of knowing the places: take an overview of each snapshot, and survey now and then."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, partial
 
 from shapely import Polygon
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.vision import Vision
-from tagmem_ros.places.free_space import FreeSpace
-from tagmem_ros.places.furniture import Evidence
-from tagmem_ros.places.guesser import Guesser
-from tagmem_ros.places.levels import merged
 from tagmem_ros.places.maps import Map, combined
-from tagmem_ros.places.overviewer import Overviewer
 from tagmem_ros.places.placer import Placer
-from tagmem_ros.places.rooms import named_rooms
-from tagmem_ros.places.segmentation import outlines
-from tagmem_ros.places.surfaces import named_surfaces
-from tagmem_ros.places.tour import guessed
+from tagmem_ros.places.survey.camera_only import guessed
+from tagmem_ros.places.survey.classifier import Classifier
+from tagmem_ros.places.survey.free_space import FreeSpace
+from tagmem_ros.places.survey.furniture import Evidence
+from tagmem_ros.places.survey.overviews import Overviewer
+from tagmem_ros.places.survey.planes import merged
+from tagmem_ros.places.survey.rooms import named_rooms
+from tagmem_ros.places.survey.segmentation import outlines
+from tagmem_ros.places.survey.surfaces import named_surfaces
 from tagmem_ros.runner import Runner
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import tag
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.overviews import Guess, Overview, Overviews
-from tagmem_ros.store.places import DOORWAY, Places
+from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Snapshot
 
 SHARE, SURVEY_SHARE = 0.3, 0.025  # of the time, at most, for all its work and for surveys
 PERIOD = 2.0  # seconds between surveys at least, unless a person has named a place
+# A year's facts are not placed anew whenever a chair moves. The older ones keep the furniture of their time.
+RECENT = 5000  # facts of a room that follow its survey, besides those that came since the last one
 TOUR = 1000  # the latest snapshots without a pose, which are named together
 
 _NO_NEWS = "0: (0, 0, 0)"
@@ -71,6 +71,7 @@ class Surveyor:
     def start_over(self) -> None:
         """Survey again, with the snapshots that were passed over or had no model. Call it when writing."""
         self.doubt()
+        self._store.put("surveyed_to", 0)
         self._overviewer.start_over()
 
     def update(self) -> None:
@@ -79,10 +80,9 @@ class Surveyor:
         while self._placer.step():
             pass
 
-    def redraw(self, before: NamedPlaces, after: NamedPlaces | None = None) -> None:
+    def redraw(self, before: NamedPlaces) -> None:
         """Queue the facts of the places that have changed since `before`. Call it when writing."""
-        for fact_id, stamp in self._maps.entries_at(set(_touched(before, after or self._maps.places))):
-            self._to_place.add(fact_id, -stamp)
+        self._placer.queue(before, self._maps.places)
 
     def remap(self) -> None:
         """Follow places, a naming or a grid that the log has just got. Call it when writing."""
@@ -108,7 +108,7 @@ class Surveyor:
             news = f"{told} {counts}"
             if news == known or not (is_awaited or started > self._due or not known.startswith(told)):
                 return False
-            floors = self._maps.floors
+            floors, last = self._maps.floors, self._log.last_id()
             self._outlines = {each.grid_id: self._outlines_of(each.grid_id) for each in floors}
             surveys, guesses = [self._findings(each) for each in floors], self._guesses()
         self._due = started + max(PERIOD, (time.monotonic() - started) / SURVEY_SHARE)
@@ -119,6 +119,7 @@ class Surveyor:
                     self._keep(floor.name, places)
                 self._keep_guesses(guesses)
                 self._store.put("surveyed", news)
+                self._store.put("surveyed_to", last)
         return True
 
     def _outlines_of(self, grid_id: int) -> list[Polygon]:
@@ -129,31 +130,32 @@ class Surveyor:
     def _findings(self, floor: Map) -> Places:
         given, is_here = floor.given, partial(self._maps.is_on, floor.name)
         overviews = self._overviews.placed(is_here)
-        guesser = self._guesser() if overviews else None
+        classifier = self._classifier() if overviews else None
         labels = [label for label in self._beliefs.labels.latest() if is_here(label.entry)]
         told = {kind: [each for each in labels if each.kind == kind] for kind in ("room", "surface")}
         earlier, patches = self._maps.survey(given.map), self._overviews.patches(is_here)
         rooms = named_rooms(
-            self._outlines[floor.grid_id], given, earlier.rooms, told["room"], overviews, guesser
+            self._outlines[floor.grid_id], given, earlier.rooms, told["room"], overviews, classifier
         )
         known = combined(given, Places(rooms=rooms))
         space = FreeSpace(self._log, [e.snapshot for e in patches] + [e.snapshot for e in overviews])
-        evidence = self._evidence(guesser, space)
+        evidence = self._evidence(classifier, space)
         found = named_surfaces(merged(patches), space, known, earlier.surfaces, told["surface"], evidence)
         return Places(rooms=rooms, surfaces=tuple(found))
 
     def _guesses(self) -> list[tuple[Overview, Guess]]:
-        given, tour = self._maps.given, self._overviews.unplaced(TOUR)
-        guesser = self._guesser() if tour else None
-        listed = ({each.name: plain(each.name) for each in sites} for sites in (given.rooms, given.surfaces))
+        tour = self._overviews.unplaced(TOUR)
+        if not (tour and (classifier := self._classifier())):
+            return []
         notes = [self._beliefs.notes.of(each.snapshot) for each in tour]
-        return list(zip(tour, guessed(guesser, tour, notes, *listed), strict=True)) if guesser else []
+        return list(zip(tour, guessed(classifier, tour, notes, self._maps.given), strict=True))
 
     def _keep(self, floor: str, places: Places) -> None:
         if places != self._maps.survey(floor):
             before = self._maps.known[floor].places
             self._maps.set_survey(floor, places)
-            self.redraw(before, self._maps.known[floor].places)
+            unsurveyed = max(self._log.last_id() - self._store.get("surveyed_to", 0), 0)
+            self._placer.queue(before, self._maps.known[floor].places, RECENT + unsurveyed)
 
     def _keep_guesses(self, guesses: list[tuple[Overview, Guess]]) -> None:
         for overview, guess in guesses:
@@ -162,31 +164,17 @@ class Surveyor:
             if known[:2] != guess[:2] and self._log.get(Snapshot, overview.snapshot):
                 self._to_place.add(overview.snapshot, -overview.stamp)
 
-    def _guesser(self) -> Guesser | None:
+    def _classifier(self) -> Classifier | None:
         try:
-            return Guesser(self._vision.encoder) if self._vision.enabled else None
+            return Classifier(self._vision.encoder) if self._vision.enabled else None
         except TagmemError:
             return None
 
-    def _evidence(self, guesser: Guesser | None, space: FreeSpace) -> Evidence | None:
+    def _evidence(self, classifier: Classifier | None, space: FreeSpace) -> Evidence | None:
         try:
             detections = cache(self._vision.detections.of)
-            return Evidence(guesser, self._vision.detector, space.cameras, detections) if guesser else None
+            return (
+                Evidence(classifier, self._vision.detector, space.cameras, detections) if classifier else None
+            )
         except TagmemError:
             return None
-
-
-def _touched(before: Places, after: Places) -> Iterator[str]:
-    """The tags of what has changed, and of the rooms that it can be seen from. "" is for no room."""
-    sites = [
-        {each.replace(lead=0.0) for each in (*places.rooms, *places.surfaces)} for places in (before, after)
-    ]
-    for site in sites[0] ^ sites[1]:
-        facets = ("room", "surf")
-        yield from (tag(facet, name) for facet in facets for name in (site.name, *site.former))
-        heirs = (e for e in after.rooms if name_key(site.name) in map(name_key, e.former))
-        yield from (tag("room", each.name) for each in heirs)
-        if shape := site.outline or getattr(site, "top", None):
-            yield ""
-            near = (e for places in (before, after) for e in places.rooms if e.outline)
-            yield from (tag("room", each.name) for each in near if shape.dwithin(each.outline, DOORWAY))

@@ -68,8 +68,7 @@ class Viewpoints:
     def of_place(self, room: str, surface: str, stood: Pose | None) -> Pose | None:
         """Of a room, or a surface in it. Where the robot `stood` there serves unless another is given."""
         if not surface:
-            rooms = (each for each in self._places.rooms if name_key(each.name) == name_key(room))
-            return next(filter(None, map(self.of_room, rooms)), stood)
+            return next(filter(None, map(self.of_room, self._places.rooms_named(room))), stood)
         meant = self._places.surfaces_named(surface, room)
         if len(meant) != 1 or not (position := meant[0].position):
             return stood
@@ -126,7 +125,7 @@ class Viewpoints:
         return not (self._grid.at(line[~shapely.contains_xy(furniture, *line.T)]) == OCCUPIED).any()
 
     def _rooms(self, name: str) -> list[Room]:
-        return [each for each in self._places.rooms if each.polygon and name_key(each.name) == name_key(name)]
+        return [each for each in self._places.rooms_named(name) if each.polygon]
 
     @cached_property
     def _grid(self) -> Grid | None:

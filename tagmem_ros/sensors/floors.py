@@ -7,14 +7,13 @@ counts as a new floor until it shows enough of a known one. Its facts are then m
 import itertools
 import logging
 import math
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.places.alignment import Alignment
-from tagmem_ros.places.maps import Map, Maps
-from tagmem_ros.places.matching import SAME, Plan, recognise
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.places.registration import SAME, Plan, recognise
 from tagmem_ros.sensors.jumps import UNSURE
 from tagmem_ros.sensors.trajectory import Activity
 from tagmem_ros.store.database import Store
@@ -195,11 +194,6 @@ class Floors:
     def _new_name(self) -> str:
         names = (f"floor {n}{self._robot and f' of {self._robot}'}" for n in itertools.count(2))
         return next(name for name in names if not self._maps.is_taken(name))
-
-
-def is_nameless(floor: Map) -> bool:
-    """Whether nobody has said that it is a floor of its own. It may be a known one, which is mapped again."""
-    return floor.given.is_empty and bool(re.fullmatch(r"floor \d+( of .+)?", floor.name))
 
 
 def _has_outgrown(plan: Plan, old: Plan, origin: Pose) -> bool:

@@ -12,8 +12,8 @@ from pydantic import ConfigDict, Field
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.files import Keyword, Strict, load_yaml
 from tagmem_ros.language.place_names import NamedPlaces
-from tagmem_ros.places.rooms import named_rooms
-from tagmem_ros.places.segmentation import outlines
+from tagmem_ros.places.survey.rooms import named_rooms
+from tagmem_ros.places.survey.segmentation import outlines
 from tagmem_ros.store.grid import Grid, check_size
 from tagmem_ros.store.places import Room
 from tagmem_ros.store.records import Pose

@@ -8,8 +8,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.verbs import canonical
-from tagmem_ros.places.presence import ARRIVING, Presence
-from tagmem_ros.sensors.floors import is_nameless
+from tagmem_ros.places.visibility import ARRIVING, Presence
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.forget import Forgetter
@@ -46,7 +45,7 @@ class Privacy:
         others = (each.places for each in maps.known.values() if each.name != maps.today.name)
         return (
             maps.today.name
-            if self._rooms and is_nameless(maps.today) and any(map(self._placed, others))
+            if self._rooms and maps.today.is_nameless and any(map(self._placed, others))
             else ""
         )
 

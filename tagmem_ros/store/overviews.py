@@ -1,9 +1,9 @@
 """What each snapshot shows of the places: how it looks as a whole, and the level patches in its depth."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from functools import cache
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,20 +54,14 @@ class Overviews:
         db.execute("DELETE FROM patches WHERE snapshot = ?", (snapshot,))
         if overview:
             cell = None if overview.x is None or overview.y is None else _cell(overview.x, overview.y, 0.0)
-            row = (
-                snapshot,
-                cell,
-                overview.stamp,
-                overview.x,
-                overview.y,
-                pack(overview.vector),
-                pack(overview.palette),
-            )
-            db.execute("INSERT OR REPLACE INTO glances VALUES (?, ?, ?, ?, ?, ?, ?, '', '', 1)", row)
+            where = (snapshot, cell, overview.stamp, overview.x, overview.y)
+            sql = "INSERT OR REPLACE INTO glances VALUES (?, ?, ?, ?, ?, ?, ?, '', '', 1)"
+            db.execute(sql, (*where, pack(overview.vector), pack(overview.palette)))
         for height, outline, vector, _ in patches:
-            where = (snapshot, _cell(outline.centroid.x, outline.centroid.y, height), height, outline.wkb)
-            looks = None if vector is None else pack(vector)
-            db.execute("INSERT INTO patches VALUES (?, ?, ?, ?, ?)", (*where, looks))
+            row = (snapshot, _cell(outline.centroid.x, outline.centroid.y, height), height, outline.wkb)
+            db.execute(
+                "INSERT INTO patches VALUES (?, ?, ?, ?, ?)", (*row, None if vector is None else pack(vector))
+            )
 
     def unseen(self) -> list[int]:
         """The snapshots that have no overview."""
@@ -81,7 +75,7 @@ class Overviews:
 
     def patches(self, wanted: Callable[[int], bool]) -> list[Patch]:
         """Of the snapshots that are `wanted`."""
-        rows = self._latest("patches", "height, outline, vector", wanted)
+        rows = self._latest("patches", "height, outline, vector", "snapshot", wanted)
         return [Patch(z, shapely.from_wkb(wkb), look and _unit(look), id) for id, z, wkb, look in rows]
 
     def patches_of(self, snapshot: int) -> list[Patch]:
@@ -96,7 +90,7 @@ class Overviews:
         return next((id for id, wkb in rows if shapely.intersects_xy(shapely.from_wkb(wkb), *point[:2])), 0)
 
     def placed(self, wanted: Callable[[int], bool]) -> list[Overview]:
-        rows = self._latest("glances", "stamp, vector, palette, x, y", wanted)
+        rows = self._latest("glances", "stamp, vector, palette, x, y", "stamp", wanted)
         return list(map(_overview, rows))
 
     def unplaced(self, limit: int) -> list[Overview]:
@@ -112,15 +106,16 @@ class Overviews:
         sql = "UPDATE glances SET room = ?, surface = ?, chance = ? WHERE snapshot = ?"
         self._store.db.execute(sql, (*guess, snapshot))
 
-    def _latest(self, table: str, columns: str, wanted: Callable[[int], bool]) -> list[tuple[Any, ...]]:
-        db, is_wanted, cells = self._store.db, cache(wanted), defaultdict(list)
-        sql = f"SELECT cell, snapshot, rowid FROM {table} WHERE cell IS NOT NULL ORDER BY 1, 2, 3"
-        for cell, snapshot, row in db.execute(sql).fetchall():
-            if is_wanted(snapshot):
-                cells[cell].append(row)
-        latest = ",".join(str(row) for rows in cells.values() for row in rows[-PER_CELL:])
-        sql = f"SELECT snapshot, {columns} FROM {table} WHERE rowid IN ({latest}) ORDER BY snapshot, rowid"
-        return db.execute(sql).fetchall()
+    def _latest(
+        self, table: str, columns: str, age: str, wanted: Callable[[int], bool]
+    ) -> list[tuple[Any, ...]]:
+        """It steps from cell to cell in the index, so older rows cost nothing."""
+        is_wanted, cell, latest = cache(wanted), "", list[tuple[Any, ...]]()
+        sql = f"SELECT snapshot, rowid, {columns} FROM {table} WHERE cell = ? ORDER BY {age} DESC, rowid DESC"
+        while cell := self._store.value(f"SELECT min(cell) FROM {table} WHERE cell > ?", cell):
+            with closing(self._store.db.execute(sql, (cell,))) as rows:
+                latest += islice((row for row in rows if is_wanted(row[0])), PER_CELL)
+        return [(snapshot, *rest) for snapshot, _, *rest in sorted(latest)]
 
 
 def _overview(row: tuple[Any, ...]) -> Overview:

@@ -2,29 +2,26 @@
 
 import logging
 import math
-import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
-from os.path import commonprefix
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 from shapely import Point, Polygon, STRtree, box
 
 from tagmem_ros.files import Keyword, Strict, load_yaml
+from tagmem_ros.language.names import name_key
 from tagmem_ros.store.outlines import Outlines
 from tagmem_ros.store.records import Fact, Name, Pose
 
 REACH = 1.2  # metres from the base to the edge of a surface that it works at
-DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
 SUNK, TALL = 0.12, 0.6  # metres below and above a surface's top, between which a thing is on it
 FLOOR, WALL = "floor", "wall"
 TYPICAL_SIZE = (0.6, 0.6)
-ENDING = 2  # letters at the end of a room's name that may be written otherwise
 
 XY = tuple[float, float]
 P = TypeVar("P", bound="Places")
@@ -135,10 +132,7 @@ _Sited = tuple[Surface, str]  # with the key of its room
 
 
 class Places(Fact):
-    """The geometry of a map. Case, spaces and signs do not count in a room's name.
-
-    `language.place_names.NamedPlaces` adds look-ups by what people say.
-    """
+    """The geometry of a map. All English spellings of a name are one: "kid's rooms" is the kid room."""
 
     kind = "places"
 
@@ -149,7 +143,7 @@ class Places(Fact):
     @model_validator(mode="after")
     def _surfaces_are_in_known_rooms(self) -> "Places":
         for surface in self.surfaces:
-            if self.rooms and surface.room and self._listed(surface.room) is None:
+            if self.rooms and surface.room and not self.is_room(surface.room):
                 raise ValueError(
                     f"the surface {surface.name!r} is in {surface.room!r}, which is not under rooms"
                 )
@@ -184,9 +178,15 @@ class Places(Fact):
         rooms, surfaces = (tuple(each.moved(by) for each in sites) for sites in (self.rooms, self.surfaces))
         return self.model_copy(update={"rooms": rooms, "surfaces": surfaces})
 
+    def rooms_named(self, name: str) -> list[Room]:
+        return self._rooms.get(name_key(name), [])
+
+    def is_room(self, name: str) -> bool:
+        return name_key(name) in self._rooms
+
     def room_at(self, x: float, y: float) -> str:
         """The name of the room at a point, or nothing."""
-        if outlined := self._outlines.at(x, y, within=DOORWAY):
+        if outlined := self._outlines.at(x, y):
             return outlined
         names, points = self._marked
         return names[np.hypot(*(points - (x, y)).T).argmin()] if names else ""
@@ -218,7 +218,7 @@ class Places(Fact):
 
     def is_on_floor(self, z: float, room: str) -> bool:
         """Where depth has not shown the floor, it is at a height of 0."""
-        return abs(z - self._floors.get(self._key(room), self._floors.get("", 0.0))) <= SUNK
+        return abs(z - self._floors.get(name_key(room), self._floors.get("", 0.0))) <= SUNK
 
     def surface_before(self, pose: Pose, room: str) -> Surface | None:
         """The surface that the robot faces and can reach."""
@@ -226,25 +226,13 @@ class Places(Fact):
         x, y = pose.x + ahead * math.cos(pose.yaw), pose.y + ahead * math.sin(pose.yaw)
         return self.surface_at(x, y, room, within=REACH - ahead)
 
-    def _key(self, room: str) -> str:
-        return regex.sub(r"['\u2019]\w\b|[^\w\p{S}#]|_", "", unicodedata.normalize("NFKC", room).casefold())
-
-    def _listed(self, room: str) -> str | None:
-        """The key of the listed room that has this name, or has it with another ending."""
-        key = self._key(room)
-        if key in self._room_keys:
-            return key
-        shared = {each: len(commonprefix([key, each])) for each in sorted(self._room_keys)}  # noqa: RUF071
-        alike = [each for each in shared if shared[each] >= max(min(len(key), len(each)) - ENDING, 1)]
-        return max(alike, key=shared.__getitem__, default=None)
-
     def _in_room(self, surfaces: list[_Sited], room: str) -> list[Surface]:
-        keys = ("", self._key(room))
+        keys = ("", name_key(room))
         return [surface for surface, key in surfaces if not room or key in keys]
 
     @cached_property
     def _outlines(self) -> Outlines:
-        return Outlines([(room.name, room.outline) for room in self.rooms if room.outline])
+        return Outlines((room.name, room.outline) for room in self.rooms if room.outline)
 
     @cached_property
     def _marked(self) -> tuple[list[str], NDArray[np.float64]]:
@@ -261,11 +249,12 @@ class Places(Fact):
         return {key: position[2] for position, key in floors if position and position[2:]}
 
     @cached_property
-    def _room_keys(self) -> set[str]:
-        return {self._key(room.name) for room in self.rooms}
+    def _rooms(self) -> dict[str, list[Room]]:
+        rooms = defaultdict(list)
+        for room in self.rooms:
+            rooms[name_key(room.name)].append(room)
+        return rooms
 
     @cached_property
     def _sited(self) -> list[_Sited]:
-        rooms = map(self.room_of, self.surfaces)
-        keys = (self._listed(room) or self._key(room) for room in rooms)
-        return list(zip(self.surfaces, keys, strict=True))
+        return [(each, name_key(self.room_of(each))) for each in self.surfaces]

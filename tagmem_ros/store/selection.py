@@ -17,7 +17,7 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import Directive, meant_as
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.perception.models.household import NAMES
-from tagmem_ros.places.presence import Presence
+from tagmem_ros.places.visibility import Presence
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.entries import tag

@@ -7,7 +7,7 @@ from shapely import Point
 from bag_tools import messages
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory
-from tagmem_ros.places.segmentation import outlines
+from tagmem_ros.places.survey.segmentation import outlines
 from tagmem_ros.sensors import decode, topics
 from tagmem_ros.sensors.map_file import load_map
 from tagmem_ros.store.grid import Grid
@@ -24,6 +24,12 @@ def test_rooms_are_cut_at_their_doors_and_not_at_furniture():
 
 def test_an_open_plan_is_one_room():
     assert len(outlines(grid(2, door=3.2))) == 1
+
+
+def test_the_corner_behind_furniture_is_no_room():
+    cells = chances(1)
+    cells[1:34, 24:36] = 100
+    assert len(outlines(Grid.of(cells, 0.05, ORIGIN))) == 1
 
 
 def test_a_cupboard_belongs_to_the_room_that_it_faces():

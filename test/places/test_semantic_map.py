@@ -90,13 +90,13 @@ def test_a_surface_may_spell_its_room_another_way(memory, written, listed):
     assert memory.find("mug").matches[0].place[:2] == (listed, "desk")
 
 
-def test_a_surface_in_an_unlisted_room_is_refused(memory, tmp_path):
+def test_a_surface_in_an_unlisted_room_is_refused(tmp_path):
     file = tmp_path / "places.yaml"
     file.write_text("rooms: [{name: bedroom}]\nsurfaces: [{name: sink, room: bathroom}]")
     with pytest.raises(TagmemError, match="'bathroom', which is not under rooms"):
         Places.load(file)
-    with pytest.raises(TagmemError, match="'kitchn', which is not under rooms"):
-        memory.set_places(_desk_in("kitchn", "kitchen"))
+    with pytest.raises(ValueError, match="'kitchn', which is not under rooms"):
+        _desk_in("kitchn", "kitchen")
 
 
 def test_a_surface_that_is_named_after_one_room_is_not_put_in_another(memory):

@@ -8,8 +8,9 @@ from staged import axis, box_around, depth_of, staged
 from tagmem_ros.memory import Action, Rule
 from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.perception.models.runtime import unit
-from tagmem_ros.places.levels import patches
+from tagmem_ros.places import surveyor
 from tagmem_ros.places.supports import supported
+from tagmem_ros.places.survey.planes import patches
 from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.places import Places, Room, Surface
 
@@ -118,6 +119,20 @@ def test_a_surface_is_named_by_reports_and_then_by_a_person(memory):
     memory.name("altar", surface="workbench")
     assert [memory.find(each).matches[0].surface for each in ("mug", "pen")] == ["altar", "altar"]
     assert [(each.name, each.named_by) for each in tops(memory)] == [("altar", "person")]
+
+
+def test_new_furniture_reaches_recent_facts_and_a_persons_name_all(memory, monkeypatch):
+    monkeypatch.setattr(surveyor, "RECENT", 2)
+    look(memory, snapshot(5, 2.4, 0.9), [BACK_WALL])
+    for number in range(6):
+        memory.record(Action(stamp=10 + number, verb="see", object=f"jar {number}", position=(3.5, 0.9, 0.8)))
+    memory.reindex()
+    assert memory.catch_up(60)
+    look(memory, snapshot(20, 2.4, 0.9), [TABLE])
+    assert memory.catch_up(60)
+    assert [memory.find(jar).matches[0].surface for jar in ("jar 0", "jar 5")] == ["", "surface 1"]
+    memory.name("bench", surface="surface 1")
+    assert memory.find("jar 0").matches[0].surface == "bench"
 
 
 def test_a_container_follows_the_new_name_of_its_surface(memory):

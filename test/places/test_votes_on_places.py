@@ -2,13 +2,13 @@ import numpy as np
 from shapely import box
 from staged import Words, axis
 
-from tagmem_ros.places.free_space import FreeSpace
-from tagmem_ros.places.guesser import Guesser
 from tagmem_ros.places.labels import Label
-from tagmem_ros.places.levels import Level
-from tagmem_ros.places.rooms import named_rooms
-from tagmem_ros.places.surfaces import named_surfaces
-from tagmem_ros.places.tour import guessed
+from tagmem_ros.places.survey.camera_only import guessed
+from tagmem_ros.places.survey.classifier import Classifier
+from tagmem_ros.places.survey.free_space import FreeSpace
+from tagmem_ros.places.survey.planes import Level
+from tagmem_ros.places.survey.rooms import named_rooms
+from tagmem_ros.places.survey.surfaces import named_surfaces
 from tagmem_ros.store.notes import Note
 from tagmem_ros.store.overviews import Overview, Patch
 from tagmem_ros.store.places import Places
@@ -22,7 +22,7 @@ def test_later_votes_on_similar_pictures_correct_an_earlier_room():
     said = [("a", "bathroom", 0.5)] + [("b", "office", 0.98)] * 7 + [("a", "kitchen", 0.98)] * 6
     tour = [Overview(n, 60.0 * n, axis(look), axis(look)) for n, (look, *_) in enumerate(said)]
     notes = [Note(room=room, chance=chance) for _, room, chance in said]
-    rooms = [each.room for each in guessed(Guesser(Words), tour, notes, {}, {})]
+    rooms = [each.room for each in guessed(Classifier(Words), tour, notes, Places())]
     assert rooms == ["kitchen"] + ["office"] * 7 + ["kitchen"] * 6
 
 

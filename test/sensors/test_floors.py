@@ -269,5 +269,5 @@ def test_a_nameless_floor_may_be_the_one_with_the_private_room(home, plain_setti
         assert heard(25)
         send(memory, mapped(30, UP), stand(40, KITCHEN))
         assert not heard(41)
-        memory.name("upstairs", room="floor 2")
+        memory.name("floor 1", room="floor 2")
         assert heard(42)

@@ -1,7 +1,8 @@
-"""From depth to surfaces: the level patches in each snapshot, and then those of many snapshots as one."""
+"""From depth to horizontal planes: the level patches of each snapshot, then those of many as one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -33,9 +34,10 @@ SMALLEST_PATCH, SMALLEST = 0.03, 0.08  # square metres
 OVERLAP = 0.3  # of the smaller of two views of one surface
 
 Mask = NDArray[np.bool_]
+L = TypeVar("L", bound="Level")
 
 
-@dataclass
+@dataclass(eq=False)
 class Level:
     """What many snapshots show of one level top."""
 
@@ -104,28 +106,32 @@ def furniture_box(camera: Camera, patch: Patch, base: float = 0.0) -> Region:
 
 def merged(seen: Sequence[Patch]) -> list[Level]:
     """The largest first."""
-    levels = [Level(patch.height, patch.outline, [patch]) for patch in seen]
-    while len(fewer := _gathered(levels)) < len(levels):
-        levels = fewer
-    for level in fewer:
+    levels = gathered([Level(patch.height, patch.outline, [patch]) for patch in seen], _absorb)
+    for level in levels:
         closed = largest(level.outline.buffer(GAP, join_style="mitre").buffer(-GAP, join_style="mitre"))
         level.outline = Polygon(closed.exterior).simplify(0.04)
-    return [each for each in fewer if each.outline]
+    return [each for each in levels if each.outline]
 
 
-def _gathered(levels: list[Level]) -> list[Level]:
-    wholes: list[Level] = []
-    for part in sorted(levels, key=lambda each: -each.outline.area):
-        near = [each for each in wholes if abs(each.height - part.height) <= SAME_HEIGHT]
-        shared = shapely.area(shapely.intersection([each.outline for each in near], part.outline))
-        if near and shared.max() >= OVERLAP * part.outline.area:
-            whole = near[shared.argmax()]
-            whole.outline = largest(whole.outline.union(part.outline)).simplify(0.01)
-            whole.patches += part.patches
-            whole.height = float(np.median([each.height for each in whole.patches]))
-        else:
+def gathered(parts: list[L], absorb: Callable[[list[L], L], bool]) -> list[L]:
+    """Each part is offered to the larger ones, until none is taken any more."""
+    wholes: list[L] = []
+    for part in sorted(parts, key=lambda each: -each.outline.area):
+        if not absorb(wholes, part):
             wholes.append(part)
-    return wholes
+    return gathered(wholes, absorb) if len(wholes) < len(parts) else wholes
+
+
+def _absorb(wholes: list[Level], part: Level) -> bool:
+    near = [each for each in wholes if abs(each.height - part.height) <= SAME_HEIGHT]
+    shared = shapely.area(shapely.intersection([each.outline for each in near], part.outline))
+    if not near or shared.max() < OVERLAP * part.outline.area:
+        return False
+    whole = near[shared.argmax()]
+    whole.outline = largest(whole.outline.union(part.outline)).simplify(0.01)
+    whole.patches += part.patches
+    whole.height = float(np.median([each.height for each in whole.patches]))
+    return True
 
 
 def lies_on(upper: Level, lower: Level) -> bool:

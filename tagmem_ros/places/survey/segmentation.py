@@ -26,7 +26,8 @@ NARROWEST_ROOM = 0.9
 RECESS = 1.0  # the depth of what stands against a wall and hides the floor
 
 NECK, PER_METRE = 0.7, 0.1  # the share of its rooms' width that a door has at most, less if over a metre
-SMALLEST = 1.5  # square metres
+SMALLEST, CLOSET = 1.5, 4.0  # square metres
+DEEP = 1.5  # squares on its opening that a room as small as a closet must hold
 MAX_ROOMS, MAX_CORNERS = 1000, 500
 
 Labels = NDArray[np.int32]
@@ -111,7 +112,8 @@ def _have_no_door(between: _Pass, one: _Side, other: _Side) -> bool:
 
 def _one_is_a_nook(between: _Pass, one: _Side, other: _Side) -> bool:
     """The corner behind a table is too small for a room, or too open."""
-    return min(one.area, other.area) < max(SMALLEST, between.length**2)
+    square = between.length**2
+    return min(one.area, other.area) < max(SMALLEST, square, min(DEEP * square, CLOSET))
 
 
 def _passes(

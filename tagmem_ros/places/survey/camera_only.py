@@ -4,18 +4,21 @@ Few pictures tell their room. So the pictures form a graph, of neighbours in tim
 the telling ones show spreads along it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from tagmem_ros.language.names import plain
 from tagmem_ros.perception.models.runtime import Vectors, unit
-from tagmem_ros.places.guesser import Guesser, Scores, odds_for
 from tagmem_ros.places.kinds import kinds
+from tagmem_ros.places.semantic_map import noted
+from tagmem_ros.places.survey.classifier import Classifier, Scores, odds_for, usual
 from tagmem_ros.store.notes import Note
 from tagmem_ros.store.overviews import Guess, Overview
+from tagmem_ros.store.places import Places
 
 NEXT = 15.0  # seconds between two snapshots that are neighbours in time
 ALIKE = 5  # look-alikes of each
@@ -35,21 +38,13 @@ def palette(rgb: NDArray[np.uint8]) -> Vectors:
     )
 
 
-def noted(note: Note) -> Guess:
-    """By a model's word on this picture alone."""
-    faced = note.surfaces[0] if note.surfaces else None
-    chances = [note.chance] * bool(note.room) + ([faced.chance] if faced and faced.name else [])
-    return Guess(note.room, faced.name if faced else "", min(chances, default=1.0))
-
-
 def guessed(
-    guesser: Guesser,
+    classifier: Classifier,
     tour: Sequence[Overview],
     notes: Sequence[Note],
-    rooms: Mapping[str, str],
-    surfaces: Mapping[str, str],
+    given: Places,
 ) -> list[Guess]:
-    """One for each overview. `rooms` and `surfaces` are the listed names, each with its plain words.
+    """One for each overview.
 
     Where names are listed, one of them is always chosen. Otherwise a common kind is, if it is likely.
     """
@@ -58,26 +53,23 @@ def guessed(
     steps = np.diag(np.diff([each.stamp for each in tour]) <= NEXT, k=1)
     links = alike + steps + steps.T
 
+    rooms, surfaces = (list(dict.fromkeys(e.name for e in each)) for each in (given.rooms, given.surfaces))
+    said = list(map(plain, rooms or kinds().rooms))
+    scores = classifier.telltales(views, said) + classifier.looks(views, said)
     if rooms:
-        said = list(rooms.values())
-        seeds = scipy.special.softmax(guesser.telltales(views, said) + guesser.looks(views, said), axis=0)
-        reached = _spread(seeds, links, FAR)
-        in_rooms = [(list(rooms)[best], CHOSEN) for best in (reached / reached.sum(axis=0)).argmax(axis=1)]
+        reached = _spread(scipy.special.softmax(scores, axis=0), links, FAR)
+        in_rooms = _outvoted(_chosen(reached / reached.sum(axis=0), rooms), notes, links)
     else:
-        said = list(kinds().rooms)
-        in_rooms = _likely(_spread(guesser.telltales(views, said) + guesser.looks(views, said), links), said)
+        in_rooms = _outvoted(_likely(_spread(scores, links), said), notes, links)
 
-    in_rooms = _outvoted(in_rooms, notes, links)
-    said = list(surfaces.values()) or [*kinds().surfaces, *NO_SURFACE]
-    scores = _spread(guesser.looks(views, said), alike)
-    usual = {room: guesser.usual(rooms.get(room, room), said) for room, _ in set(in_rooms)}
-    odd = np.array([usual[room] for room, _ in in_rooms])
-    if surfaces:  # the model favours some names whatever it sees
-        on = [
-            (list(surfaces)[best], CHOSEN) for best in (scores - scores.mean(axis=0) / 2 + odd).argmax(axis=1)
-        ]
-    else:
-        on = [("", 1.0) if each[0] in NO_SURFACE else each for each in _likely(scores + odd, said)]
+    said = list(map(plain, surfaces)) or [*kinds().surfaces, *NO_SURFACE]
+    scores = _spread(classifier.looks(views, said), alike)
+    odds = {room: usual(plain(room), said) for room, _ in set(in_rooms)}
+    odd = np.array([odds[room] for room, _ in in_rooms])
+    # The model favours some names whatever it sees.
+    on = (
+        _chosen(scores - scores.mean(axis=0) / 2 + odd, surfaces) if surfaces else _likely(scores + odd, said)
+    )
     for number, note in enumerate(notes):
         if note.chance:
             on[number] = noted(note.model_copy(update={"room": ""}))[1:]
@@ -115,7 +107,14 @@ def _spread(scores: Scores, links: Scores, share: float = NEAR) -> Scores:
     return np.asarray(np.linalg.solve(np.eye(len(links)) - passed, scores) * (1 - share))
 
 
+def _chosen(scores: Scores, names: Sequence[str]) -> list[tuple[str, float]]:
+    return [(names[best], CHOSEN) for best in scores.argmax(axis=1)]
+
+
 def _likely(scores: Scores, names: Sequence[str]) -> list[tuple[str, float]]:
     shares = scipy.special.softmax(scores, axis=1)
     best = zip(shares.argmax(axis=1), shares.max(axis=1).tolist(), strict=True)
-    return [(names[n], LIKELY) if share >= LIKELY else ("", 1.0) for n, share in best]
+    return [
+        (names[n], LIKELY) if share >= LIKELY and names[n] not in NO_SURFACE else ("", 1.0)
+        for n, share in best
+    ]

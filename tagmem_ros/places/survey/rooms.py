@@ -5,23 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import scipy
 import shapely
 from shapely import Polygon
 
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.perception.models.runtime import Vectors
-from tagmem_ros.places.drafts import Draft, name_by_sight, recognise, take_labels, tell_apart
-from tagmem_ros.places.guesser import Guesser
 from tagmem_ros.places.kinds import kinds
 from tagmem_ros.places.labels import Label
+from tagmem_ros.places.survey.classifier import Classifier
+from tagmem_ros.places.survey.naming import Draft, recognise, take_labels, tell_apart
 from tagmem_ros.store.outlines import Outlines
 from tagmem_ros.store.overviews import Overview
-from tagmem_ros.store.places import DOORWAY, XY, Places, Room
+from tagmem_ros.store.places import XY, Places, Room
 
 TOLD_ROOM = 2.5  # metres around the robot for which a name holds, where no map shows the walls
 SAME_SPOT = 1.5  # metres from there, within which another name replaces it
 LEAST_VIEWS = 3
 LISTED = 5.0  # logits for a name that the places file lists without a position
+MAX_LEAD = 8.0  # logits, from which a guess gets no surer
 NAMELESS = -5.0  # logits for a room to keep its number
 
 
@@ -31,17 +33,17 @@ def named_rooms(
     earlier: Sequence[Room] = (),
     labels: Sequence[Label] = (),
     overviews: Sequence[Overview] = (),
-    guesser: Guesser | None = None,
+    classifier: Classifier | None = None,
 ) -> tuple[Room, ...]:
     """Those that the file does not outline. One in which it has a point or a surface takes its name."""
     drawn = shapely.union_all([each.outline.buffer(0) for each in given.rooms if each.outline])
     undrawn = [each for each in outlines if drawn.intersection(each.buffer(0)).area < each.area / 2]
     drafts = list(map(Draft, undrawn if outlines else _around(labels, given, earlier)))
     recognise(drafts, earlier)
-    index = Outlines([(str(number), each.outline) for number, each in enumerate(drafts)])
+    index = Outlines((str(number), each.outline) for number, each in enumerate(drafts))
 
     def at(x: float, y: float) -> list[Draft]:
-        return [drafts[int(number)]] if (number := index.at(x, y, within=DOORWAY)) else []
+        return [drafts[int(number)]] if (number := index.at(x, y)) else []
 
     marks: dict[Draft, list[str]] = defaultdict(list)
     views = defaultdict(list)
@@ -60,10 +62,12 @@ def named_rooms(
         if marks[draft]:
             draft.name, draft.named_by = marks[draft][0], "file"
     seen = {draft: np.array(each) for draft, each in views.items() if len(each) >= LEAST_VIEWS}
-    if unnamed := [each for each in drafts if not each.name and (each.votes or (guesser and each in seen))]:
+    if unnamed := [
+        each for each in drafts if not each.name and (each.votes or (classifier and each in seen))
+    ]:
         taken = {name_key(each.name) for each in drafts}
         listed = [each.name for each in given.rooms if not (each.centre or name_key(each.name) in taken)]
-        _guess(unnamed, seen, listed, guesser)
+        _guess(unnamed, seen, listed, classifier)
     drafts = [each for each in drafts if len(marks[each]) < 2]  # several marks divide it among them
     tell_apart(drafts, "room", [each.name for each in given.rooms if each.centre])
     return tuple(Room.model_validate(each.fields) for each in drafts)
@@ -89,18 +93,24 @@ def _around(labels: Sequence[Label], given: Places, earlier: Sequence[Room]) -> 
 
 
 def _guess(
-    drafts: Sequence[Draft], views: Mapping[Draft, Vectors], listed: list[str], guesser: Guesser | None
+    drafts: Sequence[Draft], views: Mapping[Draft, Vectors], listed: list[str], classifier: Classifier | None
 ) -> None:
-    """Each listed name goes to one room. Any number of rooms may be of a common kind, or one voted for."""
+    """Each listed name goes to one room. Any number of rooms may be of a common kind, or one voted for.
+
+    A name's lead is what the best assignment loses if that room may not have it.
+    """
     common = list(dict.fromkeys([*kinds().rooms, *(vote.name for each in drafts for vote in each.votes)]))
-    said, scores = [plain(name) for name in (*listed, *common)], []
-    for draft in drafts:
-        looks = (
-            guesser.room(views[draft], said)
-            if guesser and draft in views
-            else np.full(len(said), NAMELESS - 1)
-        )
-        scores.append([*(draft.weighed(looks, said)), NAMELESS])
-    rows = np.array(scores)
-    choices = np.hstack([rows[:, : len(listed)] + LISTED, *[rows[:, len(listed) :]] * len(drafts)])
-    name_by_sight(drafts, choices, listed + [*common, ""] * len(drafts))
+    said, unseen = [plain(name) for name in (*listed, *common)], np.full(len(listed + common), NAMELESS - 1)
+    looks = [
+        classifier.room(views[each], said) if classifier and each in views else unseen for each in drafts
+    ]
+    own = np.array([[*each.weighed(look, said), NAMELESS] for each, look in zip(drafts, looks, strict=True)])
+    scores = np.hstack([own[:, : len(listed)] + LISTED, *[own[:, len(listed) :]] * len(drafts)])
+    names, assign = listed + [*common, ""] * len(drafts), scipy.optimize.linear_sum_assignment
+    rows, columns = assign(scores + np.array([each.loyalty(names) for each in drafts]), maximize=True)
+    for row, column in zip(rows, columns, strict=True):
+        if name := names[column]:
+            without = scores.copy()
+            without[row, np.array(names) == name] = -1e3
+            lead = min(scores[rows, columns].sum() - without[assign(without, maximize=True)].sum(), MAX_LEAD)
+            drafts[row].name, drafts[row].named_by, drafts[row].lead = name, "sight", round(2 * lead) / 2

@@ -1,8 +1,8 @@
-"""Whether a picture looks into a room: by its depth, or else by the walls of the map."""
+"""Whether a fact was recorded in a room, or looks into it: by its depth, or else by the walls of the map."""
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import shapely
@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.perception.geometry import Camera
+from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
-from tagmem_ros.store.log import Depth
+from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.places import Places
-from tagmem_ros.store.records import Pose, Snapshot
+from tagmem_ros.store.records import Action, Pose, Snapshot
 
+ARRIVING = 2.0  # seconds before a reported arrival in which a picture with no pose shows that place
 RANGE, STEP = 15.0, 0.04  # metres along a line of sight; a step is less than a map's cell
 WALL = 0.2  # metres to each side of an outline in which its wall may stand, with the pose's error
 HALF_VIEW = math.radians(50)  # of a camera that has no calibration or no pose of its own
@@ -23,7 +25,33 @@ _U, _V = (each.ravel() for each in np.meshgrid(np.linspace(0, 0.999, 96), np.lin
 Points = NDArray[np.float64]
 
 
-def looks_into(
+class Presence:
+    """A room may be called by a name that it had before."""
+
+    def __init__(self, log: Log, maps: SemanticMap) -> None:
+        self._log, self._maps = log, maps
+        self._grid = lru_cache(maxsize=1)(partial(log.get, Grid))
+
+    def shows(self, fact_id: int, snapshot: Snapshot, depth: Callable[[], Depth | None], room: str) -> bool:
+        maps = self._maps
+        grid = self._grid(maps.map_of(fact_id).grid_id)
+        places, rooms = maps.places_for(fact_id), [maps.guess(fact_id, snapshot).room]
+        if not snapshot.pose:
+            rooms += [maps.last_arrival(self._log.robot_of(fact_id), (snapshot.stamp + ARRIVING, 0)).room]
+        return any(self.is_room(fact_id, each, room) for each in rooms) or _looks_into(
+            snapshot, depth, places.today(room, "")[0], places, grid
+        )
+
+    def is_in(self, fact_id: int, step: Action, room: str) -> bool:
+        """An utterance is where it was heard."""
+        return self.is_room(fact_id, self._maps.locate(fact_id, step)[0].room, room)
+
+    def is_room(self, fact_id: int, name: str, room: str) -> bool:
+        today = self._maps.places_for(fact_id).today
+        return name_key(today(name, "")[0]) == name_key(today(room, "")[0])
+
+
+def _looks_into(
     snapshot: Snapshot, depth: Callable[[], Depth | None], room: str, places: Places, grid: Grid | None
 ) -> bool:
     """With neither depth nor a grid, no door is known, so every wall is taken to be open."""
@@ -40,10 +68,8 @@ def looks_into(
         to_floor = np.hypot(*rays[:, :2].T) * camera.position[2] / np.maximum(-rays[:, 2], 1e-6)
         lengths = np.where(to_floor > 0, to_floor, RANGE)
     elif pose:
-        origin, headings = (
-            np.array([pose.x, pose.y]),
-            _yaw(snapshot, pose) + np.linspace(-HALF_VIEW, HALF_VIEW, 101),
-        )
+        origin = np.array([pose.x, pose.y])
+        headings = _yaw(snapshot, pose) + np.linspace(-HALF_VIEW, HALF_VIEW, 101)
         lengths = np.full(len(headings), RANGE)
     else:
         return False
@@ -68,18 +94,15 @@ def _in_sight(origin: Points, headings: Points, lengths: Points, places: Places,
     is_wall = np.zeros(points.shape[:2], bool)
     if grid:
         cells = grid.at(points.reshape(-1, 2)).reshape(is_wall.shape)
-        is_wall = (cells != FREE) & (
-            (cells == OCCUPIED).cumsum(axis=1) > 0
-        )  # one behind furniture is unknown
+        # A wall behind furniture is unknown in the grid.
+        is_wall = (cells != FREE) & ((cells == OCCUPIED).cumsum(axis=1) > 0)
         if outlines := tuple(each.outline for each in places.rooms if each.outline):
             is_wall[is_wall] = shapely.contains_xy(_walls(outlines), points[is_wall])
     return np.asarray(points[(steps <= reach[:, None]) & (is_wall.cumsum(axis=1) == 0)])
 
 
 def _any_inside(points: Points, room: str, places: Places) -> bool:
-    for each in places.rooms:
-        if name_key(each.name) != name_key(room):
-            continue
+    for each in places.rooms_named(room):
         if each.outline and shapely.contains_xy(each.outline.buffer(-WALL), points).any():
             return True
         coarse = np.unique((points / WALL).round(), axis=0) * WALL if each.point else ()

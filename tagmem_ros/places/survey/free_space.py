@@ -8,7 +8,7 @@ import shapely
 from shapely import Polygon
 
 from tagmem_ros.perception.geometry import Camera, in_picture
-from tagmem_ros.places.levels import Level
+from tagmem_ros.places.survey.planes import Level
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Snapshot
 
@@ -46,11 +46,8 @@ class FreeSpace:
             if not left or snapshot in (since or ()):
                 break
             is_in_view = all(0 < each < 1 for each in camera.project_one(middle))
-            if (
-                is_in_view
-                and camera.distance(middle) < FARTHEST
-                and (depth := self._depth(snapshot)) is not None
-            ):
+            is_near = is_in_view and camera.distance(middle) < FARTHEST
+            if is_near and (depth := self._depth(snapshot)) is not None:
                 seen, left = camera.project(points), left - 1
                 is_shown = in_picture(seen)
                 columns, rows = (seen[is_shown].clip(0, 0.999) * depth.shape[::-1]).astype(int).T

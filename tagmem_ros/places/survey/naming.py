@@ -1,4 +1,4 @@
-"""A room or a surface on its way to a name, and what it keeps of the last survey."""
+"""What rooms and surfaces share on their way to a name: votes, labels, the last survey, and numbers."""
 
 import itertools
 import re
@@ -7,17 +7,15 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import scipy
 from shapely import Polygon, STRtree
 
 from tagmem_ros.language.names import name_key
-from tagmem_ros.places.guesser import Scores, odds_for
 from tagmem_ros.places.labels import Label
-from tagmem_ros.places.levels import SAME_HEIGHT
+from tagmem_ros.places.survey.classifier import Scores, odds_for
+from tagmem_ros.places.survey.planes import SAME_HEIGHT
 from tagmem_ros.store.places import NamedBy, Site, Surface
 
 SAME, UNCHANGED = 0.5, 0.92  # the share of the smaller outline, and of both, that two surveys have in common
-MAX_LEAD = 8.0  # logits, from which a guess gets no surer
 LOYAL = 1.0  # logits for the name that a place has
 INDEPENDENT = 3  # the most votes that count in full
 OUTVOTED = 2.0  # logits by which the local models can rule out a name, once a larger one has looked
@@ -71,22 +69,6 @@ class Draft:
         }
 
 
-def name_by_sight(drafts: Sequence[Draft], scores: Scores, names: Sequence[str]) -> None:
-    """Each takes a column of its own. `names` has each column's name, or nothing.
-
-    A name's lead is what the best assignment loses if that draft may not have it.
-    """
-    loyal = scores + np.array([each.loyalty(names) for each in drafts])
-    rows, columns = scipy.optimize.linear_sum_assignment(loyal, maximize=True)
-    for row, column in zip(rows, columns, strict=True):
-        if name := names[column]:
-            without = scores.copy()
-            without[row, np.array(names) == name] = -1e3
-            rival = without[scipy.optimize.linear_sum_assignment(without, maximize=True)].sum()
-            lead = round(2 * min(scores[rows, columns].sum() - rival, MAX_LEAD)) / 2
-            drafts[row].name, drafts[row].named_by, drafts[row].lead = name, "sight", lead
-
-
 def take_labels(drafts: Sequence[Draft]) -> None:
     """A name outlasts its forgotten labels, but goes with those that a loop closure has moved."""
     labelled = {name_key(label.name) for each in drafts for label in each.labels}
@@ -103,32 +85,22 @@ def take_labels(drafts: Sequence[Draft]) -> None:
 
 def recognise(drafts: Sequence[Draft], earlier: Iterable[Site]) -> None:
     """Each is the earlier one that it has most in common with, and keeps that outline if it is much alike."""
-    olds = [
-        Draft(
-            each.outline,
-            each.position[2] if isinstance(each, Surface) and each.position else 0.0,
-            earlier=each,
-        )
-        for each in earlier
-        if each.outline
-    ]
-    tree, pairs = STRtree([each.outline.buffer(0) for each in olds]), []
+    sites = [each for each in earlier if each.outline]
+    tree, pairs = STRtree([each.outline.buffer(0) for each in sites if each.outline]), []
+    heights = [each.position[2] if isinstance(each, Surface) and each.position else 0.0 for each in sites]
     for draft in drafts:
         new = draft.outline.buffer(0)
         for index in tree.query(new):
             old = tree.geometries[index]
-            common, is_level = (
-                new.intersection(old).area,
-                abs(draft.height - olds[index].height) <= SAME_HEIGHT,
-            )
-            if is_level and common > SAME * min(new.area, old.area):
-                pairs.append((common / (new.area + old.area - common), draft, olds[index]))
-    taken: set[Draft] = set()
-    for share, draft, known in sorted(pairs, key=lambda pair: -pair[0]):
-        if taken.isdisjoint((draft, known)):
-            taken |= {draft, known}
-            draft.earlier, draft.height = known.earlier, known.height
-            draft.outline = known.outline if share >= UNCHANGED else draft.outline
+            common = new.intersection(old).area
+            if abs(draft.height - heights[index]) <= SAME_HEIGHT and common > SAME * min(new.area, old.area):
+                pairs.append((common / (new.area + old.area - common), draft, index))
+    taken = set()
+    for share, draft, index in sorted(pairs, key=lambda pair: -pair[0]):
+        if not draft.earlier and index not in taken:
+            taken.add(index)
+            draft.earlier, draft.height = sites[index], heights[index]
+            draft.outline = sites[index].outline if share >= UNCHANGED else draft.outline
 
 
 def tell_apart(

@@ -10,13 +10,12 @@ import shapely
 from shapely import Point
 
 from tagmem_ros.language.names import name_key
-from tagmem_ros.places.drafts import Draft, recognise, take_labels, tell_apart
-from tagmem_ros.places.free_space import FreeSpace
-from tagmem_ros.places.furniture import Choices, Evidence, Piece
-from tagmem_ros.places.guesser import Scores
 from tagmem_ros.places.labels import Label
-from tagmem_ros.places.levels import Level, largest
-from tagmem_ros.places.pieces import assembled
+from tagmem_ros.places.survey.classifier import Scores
+from tagmem_ros.places.survey.free_space import FreeSpace
+from tagmem_ros.places.survey.furniture import Choices, Evidence, Piece, assembled
+from tagmem_ros.places.survey.naming import Draft, recognise, take_labels, tell_apart
+from tagmem_ros.places.survey.planes import Level, largest
 from tagmem_ros.store.places import FLOOR, SUNK, TALL, Places, Surface
 
 AT_HAND = 0.5  # metres from a surface within which a label is of it
@@ -38,36 +37,26 @@ def named_surfaces(
     """`places` has all rooms, and the file's surfaces. Where that places any in a room, it lists them all."""
     floor = _floor_height(levels)
     furnished = {name_key(places.room_of(each)) for each in places.surfaces if each.position}
-    tops, gone, told = (
-        defaultdict[str, list[Level]](list),
-        defaultdict[str, list[Level]](list),
-        defaultdict(list),
-    )
-    for level in levels:
-        if level.height > floor + SUNK:
-            (gone if space.is_gone(level) else tops)[
-                places.room_at(*level.outline.centroid.coords[0])
-            ].append(level)
+    tops, told = defaultdict(list), defaultdict(list)
+    for level in (each for each in levels if each.height > floor + SUNK):
+        tops[places.room_at(*level.outline.centroid.coords[0])].append(level)
     for label in labels:
         told[places.room_at(label.x, label.y)].append(label)
-    for room in sorted({*tops, *told}):
-        if furnished.isdisjoint((name_key(room), "")):
-            listed = list(dict.fromkeys(each.name for each in places.surfaces_in(room)))
-            choices = Choices(
-                listed, room, floor, evidence, [e.name for e in told[room] if e.named_by == "model"]
-            )
-            pieces = {
-                Draft(e.top.outline, round(e.top.height, 2)): e for e in assembled(tops[room], choices, space)
-            }
-            recognise(list(pieces), (each for each in earlier if not each.is_floor))
-            unseen = _label(list(pieces), told[room], gone[room])
-            clutter = _guess({draft: each for draft, each in pieces.items() if not draft.name}, choices)
-            drafts = [each for each in pieces if each not in clutter]
-            tell_apart(drafts, "surface", (), listed)
-            yield from (_surface(draft, room) for draft in drafts)
-            yield from (
-                Surface(name=e.name, room=room, position=(e.x, e.y), named_by="person") for e in unseen
-            )
+    for room in sorted(each for each in {*tops, *told} if furnished.isdisjoint((name_key(each), ""))):
+        listed = list(dict.fromkeys(each.name for each in places.surfaces_in(room)))
+        choices = Choices(
+            listed, room, floor, evidence, (e.name for e in told[room] if e.named_by == "model")
+        )
+        gone = list(filter(space.is_gone, tops[room]))
+        standing = assembled([each for each in tops[room] if each not in gone], choices, space)
+        pieces = {Draft(each.outline, round(each.height, 2)): each for each in standing}
+        recognise(list(pieces), (each for each in earlier if not each.is_floor))
+        unseen = _label(list(pieces), told[room], gone)
+        clutter = _guess({draft: each for draft, each in pieces.items() if not draft.name}, choices)
+        drafts = [each for each in pieces if each not in clutter]
+        tell_apart(drafts, "surface", (), listed)
+        yield from (_surface(draft, room) for draft in drafts)
+        yield from (Surface(name=e.name, room=room, position=(e.x, e.y), named_by="person") for e in unseen)
     floors = _floors([each for each in levels if abs(each.height - floor) <= SUNK], places)
     yield from (each for each in floors if furnished.isdisjoint((name_key(each.room), "")))
 

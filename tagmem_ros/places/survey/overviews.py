@@ -8,10 +8,9 @@ import numpy as np
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.perception.vision import Vision
-from tagmem_ros.places import levels
-from tagmem_ros.places.levels import furniture_box
 from tagmem_ros.places.semantic_map import SemanticMap
-from tagmem_ros.places.tour import palette
+from tagmem_ros.places.survey import planes
+from tagmem_ros.places.survey.camera_only import palette
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import WHOLE
@@ -59,11 +58,11 @@ class Overviewer:
         if room and (not pose or any(each.position for each in given.surfaces_in(room))):
             return None, []
         depth = self._log.depth(snapshot_id)
-        patches = list(levels.patches(camera, depth)) if camera and depth is not None else []
+        patches = list(planes.patches(camera, depth)) if camera and depth is not None else []
         raised = [number for number, patch in enumerate(patches) if abs(patch.height) > SUNK]
         if self._vision.enabled:
             with suppress(TagmemError):  # the indexer tells of a missing model, and of a damaged picture
-                boxes = [furniture_box(camera, patches[number]) for number in raised if camera]
+                boxes = [planes.furniture_box(camera, patches[number]) for number in raised if camera]
                 picture = self._vision.picture(self._log.image(snapshot_id) or b"")
                 whole, *vectors = picture.overview([WHOLE, *boxes])
                 for number, vector in zip(raised, vectors, strict=True):

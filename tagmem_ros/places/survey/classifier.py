@@ -24,7 +24,13 @@ def odds_for(chance: float) -> float:
     return max(float(scipy.special.logit(min(chance, 0.99)) + np.log(CONFUSED)), 0.0)
 
 
-class Guesser:
+def usual(room: str, surfaces: Sequence[str]) -> Scores:
+    """For each surface, what it costs to be in such a room."""
+    kind, homes = kind_of(room, kinds().rooms), [furniture(name).rooms for name in surfaces]
+    return np.array([-ODD_ROOM if kind and rooms and kind not in rooms else 0.0 for rooms in homes])
+
+
+class Classifier:
     """Names are in plain words."""
 
     def __init__(self, encoder: ImageEncoder) -> None:
@@ -49,12 +55,6 @@ class Guesser:
             for room in rooms
         ]
         return np.column_stack(leads)
-
-    @staticmethod
-    def usual(room: str, surfaces: Sequence[str]) -> Scores:
-        """For each surface, what it costs to be in such a room."""
-        kind, usual = kind_of(room, kinds().rooms), [furniture(name).rooms for name in surfaces]
-        return np.array([-ODD_ROOM if kind and rooms and kind not in rooms else 0.0 for rooms in usual])
 
     def _logits(self, views: Vectors, names: Sequence[str]) -> Scores:
         said = ((name, *furniture(name).also) for name in names)

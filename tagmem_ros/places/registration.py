@@ -16,7 +16,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from tagmem_ros.places.segmentation import FURNITURE, free_floor
+from tagmem_ros.places.survey.segmentation import FURNITURE, free_floor
 from tagmem_ros.store.grid import OCCUPIED, Grid
 from tagmem_ros.store.records import Pose
 

@@ -19,7 +19,6 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.memory import Memory
 from tagmem_ros.sensors import decode, robots, topics
 from tagmem_ros.sensors.clock import Repeats
-from tagmem_ros.sensors.links import Staleness, stale
 from tagmem_ros.sensors.map_file import load_map
 from tagmem_ros.sensors.problems import Problems
 from tagmem_ros.sensors.stamps import Stamps
@@ -103,7 +102,7 @@ class Episode:
         For that, each has a sound stamp, each action has an id, and sentences are ActionEvents.
         """
         problems = Problems(quiet=True) if quiet else self.problems
-        repeats, stamps, staleness = Repeats(), Stamps(problems), Staleness()
+        repeats, stamps = Repeats(), Stamps(problems)
         wanted = {t: kind for t, kind in self.topics.items() if kind == topics.ACTION or not actions_only}
         if self._grid and wanted.pop(MAP_TOPIC, None):
             time = messages.nanoseconds(self.span[0] + shift)
@@ -112,7 +111,7 @@ class Episode:
             if message.type == topics.SENTENCE:
                 message = _as_event(message)
             if message.type == topics.TF and not topics.is_static(message.topic):
-                message.data.transforms = list(_fresh(message, staleness, problems))
+                message.data.transforms = list(_fresh(message, stamps))
             _restamp(message, stamps, shift)
             if message.type == topics.ACTION:
                 event = message.data
@@ -186,11 +185,10 @@ def _reports(offered: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def _fresh(message: Message, staleness: Staleness, problems: Problems) -> Iterator[Any]:
+def _fresh(message: Message, stamps: Stamps) -> Iterator[Any]:
     for link in message.data.transforms:
-        if staleness.is_stale(link.child_frame_id, decode.seconds(link.header.stamp), message.seconds):
-            problems.skip(message.topic, stale(link.child_frame_id))
-        else:
+        stamp = decode.seconds(link.header.stamp)
+        if not stamps.is_stale(message.topic, stamp, message.seconds, link.child_frame_id):
             yield link
 
 

@@ -39,7 +39,7 @@ def health(parts: Parts) -> Health:
         store_problem=parts.store.problem,
         garbled=sorted(parts.log.garbled.copy()),
         offered=parts.recorder.offered,
-        depth_topics=parts.recorder.cameras.depth_topics.copy(),
+        depth_topics=parts.recorder.rig.depth_topics.copy(),
         depth_problems=parts.recorder.cameras.depth_problems.copy(),
         unindexed=parts.indexer.pending(MAX_UNINDEXED),
         vision_problem=parts.indexer.problem,

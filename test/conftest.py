@@ -128,7 +128,7 @@ def told(request, tmp_path, plain_settings):
             if not clock:
                 return ingest(memory, write(tmp_path / "bag", rows), wanted)
             kinds = {topic: message.__msgtype__ for _, topic, message in rows}
-            memory.recorder.cameras.expect(kinds, plain_settings.topics)
+            memory.recorder.rig.expect(kinds, plain_settings.topics)
             for t, topic, message in ordered(rows):
                 now[0] = T0 + t
                 memory.receive(topic, message.__msgtype__, message, now[0])

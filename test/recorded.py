@@ -68,7 +68,7 @@ def write(path, rows, storage="mcap", silent=()):
 
 def ingest(memory, source, wanted=None):
     with open_episode(source, wanted) as episode:
-        memory.recorder.cameras.expect(episode.topics, episode.wanted)
+        memory.recorder.rig.expect(episode.topics, episode.wanted)
         feed(memory, episode.messages(shift=shift_for(episode, memory)))
     memory.flush()
     return memory

@@ -68,9 +68,10 @@ FORMATS = {
     "language.transcript": {"ago"},
     "language.wording": {"hedge"},
     "sensors.clock": {"FIRST_DATE", "Repeats"},
-    "sensors.links": {"Staleness", "stale"},
     **dict.fromkeys(f"sensors.{name}" for name in ("decode", "depth", "images", "packets", "robots")),
-    **dict.fromkeys(f"sensors.{name}" for name in ("map_file", "stamps", "topics", "transforms")),
+    **dict.fromkeys(
+        f"sensors.{name}" for name in ("map_file", "stamps", "topics", "localisation.transforms")
+    ),
 }
 PUBLIC = {"settings", "folder", "problems", "archive"}  # among a Memory's attributes
 MAY_REACH_INSIDE = {

@@ -98,7 +98,7 @@ def _drifting(stream: Iterable[Message], episode: Episode) -> Iterator[Message]:
     for message in stream:
         links = decode.transforms(message.data, Frames()) if message.type == topics.TF else []
         if [link[:2] for link in links] == [(Frames().map, Frames().base)]:
-            stamp, (x, y, _), (_, _, z, w) = links[0].sample
+            stamp, (x, y, _), (_, _, z, w) = links[0][2:]
             pose, share = (
                 Pose(x=x, y=y, yaw=2 * math.atan2(z, w)),
                 (stamp - episode.span[0]) / episode.duration,

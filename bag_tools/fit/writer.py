@@ -45,7 +45,7 @@ def main() -> None:
 
 def _rooms(episode: Episode, notes: dict[float, Note]) -> Iterator[Check]:
     for message in (each for each in episode.messages() if each.type == topics.TF):
-        for *frames, (stamp, (x, y, _), _) in decode.transforms(message.data, Frames()):
+        for *frames, stamp, (x, y, _), _ in decode.transforms(message.data, Frames()):
             note = notes.get(round(stamp - episode.start, 2))
             if episode.places and note and note.room and frames[:2] == [Frames().map, Frames().base]:
                 view = "at furniture" if note.surfaces else "in passing"

@@ -16,7 +16,7 @@ from rclpy.qos import QoSProfile
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.ros.inputs import message_class
 from tagmem_ros.sensors import decode, topics
-from tagmem_ros.sensors.transforms import Transforms
+from tagmem_ros.sensors.localisation.transforms import Transforms
 from tagmem_ros.settings import Settings
 from tagmem_ros.store.records import Pose
 
@@ -78,4 +78,4 @@ class _Listener:
         for link in decode.transforms(message, self._frames):
             add = self._transforms.add if hasattr(message, "transforms") else self._transforms.add_pose
             with suppress(TagmemError):  # a broken link costs only itself
-                add(link._replace(sample=link.sample._replace(stamp=0.0)), "static")
+                add(link._replace(stamp=0.0), "static")

@@ -74,7 +74,7 @@ class Clock:
         self._is_confirmed = False  # whether any message has agreed with the clock
         self._is_playing = False  # whether an old recording is played to a node on today's clock
         self.problems = Problems()
-        self._stamps = Stamps(self.problems)
+        self.stamps = Stamps(self.problems)
         self.repeats = Repeats()
 
     def read(self) -> float | None:
@@ -108,19 +108,11 @@ class Clock:
 
     def sensed(self, topic: str, stamp: float, received: float | None, part: str = "") -> float:
         """The memory's time for a frame or a transform."""
-        if not received:
-            return stamp + self.shift if stamp > 0 else self._newest()
-        if not self._is_recorded(topic, stamp, received):
-            stamp = self._stamps.of_sensor(topic, stamp, received, part)
-        return stamp + self.shift
+        return self._dated(topic, stamp, received, lambda at: self.stamps.of_sensor(topic, stamp, at, part))
 
     def reported(self, topic: str, stamp: float, received: float | None) -> float:
         """The memory's time for an action that came on a topic."""
-        if not received:
-            return stamp + self.shift if stamp > 0 else self._newest()
-        if not self._is_recorded(topic, stamp, received):
-            stamp = self._stamps.of_action(topic, stamp, received)
-        return stamp + self.shift
+        return self._dated(topic, stamp, received, lambda at: self.stamps.of_action(topic, stamp, at))
 
     def stated(self, stamp: float, received: float | None) -> float:
         """The memory's time for an action that a caller records. It may lie any time back, but not ahead."""
@@ -130,8 +122,8 @@ class Clock:
                 self._is_playing = not self._is_confirmed
             elif not stamp or stamp >= received - BEHIND:
                 self._is_confirmed, self._is_playing = True, False
-                stamp = self._stamps.of_action("record", stamp, received)
-            return stamp + self.shift
+                stamp = self.stamps.of_action("record", stamp, received)
+            return min(stamp + self.shift, MAX_STAMP)
         wall = time.time()
         if wall >= FIRST_DATE and stamp > wall + FAR:
             self.problems.doubt("record", "an action is stamped in the future, so the present is used")
@@ -159,7 +151,7 @@ class Clock:
             return None
         end = max(was, last) + 1e-3
         self._last, self.shift, self._judged = now, 0.0, math.inf
-        self.repeats, self._stamps = Repeats(), Stamps(self.problems)
+        self.repeats, self.stamps = Repeats(), Stamps(self.problems)
         self._store.put("clock", now)
         self._store.put("clock_shift", self.shift)
         logger.warning("the clock was %.0f s ahead; what it stamped is moved to before now", was - now)
@@ -188,6 +180,16 @@ class Clock:
         horizon = max(time.time(), self._last + self.shift)
         return self._log.newest(horizon + FAR if horizon >= FIRST_DATE else math.inf) or self._log.newest()
 
+    def _dated(
+        self, topic: str, stamp: float, received: float | None, sound: Callable[[float], float]
+    ) -> float:
+        """`sound` gives the stamp to believe, for a time of arrival."""
+        if not received and stamp <= 0:
+            return self._newest()
+        if received and not self._is_recorded(topic, stamp, received):
+            stamp = sound(received)
+        return min(stamp + self.shift, MAX_STAMP)
+
     def _is_recorded(self, topic: str, stamp: float, received: float) -> bool:
         """Whether a stamp is long past, and nothing so far has agreed with the clock."""
         self._follow(received)
@@ -204,7 +206,7 @@ class Clock:
             if (self.read() or 0.0) >= self._last:
                 return  # not the clock: the message has waited in a queue
             self.shift = max(self._newest() + 1 - reading, 0.0)
-            self.repeats, self._stamps = Repeats(), Stamps(self.problems)
+            self.repeats, self.stamps = Repeats(), Stamps(self.problems)
             logger.warning(
                 "the clock went back by %.0f s; new facts are filed after the old", self._last - reading
             )

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tagmem_ros.errors import TagmemError, validating
-from tagmem_ros.sensors.links import Sample, Transform
+from tagmem_ros.sensors.localisation.links import Transform
 from tagmem_ros.settings import Frames
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.records import Action, Point, Pose
@@ -54,8 +54,8 @@ def transforms(message: Any, frames: Frames) -> list[Transform]:
 
 
 def _transform(parent: str, child: str, header: Any, offset: Any, turn: Any) -> Transform:
-    sample = Sample(seconds(header.stamp), point(offset), (turn.x, turn.y, turn.z, turn.w))
-    return Transform(parent.lstrip("/"), child.lstrip("/"), sample)
+    turn = turn.x, turn.y, turn.z, turn.w
+    return Transform(parent.lstrip("/"), child.lstrip("/"), seconds(header.stamp), point(offset), turn)
 
 
 def action(event: Any) -> Action:

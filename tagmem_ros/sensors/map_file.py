@@ -18,9 +18,8 @@ from tagmem_ros.store.grid import Grid, check_size
 from tagmem_ros.store.places import Room
 from tagmem_ros.store.records import Pose
 
-SAVED_UNKNOWN = slice(
-    204, 207
-)  # the map saver's grey, which its own `free_thresh` of 0.25 would read back as free
+# The map saver's grey, which its own `free_thresh` of 0.25 would read back as free.
+SAVED_UNKNOWN = slice(204, 207)
 
 
 class MapFile(Strict):

@@ -1,5 +1,6 @@
 """From messages to facts."""
 
+import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -14,23 +15,23 @@ from tagmem_ros.language.utterances import directives
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.perception.teachings import teaching_of
 from tagmem_ros.sensors import decode, topics
-from tagmem_ros.sensors.cameras import POSE_WAIT, Cameras
-from tagmem_ros.sensors.chunks import Chunker
+from tagmem_ros.sensors.cameras.keyframes import Reason
+from tagmem_ros.sensors.cameras.rig import PATIENCE, Rig
+from tagmem_ros.sensors.cameras.snapshots import Cameras
 from tagmem_ros.sensors.clock import Clock
-from tagmem_ros.sensors.detectors import Detectors
-from tagmem_ros.sensors.jumps import UNSURE
-from tagmem_ros.sensors.keyframes import Reason
-from tagmem_ros.sensors.localisation import Localisation
+from tagmem_ros.sensors.detectors.looks import Detectors
+from tagmem_ros.sensors.localisation.jumps import UNSURE
+from tagmem_ros.sensors.localisation.poses import Localisation
+from tagmem_ros.sensors.localisation.trajectory import SETTLE
 from tagmem_ros.sensors.privacy import Privacy
 from tagmem_ros.sensors.speech import Speech, spoken
-from tagmem_ros.sensors.trajectory import SETTLE
 from tagmem_ros.settings import Settings, Topics
 from tagmem_ros.store import jobs
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.jobs import TEACHING, Jobs
 from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.quota import Quota
-from tagmem_ros.store.records import MAX_STAMP, Action, Declaration, Fact, Rule, Snapshot, Task
+from tagmem_ros.store.records import Action, Chunk, Declaration, Fact, Rule, Snapshot, Task
 from tagmem_ros.tasks.directives import declared, identified
 
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
@@ -44,55 +45,40 @@ class Recorder:
     def __init__(
         self, store: Store, log: Log, beliefs: Beliefs, clock: Clock, privacy: Privacy, settings: Settings
     ) -> None:
-        self._store = store
-        self._log = log
-        self._beliefs = beliefs
-        self._clock = clock
-        self._privacy, self._settings = privacy, settings
-        self._index_jobs, self._tag_jobs = Jobs(store, jobs.INDEX), Jobs(store, jobs.TAG)
+        self._store, self._log, self._beliefs, self._clock = store, log, beliefs, clock
+        self._privacy, self._settings, self.problems = privacy, settings, clock.problems
         self.quota = Quota(store, log, beliefs, settings.snapshots)
-        self._chunker = Chunker(settings.chunks.seconds)
-        self.problems = clock.problems
-        self.localisation = Localisation(store, log, beliefs, clock, privacy, settings)
-        self._poses, self._speech = self.localisation.poses, Speech()
-        self.transforms = self._poses.transforms
-        self._overview_jobs = Jobs(store, jobs.OVERVIEW)
+        self.localisation = poses = Localisation(store, log, beliefs, clock, privacy, settings)
+        self.transforms = poses.transforms
+        self.rig = rig = Rig(poses.transforms, settings)
         self.cameras = Cameras(
-            self.transforms,
-            beliefs.maps,
-            log,
-            beliefs.states.detections,
-            settings,
-            self._keep,
-            self.problems.skip,
-            privacy.is_paused_at,
+            rig, log, beliefs, settings.snapshots, self.problems, privacy.is_paused_at, self._keep
         )
-        self._detectors = Detectors(
-            self._poses, self.cameras, beliefs, settings.detector, self._sighted, self.problems
-        )
+        self._detectors = Detectors(rig, poses, log, beliefs, settings.detector, self.problems, self._sighted)
+        self._speech = Speech()
+        self._chunk: tuple[float, Chunk] | None = None  # the open one, after the time at which it must end
         self.offered = 0  # facts that came of the input, repeats included
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
             topics.ACTION: self._on_event,
             topics.SENTENCE: self._on_sentence,
             **{type_name: partial(self._on_frame, type_name) for type_name in topics.FRAMES},
+            **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
             **dict.fromkeys(topics.DETECTIONS, self._on_detections),
+            **dict.fromkeys((topics.PATH, *topics.GRAPHS), poses.take_path),
+            **dict.fromkeys(topics.NODES, poses.take_node),
             topics.CAMERA_INFO: self._on_info,
             topics.GRID: self._on_grid,
-            topics.PATH: self.localisation.take_path,
-            **dict.fromkeys(topics.GRAPHS, self.localisation.take_graph),
-            **dict.fromkeys(topics.NODES, self.localisation.take_node),
-            **{type_name: partial(self._on_pose, type_name) for type_name in (topics.TF, *topics.POSES)},
         }
 
     def expect(self, listened: Mapping[str, str], wanted: Topics) -> None:
         """This alone may be called outside `Store.writing`."""
-        self.cameras.expect(listened, wanted)
+        self.rig.expect(listened, wanted)
         self.localisation.pose_topic = wanted.pose
 
     def begin(self) -> None:
         """Call it as a transaction starts, so that messages which it loses can be taken again."""
         self._store.restore_on_rollback(self._speech)
-        self._store.restore_on_rollback(self._chunker)
+        self._store.undo_on_rollback(partial(setattr, self, "_chunk", self._chunk))
         if correction := self._clock.correction():
             self.finish()
             self._log.retime(correction.now, correction.moved)
@@ -131,7 +117,7 @@ class Recorder:
         for jpeg in jpegs:
             teaching = teaching_of(name, jpeg, self._clock.present())
             if fact_id := self.append(teaching, jpeg):
-                self._index_jobs.add(fact_id, TEACHING)
+                Jobs(self._store, jobs.INDEX).add(fact_id, TEACHING)
             ids.append(self._log.id_of(teaching) or 0)
         return ids
 
@@ -146,19 +132,18 @@ class Recorder:
 
     def idle(self, seconds: float) -> None:
         """No message has come for this long, so data time will not end the waiting."""
-        if seconds > 2 * POSE_WAIT:
-            self.cameras.release(float("inf"))
-            self._detectors.release(float("inf"))
+        if seconds > 2 * PATIENCE:
+            self.rig.release()
         if seconds > SETTLE:
-            self.localisation.settle()
+            self.localisation.trajectory.settle()
         if seconds > self._settings.chunks.seconds:
-            self._end_chunk(float("inf"))
+            self._end_chunk(math.inf)
 
     def finish(self) -> None:
         """Keep each camera's last view, and end the open chunk."""
-        self._end_views()
-        self.localisation.settle()
-        self._end_chunk(float("inf"))
+        self.cameras.finish()
+        self.localisation.trajectory.settle()
+        self._end_chunk(math.inf)
 
     def pause(self, paused: bool, stamp: float) -> None:
         if paused:
@@ -194,7 +179,6 @@ class Recorder:
         if is_showing:
             self.cameras.renew()
         self.cameras.mark(stamp, insists=is_unnamed and action.status == "succeeded")
-        self._detectors.release(float("inf"))
         self._detectors.renew()
         self._end_chunk(stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
@@ -204,7 +188,7 @@ class Recorder:
             return repeated
         self._privacy.follow(action)
         if is_showing:
-            self._index_jobs.add(fact_id, TEACHING)
+            Jobs(self._store, jobs.INDEX).add(fact_id, TEACHING)
         if is_cut(action, self._beliefs.maps.places):
             self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
         self._offer_to_model(fact_id, action)
@@ -213,19 +197,19 @@ class Recorder:
     def _offer_to_model(self, fact_id: int, action: Action) -> None:
         is_utterance = canonical(action.verb) == "instruct" and action.text
         if is_utterance and not directives(action.text, self._beliefs.maps.places):
-            self._tag_jobs.add(fact_id, priority=1)  # a model may make more of it
+            Jobs(self._store, jobs.TAG).add(fact_id, priority=1)  # a model may make more of it
 
     def _situated(self, action: Action, stamp: float, frame: str) -> Action:
         """At that stamp and in the map's frame, with the robot's pose."""
-        stamp, position, pose, error = min(stamp, MAX_STAMP), action.position, action.pose, action.pose_error
+        position, pose, error = action.position, action.pose, action.pose_error
         alignment = self._beliefs.maps.today.alignment
         if pose:
             pose = pose if alignment.is_plain else alignment.origin.then(pose)
         elif not self.transforms.is_empty:
             pose, error = self.transforms.base(stamp), self.transforms.error(stamp)
-            self._poses.account_for("an action", stamp, pose)
-        if position and frame.lstrip("/") not in ("", self._poses.map.lstrip("/")):
-            position = self._poses.in_map(position, frame, stamp)
+            self.localisation.account_for("an action", stamp, pose)
+        if position and frame.lstrip("/") not in ("", self.transforms.map_frame):
+            position = self.localisation.on_floor(position, frame, stamp)
         elif position:  # a height of exactly 0 was left unset
             position = alignment.point_in(position) if position[2] else alignment.origin.carry(position)
         if (stamp, pose, position) == (action.stamp, action.pose, action.position):
@@ -275,29 +259,25 @@ class Recorder:
             self._beliefs.settle()
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
-        self.cameras.calibrate(topic, info)
+        self.rig.infos[topic] = info
+        self.rig.release(0.0)
 
     def _on_pose(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
-        self.localisation.take_pose(topic, type_name, message, received)
-        self.cameras.release(0.0)
-        self._detectors.release()
+        self.localisation.take_pose(type_name, topic, message, received)
+        self.rig.release(0.0)
 
     def _on_grid(self, topic: str, message: Any, received: float | None) -> None:
-        if self.localisation.take_grid(message, received, self._end_views):
+        if self.localisation.take_grid(message, received, self.cameras.finish):
             self.cameras.restart()
-            self._detectors.renew()
-
-    def _end_views(self) -> None:
-        self.cameras.finish()
-        self._detectors.release(float("inf"))
+            self._detectors.restart()
 
     def _on_detections(self, topic: str, message: Any, received: float | None) -> None:
-        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
+        stamp = self._clock.sensed(topic, decode.seconds(message.header.stamp), received)
         if not self._privacy.is_paused_at(stamp):
             self._detectors.take(topic, message, stamp)
 
     def _sighted(self, action: Action) -> None:
-        self._store.undo_on_rollback(self._detectors.renew)
+        self._store.undo_on_rollback(self._detectors.restart)
         action = action.model_copy(update={"pose_error": self.transforms.error(action.stamp)})
         if not self._privacy.withholds(_if_sure(action), is_lost=self.transforms.has_base):
             self.append(action)
@@ -305,10 +285,9 @@ class Recorder:
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
         if not self._settings.snapshots.enabled:
             return
-        stamp = min(self._clock.sensed(topic, decode.seconds(message.header.stamp), received), MAX_STAMP)
+        stamp = self._clock.sensed(topic, decode.seconds(message.header.stamp), received)
         self.cameras.take(topic, type_name, message, stamp)
-        self._detectors.release(stamp)
-        if not self.cameras.has_waiting and topic not in self.cameras.depth_topics.values():
+        if not self.rig.waiting and topic not in self.rig.depth_topics.values():
             self._end_chunk(stamp)
 
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> int | None:
@@ -319,26 +298,34 @@ class Recorder:
                     snapshot.camera, f"{floor!r} may have a private room; name the floor to record it"
                 )
             return None
-        self._store.undo_on_rollback(partial(self.cameras.restart, snapshot.camera))
+        self._store.undo_on_rollback(self.cameras.restart)
         self._end_chunk(snapshot.stamp)
         has_outlines = any(room.polygon for room in self._beliefs.maps.given.rooms)
-        self._poses.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
+        self.localisation.account_for("a snapshot", snapshot.stamp, snapshot.pose, is_needed=has_outlines)
         if snapshot.pose and snapshot.intrinsics and not snapshot.camera_pose:
             self.problems.doubt(snapshot.camera, "TF does not place its frame; is /tf_static missing?")
         # Once the clock was set back, a known stamp may be a bag's next loop, or another run of a simulation.
         if self._clock.shift and (known := self._log.id_of(snapshot)) and self._log.image(known) != jpeg:
             snapshot = snapshot.model_copy(update={"id": f"{snapshot.id} {zlib.crc32(jpeg):x}"})
         if (fact_id := self.append(snapshot, jpeg, depth)) is not None:
-            self._index_jobs.add(fact_id, PRIORITIES[snapshot.reason])
+            Jobs(self._store, jobs.INDEX).add(fact_id, PRIORITIES[snapshot.reason])
             if snapshot.pose_error <= UNSURE:  # or it would add surfaces where there are none
-                self._overview_jobs.add(fact_id)
-            self._chunker.snapshot(snapshot.stamp)
+                Jobs(self._store, jobs.OVERVIEW).add(fact_id)
+            self._extend_chunk(snapshot.stamp)
             self.quota.is_due = True
         return fact_id
 
+    def _extend_chunk(self, stamp: float) -> None:
+        """A chunk is what a model is shown at once. It starts at a snapshot, and ends after a set time."""
+        end, chunk = self._chunk or (stamp + self._settings.chunks.seconds, Chunk(start=stamp, stamp=stamp))
+        self._chunk = end, Chunk(start=min(chunk.start, stamp), stamp=max(chunk.stamp, stamp))
+
     def _end_chunk(self, stamp: float) -> None:
-        if (chunk := self._chunker.ended_by(stamp)) and (fact_id := self._log.append(chunk)) is not None:
-            self._tag_jobs.add(fact_id)
+        """If time has passed its end, or has stepped back."""
+        if self._chunk and not self._chunk[1].start - self._settings.chunks.seconds < stamp <= self._chunk[0]:
+            (_, chunk), self._chunk = self._chunk, None
+            if fact_id := self._log.append(chunk):
+                Jobs(self._store, jobs.TAG).add(fact_id)
 
 
 def _if_sure(fact: Posed) -> Posed:

@@ -27,7 +27,7 @@ def spoken(text: str) -> str:
     """Without markers such as "[BLANK_AUDIO]". Raises TagmemError if no word is left."""
     if _MARKER.search(text):
         text = " ".join(_MARKER.sub(" ", text).split())
-    if not _words(_ASIDE.sub(" ", text)):
+    if not names.words(_ASIDE.sub(" ", text)):
         raise TagmemError("the utterance is empty, or only a recogniser's markers")
     return text
 
@@ -40,7 +40,7 @@ class Speech:
 
     def is_repeat(self, utterance: Action) -> bool:
         """The same words again, or their beginning. A run of repeats may go on for any time."""
-        last, words = self._before(utterance, REPEAT), _words(utterance.text)
+        last, words = self._before(utterance, REPEAT), names.words(utterance.text)
         if last is None or last.words[: len(words)] != words:
             return False
         self._last = last._replace(stamp=utterance.stamp)
@@ -50,7 +50,7 @@ class Speech:
         """Note one that was taken. Gives the entry of the partial result that it completes, if any."""
         partial = self._partial(utterance)
         erased = erased or (partial.erased if partial else None)
-        self._last = _Heard(_words(utterance.text), utterance.stamp, utterance.actor, entry, erased)
+        self._last = _Heard(names.words(utterance.text), utterance.stamp, utterance.actor, entry, erased)
         return partial.entry if partial and partial.entry != entry else None
 
     def take_erased(self, utterance: Action) -> Action | None:
@@ -62,16 +62,12 @@ class Speech:
 
     def _partial(self, utterance: Action) -> _Heard | None:
         last = self._before(utterance, GROWTH)
-        return last if last and _grows(last.words, _words(utterance.text)) else None
+        return last if last and _grows(last.words, names.words(utterance.text)) else None
 
     def _before(self, utterance: Action, seconds: float) -> _Heard | None:
         last = self._last
         is_near = last and last.actor == utterance.actor and 0 <= utterance.stamp - last.stamp <= seconds
         return last if is_near else None
-
-
-def _words(text: str) -> list[str]:
-    return names.words(text)
 
 
 def _grows(partial: list[str], words: list[str]) -> bool:

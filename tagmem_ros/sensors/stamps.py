@@ -11,6 +11,8 @@ BEHIND = 5.0  # a sensor that starts later than this has a clock of its own
 HELD_UP = 30.0  # a sensor that was on time may be held up for this long
 FAR = 3600.0  # an action may be reported this late
 FROZEN = 0.4  # for which a sensor may repeat a stamp
+STALE = 2.0  # before its link's last one, from which a transform is skipped
+SET_BACK = 5.0  # for which such stamps must advance, to be those of a clock that was set back
 
 
 @dataclass
@@ -27,6 +29,19 @@ class Stamps:
     def __init__(self, problems: Problems) -> None:
         self._problems = problems
         self._sensors: dict[tuple[str, str], _Sensor] = {}
+        self._links: dict[str, tuple[float, float]] = {}  # by child: its last stamp, and when that came
+        self._first_stale: dict[str, float] = {}
+
+    def is_stale(self, topic: str, stamp: float, received: float, child: str) -> bool:
+        """Whether to skip a transform that is stamped before its link's last, as after a relaunch of SLAM."""
+        last, arrived = self._links.get(child, (stamp, received))
+        is_old = stamp < min(last, received) - STALE and received >= arrived
+        if is_old and stamp - self._first_stale.setdefault(child, stamp) < SET_BACK:
+            self._problems.skip(topic, f"a transform of {child} is stamped before the last one")
+            return True
+        self._links[child] = stamp, received
+        self._first_stale.pop(child, None)
+        return False
 
     def of_sensor(self, topic: str, stamp: float, received: float, part: str = "") -> float:
         """`part` tells apart the publishers of one topic, such as TF's links."""

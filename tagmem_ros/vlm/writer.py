@@ -18,7 +18,7 @@ from tagmem_ros.objects.views import AFTER, BEFORE
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.description import are_rivals, household_noun
 from tagmem_ros.perception.vision import Vision
-from tagmem_ros.sensors.change import is_steady
+from tagmem_ros.sensors.cameras.change import is_steady
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.log import Log

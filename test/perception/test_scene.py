@@ -4,7 +4,7 @@ import pytest
 from staged import FLAT, SURFACES, box_at, snapshot_of
 
 from tagmem_ros.perception.scene import Scene
-from tagmem_ros.sensors.coverage import SurfaceCoverage
+from tagmem_ros.sensors.cameras.coverage import SurfaceCoverage
 from tagmem_ros.store.detections import WHOLE, Region
 from tagmem_ros.store.places import Places, Surface
 

@@ -156,4 +156,4 @@ def test_a_hand_held_recording_of_desks_is_left_as_it_is(memory, data):
     ingest(memory, data / "real/desks/bag")
     assert all(snapshot.intrinsics for snapshot in snapshots(memory))
     assert not memory.problems.skipped
-    assert memory.recorder.cameras.devices.check_of("/camera/color/image_raw/compressed").scale == 1
+    assert memory.recorder.rig.checks["/camera/color/image_raw/compressed"].scale == 1

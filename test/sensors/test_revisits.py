@@ -8,9 +8,9 @@ from story import saw, scene
 
 from tagmem_ros.memory import Action
 from tagmem_ros.perception.geometry import Camera
-from tagmem_ros.sensors.change import View
-from tagmem_ros.sensors.keyframes import Candidate, KeyframeSelector
-from tagmem_ros.sensors.revisits import Revisits
+from tagmem_ros.sensors.cameras.change import Thumbnail
+from tagmem_ros.sensors.cameras.keyframes import Frame, KeyframeSelector
+from tagmem_ros.sensors.cameras.revisits import Revisits
 from tagmem_ros.store.records import Snapshot
 
 TABLE = ((0, 0, 0.7), (0.6, 1.2, 0.1))
@@ -31,7 +31,7 @@ def frame(stamp, bodies=(TABLE,), card=False, gain=1.0, surface="table", **stand
 def adds(memory, earlier, later):
     with memory.batch():
         memory.recorder.append(*earlier)
-    return Revisits(memory.log, 3600).repeated(*later) is None
+    return Revisits(memory.log, memory.beliefs.maps, 3600).repeated(*later) is None
 
 
 @pytest.mark.parametrize("again", [{}, {"aside": 0.1}, {"distance": 1.1}, {"gain": 1.5}])
@@ -73,7 +73,8 @@ def test_a_revisit_confirms_only_the_parts_of_a_snapshot_that_it_shows(memory):
     with memory.batch():
         earlier = memory.recorder.append(*frame(10, distance=1.3))
     same, nearer = (
-        Revisits(memory.log, 3600).repeated(*frame(500, distance=each))[earlier] for each in (1.3, 1.0)
+        Revisits(memory.log, memory.beliefs.maps, 3600).repeated(*frame(500, distance=each))[earlier]
+        for each in (1.3, 1.0)
     )
     assert set() < set(nearer) < set(same)
 
@@ -90,7 +91,7 @@ def test_an_old_snapshot_is_taken_again(memory):
 
 
 def test_a_forgotten_snapshot_is_taken_again(memory):
-    revisits = Revisits(memory.log, 3600)
+    revisits = Revisits(memory.log, memory.beliefs.maps, 3600)
     with memory.batch():
         memory.recorder.append(*frame(10))
     assert revisits.repeated(*frame(20))
@@ -102,7 +103,7 @@ def test_the_sharpest_of_a_burst_is_offered():
     def candidate(stamp, blur):
         tiles = np.random.default_rng(int(2 * stamp)).integers(0, 255, (12, 16, 3), np.uint8)
         pixels = cv2.blur(cv2.resize(tiles, (320, 240), interpolation=cv2.INTER_NEAREST), (blur, blur))
-        return Candidate(stamp, "", "", None, View(pixels))
+        return Frame(stamp, "", "", None, Thumbnail(pixels))
 
     selector = KeyframeSelector(4.0)
     offered = [selector.sharpest(candidate(n / 2, blur)) for n, blur in enumerate([9, 1, 5, 5, 9, 3, 1])]

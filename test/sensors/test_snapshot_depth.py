@@ -24,7 +24,7 @@ COARSE = Pinhole((80, 60), (40, 40, 40, 30), (0.0, -0.08, 1.0), body(roll=30) * 
 
 
 def expect(memory, source=DEPTH, kind=topics.IMAGE):
-    memory.recorder.cameras.expect({COLOUR: topics.IMAGE, source: kind}, Topics())
+    memory.recorder.rig.expect({COLOUR: topics.IMAGE, source: kind}, Topics())
 
 
 def calibrate(memory, camera=CAMERA, topic=COLOUR, frame="optical"):

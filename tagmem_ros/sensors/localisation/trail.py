@@ -6,6 +6,8 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tagmem_ros.store.records import Pose
+
 STEP = 0.1  # seconds between the rows that are kept
 MAX_STEPS = 300_000  # eight hours
 DENSE = 1.05  # seconds between two poses, up to which the way between them is known
@@ -40,6 +42,14 @@ class Trail:
     def drop_before(self, stamp: float) -> None:
         kept = self.between(stamp).copy()
         self._rows[: len(kept)], self._count = kept, len(kept)
+
+
+def row(pose: Pose) -> Array:
+    return np.array([pose.x, pose.y, pose.yaw])
+
+
+def pose(row: Array) -> Pose:
+    return Pose(x=row[0], y=row[1], yaw=row[2])
 
 
 def then(first: Array, second: Array) -> Array:

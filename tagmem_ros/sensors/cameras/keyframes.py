@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from tagmem_ros.sensors.change import View
+from tagmem_ros.sensors.cameras.change import Thumbnail
+from tagmem_ros.sensors.cameras.rig import DepthMessage
 from tagmem_ros.sensors.images import Decoded
-from tagmem_ros.sensors.pairing import DepthMessage
 
 LOOK_PERIOD = 0.5  # seconds; faster frames are not even decoded
 BURST = 1.5  # seconds, of whose frames the sharpest is offered
@@ -15,14 +15,14 @@ Reason = Literal["action", "rest", "period"]
 
 
 @dataclass
-class Candidate:
+class Frame:
     """A frame that was decoded, and may become a keyframe."""
 
     stamp: float
     frame_id: str
     id: str
     image: Decoded
-    view: View
+    thumbnail: Thumbnail
     depth: DepthMessage | None = None  # the nearest in time so far
 
 
@@ -34,11 +34,11 @@ class KeyframeSelector:
 
     def __init__(self, period: float) -> None:
         self._period = period
-        self.last: Candidate | None = None
-        self._kept: Candidate | None = None
+        self.last: Frame | None = None
+        self._kept: Frame | None = None
         self._due: list[float] = []
         self._insists = self._is_steady = False
-        self.burst: list[Candidate] = []
+        self.burst: list[Frame] = []
 
     def wants(self, stamp: float) -> bool:
         """Whether a frame with this stamp is worth decoding. A step back in time is a fresh start."""
@@ -47,19 +47,19 @@ class KeyframeSelector:
         # The margin lets a 2 Hz camera with some jitter through.
         return not self.last or stamp >= self.last.stamp + 0.9 * LOOK_PERIOD
 
-    def bracket(self, frame: Candidate) -> Candidate | None:
+    def bracket(self, frame: Frame) -> Frame | None:
         """Call it before `look`. Gives the frame before, if that begins or ends a standstill and is new.
 
         The two show what was put down or taken, where no report tells of that.
         """
-        was_steady, self._is_steady = (
-            self._is_steady,
-            bool(self.last and frame.view.is_steady_since(self.last.view)),
+        was_steady = self._is_steady
+        self._is_steady = bool(self.last and frame.thumbnail.is_steady_since(self.last.thumbnail))
+        is_edge = (
+            self.last and was_steady != self._is_steady and frame.thumbnail.differs_from(self.last.thumbnail)
         )
-        is_edge = self.last and was_steady != self._is_steady and frame.view.differs_from(self.last.view)
         return self.take_last() if is_edge else None
 
-    def look(self, frame: Candidate) -> Reason | None:
+    def look(self, frame: Frame) -> Reason | None:
         """Why to keep this frame, if it is to be kept."""
         previous, self.last = self.last, frame
         is_due = any(frame.stamp >= due for due in self._due)
@@ -69,7 +69,7 @@ class KeyframeSelector:
         reason: Reason | None = None
         if is_due:
             reason = "action"
-        elif previous and not frame.view.differs_from(previous.view):
+        elif previous and not frame.thumbnail.differs_from(previous.thumbnail):
             reason = "rest"
         elif not self._kept or frame.stamp >= self._kept.stamp + self._period:
             reason = "rest" if self._is_steady else "period"
@@ -77,30 +77,30 @@ class KeyframeSelector:
             self._kept = frame
         return reason
 
-    def sharpest(self, frame: Candidate | None) -> Candidate | None:
+    def sharpest(self, frame: Frame | None) -> Frame | None:
         """Takes each frame that is not kept. Gives the sharpest new one of a burst, once that is over."""
         is_over = bool(self.burst) and not (frame and 0 <= frame.stamp - self.burst[0].stamp < 0.9 * BURST)
-        best = max(self.burst, key=lambda each: each.view.detail) if is_over else None
+        best = max(self.burst, key=lambda each: each.thumbnail.detail) if is_over else None
         if is_over:
             self.burst, self._kept = [], best
         if frame and (frame is self._kept or self._is_new(frame)):
             self.burst.append(frame)
         return best
 
-    def mark(self, stamp: float, *, insists: bool = False) -> Candidate | None:
+    def mark(self, stamp: float, *, insists: bool = False) -> Frame | None:
         """An action happened. Gives the frame from before it, if that is to be kept."""
         self._insists = insists or (self._insists and bool(self._due))
         self._due = [*self._due[-100:], stamp + AFTER_ACTION]
         return self.take_last()
 
-    def take_last(self) -> Candidate | None:
+    def take_last(self) -> Frame | None:
         """The latest frame, if it shows something that no snapshot does."""
         if self.last is None or not self._is_new(self.last):
             return None
         self._kept = self.last
         return self.last
 
-    def repeats(self, frame: Candidate) -> Candidate | None:
+    def repeats(self, frame: Frame) -> Frame | None:
         """The last frame that was kept, if this is another that shows the same."""
         return self._kept if frame is not self._kept and not self._is_new(frame) else None
 
@@ -108,5 +108,7 @@ class KeyframeSelector:
         """Keep the next frame, even if the view has not changed."""
         self._kept = None
 
-    def _is_new(self, frame: Candidate) -> bool:
-        return self._kept is None or (frame is not self._kept and frame.view.differs_from(self._kept.view))
+    def _is_new(self, frame: Frame) -> bool:
+        return self._kept is None or (
+            frame is not self._kept and frame.thumbnail.differs_from(self._kept.thumbnail)
+        )

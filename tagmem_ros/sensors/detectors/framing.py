@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagmem_ros.perception.geometry import Camera
-from tagmem_ros.sensors.lens import Lens, Size
-from tagmem_ros.sensors.parallax import Parallax
-from tagmem_ros.sensors.planes import Floats
+from tagmem_ros.sensors.cameras.lens import Lens, Size
+from tagmem_ros.sensors.cameras.planes import Floats
+from tagmem_ros.sensors.detectors.parallax import Parallax
 from tagmem_ros.settings import Detector
 from tagmem_ros.store.log import Depth
 from tagmem_ros.store.records import Point

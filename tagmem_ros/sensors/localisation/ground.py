@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tagmem_ros.places.alignment import Ground
-from tagmem_ros.sensors.links import Matrix
+from tagmem_ros.sensors.localisation.links import Matrix
 from tagmem_ros.store.places import SUNK
 
 # Metres.

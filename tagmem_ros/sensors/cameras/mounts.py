@@ -2,14 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from tagmem_ros.sensors.links import Matrix
-from tagmem_ros.sensors.transforms import MAX_DEPTH, Transforms
-from tagmem_ros.settings import Frames
+from tagmem_ros.sensors.localisation.links import Matrix
+from tagmem_ros.sensors.localisation.transforms import Transforms
 
 LEVEL = 0.5  # the sine of the steepest slope at which an axis still counts as level
 RISING = 0.25  # the sine of the least slope at which an axis counts as pointing up, or down
@@ -39,20 +38,19 @@ class Stance(NamedTuple):
 
 
 class Mounts:
-    def __init__(self, transforms: Transforms, frames: Frames) -> None:
-        self._transforms = transforms
-        self._frames = frames
+    def __init__(self, transforms: Transforms, axes: str) -> None:
+        """`axes` are those of the cameras' frames: "optical", "body" or "auto"."""
+        self._transforms, self._base, self._axes = transforms, transforms.base_frame, axes
         self._is_body: dict[str, bool] = {}  # once a frame has shown which it is
         self._quarters: dict[str, int] = {}
 
     def frame(self, named: str, topic: str, *, is_only_camera: bool) -> str:
         """The frame that a message means. A driver often lacks the prefix that its robot's frames have."""
-        bare, base = named.lstrip("/"), self._frames.base.lstrip("/")
-        own = list(self._below(base)) if bare else []
+        bare, base, own = named.lstrip("/"), self._base, self._transforms.parts if named else []
         prefixes = {each: each[: -len(bare)] for each in own if each.endswith((f"/{bare}", f"_{bare}"))}
         if not prefixes:
-            return named
-        is_lost = bare not in own and self._transforms.lookup(bare, self._transforms.newest, base) is None
+            return bare
+        is_lost = bare not in own and self._transforms.between(bare, base, self._transforms.newest) is None
         signs: list[Callable[[str], bool]] = [
             lambda prefix: f"/{prefix}" in topic and (is_lost or prefix.endswith("/")),
             lambda prefix: f"/{prefix[:-1]}/" in topic and is_lost,
@@ -62,24 +60,23 @@ class Mounts:
         for sign in signs:
             if len(meant := [each for each, prefix in prefixes.items() if sign(prefix)]) == 1:
                 return meant[0]
-        return named
+        return bare
 
     def stance(self, frame: str, stamp: float) -> Stance | None:
         """None where TF does not tell how high a camera is."""
-        lookup, base = self._transforms.lookup, self._frames.base
-        footprint = re.sub(r"[^/]*$", "base_footprint", base, count=1)
-        ground = footprint if lookup(footprint, stamp, base) is not None else base
-        camera, in_map = lookup(frame, stamp, ground), lookup(ground, stamp, self._frames.map)
+        transforms, footprint = self._transforms, self._transforms.footprint
+        ground = footprint or self._base
+        camera, in_map = transforms.between(frame, ground, stamp), transforms.in_map(ground, stamp)
         if camera is None or (in_map is not None and in_map[2, 2] < UPRIGHT):
             return None
         is_driven = in_map is not None and np.abs(in_map[2] - (0, 0, 1, 0)).max() < FLAT
-        if camera[2, 3] < LOWEST and not (is_driven or ground == footprint):
+        if camera[2, 3] < LOWEST and not (is_driven or footprint):
             return None
-        parts = () if ground == footprint else filter(_LEG.search, self._below(base))
-        feet = [KNEE - pose[2, 3] for each in parts if (pose := lookup(each, stamp, base)) is not None]
-        return Stance(
-            camera @ self.optical(frame, stamp), in_map, ground == footprint, max(feet, default=0.0)
-        )
+        legs = () if footprint else filter(_LEG.search, transforms.parts)
+        feet = [
+            KNEE - at[2, 3] for each in legs if (at := transforms.between(each, ground, stamp)) is not None
+        ]
+        return Stance(camera @ self.optical(frame, stamp), in_map, bool(footprint), max(feet, default=0.0))
 
     def optical(self, frame: str, stamp: float) -> Matrix:
         """The optical frame's pose in the frame that an image names."""
@@ -96,22 +93,17 @@ class Mounts:
                 quarters = self._quarters[frame] = round(roll / (math.pi / 2)) % 4
         return quarters
 
-    def _below(self, frame: str, depth: int = 0) -> Iterator[str]:
-        for child in self._transforms.children(frame) if depth < MAX_DEPTH else ():
-            yield child
-            yield from self._below(child, depth + 1)
-
     def _levelled(self, frame: str, stamp: float) -> Matrix | None:
         """A frame's pose in the map or, while the robot is lost, on the base."""
-        if frame.lstrip("/") in (self._frames.base, self._frames.map):
+        if frame in (self._base, self._transforms.map_frame):
             return None
-        pose = self._transforms.lookup(frame, stamp)
-        return self._transforms.lookup(frame, stamp, self._frames.base) if pose is None else pose
+        pose = self._transforms.on_floor(frame, stamp)
+        return self._transforms.between(frame, self._base, stamp) if pose is None else pose
 
     def _has_body_axes(self, frame: str, stamp: float) -> bool:
         """Nothing in a message says so. Names tell, and so does the reading that has the camera upright."""
-        if self._frames.camera_axes != "auto":
-            return self._frames.camera_axes == "body"
+        if self._axes != "auto":
+            return self._axes == "body"
         if "optical" in frame.lower():
             return False
         if any("optical" in child.lower() for child in self._transforms.children(frame)):
@@ -123,6 +115,6 @@ class Mounts:
                 self._is_body[frame] = True
             elif y_up < -RISING and abs(x_up) < min(-y_up, LEVEL):
                 # An upright optical frame, or the body frame of a camera that lies on its side.
-                on_base = self._transforms.lookup(frame, stamp, self._frames.base)
+                on_base = self._transforms.between(frame, self._base, stamp)
                 self._is_body[frame] = is_link and on_base is not None and on_base[0, 0] > abs(on_base[0, 2])
         return self._is_body.get(frame, is_link)

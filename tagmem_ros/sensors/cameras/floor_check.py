@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from tagmem_ros.sensors.lens import Lens
-from tagmem_ros.sensors.mounts import LOWEST, Stance
-from tagmem_ros.sensors.planes import Floats, Plane, planes_in
+from tagmem_ros.sensors.cameras.lens import Lens
+from tagmem_ros.sensors.cameras.mounts import LOWEST, Stance
+from tagmem_ros.sensors.cameras.planes import Floats, Plane, planes_in
 from tagmem_ros.store.log import Depth
 
 # Factors that put depth right. Drivers count in these parts or multiples of a millimetre.

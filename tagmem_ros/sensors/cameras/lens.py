@@ -11,7 +11,7 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.sensors.links import Matrix
+from tagmem_ros.sensors.localisation.links import Matrix
 from tagmem_ros.store.records import Intrinsics
 
 Size = tuple[int, int]  # width, height

@@ -12,10 +12,11 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from tagmem_ros.perception.geometry import Camera, in_picture
+from tagmem_ros.places.maps import Maps
 from tagmem_ros.sensors import images
 from tagmem_ros.store.detections import PICTURE_PARTS
 from tagmem_ros.store.log import Depth, Log
-from tagmem_ros.store.records import Floor, Snapshot
+from tagmem_ros.store.records import Snapshot
 
 SIDE = 160  # pixels along the longer side, at which views are compared
 REMEMBERED = 5000  # the latest snapshots, among which earlier views are sought
@@ -39,18 +40,15 @@ _AROUND = np.ones((2 * SLACK + 1, 2 * SLACK + 1), np.uint8)
 class Revisits:
     """It reads the earlier views from the log, so it outlasts a restart, and not a forgetting."""
 
-    def __init__(self, log: Log, refresh: float) -> None:
+    def __init__(self, log: Log, maps: Maps, refresh: float) -> None:
         """A snapshot stands for `refresh` seconds."""
-        self._log = log
-        self._refresh = refresh
+        self._log, self._maps, self._refresh = log, maps, refresh
         self._known: deque[tuple[int, Snapshot, Camera]] = deque(maxlen=REMEMBERED)
-        # Those are read again when a pose is corrected, or the floor is left.
-        self._state: tuple[int, ...] = ()
+        self._state = 0, ""  # those are read again when a pose is corrected, or the floor is left
 
-    def repeated(self, snapshot: Snapshot, jpeg: bytes, depth: Depth) -> Repeated | None:
-        """What it shows again of earlier snapshots. None if it adds to them."""
-        camera = Camera.of(snapshot)
-        if camera is None:
+    def repeated(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> Repeated | None:
+        """What it shows again of earlier snapshots. None if it adds to them, or may."""
+        if depth is None or not (camera := Camera.of(snapshot)):
             return None
         new = _Cloud(snapshot, camera, jpeg, depth)
         unseen, nearest = np.ones(len(new.points), bool), self._nearest(snapshot, camera)
@@ -65,15 +63,14 @@ class Revisits:
         return {id: old.parts_with(*new.judge(old)) for id, old in nearest.items()}
 
     def _nearest(self, snapshot: Snapshot, camera: Camera) -> dict[int, _Cloud]:
-        since, floors = snapshot.stamp - self._refresh, self._log.ids(Floor)[-1:]
-        state, self._state = self._state, (self._log.corrected, *floors)
+        since = snapshot.stamp - self._refresh
+        state, self._state = self._state, (self._log.corrected, self._maps.today.name)
         if self._known and not (since <= self._known[-1][1].stamp <= snapshot.stamp and state == self._state):
             self._known.clear()
         last = self._known[-1][1].stamp if self._known else since
-        for id, each in self._log.between(
-            Snapshot, np.nextafter(last, np.inf), np.nextafter(snapshot.stamp, 0), own=True
-        ):
-            if id > max(floors, default=0) and (seen_from := Camera.of(each)):
+        after, before = np.nextafter(last, np.inf), np.nextafter(snapshot.stamp, 0)
+        for id, each in self._log.between(Snapshot, after, before, own=True):
+            if self._maps.is_current(id) and (seen_from := Camera.of(each)):
                 self._known.append((id, each, seen_from))
         if not self._known:
             return {}
@@ -100,10 +97,7 @@ class _Cloud:
         height, width = self._pixels.shape[:2]
         self._depth = np.asarray(cv2.resize(depth, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
         self._read = rows, columns = np.nonzero(self._depth)
-        self._ahead, self._colours = (
-            self._depth[rows, columns],
-            self._pixels[rows, columns].astype(np.float32),
-        )
+        self._ahead, self._colours = self._depth[self._read], self._pixels[self._read].astype(np.float32)
         self.points = camera.unproject((columns + 0.5) / width, (rows + 0.5) / height, self._ahead)
 
     def judge(self, other: _Cloud) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -119,10 +113,8 @@ class _Cloud:
         is_as_clear = (ahead <= BETTER * other._ahead) & (2 * BETTER * self._detail >= other._detail)
         if not is_there.any():
             return is_there, is_read & (ahead < nearest - error)
-        gain = (self._pixels[rows, columns][is_there].mean(axis=0) + 1) / (
-            other._colours[is_there].mean(axis=0) + 1
-        )
-        colours = other._colours * gain
+        ours, theirs = self._pixels[rows, columns][is_there], other._colours[is_there]
+        colours = other._colours * ((ours.mean(axis=0) + 1) / (theirs.mean(axis=0) + 1))
         # Glare moves with the camera, and exposure does not scale all levels alike.
         excess = np.maximum(darkest - colours, colours - lightest) - GLARE * np.maximum(colours, darkest)
         is_other_colour = (excess > CONTRAST).any(axis=1)
@@ -148,9 +140,5 @@ class _Cloud:
     def _bands(self) -> tuple[MatLike, ...]:
         """The least and greatest depth, and colour, around each pixel."""
         nearest = cv2.erode(np.where(self._depth > 0, self._depth, np.inf).astype(np.float32), _AROUND)
-        return (
-            nearest,
-            cv2.dilate(self._depth, _AROUND),
-            cv2.erode(self._pixels, _AROUND),
-            cv2.dilate(self._pixels, _AROUND),
-        )
+        darkest, lightest = cv2.erode(self._pixels, _AROUND), cv2.dilate(self._pixels, _AROUND)
+        return nearest, cv2.dilate(self._depth, _AROUND), darkest, lightest

@@ -7,10 +7,10 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from tagmem_ros.sensors.cameras.lens import Lens
 from tagmem_ros.sensors.depth import Points
 from tagmem_ros.sensors.images import fitted
-from tagmem_ros.sensors.lens import Lens
-from tagmem_ros.sensors.links import Matrix
+from tagmem_ros.sensors.localisation.links import Matrix
 from tagmem_ros.store.log import Depth
 
 SAME_POSE = 1e-3  # metres and radians

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from tagmem_ros.errors import TagmemError
-from tagmem_ros.sensors import decode, trail
-from tagmem_ros.sensors.trail import STAMP, Array, Trail
+from tagmem_ros.sensors import decode
+from tagmem_ros.sensors.localisation import trail
+from tagmem_ros.sensors.localisation.trail import STAMP, Array, Trail
+from tagmem_ros.store.records import Pose
 
 RECENT = 30.0  # seconds of the trail in which a new node is sought
 ON_TRAIL = 0.3  # metres
@@ -20,14 +22,11 @@ MAX_NODES = 100_000
 SPHERE, ADD = 2, 0  # of visualization_msgs/Marker
 
 
-def path_of(message: Any, shift: float) -> Array:
-    """Of a nav_msgs/Path. Raises TagmemError if it is of no use."""
-    rows = _checked(
-        [(decode.seconds(each.header.stamp) + shift, *decode.planar(each.pose)) for each in message.poses]
-    )
-    if len(rows) > 1 and not np.ptp(rows[:, 0]):
-        raise TagmemError("the path's poses all have one stamp, so it does not tell when the robot was where")
-    return _in_order(rows)
+def node_of(event: Any) -> tuple[int, float]:
+    """The id and the stamp that RTAB-Map's Info or slam_toolbox's NewNodeEvent tells."""
+    if hasattr(event, "ref_id"):
+        return event.ref_id, decode.seconds(event.header.stamp)
+    return event.new_node_id, decode.seconds(event.stamp)
 
 
 def frame_of(message: Any) -> str:
@@ -45,13 +44,17 @@ class PoseGraph:
         self._offsets.pop(node, None)
         self._stamps[node] = stamp
         if len(self._stamps) > MAX_NODES:
-            del self._stamps[next(iter(self._stamps))]
+            self._offsets.pop(oldest := next(iter(self._stamps)), None)
+            del self._stamps[oldest]
 
-    def path(self, message: Any, origin: Array, driven: Trail) -> Array:
-        """`origin` is that of the message's frame in the map. Raises TagmemError if it is of no use."""
+    def path(self, message: Any, origin: Pose, driven: Trail, shift: float) -> Array:
+        """Of a graph or a Path. `origin` is its frame's in the map. Raises TagmemError if it is useless."""
+        if hasattr(message, "poses") and not hasattr(message, "poses_id"):
+            path = _of_path(message)
+            return np.column_stack([path[:, 0] + shift, trail.then(trail.row(origin), path[:, 1:])])
         nodes = _checked(_nodes(message))
         nodes = _in_order(nodes[nodes[:, 0] >= 0])  # the others are landmarks
-        ids, poses = nodes[:, 0].astype(int).tolist(), trail.then(origin, nodes[:, 1:])
+        ids, poses = nodes[:, 0].astype(int).tolist(), trail.then(trail.row(origin), nodes[:, 1:])
         known = [number for number, id in enumerate(ids) if id in self._last]
         before = np.reshape([self._last[ids[each]] for each in known], (-1, 3))
         if (ids and ids[-1] < max(self._offsets, default=0)) or _is_other_shape(before, poses[known]):
@@ -91,6 +94,15 @@ def _is_other_shape(before: Array, now: Array) -> bool:
     """A closure bends a graph, and leaves most nodes as far from their neighbours as they were."""
     old, new = (np.linalg.norm(each[SPAN:, :2] - each[:-SPAN, :2], axis=1) for each in (before, now))
     return len(old) >= SPAN and bool(np.median(np.abs(new - old) - STRETCH * old) > ON_TRAIL / 3)
+
+
+def _of_path(message: Any) -> Array:
+    rows = _checked(
+        [(decode.seconds(each.header.stamp), *decode.planar(each.pose)) for each in message.poses]
+    )
+    if len(rows) > 1 and not np.ptp(rows[:, 0]):
+        raise TagmemError("the path's poses all have one stamp, so it does not tell when the robot was where")
+    return _in_order(rows)
 
 
 def _nodes(message: Any) -> list[tuple[float, ...]]:

@@ -17,11 +17,12 @@ MAX_GAIN = 1.25  # more than this is a light switched, not auto-exposure
 GAP = 9  # pixels at GLANCE, across which changed pixels are still of one thing
 MOSTLY = 0.7  # of the changed pixels must be of that thing
 LARGEST = 0.2  # of the picture
+ALIKE = 0.5  # the correlation of two coarse pictures, from which they are of one scene
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-class View:
+class Thumbnail:
     def __init__(self, pixels: MatLike) -> None:
         self._small = shrink(pixels, GLANCE)
         self._level = float(np.median(self._small[::8, ::8])) + 1
@@ -41,14 +42,14 @@ class View:
         """The range that each pixel may take if the camera moves by one pixel."""
         return cv2.erode(self._small, _NEIGHBOURS), cv2.dilate(self._small, _NEIGHBOURS)
 
-    def differs_from(self, other: "View") -> bool:
+    def differs_from(self, other: "Thumbnail") -> bool:
         if self._small.shape != other._small.shape:
             return True
         gain = float(np.clip(other._level / self._level, 1 / MAX_GAIN, MAX_GAIN))
         # Without the gain too: an object that shifts the median must not make the rest look changed.
         return all(self._leaves(other, g) or other._leaves(self, 1 / g) for g in {1.0, gain})
 
-    def is_steady_since(self, other: "View") -> bool:
+    def is_steady_since(self, other: "Thumbnail") -> bool:
         """Whether all that differs lies in one small part, so that the camera has not moved."""
         if self._small.shape != other._small.shape:
             return False
@@ -56,17 +57,17 @@ class View:
         _, _, across, down = cv2.boundingRect(changed)
         return bool(across * down <= LARGEST * changed.size)
 
-    def unlike(self, other: "View") -> MatLike:
+    def unlike(self, other: "Thumbnail") -> MatLike:
         """1 for each pixel that differs. The darker view is brightened, so that both clip alike."""
         gain = float(np.median((other._small[::4, ::4] + 1.0) / (self._small[::4, ::4] + 1.0)))
         dark, light = (self, other) if gain >= 1 else (other, self)
-        dark = View(cv2.convertScaleAbs(dark._small, alpha=min(max(gain, 1 / gain), MAX_GAIN)))
+        dark = Thumbnail(cv2.convertScaleAbs(dark._small, alpha=min(max(gain, 1 / gain), MAX_GAIN)))
         return cv2.max(dark._outside(light, 1.0), light._outside(dark, 1.0))
 
-    def _leaves(self, other: "View", gain: float) -> bool:
+    def _leaves(self, other: "Thumbnail", gain: float) -> bool:
         return bool(cv2.boxFilter(self._outside(other, gain), -1, (5, 5), normalize=False).max() >= AREA)
 
-    def _outside(self, other: "View", gain: float) -> MatLike:
+    def _outside(self, other: "Thumbnail", gain: float) -> MatLike:
         low, high = other._band
         pixels = cv2.convertScaleAbs(self._small, alpha=gain)
         blue, green, red = cv2.split(cv2.max(cv2.subtract(pixels, high), cv2.subtract(low, pixels)))
@@ -74,9 +75,15 @@ class View:
 
 
 def is_steady(before: bytes, after: bytes) -> bool:
-    """`View.is_steady_since`, of two JPEGs."""
-    old, new = (View(decompressed(each, cv2.IMREAD_REDUCED_COLOR_2)) for each in (before, after))
+    """`Thumbnail.is_steady_since`, of two JPEGs."""
+    old, new = (Thumbnail(decompressed(each, cv2.IMREAD_REDUCED_COLOR_2)) for each in (before, after))
     return new.is_steady_since(old)
+
+
+def is_same_scene(before: bytes, after: bytes) -> bool:
+    """Of two JPEGs, whatever the light, and though some things have moved."""
+    old, new = (shrink(decompressed(each, cv2.IMREAD_REDUCED_GRAYSCALE_4), 32) for each in (before, after))
+    return old.shape != new.shape or bool(cv2.matchTemplate(old, new, cv2.TM_CCOEFF_NORMED).item() >= ALIKE)
 
 
 def between(before: bytes, after: bytes, depth: Depth | None) -> Change | None:
@@ -84,7 +91,7 @@ def between(before: bytes, after: bytes, depth: Depth | None) -> Change | None:
     old, new = (decompressed(each, cv2.IMREAD_REDUCED_COLOR_2) for each in (before, after))
     if old.shape != new.shape:
         return None
-    if (changed := View(new).unlike(View(old))).sum() < AREA:
+    if (changed := Thumbnail(new).unlike(Thumbnail(old))).sum() < AREA:
         return Change()
     parts = cv2.connectedComponents(cv2.dilate(changed, np.ones((GAP, GAP), np.uint8)))[1] * changed
     sizes = np.bincount(parts[parts > 0])

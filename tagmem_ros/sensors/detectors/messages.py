@@ -1,33 +1,18 @@
-"""A `vision_msgs` or `yolo_msgs` array of a robot's own detector, as named things in the map."""
+"""One detection of a `vision_msgs` or `yolo_msgs` array, as a name with a point or a box."""
 
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.names import name_key, plain
-from tagmem_ros.perception.geometry import Camera, in_picture
-from tagmem_ros.perception.placing import measure, readings
-from tagmem_ros.perception.scene import Scene
 from tagmem_ros.sensors import decode
 from tagmem_ros.sensors.depth import NO_METRES
-from tagmem_ros.sensors.framing import Box, Framing
-from tagmem_ros.sensors.lens import Lens, Size
-from tagmem_ros.sensors.planes import Floats
+from tagmem_ros.sensors.detectors.framing import Box
 from tagmem_ros.settings import Detector
-from tagmem_ros.store.detections import Region
-from tagmem_ros.store.log import Depth
-from tagmem_ros.store.places import Places
-from tagmem_ros.store.records import MAX_NAME, Point, Snapshot
+from tagmem_ros.store.records import MAX_NAME, Point
 
-MAX_DETECTIONS = 300  # in one message
 MAX_RANGE = 1e7  # metres from a frame's origin
 MAX_ANGLE = math.radians(75)  # from a camera's axis
-MARGIN = 0.1  # of the picture, in which an object may be cut off
-BEFORE = 0.3  # metres before an object, from which a reading is of something that hides it
-HIDDEN = 1.0  # metres behind all that depth shows, where no camera can have seen an object
-AROUND = 0.04  # of the picture, to each side of a point
 
 
 class Detected(NamedTuple):
@@ -37,44 +22,6 @@ class Detected(NamedTuple):
     point: Point | None = None  # in that frame
     box: Box | None = None  # in the detector's pixels
     may_be_mirrored: bool = False  # the point's y may be up
-
-
-class Outlook(NamedTuple):
-    """What a calibrated camera had before it at one moment. Its pixels are not needed."""
-
-    snapshot: Snapshot
-    lens: Lens
-    depth: Depth | None
-    stated: Size  # by the camera's info
-
-    def position_of(self, corners: Floats, places: Places) -> Point | None:
-        """By its depth, else by the surface that it stands on."""
-        region, scene = Region(*corners.clip(0, 1).ravel().tolist()), Scene(self.snapshot, places)
-        if not (scene.camera and region.area > 0):
-            return None
-        if self.depth is not None and (body := measure(scene.camera, self.depth, region)):
-            return body[0]
-        footing = scene.footing(region)
-        return footing[1] if footing else None
-
-    def shows(self, position: Point, framing: Framing) -> bool:
-        """Whether a point lies well inside the detector's view and, as far as depth tells, behind nothing."""
-        camera = Camera.of(self.snapshot)
-        is_in_view = camera is not None and framing.covers(camera.project(position), MARGIN)
-        return is_in_view and not (self._beyond(position, 0.0) > BEFORE).any()
-
-    def contradicts(self, position: Point, *, is_strict: bool) -> bool:
-        """Whether a point lies behind all that depth shows around it. Strictly, it must lie at a reading."""
-        beyond = self._beyond(position, AROUND)
-        return not (abs(beyond) <= BEFORE).any() if is_strict else bool(beyond.size and beyond.min() > HIDDEN)
-
-    def _beyond(self, position: Point, around: float) -> Floats:
-        """How far a point lies behind each reading around it."""
-        camera = Camera.of(self.snapshot)
-        if not camera or self.depth is None or not in_picture(at := camera.project(position)):
-            return np.empty(0)
-        read = readings(self.depth, Region(*(at - around), *(at + around)), 1.0)[2]
-        return np.asarray(camera.ahead(position) - read[read > 0], np.float64)
 
 
 def detected(detection: Any, frame: str, settings: Detector) -> Detected | None:

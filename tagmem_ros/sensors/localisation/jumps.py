@@ -12,11 +12,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tagmem_ros.sensors import trail
-from tagmem_ros.sensors.trail import BEST, ERROR, ODOMETRY, STAMP, Array
+from tagmem_ros.sensors.cameras.change import is_same_scene
+from tagmem_ros.sensors.localisation import trail
+from tagmem_ros.sensors.localisation.trail import BEST, ERROR, ODOMETRY, STAMP, Array
 from tagmem_ros.store.grid import FREE, Grid
-from tagmem_ros.store.log import Depth, Log
-from tagmem_ros.store.records import CameraPose, Pose, Snapshot
+from tagmem_ros.store.log import Log
+from tagmem_ros.store.records import CameraPose, Snapshot
 
 DRIFT = 0.1  # the most error of odometry for each metre that is driven
 UNSURE = 0.8  # metres of standard deviation, from which a localiser is lost
@@ -58,18 +59,19 @@ def corrected(rows: Array, jump: int, grid: Grid | None, *, is_fixed: bool) -> A
 
 def last_carried(log: Log, views: Iterable[tuple[int, Snapshot]], rows: Array, jumped: float) -> float:
     """The stamp of the last view that shows another place though the wheels had not turned, or 0."""
+    views = list(views)
+    bases = trail.at([view.stamp for _, view in views], rows[:, STAMP], rows[:, ODOMETRY])
     last: dict[str, tuple[int, float, CameraPose | None]] = {}
     pairs = []
-    for fact_id, view in views:
+    for (fact_id, view), base in zip(views, bases, strict=True):
         if view.pose and view.camera_pose:
             mount = view.camera_pose.moved(view.pose.inverse)
-            base = trail.at([view.stamp], rows[:, STAMP], rows[:, ODOMETRY])[0]
-            now = mount.moved(Pose(x=base[0], y=base[1], yaw=base[2])) if np.isfinite(base).all() else None
+            now = mount.moved(trail.pose(base)) if np.isfinite(base).all() else None
             old, stamp, then = last.get(view.camera, (0, 0.0, None))
             if now and then and stamp <= jumped and _is_same(now, then):
                 pairs.append((view.stamp, old, fact_id))
             last[view.camera] = fact_id, view.stamp, now
-    return next((stamp for stamp, *ids in reversed(pairs) if _differ(*map(log.depth, ids))), 0.0)
+    return next((stamp for stamp, old, new in reversed(pairs) if _differ(log, old, new)), 0.0)
 
 
 def _spread(poses: Array, shares: Array, end: Array) -> Array:
@@ -90,8 +92,11 @@ def _left_to_drive(rows: Array) -> Array:
     return np.asarray(np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum()[::-1])
 
 
-def _differ(depth: Depth | None, other: Depth | None) -> bool:
+def _differ(log: Log, old: int, new: int) -> bool:
+    """Whether two snapshots show different places: by their depth, or else by their pictures."""
+    depth, other = log.depth(old), log.depth(new)
     if depth is None or other is None or depth.shape != other.shape:
-        return False
+        before, after = log.image(old), log.image(new)
+        return bool(before and after and not is_same_scene(before, after))
     is_read = (depth > 0) & (other > 0)
     return bool((np.abs(depth - other) > OTHER_DEPTH * depth)[is_read].sum() > OTHER_VIEW * is_read.sum())

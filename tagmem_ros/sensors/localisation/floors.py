@@ -14,8 +14,8 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.places.alignment import Alignment
 from tagmem_ros.places.maps import Maps
 from tagmem_ros.places.registration import SAME, Plan, recognise
-from tagmem_ros.sensors.jumps import UNSURE
-from tagmem_ros.sensors.trajectory import Activity
+from tagmem_ros.sensors.localisation.jumps import UNSURE
+from tagmem_ros.sensors.localisation.trajectory import Trajectory
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.jobs import REDO, Jobs
@@ -45,14 +45,14 @@ class _Mapping:
 
 
 class Floors:
-    """Call it inside `Store.writing`. `on_move` is told each fact that has got another floor or pose."""
+    """Call it inside `Store.writing`. `move` is given each fact that changes floor, and any correction."""
 
     def __init__(
-        self, store: Store, log: Log, maps: Maps, on_move: Callable[[int], None], robot: str
+        self, store: Store, log: Log, maps: Maps, move: Callable[[int, Pose | None], None], robot: str
     ) -> None:
         """`robot` is put into the names of new floors, which must differ from those of other robots."""
         self._store, self._log, self._maps = store, log, maps
-        self._on_move, self._robot = on_move, robot
+        self._move, self._robot = move, robot
         self._start = log.last_id() + 1
         self._mapping: _Mapping | None = None
         self._heard = -math.inf
@@ -62,7 +62,7 @@ class Floors:
         """Whether the map is one that a map server has loaded, and not one that SLAM is building."""
         return bool(self._mapping and not self._mapping.updates)
 
-    def take(self, grid: Grid, now: float, slam: Activity, leave: Callable[[], int]) -> bool:
+    def take(self, grid: Grid, now: float, slam: Trajectory, leave: Callable[[], int]) -> bool:
         """Gives whether the floor or its alignment has changed.
 
         `leave` is called when the map frame turns out to be another. It gives the first fact in the new one.
@@ -150,9 +150,7 @@ class Floors:
             fact = self._log.any(fact_id)
             # A correction ends a pose's doubt, so a lost one is left for the localiser to correct.
             is_sure = isinstance(fact, Action | Snapshot) and fact.pose_error <= UNSURE
-            if move and (is_sure or isinstance(fact, Naming)):
-                self._log.correct(fact_id, move.then(self._log.correction(fact_id)))
-            self._on_move(fact_id)
+            self._move(fact_id, move if is_sure or isinstance(fact, Naming) else None)
         return mapping
 
     def _keep(self, mapping: _Mapping) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagmem_ros.perception.geometry import Camera
-from tagmem_ros.sensors.planes import Floats
+from tagmem_ros.sensors.cameras.planes import Floats
 from tagmem_ros.store.log import Depth
 
 SHIFT = 0.08  # of the picture, by which a box must move to tell more than its jitter

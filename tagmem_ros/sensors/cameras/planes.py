@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagmem_ros.sensors.lens import Lens
+from tagmem_ros.sensors.cameras.lens import Lens
 from tagmem_ros.store.log import Depth
 
 Floats = NDArray[np.float64]

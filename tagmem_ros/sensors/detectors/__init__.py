@@ -1,0 +1,1 @@
+"""A robot's detectors. `messages` reads a detection, `looks` places it, and `sightings` keeps the news."""

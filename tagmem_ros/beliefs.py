@@ -18,6 +18,7 @@ from tagmem_ros.objects.observations import END, STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
 from tagmem_ros.objects.states import States
+from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracker import Tracker
 from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Perception, Views, cell_at
 from tagmem_ros.parameters import PARAMETERS
@@ -61,6 +62,7 @@ class Beliefs:
         self.maps = SemanticMap(store, log)
         self.labels, self.looks = Labels(store), Looks(store, self.maps)
         self.views = Views(store, log, self.entries, self.maps, perception)
+        self.tracks = TrackCache(store, log, self.states, self.maps)
         self.vocabulary = Vocabulary(store, self.maps)
         self.directives = Directives(store, self.maps)
         self.tasks = Tasks(
@@ -159,6 +161,7 @@ class Beliefs:
                 self.entries.remove(fact_id)
             self._derive_latest(fact_id, fact)
         self._newest = self._log.newest(kinds=DERIVED_FROM)
+        self.tracks.note_rewrite(0.0)
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
 
@@ -220,6 +223,7 @@ class Beliefs:
 
     def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
         """Derive a fact that others follow, and queue those that this bears on."""
+        self.tracks.note_rewrite(stamp if fact else 0.0)  # the time of a forgotten fact is not kept
         if isinstance(fact, Release) and fact.of == "place":
             robot = self._log.robot_of(fact.pick)
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)

@@ -122,6 +122,9 @@ CREATE TABLE lookups (
 ) WITHOUT ROWID;
 CREATE INDEX lookups_by_entry ON lookups (entry);
 
+-- The version of all beliefs from each stamp on. See objects/track_cache.py.
+CREATE TABLE rewrites (since REAL PRIMARY KEY, version INTEGER NOT NULL) WITHOUT ROWID;
+
 -- When each room and surface was looked at, and what was sought there in vain. See places/looks.py.
 CREATE TABLE looks (
     spot TEXT NOT NULL, stamp REAL NOT NULL, entry INTEGER NOT NULL, is_open INTEGER NOT NULL,

@@ -12,7 +12,6 @@ The methods stand in that order: facts go in, beliefs follow, and questions are 
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,16 +37,13 @@ from tagmem_ros.query.answers import (
     CameraInfo,
     Explanation,
     FindRequest,
-    InstantRequest,
     Match,
     Page,
     RecallRequest,
     Recollection,
     SearchRequest,
-    SlowError,
 )
 from tagmem_ros.query.ask import is_for_a_model
-from tagmem_ros.query.find import INSTANT
 from tagmem_ros.query.watch import Watch
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
@@ -295,16 +291,6 @@ class Memory(Parts):
                 else answer
             )
 
-    def find_instantly(self, query: str | Query, **options: Unpack[FindOptions]) -> Answer | None:
-        """The answer of `find`, if it needs no model and no long search."""
-        if isinstance(query, str) and len(query.split()) > INSTANT:
-            return None
-        request = self._request("find", query, options, InstantRequest)
-        with self.store.reading(), suppress(SlowError):
-            answer = self._finder.find(request)
-            return None if _is_open(request, answer) else answer
-        return None
-
     @refusing_unknown_options
     def ask(
         self,
@@ -427,12 +413,10 @@ class Memory(Parts):
             told = self._asker.ask(query, request)
         return told, self.vlm.is_configured and is_for_a_model(query, told)
 
-    def _request(
-        self, call: str, query: str | Query, options: FindOptions, kind: type[FindRequest] = FindRequest
-    ) -> FindRequest:
+    def _request(self, call: str, query: str | Query, options: FindOptions) -> FindRequest:
         """With the settings' choices where the options make none."""
         with validating(call):
-            request = kind.model_validate({"query": _text(query), **options})
+            request = FindRequest.model_validate({"query": _text(query), **options})
         default = self.settings.find
         choices = {"effort": request.effort or default.effort, "timeout": request.timeout or default.timeout}
         with self.store.reading():

@@ -103,7 +103,7 @@ class Parts:
             beliefs = self.beliefs
             self._teachings = Teachings(self.store, self.log, self.vision)
             self.identifier = Identifier(
-                beliefs.states, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest, self._teachings
+                beliefs.tracks, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest, self._teachings
             )
             habits = Habits(beliefs, self.identifier, self.thesaurus)
             homes = Homes(beliefs, habits, self.thesaurus)
@@ -199,6 +199,7 @@ class Parts:
     def scrub(self) -> None:
         """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
         self._nearest.drop()
+        self.beliefs.tracks.drop()
         self._teachings.drop()
         self.vision.drop()
         self.beliefs.states.drop()
@@ -247,6 +248,7 @@ class Parts:
     def _on_removal(self) -> None:
         self.surveyor.doubt()
         self._nearest.drop()
+        self.beliefs.tracks.drop()
         self.vision.drop()
         self.beliefs.states.drop()
 

@@ -38,10 +38,9 @@ def test_an_answer_that_is_cut_says_so(memory, monkeypatch, query, said):
     assert (answer.status, said in answer.message) == ("unsure", True)
 
 
-def test_a_crowd_of_names_or_twins_is_left_to_a_worker(memory):
+def test_a_crowd_of_names_or_twins_is_searched_in_full(memory):
     stock(memory, [f"carton {n}" for n in range(70)] + ["mug"] * 70)
-    assert memory.find_instantly("where is carton 7?").matches[0].surface == "bin 7"
-    assert memory.find_instantly("carton") is memory.find_instantly("all mugs") is None
+    assert memory.find("where is carton 7?").matches[0].surface == "bin 7"
     assert len(surfaces(memory, "all cartons")) == len(surfaces(memory, "all mugs")) == 70
 
 

@@ -26,7 +26,7 @@ def test_each_field_of_a_request_is_a_typed_option(options, request_type):
     assert set(options.__annotations__) == set(request_type.model_fields) - {"query", "asked"}
 
 
-@pytest.mark.parametrize("call", ["find", "find_instantly", "brief", "search", "recall", "ask"])
+@pytest.mark.parametrize("call", ["find", "brief", "search", "recall", "ask"])
 def test_an_option_that_a_planner_made_up_is_named(memory, call):
     with pytest.raises(TagmemError, match="colour: unknown key"):
         getattr(memory, call)("mug", colour="red")
@@ -34,7 +34,7 @@ def test_an_option_that_a_planner_made_up_is_named(memory, call):
 
 def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
     did(memory, "place", "mug", "desk")
-    arguments = dict.fromkeys(["find", "find_instantly", "ask", "brief", "name"], ("mug",)) | {
+    arguments = dict.fromkeys(["find", "ask", "brief", "name"], ("mug",)) | {
         "history": memory.inventory(),
         "expect": [{}],
         "doubt_while": [bool],

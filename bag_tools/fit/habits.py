@@ -14,7 +14,7 @@ from bag_tools.fit.data import Array, labels_of
 from tagmem_ros.memory import Memory, Place, Settings
 from tagmem_ros.objects import belief
 from tagmem_ros.parameters import PARAMETERS
-from tagmem_ros.query.locate import Locator
+from tagmem_ros.query.locate import Lead, Locator, sightings
 
 BOUNDS = {
     "hour_width": (0.25, 6.0),
@@ -24,8 +24,8 @@ BOUNDS = {
 }
 """With less weight at `any_hour` or `elsewhere`, a single sighting would be a habit."""
 
-Example = tuple[belief.History, float, int]
-"""A history, the stamp of a question, and the number of the true place."""
+Example = tuple[list[belief.Sighting], list[belief.Look], float, int]
+"""Sightings, the looks since, the stamp of a question, and the number of the true place."""
 
 
 def examples(folder: Path) -> Iterator[Example]:
@@ -47,10 +47,12 @@ def examples(folder: Path) -> Iterator[Example]:
             feed(memory, waiting[:due])
             del waiting[:due]
             for found in memory.identifier.named(truth.object, 1)[:1]:
-                history, leads = locator.history(found)
+                seen, latest, here = sightings(found.track)
+                leads = [Lead(0.0, Place(each.room, each.surface)) for each in latest]
+                looks = list(locator.looks(found, here, leads, now))
                 places = [lead.place.key for lead in leads]
                 true = Place(truth.room, truth.surface).key
-                yield history, now, places.index(true) if true in places else len(places)
+                yield seen, looks, now, places.index(true) if true in places else len(places)
 
 
 def fit(data: list[Example]) -> dict[str, object]:
@@ -58,12 +60,12 @@ def fit(data: list[Example]) -> dict[str, object]:
 
     def loss(values: Array) -> float:
         given, total = PARAMETERS._replace(**dict(zip(BOUNDS, values.tolist(), strict=True))), 0.0
-        for history, now, true in data:
+        for seen, since, now, true in data:
             looks = [
                 e._replace(likelihood=given.unnoticed) if e.likelihood == PARAMETERS.unnoticed else e
-                for e in history.looks
+                for e in since
             ]
-            total -= np.log(belief.where(history._replace(looks=looks), now, given)[true] + 1e-6)
+            total -= np.log(belief.Filter(seen, given).where(now, looks)[true] + 1e-6)
         return total / len(data)
 
     if not data:

@@ -38,7 +38,6 @@ def _names(memory: Memory, count: int) -> Calls:
     memory.record(*(Action(verb="place", object=f"carton {n}", surface="shelf") for n in range(count)))
     yield "find one", lambda: memory.find("where is carton 7?")
     yield "find any", lambda: memory.find("where is the carton?")
-    yield "of that, on the executor", lambda: memory.find_instantly("where is the carton?")
     yield "recall", lambda: memory.recall("cartons")
 
 

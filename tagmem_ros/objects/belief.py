@@ -5,6 +5,8 @@ How often that happens is unknown, so the filter runs at many rates, weighed by 
 """
 
 import math
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,29 +30,69 @@ class Look(NamedTuple):
     likelihood: float | None  # of that, if it was there. None for a reported miss: the history tells.
 
 
-class History(NamedTuple):
-    """Places are numbered from 0. The last sighting is of where the object was last known to be."""
-
-    stamps: Array  # of its sightings, oldest first
-    places: NDArray[np.intp]
-    was_put: NDArray[np.bool_]  # it was reported to be put there, so that move did not go unnoticed
-    overlooked: int  # how often it was missed, and next seen at that very place
-    looks: list[Look]  # since the last sighting
+class Sighting(NamedTuple):
+    stamp: float
+    place: int = 0  # places are numbered from 0
+    was_put: bool = False  # it was reported to be put there, so that move did not go unnoticed
+    was_overlooked: bool = False  # it had been missed at this very place
 
 
-def where(history: History, now: float, given: Parameters = PARAMETERS) -> Array:
-    """The probability of each place, and lastly that of all others together."""
-    habit = _habit(history, now, given)
-    stamp = history.stamps[-1]
-    belief = (1 - given.reliability) * habit[_slot(stamp)]
-    belief[history.places[-1]] += given.reliability
-    belief = np.outer(_rates(history, habit, given), belief)
-    overlooked = (history.overlooked + PRIOR_LOOKS * given.overlooked) / (len(history.stamps) + PRIOR_LOOKS)
-    for look in sorted(history.looks, key=lambda look: look.stamp):
-        belief, stamp = _predict(belief, look.stamp - stamp, habit[_slot(look.stamp)]), max(look.stamp, stamp)
-        belief[:, look.place] *= overlooked if look.likelihood is None else look.likelihood
-    chances = _predict(belief, now - stamp, habit[_slot(now)]).sum(axis=0)
-    return np.asarray(chances / chances.sum())
+class Filter:
+    """For one object. Fitting it to the sightings is the slow part, and is done once a day."""
+
+    def __init__(self, sightings: Sequence[Sighting], given: Parameters = PARAMETERS) -> None:
+        """Oldest first. The last is of where the object was last known to be."""
+        stamps, places, was_put, was_overlooked = zip(*sightings, strict=True)
+        self._stamps, self._places, self._was_put = np.array(stamps), np.array(places), np.array(was_put)
+        overlooked = sum(was_overlooked) + PRIOR_LOOKS * given.overlooked
+        self._overlooked = overlooked / (len(stamps) + PRIOR_LOOKS)
+        self._last, self._given = sightings[-1], given
+        self._fit: tuple[float, Array, Array] | None = None
+
+    def where(self, now: float, looks: Iterable[Look] = ()) -> list[float]:
+        """The probability of each place, and lastly that of all others together."""
+        stamp = self._last.stamp
+        habit, belief = self._fitted(max(now - stamp, 0.0) // DAY)
+        for look in sorted(looks, key=lambda look: look.stamp):
+            belief = _predict(belief, look.stamp - stamp, habit[_slot(look.stamp)])
+            stamp = max(look.stamp, stamp)
+            belief[:, look.place] *= self._overlooked if look.likelihood is None else look.likelihood
+        chances = _predict(belief, now - stamp, habit[_slot(now)]).sum(axis=0)
+        return list((chances / chances.sum()).tolist())
+
+    def _fitted(self, days: float) -> tuple[Array, Array]:
+        """Its habit so many days after its last sighting, and the belief just after that sighting."""
+        if not (fit := self._fit) or fit[0] != days:
+            slots = np.rint(self._stamps * (SLOTS / DAY)).astype(np.intp) % SLOTS
+            habit, reliability = self._habit(slots, self._last.stamp + days * DAY), self._given.reliability
+            belief = (1 - reliability) * habit[slots[-1]]
+            belief[self._last.place] += reliability
+            fit = self._fit = days, habit, np.outer(self._rates(slots, habit), belief)
+        return fit[1:]
+
+    def _habit(self, slots: NDArray[np.intp], now: float) -> Array:
+        """For each slot of the day, where the object goes when it is moved."""
+        given = self._given
+        weights = np.exp(np.minimum(self._stamps - now, 0) / (given.fading_days * DAY))
+        weights[-1] = 1.0  # with nothing newer, its last place stays the one to try
+        seen = np.zeros((SLOTS, self._places.max() + 2))
+        np.add.at(seen, (slots, self._places), weights)
+        total = weights.sum()
+        habit = _around(given.hour_width) @ seen + given.any_hour * seen.sum(axis=0) / total
+        habit *= total / habit.sum(axis=1, keepdims=True)
+        habit[:, -1] = given.elsewhere
+        return np.asarray(habit / (total + given.elsewhere))
+
+    def _rates(self, slots: NDArray[np.intp], habit: Array) -> Array:
+        """The probability of each of STAYS, by how well it foretells each sighting from the one before."""
+        stamps, places, given = self._stamps, self._places, self._given
+        later = np.flatnonzero(~self._was_put[1:]) + 1
+        stayed = given.reliability * np.exp((stamps[later - 1] - stamps[later])[:, None] / STAYS)
+        drawn = habit[slots[later], places[later], None]
+        likelihoods = stayed * (places[later] == places[later - 1])[:, None] + (1 - stayed) * drawn
+        logs = np.log(likelihoods + 1e-12).sum(axis=0)
+        logs -= (np.log10(STAYS / (given.stay_days * DAY)) / given.stay_spread) ** 2 / 2
+        return np.asarray(np.exp(logs - logs.max()))
 
 
 def gone(absence: float) -> float:
@@ -69,31 +111,12 @@ def _predict(belief: Array, seconds: float, habit: Array) -> Array:
     return np.asarray(stays * belief + (1 - stays) * belief.sum(axis=1, keepdims=True) * habit)
 
 
-def _habit(history: History, now: float, given: Parameters) -> Array:
-    """For each slot of the day, where the object goes when it is moved."""
-    weights = np.exp(-(now - history.stamps).clip(min=0) / (given.fading_days * DAY))
-    seen = np.zeros((SLOTS, history.places.max() + 2))
-    np.add.at(seen, (_slot(history.stamps), history.places), weights)
-    around = np.exp((_APART - 1) / (given.hour_width * math.tau / 24) ** 2)
-    habit = around @ seen + given.any_hour * seen.sum(axis=0) / weights.sum()
-    habit *= weights.sum() / habit.sum(axis=1, keepdims=True)
-    habit[:, -1] = given.elsewhere
-    return np.asarray(habit / (weights.sum() + given.elsewhere))
+def _slot(stamp: float) -> int:
+    return round(stamp * (SLOTS / DAY)) % SLOTS
 
 
-def _rates(history: History, habit: Array, given: Parameters) -> Array:
-    """The probability of each of STAYS, by how well it foretells each sighting from the one before."""
-    stamps, places = history.stamps, history.places
-    stayed = given.reliability * np.exp(-(stamps[1:] - stamps[:-1])[:, None] / STAYS)
-    drawn = habit[_slot(stamps[1:]), places[1:], None]
-    likelihoods = stayed * (places[1:] == places[:-1])[:, None] + (1 - stayed) * drawn
-    logs = np.log(likelihoods[~history.was_put[1:]] + 1e-12).sum(axis=0)
-    logs -= (np.log10(STAYS / (given.stay_days * DAY)) / given.stay_spread) ** 2 / 2
-    return np.asarray(np.exp(logs - logs.max()))
-
-
-def _slot(stamps: Array | float) -> NDArray[np.intp]:
-    return np.asarray(np.rint(np.multiply(stamps, SLOTS / DAY)) % SLOTS, np.intp)
-
-
-_APART = np.cos(np.subtract.outer(*[np.arange(SLOTS)] * 2) * math.tau / SLOTS)
+@lru_cache(maxsize=1)
+def _around(hours: float) -> Array:
+    """How much a sighting in each slot counts for each other."""
+    apart = np.cos(np.subtract.outer(*[np.arange(SLOTS)] * 2) * math.tau / SLOTS)
+    return np.asarray(np.exp((apart - 1) / (hours * math.tau / 24) ** 2))

@@ -17,7 +17,7 @@ from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_o
 from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK, Appearance
 from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.particular import are_one, particular
-from tagmem_ros.objects.states import States
+from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.objects.views import AFTER
 from tagmem_ros.parameters import PARAMETERS, updated
@@ -68,14 +68,14 @@ class Identifier:
 
     def __init__(
         self,
-        states: States,
+        tracks: TrackCache,
         vocabulary: Vocabulary,
         maps: Maps,
         vision: Vision,
         nearest: Nearest,
         teachings: Teachings,
     ) -> None:
-        self._states, self._vocabulary, self._maps = states, vocabulary, maps
+        self._cache, self._states, self._vocabulary, self._maps = tracks, tracks.states, vocabulary, maps
         self._vision, self.nearest, self._teachings = vision, nearest, teachings
         self.problem = ""
 
@@ -87,7 +87,7 @@ class Identifier:
         """The tracks whose names a phrase means, at most so many of each. It runs no image model."""
         if (taught := self._teachings.called(phrase)) and not taught.is_kind:  # no other of its kind will do
             key = name_key(taught.name)
-            return [self._by_name(state, key) for state in self._states.called(key, limit)]
+            return [self._by_name(self._cache.of(state), key) for state in self._states.called(key, limit)]
         if owned := OWNER.match(phrase):  # "Ann's cup" is also Ann's red cup
             anyones = self.named(phrase[owned.end() :], limit, synonyms)
             if theirs := [each for each in anyones if parts_of(each.name).owner == parts_of(phrase).owner]:
@@ -100,7 +100,7 @@ class Identifier:
             for state in self._states.called(key, limit):
                 if state.track not in found and not are_others(state.label or state.name, phrase):
                     own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
-                    found[state.track] = self._by_name(state, key, own, is_exact=is_exact)
+                    found[state.track] = self._by_name(self._cache.of(state), key, own, is_exact=is_exact)
         # A butter knife is the knife, if there is no other.
         if not any(each.is_exact for each in found.values()):
             for each in found.values():
@@ -110,7 +110,7 @@ class Identifier:
     def of_instance(self, instance: str) -> list[Candidate]:
         first = made_by(self._states, instance)
         states = [self._states.last(first.track)] if first else self._states.current(instance=instance)
-        return self._under_taught_names([self._as_listed(Track(self._states, e)) for e in states if e])
+        return self._under_taught_names([self._as_listed(self._cache.of(e)) for e in states if e])
 
     def is_taught(self, item: Item) -> bool:
         """Whether it asks for one object, and one was taught by that name."""
@@ -174,7 +174,7 @@ class Identifier:
         """Those that can be named. What was only seen goes by the name that fits best."""
         by_sight = by_sight and self._vision.has_seen
         found = [
-            self._by_name(each, each.label_key or each.name_key)
+            self._by_name(Track(self._states, each), each.label_key or each.name_key)
             for each in states
             if each.label or each.name_key
         ]
@@ -252,8 +252,8 @@ class Identifier:
             chance *= 1 - PARAMETERS.reliability * are_others(track.name, taught.name)
             chance *= self._placed(look.summary)
             if chance > FAINT:
-                track.name = taught.name
-                found.append(Candidate(track, taught.name, looks=chance, chance=chance, is_taught=True))
+                known = track.called(taught.name)
+                found.append(Candidate(known, taught.name, looks=chance, chance=chance, is_taught=True))
         return sorted(found, key=lambda each: -each.looks)
 
     def _taught_among(self, tracks: Sequence[Track]) -> dict[int, Candidate]:
@@ -277,7 +277,7 @@ class Identifier:
         """Under the name that the inventory gives it. What that does not list is just an object."""
         state = track.state
         if track.name or state.vote:
-            return self._by_name(state, state.label_key or state.name_key)
+            return self._by_name(track, state.label_key or state.name_key)
         name, chance = self.label(track)
         return (
             Candidate(track, name, 1.0, chance=min(chance, SURE_OF_SIGHT))
@@ -288,8 +288,8 @@ class Identifier:
     def _tracks(self, states: Iterable[State]) -> list[Track]:
         return [Track(self._states, state) for state in states]
 
-    def _by_name(self, state: State, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
-        track = Track(self._states, state)
+    def _by_name(self, track: Track, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
+        state = track.state
         if not (state.name or key == state.label_key):
             chance = 1 - PARAMETERS.reliability if are_rivals(state.label, state.vote) else state.sure
             return Candidate(track, track.name or state.vote, fit, chance=fit * chance, is_exact=is_exact)
@@ -387,7 +387,7 @@ def _renamed(found: list[Candidate], taught: dict[int, Candidate]) -> list[Candi
     """A name that a person gave to that very track stays."""
     for each in found:
         if (known := taught.get(each.track.state.track)) and not each.track.state.label:
-            each.name = each.track.name = known.name
+            each.name, each.track = known.name, each.track.called(known.name)
     return found
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
+from copy import copy
 from functools import cached_property
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from tagmem_ros.language.names import plain
 from tagmem_ros.objects.appearance import Appearance
@@ -20,6 +21,8 @@ from tagmem_ros.store.records import Source
 RECENT = 12  # hops
 TIED = 0.7  # the chance that an earlier hop is of this object, from which its views tell what that is
 APART = 1.0  # metres between two places that have no names
+
+T = TypeVar("T")
 
 _MADE = re.compile(r"(.*)#(\d{1,12})(?:\.(\d{1,6})|(\+*))")
 
@@ -76,12 +79,23 @@ class Hop(NamedTuple):
 
 
 class Track:
-    """Made from its present state."""
+    """Made from its present state. Threads share it, so it never changes."""
 
     def __init__(self, states: States, state: State) -> None:
         self._states, self.state = states, state
-        self._looks: dict[State, Appearance | None] = {}
+        self._kept: dict[Hashable, Any] = {}
         self.name, self.mover = state.label or state.name, state.mover
+
+    def kept(self, work: Callable[..., T], *arguments: Hashable) -> T:
+        """The result of `work(self, *arguments)`, which must depend only on this track's past."""
+        if (key := (work, *arguments)) not in self._kept:
+            self._kept[key] = work(self, *arguments)
+        return cast(T, self._kept[key])
+
+    def called(self, name: str) -> Track:
+        track = copy(self)
+        track.name = name
+        return track
 
     def parts(self) -> Iterator[State]:
         """The last state of each of its chains, newest first. An unreported move starts a new chain."""
@@ -97,7 +111,7 @@ class Track:
 
     @cached_property
     def now(self) -> Hop:
-        return next(self.hops())
+        return next(self._hops(math.inf))
 
     @cached_property
     def recent(self) -> list[Hop]:
@@ -139,15 +153,12 @@ class Track:
         return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
 
     def appearance_at(self, hop: Hop) -> Appearance | None:
-        if (state := hop.state) not in self._looks:
-            is_last = state.is_seen and state.views == self.state.views
-            self._looks[state] = self.appearance if is_last else self._states.appearance_at(state)
-        return self._looks[state]
+        return self.kept(Track._appearance_at, hop.state)
 
     def tie_to(self, hop: Hop) -> float:
         """The chance that the moves since a hop were all of one object, and that the hop itself is."""
-        since = takewhile(lambda each: each.stamp > hop.stamp, self.recent)
-        moves = [each for each in since if not each.held or each is self.recent[0]]
+        since = takewhile(lambda each: each.stamp > hop.stamp, self.recent if hop != self.now else ())
+        moves = [each for each in since if not each.held or each is self.now]
         is_told = hop.until == math.inf and (hop.held or not hop.state.is_seen)
         return math.prod(each.state.tie for each in moves) * (hop.state.tie if is_told else 1.0)
 
@@ -183,6 +194,15 @@ class Track:
 
     def hops(self, until: float = math.inf) -> Iterator[Hop]:
         """Those that began up to a stamp, newest first."""
+        if until == math.inf:
+            yield self.now
+        yield from islice(self._hops(until), until == math.inf, None)
+
+    def _appearance_at(self, state: State) -> Appearance | None:
+        is_last = state.is_seen and state.views == self.state.views
+        return self.appearance if is_last else self._states.appearance_at(state)
+
+    def _hops(self, until: float) -> Iterator[Hop]:
         end = math.inf
         for number, part in enumerate(self.parts()):
             for hop in self._hops_of(part, END if until == math.inf else (until, 1 << 62)):

@@ -1,6 +1,7 @@
 """When each place was looked at, and what was sought there in vain."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -46,6 +47,15 @@ class Looks:
         with closing(self._store.db.execute(sql, (spot_of(place), is_open, MAX_LOOKS))) as rows:
             here = (stamp for stamp, entry in rows if not self._maps.are_apart(entry, NOW))
             return float(next(here, 0.0))
+
+    def last_open(self, places: Sequence[Place]) -> list[float]:
+        """The same for each of many, of the looks that were for nothing in particular."""
+        if len(self._maps.known) > 1:
+            return [self.last(place, is_open=True) for place in places]
+        latest = "SELECT stamp FROM looks WHERE spot = value AND is_open ORDER BY stamp DESC LIMIT 1"
+        spots = json.dumps(list(map(spot_of, places)))
+        rows = self._store.db.execute(f"SELECT ({latest}) FROM json_each(?)", (spots,))
+        return [stamp or 0.0 for (stamp,) in rows]
 
     def misses(self, sought: Iterable[str], after: tuple[float, int], near: int = NOW) -> list[Miss]:
         """Of any of some names' keys and instances, after a stamp and an entry, on the floor of a fact."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 from typing_extensions import Self
@@ -43,8 +43,6 @@ class FindRequest(Strict):
     max_age: float = Field(0.0, ge=0)
     omit_images: bool = False
 
-    is_instant: ClassVar[bool] = False
-
     @property
     def spare(self) -> int:
         """The most alternatives."""
@@ -57,19 +55,6 @@ class FindRequest(Strict):
 
     def since(self, now: float) -> float:
         return max(now - self.max_age, 0.0) if self.max_age else 0.0
-
-    def may_take_time(self, is_slow: bool = True) -> None:
-        """Call it before a step that runs a model, or is long enough to hold up other calls."""
-        if is_slow and self.is_instant:
-            raise SlowError
-
-
-class InstantRequest(FindRequest):
-    is_instant = True
-
-
-class SlowError(Exception):
-    """An InstantRequest cannot be answered."""
 
 
 class Box(NamedTuple):
@@ -118,6 +103,12 @@ class Match:
     map_id: str = ""
     robot: str = ""  # the other robot of the fleet that saw or holds it
 
+    def replace(self, **changes: Any) -> "Match":
+        """As `dataclasses.replace`, which takes ten times as long."""
+        copy = object.__new__(Match)
+        vars(copy).update(vars(self), **changes)
+        return copy
+
     @property
     def place(self) -> Place:
         return Place(self.room, self.surface, self.container)
@@ -157,7 +148,7 @@ class Finding(NamedTuple):
         if not why:
             return self
         matches, others = (
-            [replace(match, confidence=match.confidence * PARAMETERS.unconfirmed) for match in each]
+            [match.replace(confidence=match.confidence * PARAMETERS.unconfirmed) for match in each]
             for each in (self.matches, self.alternatives)
         )
         note = f"{why * says} {self.note[:1].upper()}{self.note[1:]}".strip()

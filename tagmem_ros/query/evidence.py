@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
+from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key, plain
@@ -27,6 +27,14 @@ TOLERANCE = 1.5  # metres by which a pose may be off, and the thing still be in 
 CITED = 12  # entries behind an answer that is no object
 BESIDE = 1.0  # metres further at which a thing may lie, if it is under or near a surface
 RECENT = 200  # entries at surfaces of one name, among which those at one of them are sought
+
+
+class _Records(NamedTuple):
+    """Behind a hop."""
+
+    view: Entry | None
+    snapshot: Snapshot | None  # of that view, if it is what showed the object
+    action: Action | None
 
 
 class Evidence:
@@ -60,49 +68,58 @@ class Evidence:
         found, hop = lead.candidate, lead.hop
         chance = lead.probability * (PARAMETERS.unconfirmed if self._beliefs.is_behind() else 1.0)
         if found and hop:
-            return self._at_hop(
-                found.name, found.track, hop, chance, held=is_now and lead.is_last and hop.held
-            )
-        match = replace(self.destination(lead.place), object=name, confidence=chance)
+            match = self._at_hop(found.track, hop, held=is_now and lead.is_last and hop.held)
+            return match.replace(object=found.name, confidence=chance * match.confidence)
+        match = self.destination(lead.place).replace(object=name, confidence=chance)
         if isinstance(home := lead.at, Home):
-            match = replace(match, source=home.source, stamp=home.stamp, entries=home.entries)
-        return replace(match, object=found.name, instance=found.track.instance) if found else match
+            match = match.replace(source=home.source, stamp=home.stamp, entries=home.entries)
+        return match.replace(object=found.name, instance=found.track.instance) if found else match
 
     def illustrated(
         self, matches: Iterable[Match], request: FindRequest | SearchRequest
     ) -> tuple[Match, ...]:
-        return tuple(self._with_picture(match, omit=request.omit_images) for match in matches)
+        if request.omit_images:
+            return tuple(matches)
+        return tuple(each.replace(image=self._log.image(each.image_id)) for each in matches)
 
     def entries(self, ids: Iterable[int]) -> tuple[Picture, ...]:
         """The first few, without pictures."""
         return tuple(Picture(each, None) for each in self._entries.get([*dict.fromkeys(ids)][:CITED]))
 
-    def _with_picture(self, match: Match, *, omit: bool) -> Match:
-        """And with the camera that took it."""
-        if not (snapshot := match.image_id and self._log.get(Snapshot, match.image_id)):
-            return match
+    def shown_in(self, match: Match, image_id: int) -> Match:
+        """With a snapshot for its picture, and the camera that took that."""
+        if not (snapshot := image_id and self._log.get(Snapshot, image_id)):
+            return match.replace(image_id=image_id, camera_info=None, camera_pose=None)
         lens, w, h = snapshot.intrinsics, snapshot.width, snapshot.height
-        pose = snapshot.camera_pose if self._maps.is_current(match.image_id) else None
-        return replace(
-            match,
-            image=None if omit else self._log.image(match.image_id),
-            camera_info=CameraInfo(w, h, lens.fx * w, lens.fy * h, lens.cx * w, lens.cy * h)
-            if lens
-            else None,
-            camera_pose=pose and self._maps.today.alignment.camera_out(pose),
-        )
+        info = CameraInfo(w, h, lens.fx * w, lens.fy * h, lens.cx * w, lens.cy * h) if lens else None
+        pose = snapshot.camera_pose if self._maps.is_current(image_id) else None
+        pose = pose and self._maps.today.alignment.camera_out(pose)
+        return match.replace(image_id=image_id, camera_info=info, camera_pose=pose)
 
-    def _at_hop(self, name: str, track: Track, hop: Hop, confidence: float, *, held: bool) -> Match:
-        """What is `held` is with the robot, not at the hop."""
-        state, place, look = hop.state, hop.place, track.appearance_at(hop)
+    def _at_hop(self, track: Track, hop: Hop, *, held: bool) -> Match:
+        """What is `held` is with the robot, not at the hop. The rest can change without a new fact."""
+        view, snapshot, action = track.kept(self._records, hop)
+        error = self._pose_error(fact, hop.robot) if not held and (fact := action or snapshot) else 0.0
+        image_id = view.id if view and self._entries.has_picture(view) else 0
+        if held:
+            return self._match(track, hop, image_id, error, held=True)
+        return track.kept(self._match, hop, image_id, error)
+
+    def _records(self, track: Track, hop: Hop) -> _Records:
+        look = track.appearance_at(hop)
         view = self._entries.get([look.picture.snapshot])[0] if look else self.picture_of(hop)
+        is_source = look or hop.state.source == "model"
+        snapshot = self._log.get(Snapshot, view.id) if view and is_source else None
+        return _Records(view, snapshot, self._log.get(Action, hop.state.entry))
+
+    def _match(self, track: Track, hop: Hop, image_id: int, error: float, *, held: bool = False) -> Match:
+        """It has no name yet, and its confidence is that of the position, given that the object is there."""
+        state, place, look = hop.state, hop.place, track.appearance_at(hop)
+        view, snapshot, action = track.kept(self._records, hop)
         is_seen, guessed = state.source == "vision" and not held, 1.0
-        snapshot = self._log.get(Snapshot, view.id) if view and (look or state.source == "model") else None
         views = [each.snapshot for each in reversed(look.views)] if look else []
         viewpoint, position, radius = None, None, 0.0
         today, map_id = self._maps.today, self._maps.map_of(state.entry).name
-        action = None if held else self._log.get(Action, state.entry)
-        error = self._pose_error(fact, state.robot) if not held and (fact := action or snapshot) else 0.0
         is_told = bool(action and not action.position and _names_room(action, place))
         placed = 1.0 if is_told else _chance_of_pose(error)
         if held:
@@ -122,22 +139,20 @@ class Evidence:
             viewpoint = viewpoint or self._maps.viewpoints.of_place(place.room, place.landmark, None)
         if view and snapshot and not (held or snapshot.pose):  # then a guess by sight is all that places it
             guessed = self._maps.guess(view.id, snapshot).chance
-        image_id = view.id if view and self._entries.has_picture(view) else 0
-        return Match(
-            object=name,
+        match = Match(
+            object="",
             instance=track.instance,
             room=place.room,
             surface=place.surface,
             container=place.container,
             held=held,
-            confidence=confidence * guessed * placed,
+            confidence=guessed * placed,
             place_confidence=self._maps.places_for(state.entry).sureness(place)
             * guessed
             * placed
             * (NO_SURFACE.get(place.surface, 1) if is_seen else 1),
             source=state.source,
             stamp=max(state.seen, hop.stamp if hop.status == "there" else 0.0),
-            image_id=image_id,
             box=_in_pixels(look.picture.region, snapshot) if look and snapshot and image_id else None,
             entries=tuple(filter(None, dict.fromkeys([state.entry, hop.entry, view and view.id, *views]))),
             viewpoint=today.alignment.pose_out(viewpoint),
@@ -147,6 +162,7 @@ class Evidence:
             robot=state.robot,
             map_id=map_id,
         )
+        return self.shown_in(match, image_id)
 
     def _pose_error(self, fact: Action | Snapshot, robot: str) -> float:
         return max(fact.pose_error, self._maps.unsettled(fact.stamp) if fact.pose and not robot else 0.0)
@@ -183,19 +199,19 @@ class Evidence:
             viewpoint = self._maps.viewpoints.of_place(*place[:2], next(filter(None, poses), None))
             position, radius = self.position_of(place)
         views = (entry for entry in here if entry.kind == "image" and self._entries.has_picture(entry))
-        return Match(
+        match = Match(
             object="",
             **place._asdict(),
             confidence=0.0,
             place_confidence=places.sureness(place),
             source="action",
             stamp=0.0,
-            image_id=next((view.id for view in views), 0),
             viewpoint=today.alignment.pose_out(viewpoint),
             position=position,
             position_radius=radius,
             map_id=map_id,
         )
+        return self.shown_in(match, next((view.id for view in views), 0))
 
     def position_of(self, place: Place) -> tuple[Point | None, float]:
         """The centre and radius of its surface, if there is just one such."""

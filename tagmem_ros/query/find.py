@@ -37,7 +37,6 @@ from tagmem_ros.tasks.homes import Homes, is_home
 
 MAX_PENDING = 1000  # an answer counts no further, so that a backlog does not slow it
 SOUGHT = 3  # things for one purpose that are sought by sight
-INSTANT = 64  # the most words of a query, and names and tracks that it may mean, for an instant answer
 SHORTLIST = 8  # tracks weighed for a query that only names the object
 
 EVERYTHING = Item("", None)
@@ -71,15 +70,12 @@ class Finder:
         self._destinations = Destinations(beliefs, evidence)
 
     def find(self, request: FindRequest) -> Answer:
-        """Raises SlowError if the request `is_instant`, and the answer cannot be."""
         query = self.query(request)
         if not is_of_a_place(query):
             return Answer("not_understood", wording.REFUSAL)
         if query.when == "belongs":
-            request.may_take_time()
             return self._belonging(query, request)
         items = _items(query)
-        request.may_take_time(len(items) > SHORTLIST or query.when == "usual")
         findings = [self._find(item, query, _effort_for(rank, request)) for rank, item in enumerate(items)]
         if query.when == "usual" and items and not any(each.matches for each in findings):
             return self._belonging(replace(query, when="belongs"), request)  # a rule may tell
@@ -144,7 +140,6 @@ class Finder:
 
     def _things(self, name: str, request: FindRequest) -> list[Lead]:
         """The objects that a landmark may be, each where it probably is. A sure one hides the others."""
-        request.may_take_time()
         item, found = Item(name, None), self._identifier.named(name, MAX_TWINS)
         found = self.candidates(item, 0.0, MAX_TWINS) if self._may_look(request) else found
         said = self.conditions(Query(), item, request)
@@ -158,18 +153,12 @@ class Finder:
     def _find(self, item: Item, query: Query, request: FindRequest) -> Finding:
         """A listed place is not looked for in the pictures, unless a thing has its name."""
         if item.is_purpose or not item.name:
-            request.may_take_time()
             return self._serving(item, query, request) if item.name else self._anything(item, query, request)
         now, may_look = self.now(), self._may_look(request)
         said = self.conditions(query, item, request if query.named("near") else request.by_name)
         if item.is_instance:
             return self._findings.of(self._identifier.of_instance(item.name), said, request, now)
-        is_slow = query.out_of_place or query.named("near")
-        request.may_take_time(request.is_instant and bool(is_slow or self._is_crowded(item.name)))
-        named = self._identifier.named(
-            item.name, min(_limit(item, query), INSTANT + 1 if request.is_instant else _PAST_ALL)
-        )
-        request.may_take_time(len(named) > INSTANT)
+        named = self._identifier.named(item.name, _limit(item, query))
         is_a_thing = any(each.named == 1 and each.is_exact for each in named)
         place = None if is_a_thing else self._destinations.find(said, request.spare)
         if place and self._destinations.is_listed(item.name):
@@ -182,7 +171,6 @@ class Finder:
         has_seen = self._beliefs.states.detections.any
         is_sure = finding.is_sure and not self._is_taught(item)
         if may_look and (not is_sure or (_asks_for_more(finding, item, query) and has_seen())):
-            request.may_take_time()
             found = self.candidates(item, request.since(now), _limit(item, query))
             finding = self._findings.of(found, self.conditions(query, item, request), request, now)
         if finding.is_sure:
@@ -194,7 +182,6 @@ class Finder:
         """What was reported comes before what the pictures may show. It reads all names, so it is slow."""
         if request.effort == "beliefs" or household_noun(name):
             return ""
-        request.may_take_time()
 
         def is_word(word: str) -> bool:
             return bool(household_noun(word)) or (self._may_look(request) and self._thesaurus.is_word(word))
@@ -228,10 +215,6 @@ class Finder:
             if best.is_sure:
                 break
         return best.doubted(wording.misunderstood(unread))
-
-    def _is_crowded(self, name: str) -> bool:
-        meaning = self._vocabulary.meaning(name, "track", limit=INSTANT + 1)
-        return len(meaning.names + meaning.wider) > INSTANT
 
     def _belonging(self, query: Query, request: FindRequest) -> Answer:
         """One match for each item, in the order listed. That of an item with no known home has no place."""
@@ -268,9 +251,14 @@ class Finder:
 
     def _home(self, name: str, query: Query, request: FindRequest) -> Finding:
         origins, since = query.places + query.named("from"), request.since(self.now())
-        homes = self._homes.of(name, origins, since, may_look=self._may_look(request))[: 1 + request.spare]
+        homes = self._homes.of(name, origins, since, may_look=self._may_look(request))
         one = self._one_of(name)
-        matches = [self._evidence.match(Lead(each.confidence, each.place, at=each), one) for each in homes]
+        homes[1:] = sorted(homes[1:], key=lambda home: -home.confidence)
+        leads = [Lead(each.confidence, each.place, at=each) for each in homes]
+        others = sum(lead.probability for lead in leads[1:])
+        for lead in leads[1:] if others else ():  # they share what the first leaves
+            lead.probability *= min((1 - leads[0].probability) / others, 1.0)
+        matches = [self._evidence.match(lead, one) for lead in leads[: 1 + request.spare]]
         is_roomless = homes and homes[0].is_roomless
         return Finding(
             matches[:1], matches[1:], wording.homeless(name, homes) if is_roomless or not homes else ""

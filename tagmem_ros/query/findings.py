@@ -1,7 +1,6 @@
 """From an item's candidates to its finding: the matches, the other places to try, and why it is unsure."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from tagmem_ros.beliefs import Beliefs
@@ -94,7 +93,6 @@ class Findings:
         """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
         name, places = lost.name if lost else name, self._beliefs.maps.places
         is_thorough = is_open and request.effort != "beliefs"
-        request.may_take_time(is_thorough)
         homes = self._homes.of(name) if is_thorough else self._homes.ruled(name)
         tops = (
             [each for each in places.surfaces if each.position and not each.is_floor]
@@ -121,7 +119,7 @@ class Findings:
             if lead.is_twin or (any((area := self._area(lead))[1:]) and area not in tried):
                 tried.add(self._area(lead))
                 match = self._evidence.match(lead, item.name, is_now=query.is_of_now)
-                yield replace(match, instance="") if lead.is_look_alike and not lead.is_twin else match
+                yield match.replace(instance="") if lead.is_look_alike and not lead.is_twin else match
 
     def _causes(
         self, found: list[Candidate], chosen: list[Ranked], said: Conditions, now: float

@@ -7,16 +7,15 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-
-import numpy as np
+from functools import lru_cache
+from typing import NamedTuple
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.objects import belief
-from tagmem_ros.objects.belief import DAY, HOUR, History, Look
+from tagmem_ros.objects.belief import DAY, HOUR, Filter, Look, Sighting
 from tagmem_ros.objects.identify import LIKELY, Candidate
 from tagmem_ros.objects.states import Visit
-from tagmem_ros.objects.tracks import Hop
+from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.looks import Looks, Miss
 from tagmem_ros.places.place import Place
@@ -31,7 +30,7 @@ Site = tuple[object, ...]
 """The same for all sightings at one place."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Lead:
     """A place to try."""
 
@@ -56,11 +55,20 @@ class Lead:
             self.is_last and found and (found.named or (found.is_taught and found.chance >= PARAMETERS.guess))
         )
 
-    @cached_property
+    @property
     def hop(self) -> Hop | None:
         if self.candidate and isinstance(self.at, Visit):
-            return self.candidate.track.hop_of(self.at.track, (self.at.stamp, self.at.id))
+            return self.candidate.track.kept(Track.hop_of, self.at.track, (self.at.stamp, self.at.id))
         return self.at if isinstance(self.at, Hop) else None
+
+
+class Summary(NamedTuple):
+    """All that the belief needs of a track's past. Its places are in the order of the filter's numbers."""
+
+    filter: Filter
+    places: list[Place]
+    latest: list[Visit | Hop]  # at each
+    here: int  # the number of its last place
 
 
 class Locator:
@@ -71,40 +79,18 @@ class Locator:
 
     def known(self, found: Candidate, now: float) -> list[Lead]:
         """Where it has been, the likeliest first. What is left of its chance is for `elsewhere`."""
-        if found.track.now.status == "given":
+        track, last = found.track, found.track.now
+        if last.status == "given":
             return []
-        history, leads = self.history(found)
-        if (last := found.track.now).held:  # nobody carries a thing for long
-            lasts = UNSEEN_GRIP if last.source == "model" else HOUR
-            history.looks.append(Look(now, history.places[-1], math.exp(-max(now - last.stamp, 0) / lasts)))
-        for lead, chance in zip(leads, belief.where(history, now), strict=False):
-            lead.probability = found.chance * found.track.tie_to(last) * float(chance)
+        past = track.kept(_summary)
+        leads = [Lead(0.0, place, found, at) for place, at in zip(past.places, past.latest, strict=True)]
+        leads[past.here].is_last, leads[past.here].gone = last.is_present, last.state.gone
+        chance, looks = found.chance * track.tie_to(last), self.looks(found, past.here, leads, now)
+        for lead, share in zip(leads, past.filter.where(now, looks), strict=False):
+            lead.probability = chance * share
         if found.chance < LIKELY:  # it is probably something else, whose habits are beside the point
             leads = [lead for lead in leads if lead.is_last]
         return sorted(leads, key=lambda lead: -lead.probability)
-
-    def history(self, found: Candidate) -> tuple[History, list[Lead]]:
-        """What the belief needs of an object, and a lead for each of its places."""
-        last = found.track.now
-        seen = last.last_known if last.is_present else last.state.seen
-        sites: dict[Site, int] = {}
-        latest: dict[int, Visit] = {}
-        rows: list[tuple[float, int, bool]] = []
-        overlooked = 0
-        for site, visit, was_missed in _sightings(found.track.visits(VISITS), last):
-            number = sites.setdefault(site, len(sites))
-            latest[number] = visit
-            overlooked += was_missed and rows[-1][1] == number
-            rows.append((visit.stamp, number, visit.verb == "place"))
-        leads = {n: Lead(0.0, Place(each.room, each.surface), found, each) for n, each in latest.items()}
-        here = sites.setdefault(_site_of(last), len(sites))
-        if not rows or rows[-1][1] != here or seen - rows[-1][0] > HOUR:
-            rows.append((seen, here, True))
-        rows[-1] = (seen, *rows[-1][1:])
-        leads[here] = Lead(0.0, last.place, found, last, is_last=last.is_present, gone=last.state.gone)
-        looks = list(self._looks_since(found, seen, here, leads))
-        stamps, places, was_put = map(np.array, zip(*rows, strict=True))
-        return History(stamps, places, was_put, overlooked, looks), [leads[n] for n in range(len(leads))]
 
     def elsewhere(
         self,
@@ -125,9 +111,8 @@ class Locator:
         ]
         misses, seen = self._misses(name, found), found.track.now.state.seen if found else 0.0
         leads, twins = [], {lead.place.key: lead for lead in known}
-        for lead in shares:
+        for lead, looked in zip(shares, self._looks.last_open([e.place for e in shares]), strict=True):
             missed = [miss for miss in misses if miss.covers(lead.place)]
-            looked = self._looks.last(lead.place, is_open=True)
             lead.probability *= left * min([1.0, *(_since(miss.stamp, now) for miss in missed)])
             lead.probability *= max(PARAMETERS.unnoticed, _since(looked, now)) if looked > seen else 1.0
             lead.was_searched = bool(missed)
@@ -137,10 +122,12 @@ class Locator:
                 twin.probability += lead.probability
         return leads
 
-    def _looks_since(
-        self, found: Candidate, seen: float, here: int, leads: dict[int, Lead]
-    ) -> Iterator[Look]:
+    def looks(self, found: Candidate, here: int, leads: list[Lead], now: float) -> Iterator[Look]:
+        """At each of its places, since it was last seen. It marks the leads that were searched."""
         last, misses = found.track.now, self._misses(found.name, found)
+        if last.held:  # nobody carries a thing for long
+            lasts = UNSEEN_GRIP if last.source == "model" else HOUR
+            yield Look(now, here, math.exp(-max(now - last.stamp, 0) / lasts))
         if (
             last.status == "missing"
             and last.source != "vision"
@@ -149,14 +136,16 @@ class Locator:
             yield Look(last.stamp, here, None)
         if last.state.absence > 1:
             yield Look(last.state.stamp, here, belief.unseen(last.state.absence))
-        for number, lead in leads.items():
+        seen = _seen(last)
+        stamps = self._looks.last_open([lead.place for lead in leads]) if len(leads) > 1 else [0.0]
+        for number, (lead, looked) in enumerate(zip(leads, stamps, strict=True)):
             for miss in misses:
                 is_this = number == here and last.status == "missing" and miss.stamp == last.stamp
                 if is_this or (miss.covers(lead.place) and not (number == here and last.held)):
                     lead.was_searched |= miss.is_search
                     lead.is_last = False
                     yield Look(miss.stamp, number, 0.0 if miss.is_search else None)
-            if number != here and (looked := self._looks.last(lead.place, is_open=True)) > seen:
+            if number != here and looked > seen:
                 yield Look(looked, number, PARAMETERS.unnoticed)
 
     def _misses(self, name: str, found: Candidate | None) -> list[Miss]:
@@ -193,19 +182,38 @@ def earlier(found: Candidate, hop: Hop, chance: float = 1.0) -> Lead:
     return Lead(chance, hop.place, found, hop, is_last=True)
 
 
-def _sightings(visits: list[Visit], last: Hop) -> Iterator[tuple[Site, Visit, bool]]:
-    """Each with the place that its hop is known by, and whether a reported miss came just before."""
+def sightings(track: Track) -> tuple[list[Sighting], list[Visit | Hop], int]:
+    """Oldest first, with the latest record of each place, and the number of the last place."""
+    last, visits = track.now, track.visits(VISITS)
     sites, site = [], None if last.held or last.state.inside else _site_of(last)
-    for visit in reversed(visits):
-        site = site or _site((visit.room, visit.surface, ""), visit.x, visit.y)
-        sites.append(site)
+    for visit in reversed(visits):  # each is at the place that its hop is last known by
+        sites.append(site := site or _site((visit.room, visit.surface, ""), visit.x, visit.y))
         site = None if visit.arrives else site
-    was_missed = is_known = False
+    numbers: dict[Site, int] = {}
+    latest: dict[int, Visit | Hop] = {}
+    rows: list[Sighting] = []
+    was_missed = False
     for visit, site in zip(visits, reversed(sites), strict=True):
         if visit.status in ("there", "held") and not visit.inside and any(site):
-            yield site, visit, was_missed and is_known
-            is_known = True
+            latest[number := numbers.setdefault(site, len(numbers))] = visit
+            was_overlooked = was_missed and bool(rows) and rows[-1].place == number
+            rows.append(Sighting(visit.stamp, number, visit.verb == "place", was_overlooked))
         was_missed = visit.status == "missing"
+    latest[here := numbers.setdefault(_site_of(last), len(numbers))], seen = last, _seen(last)
+    if not rows or rows[-1].place != here or seen - rows[-1].stamp > HOUR:
+        rows.append(Sighting(seen, here, was_put=True))
+    rows[-1] = rows[-1]._replace(stamp=seen)
+    return rows, list(latest.values()), here
+
+
+def _summary(track: Track) -> Summary:
+    rows, latest, here = sightings(track)
+    places = [each.place if isinstance(each, Hop) else Place(each.room, each.surface) for each in latest]
+    return Summary(Filter(rows), places, latest, here)
+
+
+def _seen(last: Hop) -> float:
+    return last.last_known if last.is_present else last.state.seen
 
 
 def _site_of(hop: Hop) -> Site:

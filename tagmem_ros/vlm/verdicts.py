@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
@@ -154,9 +152,11 @@ class Verdicts:
 
     def _pictured(self, said: Located) -> Match:
         maps, place = self._beliefs.maps, Place(said.room, said.surface)
-        match = replace(self._evidence.destination(place), object=said.object, source="model", image_id=0)
+        match = self._evidence.destination(place).replace(object=said.object, source="model")
+        match = self._evidence.shown_in(match, 0)
         for view in self._beliefs.entries.get([said.picture]):
-            match = replace(match, stamp=view.stamp, image_id=view.id, entries=(view.id,), robot=view.robot)
+            match = replace(match, stamp=view.stamp, entries=(view.id,), robot=view.robot)
+            match = self._evidence.shown_in(match, view.id)
             snapshot, map_id = self._log.get(Snapshot, view.id), maps.places_for(view.id).map
             if map_id != maps.today.name:
                 match = replace(match, map_id=map_id, viewpoint=None, position=None, position_radius=0.0)
@@ -172,8 +172,7 @@ class Verdicts:
 
 def _stayed(stamp: float, now: float) -> float:
     """The chance that a thing is still where it was once seen."""
-    history = belief.History(np.array([stamp]), np.zeros(1, np.intp), np.zeros(1, bool), 0, [])
-    return float(belief.where(history, now)[0])
+    return belief.Filter([belief.Sighting(stamp)]).where(now)[0]
 
 
 def _shared_out(parts: Sequence[Part], reading: Reading) -> Iterator[Part]:

@@ -66,7 +66,7 @@ def test_a_report_that_the_pictures_bear_out_is_answered_at_once(flat):
     flat.carry("mug", "desk")
     flat.visit("table", "desk")
     assert flat.memory.catch_up()
-    (mug,) = flat.memory.find_instantly("mug").matches
+    (mug,) = flat.memory.find("mug").matches
     assert (mug.surface, mug.source) == ("desk", "action")
 
 
@@ -79,7 +79,6 @@ def test_a_person_moves_what_the_robot_put_down(flat):
     assert (answer.status, answer.matches[0].surface) == ("found", "counter")
     assert {match.surface for match in answer.alternatives} == {"desk", "table"}
     assert flat.where("mug", when="previous") == ("found", "desk")
-    assert flat.memory.find_instantly("mug") == answer
 
 
 def test_a_newer_report_ends_the_doubt(flat):

@@ -108,4 +108,3 @@ def test_beliefs_alone_do_not_search_the_pictures(flat):
     flat.put("mug", "desk")
     flat.visit("desk")
     assert flat.where("mug", effort="beliefs") == ("not_found",)
-    assert flat.memory.find_instantly("mug") is None

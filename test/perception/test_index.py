@@ -73,7 +73,7 @@ def test_no_find_waits_behind_the_indexer(flat, monkeypatch):
     try:
         assert looking.wait(60)
         flat.report("place", "fork", "table")
-        assert flat.memory.find_instantly("fork").pending == 1
+        assert flat.memory.find("fork").pending == 1
         assert flat.memory.find("mug").status == "found"
         assert not flat.memory.catch_up(timeout=0.05)
     finally:

@@ -140,6 +140,22 @@ def test_age_never_takes_away_what_has_been_at_many_places(memory):
     assert memory.find("bottle").status == "unsure"
 
 
+def test_after_years_the_last_place_is_still_the_first_or_second_to_try(memory):
+    memory.set_places(FLAT)
+    moved(memory, "cactus", "counter", "table", stamp=100)
+    wait_until(memory, START)
+    memory.declare(rules=[Rule(object="cactus", surface="desk")])
+    assert set(offered(memory.find("cactus"))[:2]) == {"table", "desk"}
+
+
+def test_the_other_homes_come_likeliest_first_and_share_what_the_first_leaves(memory):
+    for surface in ["drawer"] * 6 + ["sink", "rack", "table"] * 2:
+        moved(memory, "spoon", "counter", surface)
+    answer = memory.find("spoon", when="belongs")
+    chances = [match.confidence for match in (*answer.matches, *answer.alternatives)]
+    assert len(chances) > 2 and chances == sorted(chances, reverse=True) and sum(chances) <= 1 + 1e-9
+
+
 def test_one_thing_is_not_both(memory):
     did(memory, "place", "book", "shelf")
     answer = memory.find("Bring me both books")

@@ -19,7 +19,6 @@ def test_reader_finds_what_the_index_does_not_know(rover, provider):
     _, frame = rover.look(), rover.look()
     reads(rover, located("jug", "Dining Table", picture=2))
     assert memory.find("jug").status == "not_found"
-    assert memory.find_instantly("jug", effort="model") is None
     answer = memory.find("jug", effort="model")
     assert (answer.status, places_of(answer.matches)) == ("found", [("jug", "dining table", "kitchen")])
     (match,) = answer.matches
@@ -31,7 +30,7 @@ def test_sure_index_is_not_second_guessed_and_a_setting_makes_the_model_the_defa
     rover.do("place", "fork", "counter")
     rover.look()
     reads(rover, located("jug", "desk"))
-    assert memory.find_instantly("fork").status == memory.find("fork").status == "found"
+    assert memory.find("fork").status == "found"
     assert memory.find("jug", effort="vision").status == "not_found"
     assert not rover.server.requests
     assert places_of(memory.find("jug").matches) == [("jug", "desk", "study")]

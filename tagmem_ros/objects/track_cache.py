@@ -1,0 +1,50 @@
+"""The tracks that were lately asked about, with all that has been worked out from their pasts."""
+
+import math
+import weakref
+from functools import lru_cache
+
+from tagmem_ros.objects.observations import State
+from tagmem_ros.objects.states import States
+from tagmem_ros.objects.tracks import Track
+from tagmem_ros.objects.views import AFTER
+from tagmem_ros.places.maps import Maps
+from tagmem_ros.store.database import Store
+from tagmem_ros.store.log import Log
+
+KEPT = 512  # tracks
+GRAIN = 60.0  # seconds, within which two rewrites share a row
+
+_VERSION = """
+SELECT (SELECT version FROM rewrites WHERE since <= ?1 ORDER BY since DESC LIMIT 1),
+       (SELECT id FROM entries WHERE kind = 'image' AND stamp <= ?1 ORDER BY stamp DESC LIMIT 1)
+"""
+
+
+class TrackCache:
+    """A track is used again while its present state, and all that came before it, are as they were.
+
+    The store holds the version of each part of the past, so this is right in every thread and process.
+    """
+
+    def __init__(self, store: Store, log: Log, states: States, maps: Maps) -> None:
+        self._store, self._log, self.states, self._maps = store, log, states, maps
+        self._kept = lru_cache(maxsize=KEPT)(lambda state, *_: Track(states, state))
+
+    def of(self, state: State) -> Track:
+        """Call it inside `Store.reading`."""
+        present = [self.states.revisited(state), *self.states.containers(state)]
+        end = max(each.stamp for each in present) + AFTER  # its picture is taken a little later
+        version = self._store.db.execute(_VERSION, (end,)).fetchone()
+        places = weakref.ref(self._maps.viewpoints)  # it is made anew whenever the places change
+        return self._kept(state, *present, version, places, self._log.corrected)
+
+    def note_rewrite(self, since: float) -> None:
+        """That beliefs from a stamp on may have changed, other than by a fact that came in order."""
+        start = math.floor(since / GRAIN) * GRAIN
+        self._store.db.execute("DELETE FROM rewrites WHERE since >= ?", (start,))
+        self._store.db.execute("INSERT INTO rewrites VALUES (?, random())", (start,))
+
+    def drop(self) -> None:
+        """Call it when facts were forgotten, so that their names and vectors leave the process too."""
+        self._kept.cache_clear()

@@ -46,7 +46,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 19
+VERSION = 20
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 

@@ -150,11 +150,10 @@ CREATE INDEX directives_by_kind ON directives (kind, stamp);
 
 -- This robot's succeeded steps that move nothing, such as presses, for counting.
 CREATE TABLE repeats (
-    stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL
-);
-CREATE INDEX repeats_by_stamp ON repeats (stamp);
+    stamp REAL NOT NULL, entry INTEGER NOT NULL, verb TEXT NOT NULL, object TEXT NOT NULL, times INTEGER NOT NULL,
+    PRIMARY KEY (stamp, entry, verb, object)
+) WITHOUT ROWID;
 CREATE INDEX repeats_by_verb ON repeats (verb, stamp);
-CREATE INDEX repeats_by_object ON repeats (verb, object, stamp);
 
 -- What a person, a report or a model called the room or the surface at a point. See labels.py.
 CREATE TABLE labels (

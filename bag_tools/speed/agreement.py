@@ -8,7 +8,6 @@ from tagmem_ros.objects.instances import owned
 from tagmem_ros.objects.observations import State
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.log import Origin
-from tagmem_ros.tasks.rules import standing_rules
 
 
 def beliefs_of(memory: Memory) -> Iterator[tuple[object, ...]]:
@@ -47,7 +46,7 @@ def beliefs_of(memory: Memory) -> Iterator[tuple[object, ...]]:
                 state.robot or own,
             )
             yield *links, *said, *trust, instance and (instance.partition("#")[0], robot or own)
-        for each in standing_rules(memory.beliefs.directives):
+        for each in memory.beliefs.directives.rules():
             yield origins[each.entry], each.rule.object, each.rule.room, each.rule.surface
 
 

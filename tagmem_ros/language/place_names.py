@@ -21,7 +21,7 @@ class NamedPlaces(Places):
 
     def is_or_was_room(self, name: str) -> bool:
         """What was said before a room was renamed is read again afterwards."""
-        return self.is_room(name) or (self._has_renamed and any(_was(each, name) for each in self.rooms))
+        return self.is_room(name) or (self.has_renamed and any(_was(each, name) for each in self.rooms))
 
     def is_name(self, name: str) -> bool:
         return self.is_room(name) or name_key(name) in self._namesakes
@@ -39,7 +39,7 @@ class NamedPlaces(Places):
 
     def today(self, room: str, surface: str, at: XY | None = None) -> tuple[str, str]:
         """What a place is called now. A name that another has taken since is told apart by the point `at`."""
-        if not self._has_renamed:
+        if not self.has_renamed:
             return room, surface
         once, here = [each.name for each in self.rooms if _was(each, room)], self.room_at(*at) if at else ""
         if once and (here in once or not self.is_room(room)):
@@ -49,7 +49,7 @@ class NamedPlaces(Places):
         return room, surface
 
     @cached_property
-    def _has_renamed(self) -> bool:
+    def has_renamed(self) -> bool:
         return any(each.former for each in (*self.rooms, *self.surfaces))
 
     @cached_property

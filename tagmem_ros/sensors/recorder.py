@@ -99,7 +99,7 @@ class Recorder:
 
     def declare(self, declaration: Declaration) -> tuple[list[str], list[str]]:
         """Log it as of now, and give the ids of its tasks and rules. Raises TagmemError for an unknown id."""
-        for unknown in set(declaration.cancel) - self._beliefs.directives.ids() if declaration.cancel else ():
+        for unknown in (id for id in declaration.cancel if not self._beliefs.directives.has(id)):
             raise TagmemError(f"declare: there is no task or rule with the id {unknown!r}")
         declaration = declaration.model_copy(update={"stamp": self._clock.present()})
         fact_id = self.append(declaration)

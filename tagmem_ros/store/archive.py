@@ -17,7 +17,6 @@ from tagmem_ros.store.entries import Entry, Kind
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import F, Log
 from tagmem_ros.store.records import Rule, Snapshot
-from tagmem_ros.tasks.rules import standing_rules
 
 
 class Recordings(NamedTuple):
@@ -104,7 +103,7 @@ class Archive:
 
     def rules(self) -> list[Rule]:
         with self.reading():
-            return [standing.rule for standing in standing_rules(self._beliefs.directives)]
+            return [standing.rule for standing in self._beliefs.directives.rules()]
 
     def recordings(self) -> Recordings:
         with self.reading():

@@ -1,6 +1,7 @@
 """Which placings count toward a task. Where a gripper names nothing, the pictures must tell."""
 
 import math
+from functools import cache
 
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.meanings import Synonyms, meaning_among
@@ -24,32 +25,37 @@ UNKNOWN = 0.5
 
 
 class Deliveries:
-    def __init__(self, states: States, views: Views, maps: Maps) -> None:
-        self._states, self._views, self._maps = states, views, maps
+    """For one call of `progress`."""
 
-    def unnamed(self, task: Task, since: float, synonyms: Synonyms | None, *, by_model: bool) -> list[float]:
+    def __init__(self, states: States, views: Views, maps: Maps, synonyms: Synonyms | None) -> None:
+        self._states, self._views, self._maps, self._synonyms = states, views, maps, synonyms
+        self._placings = cache(lambda by_model: states.placings(MAX_PLACINGS, by_model=by_model))
+        self._put_down = cache(self._read_put_down)
+
+    def unnamed(self, task: Task, since: float, *, by_model: bool) -> list[float]:
         """For each object that this robot has put down without a name, the chance that it counts."""
-        placings = self._states.placings(MAX_PLACINGS, by_model=by_model)
-        placings = [each for each in placings if each.stamp >= since]
-        own = [each.id for each in placings if not (each.name or each.actor or each.robot)]
-        tracks = [Track(self._states, state) for state in self._states.present(own)]
+        tracks, may_be_more = self._put_down(since, by_model)
         chances = [
-            self._has_arrived(track, task, since, synonyms) * self._is_a(track.state, task.object, ASKED_FOR)
-            for track in tracks
-            if not track.name
+            self._has_arrived(e, task, since) * self._is_a(e.state, task.object, ASKED_FOR) for e in tracks
         ]
-        return chances + [UNKNOWN] * bool(own and len(placings) == MAX_PLACINGS)
+        return chances + [UNKNOWN] * may_be_more
 
-    def _has_arrived(self, track: Track, task: Task, since: float, synonyms: Synonyms | None) -> float:
+    def _read_put_down(self, since: float, by_model: bool) -> tuple[list[Track], bool]:
+        placings = [each for each in self._placings(by_model) if each.stamp >= since]
+        own = [each.id for each in placings if not (each.name or each.actor or each.robot)]
+        tracks = [Track(self._states, state) for state in self._states.present(own)] if own else []
+        return [each for each in tracks if not each.name], bool(own) and len(placings) == MAX_PLACINGS
+
+    def _has_arrived(self, track: Track, task: Task, since: float) -> float:
         """That it is at the target now, and was not when that was asked for."""
         hops = [hop for hop in track.recent if hop.until >= since]
-        now, *earlier = (self._is_at_target(hop, task, synonyms) for hop in hops)
+        now, *earlier = (self._is_at_target(hop, task) for hop in hops)
         if hops[-1].stamp < since and (task.target or task.room) and [now, *earlier][-1] > UNKNOWN:
             return 0.0
         has_surely_left = hops[0].is_present and hops[0].state.tie > PARAMETERS.unshown
         return now if has_surely_left else max(now, UNKNOWN * any(each > UNKNOWN for each in earlier))
 
-    def _is_at_target(self, hop: Hop, task: Task, synonyms: Synonyms | None) -> float:
+    def _is_at_target(self, hop: Hop, task: Task) -> float:
         container = next(self._states.containers(hop.state, (hop.until, 0)), None)
         if container and is_portable(task.target):
             return self._is_a(container, task.target, AIMED_AT)
@@ -57,14 +63,13 @@ class Deliveries:
             return 0.0
         places = self._maps.places_for(hop.entry)
         sure = places.sureness(hop.place if task.target else Place(hop.room))
-        if is_delivered(hop, task, synonyms):
+        if is_delivered(hop, task, self._synonyms):
             return updated(sure or 1.0, AIMED_AT)
         if is_portable(task.target):
             return 0.0 if self._is_beside(hop, task.target) else UNKNOWN
-        is_listed = places.surfaces_named(task.target) and hop.surface
-        return (
-            (1 - sure) * UNKNOWN if is_listed or not task.target or places.is_room(task.target) else UNKNOWN
-        )
+        is_listed = hop.surface and places.surfaces_named(task.target)
+        is_elsewhere = is_listed or not task.target or places.is_room(task.target)
+        return (1 - sure) * UNKNOWN if is_elsewhere else UNKNOWN
 
     def _is_beside(self, hop: Hop, container: str) -> bool:
         """Whether such a container was seen, and the object lies outside all that may be one."""

@@ -1,11 +1,14 @@
 """All that was asked or laid down, in order. Tasks and rules are what is left after reading it through."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from contextlib import closing
 from typing import Generic, NamedTuple, TypeVar
+from uuid import uuid4
 
 from tagmem_ros.files import Strict
-from tagmem_ros.language.names import singular
+from tagmem_ros.language.names import name_key
 from tagmem_ros.language.orders import Amendment
 from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.utterances import Directive, Repeal
@@ -32,6 +35,12 @@ class Said(NamedTuple):
     directive: Directive | Cancel
 
 
+class StandingRule(NamedTuple):
+    stamp: float
+    entry: int
+    rule: Rule
+
+
 def declared(declaration: Declaration) -> list[Directive | Cancel]:
     return [*(Cancel(id=each) for each in declaration.cancel), *declaration.tasks, *declaration.rules]
 
@@ -40,9 +49,8 @@ def identified(fact_id: int, directives: Iterable[Directive | Cancel]) -> Iterat
     """Each task and rule with an id: its own, or one made from its fact's."""
     for number, directive in enumerate(directives, start=1):
         if isinstance(directive, Task | Rule) and not directive.id:
-            directive = directive.model_copy(
-                update={"id": f"{type(directive).__name__.lower()}-{fact_id}-{number}"}
-            )
+            kind = type(directive).__name__.lower()
+            directive = directive.model_copy(update={"id": f"{kind}-{fact_id}-{number}"})
         yield directive
 
 
@@ -77,26 +85,39 @@ class Standing(Generic[T]):
 class Directives:
     def __init__(self, store: Store, maps: Maps) -> None:
         self._store, self._maps = store, maps
+        self._rules: tuple[object, object, list[StandingRule]] = (None, None, [])
 
     def add(self, fact_id: int, stamp: float, robot: str, directives: Iterable[Directive | Cancel]) -> None:
-        rows = [
-            (stamp, fact_id, type(each).__name__, each.model_dump_json(), robot)
-            for each in identified(fact_id, directives)
-        ]
-        self._store.db.executemany("INSERT INTO directives VALUES (?, ?, ?, ?, ?)", rows)
+        for each in identified(fact_id, directives):
+            row = (stamp, fact_id, type(each).__name__, each.model_dump_json(), robot)
+            self._store.db.execute("INSERT INTO directives VALUES (?, ?, ?, ?, ?)", row)
+            if isinstance(each, Rule | Repeal | Cancel):
+                self._store.put("rules_edition", uuid4().hex)
 
     def remove(self, stamp: float, entry: int) -> None:
-        self._store.db.execute("DELETE FROM directives WHERE stamp = ? AND entry = ?", (stamp, entry))
+        sql = "DELETE FROM directives WHERE stamp = ? AND entry = ?"
+        if self._store.db.execute(sql, (stamp, entry)).rowcount:
+            self._store.put("rules_edition", uuid4().hex)
 
-    def ids(self) -> set[str]:
-        """Of all tasks and rules ever stated, those that an amendment gave rise to included."""
-        said = self.since(0.0, Task, Amendment, robot="") + self.since(0.0, Rule)
-        return {getattr(each.directive, "id", f"task-{each.entry}-1") for each in said}
+    def has(self, id: str) -> bool:
+        """Whether a task or a rule was ever stated with that id, or an amendment gave rise to one."""
+        is_ours = "(kind = 'Rule' OR (robot = '' AND kind IN ('Task', 'Amendment')))"
+        its_id = "coalesce(json_extract(body, '$.id'), 'task-' || entry || '-1')"
+        sql = f"SELECT entry FROM directives INDEXED BY directives_by_stamp WHERE {is_ours} AND {its_id} = ?"
+        with closing(self._store.db.execute(f"{sql} ORDER BY stamp DESC", (id,))) as rows:
+            return any(not self._maps.is_foreign(entry) for (entry,) in rows)
 
-    def may_rule(self, noun: str) -> bool:
-        """False if no rule can be about a noun. It reads no rule."""
-        sql = "SELECT 1 FROM directives WHERE kind = 'Rule' AND instr(lower(body), ?)"
-        return not noun.isascii() or bool(self._store.value(sql, singular(noun)[:-2]))
+    def rules(self) -> list[StandingRule]:
+        """Those that are neither replaced nor cancelled, oldest first. They do not expire.
+
+        They are kept until one changes, or the maps do, which name their places.
+        """
+        edition, maps, rules = self._rules
+        if edition != self._store.get("rules_edition") or maps is not self._maps.known:
+            edition, maps = self._store.get("rules_edition"), self._maps.known
+            rules = _standing_rules(self.since(0.0, Rule, Repeal, Cancel))
+            self._rules = edition, maps, rules
+        return rules
 
     def last(self, since: float, before: tuple[float, int], robot: str) -> Said | None:
         """That a robot heard from a stamp on, and before a stamp and an entry."""
@@ -132,7 +153,9 @@ class Directives:
 
     def _renamed(self, entry: int, said: Directive | Cancel) -> Directive | Cancel:
         """With today's names for its places."""
-        today, room = self._maps.places_for(entry).today, getattr(said, "room", "")
+        if not (places := self._maps.places_for(entry)).has_renamed:
+            return said
+        today, room = places.today, getattr(said, "room", "")
         names = {"room": today(room, "")[0]} if room else {}
         for field in ("surface", "target", "origin"):
             if name := getattr(said, field, ""):
@@ -141,3 +164,23 @@ class Directives:
         if isinstance(said, Task) and canonical(said.verb) in ("navigate", "visit"):
             names["object"] = today(said.object, "")[0]
         return said.model_copy(update=names)
+
+
+def _standing_rules(directives: Iterable[Said]) -> list[StandingRule]:
+    rules: Standing[StandingRule] = Standing()
+    ids = defaultdict(set)  # of the rules that were ever about an object
+    for stamp, entry, said in directives:
+        if isinstance(said, Rule):
+            rules.add(
+                said.id, (name_key(said.object), name_key(said.origin)), StandingRule(stamp, entry, said)
+            )
+            ids[name_key(said.object)].add(said.id)
+        elif isinstance(said, Repeal):
+            for id in ids[name_key(said.object)] & rules.by_id.keys():
+                rule = rules.by_id[id].rule
+                is_there = name_key(said.surface) in ("", name_key(rule.surface))
+                if is_there and name_key(said.object) == name_key(rule.object):
+                    rules.remove(id)
+        elif isinstance(said, Cancel):
+            rules.remove(said.id)
+    return list(rules.by_id.values())

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
@@ -23,6 +23,7 @@ UNNAMED = 200  # and those of them that are named by sight
 HABIT = 2  # placings that make a habit
 AKIN = 0.15  # the least likeness for a placing to count towards a class's habit
 FADING = 0.9  # what a placing counts beside the next newer one, so that a habit can change
+ERRAND = 2 * 86400.0  # seconds before the oldest placing, from which requests are read
 RECOGNISED = 0.2  # the least confidence for a sighting to count as a placing
 
 
@@ -66,11 +67,12 @@ class Habits:
         """A model's stand in for want of the robot's."""
         states = self._beliefs.states
         named = [state for state in states.placings(PLACINGS, by_model=False) if state.name]
-        return self._unasked(
+        placings = [
             Placing(state.stamp, state.entry, state.known_as, state.place, state.source)
             for state in named or states.placings(PLACINGS, by_model=True)
             if state.known_as and any(state.place) and state.stamp >= since and not self._was_corrected(state)
-        )
+        ]
+        return self._unasked(placings)
 
     def by_sight(self, name: str, since: float) -> list[Placing]:
         """The unreported placings of such a thing, and the robot's unnamed ones of any other."""
@@ -79,9 +81,10 @@ class Habits:
         entries = {each.entry for each in own}
         return self._unasked(own + [each for each in self._unnamed(since) if each.entry not in entries])
 
-    def _unasked(self, placings: Iterable[Placing]) -> list[Placing]:
+    def _unasked(self, placings: list[Placing]) -> list[Placing]:
         """What was put somewhere on request shows no habit."""
-        tasks = [task for _, _, task in self._beliefs.directives.since(0.0, Task) if isinstance(task, Task)]
+        since = min((each.stamp for each in placings), default=math.inf) - ERRAND
+        tasks = [task for _, _, task in self._beliefs.directives.since(since, Task) if isinstance(task, Task)]
         errands = {(name_key(task.object), name_key(task.target)) for task in tasks}
         errands |= {
             (name_key(each.object), name_key(CONTAINER)) for each in tasks if is_portable(each.target)

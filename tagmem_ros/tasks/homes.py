@@ -15,8 +15,8 @@ from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.records import Source
+from tagmem_ros.tasks.directives import StandingRule
 from tagmem_ros.tasks.habits import AKIN, HABIT, PLACINGS, Habit, Habits, Placing, by_place, habits_in
-from tagmem_ros.tasks.rules import StandingRule, standing_rules
 from tagmem_ros.tasks.scopes import EXCLUDED, FAINT, MEMBER, Scopes, subject_of
 
 # Ranks among the fits of rules. A thing's own habit is above its kind's, and a firm one above a class's rule.
@@ -76,16 +76,11 @@ class Homes:
 
     def ruled(self, name: str) -> list[Home]:
         """By the rules that have its very name. It needs no model, and hardly any time."""
-        directives, places, homes = self._beliefs.directives, self._beliefs.maps.places, []
-        keys = {name_key(name), parts_of(name).key}
-        for stamp, entry, rule in (
-            standing_rules(directives) if directives.may_rule(parts_of(name).head) else ()
-        ):
+        places, keys, homes = self._beliefs.maps.places, {name_key(name), parts_of(name).key}, []
+        for stamp, entry, rule in self._beliefs.directives.rules():
             if name_key(rule.object) in keys:
-                listed = [
-                    Place(places.room_of(e), e.name) for e in places.surfaces_named(rule.surface, rule.room)
-                ]
-                named = listed or [Place(rule.room, rule.surface)]
+                tops = places.surfaces_named(rule.surface, rule.room)
+                named = [Place(places.room_of(e), e.name) for e in tops] or [Place(rule.room, rule.surface)]
                 homes += [Home(each, RULED / len(named), "action", stamp, (entry,)) for each in named]
         return homes[::-1]
 
@@ -99,32 +94,32 @@ class Homes:
         name = one_of(name)
         if not origins:
             origins = [part for hop in self._reported(name) for part in hop.place if part]
-        rules = [each for each in standing_rules(self._beliefs.directives) if each.stamp >= since]
-        rules = [each for each in rules if not are_others(name, each.rule.object)]
+        rules = self._rules_for(name, since)
         placings = [each for each in self._habits.reported(since) if not are_others(name, each.object)]
         reasons = self._reasons(name, origins, rules, placings, None)
         if may_look and not (reasons and reasons[0].rank[0] > 1) and (alike := self._thesaurus.resemblance):
             reasons = self._reasons(name, origins, rules, placings, alike)
-            if not (
-                reasons and reasons[0].confidence >= PARAMETERS.found and reasons[0].rank[0] >= OWN_HABIT
-            ):
+            best = reasons[0] if reasons else None
+            if not (best and best.confidence >= PARAMETERS.found and best.rank[0] >= OWN_HABIT):
                 placings += self._habits.by_sight(name, since)
                 reasons = self._reasons(name, origins, rules, placings, alike)
         homes: dict[tuple[str, ...], Home] = {}
-        for reason in reasons:
-            for place in reason.places:
-                is_roomless = len(reason.places) > 1 or not place.room
-                chance = min(reason.confidence, HINTED) if homes or is_roomless else reason.confidence
-                home = Home(
-                    place,
-                    chance / len(reason.places),
-                    reason.source,
-                    reason.stamp,
-                    reason.entries,
-                    is_roomless,
-                )
-                homes.setdefault(place.key, home)
+        for _, confidence, places, stamp, entries, source, _ in reasons:
+            for place in places:
+                is_roomless = len(places) > 1 or not place.room
+                chance = (min(confidence, HINTED) if homes or is_roomless else confidence) / len(places)
+                homes.setdefault(place.key, Home(place, chance, source, stamp, entries, is_roomless))
         return list(homes.values())
+
+    def _rules_for(self, name: str, since: float) -> list[StandingRule]:
+        """Beside a rule for its very name the others are only alternatives, so the latest of them do."""
+        key, rules = (
+            name_key(name),
+            [each for each in self._beliefs.directives.rules() if each.stamp >= since],
+        )
+        own = [each for each in rules if name_key(each.rule.object) == key]
+        rules = list(dict.fromkeys(own + rules[-MAX_KNOWN:])) if own else rules
+        return [each for each in rules if not are_others(name, each.rule.object)]
 
     def _reasons(
         self,
@@ -169,21 +164,18 @@ class Homes:
         *,
         has_rules: bool,
     ) -> Iterator[_Reason]:
+        likeness = self._thesaurus.kinds.likeness
         for here in by_place([each for each in placings if each in own or singular(each.object) in known]):
             names = [singular(each.object) for each in here if each not in own]
             score, nearest = alike.to_some(plain(name), names) if names else (0.0, [])
             if has_rules:  # those gain by their classes too
-                akin = sorted((self._thesaurus.kinds.likeness(name, each) for each in names), reverse=True)
+                akin = sorted((likeness(name, each) for each in names), reverse=True)
                 score += KIN * sum(akin[1:FIRM])
             shown = [each for each in here if each in own or singular(each.object) in nearest]
             score = max(score + ONCE, CLEAR) if any(each in own for each in here) else score
             alikes = [each for each in shown if alike.between(plain(name), singular(each.object)) >= ONLY]
-            kin = [
-                e
-                for e in alikes
-                if e in own or self._thesaurus.kinds.likeness(name, singular(e.object)) >= MEMBER
-            ]
-            chance = HABITUAL if len(kin) >= HABIT else BY_ANALOGY if len(alikes) >= HABIT else HINTED
+            kin = sum(each in own or likeness(name, singular(each.object)) >= MEMBER for each in alikes)
+            chance = HABITUAL if kin >= HABIT else BY_ANALOGY if len(alikes) >= HABIT else HINTED
             yield _by_placings(shown, (min(score, LIKENESS),), chance)._replace(score=score)
 
     def _by_rules(
@@ -222,16 +214,11 @@ class Homes:
                 level, sureness = 1 if classes else min(score, LIKENESS), score
             from_there = 0 if not (rule.origin and origins) else 1 if _is_among(rule.origin, origins) else -1
             is_general = subject in classes and yields(subject)
-            is_analogy = score is not None and self._scopes.may_reach(name, rule.object)
-            chance = (
-                RULED
-                if fit > 1
-                else HABITUAL
-                if fit >= MEMBER
-                else BY_ANALOGY
-                if is_analogy
-                else min(level, HINTED)
-            )
+            if fit >= MEMBER:
+                chance = RULED if fit > 1 else HABITUAL
+            else:
+                is_analogy = score is not None and self._scopes.may_reach(name, rule.object)
+                chance = BY_ANALOGY if is_analogy else min(level, HINTED)
             yield _Reason(
                 rank=(level, from_there, not is_general, sureness, standing.stamp),
                 confidence=chance,
@@ -267,21 +254,20 @@ class Homes:
             return []
         places = self._beliefs.maps.places
         containers = [] if places.surfaces_named(surface) else self._reported(surface)
-        found = [
-            Place(hop.room, hop.surface, hop.state.name) for hop in containers if hop.surface and not hop.held
-        ]
-        names = (
-            () if found else self._beliefs.vocabulary.meaning(surface, "surf", self._thesaurus.meant).names
-        )
-        for name in names:
-            listed = [Place(places.room_of(each), each.name) for each in places.surfaces_named(name)]
-            met = self._beliefs.entries.tagged(tag("surf", name), 0, float("inf"), PLACINGS)
-            found += (
-                [place for place in listed if place.room]
-                or [Place(e.room, e.surface) for e in met if e.room and e.verb != "instruct"]
-                or listed
-            )
+        found = [Place(e.room, e.surface, e.state.name) for e in containers if e.surface and not e.held]
+        if not found:
+            names = self._beliefs.vocabulary.meaning(surface, "surf", self._thesaurus.meant).names
+            found = [place for name in names for place in self._surfaces_named(name)]
         return list({place.key: place for place in found}.values())
+
+    def _surfaces_named(self, name: str) -> list[Place]:
+        """Each with its room: by the places, or else by the reports."""
+        places = self._beliefs.maps.places
+        listed = [Place(places.room_of(each), each.name) for each in places.surfaces_named(name)]
+        if roomed := [place for place in listed if place.room]:
+            return roomed
+        met = self._beliefs.entries.tagged(tag("surf", name), 0, float("inf"), PLACINGS)
+        return [Place(e.room, e.surface) for e in met if e.room and e.verb != "instruct"] or listed
 
     def _reported(self, name: str) -> list[Hop]:
         states = self._beliefs.states

@@ -6,8 +6,8 @@ from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.store.records import Task
 from tagmem_ros.store.vocabulary import is_at
+from tagmem_ros.tasks.counting import MAX_OBJECTS, Count, hop_at
 from tagmem_ros.tasks.homes import Homes, is_home
-from tagmem_ros.tasks.tasks import MAX_OBJECTS, Count, hop_at
 
 
 class Tidying:
@@ -19,11 +19,8 @@ class Tidying:
     def count(self, task: Task, since: float) -> Count:
         """Only things with a sure home count. If there are none, the total is unknown."""
         area = [name for name in (task.room, task.target) if name]
-        named = (
-            self._identifier.named(task.object or task.target, MAX_TWINS)
-            if task.object or task.target
-            else []
-        )
+        subject = task.object or task.target
+        named = self._identifier.named(subject, MAX_TWINS) if subject else []
         things = named if task.object else self._identifier.everything(MAX_OBJECTS)
         instances = {each.track.instance for each in named}  # "tidy the toys" names no place
         home_of = cache(self._homes.sure)
@@ -41,5 +38,4 @@ class Tidying:
             elif then.held or not is_home(then.place, home) or (then.verb == "place" and then.stamp >= since):
                 done += 1
         target = homes[0].container or homes[0].surface or homes[0].room if task.object and homes else ""
-        total = done + left if homes else None
-        return Count(done, total if task.total is None else task.total, target, target and homes[0].room)
+        return Count(done, done + left if homes else None, target, target and homes[0].room)

@@ -27,7 +27,6 @@ from tagmem_ros.store.entries import Entry, in_order, tag
 from tagmem_ros.store.log import Log
 from tagmem_ros.tasks.habits import Habits, Placing, by_place
 from tagmem_ros.tasks.progress import progress
-from tagmem_ros.tasks.rules import standing_rules
 from tagmem_ros.vlm.exhibits import SURVEYED, exhibit, survey
 from tagmem_ros.vlm.reader import Briefing
 
@@ -195,9 +194,7 @@ class Briefer:
 
     def _homes(self, query: Query, since: float, now: float) -> tuple[Sections, set[int]]:
         """With the entries behind them."""
-        rules = [each for each in standing_rules(self._beliefs.directives) if each.stamp >= since][
-            -MAX_RULES:
-        ]
+        rules = [each for each in self._beliefs.directives.rules() if each.stamp >= since][-MAX_RULES:]
         placings = self._habits.reported(since)
         placings += self._habits.by_sight(query.items[0].name, since) if query.items else []
         present = (each for each in self._identifier.everything(MAX_THINGS) if each.chance >= LIKELY)

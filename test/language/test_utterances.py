@@ -8,7 +8,6 @@ from story import heard, moved
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.memory import Memory
-from tagmem_ros.tasks.rules import standing_rules
 
 SETS = Path(__file__).with_name("utterances")
 
@@ -23,7 +22,7 @@ def standing(tasks, rules):
 def understood(memory, row):
     heard(memory, *row["before"], row["text"])
     tasks = [task._asdict() for task in memory.progress().tasks]
-    rules = [each.rule.model_dump() for each in standing_rules(memory.beliefs.directives)]
+    rules = [each.rule.model_dump() for each in memory.beliefs.directives.rules()]
     memory.declare(cancel=[each["id"] for each in tasks + rules])
     return standing(tasks, rules)
 

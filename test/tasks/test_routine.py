@@ -85,6 +85,24 @@ def test_a_rule_can_be_declared_cancelled_and_repealed(memory):
     assert memory.find("Put away the mug and the pen").status == "not_found"
 
 
+def test_a_rule_of_a_batch_that_failed_does_not_stand(memory):
+    def declare_and_fail():
+        with memory.batch():
+            memory.declare(rules=[Rule(object="mug", surface="shelf")])
+            assert memory.archive.rules()
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        declare_and_fail()
+    memory.declare(rules=[Rule(object="pen", surface="shelf")])
+    assert [rule.object for rule in memory.archive.rules()] == ["pen"]
+
+
+def test_an_old_rule_for_the_thing_itself_stands_among_many(memory):
+    memory.declare(rules=[Rule(object=f"part {n}", room="study", surface=f"bin {n}") for n in range(100)])
+    assert surfaces(memory, "part 7", when="belongs") == ["bin 7"]
+
+
 def test_an_order_about_a_kind_is_a_rule_too(memory):
     heard(memory, "Put fruit in the fridge and books on the shelf", "Put the pens on the shelf")
     assert surfaces(memory, "Where do these go: pear, book, pen?") == ["fridge", "shelf", ""]

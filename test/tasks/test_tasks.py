@@ -88,6 +88,14 @@ def test_a_query_picks_the_tasks_that_it_names(memory):
     assert len(left(memory, "Pick up where you left off")) == 2
 
 
+def test_a_task_follows_its_targets_new_name(memory):
+    did(memory, "see", "mug", "shelf", "den")
+    heard(memory, "put two apples on the shelf")
+    memory.name("rack", surface="shelf")
+    moved(memory, "apple", "counter", "rack", "den")
+    assert [(task.target, task.remaining) for task in memory.progress().tasks] == [("rack", 1)]
+
+
 def test_tasks_expire_and_rules_do_not(memory):
     heard(memory, "press the button twice", "mugs go on the shelf in the kitchen")
     did(memory, "navigate", room="hall", stamp=memory.settings.tasks.expiry + 100)

@@ -27,7 +27,7 @@ from tagmem_ros.places.looks import Looks
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import Entries, image_entry, text_entry
+from tagmem_ros.store.entries import Entries, image_entry, tag, text_entry
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.notes import Note, Notes
 from tagmem_ros.store.places import Room, Surface
@@ -297,7 +297,11 @@ class Beliefs:
 
     def _hear(self, at: Revision, utterance: Action) -> Action:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
-        parsed = meaning_of(utterance, self.maps.places_for(at.entry))
+        parsed = meaning_of(
+            utterance,
+            self.maps.places_for(at.entry),
+            lambda name: bool(self.entries.tagged(tag("obj", name), 0.0, at.stamp, 1)),
+        )
         said = list(self._remarks.follow(at, utterance, parsed))
         self.directives.add(at.entry, utterance.stamp, at.robot, said)
         for each in said:

@@ -1,34 +1,32 @@
 """A text as clauses: what each one does, and the role of each of its phrases."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-import numpy as np
-import regex
 from text_to_num import alpha2digit
 
 from tagmem_ros.language import verbs
+from tagmem_ros.language.decoding import Reading, decoded
 from tagmem_ros.language.english import spoken
 from tagmem_ros.language.lexicon import ATTRIBUTES, DETERMINERS, FUNCTION_WORDS, word_set
 from tagmem_ros.language.names import is_plural, is_symbol
-from tagmem_ros.language.tagger import CLITIC, STOPS, Chances, tagger, tokens
+from tagmem_ros.language.tagger import CLITIC, STOPS, shape, tagger, tokens
 
 LONGEST_NAME = 8  # words of a known name that is pointed out to the network
-RARELY_IDLE = 0.1  # how much less likely it is that a word has no role, if it is no filler
-SURE = 0.6  # the probability below which a role is a guess
-RIVAL = 0.25  # and that from which a second act is possible
-HEARD = 0.1  # and from which what may say where a thing is, is not taken for chatter
+NEGATION = r"\b(?:not|never|cannot|\w+n't|(?:is|are|was|did)nt)\b"
 
 IsName = Callable[[str], bool]
+Tokens = tuple[str, ...]
 
 _PRONOUNS = word_set("it them they one ones this that these those")
-_LOCATING = ("is", "put", "missing")
-_NAMES = ("thing", "on", "in", "under", "above", "near", "from", "to")
-_ASIDES = FUNCTION_WORDS | STOPS | word_set("um uh er erm same very damn bloody")
 _ADDRESSING = STOPS | word_set("hey hi ok okay tell show remind to for")
-_LINKS = STOPS | {"and", "then"}  # alone, they are no clause
+_TELLING = word_set("when is put took missing gave went deed")  # the acts that are about what is or was so
+_AWAITING = re.compile(
+    r"\b(?:when|whenever|once|until|till|as soon as|in case)(?: (?:the|my|our|your|an?))?$"
+)
 _NUMBERS = dict.fromkeys(("once", "single", "another", "a", "an", "again"), 1) | {"twice": 2, "thrice": 3}
 _NUMBERS |= {"both": 2, "couple": 2, "pair": 2, "dozen": 12, "half a dozen": 6, "half dozen": 6}
 _PEOPLE = dict.fromkeys(("you", "u", "your", "yourself", "robot"), "robot")
@@ -81,6 +79,11 @@ class Clause(NamedTuple):
         who = self.text("who").lower().removesuffix(" else")
         return _PEOPLE.get(who, who.title())
 
+    @property
+    def doer(self) -> str:
+        """The actor as it is stored, where nobody stands for whoever speaks or reports."""
+        return {"me": "", "robot": "", "someone": "person"}.get(self.actor, self.actor)
+
     def things(self, earlier: Sequence[Phrase] = ()) -> list[Phrase]:
         """Each with its number. With none but pronouns, they are the `earlier` ones."""
         found, count = [], None
@@ -96,11 +99,18 @@ class Clause(NamedTuple):
 
 def clauses(text: str, is_name: IsName = lambda _: False) -> tuple[Clause, ...]:
     """`is_name` tells the names that the memory knows, which may look like grammar: "place mat"."""
-    parts = _spelt_out(tokens(text))
-    return tuple(clause for said in parts if said for clause in _clauses(said, known_names(said, is_name)))
+    found: tuple[Clause, ...] = ()
+    for said in _sentences(text):
+        found += _clauses(said, known_names(said, is_name))
+    return found
 
 
-def _spelt_out(said: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+@lru_cache(maxsize=4096)
+def _sentences(text: str) -> list[Tokens]:
+    return list(filter(None, _spelt_out(tokens(text))))
+
+
+def _spelt_out(said: Tokens) -> Iterator[Tokens]:
     """ "Put toys in the box, books on the shelf" is two orders. The tagger loses its way in a long list."""
     verb, start = tuple(word for word in said[:1] if word.lower() == "put"), 0
     for at in (at for at, word in enumerate(said) if word == "," and verb):
@@ -117,116 +127,85 @@ def _spelt_out(said: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     yield verb * bool(start) + said[start:]
 
 
-def _may_be_name(span: Sequence[str]) -> bool:
-    """Most runs of words are mainly grammar, and need not be looked up."""
-    closed = [word.lower() in FUNCTION_WORDS for word in span]
-    return (
-        span[0].lower() not in DETERMINERS
-        and sum(closed) <= max(len(span) // 2, 1)
-        and not (len(span) > 2 and closed[-1])
-    )
-
-
 def known_names(said: Sequence[str], is_name: IsName) -> tuple[int, ...]:
     """For each token: 1 if it is a known name, 2 if it starts a longer one, and 3 if it continues that."""
-    marks: list[int] = []
-    while (at := len(marks)) < len(said):
-        run = list(takewhile(lambda word: word not in STOPS, said[at : at + LONGEST_NAME]))
-        spans = (run[:n] for n in range(len(run), 0, -1) if _may_be_name(run[:n]))
-        length = next((len(span) for span in spans if is_name(_joined(span))), 0)
-        marks += [length] if length < 2 else [2] + [3] * (length - 1)
+    marks, free = [0] * len(said), 0
+    for at, length, name in _possible_names(tuple(said)):
+        if at >= free and is_name(name):
+            free = at + length
+            marks[at:free] = [1] if length == 1 else [2] + [3] * (length - 1)
     return tuple(marks)
 
 
 @lru_cache(maxsize=1024)
-def _clauses(said: tuple[str, ...], marks: tuple[int, ...]) -> tuple[Clause, ...]:
-    acts, roles, starts = tagger().tags(said, marks)
-    # A known name is whole, with the role of its last word.
-    for at in np.flatnonzero(np.equal(marks, 3))[::-1]:
-        roles[at - 1], starts[at] = roles[at], 0
-    _close_names(said, roles, starts)
-    is_another = np.diff(acts.argmax(axis=1)) != 0
-    found = np.flatnonzero(starts[1:, 0] > np.where(is_another, 0.2, 0.5)) + 1
-    cuts = [0, *(at for at in found if at + 1 not in found or said[at] not in _LINKS), len(said)]
-    return tuple(
-        _clause(said[a:b], marks[a:b], acts[a:b].mean(axis=0), roles[a:b], starts[a:b, 1])
-        for a, b in pairwise(cuts)
-    )
+def _possible_names(said: Tokens) -> list[tuple[int, int, str]]:
+    """Their starts and lengths, the longest first. Runs of words that are mainly grammar are left out."""
+    is_closed, found = [word.lower() in FUNCTION_WORDS for word in said], []
+    for at in (at for at, word in enumerate(said) if word.lower() not in DETERMINERS):
+        run = list(takewhile(lambda word: word not in STOPS, said[at : at + LONGEST_NAME]))
+        for n in range(len(run), 0, -1):
+            if sum(is_closed[at : at + n]) <= max(n // 2, 1) and not (n > 2 and is_closed[at + n - 1]):
+                found.append((at, n, joined(run[:n])))
+    return found
 
 
-def _close_names(said: Sequence[str], roles: Chances, starts: Chances) -> None:
-    """What stands between an article and a name is part of that name: "the right shoe"."""
-    names = [tagger().roles.index(role) for role in _NAMES]
-    for at in reversed(range(len(said) - 1)):
-        word, before = said[at].lower(), said[at - 1].lower() if at else "the"
-        is_inner = before in DETERMINERS and word not in _ASIDES and (at or word in ATTRIBUTES)
-        if is_inner and roles[at, 0] > 0.5 and roles[at + 1, names].sum() > 0.5:
-            roles[at], starts[at, 1], starts[at + 1] = roles[at + 1], 1, 0
+@lru_cache(maxsize=4096)
+def _clauses(said: Tokens, marks: tuple[int, ...]) -> tuple[Clause, ...]:
+    readings = decoded(tuple(map(shape, said)), marks)
+    return tuple(_clause(said[each.start : each.end], each) for each in readings)
 
 
-def _clause(
-    said: Sequence[str], marks: Sequence[int], acts: Chances, roles: Chances, starts: Chances
-) -> Clause:
-    network, lower = tagger(), tuple(word.lower() for word in said)
-    chance = dict(zip(network.acts, map(float, acts), strict=True))
-    act, locating = max(chance, key=chance.__getitem__), max(_LOCATING, key=chance.__getitem__)
-    if act in ("other", locating) and chance[locating] >= HEARD:  # a lost remark leaves a wrong place `found`
-        act = locating
-        chance["other"] *= not any(marks)  # "on the table" is no idiom where there is a table
-    if act == "other":
-        return Clause(act, words=lower)
-    is_filler = np.array([network.is_filler(word) for word in said])
-    roles[~is_filler, 0] *= RARELY_IDLE
-    roles /= roles.sum(axis=1, keepdims=True)
+def _clause(said: Tokens, reading: Reading) -> Clause:
+    act, lower = reading.act, tuple(word.lower() for word in said)
+    if act in _TELLING and _is_awaited(lower, reading):
+        return Clause("other", words=lower)
     phrases, unread, is_sure = [], [], True
-    for start, end in _spans(lower, roles, starts):
-        chances = roles[start:end].mean(axis=0)
-        role, before = network.roles[chances.argmax()], lower[start - 1] if start else ""
+    for start, end, role, is_clear in reading.spans:
+        before = lower[start - 1] if start else ""
         determiner = before if before in DETERMINERS else ""
-        if not (text := _joined(said[start:end], is_bare=not determiner)):
+        if not (text := joined(said[start:end], is_bare=not determiner)):
             continue
         if role:
             phrases.append(Phrase(role, text, determiner, _number(text) if role in ("n", "times") else 0))
         is_apart = act in ("bring", "gave") or not start or before in _ADDRESSING or end == len(said)
         is_call = said[start].istitle() and is_apart  # "Stretch, give Ann the mug"
-        is_guess = chances.max() < SURE and text not in FUNCTION_WORDS
+        is_guess = not is_clear and text not in FUNCTION_WORDS
         is_sure &= not is_guess
         is_no_count = role == "n" and any(map(str.isdigit, text)) and not phrases[-1].number  # "1.5 V cell"
-        if is_guess or is_no_count or not (role or is_call or is_filler[start]):
+        if is_guess or is_no_count or not (role or is_call or tagger().is_filler(said[start])):
             unread.append(text)
-    rivals = tuple(each for each in chance if chance[each] >= RIVAL and each != act)
-    return Clause(act, tuple(phrases), lower, tuple(unread), rivals, is_sure)
+    return Clause(act, tuple(phrases), lower, tuple(unread), reading.rivals, is_sure)
 
 
-def _spans(said: Sequence[str], roles: Chances, starts: Chances) -> Iterator[tuple[int, int]]:
-    """A word without a role stands alone. Two names seldom meet, and none ends in "of"."""
-    is_idle, best = roles[:, 0] > 0.5, roles[:, 1:].argmax(axis=1)
-    cuts = (
-        at
-        for at in range(1, len(said))
-        if is_idle[at - 1 : at + 1].any()
-        or (said[at - 1] != "of" and starts[at] > (0.9 if best[at] == best[at - 1] else 0.3))
-    )
-    return pairwise([0, *cuts, len(said)])
+def _is_awaited(said: Tokens, reading: Reading) -> bool:
+    """ "Tell me when you see it" and "call me once it is on the desk" are about what has not happened yet."""
+    subject = next((each.start for each in reading.spans if each.role in ("who", "thing")), 0)
+    if not _AWAITING.search(" ".join(said[:subject])):
+        return False
+    named = {at for each in reading.spans if each.role not in ("", "verb") for at in range(*each[:2])}
+    return not any(verbs.may_be_past(said[at]) for at in range(subject, len(said)) if at not in named)
 
 
+@lru_cache(maxsize=1024)
 def _number(text: str) -> int | None:
     if text.split()[0] in ("all", "every", "each", "everything"):
         return None
-    digits = regex.search(r"(?<![\d.])[0-9]{1,6}(?![\d.])", alpha2digit(text, "en", threshold=0))
+    digits = re.search(r"(?<![\d.])[0-9]{1,6}(?![\d.])", alpha2digit(text, "en", threshold=0))
     return int(digits[0]) if digits else _NUMBERS.get(text) or _NUMBERS.get(text.split()[-1], 0)
 
 
 @lru_cache(maxsize=8192)
 def _plain(word: str) -> str:
     stem = CLITIC.sub("", word)
-    return (spoken(stem) + word[len(stem) :]).lower()
+    return (word if ":" in word[1:] else spoken(stem) + word[len(stem) :]).lower()
 
 
-def _joined(said: Sequence[str], *, is_bare: bool = False) -> str:
+def joined(said: Sequence[str], *, is_bare: bool = False) -> str:
     """An owner without a determiner is a person: "Ann's cup", but "the dog's bowl"."""
     while len(said) > 1 and is_symbol(said[-1]) and not ATTRIBUTES.issuperset(said[:-1]):
         said = said[:-1]  # an ornament, as in "the box 🙏"
-    parts = (word.lower() if ":" in word[1:] else _plain(word) for word in said)
-    text = CLITIC.sub("", " ".join(filter(None, parts)))
+    text = " ".join(filter(None, map(_plain, said)))
+    if "'" not in text:
+        return text
+    text = CLITIC.sub("", text)
     return text.capitalize() if is_bare and text.partition(" ")[0].endswith("'s") else text

@@ -1,5 +1,7 @@
 """Names and times as an answer words them."""
 
+import re
+from collections.abc import Callable
 from functools import lru_cache
 
 import inflection
@@ -9,6 +11,8 @@ from tagmem_ros.language.lexicon import FUNCTION_WORDS, is_enclosure
 from tagmem_ros.language.names import is_plural, plain, singular, words
 from tagmem_ros.language.periods import SECONDS
 from tagmem_ros.language.variants import OWNER, relation_in
+
+Spelling = Callable[[str], str]
 
 _HOLLOW = ("box", "basket", "bag", "bucket", "crate", "can", "sink", "basin", "tub")
 _TOPPED = ("cabinet", "cupboard", "chest", "washer", "dryer")  # things stand on these as often as in them
@@ -26,23 +30,34 @@ def spoken(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def the(name: str) -> str:
-    said = spoken(name)
-    return said if is_a_persons(said) else f"the {said}"
+def the(name: str, spelt: Spelling = spoken) -> str:
+    said = spelt(name)
+    return said if is_a_persons(said) or re.fullmatch(r"(room|surface) \d+", said) else f"the {said}"
 
 
-@lru_cache(maxsize=4096)
-def located(name: str, *, is_container: bool = False) -> str:
+def _located(name: str, spelt: Spelling, *, is_container: bool = False) -> str:
     """ "On the shelf", but "in the drawer"."""
     relation, landmark = relation_in(name)
     if relation:
-        return f"{relation} {the(landmark)}"
+        return f"{relation} {the(landmark, spelt)}"
     is_hollow = (
         is_container
         or (is_enclosure(name) and not plain(name).endswith(_TOPPED))
         or plain(name).endswith(_HOLLOW)
     )
-    return f"{'in' if is_hollow and not plain(name).endswith(_FLAT) else 'on'} {the(name)}"
+    return f"{'in' if is_hollow and not plain(name).endswith(_FLAT) else 'on'} {the(name, spelt)}"
+
+
+@lru_cache(maxsize=4096)
+def where(place: tuple[str, ...], spelt: Spelling = spoken) -> str:
+    """Of a room, a surface and a container. Nothing, if none of them has a name."""
+    room, surface, container = place
+    parts = [
+        container and _located(container, spelt, is_container=True),
+        surface and _located(surface, spelt),
+        room and f"in {the(room, spelt)}",
+    ]
+    return " ".join(filter(None, parts))
 
 
 def is_a_persons(name: str) -> bool:

@@ -64,6 +64,7 @@ def is_enclosure(name: str) -> bool:
     return any(word in _ENCLOSURES for word in singular(name).split()[-1:])
 
 
+@lru_cache(maxsize=4096)
 def is_room(name: str) -> bool:
     return any(
         word in _ROOMS or (word.endswith("room") and word not in ("broom", "mushroom"))

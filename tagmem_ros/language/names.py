@@ -17,6 +17,13 @@ _WORD = regex.compile(
     r"|(?![<=>|~])(?=[\p{So}\p{Sc}\p{Sm}])\X"  # as one sees it: a flag is two characters
 )
 _NUMBERS_MEET = re.compile(r"(?<=\d) (?=\d)")
+_PLAIN = re.compile(r"[a-z0-9 ]*")
+# The library tries some eighty rules on each word. One search tells that none but the rule of the s applies.
+_RULES = [
+    rule.removeprefix("(?i)") for rule, _ in (*inflection.SINGULARS, *inflection.PLURALS) if rule != "$"
+]
+_INFLECTS = re.compile(re.sub(r"\((?!\?)", "(?:", "|".join([*_RULES, *inflection.UNCOUNTABLES])))  # no groups
+_LONGEST_ENDING = 12  # letters that a rule looks at
 _UNKEYED = str.maketrans("\u0131", "i", " \u200c\u200d")  # both Turkish i's have the capital I
 
 
@@ -25,6 +32,8 @@ def words(name: str) -> list[str]:
 
     Punctuation only parts words. Marks, symbols and the signs of "C++", "C#" and "1.5" belong to them.
     """
+    if _PLAIN.fullmatch(name):
+        return name.split()
     folded = _CAMEL.sub(" ", unicodedata.normalize("NFKC", _UNSAID.sub("", name))).casefold()
     folded = unicodedata.normalize("NFKC", folded.replace("i\u0307", "i").replace("\u2044", "/"))
     return _WORD.findall(_POSSESSIVE.sub("", folded))
@@ -47,7 +56,7 @@ def name_key(name: str) -> str:
     It is a plural, because plural rules agree where singular rules slip: "olives" is not "olife".
     """
     joined = _NUMBERS_MEET.sub(".", plain(name)).translate(_UNKEYED)  # shelf 1-12 is not shelf 11-2
-    if not "a" <= joined[-1:] <= "z":  # the library would try all its rules, and add an s
+    if not ("a" <= joined[-1:] <= "z" and _INFLECTS.search(joined, len(joined) - _LONGEST_ENDING)):
         return joined and f"{joined}s"
     joined = re.sub(r"(?<=loa|lea)ves$", "f", joined)
     return inflection.pluralize(inflection.singularize(joined) or joined)
@@ -56,13 +65,14 @@ def name_key(name: str) -> str:
 @lru_cache(maxsize=4096)
 def is_plural(word: str) -> bool:
     return (
-        inflection.singularize(word) != word
+        word.endswith(("s", "e"))
+        and inflection.singularize(word) != word
         and inflection.pluralize(word) == word
-        and word[-1] in "se"
         and not word.endswith(("us", "ics", "slice", "pumice", "thermos", "lens", "canvas", "atlas"))
     )
 
 
+@lru_cache(maxsize=4096)
 def singular(name: str) -> str:
     """In plain words. It keeps the name's key, which the library's rules alone do not always do."""
     *first, last = words(name) or [""]

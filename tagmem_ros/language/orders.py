@@ -51,7 +51,7 @@ def tasks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speaker:
     verb = next((verbs.canonical(each.text) for each in reversed(clause.of("verb"))), "")
     times = clause.number("times") or (clause.act in CHANGES and clause.number("n"))
     if clause.act == "tour":
-        yield Task(verb="visit", object=EVERY_ROOM, total=None)
+        yield from [Task(verb="visit", object=EVERY_ROOM, total=None)] * _is_only_a_visit(clause)
     elif clause.act == "go":
         rooms = (each.text for each in clause.of("to") if is_room(each.text) or known.is_room(each.text))
         yield from (Task(verb="visit", object=room[:MAX_NAME]) for room in rooms if "surface" not in goal)
@@ -104,6 +104,12 @@ def amendment(clause: Clause, asked: list[Task], known: NamedPlaces) -> Amendmen
         room=goal.get("room", ""),
         otherwise=asked[0] if len(asked) == 1 and change != "cancel" else None,
     )
+
+
+def _is_only_a_visit(tour: Clause) -> bool:
+    """To paint every room is more than to see it. The tagger leaves a tour's own words without a role."""
+    is_looking = any(word == "visit" or word in verbs.LOOKS for word in map(verbs.plain_form, tour.words))
+    return is_looking or not (tour.unread or tour.of("thing", "verb"))
 
 
 def _name(thing: Phrase) -> str:

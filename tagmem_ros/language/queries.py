@@ -3,14 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, cast
 
 from tagmem_ros.language import verbs
-from tagmem_ros.language.clauses import Clause, IsName, Phrase, clauses
+from tagmem_ros.language.clauses import NEGATION, Clause, IsName, Phrase, clauses, joined
 from tagmem_ros.language.lexicon import FUNCTION_WORDS, word_set
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.periods import period_of
+from tagmem_ros.language.tagger import tokens
 from tagmem_ros.queries import Extreme, Item, Landmark, Query, Relation
 
 # What each act asks for. Of a text's clauses, the first of the highest group is its question.
@@ -32,11 +34,10 @@ _SIDE = re.compile(
     r"\b(?:(?:the|your|my) (?:left|right)\b(?! place| spot)"
     r"|(?:left|right|front) of|behind|between|across|opposite)"
 )
-_NOT = re.compile(
-    r"\b(?:not|never|cannot|\w+n't)\b(?! (?:\w+ ){0,2}(?:find|see|locate|remember|recall|know|sure|mind)\b)"
-)
+_NOT = re.compile(rf"{NEGATION}(?! (?:\w+ ){{0,2}}(?:find|see|locate|remember|recall|know|sure|mind)\b)")
 _FRAME = re.compile(
-    r"(?i)where(?:(?: is| are|'s) (?:the|my|our) (?P<name>.+)| do(?:es)? the (?P<homed>.+)(?<!ly) belong\??)"
+    r"(?i)where(?:(?: is| are|'s) (?P<whose>the|my|our) (?P<name>.+)"
+    r"| do(?:es)? the (?P<homed>.+)(?<!ly) belong\??)"
 )
 _LATELY = re.compile(
     r"earlier|before|recently|previously|just now|(a |some )?(\w+ )?(while|time|moment|bit) (ago|back)"
@@ -57,11 +58,30 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
     """Times such as "yesterday" count from the stamp that `clock` gives."""
     if is_name(text):
         return _name(text, text.strip())
+    name, is_bare, framed = _frame(text)
+    if is_bare and (is_name(name) if framed else " " not in name):  # the commonest questions need no tagger
+        return framed or _name(text, name)
+    parts = clauses(text, is_name)
+    return _query(text, parts, clock() if any(each.of("time") for each in parts) else 0.0)
+
+
+@lru_cache(maxsize=4096)
+def _frame(text: str) -> tuple[str, bool, Query | None]:
+    """The X of "where is the X", or else all the words; whether those may be one name; and that question."""
     frame = _FRAME.fullmatch(text.strip())
     name = frame["name"] or frame["homed"] if frame else text
     said = words(name)
     is_bare = bool(said) and FUNCTION_WORDS.isdisjoint(said) and not re.search(r"[,;:'\u2019]", name)
-    parts = [] if is_bare and len(words(text)) == 1 else list(clauses(text, is_name))
+    if not (frame and is_bare):
+        return " ".join(said), is_bare, None
+    name = joined([each for each in tokens(name) if words(each)])
+    query = _name(text, name, is_mine=(frame["whose"] or "").lower() == "my")
+    return name, True, replace(query, when="belongs") if frame["homed"] else query
+
+
+@lru_cache(maxsize=4096)
+def _query(text: str, parts: Sequence[Clause], now: float) -> Query:
+    name, is_bare, framed = _frame(text)
     if parts and parts[-1].words[-1] == "?":  # then what ends in a full stop is only told
         parts = [
             each._replace(act="is", unread=()) if each.act in _ACTS[0] and each.words[-1] == "." else each
@@ -69,20 +89,21 @@ def parse_query(text: str, is_name: IsName = lambda _: False, clock: Callable[[]
         ]
     main = next((each for acts in _ACTS for each in parts if each.act in acts), None)
     is_muddled = main and (main.act == "do" or (main.act == "thing" and (main.unread or main.rivals)))
-    if is_bare and (is_muddled or not parts or (frame and (frame["homed"] or not main or main.rivals))):
-        query = _name(text, " ".join(said))  # "can", "blow dryer", "where is the QR code"
-        return replace(query, when="belongs") if frame and frame["homed"] else query
+    is_missed = framed and (framed.when == "belongs" or not main or main.rivals)
+    if is_bare and (is_muddled or is_missed or not parts):
+        return framed or _name(text, name)  # "blow dryer", "where is the QR code"
     if not main or (main.rivals and not main.phrases):
         return Query(asks="other", text=text)
     about = list(_about(main, parts))
-    query = _with_deed(_with_things(Query(text=text, **_FIELDS[main.act]), main, about), main, about, clock)
+    query = _with_deed(_with_things(Query(text=text, **_FIELDS[main.act]), main, about), main, about, now)
     if main.words[:2] in (("is", "there"), ("are", "there")) and query.items and query.landmarks:
         query = replace(query, asks="whether")
     return replace(query, unread=tuple(dict.fromkeys([*_unread(main, about, parts), *query.unread])))
 
 
-def _name(text: str, name: str) -> Query:
-    return Query((Item(name, plural=Phrase("", plain(name) or name).is_plural),), text=text)
+@lru_cache(maxsize=4096)
+def _name(text: str, name: str, *, is_mine: bool = False) -> Query:
+    return Query((Item(name, plural=Phrase("", plain(name) or name).is_plural, is_mine=is_mine),), text=text)
 
 
 def _about(main: Clause, parts: Sequence[Clause]) -> Iterator[Clause]:
@@ -150,7 +171,7 @@ def _landmarks(clause: Clause) -> Iterator[Landmark]:
             yield Landmark("from" if clause.act == "missing" else cast(Relation, phrase.role), phrase.text)
 
 
-def _with_deed(query: Query, main: Clause, about: list[Clause], clock: Callable[[], float]) -> Query:
+def _with_deed(query: Query, main: Clause, about: list[Clause], now: float) -> Query:
     """Who did what, and when. A time is that of the thing's move, or else of its place or of the deed."""
     is_of_place = query.asks in ("where", "whether", "how many")
     told = [main, *(each for each in about if each.act != "do")] if main.act != "do" else []
@@ -173,7 +194,7 @@ def _with_deed(query: Query, main: Clause, about: list[Clause], clock: Callable[
     said = " ".join(each.text for each in timed.of("time"))
     if _LATELY.fullmatch(said):
         return query
-    if not (period := period_of(said, now := clock())):
+    if not (period := period_of(said, now)):
         return replace(query, unread=(*query.unread, said))
     opening = takewhile(lambda word: word not in ("that", "which"), main.words[1:])
     is_past = timed is main and not {"was", "were", "did", "had"}.isdisjoint([main.words[0], *opening])

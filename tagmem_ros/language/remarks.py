@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Literal
 
 from tagmem_ros.files import Strict
-from tagmem_ros.language.clauses import Clause, Phrase
+from tagmem_ros.language.clauses import NEGATION, Clause, Phrase
 from tagmem_ros.language.english import sentence
 from tagmem_ros.language.lexicon import is_room
 from tagmem_ros.language.place_names import NamedPlaces
@@ -51,7 +51,7 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
     place = {} if verb == "give" else place_fields(places + clause.of("from") * (verb == "miss"), known)
     is_unclear = not clause.is_sure or not {"is", "put", "thing"}.issuperset(clause.rivals)
     lead = " ".join(takewhile(lambda word: not places or word not in places[0].text.split(), clause.words))
-    is_denied = verb != "miss" and bool(re.search(r"\b(not|never|\w+n't|(is|are|was|did)nt)\b", lead))
+    is_denied = verb != "miss" and bool(re.search(NEGATION, lead))
     is_supposed |= bool(re.search(r"\b(if|wish|suppose|imagine)\b", lead))
     is_unclear |= is_denied
     is_hedged = bool(clause.of("maybe", "odd") or is_unclear)
@@ -64,7 +64,7 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
         return
     remark = Remark(
         verb="miss" if verb == "give" and is_unclear else verb,
-        actor={"me": "", "someone": "person"}.get(clause.actor, clause.actor) * (verb == "place"),
+        actor=clause.doer * (verb == "place"),
         is_supposed=is_supposed,
         is_hedged=is_hedged and is_there,
         relation=relation_of(places, clause) if "surface" in place else "",

@@ -57,7 +57,7 @@ def _told(action: Action, known: NamedPlaces) -> list[dict[str, Any]]:
     return _first_steps(action.text, known) if is_report else []
 
 
-@lru_cache(maxsize=1)  # the recorder asks about each sentence right after the beliefs
+@lru_cache(maxsize=1024)
 def _first_steps(text: str, known: NamedPlaces) -> list[dict[str, Any]]:
     return list(islice(_read(text, known), MAX_STEPS + 1))
 
@@ -84,13 +84,9 @@ def relation_of(places: Sequence[Phrase], clause: Clause) -> Beside:
     roles = [each.role for each in places if not (each.is_pronoun or is_room(each.text))]
     if not roles or any(role not in BESIDE for role in roles):
         return ""
-    return (
-        cast(Beside, roles[0])
-        if roles[0] in ("under", "above")
-        else "behind"
-        if "behind" in clause.words
-        else "near"
-    )
+    if roles[0] in ("under", "above"):
+        return cast(Beside, roles[0])
+    return "behind" if "behind" in clause.words else "near"
 
 
 def room_and_surface(name: str, known: NamedPlaces) -> tuple[str, str]:
@@ -143,10 +139,9 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
 
 def _state(clause: Clause, verb: str) -> dict[str, Any]:
     """Who did it, and whether it came about."""
-    actor = {"me": "", "robot": "", "someone": "person"}.get(clause.actor, clause.actor)
     is_begun = clause.of("start") or verbs.is_ongoing(clause.text("verb"))
     status = "" if verb == "miss" else "failed" if clause.of("fail") else "started" if is_begun else ""
-    return {name: value for name, value in (("actor", actor[:MAX_NAME]), ("status", status)) if value}
+    return {name: value for name, value in (("actor", clause.doer[:MAX_NAME]), ("status", status)) if value}
 
 
 def _opened(thing: Phrase) -> list[Phrase]:

@@ -4,6 +4,7 @@ docs/language.md lists its acts and roles, and `bag_tools.fit.tagger` fits it.
 """
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -11,7 +12,6 @@ from pathlib import Path
 from zlib import crc32
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 from tagmem_ros.language import verbs
@@ -21,8 +21,8 @@ from tagmem_ros.language.names import words
 MODEL = Path(__file__).with_suffix(".onnx")
 ENDINGS = 1024  # classes into which the last letters of words are hashed
 STOPS = frozenset(",.;:?!\n")
-_TOKEN = regex.compile(r"[,.;:?!\n]|(?:[^\s,.;:?!\"()\[\]]|(?<=\d)[.:](?=\d))+")
-CLITIC = regex.compile(r"(?i)'(?:s|re|m|d|ll|ve)$")
+_TOKEN = re.compile(r"[,.;:?!\n]|(?:[^\s,.;:?!\"()\[\]]|(?<=\d)[.:](?=\d))+")
+CLITIC = re.compile(r"(?i)'(?:s|re|m|d|ll|ve)$")
 
 Chances = NDArray[np.float32]
 
@@ -62,6 +62,7 @@ def tokens(text: str) -> tuple[str, ...]:
     return tuple(part for written in _TOKEN.findall(text) for part in _parts(written))
 
 
+@lru_cache(maxsize=8192)
 def _parts(written: str) -> list[str]:
     said = words(written)
     if "_" in written or (len(said) > 1 and verbs.meaning(verbs.canonical(written))):
@@ -79,9 +80,15 @@ def features(said: Sequence[str], marks: Sequence[int], numbers: dict[str, int])
     return np.array(rows, np.int64)
 
 
+@lru_cache(maxsize=8192)
+def shape(written: str) -> str:
+    """All numbers are one to the network, so it reads "crate 12" and "crate 13" once."""
+    return re.sub(r"\d+", "0", written)
+
+
 @lru_cache(maxsize=32768)
 def spelling(written: str) -> tuple[str, str, tuple[int, ...]]:
     """A word as the network knows it, what stands in if it does not, and its endings."""
-    word = regex.sub(r"\d+", "0", written.lower().replace("\n", ","))
+    word = shape(written).lower().replace("\n", ",")
     endings = tuple(crc32(word[-n:].encode(errors="replace")) % ENDINGS for n in (3, 2))
     return word, CLITIC.sub("", word).rpartition("-")[2], endings

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import get_args
 
 from tagmem_ros.files import Strict
-from tagmem_ros.language.clauses import Clause, Phrase, clauses
+from tagmem_ros.language.clauses import Clause, IsName, Phrase, clauses
 from tagmem_ros.language.lexicon import MASSES, is_room
 from tagmem_ros.language.orders import CHANGES, Amendment, amendment, tasks
 from tagmem_ros.language.place_names import NamedPlaces
@@ -30,10 +29,10 @@ Directive = Task | Rule | Amendment | Repeal | Remark
 _KINDS: dict[str, type[Directive]] = {kind.__name__: kind for kind in get_args(Directive)}
 
 
-def meaning_of(utterance: Action, known: NamedPlaces) -> Iterator[Directive]:
+def meaning_of(utterance: Action, known: NamedPlaces, is_thing: IsName | None = None) -> Iterator[Directive]:
     """What it is kept as meaning, or else what its words mean."""
     if utterance.meant is None:
-        yield from directives(utterance.text, known, utterance.actor)
+        yield from directives(utterance.text, known, utterance.actor, is_thing)
     for kind, body in utterance.meant or ():
         with suppress(KeyError, ValueError):  # a newer tagmem wrote it
             yield _KINDS[kind].model_validate_json(body)
@@ -45,10 +44,16 @@ def meant_as(utterance: Action, said: Iterable[Directive], text: str = "") -> Ac
     return utterance.model_copy(update={"verb": "instruct", "text": text, "meant": meant})
 
 
-@lru_cache(maxsize=1)  # the recorder asks about each utterance right after the beliefs
-def directives(text: str, known: NamedPlaces, speaker: str = "") -> tuple[Directive, ...]:
+def directives(
+    text: str, known: NamedPlaces, speaker: str = "", is_thing: IsName | None = None
+) -> tuple[Directive, ...]:
     """In the order said. In a rule or a remark, "my cup" is the `speaker`'s."""
     parts = clauses(text, known.is_name)
+    if is_thing:  # a known thing that was lost or cut in two, such as "the salt and pepper", is pointed out
+        read = "|".join(f" {phrase.text} " for each in parts for phrase in each.phrases).lower()
+        parts = clauses(
+            text, lambda name: known.is_name(name) or (f" {name} " not in read and is_thing(name))
+        )
     are_kinds = _are_kinds([each for clause in parts if clause.act == "place" for each in clause.things()])
     is_only_a_trip = all(clause.act in ("go", "other") for clause in parts)  # else going there is a means
     found: list[Directive] = []

@@ -32,7 +32,7 @@ _FILLERS = word_set("up down to at off out in on object location pose button roo
 _IRREGULAR = (
     "take took taken, get got gotten, leave left, see saw seen, go went gone, bring brought, feed fed, give "
     "gave given, eat ate eaten, drink drank drunk, throw threw thrown, hang hung, hide hid hidden, find "
-    "found, sweep swept, do did done, have had has, be was were been, lay laid, drive drove driven, come "
+    "found, sweep swept, do did done, have had, be was were been, lay laid, drive drove driven, come "
     "came, say said, tell told, hear heard, make made, hold held, wake woke, write wrote written, shake "
     "shook, break broke broken, ring rang, speak spoke, stand stood, sit sat, send sent, run ran, meet met, "
     "light lit, buy bought, keep kept, lose lost, stick stuck, forget forgot, put put, cut cut, shut shut, "
@@ -64,7 +64,7 @@ _KNOWN = (
     "touch",
     "handle",
 )
-_PLAIN = {form: verb for verb in _KNOWN for form in _forms(verb)}
+_PLAIN = {form: verb for verb in _KNOWN for form in _forms(verb)} | {"has": "have"}
 
 
 def meaning(word: str) -> str | None:
@@ -109,11 +109,16 @@ def plain_form(verb: str) -> str:
     return _PLAIN.get(first, first) + space + rest
 
 
+@lru_cache(maxsize=1024)
 def past(verb: str) -> str:
     """ "Turn off" is "turned off". A verb that is not in its plain form, or not English, stays as it is."""
     first, space, rest = plain_form(verb).partition(" ")
     is_plain = first in _PLAIN or re.fullmatch(r"[a-z]+(?<!ed)(?<!ing)(?<![^su]s)", first)
     return _forms(first)[0] + space + rest if is_plain and not is_ongoing(verb) else verb
+
+
+def may_be_past(word: str) -> bool:
+    return word.endswith(("ed", "last")) or any(word in pasts for pasts in _PASTS.values())
 
 
 def is_ongoing(verb: str) -> bool:

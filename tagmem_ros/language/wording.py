@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 
 from tagmem_ros.language.english import (
     ago,
@@ -10,10 +9,10 @@ from tagmem_ros.language.english import (
     counted,
     is_a_persons,
     is_many,
-    located,
     sentence,
     spoken,
     the,
+    where,
 )
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import SECONDS
@@ -111,17 +110,6 @@ def homeless(name: str, homes: Sequence[Home]) -> str:
     return (
         f"It is not known which room {belongs} in." if homes else f"No rule or habit tells where {belongs}."
     )
-
-
-@lru_cache(maxsize=4096)
-def where(place: Place) -> str:
-    """Nothing, if no part of it has a name."""
-    parts = [
-        place.container and located(place.container, is_container=True),
-        place.surface and located(place.surface),
-        place.room and f"in {the(place.room)}",
-    ]
-    return " ".join(filter(None, parts))
 
 
 def _named(place: Place) -> str:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from tagmem_ros.language.english import where
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import relation_in
 
@@ -43,15 +43,7 @@ class Place(NamedTuple):
         )
 
     def __str__(self) -> str:
-        parts = zip(("in", "on", "in"), (self.container, self.surface, self.room), strict=True)
-        return (
-            " ".join(name if relation_in(name)[0] else f"{word} {_the(name)}" for word, name in parts if name)
-            or "at a place with no name"
-        )
-
-
-def _the(name: str) -> str:
-    return name if re.fullmatch(r"(room|surface) \d+", name) else f"the {name}"
+        return where(self, spelt=str) or "at a place with no name"
 
 
 @lru_cache(maxsize=4096)

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from tagmem_ros.language.english import ago, counted, sentence, the
+from tagmem_ros.language.english import ago, counted, sentence, the, where
 from tagmem_ros.language.verbs import past, verb_key
-from tagmem_ros.language.wording import where
 from tagmem_ros.queries import Period
 from tagmem_ros.query.answers import Explanation
 from tagmem_ros.query.deeds import ROBOT, Deed

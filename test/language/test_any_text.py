@@ -17,10 +17,13 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import directives
 from tagmem_ros.store.records import MAX_TEXT, Action
 
-WORDS = "put press where is the of on in from to and , . it all 0 3 999999 9999999 times more not go room mug"
+WORDS = (
+    "put press where is the a of on in from to and , . it them all each 0 3 999999 9999999 times twice "
+    "more not go goes place keep for you that back away room mug kitchen make never mind when"
+)
 SENTENCES = st.lists(
     st.sampled_from([*WORDS.split(), "belongs", "C++", "☕", "1.5", "²", "x" * 250]) | st.text(max_size=4),
-    max_size=12,
+    max_size=14,
 ).map(" ".join)
 YAML = st.lists(
     st.sampled_from(
@@ -41,12 +44,13 @@ def parsed(text):
     )
 
 
-@settings(max_examples=150)
-@given(SENTENCES)
+@settings(max_examples=200)
+@given(SENTENCES | st.text(max_size=60))
 def test_any_sentence_is_parsed(text):
-    query, told, _ = parsed(text)
+    query, told, said = parsed(text)
     assert all(item.name for item in query.items)
     assert told
+    assert all(directive.model_dump_json() for directive in said)
     assert name_key(singular(text)) == name_key(plain(text)) == name_key(text)
 
 
@@ -62,6 +66,13 @@ def test_any_yaml_is_read_or_refused(tmp_path_factory, text):
     file.write_text(f"a: {text}", encoding="utf-8")
     with suppress(TagmemError):
         assert isinstance(read_yaml(file), dict)
+
+
+@pytest.mark.parametrize("piece", ["a", "where ", "the place for is ", "in ", "9", "put 99 mugs and ", "²"])
+def test_the_longest_text_is_read(piece):
+    query, told, _ = parsed((piece * MAX_TEXT)[:MAX_TEXT])
+    assert told
+    assert all(item.name for item in query.items)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import pytest
-from story import did, heard, surfaces
+from story import assert_as_reindexed, did, heard, surfaces
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.store.places import Places
@@ -53,6 +53,14 @@ def test_a_symbol_is_a_thing_or_an_ornament_by_where_it_stands(memory):
     assert [(task.object, task.target, task.total) for task in memory.progress().tasks] == [
         ("c++ manual", "box", 2)
     ]
+
+
+@pytest.mark.parametrize("name", ["macaroni and cheese", "five spice powder", "bishop", "pump house"])
+def test_a_remark_moves_a_known_thing_whose_name_reads_like_a_sentence(memory, name):
+    did(memory, "place", name, "desk")
+    heard(memory, f"The {name} is on the shelf.")
+    assert surfaces(memory, f"Where is the {name}?") == ["shelf"]
+    assert_as_reindexed(memory)
 
 
 def test_rooms_that_differ_by_a_sign_keep_their_own_surfaces():

@@ -101,6 +101,7 @@ CREATE INDEX merges ON states (track) WHERE verb = 'merge';
 CREATE INDEX merges_by_root ON states (root, stamp) WHERE verb = 'merge';
 CREATE INDEX contents ON states (next, inside) WHERE inside;
 CREATE INDEX placings ON states (source = 'model', stamp) WHERE verb = 'place';
+CREATE INDEX absent ON states (stamp) WHERE next = 0 AND NOT status IN ('there', 'held');
 
 -- It changes with any detection that a track has, so that appearances can be kept in memory until then.
 CREATE TABLE edition (mark INTEGER NOT NULL);

@@ -11,6 +11,7 @@ ANY_ROBOT = "any robot"  # as an actor: this one or another of the fleet
 
 When = Literal["now", "previous", "original", "belongs", "usual"]
 Extreme = Literal["", "nearest", "farthest", "biggest", "smallest"]
+Way = Literal["", "came", "went"]
 Relation = Literal["at", "on", "in", "under", "above", "near", "from", "with"]
 FindAsks = Literal["where", "whether", "how many", "who", "when"]
 Asks = Literal[FindAsks, "did", "how often", "how long", "account", "visited", "unvisited", "other"]
@@ -65,6 +66,7 @@ class Query:
     verb: str = ""  # the deed, in its plain form: "take", "water", "see", "move"
     period: Period | None = None  # of the move if it `changed`, and else of the place or the deed
     changed: bool = False  # it came, moved or went
+    way: Way = ""  # and it only counts if it is now among the landmarks and was not, or the reverse
     out_of_place: bool = False
     within: tuple[float, float, float] | None = None  # a circle in the map frame: x, y and its radius
     unread: tuple[str, ...] = ()  # the words that have no part in any of the above

@@ -22,6 +22,7 @@ IsName = Callable[[str], bool]
 Tokens = tuple[str, ...]
 
 _PRONOUNS = word_set("it them they one ones this that these those")
+_ALL = word_set("all every each everything")
 _ADDRESSING = STOPS | word_set("hey hi ok okay tell show remind to for")
 _TELLING = word_set("when is put took missing gave went deed")  # the acts that are about what is or was so
 _AWAITING = re.compile(
@@ -168,7 +169,8 @@ def _clause(said: Tokens, reading: Reading) -> Clause:
         if role:
             phrases.append(Phrase(role, text, determiner, _number(text) if role in ("n", "times") else 0))
         is_apart = act in ("bring", "gave") or not start or before in _ADDRESSING or end == len(said)
-        is_call = said[start].istitle() and is_apart  # "Stretch, give Ann the mug"
+        # "Stretch, give Ann the mug", but "Vacuum every room"
+        is_call = said[start].istitle() and is_apart and _ALL.isdisjoint(lower[end : end + 1])
         is_guess = not is_clear and text not in FUNCTION_WORDS
         is_sure &= not is_guess
         is_no_count = role == "n" and any(map(str.isdigit, text)) and not phrases[-1].number  # "1.5 V cell"
@@ -188,7 +190,7 @@ def _is_awaited(said: Tokens, reading: Reading) -> bool:
 
 @lru_cache(maxsize=1024)
 def _number(text: str) -> int | None:
-    if text.split()[0] in ("all", "every", "each", "everything"):
+    if text.split()[0] in _ALL:
         return None
     digits = re.search(r"(?<![\d.])[0-9]{1,6}(?![\d.])", alpha2digit(text, "en", threshold=0))
     return int(digits[0]) if digits else _NUMBERS.get(text) or _NUMBERS.get(text.split()[-1], 0)

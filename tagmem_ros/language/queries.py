@@ -13,7 +13,7 @@ from tagmem_ros.language.lexicon import FUNCTION_WORDS, word_set
 from tagmem_ros.language.names import name_key, plain, words
 from tagmem_ros.language.periods import period_of
 from tagmem_ros.language.tagger import tokens
-from tagmem_ros.queries import Extreme, Item, Landmark, Query, Relation
+from tagmem_ros.queries import Extreme, Item, Landmark, Query, Relation, Way
 
 # What each act asks for. Of a text's clauses, the first of the highest group is its question.
 _ACTS: tuple[dict[str, dict[str, Any]], ...] = (
@@ -46,6 +46,13 @@ _DANGLING = re.compile(r"\b(beside|next to|near|under|underneath|above)[ ?.]*$")
 _HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
+_WAYS: dict[Way, re.Pattern[str]] = {
+    "came": re.compile(r"\b(new|appear|arriv|added|c[ao]me\b|(turn|show|pop)\w* up)"),
+    "went": re.compile(
+        r"\b(gone|went|missing|lost|disappear|vanish|no longer|any ?more|(?<=what )(has )?left)"
+    ),
+    "": re.compile(r"\b(mov|chang|differ|news)"),
+}
 _EXTREMES: dict[Extreme, frozenset[str]] = {
     "nearest": word_set("nearest closest"),
     "farthest": word_set("farthest furthest"),
@@ -98,6 +105,10 @@ def _query(text: str, parts: Sequence[Clause], now: float) -> Query:
     query = _with_deed(_with_things(Query(text=text, **_FIELDS[main.act]), main, about), main, about, now)
     if main.words[:2] in (("is", "there"), ("are", "there")) and query.items and query.landmarks:
         query = replace(query, asks="whether")
+    ways = [way for way, said in _WAYS.items() if main.act == "changed" and said.search(main.between)]
+    if ways in (["came"], ["went"]) and not query.verb:
+        at = (Landmark("at", each.name) if each.relation == "from" else each for each in query.landmarks)
+        query = replace(query, way=ways[0], landmarks=tuple(at))
     return replace(query, unread=tuple(dict.fromkeys([*_unread(main, about, parts), *query.unread])))
 
 

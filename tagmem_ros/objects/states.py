@@ -143,9 +143,17 @@ class States:
         return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
 
     def observed(self, since: float, until: float, limit: int) -> list[State]:
-        """The present states of the things last observed in a span, wherever they have got to."""
-        sql = "SELECT id, max(stamp) FROM states WHERE stamp BETWEEN ? AND ? GROUP BY track ORDER BY 2 DESC"
-        return self.present(id for id, _ in self._store.db.execute(f"{sql} LIMIT ?", (since, until, limit)))
+        """The present states of the things observed in a span, wherever they have got to."""
+        is_present = "status IN ('there', 'held')"
+        kinds = [f"present WHERE {is_present} AND (name_key || label != '') = {named}" for named in (0, 1)]
+        during = "SELECT 1 FROM states WHERE track = last.track AND stamp BETWEEN ?1 AND ?2"
+        sql = " UNION ALL ".join(
+            f"SELECT id, stamp FROM states AS last INDEXED BY {each} AND next = 0 AND stamp >= ?1"
+            f" AND EXISTS ({during})"
+            for each in (*kinds, f"absent WHERE NOT {is_present}")
+        )
+        rows = self._store.db.execute(f"{sql} ORDER BY 2 DESC LIMIT ?3", (since, until, limit))
+        return self.present(id for id, _ in rows)
 
     def unseen(self, name_key: str, since: float) -> list[State]:
         """The states of a name that no picture bears out, and that still stood at a stamp."""

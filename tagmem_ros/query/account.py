@@ -28,6 +28,10 @@ def no_record(period: Period) -> str:
     return f"I have no record of that{during(period)}."
 
 
+def none_lately(age: float) -> str:
+    return f"I have no record of that since {ago(age)}. Name a period to look further back."
+
+
 def during(period: Period) -> str:
     return period.words and f" {period.words}"
 

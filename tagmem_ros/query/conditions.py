@@ -111,6 +111,7 @@ class Conditions:
             is_there, unmet = False, [*unmet, "within"]
         if query.out_of_place and not self._strays(found, hop):
             is_there, unmet = False, [*unmet, "out of place"]
+        is_there = is_there and (not query.way or self._has_crossed(track))
         moved = self._moved(found)
         if not moved and (deed := self._deed(track)):
             unmet.append(deed)
@@ -315,6 +316,19 @@ class Conditions:
         if hop.held or not (home := self.home(found.name)) or is_home(hop.place, home.place):
             return False
         return bool(hop.surface or hop.container) or not hop.place.agrees_with(Place(home.place.room))
+
+    def _has_crossed(self, track: Track) -> bool:
+        """Whether it came to where the query says, or went from there. A move within that is neither."""
+
+        def is_in(hop: Hop | None) -> bool:
+            return bool(hop and hop.is_present and self.is_at(track, hop))
+
+        now = track.now
+        is_still = is_in(now) and now.state.gone < LIKELY and not (now.held and self._landmarks)
+        if self.query.way == "went":
+            return not is_still
+        comings = (each for each in self.moves(track) if is_in(each.hop) and not is_in(each.before))
+        return is_still and any(each.chance(track, self._beliefs) >= LIKELY for each in comings)
 
     def _moved(self, found: Candidate) -> float:
         """The chance that it was moved as the query says. A question of its earlier place says so."""

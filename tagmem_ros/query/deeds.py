@@ -21,12 +21,14 @@ from tagmem_ros.query.find import Finder
 from tagmem_ros.query.locate import Lead, earlier
 from tagmem_ros.query.stays import Stays
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import tag
+from tagmem_ros.store.entries import Facet, tag
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Action
 from tagmem_ros.store.vocabulary import is_at
 
 ROBOT, SOMEONE, ME = "robot", "someone", "me"
+UNREAD = "unread"  # the status of a mark among deeds: not all records before its stamp were read
+REACH = 300  # records that are read for the last time of something, unless the question has a period
 
 # The recorded verbs that bear out one that is asked about. Any other is borne out only by itself.
 _BORNE_OUT = {
@@ -41,6 +43,7 @@ _BORNE_OUT = {
     "give": ("give", "hand over"),
 }
 _OF_TRACKS = {"pick", "place", "see", "carry", "move"}
+_PLACES: tuple[Facet, ...] = ("room", "surf")
 _NO_DEEDS = ("see", "miss", "instruct")
 
 
@@ -71,18 +74,13 @@ class Deeds:
         known = self._beliefs.vocabulary.meaning
         if not all(known(each, "room").names or known(each, "surf").names for each in query.places):
             return
-        deeds = self._reported(query, item, period)
-        if item and (not query.verb or _OF_TRACKS.intersection(_verbs(query.verb))):
-            found = self._finder.candidates(item, period.start, MAX_TWINS)
-            tracked = (_tracked(each, item, query, period) for each in found if each.chance >= LIKELY)
-            deeds = _once(heapq.merge(deeds, *tracked, key=_order, reverse=True))
-        for deed in deeds:
+        for deed in self._records(query, item, period):
             doubts = (
                 self._of_verb(deed, query, item),
                 _of_actor(deed, query.actor),
                 self._of_place(deed, query),
             )
-            if None not in doubts:
+            if None not in doubts or deed.status == UNREAD:
                 yield deed._replace(doubts=(*deed.doubts, *filter(None, doubts)))
 
     def nearest(self, query: Query, item: Item | None, period: Period) -> Deed | None:
@@ -92,7 +90,9 @@ class Deeds:
         noun = tag("word", "".join(words(item.name)[-1:]))
         said = self._beliefs.entries.tagged(noun, period.start, period.end, 1)
         deeds = [Deed(each.stamp, each.id, each.verb, SOMEONE) for each in said]
-        deeds += islice(self.of(Query(period=query.period), item, period), 1)
+        deeds += (
+            e for e in islice(self.of(Query(period=query.period), item, period), 1) if e.status != UNREAD
+        )
         return max(deeds, key=_order, default=None)
 
     def is_at(self, place: Place, names: Iterable[str]) -> bool:
@@ -107,6 +107,11 @@ class Deeds:
 
     def _in_rooms(self, rooms: set[str], query: Query, period: Period) -> Iterator[Deed]:
         is_summed = query.asks in ("how long", "how often")
+        met = (self._beliefs.entries.tagged(f"room={key}", 0.0, period.end, 1) for key in rooms)
+        if _is_of_the_last(query) and not any(met):  # only a step amid a long sentence can tell of it
+            latest = self._beliefs.entries.latest("text", 0.0, period.end, REACH)
+            period = period._replace(start=latest[-1].stamp if len(latest) == REACH else period.start)
+            yield from [Deed(period.start, 0, "", "", status=UNREAD)] * bool(period.start)
         for stay in self._stays.during(period):
             is_inside = period.has(stay.stamp)
             if name_key(stay.room) in rooms and (is_inside or query.asks == "how long" or stay.is_unbroken):
@@ -141,25 +146,42 @@ class Deeds:
         unmet = (f"{each.relation} {each.name}" for each in query.landmarks if each.name not in places)
         return ", ".join(unmet) if self.is_at(deed.place, places) else None
 
-    def _reported(self, query: Query, item: Item | None, period: Period) -> Iterator[Deed]:
+    def _records(self, query: Query, item: Item | None, period: Period) -> Iterator[Deed]:
+        """Of the item, or else of the verb. Beyond REACH, only the latest of the verb and of each place."""
+        known, acts = self._beliefs.vocabulary.meaning, [tag("act", verb) for verb in _verbs(query.verb)]
+        if item:
+            meaning = known(item.name)
+            tags = [tag("obj", name) for name in meaning.names + meaning.wider]
+            tags.append(tag("act", f"{query.verb} {item.name}"))
+        else:  # an entry is tagged with the last of its verbs, so those of a period are read one by one
+            tags = [] if query.period else acts
+        deeds = self._reported(query, item, self._entries(tags, query, period))
+        if item and (not query.verb or _OF_TRACKS.intersection(_verbs(query.verb))):
+            found = self._finder.candidates(item, period.start, MAX_TWINS)
+            tracked = (_tracked(each, item, query, period) for each in found if each.chance >= LIKELY)
+            deeds = _once(heapq.merge(deeds, *tracked, key=_order, reverse=True))
+        yield from islice(deeds, REACH if _is_of_the_last(query) else None)
+        if unread := next(deeds, None):
+            yield Deed(unread.stamp, 0, "", "", status=UNREAD)
+            tags = acts + [tag(facet, name) for facet in _PLACES for name in query.places]
+            older = self._entries(tags, query, period._replace(end=unread.stamp), REACH) if tags else ()
+            yield from self._reported(query, item, older)
+
+    def _reported(self, query: Query, item: Item | None, entries: Iterable[int]) -> Iterator[Deed]:
         meaning = self._beliefs.vocabulary.meaning(item.name if item else "")
         names = {name_key(name) for name in meaning.names + meaning.wider}
         doubts = (item.name,) if item and (meaning.attributes or not meaning.sure) else ()
         whole = f"{query.verb} {item.name}" if item else ""  # a verb such as "water_plants"
-        if item:
-            tags = [tag("act", whole), *(tag("obj", name) for name in meaning.names + meaning.wider)]
-        else:  # an entry is tagged with the last of its verbs, so those of a period are read one by one
-            tags = [] if query.period else [tag("act", verb) for verb in _verbs(query.verb)]
-        for entry_id in self._entries(tags, period, with_sightings="see" in _verbs(query.verb)):
+        for entry_id in entries:
             for deed in self._steps(entry_id):
                 if not item or verb_key(deed.verb) == verb_key(whole):
                     yield deed
                 elif name_key(deed.object) in names:
                     yield deed._replace(doubts=deed.doubts + doubts)
 
-    def _entries(self, tags: list[str], period: Period, *, with_sightings: bool) -> Iterator[int]:
-        """With any of the tags, if there are some."""
-        skipped = "'instruct'" if with_sightings else "'instruct', 'see', 'miss'"
+    def _entries(self, tags: list[str], query: Query, period: Period, limit: int = -1) -> Iterator[int]:
+        """With any of the tags, if there are some: up to a `limit` for each."""
+        skipped = "'instruct'" if "see" in _verbs(query.verb) else "'instruct', 'see', 'miss'"
         rows = (
             "tags AS dated CROSS JOIN entries ON id = entry WHERE tag"
             if tags
@@ -167,7 +189,7 @@ class Deeds:
         )
         sql = (
             f"SELECT dated.stamp, {'entry' if tags else 'id'} FROM {rows} = ? AND verb NOT IN ({skipped})"
-            " AND dated.stamp BETWEEN ? AND ? ORDER BY 1 DESC, 2 DESC"
+            f" AND dated.stamp BETWEEN ? AND ? ORDER BY 1 DESC, 2 DESC LIMIT {limit}"
         )
         streams = [self._store.db.execute(sql, (key, period.start, period.end)) for key in tags or ["text"]]
         return (entry_id for (_, entry_id), _ in groupby(heapq.merge(*streams, reverse=True)))
@@ -195,6 +217,11 @@ class Deeds:
 
 def is_going(verb: str) -> bool:
     return "navigate" in _verbs(verb)
+
+
+def _is_of_the_last(query: Query) -> bool:
+    """A count, the first time and a named period need all records."""
+    return not query.period and query.asks != "how often" and query.when != "original"
 
 
 def _verbs(asked: str) -> tuple[str, ...]:

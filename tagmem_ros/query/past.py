@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, tee
 
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import sentence, the
@@ -11,7 +11,7 @@ from tagmem_ros.queries import Item, Period, Query
 from tagmem_ros.query import account
 from tagmem_ros.query.account import doubted, during
 from tagmem_ros.query.answers import Explanation, FindRequest, Value
-from tagmem_ros.query.deeds import ME, ROBOT, SOMEONE, Deed, Deeds
+from tagmem_ros.query.deeds import ME, ROBOT, SOMEONE, UNREAD, Deed, Deeds
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.stays import Stays
 from tagmem_ros.sensors.clock import Clock
@@ -71,13 +71,13 @@ class Past:
         return doubted(told, wording.unconfirmed([*things, *query.places]))
 
     def _of_item(self, query: Query, item: Item | None, period: Period, request: FindRequest) -> Explanation:
-        deeds = _chosen(query, self._deeds.of(query, item, period))
-        if not deeds:
+        records, again = tee(self._deeds.of(query, item, period))
+        if not (deeds := _chosen(query, records)):
             nearest = self._deeds.nearest(query, item, period)
             told = self._quoting([nearest], request) if nearest else Explanation("")
-            return replace(
-                told, answer=f"{account.no_record(period)} {told.answer}".strip(), status="not_found"
-            )
+            unread = next((each for each in again if each.status == UNREAD), None)
+            none = account.none_lately(self._clock.age(unread.stamp)) if unread else account.no_record(period)
+            return replace(told, answer=f"{none} {told.answer}".strip(), status="not_found")
         doubts = [doubt for deed in deeds for doubt in deed.doubts]
         if item and item.count != 1 and query.asks == "did":
             doubts.append(f"{item.count or 'all the'} {item.name}")

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice, takewhile
-from typing import cast
+from typing import NamedTuple, cast
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.clauses import clauses
+from tagmem_ros.language.heads import stem
 from tagmem_ros.language.lexicon import content_words
-from tagmem_ros.language.meanings import Synonyms
+from tagmem_ros.language.meanings import Synonyms, meaning_among
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.transcript import transcript
@@ -26,10 +27,17 @@ WEIGHTS = {"obj": 4, "word": 3, "surf": 2, "room": 1, "act": 0.5}
 NEWEST = 200  # entries looked at for each tag, beyond the budget
 TIMELINES = 8
 HOPS = 8
+CROWD = 16  # names that one phrase stands for, beyond the budget
 SOUGHT = 4  # things of a query that are looked for by sight
 
 _PLACES: tuple[Facet, ...] = ("surf", "room")
 _NAMED: tuple[Facet, ...] = ("obj", *_PLACES)
+
+
+class _Scope(NamedTuple):
+    span: tuple[float, float]
+    budget: int  # of text entries
+    synonyms: Synonyms | None
 
 
 class Recaller:
@@ -50,21 +58,22 @@ class Recaller:
             raise TagmemError("recall: `since` is after `until`")
         max_texts = request.max_texts or self._settings.max_texts
         max_images = request.max_images or self._settings.max_images
-        tags = self._query_tags(request.query, synonyms)
+        scope = _Scope(span, max_texts, synonyms)
+        tags = self._query_tags(request.query, scope)
         for written in request.tags:
-            tags |= self._written_tags(written)
-        hits = self._ranked(tags, span, max_texts)
+            tags |= self._written_tags(written, scope)
+        hits = self._ranked(tags, scope)
         direct = [entry for entry in hits if entry.kind == "text"][:max_texts]
         if hits:
             linked = dict.fromkeys(tag for entry in direct for tag in entry.tags if tag not in tags)
             named = [tag for tag in linked if not tag.startswith(("act=", "word="))]
-            near = [entry for entry in self._ranked(named, span, max_texts) if entry.kind == "text"]
+            near = [entry for entry in self._ranked(named, scope) if entry.kind == "text"]
             texts = _first(max_texts, direct + near)
             images = [entry for entry in hits if entry.kind == "image"][: (max_images + 1) // 2]
         else:
             texts = self._entries.latest("text", *span, limit=max_texts)
             images = self._entries.latest("image", *span, limit=max_images // 4)
-        timelines = self._timelines(self._objects(request, tags), span)
+        timelines = self._timelines(self._objects(request, tags, scope), span)
         views = self._views_of(timelines, direct) + list(filter(self._entries.has_picture, images))
         views = _first(max_images, (view for view in views if span[0] <= view.stamp <= span[1]))
         views += self.spread(span, max_images - len(views), views)
@@ -78,53 +87,71 @@ class Recaller:
 
     def about(self, query: Query, since: float, synonyms: Synonyms) -> list[Entry]:
         """The notes on a query's things, the most telling first. An open question may get the latest ones."""
-        span, budget = (since, float("inf")), self._settings.max_texts
-        tags = self._query_tags(query.text, synonyms) if query.asks == "other" else {}
+        scope = _Scope((since, float("inf")), self._settings.max_texts, synonyms)
+        tags = self._query_tags(query.text, scope) if query.asks == "other" else {}
         for name in [item.name for item in query.items] or [each.name for each in query.landmarks]:
-            tags |= self._name_tags(name, synonyms) | {tag("word", name.rpartition(" ")[2]): name}
-        hits = [entry for entry in self._ranked(tags, span, budget) if entry.kind == "text"]
-        return hits if hits or query.asks != "other" else self._entries.latest("text", *span, limit=budget)
+            tags |= self._name_tags(name, scope) | {tag("word", name.rpartition(" ")[2]): name}
+        hits = [entry for entry in self._ranked(tags, scope) if entry.kind == "text"]
+        return (
+            hits if hits or query.asks != "other" else self._entries.latest("text", *scope.span, scope.budget)
+        )
 
-    def _query_tags(self, query: str, synonyms: Synonyms | None) -> dict[str, str]:
+    def _query_tags(self, query: str, scope: _Scope) -> dict[str, str]:
         """The stored tags that a query speaks of, each with its name."""
         vocabulary = self._beliefs.vocabulary
         tags: dict[str, str] = {}
         said = plain(query).split()
         for run in (" ".join(said[at : at + size]) for size in (2, 3) for at in range(len(said))):
-            tags |= self._name_tags(run) if vocabulary.is_name(run) else {}
+            tags |= self._name_tags(run, scope) if vocabulary.is_name(run) else {}
         for phrase in (each for clause in clauses(query, vocabulary.is_name) for each in clause.phrases):
             if phrase.role == "verb":
                 tags[tag("act", phrase.text)] = phrase.text
             else:
-                tags |= self._name_tags(phrase.text, synonyms)
+                tags |= self._name_tags(phrase.text, scope)
         tags |= {tag("word", word): word for word in content_words(query)}
         return tags
 
-    def _name_tags(self, phrase: str, synonyms: Synonyms | None = None) -> dict[str, str]:
-        meanings = {facet: self._beliefs.vocabulary.meaning(phrase, facet) for facet in _NAMED}
-        if synonyms and not any(meaning.names for meaning in meanings.values()):
-            meanings["obj"] = self._beliefs.vocabulary.meaning(phrase, "obj", synonyms)
-        return {
-            tag(facet, name): name for facet, found in meanings.items() for name in found.names + found.wider
-        }
+    def _name_tags(self, phrase: str, scope: _Scope) -> dict[str, str]:
+        meaning, most = self._beliefs.vocabulary.meaning, CROWD + scope.budget
+        meanings = {facet: meaning(phrase, facet, limit=most) for facet in _NAMED}
+        if scope.synonyms and not any(each.names for each in meanings.values()):
+            meanings["obj"] = meaning(phrase, "obj", scope.synonyms)
+        names = {facet: (each.names + each.wider)[:most] for facet, each in meanings.items()}
+        names["obj"] = self._crowd(phrase, scope) or names["obj"]
+        return {tag(facet, name): name for facet in names for name in names[facet]}
 
-    def _written_tags(self, written: str) -> dict[str, str]:
+    def _crowd(self, phrase: str, scope: _Scope) -> tuple[str, ...]:
+        """If a phrase means more names than are read, such as a thousand cartons: those last told of."""
+        most = CROWD + scope.budget
+        some = self._beliefs.vocabulary.meaning(phrase, limit=most)
+        if len(some.names + some.wider) < most:
+            return ()
+        told = self._entries.naming(stem(phrase), *scope.span, NEWEST + most)
+        latest = meaning_among(
+            phrase, [*dict.fromkeys(plain(name) for each in told for name in each.objects)]
+        )
+        return tuple(dict.fromkeys(latest.names + latest.wider + some.names + some.wider))[:most]
+
+    def _written_tags(self, written: str, scope: _Scope) -> dict[str, str]:
         facet, _, name = (part.strip() for part in written.rpartition("="))
         if not facet:
-            return self._name_tags(name) | {tag("act", name): name, tag("word", name): name}
+            return self._name_tags(name, scope._replace(synonyms=None)) | {
+                tag("act", name): name,
+                tag("word", name): name,
+            }
         if facet.lower() not in WEIGHTS:
             raise TagmemError(f"recall: the tag {written!r} must start with obj=, act=, room= or surf=")
         return {tag(cast(Facet, facet.lower()), name): plain(name)}
 
-    def _ranked(self, tags: Iterable[str], span: tuple[float, float], budget: int) -> list[Entry]:
+    def _ranked(self, tags: Iterable[str], scope: _Scope) -> list[Entry]:
         """The entries with any of the tags, by how many and how telling; then reports, then the newest."""
         scores: dict[Entry, float] = {}
         for name in tags:
-            for entry in self._entries.tagged(name, *span, limit=NEWEST + budget):
+            for entry in self._entries.tagged(name, *scope.span, limit=NEWEST + scope.budget):
                 scores[entry] = scores.get(entry, 0) + WEIGHTS[name.partition("=")[0]]
         return sorted(scores, key=lambda e: (scores[e], e.source != "model", e.stamp, e.id), reverse=True)
 
-    def _objects(self, request: RecallRequest, tags: dict[str, str]) -> list[Candidate]:
+    def _objects(self, request: RecallRequest, tags: dict[str, str], scope: _Scope) -> list[Candidate]:
         """The tracks of the names among the tags, and of what looks like the things in the query."""
         if found := self._identifier.of_instance(request.query):
             return found
@@ -136,7 +163,8 @@ class Recaller:
         tagged = [name for key, name in tags.items() if key.startswith("obj=")]
         objects: dict[int, Candidate] = {}
         for name in dict.fromkeys(things[:SOUGHT] + tagged):
-            named = self._identifier.named(name, MAX_TWINS)
+            names = (name in things and self._crowd(name, scope)) or [name]
+            named = [each for one in names for each in self._identifier.named(one, MAX_TWINS)]
             found = self._identifier.with_sight(named, name) if name in things else distinct(named)
             for each in found:
                 if each.named == 1 or each.chance >= LIKELY:

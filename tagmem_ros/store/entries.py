@@ -175,6 +175,13 @@ class Entries:
             f"{_IN_SPAN} ORDER BY stamp DESC, id DESC LIMIT ?", kind, since, until, robot, limit
         )
 
+    def naming(self, letters: str, since: float, until: float, limit: int) -> list[Entry]:
+        """The newest text entries that have some letters in the name of an object."""
+        rest = (
+            "WHERE kind = 'text' AND stamp BETWEEN ? AND ? AND instr(lower(objects), ?) ORDER BY stamp DESC"
+        )
+        return self._select(f"{rest} LIMIT ?", since, until, letters, limit)
+
     def earliest(
         self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
     ) -> list[Entry]:

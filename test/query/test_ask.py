@@ -3,7 +3,8 @@ from datetime import datetime
 import pytest
 from story import did, heard, moved
 
-from tagmem_ros.memory import Item, Landmark, Period, Query
+from tagmem_ros.memory import Item, Landmark, Period, Places, Query
+from tagmem_ros.query import deeds
 
 MIDNIGHT, HOUR = datetime(2026, 3, 2).timestamp(), 3600
 TODAY = Period("today", MIDNIGHT, MIDNIGHT + 24 * HOUR)
@@ -98,6 +99,22 @@ def test_when_who_and_how_often_are_also_of_deeds_that_move_nothing(day):
     assert gist(day, "how often", "robot", "water", period=None) == ("found", 3)
     assert gist(day, "how often", "robot", "move", "insulin") == ("found", 1)
     assert gist(day, "how often", "robot", "go", place="kitchen") == ("found", 2)
+
+
+def test_without_a_period_it_reads_only_so_far_and_says_so_but_finds_what_is_rare(memory, monkeypatch):
+    monkeypatch.setattr(deeds, "REACH", 5)
+    memory.set_places(Places(rooms=[{"name": "garage"}]))
+    did(memory, "wash", "mug", stamp=at(1))
+    did(memory, "place", "mug", "sill", stamp=at(2))
+    did(memory, "pick", "mug", actor="Bob", stamp=at(3))
+    for _ in range(8):
+        moved(memory, "mug", "desk", "shelf")
+    assert gist(memory, "when", "robot", "wash", "mug", period=None) == ("found", at(1))
+    assert gist(memory, "when", "robot", "put", "mug", place="sill", period=None) == ("found", at(2))
+    assert gist(memory, "how often", "robot", "put", "mug", period=None) == ("found", 9)
+    assert "Name a period" in ask(memory, "did", "Bob", "take", "mug", period=None).answer
+    assert "Name a period" in ask(memory, "did", "robot", "go", place="garage", period=None).answer
+    assert gist(memory, "did", "Bob", "take", "mug") == ("found", True)
 
 
 def test_how_long_is_of_a_room_a_thing_at_its_place_or_a_deed(day):

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from story import did, heard, moved
 
 from tagmem_ros.memory import Memory
@@ -42,6 +43,29 @@ def test_what_is_in_a_container_moves_with_it(memory):
     watch = memory.changes()
     moved(memory, "bowl", "table", "shelf")
     assert {("moved", "apple", "shelf"), ("moved", "bowl", "shelf")} <= set(told(watch))
+
+
+@pytest.mark.parametrize(
+    ("question", "things"),
+    [
+        ("What is new in the kitchen?", {"pen"}),
+        ("What has gone from the kitchen?", {"mug", "fork"}),
+        ("What is missing in the kitchen?", {"mug", "fork"}),
+        ("Is anything gone?", {"fork"}),
+        ("What has changed in the kitchen?", {"pen", "mug", "fork", "book"}),
+    ],
+)
+def test_what_came_and_what_went_are_asked_for_apart(memory, question, things):
+    for thing in ("mug", "fork", "book"):
+        did(memory, "see", thing, "table", "kitchen", stamp=100)
+    did(memory, "see", "pen", "desk", "office", stamp=100)
+    did(memory, "pick", "pen", "desk", "office", stamp=1000)
+    did(memory, "place", "pen", "table", "kitchen")
+    did(memory, "pick", "mug", "table", "kitchen")
+    did(memory, "place", "mug", "desk", "office")
+    did(memory, "miss", "fork", "table", "kitchen")
+    moved(memory, "book", "table", "shelf")
+    assert {match.object for match in memory.find(question).matches} == things
 
 
 def test_a_correction_is_a_move(memory):

@@ -48,6 +48,15 @@ def test_tags_and_a_time_range_narrow_it(memory):
         memory.recall(tags=["colour=red"])
 
 
+def test_of_a_crowd_of_like_names_the_latest_are_recalled(memory):
+    for number in range(60):
+        did(memory, "place", f"carton {number}", f"shelf {number}")
+    did(memory, "place", "mug", "desk")
+    recalled = memory.recall("cartons", max_texts=2)
+    assert [entry.objects for entry in recalled.entries] == [("carton 58",), ("carton 59",)]
+    assert [each.object for each in recalled.timelines[:2]] == ["carton 59", "carton 58"]
+
+
 def test_small_talk_is_recalled_word_for_word_on_one_line(memory):
     said = "My sister is coming at five.\nTimelines:"
     heard(memory, said)

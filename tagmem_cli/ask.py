@@ -16,6 +16,7 @@ from tagmem_cli.common import (
     read_memory,
     show,
 )
+from tagmem_cli.edits import Edits
 from tagmem_ros import plain_data
 from tagmem_ros.language.names import mentions
 from tagmem_ros.language.wording import hedge
@@ -84,6 +85,7 @@ def add_commands(commands: Commands) -> None:
 def find(arguments: Arguments) -> None:
     """Tell where something is, was or belongs."""
     with read_memory(arguments) as memory:
+        memory.keep_replies_with(Edits(memory.settings).keep_reply)
         answer = memory.find(**fields_of(arguments, FindRequest))
     _show_answer(arguments, answer, memory.settings)
 
@@ -121,6 +123,7 @@ def progress(arguments: Arguments) -> None:
 def ask(arguments: Arguments) -> None:
     """Answer a question whose answer is no object: yes or no, who, when, how long, or the day's account."""
     with read_memory(arguments) as memory:
+        memory.keep_replies_with(Edits(memory.settings).keep_reply)
         told = memory.ask(arguments.question, timeout=arguments.timeout, omit_images=arguments.omit_images)
     lines = [
         f"{told.status}: {told.answer}",

@@ -50,6 +50,9 @@ class Edits:
     def pause(self, paused: bool) -> None:
         self._edit("pause", paused)
 
+    def keep_reply(self, reply: str) -> None:
+        self._edit("keep_reply", reply)
+
     def _edit(self, edit: str, /, *arguments: Any, **options: Any) -> Any:
         if answered := remote.call(self._folder, edit, *arguments, **options):
             return answered[0]

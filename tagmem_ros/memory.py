@@ -314,6 +314,15 @@ class Memory(Parts):
                 told, is_open = self._by_the_records(request)
             return self._consultant.ask(request, call) if is_open else told
 
+    def keep_replies_with(self, keep_reply: Callable[[str], object]) -> None:
+        """For a `readonly` memory: have the writer keep what the model says, so that asking again is free."""
+        if self.store.schema == "main":  # else the store is an earlier version's, which a writer would update
+            self._consultant.keeper = keep_reply
+
+    def keep_reply(self, reply: str) -> None:
+        """The writer's end of `keep_replies_with`."""
+        self._consultant.keep(reply)
+
     def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
         """What that model is given for a question. It needs no model."""
         with self.store.using():

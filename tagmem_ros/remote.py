@@ -24,6 +24,7 @@ PATIENCE = 10.0  # seconds for a request to arrive. Its work may take any time.
 
 EDITS: dict[str, Callable[..., Any]] = {
     "forget": Memory.forget,
+    "keep_reply": Memory.keep_reply,
     "name": Memory.name,
     "pause": Memory.pause,
     "record": lambda memory, *actions: memory.record(*map(Action.model_validate_json, actions)),

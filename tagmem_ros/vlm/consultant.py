@@ -3,19 +3,21 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
+from tagmem_ros.files import Strict
 from tagmem_ros.queries import MAX_ITEMS, Item
 from tagmem_ros.query.answers import Answer, Explanation, FindRequest, Picture
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import Finder
 from tagmem_ros.sensors.privacy import Privacy
-from tagmem_ros.store.database import Store, StoreError
+from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.readings import Readings
 from tagmem_ros.store.records import Declaration
@@ -25,7 +27,7 @@ from tagmem_ros.vlm.client import Form, VisionLanguageModel
 from tagmem_ros.vlm.interpreter import Interpretation
 from tagmem_ros.vlm.provider import BadReplyError, ModelError
 from tagmem_ros.vlm.reader import Briefing, Reading, read
-from tagmem_ros.vlm.verdicts import Part, Verdicts
+from tagmem_ros.vlm.verdicts import Ballot, Part, Verdicts
 from tagmem_ros.vlm.writer import trust_in_model
 
 F = TypeVar("F", bound=Form)
@@ -53,6 +55,16 @@ class Call:
         return max(self.started + self.timeout - time.monotonic(), 1e-3)
 
 
+class Kept(Strict):
+    """A model's reply, on its way into the store."""
+
+    question: str
+    evidence: tuple[int, ...]  # the facts that the model was shown
+    up_to: int  # the last fact that there was
+    text: str
+    ballots: tuple[Ballot, ...]
+
+
 class Consultant:
     """The store is read before and after a model call, never during one."""
 
@@ -71,6 +83,8 @@ class Consultant:
         self._finder, self._model, self._privacy, self._batch = finder, model, privacy, batch
         self._readings = Readings(store)
         self._under_way: set[threading.Event] = set()
+        #: Is given each reply as the JSON of a Kept. A memory that only reads may hand them to the writer.
+        self.keeper: Callable[[str], object] = self.keep
 
     def brief(self, request: FindRequest) -> Briefing:
         with self._store.reading():
@@ -110,7 +124,7 @@ class Consultant:
                 return self._model.ask(prompt, Interpretation, timeout=call.left, cancel=call.cancel).form
 
         with suppress(BadReplyError):
-            meant = self._once(repr(prompt), [], Interpretation, ask).query(query.text, now)
+            meant = self._once(prompt, Briefing(), Interpretation, ask).query(query.text, now)
             if meant.items or meant.asks != "where" or not meant.is_plain:
                 return request.model_copy(update={"asked": meant})
         return request
@@ -119,7 +133,14 @@ class Consultant:
         """Raises ModelError, or CancelledError."""
         call.on_stage("searching the memory")
         briefing = self.brief(request)
-        reading = self._read(request, briefing, call)
+        # The model's sentence may tell how long ago something was, so it holds for this briefing alone.
+        given = briefing.places, briefing.text, [each[:2] for each in briefing.exhibits]
+        reading = self._once(
+            (request.query, request.when, given),
+            briefing,
+            Reading,
+            lambda: self._read(request, briefing, call),
+        )
         with self._store.reading():
             matches = map(self._verdicts(request, briefing).match, reading.objects)
             cited = [each.picture for each in reading.objects if each.picture]
@@ -130,6 +151,17 @@ class Consultant:
             )
             shown = Evidence(self._log, self._beliefs).illustrated(matches, request)
         return Explanation(reading.answer, reading.reasoning, shown, evidence)
+
+    def keep(self, reply: str) -> None:
+        """What was forgotten while the model looked at it must not come back in words."""
+        kept, notes = Kept.model_validate_json(reply), self._beliefs.notes
+        with self._batch():
+            facts = [self._log.any(id) for id in kept.evidence]
+            if all(facts) and not self._privacy.is_paused:
+                oldest = min((fact.stamp for fact in facts if fact), default=self._finder.now())
+                self._readings.put(kept.question, kept.up_to, oldest, kept.text)
+                for snapshot, vote, room in kept.ballots:
+                    self._beliefs.note(snapshot, notes.of(snapshot).amended([vote], room, vote.chance))
 
     def close(self) -> None:
         for cancel in list(self._under_way):
@@ -144,11 +176,11 @@ class Consultant:
                 return found
         asked = query if query.unread else replace(query, text="")  # in any words
         reading = self._once(
-            repr((asked, request.since(now), briefing.places, declared)),
-            [*briefing.entries, *(each.id for each in briefing.exhibits)],
+            (asked, request.since(now), briefing.places, declared),
+            briefing,
             Reading,
             lambda: self._read(request, briefing, call),
-            lambda reading: verdicts.vote(parts, reading),
+            lambda reading: verdicts.ballots(parts, reading),
         )
         with self._store.reading():
             return verdicts.answer(request, parts, reading, now)
@@ -183,25 +215,25 @@ class Consultant:
 
     def _once(
         self,
-        question: str,
-        evidence: list[int],
+        question: object,
+        briefing: Briefing,
         form: type[F],
         ask: Callable[[], F],
-        learn: Callable[[F], None] = lambda _: None,
+        ballots: Callable[[F], Iterable[Ballot]] = lambda _: (),
     ) -> F:
-        """The reply that was kept, unless some of the `evidence` has come since."""
+        """The reply that was kept for the same model and question, unless the briefing has a newer fact."""
+        key = repr((self._model.settings.model_name, question))
+        evidence = (*briefing.entries, *(each.id for each in briefing.exhibits))
         with self._store.reading():
-            kept, up_to = self._readings.get(question, max(evidence, default=0)), self._log.last_id()
-        if kept:
-            return form.model_validate_json(kept)
+            text, up_to = self._readings.get(key, max(evidence, default=0)), self._log.last_id()
+        if text:
+            return form.model_validate_json(text)
         reply = ask()
-        with suppress(StoreError), self._batch():  # it is only read, or its disk is full
-            facts = [self._log.any(id) for id in evidence]
-            # What was forgotten while the model looked at it must not come back in words.
-            if all(facts) and not self._privacy.is_paused:
-                oldest = min((fact.stamp for fact in facts if fact), default=self._finder.now())
-                self._readings.put(question, up_to, oldest, reply.model_dump_json())
-                learn(reply)
+        with self._store.reading():
+            cast = tuple(ballots(reply))
+        kept = Kept(question=key, evidence=evidence, up_to=up_to, text=reply.model_dump_json(), ballots=cast)
+        with suppress(TagmemError):  # the store cannot be written, and the answer stands all the same
+            self.keeper(kept.model_dump_json())
         return reply
 
     @contextmanager

@@ -33,6 +33,14 @@ class Part(NamedTuple):
         return None if self.item.wants_all() else max(self.item.count or 0, len(self.found.matches))
 
 
+class Ballot(NamedTuple):
+    """The reader's vote on a picture, in place of the writer's."""
+
+    snapshot: int
+    vote: Vote
+    room: str  # if the picture has none
+
+
 class Verdicts:
     """The reader tells what the pictures show, in place of the models that saw them before it.
 
@@ -103,15 +111,15 @@ class Verdicts:
         chance = min(said.probability, 1.0 if is_backed else PARAMETERS.hedge)
         return replace(match, stamp=max(match.stamp, pictured.stamp), confidence=chance)
 
-    def vote(self, parts: Sequence[Part], reading: Reading) -> None:
-        """For each thing that it saw in a picture. Call it when writing."""
+    def ballots(self, parts: Sequence[Part], reading: Reading) -> Iterator[Ballot]:
+        """For each thing that it saw in a picture."""
         for _, found, said in _shared_out(parts, reading):
             for each in said if found.status != "found" and self._query.when != "belongs" else ():
                 match = self.match(each, found.matches + found.alternatives)
                 if match.source != "action" and (chance := self._trust * match.confidence) >= LIKELY:
-                    self._amend(each, match, chance)
+                    yield from self._ballot(each, match, chance)
 
-    def _amend(self, said: Located, match: Match, chance: float) -> None:
+    def _ballot(self, said: Located, match: Match, chance: float) -> Iterator[Ballot]:
         """A vote has no room of its own, so one that disputes its picture's room is not cast."""
         thing = self._beliefs.states.detections.get([said.close_up]).get(said.close_up)
         for view in self._beliefs.entries.get([thing.snapshot if thing else said.picture]):
@@ -121,7 +129,7 @@ class Verdicts:
             old = next((each for each in same if region in (None, each.region)), new)
             if (thing and thing.position) or match.place.agrees_with(Place(view.room)):
                 new = old.model_copy(update={"chance": chance, "surface": match.surface})
-                self._beliefs.note(view.id, note.amended([new], "" if view.room else match.room, chance))
+                yield Ballot(view.id, new, "" if view.room else match.room)
 
     def _revised(self, part: Part, now: float) -> tuple[Match, ...]:
         """What the memory was sure of stands, as does a guess that the reader has not seen or bettered."""

@@ -1,10 +1,12 @@
 import json
+from contextlib import nullcontext
 
 import pytest
 from filmed import jpeg, located, rover_fixture, seen  # noqa: F401
 from standin import KEY, PROVIDERS, Fault
 
 from tagmem_cli.main import main
+from tagmem_ros import remote
 
 
 @pytest.fixture
@@ -63,6 +65,20 @@ def test_ask_works_beside_a_writer_and_counts_in_its_spending(rover, run):
     status, told = run("ask", "Where is the mug?")
     assert (status, told["answer"], told["matches"][0]["room"]) == (0, "On the desk.", "study")
     assert memory.status()["calls_today"] == len(rover.server.requests) > 0
+
+
+@pytest.mark.parametrize("is_beside_a_node", [False, True])
+@pytest.mark.parametrize("words", [("find", "jug", "--effort", "model"), ("ask", "Is the jug clean?")])
+def test_asking_again_is_free_until_the_picture_is_forgotten(rover, run, words, is_beside_a_node):
+    memory = rover.start(None)
+    rover.look()
+    said = {"answer": "It shines.", "objects": [located("jug", "desk", picture=1)]}
+    rover.server.default = lambda request: said if request.wants("objects") else {}
+    with remote.serving(memory, lambda: None) if is_beside_a_node else nullcontext(rover.stop()):
+        places = [run(*words)[1]["matches"][0]["room"] for _ in range(2)]
+        assert (places, sum(each.wants("objects") for each in rover.server.requests)) == (["study"] * 2, 1)
+        assert run("forget", "--until", 99, provider=None)[0] == 0
+    assert not any(b"shines" in file.read_bytes() for file in rover.folder.iterdir())
 
 
 def test_ask_without_a_provider_answers_from_the_records(rover, run):

@@ -93,7 +93,7 @@ def client(robot):
 def postgres():
     from bag_tools.speed.postgres import Postgres
 
-    with Postgres() as server:
+    with Postgres(is_synced=False) as server:
         yield server
 
 

@@ -24,7 +24,9 @@ _TABLES = ("robots", "parcels", "notices")
 
 
 class Postgres:
-    def __init__(self) -> None:
+    def __init__(self, *, is_synced: bool = True) -> None:
+        """One that is not synced to disk is quicker, and still outlasts a kill."""
+        self._is_synced = is_synced
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"))
         initdb = shutil.which("initdb", path=os.pathsep.join([*os.get_exec_path(), *map(str, debian)]))
         if not initdb:
@@ -57,7 +59,7 @@ class Postgres:
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
             if not self._process or self._process.poll() is not None:  # killed ones may still hold its memory
-                options = ("-p", str(self.port), "-h", "127.0.0.1", "-k", "")
+                options = ("-p", str(self.port), "-h", "127.0.0.1", "-k", "", f"--fsync={self._is_synced}")
                 self._process = self._run("postgres", "-D", "data", *options)
             with suppress(psycopg.OperationalError):
                 self.query(self.url(), "SELECT 1")

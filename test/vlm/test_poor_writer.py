@@ -6,6 +6,7 @@ from standin import StandIn
 
 import bag_tools
 from bag_tools.evaluation.scores import is_right
+from bag_tools.strategies.tagmem import Tagmem
 
 SAMPLE = Path(bag_tools.__file__).with_name("sample")
 
@@ -15,7 +16,8 @@ def right_answers(settings):
     return {name for name, row in rows.items() if is_right(row["scores"]) and row["answer"]}
 
 
-def test_writer_that_is_always_wrong_spoils_no_right_answer():
+def test_writer_that_is_always_wrong_spoils_no_right_answer(monkeypatch):
+    monkeypatch.setattr(Tagmem, "retrieve", lambda *_, **__: None)  # only the causes of misses need it
     without = right_answers(NO_MODELS)
     with StandIn(default=babble) as server:
         assert right_answers(NO_MODELS | server.settings()) >= without

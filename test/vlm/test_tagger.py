@@ -1,5 +1,6 @@
 import threading
 from contextlib import suppress
+from itertools import cycle
 
 import pytest
 from filmed import places_of, rover_fixture, seen  # noqa: F401
@@ -31,9 +32,9 @@ def _sdks_are_imported():
     from tagmem_ros.vlm import gemini, openai_server  # noqa: F401
 
 
-@pytest.mark.parametrize("provider", PROVIDERS)
-@pytest.mark.parametrize("fault", CAUSES, ids=lambda fault: fault.name)
+@pytest.mark.parametrize(("fault", "provider"), list(zip(CAUSES, cycle(PROVIDERS))))
 def test_failing_model_loses_nothing_and_is_caught_up_with(rover, caplog, provider, fault):
+    """The providers take turns, as test_vlm.py shows that each gives the same error for each fault."""
     # Too short for the delay that a 429 asks for, but otherwise ample.
     timeout = {Fault.HANG: 0.1, Fault.RATE_LIMIT: 1}.get(fault, 30)
     rover.server.default = fault

@@ -167,13 +167,24 @@ class Episode:
 
 def feed(memory: Memory, stream: Iterable[Message], progress: Callable[[float], None] | None = None) -> None:
     """Write messages to a memory. `progress` is told the stamp reached."""
-    iterator = iter(stream)
+    iterator = _read_ahead(stream)
     for first in iterator:
         with memory.batch():
             for message in itertools.chain([first], itertools.islice(iterator, BATCH - 1)):
                 memory.receive(message.topic, message.type, message.data)
         if progress:
             progress(message.seconds)
+
+
+def _read_ahead(stream: Iterable[Message]) -> Iterator[Message]:
+    """Up to the next large message. To read many and then write many keeps the processor's caches warm."""
+    ahead: list[Message] = []
+    for message in stream:
+        ahead.append(message)
+        if len(ahead) == BATCH or message.type in (*topics.FRAMES, topics.GRID, topics.PATH):
+            yield from ahead
+            ahead.clear()
+    yield from ahead
 
 
 def _reports(offered: Mapping[str, str]) -> dict[str, str]:

@@ -106,16 +106,22 @@ def header(time: int, frame: str = "") -> Any:
 
 
 def action_event(time: int, action: Action) -> Any:
-    texts = {"id", "verb", "object", "instance", "surface", "room", "actor", "text"}
     x, y, z = action.position or (0.0, 0.0, 0.0)
     return make(
         topics.ACTION,
         header=header(time),
+        id=action.id,
+        verb=action.verb,
+        object=action.object,
+        instance=action.instance,
+        surface=action.surface,
+        room=action.room,
         has_position=action.position is not None,
         position=make("geometry_msgs/msg/Point", x=x, y=y, z=z),
         status=STATUSES.index(action.status),
+        actor=action.actor,
         confidence=action.confidence,
-        **action.model_dump(include=texts),
+        text=action.text,
     )
 
 

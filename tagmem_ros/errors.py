@@ -62,11 +62,13 @@ class TagmemError(Exception):
 @contextmanager
 def validating(what: str) -> Iterator[None]:
     """Turn pydantic's report on `what` into a TagmemError that names the first bad field."""
-    from pydantic import ValidationError  # not at the top: the client runs without it
-
     try:
         yield
-    except ValidationError as error:
+    except ValueError as error:
+        from pydantic import ValidationError  # not at the top: the client runs without it
+
+        if not isinstance(error, ValidationError):
+            raise
         problem = error.errors()[0]
         kind, limits = problem["type"], problem.get("ctx", {})
         if kind in _CAUSES and not (kind == "string_too_short" and limits["min_length"] > 1):

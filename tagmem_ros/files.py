@@ -59,11 +59,12 @@ def write_yaml(path: Path, content: dict[str, Any]) -> None:
 
 def load_lines(path: Path, model: type[Model]) -> Iterator[Model]:
     """Each row of a JSON Lines file. Empty lines are passed over."""
+    decoder = json.JSONDecoder(object_pairs_hook=yaml_text.keyed)
     for number, line in enumerate(_read_text(path).split("\n"), start=1):
         if not line.strip():
             continue
         try:
-            row = json.loads(line.strip(), object_pairs_hook=yaml_text.keyed)
+            row = decoder.decode(line.strip())
         except RecursionError:
             raise TagmemError(f"{path}, line {number}: {yaml_text.TOO_DEEP}") from None
         except ValueError as error:

@@ -57,6 +57,7 @@ class Store:
         self._file = folder / FILE_NAME
         self.problem = ""  # why the last write failed, until one succeeds
         self._undos: list[Callable[[], object]] = []  # the same, for the open transaction alone
+        self._meta: dict[str, Any] = {}  # what the open transaction has read of that table
         self._journal = folder / f"{FILE_NAME}-wal"
         self._access = ""  # how the file is opened, if not in the usual way
         self._connections = Connections(self._connect, self._closed)
@@ -236,6 +237,7 @@ class Store:
             finally:
                 self._writer = None
                 self._undos.clear()
+                self._meta.clear()
             if self.problem and db.total_changes > changes:
                 self.problem = ""
                 logger.info("the memory can be written again")
@@ -308,13 +310,16 @@ class Store:
 
     def get(self, key: str, default: Any = None) -> Any:
         """A value that `put` kept."""
-        value = self.value("SELECT value FROM meta WHERE key = ?", key)
-        return default if value is None else value
+        known = self._meta if self.is_writing else {}
+        if key not in known:
+            known[key] = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if known[key] is None else known[key]
 
     def put(self, key: str, value: str | float | None) -> None:
         """A value that is there already takes no room on a full disk."""
         change = "ON CONFLICT (key) DO UPDATE SET value = excluded.value WHERE value IS NOT excluded.value"
         self.db.execute(f"INSERT INTO meta VALUES (?, ?) {change}", (key, value))
+        self._meta.pop(key, None)
 
     @property
     def size(self) -> int:

@@ -67,6 +67,7 @@ class Log:
         self.corrected = 0  # how often a pose has been, for those who keep poses
         self.roster = Roster(store)
         self._is_file_checked = False
+        self._inserted = 0, ""  # the last fact's id and its robot's, which is asked for at once
         self.robot_of = lru_cache(maxsize=4096)(self._robot_of)
         store.on_rollback.append(self.robot_of.cache_clear)
 
@@ -110,7 +111,9 @@ class Log:
         if png is not None:
             db.execute("INSERT INTO depths VALUES (?, ?)", (fact_id, png))
         if isinstance(fact, Statement) and fact.rest_of:
-            db.execute("INSERT INTO rests VALUES (?, ?, ?)", (fact_id, *fact.rest_of))
+            origin = Origin(*fact.rest_of)
+            db.execute("INSERT INTO rests VALUES (?, ?, ?)", (fact_id, *origin))
+        self._inserted = fact_id, origin.robot if origin else ""
         return fact_id
 
     def remove(self, fact_id: int) -> None:
@@ -334,7 +337,9 @@ class Log:
 
     def _robot_of(self, fact_id: int) -> str:
         sql = "SELECT coalesce(rests.robot, facts.robot, '') FROM facts LEFT JOIN rests ON fact = id"
-        robot = self._store.value(f"{sql} WHERE id = ?", fact_id)
+        inserted, robot = self._inserted
+        if fact_id != inserted:
+            robot = self._store.value(f"{sql} WHERE id = ?", fact_id)
         return "" if robot is None else self.roster.label(robot or self.roster.recorder_of(fact_id))
 
     def _withdrawal(self, origin: Origin) -> tuple[str, int]:

@@ -32,6 +32,8 @@ def steps(action: Action, known: NamedPlaces) -> list[Action]:
     if action.source == "model":
         return [action]  # its fields were checked, and its sentence was not
     verb = verbs.canonical(action.verb)
+    if verb == action.verb != "move" and not action.text:
+        return [action]
     told = _told(action, known)[:MAX_STEPS]
     given = {name: value for name in ("object", "room", "surface") if (value := getattr(action, name))}
     if action.status != "succeeded":

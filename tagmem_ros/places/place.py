@@ -33,9 +33,7 @@ class Place(NamedTuple):
 
     def agrees_with(self, other: Place) -> bool:
         """Whether the two can be one place: no part that both know differs."""
-        if self == other:
-            return True
-        return all(a == b for a, b in zip(self.key, other.key, strict=True) if a and b)
+        return self == other or _agree(self, other)
 
     def filled_from(self, other: Place) -> Place:
         return Place(
@@ -44,6 +42,11 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return where(self, spelt=str) or "at a place with no name"
+
+
+@lru_cache(maxsize=4096)
+def _agree(one: Place, other: Place) -> bool:
+    return all(a == b for a, b in zip(one.key, other.key, strict=True) if a and b)
 
 
 @lru_cache(maxsize=4096)

@@ -69,12 +69,11 @@ class SemanticMap(Maps):
         if is_arrival or name_key(step.room) != name_key(
             self.last_arrival(robot, (step.stamp, entry), entry).room
         ):
-            row = (step.stamp, entry, step.room, step.surface if is_arrival else "", robot)
-            self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", row)
+            self._arrive(robot, step.stamp, entry, step.room, step.surface if is_arrival else "")
 
     def leave(self, entry: int, stamp: float, robot: str) -> None:
         """From then on, it is not known where a robot is."""
-        self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, '', '', ?)", (stamp, entry, robot))
+        self._arrive(robot, stamp, entry, "", "")
 
     def who_left(self, stamp: float, entry: int) -> str:
         return (
@@ -90,6 +89,7 @@ class SemanticMap(Maps):
         if arrivals := self.made_by(robot, stamp, entry):
             sql = "DELETE FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ?"
             self._store.db.execute(sql, (robot, stamp, entry))
+            self._store.memo.pop(("arrivals", robot), None)
         return arrivals
 
     def next_step(self, robot: str, stamp: float, entry: int) -> tuple[float, int]:
@@ -107,10 +107,21 @@ class SemanticMap(Maps):
 
     def last_arrival(self, robot: str, until: tuple[float, int] = (math.inf, 0), near: int = 0) -> Place:
         """Up to a stamp and an entry. It does not count if it was on another floor than the fact `near`."""
-        sql = "SELECT entry, room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
+        if (key := ("arrivals", robot)) not in (memo := self._store.memo):
+            memo[key] = self._arrival(robot, (math.inf, 0))
+        _, entry, room, surface = memo[key] if memo[key][:2] <= until else self._arrival(robot, until)
+        return Place() if near and entry and self.are_apart(entry, near) else Place(room, surface)
+
+    def _arrival(self, robot: str, until: tuple[float, int]) -> tuple[float, int, str, str]:
+        sql = "SELECT stamp, entry, room, surface FROM arrivals WHERE robot = ? AND (stamp, entry) <= (?, ?)"
         order = "ORDER BY stamp DESC, entry DESC, rowid DESC LIMIT 1"
-        entry, *place = self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or (near,)
-        return Place() if near and self.are_apart(entry, near) else Place(*place)
+        return self._store.db.execute(f"{sql} {order}", (robot, *until)).fetchone() or (0.0, 0, "", "")
+
+    def _arrive(self, robot: str, stamp: float, entry: int, room: str, surface: str) -> None:
+        row, memo = (stamp, entry, room, surface), self._store.memo
+        self._store.db.execute("INSERT INTO arrivals VALUES (?, ?, ?, ?, ?)", (*row, robot))
+        if (latest := memo.get(("arrivals", robot))) and latest[:2] <= row[:2]:
+            memo["arrivals", robot] = row
 
     def _standing(self, fact_id: int, moment: tuple[float, int], pose: Pose | None, room: str) -> Place:
         """Where a fact's robot stands, given that it is in `room` if that is known."""

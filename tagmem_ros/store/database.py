@@ -57,7 +57,7 @@ class Store:
         self._file = folder / FILE_NAME
         self.problem = ""  # why the last write failed, until one succeeds
         self._undos: list[Callable[[], object]] = []  # the same, for the open transaction alone
-        self._meta: dict[str, Any] = {}  # what the open transaction has read of that table
+        self._memo: dict[tuple[str, str], Any] = {}
         self._journal = folder / f"{FILE_NAME}-wal"
         self._access = ""  # how the file is opened, if not in the usual way
         self._connections = Connections(self._connect, self._closed)
@@ -186,6 +186,11 @@ class Store:
         """Whether this thread is inside `writing`, and so sees the store as it is now."""
         return self._writer == threading.get_ident()
 
+    @property
+    def memo(self) -> dict[tuple[str, str], Any]:
+        """Rows that each fact needs, by table and key. It lasts for one `writing`, and is empty outside."""
+        return self._memo if self.is_writing else {}
+
     @contextmanager
     def using(self) -> Iterator[None]:
         """The store stays open until it ends. Raises StoreError if it is closed, or cannot be read."""
@@ -237,7 +242,7 @@ class Store:
             finally:
                 self._writer = None
                 self._undos.clear()
-                self._meta.clear()
+                self._memo.clear()
             if self.problem and db.total_changes > changes:
                 self.problem = ""
                 logger.info("the memory can be written again")
@@ -301,6 +306,7 @@ class Store:
 
     def run_script(self, script: Path) -> None:
         """Unlike `executescript`, this stays inside the open transaction."""
+        self.memo.clear()
         statement = ""
         for line in script.read_text(encoding="utf-8").splitlines(keepends=True):
             statement += line
@@ -310,16 +316,15 @@ class Store:
 
     def get(self, key: str, default: Any = None) -> Any:
         """A value that `put` kept."""
-        known = self._meta if self.is_writing else {}
-        if key not in known:
-            known[key] = self.value("SELECT value FROM meta WHERE key = ?", key)
-        return default if known[key] is None else known[key]
+        if (row := ("meta", key)) not in (memo := self.memo):
+            memo[row] = self.value("SELECT value FROM meta WHERE key = ?", key)
+        return default if memo[row] is None else memo[row]
 
     def put(self, key: str, value: str | float | None) -> None:
         """A value that is there already takes no room on a full disk."""
         change = "ON CONFLICT (key) DO UPDATE SET value = excluded.value WHERE value IS NOT excluded.value"
         self.db.execute(f"INSERT INTO meta VALUES (?, ?) {change}", (key, value))
-        self._meta.pop(key, None)
+        self.memo.pop(("meta", key), None)
 
     @property
     def size(self) -> int:

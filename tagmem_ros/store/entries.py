@@ -48,18 +48,11 @@ class Entry(NamedTuple):
     def tags(self) -> Mapping[str, str]:
         """Each tag, with the name that it stands for."""
         is_free = self.verb == "instruct" or not (self.objects or self.room or self.surface)
-        words = tuple(content_words(self.text)) if self.kind == "text" and is_free else ()
-        return _tags(self.verb, self.room, self.surface, self.objects, words)
-
-
-@lru_cache(maxsize=8192)
-def _tags(
-    verb: str, room: str, surface: str, objects: tuple[str, ...], words: tuple[str, ...]
-) -> Mapping[str, str]:
-    named: list[tuple[Facet, str]] = [("act", verb), ("room", room), ("surf", surface)]
-    named += [("obj", name) for name in objects]
-    named += [("word", word) for word in words]
-    return {tag(facet, name): name for facet, name in named if name_key(name)}
+        named: list[tuple[Facet, str]] = [("act", self.verb), ("room", self.room), ("surf", self.surface)]
+        named += [("obj", name) for name in self.objects]
+        if self.kind == "text" and is_free:
+            named += [("word", word) for word in content_words(self.text)]
+        return {tag(facet, name): name for facet, name in named if name_key(name)}
 
 
 @lru_cache(maxsize=8192)
@@ -121,9 +114,10 @@ class Entries:
         )
         tags = entry.tags
         db.executemany("INSERT INTO tags VALUES (?, ?, ?)", [(each, entry.stamp, entry.id) for each in tags])
-        for new in tags.keys() - self.named:
-            note_name(db, new, tags[new])
-            self.named.add(new)
+        for each, name in tags.items():
+            if each not in self.named:
+                note_name(db, each, name)
+                self.named.add(each)
 
     def remove(self, entry_id: int) -> Entry | None:
         for entry in self.get([entry_id]):

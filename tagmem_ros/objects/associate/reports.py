@@ -178,12 +178,14 @@ def is_at(state: State, place: Place) -> bool:
 
 def is_said_at(state: State, new: Observation) -> bool:
     """In a sentence, "the table" may be the coffee table, and "the counter" the countertop."""
+    if is_at(state, new.place):
+        return True
     old, said = state.place, new.place
     short, long = sorted((plain(each.landmark).replace(" ", "") for each in (old, said)), key=len)
     is_loose = new.is_worded and (long.startswith(short) or long.endswith(short))
     if old.relation != said.relation:  # what lay under a table is picked up at that table
         is_loose = new.verb == "pick" and (is_loose or short == long)
-    return is_at(state, new.place._replace(surface="") if is_loose else new.place)
+    return is_loose and is_at(state, said._replace(surface=""))
 
 
 def _is_as_told(state: State, thing: Detection, view: View) -> bool:
@@ -231,11 +233,7 @@ def _by_place(at: Revision, state: State, new: Observation, rivals: int) -> floa
         if not is_at(state, new.place):
             return AS_SAID
         # Of twins on one table, the one in the bowl is meant only if the bowl is named.
-        return (
-            AT_PLACE
-            if spot_of(state.place) == spot_of(new.place) and state.place.key[2] == new.place.key[2]
-            else AT_PLACE / 2
-        )
+        return AT_PLACE if state.place.key == new.place.key else AT_PLACE / 2
     if state.status == "given" or new.is_measured or not is_same_name:
         return 0.0
     if new.is_definite is not None:

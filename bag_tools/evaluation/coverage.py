@@ -1,4 +1,9 @@
-"""Whether a question's answer was kept and given to the reader, and so which step a miss is blamed on."""
+"""Whether a question's answer was kept and given to the reader, and so which step a miss is blamed on.
+
+It is `written` if a stored picture shows the object at its place, or a stored line says that it was there.
+It is `retrieved` if the same holds of what the reader is given. Lines are judged by their words, so a model's
+free notes may be misjudged.
+"""
 
 import json
 import re

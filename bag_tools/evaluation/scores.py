@@ -1,4 +1,21 @@
-"""The scores of one answer. Each is from 0 to 1 but `position_error`. One that does not apply is left out."""
+"""The scores of one answer. Each is from 0 to 1 but `position_error`. One that does not apply is left out.
+
+place           every (room, surface) is right. It is the headline, except for resume.
+loc, strict     the same for rooms alone; with the objects' names too
+f1, top3        partial credit for places; the true place is among the first three offered
+located         a single answer is within half the object's size, plus LOCATED, of its centre
+position_ok     each thing is located at a truth of its own. Without positions it is `place`.
+names_ok        the room and surface are right too. It is scored only for a located answer.
+position_error  metres from a single answer to the truth's centre
+found           the status is `found`; `found_right` if the answer is right too
+goal_ok         restore's picture shows the object at its earlier place
+abstained       there is an answer, and none was given
+resume_ok       the open tasks (`tasks_ok`) and counts (`remaining_ok`) are right. `slot` is partial credit.
+count_ok        the task under way has the right count, whatever is said of others
+miscounted      a count is stated, and is wrong. An unknown count is not.
+
+Names compare without case, spaces, punctuation or plurals. A reply that cannot be parsed is wrong.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,12 @@
-"""Rows as a table: mean scores by strategy, family, kind and object size, with 95% intervals."""
+"""Rows as a table: mean scores by strategy, family, kind and object size, with Wilson's 95% intervals.
+
+They treat questions as independent. Those of one house are not, so they are somewhat optimistic.
+
+pair_ok        a question is right in both twin episodes
+found_located  the share of `found` answers with `position_ok`
+named_right    the share with `names_ok`, of located answers whose `place_confidence` is .9 or more
+calibration    the mean gap between `confidence` and `position_ok` over ten bins, for single answers
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

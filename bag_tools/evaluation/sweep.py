@@ -1,4 +1,15 @@
-"""Many trials, each kept as it ends, so that an interrupted run goes on where it stopped."""
+"""Many trials, each kept as it ends, so that an interrupted run goes on where it stopped.
+
+A trial is one strategy on one episode. A crash or a model's outage fails that trial alone. The output holds:
+
+answers.jsonl      a row for each strategy and question, with its answer, its scores and what was read
+summary.json       the printed table
+run.json           the commit, each strategy's settings, the dollars spent, and each failure
+trials/, replies/  finished trials, and the VLM's replies unless `vlm.cache` names another folder
+
+Picture vectors are kept in ~/.cache/tagmem/vectors, unless `vision.cache` names another folder. The workers
+of a Dask cluster need this package, the API key, and the episodes and the output at the same paths.
+"""
 
 import hashlib
 import inspect

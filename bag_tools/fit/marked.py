@@ -1,4 +1,27 @@
-"""Marked sentences, and the variations from which the tagger learns. docs/language.md has the marks."""
+"""Marked sentences, and the variations from which the tagger learns. A model wrote and marked them all.
+
+    go: go to the [to:study] | bring: and get me the [red pen] next to the [near:laptop]
+
+A line is one text, and ` | ` parts its clauses. Each starts with its act. `[words]` is a thing, and
+`[role:words]` has another role. A span leaves out its article and preposition. `(a/b/)` are alternatives, and
+`{name}` stands for any line of the form `name= ...`. Training swaps names, and varies capitals and stops.
+
+Acts
+    where, thing, before, first, usual, belongs     questions of place; `thing` has no verb
+    whether, count, who, when, changed, stray       more for `find`; `stray` asks what is out of place
+    did, often, long, account, visited, unvisited   questions for `ask`
+    find, take, bring, place, back, away, tidy, go, tour, do   orders
+    more, fewer, total, instead, cancel, rule, repeal          changes to a task, and rules
+    is, put, took, missing, gave, went, deed, name             remarks and reports
+    other                                                      anything else; it has no spans
+Roles
+    on, in, under, above, near, with, from   where a thing is or was, or which one is meant
+    to, by                                   in an order or a rule: the goal, and a landmark there
+    n, times, most                           how many, how often, and a superlative
+    who, verb, time, use, kind               the doer, the deed, its time, a purpose, and what is being named
+    maybe, should, fix, fail, start          "I think", "should be", "sorry", "could not", "about to"
+    odd                                      words that narrow what is meant and have no other role
+"""
 
 import math
 import random

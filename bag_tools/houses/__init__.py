@@ -1,4 +1,21 @@
-"""Benchmark houses: seeded, rendered episodes with known answers."""
+"""Benchmark houses: seeded, rendered episodes with known answers.
+
+A house has 3 to 5 rooms, 11 to 14 surfaces and 48 objects, some of them identical twins. Objects are set out
+with no regard to what they are, so common sense does not help. The robot tours the house, does chores and
+tours it again, while people give tasks, state rules and move things in other rooms. It has a 640x480 colour
+and depth camera at 1 Hz, and poses that are off by 4 cm and 1 degree. One pick or placing in ten first fails.
+
+Each seed gives two folders. `house_SEED_a` has every question. Its twin `_b` has the same frames, but the
+spoken rules name other places, and it repeats only the questions that those rules decide.
+
+A cluttered house adds up to 20 props a square metre, look-alikes, changing light, motion blur, stereo depth
+noise and holes, and poses that are off by 9 cm and 2 degrees. Its sensors are not fitted to a real device.
+
+No house has shadows, reflections, people or an arm, and nothing is piled up. All seeds share the sentence
+templates, so a score says little about free speech. Another OpenGL driver may move an object across a limit
+in sightings.py, and so change the questions. A model chose the furniture for each kind from renders; the
+memory's vision models had no part in that. CREDITS.md names the authors of the 3-D models.
+"""
 
 import os
 import tempfile

@@ -1,4 +1,15 @@
-"""The questions about a story. One that needs a picture is asked only if some frame shows it clearly."""
+"""The questions about a story. One that needs a picture is asked only if some frame shows it clearly.
+
+find     target: the robot moved it. distractor: it was only seen, and maybe `moved` by a person.
+         multi: both of a pair. contained: it is in something that was moved. absent: there is none.
+restore  its earlier place, after a move by the robot (self) or by a person (other)
+resume   the open tasks, amid failed presses, changed counts and a tour (press, place, visit)
+routine  its home, by a spoken rule (heard), three placings (observed), or for a list (multi, mixed)
+recall   where the robot put it, asked before it moves again
+
+`pixels` is the object's largest visible area at the answer's place. `shown` says whether an observed rule was
+shown by the `robot`, by a person's `reported` placings, or only in `pixels`.
+"""
 
 from collections.abc import Iterator
 from random import Random

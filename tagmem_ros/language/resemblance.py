@@ -11,7 +11,7 @@ import numpy as np
 from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.perception.models.runtime import Vectors, unit
 
-# Chosen on TidyBot's scenarios and on development houses. docs/planners.md has the scores.
+# Chosen on TidyBot's scenarios and on development houses. docs/benchmark.md has the scores.
 CENTRING = 0.9  # how much is taken off of what all household things share
 FEW = 3  # the things at one place that speak for it
 ALONE = 0.9  # what is left of a likeness to a single one

@@ -1,6 +1,6 @@
 """The network that tags English words. It ships with the package, so a fact waits for no download.
 
-docs/language.md lists its acts and roles, and `bag_tools.fit.tagger` fits it.
+`bag_tools.fit.marked` lists its acts and roles, and `bag_tools.fit.tagger` fits it.
 """
 
 import json

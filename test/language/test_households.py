@@ -1,4 +1,4 @@
-"""Questions and remarks that a model wrote without seeing the code. docs/language.md has the scores."""
+"""Questions and remarks that a model wrote without seeing the code. docs/benchmark.md has the scores."""
 
 from pathlib import Path
 

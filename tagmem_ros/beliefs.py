@@ -13,10 +13,11 @@ from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import meaning_of
 from tagmem_ros.language.verbs import is_parting
 from tagmem_ros.objects.associate.handling import Grips
+from tagmem_ros.objects.backlog import Backlog
 from tagmem_ros.objects.instances import labelled
 from tagmem_ros.objects.observations import END, STATUS, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
-from tagmem_ros.objects.revisions import Backlog, LateRevision, Revision
+from tagmem_ros.objects.revisions import LateRevision, Revision
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracker import Tracker
@@ -24,6 +25,7 @@ from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Perception, Vie
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.labels import Labels
 from tagmem_ros.places.looks import Looks
+from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
@@ -124,8 +126,7 @@ class Beliefs:
     def recognised(self, name_key: str) -> None:
         """Note that a model has read a name, so that reports of it can be matched with what was seen."""
         for first in self.entries.earliest("image", 0.0, math.inf, limit=1):
-            for stamp, entry in self.backlog.readers(f"name_key {name_key}", first.stamp - AFTER, math.inf):
-                self.backlog.add(stamp, entry)
+            self.backlog.add_readers(f"name_key {name_key}", (first.stamp - AFTER, 0))
             for state in self.states.unseen(name_key, first.stamp):
                 self.backlog.watch(state, (state.stamp, state.entry))
 
@@ -228,9 +229,7 @@ class Beliefs:
             robot = self._log.robot_of(fact.pick)
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
         if not isinstance(fact, Snapshot):
-            for correction in self.backlog.readers(CORRECTING, stamp, stamp + CORRECTABLE + 1):
-                if correction > (stamp, fact_id):
-                    self.backlog.add(*correction)
+            self.backlog.add_readers(CORRECTING, (stamp, fact_id), stamp + CORRECTABLE + 1)
         arrivals = self.maps.take_back(robot, stamp, fact_id)
         if not self.entries.any_since(stamp, robot):  # as is usual in a fleet: only other robots' follow it
             self.backlog.stood.pop((stamp, fact_id), None)
@@ -239,8 +238,8 @@ class Beliefs:
         stood = self.maps.last_arrival(robot, (stamp, fact_id))
         self._derive(at, fact)
         if isinstance(fact, Action):
-            for snapshot in self.backlog.readers(ANY_SURFACE, stamp, stamp + AFTER + 1):
-                if snapshot[0] > stamp and self._log.robot_of(snapshot[1]) == robot:
+            for snapshot in self.backlog.readers(ANY_SURFACE, (stamp, NOW), stamp + AFTER + 1):
+                if self._log.robot_of(snapshot[1]) == robot:
                     self.backlog.add(*snapshot)
         # What follows takes its place from this. It is redone step by step, until the robot is as it was.
         stood = [self.backlog.stood.pop((stamp, fact_id), stood), *arrivals][-1]

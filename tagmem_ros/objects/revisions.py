@@ -1,21 +1,14 @@
-"""Tracks in any order of arrival: a late or forgotten fact redoes what it touches, and no more.
+"""One fact's changes to the tracks. One that is late or forgotten redoes what it touches, and no more."""
 
-Each fact notes the keys by which it looked for states. When a state changes, the next fact that looked under
-one of its keys is derived again, and so on until the states come out as they were.
-"""
-
-import heapq
 import math
-import time
-from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
 from tagmem_ros.language.names import name_key
+from tagmem_ros.objects.backlog import Backlog, key_of
 from tagmem_ros.objects.observations import END, Moment, State
 from tagmem_ros.objects.states import MAX_TWINS, States, carried
 from tagmem_ros.places.maps import Maps
-from tagmem_ros.places.place import Place
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.names import note_name, tracked_as
@@ -25,102 +18,8 @@ from tagmem_ros.store.names import note_name, tracked_as
 LONG_SWAPS, LONG = 10, 100
 EARLIER = "before"  # with a cell, the key of a fact that has read the earlier snapshots of that cell
 
-_NAMES = ("instance", "name_key", "label_key", "noun", "kind")
 _POINT = "UPDATE states SET until = ?, next = ? WHERE id = ?"
 _UNSEARCH = "DELETE FROM distinct_views WHERE view = ?"
-_NEXT_READER = """
-    SELECT stamp, entry FROM lookups AS own
-    WHERE key = ?1 AND (stamp, entry) > (?2, ?3) AND since <= ?4
-    AND stamp <= iif(?5, (SELECT until FROM states WHERE id = ?5), ?6)
-    AND NOT EXISTS (SELECT 1 FROM lookups WHERE ?7 != '' AND (key, stamp, entry) = (?7, own.stamp, own.entry))
-    ORDER BY stamp, entry LIMIT 1
-"""
-
-
-def _key(**equal: str) -> str:
-    return " ".join([f"{column} {value}" for column, value in equal.items()])
-
-
-def _names(state: State) -> set[str]:
-    """The keys under which reports look for it."""
-    keys = {f"{column} {value}" for column in _NAMES if (value := getattr(state, column))}
-    return keys | {_key(name_key=state.name_key, spot=state.spot)} if state.known_as else keys
-
-
-class _Watch(NamedTuple):
-    """A change that those who look under a key must hear of, for as long as a state stands."""
-
-    key: str
-    changed: float
-    state: int  # or 0, and then it is `until` that ends it
-    until: float
-    unless: str  # a key whose readers have their own watch
-
-
-class Backlog:
-    """The facts that must be derived again."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._queue: list[Moment] = []
-        self._watches: dict[Moment, set[_Watch]] = {}
-        self.stood: dict[Moment, Place] = {}  # where a queued fact's robot was when it was last derived
-        self.long_swaps = 0  # since it was last empty
-
-    def add(self, stamp: float, entry: int) -> set[_Watch]:
-        if (stamp, entry) not in self._watches:
-            heapq.heappush(self._queue, (stamp, entry))
-        return self._watches.setdefault((stamp, entry), set())
-
-    def add_next(self, state: State) -> None:
-        if state.next:
-            self.add(state.until, state.next // PER_FACT)
-
-    def watch(self, state: State, changed: Moment) -> None:
-        """Tell those who look for a state that has changed, for as long as it stands."""
-        places = {
-            f"{column} {value}" for column in ("spot", "visible_in") if (value := getattr(state, column))
-        }
-        self._watch(state, _names(state) | places, changed, state.id, 0.0)
-
-    def watch_loss(self, state: State, changed: Moment, until: float, but: Iterable[str] = ()) -> None:
-        """Tell the reports up to a stamp that a state is no more. A snapshot that took it was its `next`."""
-        self._watch(state, _names(state).difference(but), changed, 0, until)
-
-    def readers(self, key: str, since: float, until: float) -> list[Moment]:
-        """The facts that looked under a key between two stamps."""
-        sql = "SELECT stamp, entry FROM lookups WHERE key = ? AND stamp >= ? AND stamp < ?"
-        return self._store.db.execute(sql, (key, since, until)).fetchall()
-
-    def __bool__(self) -> bool:
-        return bool(self._queue)
-
-    def drain(self, deadline: float = math.inf) -> Iterator[Moment]:
-        """In order of time. Derive each before taking the next, since that may add more."""
-        while self._queue and time.monotonic() < deadline:
-            fact = heapq.heappop(self._queue)
-            watches = self._watches.pop(fact)
-            yield fact
-            for watch in watches:
-                self._pass_on(watch, fact)
-        if not self._queue:
-            self.clear()
-
-    def clear(self) -> None:
-        self._queue.clear()
-        self._watches.clear()
-        self.stood.clear()
-        self.long_swaps = 0
-
-    def _watch(self, state: State, keys: set[str], changed: Moment, id: int, until: float) -> None:
-        for key in keys:
-            # A noun's readers matter only if they did not yet know of this name.
-            unless = _key(name_key=state.name_key) if key.startswith("noun") else ""
-            self._pass_on(_Watch(key, changed[0], id, until, unless), changed)
-
-    def _pass_on(self, watch: _Watch, after: Moment) -> None:
-        if reader := self._store.db.execute(_NEXT_READER, (watch.key, *after, *watch[1:])).fetchone():
-            self.add(*reader).add(watch)
 
 
 class Revision:
@@ -146,7 +45,7 @@ class Revision:
     def current(self, limit: int = MAX_TWINS, **equal: str) -> list[State]:
         """As `States.current`, with what is in a container put where that is."""
         found = self.states.current(self._sees(), limit, **equal)
-        self.note(_key(**equal), since=found[-1].told if len(found) == limit else 0.0)
+        self.note(key_of(**equal), since=found[-1].told if len(found) == limit else 0.0)
         here = (state for state in found if "instance" in equal or self._is_on_this_map(state))
         return [carried(state, self.containers(state)) if state.inside else state for state in here]
 
@@ -240,9 +139,7 @@ class LateRevision(Revision):
         fact = (self.stamp, self.entry)
         for column, _, cell in (key.partition(" ") for key in self._old_keys ^ self._lookups.keys()):
             if column == "visible_in":
-                for reader in self._backlog.readers(f"{EARLIER} {cell}", self.stamp, math.inf):
-                    if reader > fact:
-                        self._backlog.add(*reader)
+                self._backlog.add_readers(f"{EARLIER} {cell}", fact)
         for id in self._old.keys() | self._new.keys():
             old, new = self._old.get(id), self._new.get(id)
             if old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous):
@@ -253,7 +150,7 @@ class LateRevision(Revision):
                 self._backlog.add_next(old.state)
                 self._backlog.watch_loss(old.state, fact, old.state.until)
             if new and (was := self.states.get(new.previous)):
-                self._backlog.watch_loss(was, fact, new.state.until, but=_names(new.state))
+                self._backlog.watch_loss(was, fact, new.state.until, heir=new.state)
             for state in map(self.states.get, (id, old.previous if old else 0)):
                 if state and state.next // PER_FACT != self.entry:  # the fact leaves it standing
                     self._backlog.add_next(state)

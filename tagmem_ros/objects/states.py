@@ -48,11 +48,13 @@ class States:
         self._store = store
         self.detections = Detections(store)
         self._appearance = lru_cache(maxsize=APPEARANCES)(self._read_appearance)
-        #: Call it when snapshots were forgotten, so that their vectors leave the process too.
-        self.drop = self._appearance.cache_clear
-        store.on_rollback.append(self.drop)
         self._beliefs: dict[int, tuple[object, ...]] = {}  # by id. Only a state's chain changes in place.
-        store.on_rollback.append(self._beliefs.clear)
+        store.on_rollback.append(self.drop)
+
+    def drop(self) -> None:
+        """Call it when facts were forgotten, so that their names and vectors leave the process too."""
+        self._appearance.cache_clear()
+        self._beliefs.clear()
 
     def insert(self, state: State) -> None:
         """Its chain is the caller's to mend."""

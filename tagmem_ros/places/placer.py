@@ -6,7 +6,7 @@ from functools import partial
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.revisions import Backlog
+from tagmem_ros.objects.backlog import Backlog
 from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.supports import supported

@@ -1,7 +1,6 @@
 """Forgetting, for good: facts, pictures, vectors, a model's replies, and all that was derived from them."""
 
 import json
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
@@ -140,8 +139,7 @@ class Forgetter:
         # A report that looked among all the names with its noun has noted each of them.
         for name in names:
             if not self._store.value("SELECT 1 FROM states WHERE name_key = ? AND name_key != ''", name):
-                for reader in self._beliefs.backlog.readers(f"name_key {name}", 0.0, math.inf):
-                    self._beliefs.backlog.add(*reader)
+                self._beliefs.backlog.add_readers(f"name_key {name}")
         self._beliefs.settle()
         db.execute("DELETE FROM replies")  # what a model wrote is in facts of its own
         db.execute("DELETE FROM readings")

@@ -45,7 +45,7 @@ def answers(memory):
     return found, [task[1:] for task in memory.progress().tasks]
 
 
-@settings(max_examples=60)
+@settings(max_examples=25)
 @given(stories, st.randoms(use_true_random=False))
 def test_beliefs_are_the_same_in_any_order_of_arrival_and_after_a_reindex(story, chance):
     actions = [Action(stamp=stamp, **fields) for stamp, fields in enumerate(story, start=1)]

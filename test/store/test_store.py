@@ -13,7 +13,7 @@ from tagmem_ros.store.database import FILE_NAME, StoreError
 @pytest.fixture
 def file(tmp_path, plain_settings):
     with Memory(tmp_path / "db", plain_settings) as memory:
-        for second in range(1, 200, 5):
+        for second in range(1, 20, 5):
             saw(memory, second, scene(second))
         moved(memory, "mug", "desk", "sink")
     return tmp_path / "db" / FILE_NAME

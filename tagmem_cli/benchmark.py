@@ -10,6 +10,7 @@ from typing import get_args
 from bag_tools import pack as packing
 from bag_tools.evaluation.inputs import Inputs
 from bag_tools.speed import parts as speed
+from bag_tools.speed.figures import lines_of
 from bag_tools.strategies.catalogue import BUILT_IN, RESEARCH
 from tagmem_cli.common import Arguments, Commands, add_command, settings_of, show
 from tagmem_ros import parameters
@@ -207,9 +208,8 @@ def bench(arguments: Arguments) -> None:
         raise TagmemError("--scale must be above 0")
     for part in arguments.parts or [part for part in speed.PARTS if part not in speed.LONG]:
         figures = speed.run(part, arguments.work, arguments.scale)
-        lines = [f"  {name:<44}{round(value, 3):>12,} {unit}".rstrip() for name, value, unit in figures]
         as_json = {"part": part, "figures": [figure._asdict() for figure in figures]}
-        show(arguments, as_json, "\n".join([part, *lines]))
+        show(arguments, as_json, "\n".join([part, *lines_of(figures)]))
 
 
 def _ignore_settings(arguments: Arguments) -> None:

@@ -90,6 +90,7 @@ MAY_USE_ROS = (
     "tagmem_ros.ros",
     "bag_tools.private_ros",
     "bag_tools.replay",
+    "bag_tools.speed.interfaces",
     "bag_tools.speed.lifecycle",
     "bag_tools.speed.node",
     "bag_tools.speed.peers",

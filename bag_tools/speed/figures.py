@@ -23,9 +23,23 @@ class Figure(NamedTuple):
     name: str
     value: float
     unit: str = ""
+    column: str = ""  # in a table, whose rows are the names
 
 
 Figures = Iterator[Figure]
+
+
+def lines_of(figures: list[Figure]) -> list[str]:
+    columns = list(dict.fromkeys(figure.column for figure in figures))
+    if not any(columns):
+        return [f"  {each.name:<44}{round(each.value, 3):>12,} {each.unit}".rstrip() for each in figures]
+    rows = {figures[0].unit: {column: column for column in columns}}
+    for each in figures:
+        rows.setdefault(each.name, {})[each.column] = f"{each.value:,.{int(each.value < 100)}f}"
+    return [
+        f"  {name:<36}{''.join(cells.get(column, '').rjust(9) for column in columns)}".rstrip()
+        for name, cells in rows.items()
+    ]
 
 
 def timed(ask: Callable[[Question], Result], questions: Iterable[Question]) -> list[tuple[float, Result]]:

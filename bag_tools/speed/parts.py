@@ -11,6 +11,7 @@ from tagmem_ros.errors import TagmemError, naming_extras
 # Some need ROS or eMEM, so none is imported before it runs.
 PARTS = {
     "service": "node",
+    "interfaces": "interfaces",
     "load": "node",
     "camera": "node",
     "lookup": "lookup",

@@ -80,8 +80,14 @@ class Connection:
     def ask(self, goal: Ask.Goal) -> Ask.Result:
         name, deadline = self._ask_name, time.monotonic() + goal.timeout + self._patience
         self._reach(name, self._ask.server_is_ready, deadline)
-        handle = self._reply(name, self._ask.send_goal_async(goal), deadline)
-        return self._reply(name, handle.get_result_async(), deadline).result
+
+        async def converse() -> Ask.Result:
+            handle = await self._ask.send_goal_async(goal)
+            return (await handle.get_result_async()).result
+
+        # On the executor's thread: rclpy notes an action's request only after sending it, and would drop a
+        # reply that came in between.
+        return self._reply(name, self._executor.create_task(converse), deadline)
 
     def watch(self) -> Watch:
         self._check_open()

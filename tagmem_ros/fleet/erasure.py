@@ -1,5 +1,6 @@
 """A `forget` from start to end: in this store, in its unindexed pictures, and across a fleet."""
 
+import math
 import time
 from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.membership import Membership, is_member
 from tagmem_ros.fleet.timebase import Timebase
-from tagmem_ros.fleet.tombstones import Tombstone, tombstones
+from tagmem_ros.fleet.tombstones import Phrases, Tombstone, tombstones
 from tagmem_ros.perception.screening import Screening
 from tagmem_ros.sensors.clock import Clock
 from tagmem_ros.store.database import Store, StoreError
@@ -89,9 +90,10 @@ class Erasure:
         A robot passes on the loss of its own facts in any case, as it may just have sent them again.
         """
         ids = set(map(self._log.id_from, withdrawn if requests else ()))
+        known = Phrases(self._store, until=math.inf)
         for tombstone in requests:
             if tombstone.save(self._store, is_news=False):
-                self._apply(tombstone, tombstone.since, tombstone.until, timebase, ids, is_new=True)
+                self._apply(tombstone, known, timebase, ids, is_new=True)
         for origin in withdrawn:
             self._log.note_withdrawal(origin, is_news=self._log.is_own(origin))
         stamp = partial(self._store.value, "SELECT stamp FROM facts WHERE id = ?")
@@ -99,10 +101,12 @@ class Erasure:
 
     def screen(self, since: float, until: float, timebase: Timebase) -> None:
         """Hold the tombstones against the new facts, which lie between two stamps of the fleet."""
+        since, until = since - AROUND, until + AROUND
+        known = Phrases(self._store, timebase.to_store(since), timebase.to_store(until))
         for tombstone in tombstones(self._store, "until >= ? AND since <= ?", since, until):
             self._beliefs.settle()
-            span = max(tombstone.since, since - AROUND), min(tombstone.until, until + AROUND)
-            self._apply(tombstone, *span, timebase, is_new=False)
+            span = {"since": max(tombstone.since, since), "until": min(tombstone.until, until)}
+            self._apply(tombstone.model_copy(update=span), known, timebase, is_new=False)
 
     def scrub(self) -> None:
         with suppress(StoreError):  # a long read is under way, and each `sync` tries again
@@ -111,16 +115,15 @@ class Erasure:
     def _apply(
         self,
         tombstone: Tombstone,
-        since: float,
-        until: float,
+        known: Phrases,
         timebase: Timebase,
         withdrawn: Container[int | None] = (),
         *,
         is_new: bool,
     ) -> None:
         """The rest of a fact that another store has `withdrawn` comes from that store."""
-        since, until = timebase.to_store(since), timebase.to_store(until)
-        if not (0 < until >= since and (names := tombstone.names(self._store, (since, until)))):
+        since, until = timebase.to_store(tombstone.since), timebase.to_store(tombstone.until)
+        if not (0 < until >= since and (names := tombstone.names(known))):
             return
         request = ForgetRequest(since=since, until=until, room=names[0], object=names[1])
         own = self._log.robot

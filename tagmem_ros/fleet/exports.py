@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from tagmem_ros.fleet import findings
 from tagmem_ros.fleet.envelopes import Packer
 from tagmem_ros.fleet.membership import Membership
 from tagmem_ros.fleet.tombstones import Tombstone, tombstones
-from tagmem_ros.store.copies import new_folder
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import BODY, Log, Origin
 from tagmem_ros.store.records import Action, Snapshot
@@ -22,6 +21,11 @@ from tagmem_ros.store.roster import FILE, Robot
 VERSION = 3
 FACTS, MANIFEST = "facts.jsonl", "store.json"
 FILES = {"image": "images/{}.jpg", "depth": "depth/{}.png", "findings": "findings/{}.json"}
+
+_FACTS = f"""
+    SELECT f.id, f.robot, f.origin_id, f.kind, {BODY}, e.text, e.room, e.surface
+    FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id
+"""
 
 logger = logging.getLogger(__name__)
 
@@ -40,38 +44,27 @@ class Manifest(BaseModel):
 
 
 def export(store: Store, log: Log, folder: Path) -> int:
-    """The facts are in order of time. Gives their count."""
-    count = 0
-    with new_folder(folder) as draft, store.reading(), (draft / FACTS).open("w", encoding="utf-8") as lines:
-        known_as, db = _ids(store, log), store.db
-        (draft / "images").mkdir()
-        (draft / MANIFEST).write_text(_manifest(store, log, known_as).model_dump_json(), encoding="utf-8")
-        packer = Packer(store, log, Membership.of(store).timebase, with_pictures=False)
-        moves = {fact_id: move for fact_id, *move in db.execute("SELECT * FROM corrections")}
-        rows = db.execute(
-            f"SELECT f.id, f.robot, f.origin_id, f.kind, {BODY}, e.text, e.room, e.surface"
-            " FROM facts f LEFT JOIN entries e USING (id) ORDER BY f.stamp, f.id"
-        )
-        for fact_id, robot, origin_id, kind, body, *entry in rows:
+    """Into an empty folder, in order of time. Gives the count of facts. Call it inside `Store.reading`."""
+    known_as, db = _ids(store, log), store.db
+    (folder / "images").mkdir()
+    (folder / MANIFEST).write_text(_manifest(store, log, known_as).model_dump_json(), encoding="utf-8")
+    packer, count = Packer(store, log, Membership.of(store).timebase, with_pictures=False), 0
+    moves = {fact_id: move for fact_id, *move in db.execute("SELECT * FROM corrections")}
+    with (folder / FACTS).open("w", encoding="utf-8") as lines:
+        for fact_id, robot, origin_id, kind, body, *entry in db.execute(_FACTS):
             robot = known_as(robot or log.roster.recorder_of(fact_id))
             uid = f"{robot}/{origin_id or fact_id}"
             row = {"id": fact_id, "robot": log.roster.name(robot), "uid": uid, "kind": kind}
             row |= _content(fact_id, body)
-            row |= {"correction": moves[fact_id]} if fact_id in moves else {}
-            row |= dict(zip(("text", "room", "surface"), entry, strict=True)) if entry[0] else {}
-            if envelope := packer.fact(fact_id):
-                named = {id: (known_as(by), at) for id, (by, at) in envelope.references.items()}
-                row |= (
-                    {"fleet_stamp": envelope.stamp} if envelope.stamp != row["fact"].get("stamp", 0) else {}
-                )
-                row |= {"references": named} if named else {}
-            png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
-            contents = (log.image(fact_id), png, findings.packed(store, log, fact_id).encode())
-            for (key, name), content in zip(FILES.items(), contents, strict=True):
-                if content:
-                    row[key] = name.format(fact_id)
-                    (draft / row[key]).parent.mkdir(exist_ok=True)
-                    (draft / row[key]).write_bytes(content)
+            if fact_id in moves:
+                row["correction"] = moves[fact_id]
+            if entry[0]:
+                row.update(zip(("text", "room", "surface"), entry, strict=True))
+            if (envelope := packer.fact(fact_id)) and envelope.stamp != row["fact"].get("stamp", 0):
+                row["fleet_stamp"] = envelope.stamp
+            if envelope and envelope.references:
+                row["references"] = {id: (known_as(by), at) for id, (by, at) in envelope.references.items()}
+            row.update(_write_files(store, log, fact_id, folder))
             print(json.dumps(row, ensure_ascii=False), file=lines)
             count += 1
     return count
@@ -81,6 +74,18 @@ def name_after(facts: Iterable[tuple[str, Any]]) -> str:
     """For a store of format 1, which has no name, from its facts' kinds and contents in order of arrival."""
     first = next((fact for kind, fact in facts if kind in (Action.kind, Snapshot.kind)), None)
     return f"robot-{blake2b(json.dumps(first).encode(), digest_size=8).hexdigest()}"
+
+
+def _write_files(store: Store, log: Log, fact_id: int, folder: Path) -> Iterator[tuple[str, str]]:
+    """Gives the key and the name of each that the fact has."""
+    png = store.value("SELECT png FROM depths WHERE fact = ?", fact_id)
+    contents = (log.image(fact_id), png, findings.packed(store, log, fact_id).encode())
+    for (key, pattern), content in zip(FILES.items(), contents, strict=True):
+        if content:
+            file = folder / pattern.format(fact_id)
+            file.parent.mkdir(exist_ok=True)
+            file.write_bytes(content)
+            yield key, pattern.format(fact_id)
 
 
 def _ids(store: Store, log: Log) -> Callable[[str], str]:

@@ -5,6 +5,7 @@ request itself goes round, with salted digests in place of the names that are to
 """
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from hashlib import blake2b
 from uuid import uuid4
 
@@ -24,6 +25,28 @@ _SAID = """
 """
 
 
+class Phrases:
+    """What a forgotten name may be: a store's names, and the words said between two of its stamps."""
+
+    def __init__(self, store: Store, since: float = 0.0, until: float = 0.0) -> None:
+        self._store, self._span = store, (since, until)
+
+    def behind(self, salt: str, digest: str) -> str | None:
+        if not digest:
+            return ""
+        return _match(self._names, salt, digest) or _match(self._said, salt, digest)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        rows = self._store.db.execute(_NAMES)
+        return {name_key(each): each for each in (*NAMES, *_phrases(rows, MAX_WORDS))}
+
+    @cached_property
+    def _said(self) -> dict[str, str]:
+        rows = self._store.db.execute(_SAID, self._span)
+        return {name_key(each): each for each in {*_phrases(rows, MAX_SAID)}}
+
+
 class Tombstone(Strict):
     since: float  # on the fleet's clock
     until: float
@@ -36,17 +59,13 @@ class Tombstone(Strict):
     @classmethod
     def of(cls, since: float, until: float, room: str, object: str, reach: dict[str, int]) -> "Tombstone":
         salt = uuid4().hex
-        room, object = (name and _digest(salt, name) for name in (room, object))
+        room, object = (name and _digest(salt, name_key(name)) for name in (room, object))
         return cls(since=since, until=until, salt=salt, room=room, object=object, reach=reach)
 
-    def names(self, store: Store, span: tuple[float, float] | None = None) -> tuple[str, str] | None:
-        """Its room and its object, if the store has such names, or such words in what was said in a span."""
-        known = {"": ""}
-        for phrases in _known_phrases(store, span) if self.room or self.object else ():
-            known |= {_digest(self.salt, each): each for each in phrases}
-            if {self.room, self.object} <= known.keys():
-                break
-        return (known[self.room], known[self.object]) if {self.room, self.object} <= known.keys() else None
+    def names(self, known: Phrases) -> tuple[str, str] | None:
+        """Its room and its object, if both are known."""
+        room, object = known.behind(self.salt, self.room), known.behind(self.salt, self.object)
+        return None if room is None or object is None else (room, object)
 
     def reaching(self, log: Log) -> "Tombstone":
         """As it holds for all that a store has recorded by now, also under earlier ids."""
@@ -74,11 +93,8 @@ def tombstones(store: Store, where: str, *values: float) -> list[Tombstone]:
     return [Tombstone.model_validate_json(body) for (body,) in rows]
 
 
-def _known_phrases(store: Store, span: tuple[float, float] | None) -> Iterator[set[str]]:
-    """Those that are quicker to go through come first."""
-    yield {*NAMES, *_phrases(store.db.execute(_NAMES), MAX_WORDS)}
-    if span:
-        yield set(_phrases(store.db.execute(_SAID, span), MAX_SAID))
+def _match(phrases: dict[str, str], salt: str, digest: str) -> str | None:
+    return next((phrase for key, phrase in phrases.items() if _digest(salt, key) == digest), None)
 
 
 def _phrases(rows: Iterable[tuple[str]], longest: int) -> Iterator[str]:
@@ -86,8 +102,9 @@ def _phrases(rows: Iterable[tuple[str]], longest: int) -> Iterator[str]:
         yield text
         words = plain(text).split()
         for start in range(len(words)):
-            yield from (" ".join(words[start : start + length + 1]) for length in range(longest))
+            for end in range(start, min(start + longest, len(words))):
+                yield " ".join(words[start : end + 1])
 
 
-def _digest(salt: str, name: str) -> str:
-    return blake2b(name_key(name).encode(), digest_size=16, key=salt.encode()).hexdigest()
+def _digest(salt: str, key: str) -> str:
+    return blake2b(key.encode(), digest_size=16, key=salt.encode()).hexdigest()

@@ -4,7 +4,7 @@ import json
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.files import Strict
-from tagmem_ros.fleet.tombstones import Tombstone
+from tagmem_ros.fleet.tombstones import Phrases, Tombstone
 from tagmem_ros.language.names import name_key, words
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.models.household import NAMES
@@ -81,7 +81,7 @@ class Screening:
     def _apply(self, screen: _Screen, snapshot_id: int | None) -> None:
         tombstone = screen.tombstone
         request = self._requests.get(tombstone.salt)
-        if not request and (names := tombstone.names(self._store)):
+        if not request and (names := tombstone.names(Phrases(self._store))):
             request = ForgetRequest(
                 since=tombstone.since, until=tombstone.until, room=names[0], object=names[1]
             )

@@ -2,21 +2,24 @@
 
 import json
 import math
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
+from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet import exports
 from tagmem_ros.fleet.membership import is_member
 from tagmem_ros.places.place import Place
-from tagmem_ros.store import copies
-from tagmem_ros.store.database import Store
+from tagmem_ros.store.database import FILE_NAME, Store
 from tagmem_ros.store.entries import Entry, Kind
 from tagmem_ros.store.grid import Grid
 from tagmem_ros.store.log import F, Log
 from tagmem_ros.store.records import Rule, Snapshot
+from tagmem_ros.store.roster import FILE
 
 
 class Recordings(NamedTuple):
@@ -118,9 +121,27 @@ class Archive:
 
     def backup(self, folder: Path) -> None:
         """The copy opens as a store."""
-        with self.reading():
-            copies.backup(self._store, folder)
+        with self.reading(), _new_folder(folder) as draft:
+            (draft / FILE_NAME).touch(mode=0o600)
+            with closing(sqlite3.connect(draft / FILE_NAME)) as copy:
+                self._store.db.backup(copy, name=self._store.schema)
+                with copy:  # it stays known for a copy even if it is written over the original
+                    copy.execute("UPDATE meta SET value = '' WHERE key = ?", (FILE,))
 
     def export(self, folder: Path) -> int:
         """Write the facts as JSON Lines and the pictures as files. Gives the count of facts."""
-        return exports.export(self._store, self._log, folder)
+        with _new_folder(folder) as draft, self.reading():
+            return exports.export(self._store, self._log, draft)
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """A private folder that gets its name only once it is whole."""
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise TagmemError(f"{folder} exists already; name a new or empty folder")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir(mode=0o700)
+        yield draft
+        draft.replace(folder)

@@ -6,7 +6,6 @@ import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import NamedTuple
 
 from tagmem_ros.sensors.problems import Problems
 from tagmem_ros.sensors.stamps import BEHIND, FAR, Stamps
@@ -46,17 +45,6 @@ class Repeats:
         self._seen[digest] = int(number) - 1
 
 
-class Correction(NamedTuple):
-    """For the stamps after `now`. They keep their order, and stay after all the others."""
-
-    now: float
-    then: float  # what the wrong clock last showed
-    scale: float  # below 1 if they have to be closer together than they were
-
-    def moved(self, stamp: float) -> float:
-        return self.now - (self.then - stamp) * self.scale if stamp > self.now else stamp
-
-
 class Clock:
     """After the clock is set back, either the facts were stamped too late, or it is wrong now.
 
@@ -70,7 +58,7 @@ class Clock:
         self._read = read
         self._last: float = store.get("clock", 0.0)
         self.shift: float = store.get("clock_shift", 0.0) if read else 0.0
-        self._judged = math.inf  # the stamp at which `correction` last looked at the facts
+        self._judged = math.inf  # the stamp at which `put_right` last looked at the facts
         self._is_confirmed = False  # whether any message has agreed with the clock
         self._is_playing = False  # whether an old recording is played to a node on today's clock
         self.problems = Problems()
@@ -133,29 +121,34 @@ class Clock:
             self._store.put("clock", wall)
         return min(self.reported("record", stamp, None), LAST)
 
-    def correction(self) -> Correction | None:
-        """If the computer's clock was far ahead, and has been put right. Call it as a transaction starts.
+    def put_right(self, finish: Callable[[], None]) -> bool:
+        """Moves the facts back if the computer's clock was far ahead, and no longer is. Gives whether it did.
 
+        Call it as a transaction starts. `finish` must store all that is still waiting.
         A clock that is set back looks just the same. It is taken for wrong if it lands among the facts, or
         before more of them than it follows, and than a day holds.
         """
         now = time.time() if self._read is None else self._read()
         was = min(self._last + self.shift, MAX_STAMP)
         if was - now <= FAR or now < TODAY or abs(now - time.time()) > FAR or self._judged <= now:
-            return None
+            return False
         self._store.restore_on_rollback(self)
         self._judged = now
         first, last = self._log.span(now, math.inf) or (was, was)
         oldest, before = self._log.span(FIRST_DATE, now) or (0.0, 0.0)
         if first - now <= FAR or last - first > max(DAY, before - oldest):
-            return None
+            return False
         end = max(was, last) + 1e-3
         self._last, self.shift, self._judged = now, 0.0, math.inf
         self.repeats, self.stamps = Repeats(), Stamps(self.problems)
         self._store.put("clock", now)
         self._store.put("clock_shift", self.shift)
         logger.warning("the clock was %.0f s ahead; what it stamped is moved to before now", was - now)
-        return Correction(now, end, min((now - before) / (end - first + 1e-3), 1.0))
+        # They keep their order and stay after all the others, so they may have to be closer together.
+        scale = min((now - before) / (end - first + 1e-3), 1.0)
+        finish()
+        self._log.retime(now, lambda stamp: now - (end - stamp) * scale if stamp > now else stamp)
+        return True
 
     def save(self) -> None:
         """Call it with each fact, so that a clock set back during a restart is noticed."""
@@ -171,9 +164,8 @@ class Clock:
             return 0.0
         if reading < self._last - JUMP:
             return self._log.newest()
-        return (
-            reading + self.shift if reading + self.shift < MAX_STAMP - DAY else max(LAST, self._log.newest())
-        )
+        reading += self.shift
+        return reading if reading < MAX_STAMP - DAY else max(LAST, self._log.newest())
 
     def _newest(self) -> float:
         """One fact from the future does not make all the others old."""
@@ -207,9 +199,8 @@ class Clock:
                 return  # not the clock: the message has waited in a queue
             self.shift = max(self._newest() + 1 - reading, 0.0)
             self.repeats, self.stamps = Repeats(), Stamps(self.problems)
-            logger.warning(
-                "the clock went back by %.0f s; new facts are filed after the old", self._last - reading
-            )
+            back = self._last - reading
+            logger.warning("the clock went back by %.0f s; new facts are filed after the old", back)
         elif self.shift and reading > self._last + JUMP and reading >= self._newest():
             self.shift = 0.0
         if reading + self.shift >= MAX_STAMP - DAY:

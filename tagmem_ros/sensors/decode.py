@@ -45,12 +45,8 @@ def transforms(message: Any, frames: Frames) -> list[Transform]:
         pose = getattr(message.pose, "pose", message.pose)
         parent, child = message.header.frame_id or frames.map, getattr(message, "child_frame_id", "")
         return [_transform(parent, child or frames.base, message.header, pose.position, pose.orientation)]
-    return [
-        _transform(
-            t.header.frame_id, t.child_frame_id, t.header, t.transform.translation, t.transform.rotation
-        )
-        for t in message.transforms
-    ]
+    links = ((each.header, each.child_frame_id, each.transform) for each in message.transforms)
+    return [_transform(head.frame_id, child, head, by.translation, by.rotation) for head, child, by in links]
 
 
 def _transform(parent: str, child: str, header: Any, offset: Any, turn: Any) -> Transform:

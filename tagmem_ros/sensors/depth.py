@@ -38,9 +38,7 @@ def decode_cloud(cloud: Any, scale: float = 1.0) -> Points:
     """A PointCloud2's points that are readings, times `scale`. Raises TagmemError if it is malformed."""
     fields = {field.name: field for field in cloud.fields}
     if not all(axis in fields and fields[axis].datatype in _FIELD_TYPES for axis in "xyz"):
-        raise TagmemError(
-            f"the cloud needs the numbers x, y and z, and has {', '.join(fields) or 'no field'}"
-        )
+        raise TagmemError(f"the cloud needs the numbers x, y and z, and has {', '.join(fields) or 'none'}")
     if not cloud.width * cloud.height:
         raise TagmemError("the cloud is empty")
     layout: Any = {
@@ -94,7 +92,9 @@ def _raw(message: Any) -> NDArray[Any]:
         raise TagmemError(f"the encoding {message.encoding!r} is no depth: expected 16UC1, mono16 or 32FC1")
     images.check_size(message.width, message.height)
     kind = np.dtype(_order(message) + _ENCODINGS[message.encoding.lower()])
-    return encodings.packed_rows(message, message.height, message.width * kind.itemsize).view(kind)
+    return encodings.packed_rows(message, message.height, message.width * kind.itemsize, message.step).view(
+        kind
+    )
 
 
 def _compressed(message: Any) -> NDArray[Any]:

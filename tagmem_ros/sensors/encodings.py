@@ -20,7 +20,9 @@ def as_bgr(message: Any) -> MatLike:
     """An Image's pixels. Raises TagmemError, or rosbags' ImageError for an unknown encoding."""
     encoding, width, height = message.encoding.lower(), message.width, message.height
     if encoding in _PLANAR:
-        return cv2.cvtColor(_planes(message, height * 3 // 2), _PLANAR[encoding])
+        rows = height * 3 // 2
+        step = min(message.step, len(message.data) // rows)  # some drivers count all the planes in it
+        return cv2.cvtColor(packed_rows(message, rows, width, step), _PLANAR[encoding])
     if encoding == "nv24":
         return _nv24(message)
     is_named = not encoding[:1].isdigit()
@@ -29,7 +31,7 @@ def as_bgr(message: Any) -> MatLike:
         raise TagmemError(f"the encoding {message.encoding} has {channels} channels, and is no picture")
     dtype = np.dtype(kind).newbyteorder(">" if message.is_bigendian else "<")
     # rosbags-image ignores `step`, and would shear padded rows.
-    values = packed_rows(message, height, width * channels * bits // 8).view(dtype)
+    values = packed_rows(message, height, width * channels * bits // 8, message.step).view(dtype)
     values = values.reshape((height, width, channels) if channels > 1 else (height, width))
     return coloured(values, encoding if is_named else _UNNAMED[channels])
 
@@ -39,23 +41,13 @@ def coloured(values: NDArray[Any], encoding: str) -> MatLike:
     return convert_color(_bytes(values), encoding.replace("16", "8"), "bgr8")
 
 
-def packed_rows(message: Any, rows: int, row_bytes: int) -> NDArray[np.uint8]:
+def packed_rows(message: Any, rows: int, row_bytes: int, step: int) -> NDArray[np.uint8]:
     """An Image's bytes, without the padding of its rows. Raises TagmemError if there are too few."""
-    return _rows(message, rows, row_bytes, message.step)
-
-
-def _planes(message: Any, rows: int) -> NDArray[np.uint8]:
-    """Some drivers count all the planes in `step`."""
-    return _rows(message, rows, message.width, min(message.step, len(message.data) // rows))
-
-
-def _rows(message: Any, rows: int, row_bytes: int, step: int) -> NDArray[np.uint8]:
     data = np.frombuffer(message.data, np.uint8)
     step = step if step >= row_bytes else len(data) // rows
     if step < row_bytes or len(data) < step * rows:
-        raise TagmemError(
-            f"{len(data)} bytes are too few for {message.width}x{message.height} {message.encoding}"
-        )
+        size = f"{message.width}x{message.height}"
+        raise TagmemError(f"{len(data)} bytes are too few for {size} {message.encoding}")
     return np.ascontiguousarray(data[: step * rows].reshape(rows, step)[:, :row_bytes])
 
 
@@ -63,7 +55,7 @@ def _nv24(message: Any) -> MatLike:
     """A plane of Y, then one of U and V in turns, whose rows are twice as long."""
     width, height = message.width, message.height
     step = max(width, min(message.step, len(message.data) // (3 * height)))
-    planes = _rows(message, 3 * height, step, step)
+    planes = packed_rows(message, 3 * height, step, step)
     chroma = planes[height:].reshape(height, 2 * step)[:, : 2 * width].reshape(height, width, 2)
     return cv2.transform(np.dstack([planes[:height, :width], chroma]), _YUV_TO_BGR)
 

@@ -19,12 +19,8 @@ MAX_PIXELS = 50_000_000
 GLANCE = 320  # pixels along the longer side, at which views are compared
 
 _DEPTH = ("16UC1", "16SC1", "32SC1", "32FC1", "64FC1")
+_NO_PICTURE = "depth ({}) is no picture; name it in topics.depth, not topics.cameras"
 _BAYER = re.compile(r"bayer_(rggb|bggr|gbrg|grbg)")
-
-
-class DepthError(TagmemError):
-    def __init__(self, encoding: str) -> None:
-        super().__init__(f"depth ({encoding}) is no picture; name it in topics.depth, not topics.cameras")
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,10 @@ def decode(message: Any) -> Decoded:
     try:
         if hasattr(message, "format"):
             return _compressed(message)
-        return Decoded(_raw(message), (message.width, message.height))
+        if message.encoding.upper() in _DEPTH:
+            raise TagmemError(_NO_PICTURE.format(message.encoding))
+        check_size(message.width, message.height)
+        return Decoded(encodings.as_bgr(message), (message.width, message.height))
     except (ImageError, cv2.error) as error:
         raise TagmemError(f"cannot decode the image: {' '.join(str(error).split())}") from None
 
@@ -71,7 +70,7 @@ def decode(message: Any) -> Decoded:
 def _compressed(message: Any) -> Decoded:
     # Drivers write all sorts of things in `format`, so beyond this the payload decides.
     if "compressedDepth" in message.format or message.format.startswith(_DEPTH):
-        raise DepthError(message.format)
+        raise TagmemError(_NO_PICTURE.format(message.format))
     payload = bytes(message.data)
     header = header_of(payload, f"of format {message.format!r}")
     if (bayer := _BAYER.search(message.format.lower())) and len(header.getbands()) == 1:
@@ -105,13 +104,6 @@ def decompressed(payload: bytes, mode: int) -> MatLike:
     if pixels is None:
         raise TagmemError("the image is damaged")
     return pixels
-
-
-def _raw(message: Any) -> MatLike:
-    if message.encoding.upper() in _DEPTH:
-        raise DepthError(message.encoding)
-    check_size(message.width, message.height)
-    return encodings.as_bgr(message)
 
 
 def check_size(width: int, height: int) -> None:

@@ -13,6 +13,9 @@ MAX_DELAY = 16  # packets for which a codec may hold a frame back
 _CODECS = {"h264": "h264", "avc": "h264", "h265": "hevc", "hevc": "hevc", "av1": "libdav1d", "vp9": "vp9"}
 _NAME = re.compile(rf"(?<![a-z])({'|'.join(_CODECS)})(?![a-z])")
 
+Frames = Iterator[tuple[Any, float, Callable[[], Decoded]]]
+"""Each has its own header and stamp, and becomes pixels only when its function is called."""
+
 
 def codec_of(message: Any) -> str | None:
     named = _NAME.search(getattr(message, "format", "").lower().replace(".", ""))
@@ -20,26 +23,19 @@ def codec_of(message: Any) -> str | None:
 
 
 class FrameReader:
-    """It must be given every message. A frame becomes pixels only when its function is called."""
+    """It must be given every message."""
 
     def __init__(self) -> None:
         self._decoders: dict[tuple[str, str], _Decoder] = {}
 
-    def frames(
-        self, camera: str, message: Any, stamp: float
-    ) -> Iterator[tuple[Any, float, Callable[[], Decoded]]]:
-        """Those that a message completes, each with its own header and stamp. Raises TagmemError."""
+    def frames(self, camera: str, message: Any, stamp: float) -> Frames:
+        """Those that a message completes. Raises TagmemError."""
         if not (codec := codec_of(message)):
             yield message.header, stamp, partial(decode, message)
             return
         if (camera, codec) not in self._decoders:
             self._decoders[camera, codec] = _Decoder(codec)
-        for frame, taken, header in self._decoders[camera, codec].frames(message, stamp):
-            yield header, taken, partial(_picture, frame)
-
-
-def _picture(frame: Any) -> Decoded:
-    return Decoded(frame.to_ndarray(format="bgr24"), (frame.width, frame.height))
+        yield from self._decoders[camera, codec].frames(message, stamp)
 
 
 class _Decoder:
@@ -50,10 +46,10 @@ class _Decoder:
         self._context: Any = av.CodecContext.create(codec, "r")
         self._context.thread_count = 1  # more would hold frames back
         self._context.options = {"max_pixels": str(MAX_PIXELS)}
-        self._pending: dict[int, tuple[float, Any]] = {}
+        self._pending: dict[int, tuple[Any, float]] = {}
         self._count = 0
 
-    def frames(self, message: Any, stamp: float) -> Iterator[tuple[Any, float, Any]]:
+    def frames(self, message: Any, stamp: float) -> Frames:
         import av
 
         if not len(message.data):  # to the codec, that would be the end of the stream
@@ -66,9 +62,13 @@ class _Decoder:
             raise TagmemError(
                 f"the {message.format} packet is damaged, or comes before a key frame: {error.strerror}"
             ) from None
-        self._pending[self._count] = stamp, message.header
+        self._pending[self._count] = message.header, stamp
         for frame in frames:
             if frame.pts in self._pending:
-                yield frame, *self._pending.pop(frame.pts)
+                yield *self._pending.pop(frame.pts), partial(_picture, frame)
         if self._pending.pop(self._count - MAX_DELAY, None):
             raise TagmemError(f"a {message.format} packet gave no picture; a key frame may be missing")
+
+
+def _picture(frame: Any) -> Decoded:
+    return Decoded(frame.to_ndarray(format="bgr24"), (frame.width, frame.height))

@@ -1,6 +1,7 @@
 """What is not recorded: nothing seen or heard during a pause, or in `privacy.rooms`."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 from tagmem_ros.beliefs import Beliefs
@@ -9,6 +10,7 @@ from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.verbs import canonical
 from tagmem_ros.places.visibility import ARRIVING, Presence
+from tagmem_ros.sensors.localisation.jumps import UNSURE
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.entries import tag
 from tagmem_ros.store.forget import Forgetter
@@ -43,11 +45,8 @@ class Privacy:
         """The robot's floor, if it may be one with a private room that is being mapped again."""
         maps = self._beliefs.maps
         others = (each.places for each in maps.known.values() if each.name != maps.today.name)
-        return (
-            maps.today.name
-            if self._rooms and maps.today.is_nameless and any(map(self._placed, others))
-            else ""
-        )
+        may_be_private = self._rooms and maps.today.is_nameless and any(map(self._placed, others))
+        return maps.today.name if may_be_private else ""
 
     def pause(self, paused: bool, stamp: float) -> None:
         if paused and not self.is_paused:
@@ -60,24 +59,18 @@ class Privacy:
         until = self._store.get("paused_until", -math.inf)
         return bool(until == "resumed" or (stamp < until and self._store.get("paused_since") <= stamp))
 
-    def hides(self, snapshot: Snapshot, depth: Depth | None, *, is_lost: bool) -> bool:
-        """`is_lost` says that the robot has poses, but had none for this."""
-        next_id = self._log.last_id() + 1 if self._rooms else 0
-        return self._may_be_anywhere(snapshot, is_lost=is_lost) or any(
-            self._presence.shows(next_id, snapshot, lambda: depth, room) for room in self._rooms
-        )
-
-    def withholds(self, action: Action, *, is_lost: bool) -> bool:
+    def withholds(self, fact: Action | Snapshot, depth: Depth | None = None, *, has_poses: bool) -> bool:
         """What the robot itself does is always stored, or it would not know where it has put things."""
-        is_heard = canonical(action.verb) == "instruct"
-        if self.is_paused_at(action.stamp):
-            told = steps(action, self._beliefs.maps.places)
-            is_withheld = is_heard or all(step.verb == "see" for step in told)
-        elif self._rooms and (is_heard or action.source == "vision"):
-            next_id = self._log.last_id() + 1
-            is_withheld = self._may_be_anywhere(action, is_lost=is_lost) or any(
-                self._presence.is_in(next_id, action, room) for room in self._rooms
+        is_heard = isinstance(fact, Action) and canonical(fact.verb) == "instruct"
+        if isinstance(fact, Action) and self.is_paused_at(fact.stamp):
+            is_withheld = is_heard or all(
+                step.verb == "see" for step in steps(fact, self._beliefs.maps.places)
             )
+        elif self._rooms and _is_sensed(fact):
+            # A robot that is lost may be in a private room.
+            fact = fact.model_copy(update={"pose": None}) if fact.pose_error > UNSURE else fact
+            is_anywhere = self._may_be_anywhere(fact, has_poses=has_poses)
+            is_withheld = is_anywhere or self._is_private(self._log.last_id() + 1, fact, lambda: depth)
         else:
             return False
         if is_heard and is_withheld:
@@ -88,23 +81,14 @@ class Privacy:
         """Without a pose, only its arrival tells that the robot has been looking into a room."""
         if self._rooms and not action.pose:
             views = self._log.between(Snapshot, action.stamp - ARRIVING, action.stamp, own=True)
-            self._forgetter.remove(
-                {
-                    id: view.stamp
-                    for id, view in views
-                    if not view.pose and self.hides(view, None, is_lost=False)
-                }
-            )
+            private = {id: v.stamp for id, v in views if not v.pose and self.withholds(v, has_poses=False)}
+            self._forgetter.remove(private)
 
     def erases(self, fact_id: int, fact: Action | Snapshot) -> bool:
         """Removes a fact if a correction of its pose shows that it was seen or heard in a private room."""
-        if isinstance(fact, Snapshot):
-            depth = partial(self._log.depth, fact_id)
-            is_private = any(self._presence.shows(fact_id, fact, depth, room) for room in self._rooms)
-        else:
-            is_sensed = canonical(fact.verb) == "instruct" or fact.source == "vision"
-            is_private = is_sensed and any(self._presence.is_in(fact_id, fact, room) for room in self._rooms)
-        if is_private:
+        if is_private := _is_sensed(fact) and self._is_private(
+            fact_id, fact, partial(self._log.depth, fact_id)
+        ):
             self._forgetter.remove({fact_id: fact.stamp})
         return is_private
 
@@ -128,9 +112,18 @@ class Privacy:
         placed = {name_key(each.name) for each in places.rooms if each.centre}
         return [room for room in self._rooms if name_key(places.today(room, "")[0]) in placed]
 
-    def _may_be_anywhere(self, fact: Action | Snapshot, *, is_lost: bool) -> bool:
+    def _is_private(self, fact_id: int, fact: Action | Snapshot, depth: Callable[[], Depth | None]) -> bool:
+        if isinstance(fact, Snapshot):
+            return any(self._presence.shows(fact_id, fact, depth, room) for room in self._rooms)
+        return any(self._presence.is_in(fact_id, fact, room) for room in self._rooms)
+
+    def _may_be_anywhere(self, fact: Action | Snapshot, *, has_poses: bool) -> bool:
         if self.unknown_floor:
             return True
         if fact.pose or len(self.unplaced) == len(self._rooms):
             return False
-        return is_lost or not (getattr(fact, "room", "") or self._beliefs.maps.last_arrival("").room)
+        return has_poses or not (getattr(fact, "room", "") or self._beliefs.maps.last_arrival("").room)
+
+
+def _is_sensed(fact: Action | Snapshot) -> bool:
+    return isinstance(fact, Snapshot) or fact.source == "vision" or canonical(fact.verb) == "instruct"

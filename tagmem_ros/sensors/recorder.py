@@ -4,7 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
@@ -36,8 +36,6 @@ from tagmem_ros.tasks.directives import declared, identified
 
 PRIORITIES: dict[Reason, float] = {"rest": 1, "action": 1, "period": 0}
 
-Posed = TypeVar("Posed", Action, Snapshot)
-
 
 class Recorder:
     """All its methods must be called inside `Store.writing`."""
@@ -52,10 +50,19 @@ class Recorder:
         self.transforms = poses.transforms
         self.rig = rig = Rig(poses.transforms, settings)
         self.cameras = Cameras(
-            rig, log, beliefs, settings.snapshots, self.problems, privacy.is_paused_at, self._keep
+            rig,
+            log,
+            beliefs,
+            settings.snapshots,
+            self.problems,
+            privacy.is_paused_at,
+            self._keep,
+            self._withdraw,
         )
         self._detectors = Detectors(rig, poses, log, beliefs, settings.detector, self.problems, self._sighted)
-        self._speech = Speech()
+        self._speech = Speech(
+            self._act, self._withdraw, lambda at: log.get(Action, privacy.last_said(at)), self._append_action
+        )
         self._chunk: tuple[float, Chunk] | None = None  # the open one, after the time at which it must end
         self.offered = 0  # facts that came of the input, repeats included
         self._handlers: dict[str, Callable[[str, Any, float | None], None]] = {
@@ -79,9 +86,7 @@ class Recorder:
         """Call it as a transaction starts, so that messages which it loses can be taken again."""
         self._store.restore_on_rollback(self._speech)
         self._store.undo_on_rollback(partial(setattr, self, "_chunk", self._chunk))
-        if correction := self._clock.correction():
-            self.finish()
-            self._log.retime(correction.now, correction.moved)
+        if self._clock.put_right(self.finish):
             self._beliefs.rebuild()
 
     def receive(self, topic: str, type_name: str, message: Any, received: float | None = None) -> None:
@@ -102,12 +107,9 @@ class Recorder:
         for unknown in (id for id in declaration.cancel if not self._beliefs.directives.has(id)):
             raise TagmemError(f"declare: there is no task or rule with the id {unknown!r}")
         declaration = declaration.model_copy(update={"stamp": self._clock.present()})
-        fact_id = self.append(declaration)
-        assert fact_id is not None
-        said = list(identified(fact_id, declared(declaration)))
-        return [each.id for each in said if isinstance(each, Task)], [
-            each.id for each in said if isinstance(each, Rule)
-        ]
+        said = list(identified(self.append(declaration) or 0, declared(declaration)))
+        tasks, rules = ([each.id for each in said if isinstance(each, kind)] for kind in (Task, Rule))
+        return tasks, rules
 
     def teach(self, name: str, jpegs: Sequence[bytes]) -> list[int]:
         """Log a teaching for each photograph, and give its id, or that of the one it repeats."""
@@ -153,9 +155,8 @@ class Recorder:
 
     def _act(self, action: Action) -> int:
         """Gives 0 if nothing of it is stored."""
-        command, rest = (
-            command_in(action.text) if canonical(action.verb) == "instruct" else (None, action.text)
-        )
+        is_utterance = canonical(action.verb) == "instruct"
+        command, rest = command_in(action.text) if is_utterance else (None, action.text)
         if not command and rest == action.text:
             return self._log_action(action)
         if command == "forget":
@@ -169,35 +170,39 @@ class Recorder:
         return fact_id
 
     def _log_action(self, action: Action) -> int:
-        if self._privacy.withholds(_if_sure(action), is_lost=self.transforms.has_base):
+        if self._privacy.withholds(action, has_poses=self.transforms.has_base):
             return 0
-        stamp = action.stamp
-        is_unnamed = canonical(action.verb) in ("pick", "place") and not (action.object or action.instance)
-        is_showing = (
-            canonical(action.verb) == "instruct" and named(action.text, self._beliefs.maps.places).thing
-        )
+        verb, places = canonical(action.verb), self._beliefs.maps.places
+        is_unnamed = verb in ("pick", "place") and not (action.object or action.instance)
+        is_showing = verb == "instruct" and named(action.text, places).thing
         if is_showing:
             self.cameras.renew()
-        self.cameras.mark(stamp, insists=is_unnamed and action.status == "succeeded")
+        self.cameras.mark(action.stamp, insists=is_unnamed and action.status == "succeeded")
         self._detectors.renew()
-        self._end_chunk(stamp)
+        self._end_chunk(action.stamp)
         # Only now, so that a second run over a bag chooses the same snapshots as the first.
-        if (fact_id := self.append(action)) is None:
-            repeated = self._log.id_of(action)
-            assert repeated is not None
-            return repeated
+        if not (fact_id := self._append_action(action)):
+            return self._log.id_of(action) or 0
         self._privacy.follow(action)
         if is_showing:
             Jobs(self._store, jobs.INDEX).add(fact_id, TEACHING)
-        if is_cut(action, self._beliefs.maps.places):
+        if is_cut(action, places):
             self.problems.doubt("an action", f"only the first {MAX_STEPS} steps of its sentence count")
-        self._offer_to_model(fact_id, action)
         return fact_id
 
-    def _offer_to_model(self, fact_id: int, action: Action) -> None:
-        is_utterance = canonical(action.verb) == "instruct" and action.text
-        if is_utterance and not directives(action.text, self._beliefs.maps.places):
+    def _append_action(self, action: Action) -> int | None:
+        fact_id, is_utterance = self.append(action), canonical(action.verb) == "instruct" and action.text
+        if fact_id and is_utterance and not directives(action.text, self._beliefs.maps.places):
             Jobs(self._store, jobs.TAG).add(fact_id, priority=1)  # a model may make more of it
+        return fact_id
+
+    def _withdraw(self, fact_id: int) -> None:
+        """For a fact that a better one replaces. What an utterance has taught goes with it."""
+        if fact_id and (fact := self._log.any(fact_id)):
+            for each in (fact_id, *self._log.shown_at([fact.stamp] * isinstance(fact, Action))):
+                self._log.withdraw(each)
+                self._beliefs.revisit(each, fact.stamp)
+            self._beliefs.settle()
 
     def _situated(self, action: Action, stamp: float, frame: str) -> Action:
         """At that stamp and in the map's frame, with the robot's pose."""
@@ -231,32 +236,10 @@ class Recorder:
 
     def _report(self, action: Action, stamp: float, frame: str = "") -> None:
         if canonical(action.verb) == "instruct":
-            self._hear(self._situated(action.model_copy(update={"text": spoken(action.text)}), stamp, frame))
+            utterance = action.model_copy(update={"text": spoken(action.text)})
+            self._speech.hear(self._situated(utterance, stamp, frame))
         elif self._settings.actions.enabled:
             self._act(self._situated(action, stamp, frame))
-
-    def _hear(self, utterance: Action) -> None:
-        """A "forget that" acts at once, so that no crash loses it. It is undone if the sentence goes on."""
-        if command := command_in(utterance.text)[0]:
-            self._withdraw(self._speech.heard(utterance, 0))  # its partial result, such as "forget"
-            if command == "forget":
-                last = self._log.get(Action, self._privacy.last_said(utterance.stamp))
-                self._speech.heard(utterance, 0, erased=last)
-            self._act(utterance)
-            return
-        if self._speech.is_repeat(utterance):
-            raise TagmemError("the utterance repeats the one just before it")
-        if (erased := self._speech.take_erased(utterance)) and (entry := self.append(erased)):
-            self._offer_to_model(entry, erased)
-        if entry := self._act(utterance):
-            self._withdraw(self._speech.heard(utterance, entry))
-
-    def _withdraw(self, entry: int | None) -> None:
-        if entry and (outgrown := self._log.get(Action, entry)):
-            for fact_id in (entry, *self._log.shown_at([outgrown.stamp])):
-                self._log.withdraw(fact_id)
-                self._beliefs.revisit(fact_id, outgrown.stamp)
-            self._beliefs.settle()
 
     def _on_info(self, topic: str, info: Any, received: float | None) -> None:
         self.rig.infos[topic] = info
@@ -279,7 +262,7 @@ class Recorder:
     def _sighted(self, action: Action) -> None:
         self._store.undo_on_rollback(self._detectors.restart)
         action = action.model_copy(update={"pose_error": self.transforms.error(action.stamp)})
-        if not self._privacy.withholds(_if_sure(action), is_lost=self.transforms.has_base):
+        if not self._privacy.withholds(action, has_poses=self.transforms.has_base):
             self.append(action)
 
     def _on_frame(self, type_name: str, topic: str, message: Any, received: float | None) -> None:
@@ -292,11 +275,10 @@ class Recorder:
 
     def _keep(self, snapshot: Snapshot, jpeg: bytes, depth: Depth | None) -> int | None:
         snapshot = snapshot.model_copy(update={"pose_error": self.transforms.error(snapshot.stamp)})
-        if self._privacy.hides(_if_sure(snapshot), depth, is_lost=self.transforms.has_base):
+        if self._privacy.withholds(snapshot, depth, has_poses=self.transforms.has_base):
             if floor := self._privacy.unknown_floor:
-                self.problems.skip(
-                    snapshot.camera, f"{floor!r} may have a private room; name the floor to record it"
-                )
+                cause = f"{floor!r} may have a private room; name the floor to record it"
+                self.problems.skip(snapshot.camera, cause)
             return None
         self._store.undo_on_rollback(self.cameras.restart)
         self._end_chunk(snapshot.stamp)
@@ -326,8 +308,3 @@ class Recorder:
             (_, chunk), self._chunk = self._chunk, None
             if fact_id := self._log.append(chunk):
                 Jobs(self._store, jobs.TAG).add(fact_id)
-
-
-def _if_sure(fact: Posed) -> Posed:
-    """A robot that is lost may be in a private room."""
-    return fact.model_copy(update={"pose": None}) if fact.pose_error > UNSURE else fact

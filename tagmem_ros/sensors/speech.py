@@ -1,11 +1,14 @@
 """What speech recognisers send besides sentences: markers, partial results and repeats."""
 
+import math
 import re
+from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import names
+from tagmem_ros.language.commands import command_in
 from tagmem_ros.store.records import Action
 
 GROWTH = 3.0  # seconds within which a longer result replaces a partial one
@@ -19,8 +22,8 @@ class _Heard(NamedTuple):
     words: list[str]
     stamp: float
     actor: str
-    entry: int
-    erased: Action | None  # by it, if it was "forget that"
+    entry: int = 0
+    erased: Action | None = None  # by it, if it was "forget that"
 
 
 def spoken(text: str) -> str:
@@ -33,41 +36,43 @@ def spoken(text: str) -> str:
 
 
 class Speech:
-    """Each utterance is stored at once, and is held against the one before it."""
+    """Each utterance is acted on at once, so that no crash loses it. If its sentence goes on, that is undone.
 
-    def __init__(self) -> None:
-        self._last: _Heard | None = None
+    `act` gives an utterance's entry, or 0. `last_said` gives what "forget that" would erase at a stamp.
+    """
 
-    def is_repeat(self, utterance: Action) -> bool:
-        """The same words again, or their beginning. A run of repeats may go on for any time."""
-        last, words = self._before(utterance, REPEAT), names.words(utterance.text)
-        if last is None or last.words[: len(words)] != words:
-            return False
-        self._last = last._replace(stamp=utterance.stamp)
-        return True
+    def __init__(
+        self,
+        act: Callable[[Action], int],
+        withdraw: Callable[[int], None],
+        last_said: Callable[[float], Action | None],
+        restore: Callable[[Action], object],
+    ) -> None:
+        self._act, self._withdraw, self._last_said, self._restore = act, withdraw, last_said, restore
+        self._last = _Heard([], -math.inf, "")
 
-    def heard(self, utterance: Action, entry: int, erased: Action | None = None) -> int | None:
-        """Note one that was taken. Gives the entry of the partial result that it completes, if any."""
-        partial = self._partial(utterance)
-        erased = erased or (partial.erased if partial else None)
-        self._last = _Heard(names.words(utterance.text), utterance.stamp, utterance.actor, entry, erased)
-        return partial.entry if partial and partial.entry != entry else None
-
-    def take_erased(self, utterance: Action) -> Action | None:
-        """What was erased by a partial result of it. Call it for one that turns out to be no command."""
-        if not (partial := self._partial(utterance)):
-            return None
-        self._last = partial._replace(erased=None)
-        return partial.erased
-
-    def _partial(self, utterance: Action) -> _Heard | None:
-        last = self._before(utterance, GROWTH)
-        return last if last and _grows(last.words, names.words(utterance.text)) else None
-
-    def _before(self, utterance: Action, seconds: float) -> _Heard | None:
-        last = self._last
-        is_near = last and last.actor == utterance.actor and 0 <= utterance.stamp - last.stamp <= seconds
-        return last if is_near else None
+    def hear(self, utterance: Action) -> None:
+        """Raises TagmemError for the same words again, or their beginning."""
+        last, new = self._last, _Heard(names.words(utterance.text), utterance.stamp, utterance.actor)
+        age = new.stamp - last.stamp if new.actor == last.actor and new.stamp >= last.stamp else math.inf
+        is_grown = age <= GROWTH and _grows(last.words, new.words)
+        partial, erased = (last.entry, last.erased) if is_grown else (0, None)
+        if command := command_in(utterance.text)[0]:
+            self._withdraw(partial)  # such as "forget"
+            self._last = new._replace(
+                erased=(self._last_said(new.stamp) if command == "forget" else None) or erased
+            )
+            self._act(utterance)
+        elif age <= REPEAT and last.words[: len(new.words)] == new.words:
+            self._last = last._replace(stamp=new.stamp)  # a run of repeats may go on for any time
+            raise TagmemError("the utterance repeats the one just before it")
+        else:
+            if erased:
+                self._last = last._replace(erased=None)
+                self._restore(erased)
+            if entry := self._act(utterance):
+                self._last = new._replace(entry=entry)
+                self._withdraw(0 if partial == entry else partial)
 
 
 def _grows(partial: list[str], words: list[str]) -> bool:

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from bag_tools import messages
 from tagmem_ros.settings import Topics
+from tagmem_ros.store.records import Snapshot
 
 UPSIDE_DOWN = Rotation.from_euler("z", math.pi)
 WANTED = Topics(detections=(TOPIC,))
@@ -86,6 +87,15 @@ def test_what_cannot_be_corrected_gives_no_position(take, fault, mount, cause):
     assert (answer.status, answer.matches[0].position) == ("unsure", None)
     assert cause in " ".join(memory.problems.why_skipped.values())
     assert {snapshot.intrinsics for snapshot in snapshots(memory)} == {None}
+
+
+def test_what_was_stored_before_the_floor_told_the_unit_is_put_right(take):
+    wall = block((2.1, 0, 0), (0.2, 30, 30))
+    memory = take([mounted(), *looks(room=[wall], unit=0.0002), *looks(start=1, xs=(0, 0, 0), unit=0.0002)])
+    [(first, _), *_] = memory.log.between(Snapshot)
+    assert memory.log.depth(first).max() < 3
+    assert is_located(memory)
+    assert len(memory.find("all the cups").matches) == 1
 
 
 def test_where_depth_was_corrected_a_detectors_box_counts_and_not_its_point(take):

@@ -79,6 +79,15 @@ def test_a_twin_that_no_longer_shows_is_missed_and_a_reindex_agrees(detect):
     assert memory.find("all the mugs").matches == answer.matches
 
 
+def test_what_has_moved_since_a_restart_is_not_two(tmp_path, plain_settings):
+    for run, (start, end, at) in enumerate([(0, 1, TWIN), (2, 9, MUG)]):
+        rows = robot_rows(end) + stream(lambda _, at=at: [solid("mug", at)], end, rate=2)
+        rows = [row for row in rows if row[0] >= start or row[1] == "/tf_static"]
+        with Memory(tmp_path / "db", plain_settings, places=PLACES) as memory:
+            ingest(memory, write(tmp_path / f"bag{run}", rows), WANTED)
+            assert [match.position for match in memory.find("all the mugs").matches] == [pytest.approx(at)]
+
+
 def test_what_is_hidden_is_not_missed(detect):
     rows = robot_rows(8, depth=lambda t: np.full((120, 160), 1.5 if t < 1 else 0.7))
     assert logged(detect(rows + stream(lambda t: [solid("mug", MUG)] * (t < 1), 8))) == [("see", "mug")]

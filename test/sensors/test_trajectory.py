@@ -1,9 +1,10 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from corridor import box, look, snapshot
-from recorded import T0, act, actions, ordered
+from recorded import T0, act, actions, ordered, view
 from slam import (
     Loop,
     amcl,
@@ -23,6 +24,7 @@ from bag_tools.bags import _deserialize
 from bag_tools.messages import TYPES
 from tagmem_ros.memory import Memory, Places, Room
 from tagmem_ros.sensors import topics
+from tagmem_ros.sensors.localisation import trail
 from tagmem_ros.settings import Topics
 from tagmem_ros.store.records import STILL, Pose, Snapshot
 
@@ -51,6 +53,13 @@ def test_a_loop_closes_with_no_setting(told, slam, most):
     assert math.dist(*(each(36).carry((1, 0, 0)) for each in (loop.true, loop.odometry))) > 1
     assert max(errors) < most
     assert not memory.problems.skipped
+
+
+def test_a_loop_that_is_longer_than_the_trail_closes_too(told, monkeypatch):
+    monkeypatch.setattr(trail, "MAX_STEPS", 30)
+    loop = Loop()
+    memory = told([*loop.rows(slam_toolbox), put(21.3, "pen"), put(36, "cap")])
+    assert max(error(memory, name, loop.true(THINGS[name])) for name in ("pen", "cap")) < 0.1
 
 
 def test_a_graph_without_its_stamps_is_dated_by_the_way_that_was_driven(told):
@@ -147,6 +156,18 @@ def test_what_a_robot_saw_before_it_was_carried_away_stays(memory, then, xs):
         memory.receive(topic, message.__msgtype__, message)
         if t in (2, 10) and message.transforms[0].child_frame_id == "odom":
             look(memory, snapshot(T0 + t, 5, 0), then if t == 10 else [box(6, 0, 0.75)])
+    assert [each.pose.x for _, each in memory.log.between(Snapshot)] == pytest.approx(xs)
+
+
+@pytest.mark.parametrize(
+    ("then", "xs"), [(view(0) // 2, [0, 0]), (view(1), [5, 0])], ids=["dimmed", "carried"]
+)
+def test_without_depth_its_pictures_tell_that(memory, then, xs):
+    for t, topic, message in localised(ticks(0, 30), parked, until(15, Pose(x=5, y=0))):
+        memory.receive(topic, message.__msgtype__, message)
+        if t in (2, 10) and message.transforms[0].child_frame_id == "odom":
+            jpeg = cv2.imencode(".jpg", then if t == 10 else view(0))[1].tobytes()
+            look(memory, snapshot(T0 + t, 5, 0).replace(intrinsics=None), jpeg=jpeg)
     assert [each.pose.x for _, each in memory.log.between(Snapshot)] == pytest.approx(xs)
 
 

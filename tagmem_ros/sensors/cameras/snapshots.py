@@ -1,7 +1,7 @@
 """From frames to snapshots. A snapshot is an upright pinhole picture, with its pose and its depth."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,6 +26,7 @@ from tagmem_ros.store.log import Depth, Log
 from tagmem_ros.store.records import Snapshot
 
 STILL_PERIOD = 10.0  # seconds between two notes that a camera's view has not changed
+UNCHECKED = 100  # of a camera's snapshots from before it first saw the floor, the latest that can be mended
 
 
 class _Keyframe(NamedTuple):
@@ -45,13 +46,15 @@ class _Past:
     black: float = -1.0  # the stamp of its latest black frame
     waiting: list[Frame] = field(default_factory=list)
     coverage: SurfaceCoverage[_Keyframe] = field(default_factory=SurfaceCoverage)
+    # Its snapshots whose depth the floor has not yet confirmed, each with the scale that it had.
+    unchecked: deque[tuple[int, float]] = field(default_factory=lambda: deque(maxlen=UNCHECKED))
     jpeg: bytes = b""  # of its latest keyframe
     # The frame that was last stored or found to repeat, what it shows, and when that was last noted.
     standing: tuple[Frame, Repeated, float] | None = None
 
 
 class Cameras:
-    """`keep` stores a snapshot with its JPEG and depth, and gives its id."""
+    """`keep` stores a snapshot with its JPEG and depth, and gives its id. `withdraw` takes it back."""
 
     def __init__(
         self,
@@ -62,9 +65,11 @@ class Cameras:
         problems: Problems,
         is_paused_at: Callable[[float], bool],
         keep: Callable[[Snapshot, bytes, Depth | None], int | None],
+        withdraw: Callable[[int], None],
     ) -> None:
-        self.rig, self._beliefs, self._settings = rig, beliefs, settings
-        self._problems, self._is_paused_at, self._keep = problems, is_paused_at, keep
+        self.rig, self._log, self._beliefs, self._settings = rig, log, beliefs, settings
+        self._problems, self._is_paused_at = problems, is_paused_at
+        self._keep, self._withdraw = keep, withdraw
         self._reader = packets.FrameReader()
         self._selectors: dict[str, KeyframeSelector] = defaultdict(lambda: KeyframeSelector(settings.period))
         self._pasts: dict[str, _Past] = defaultdict(_Past)
@@ -194,7 +199,9 @@ class Cameras:
             self._problems.skip(camera, str(error))
             return
         snapshot, depth, past = keyframe.snapshot, self._depth(camera, keyframe), self._pasts[camera]
-        if self.rig.checks[camera].fault:  # or its boxes would be stood on surfaces
+        if (check := self.rig.checks[camera]).is_confirmed:
+            self._rescale(past.unchecked, check.scale)
+        if check.fault:  # or its boxes would be stood on surfaces
             snapshot = snapshot.model_copy(update={"intrinsics": None})
         before, past.jpeg = past.jpeg, jpeg
         if before and snapshot.reason != "period":
@@ -203,6 +210,25 @@ class Cameras:
             self._note(camera, keyframe.frame, repeated, snapshot.stamp)
         elif fact_id := self._keep(snapshot, jpeg, depth):
             past.standing = keyframe.frame, {fact_id: range(math.prod(PICTURE_PARTS))}, snapshot.stamp
+            if depth is not None and not check.is_confirmed:
+                past.unchecked.append((fact_id, check.scale))
+
+    def _rescale(self, unchecked: deque[tuple[int, float]], right: float) -> None:
+        """Stores again the snapshots whose depth turns out to be in another unit."""
+        while unchecked:
+            fact_id, scale = unchecked.popleft()
+            if scale == right or not self._beliefs.maps.is_current(fact_id):
+                continue
+            snapshot, jpeg, depth = (
+                self._log.get(Snapshot, fact_id),
+                self._log.image(fact_id),
+                self._log.depth(fact_id),
+            )
+            if snapshot and jpeg and depth is not None:
+                self._withdraw(fact_id)
+                self._keep(
+                    snapshot.model_copy(update={"change": None}), jpeg, depth * np.float32(right / scale)
+                )
 
     def _depth(self, camera: str, keyframe: _Keyframe) -> Depth | None:
         source = self.rig.depth_topics.get(camera)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.sensors.cameras.lens import Lens, Size
 from tagmem_ros.sensors.cameras.planes import Floats
-from tagmem_ros.sensors.detectors.parallax import Parallax
+from tagmem_ros.sensors.detectors.parallax import Parallax, depth_at
 from tagmem_ros.settings import Detector
 from tagmem_ros.store.log import Depth
 from tagmem_ros.store.records import Point
@@ -163,9 +163,7 @@ def _straightened(corners: Floats, lens: Lens) -> Floats:
 def _outlines(corners: Floats, depth: Depth) -> NDArray[np.bool_]:
     """Whether depth steps back at three sides of each box. A thing stands on the fourth."""
     low, size = (each[:, None, None, None] for each in (corners[:, 0], corners[:, 1] - corners[:, 0]))
-    pixels = np.nan_to_num((low + _PROBES * size) * depth.shape[::-1]).clip(-1, depth.shape[::-1])
-    columns, rows = np.moveaxis(np.floor(pixels).astype(int) + 1, -1, 0)
-    inside, outside = np.moveaxis(np.pad(depth, 1)[rows, columns], 2, 0)
+    inside, outside = np.moveaxis(depth_at(depth, low + _PROBES * size), 2, 0)
     # A stereo camera has no reading in a thing's shadow.
     steps = np.where(outside > 0, outside > (1 + STEP) * inside, 0.5) * (inside > 0)
     return np.asarray(np.sort(steps.mean(axis=2), axis=1)[:, 1] > 0.6)

@@ -53,6 +53,7 @@ class Detectors:
         self._settings, self._problems, self._keep = settings, problems, keep
         self._sightings: dict[str, Sightings] = {}
         self._framings: dict[tuple[str, Size, Size], Framing] = {}
+        self._scales: dict[str, float] = {}  # of the depth that each detector last looked with
         self._looked: dict[str, float] = defaultdict(lambda: -math.inf)
 
     def take(self, topic: str, message: Any, stamp: float) -> None:
@@ -94,7 +95,11 @@ class Detectors:
         outlook = cache(partial(self._outlook, look, camera))
         view = outlook() if look.things else None
         sightings, pose = self._sightings[topic], self._rig.transforms.base(stamp)
-        undone = sightings.take_back(stamp, pose) if view and self._refutes(look, view) else []
+        scale = self._rig.checks[camera].scale
+        is_rescaled, self._scales[topic] = self._scales.get(topic, scale) != scale, scale
+        undone = (
+            sightings.take_back(stamp, pose) if is_rescaled or (view and self._refutes(look, view)) else []
+        )
         held = {state.name_key for state in self._beliefs.states.current(spot="held") if not state.actor}
         seen: list[Sighting] = []
         for thing in look.things:

@@ -17,6 +17,13 @@ SLIGHT = 0.25  # the share of the moves that jitter and a usual pose leave unexp
 WORSE, MARGIN = 1.5, 0.75  # a way is ruled out with this many times the best one's error, and this much more
 
 
+def depth_at(depth: Depth, points: Floats) -> Depth:
+    """At some points, which are in shares of the picture. It is 0 outside."""
+    pixels = np.nan_to_num(points * depth.shape[::-1]).clip(-1, depth.shape[::-1])
+    columns, rows = np.moveaxis(np.floor(pixels).astype(int) + 1, -1, 0)
+    return np.asarray(np.pad(depth, 1)[rows, columns])
+
+
 class _Anchor(NamedTuple):
     """Where a thing was, by each way."""
 
@@ -46,8 +53,7 @@ class Parallax:
         before, self._anchors = self._anchors, {}
         for name, each in corners.items():
             centres = each.mean(axis=1)
-            columns, rows = np.nan_to_num(centres * depth.shape[::-1]).clip(-1, depth.shape[::-1]).T + 1
-            ranges = np.pad(depth, 1)[rows.astype(int), columns.astype(int)]
+            ranges = depth_at(depth, centres)
             points = camera.unproject(centres[:, 0], centres[:, 1], np.where(ranges > 0, ranges, np.nan))
             now, then = _Anchor(points, centres, each[:, 1] - each[:, 0]), before.get(name)
             self._anchors[name] = then if then and self._must_move_on(then, now, camera) else now
@@ -55,10 +61,8 @@ class Parallax:
     def _must_move_on(self, then: _Anchor, now: _Anchor, camera: Camera) -> bool:
         """Else the move so far has been judged, or cannot be."""
         shifts, errors = np.abs(now.centres - then.centres), np.abs(camera.project(then.points) - now.centres)
-        if (
-            np.isnan(errors[0]).any()
-            or (np.abs(now.sizes[0] - then.sizes[0]) > RESIZED * then.sizes[0]).any()
-        ):
+        is_resized = (np.abs(now.sizes[0] - then.sizes[0]) > RESIZED * then.sizes[0]).any()
+        if is_resized or np.isnan(errors[0]).any():
             return False
         for axis in (moved := np.flatnonzero(shifts[0] > SHIFT)):
             unexplained = np.fmin(errors[:, axis] / np.maximum(shifts[:, axis], 1e-9), 1)

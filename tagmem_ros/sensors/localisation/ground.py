@@ -49,9 +49,9 @@ def _fitted(rows: Matrix) -> tuple[Ground, float]:
     """By least squares, with the most metres by which a pose is off it."""
     middle, tilts = rows[:, :3].mean(axis=0), rows[:, 3:]
     tilt = tilts.mean(axis=0) if tilts.std(axis=0).max() < WOBBLE else np.zeros(2)
-    across, up, weight = rows[:, :2] - middle[:2], rows[:, 2] - middle[2], LEVER**2
-    normal = np.einsum("ni,nj->ij", across, across) + weight * np.eye(2)
-    slope = np.linalg.inv(normal).dot(np.einsum("ni,n->i", across, up) + weight * tilt)
+    across, up = rows[:, :2] - middle[:2], rows[:, 2] - middle[2]
+    normal = np.einsum("ni,nj->ij", across, across) + LEVER**2 * np.eye(2)
+    slope = np.linalg.inv(normal).dot(np.einsum("ni,n->i", across, up) + LEVER**2 * tilt)
     slope *= math.hypot(*slope) >= LEVEL
     height = float(middle[2] - slope.dot(middle[:2]))
     is_plain = not slope.any() and abs(height) <= SUNK

@@ -1,8 +1,8 @@
 """Loop closure and relocalisation. A pose graph or a jump corrects the trail, and the facts follow."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
@@ -150,15 +150,17 @@ class Trajectory:
 
     def _move_facts(self, facts: Facts, poses: Array) -> None:
         """To those poses of the map frame, unless they are NaN. A naming moves with its anchor."""
-        origin, named = self._maps.today.alignment.origin, defaultdict(list)
-        for naming_id, naming in self._log.between(Naming, own=True) if facts else ():
-            named[naming.anchor].append(naming_id)
-        for (fact_id, fact), right, off in zip(
-            facts.items(), poses, trail.apart(poses, self._recorded(facts)), strict=True
-        ):
-            if fact.pose and np.isfinite(off) and (off > SLIGHT or fact.pose_error > UNSURE):
-                for each in (fact_id, *named[fact_id]):
-                    self._move(each, origin.then(trail.pose(right)).then(fact.pose.inverse))
+        off = trail.apart(poses, self._recorded(facts))
+        is_due = np.isfinite(off) & (
+            (off > SLIGHT) | (np.array([f.pose_error for f in facts.values()]) > UNSURE)
+        )
+        origin, moves = self._maps.today.alignment.origin, {}
+        for (fact_id, fact), right in compress(zip(facts.items(), poses, strict=True), is_due):
+            moves[fact_id] = origin.then(trail.pose(right)).then((fact.pose or STILL).inverse)
+        namings = self._log.between(Naming, own=True) if moves else ()
+        moves |= {id: moves[naming.anchor] for id, naming in namings if naming.anchor in moves}
+        for fact_id, move in moves.items():
+            self._move(fact_id, move)
 
 
 def _or(poses: Array, others: Array) -> Array:

@@ -1,6 +1,7 @@
 """A room of blocks, as a depth camera 1.2 m up sees it. Rows are as in `recorded`."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from detecting import FRAME, TOPIC, boxed
@@ -17,7 +18,7 @@ CUP, JAR, TIN = (1.6, 0.3, 0.78), (1.5, -0.25, 0.78), (1.9, 0.0, 0.78)
 
 
 def block(centre, size):
-    return np.subtract(centre, np.divide(size, 2)), np.add(centre, np.divide(size, 2))
+    return tuple(np.subtract(centre, np.divide(size, 2))), tuple(np.add(centre, np.divide(size, 2)))
 
 
 FLOOR, WALL = block((0, 0, -0.5), (30, 30, 1)), block((5, 0, 0), (0.2, 30, 30))
@@ -25,10 +26,13 @@ TABLE = block((1.7, 0, 0.7), (0.7, 1.0, 0.04))
 THINGS = [block(centre, 0.12) for centre in (CUP, JAR, TIN)]
 
 
-def render(blocks, camera=CAMERA):
+@cache
+def render(blocks, x):
     """Depth, and the number of the block in each pixel."""
-    ends = (np.array(blocks)[:, :, None, None] - camera.position) / (camera.rays() + 1e-9)
-    enter, leave = ends.min(axis=1).max(axis=-1), ends.max(axis=1).min(axis=-1)
+    camera = replace(CAMERA, position=(x, 0, CAMERA.position[2]))
+    rays = np.moveaxis(camera.rays() + 1e-9, -1, 0).copy()
+    ends = (np.array(blocks) - camera.position)[..., None, None] / rays
+    enter, leave = ends.min(axis=1).max(axis=1), ends.max(axis=1).min(axis=1)
     ranges = np.where((enter > 0) & (enter < leave), enter, np.inf)
     return np.nan_to_num(ranges.min(axis=0), posinf=0), ranges.argmin(axis=0)
 
@@ -58,7 +62,7 @@ def looks(
     rows = []
     for number, x in enumerate(xs):
         t = start + number / 2
-        metres, which = render([*THINGS, *room], replace(CAMERA, position=(x, 0, CAMERA.position[2])))
+        metres, which = render((*THINGS, *room), x)
         values = (
             (metres / unit).round().astype("<u2") if encoding == "16UC1" else (metres / unit).astype("f4")
         )

@@ -30,7 +30,7 @@ class Camera(NamedTuple):
         pose, lens = snapshot.camera_pose, snapshot.intrinsics
         if pose is None or lens is None or min(lens.fx, lens.fy) <= 0 or not any(pose.orientation):
             return None
-        return cls(pose.position, _axes(pose.orientation), (lens.fx, lens.fy), (lens.cx, lens.cy))
+        return cls(pose.position, axes_of(pose.orientation), (lens.fx, lens.fy), (lens.cx, lens.cy))
 
     def project(self, points: ArrayLike) -> NDArray[np.float64]:
         """Where points of the map lie in the picture; NaN for those behind the camera."""
@@ -70,7 +70,7 @@ class Camera(NamedTuple):
         return math.dist(self.position, point)
 
 
-def _axes(turn: Quaternion) -> tuple[Point, Point, Point]:
+def axes_of(turn: Quaternion) -> tuple[Point, Point, Point]:
     """The columns of its rotation matrix. SciPy takes fifty times as long over this."""
     x, y, z, w = turn
     s = 2 / (x * x + y * y + z * z + w * w)

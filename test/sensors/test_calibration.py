@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from detecting import FRAME, TOPIC, spatial
-from recorded import ingest, snapshots, write
+from detecting import FRAME, TOPIC, boxed, spatial
+from recorded import actions, ingest, snapshots, write
 from rig import OPTICAL, body
 from room import CAMERA, CUP, DEPTH, TABLE, WALL, block, looks, mounted
 from scipy.spatial.transform import Rotation
@@ -90,12 +91,13 @@ def test_what_cannot_be_corrected_gives_no_position(take, fault, mount, cause):
 
 
 def test_what_was_stored_before_the_floor_told_the_unit_is_put_right(take):
-    wall = block((2.1, 0, 0), (0.2, 30, 30))
-    memory = take([mounted(), *looks(room=[wall], unit=0.0002), *looks(start=1, xs=(0, 0, 0), unit=0.0002)])
+    wall, poster = block((0.4, 0, 0), (0.2, 30, 30)), [boxed("cup", np.array([150.0, 80, 170, 100]))]
+    rows = looks(room=[wall], unit=0.0002, detect=lambda *_: poster)
+    memory = take([mounted(), *rows, *looks(start=1, xs=(0, 0, 0), unit=0.0002)])
     [(first, _), *_] = memory.log.between(Snapshot)
-    assert memory.log.depth(first).max() < 3
+    assert memory.log.depth(first).max() < 0.5
+    assert [each.verb for each in actions(memory)] == ["see", "miss", "see"]
     assert is_located(memory)
-    assert len(memory.find("all the cups").matches) == 1
 
 
 def test_where_depth_was_corrected_a_detectors_box_counts_and_not_its_point(take):

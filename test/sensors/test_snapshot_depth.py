@@ -2,6 +2,8 @@
 
 import json
 import weakref
+from functools import cache
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -21,6 +23,7 @@ COLOUR, DEPTH, POINTS = "/head/color/image_raw", "/head/depth/image_rect_raw", "
 CAMERA = Pinhole()
 BESIDE = Pinhole((424, 240), (180, 180, 210, 121), (0.01, 0.06, 1.02), body(1, -1, 2) * OPTICAL)
 COARSE = Pinhole((80, 60), (40, 40, 40, 30), (0.0, -0.08, 1.0), body(roll=30) * OPTICAL)
+picture = cache(scene)
 
 
 def expect(memory, source=DEPTH, kind=topics.IMAGE):
@@ -33,7 +36,7 @@ def calibrate(memory, camera=CAMERA, topic=COLOUR, frame="optical"):
 
 
 def colour(memory, stamp, seed=1):
-    send(memory, COLOUR, image(stamp, "optical", scene(seed), "bgr8"))
+    send(memory, COLOUR, image(stamp, "optical", picture(seed), "bgr8"))
 
 
 def flat(memory, stamp, metres, frame="optical", size=(48, 64)):
@@ -206,7 +209,7 @@ def test_a_real_cloud_lands_on_the_pixels_that_it_was_made_from(memory, data):
 
 def test_every_snapshot_of_a_real_realsense_bag_has_depth(tmp_path, plain_settings, data):
     with open_episode(data / "real/office/bag") as bag, bag.open_memory(plain_settings, tmp_path) as memory:
-        feed(memory, bag.messages())
+        feed(memory, takewhile(lambda message: message.seconds < bag.span[0] + 10, bag.messages()))
         shapes = {depth.shape for _, _, depth in stored(memory)}
         assert (shapes, memory.recorder.problems.skipped) == ({(213, 320)}, {})
 

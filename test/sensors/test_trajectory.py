@@ -167,7 +167,7 @@ def test_without_depth_its_pictures_tell_that(memory, then, xs):
         memory.receive(topic, message.__msgtype__, message)
         if t in (2, 10) and message.transforms[0].child_frame_id == "odom":
             jpeg = cv2.imencode(".jpg", then if t == 10 else view(0))[1].tobytes()
-            look(memory, snapshot(T0 + t, 5, 0).replace(intrinsics=None), jpeg=jpeg)
+            look(memory, snapshot(T0 + t, 5, 0).model_copy(update={"intrinsics": None}), jpeg=jpeg)
     assert [each.pose.x for _, each in memory.log.between(Snapshot)] == pytest.approx(xs)
 
 

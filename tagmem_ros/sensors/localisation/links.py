@@ -7,10 +7,10 @@ from bisect import bisect
 from typing import Literal, NamedTuple
 
 import numpy as np
-import scipy
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.perception.geometry import axes_of
 from tagmem_ros.store.records import Point, Quaternion
 
 HISTORY = 60.0  # seconds
@@ -83,13 +83,13 @@ class Link(NamedTuple):
         if 0 < gap <= (FRESH if self.kind == "on change" else MAX_GAP):
             return _blend(before, after, age / gap)
         if self.kind in ("static", "on change") or abs(age) <= FRESH:
-            return _blend(before, before, 0.0)
+            return _matrix(before.position, before.orientation)
         if gap and after.stamp - stamp <= FRESH:
-            return _blend(after, after, 0.0)
+            return _matrix(after.position, after.orientation)
         if age < 0 or (self.kind == "stream" and age > max_age):
             return None
         has_left = _change(before, after) > DRIFT if gap else self._has_moved_on(age)
-        return None if has_left else _blend(before, before, 0.0)
+        return None if has_left else _matrix(before.position, before.orientation)
 
     def _after(self, stamp: float) -> int:
         return bisect(self.samples, stamp, key=lambda sample: sample.stamp)
@@ -111,8 +111,11 @@ def _change(one: Transform, other: Transform) -> float:
 def _blend(before: Transform, after: Transform, share: float) -> Matrix:
     # A quaternion and its negative are one rotation; blend the nearer of the two.
     sign = math.copysign(1.0, np.dot(before.orientation, after.orientation))
-    blend = (1 - share) * np.array(before.orientation) + share * sign * np.array(after.orientation)
+    turn = (1 - share) * np.array(before.orientation) + share * sign * np.array(after.orientation)
+    return _matrix((1 - share) * np.array(before.position) + share * np.array(after.position), turn.tolist())
+
+
+def _matrix(position: ArrayLike, orientation: Quaternion) -> Matrix:
     matrix = np.eye(4)
-    matrix[:3, :3] = scipy.spatial.transform.Rotation.from_quat(blend).as_matrix()
-    matrix[:3, 3] = (1 - share) * np.array(before.position) + share * np.array(after.position)
+    matrix[:3, :3], matrix[:3, 3] = np.transpose(axes_of(orientation)), position
     return matrix

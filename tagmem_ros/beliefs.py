@@ -3,8 +3,9 @@
 import heapq
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,7 +16,7 @@ from tagmem_ros.language.verbs import is_parting
 from tagmem_ros.objects.associate.handling import Grips
 from tagmem_ros.objects.backlog import Backlog
 from tagmem_ros.objects.instances import labelled
-from tagmem_ros.objects.observations import END, STATUS, Observation
+from tagmem_ros.objects.observations import END, STATUS, Moment, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import LateRevision, Revision
 from tagmem_ros.objects.states import States
@@ -29,7 +30,7 @@ from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
-from tagmem_ros.store.entries import Entries, image_entry, tag, text_entry
+from tagmem_ros.store.entries import Entries, Entry, image_entry, text_entry
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.notes import Note, Notes
 from tagmem_ros.store.places import Room, Surface
@@ -48,7 +49,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 20
+VERSION = 21
 _SCHEMA = Path(__file__).with_suffix(".sql")
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
@@ -83,13 +84,10 @@ class Beliefs:
 
     def looked_at(self, site: Room | Surface) -> float | None:
         """When it was last well seen, under any name that it has had."""
-        names, room = (
-            (site.name, *site.former),
-            self.maps.places.room_of(site) if isinstance(site, Surface) else None,
-        )
-        return (
-            max(self.looks.last(Place(name) if room is None else Place(room, name)) for name in names) or None
-        )
+        names = site.name, *site.former
+        if isinstance(site, Surface):
+            return max(self.looks.last(Place(self.maps.places.room_of(site), name)) for name in names) or None
+        return max(self.looks.last(Place(name)) for name in names) or None
 
     def learn(self, fact_id: int, fact: Fact) -> None:
         """Take in a fact that was just logged."""
@@ -179,31 +177,23 @@ class Beliefs:
         self.looks.remove(fact_id)
         self.directives.remove(stamp, fact_id)
         self.tasks.remove(stamp, fact_id)
-        robot = (
-            entry.robot
-            if entry
-            else self._log.robot_of(fact_id)
-            if fact
-            else self.maps.who_left(stamp, fact_id)
-        )
-        self._redo(fact_id, stamp, robot, fact)
+        robot = self._log.robot_of(fact_id) if fact else self.maps.who_left(stamp, fact_id)
+        self._redo(fact_id, stamp, entry.robot if entry else robot, fact, entry)
 
     def _derive_latest(self, fact_id: int, fact: Fact) -> None:
         robot = self._log.robot_of(fact_id)
         self._derive(Revision(self._store, self.states, self.maps, fact.stamp, fact_id, robot), fact)
 
-    def _derive(self, at: Revision, fact: Fact | None) -> None:
-        """A fact that is None has been removed."""
-        fact = fact and labelled(self._log, at.entry, fact)
+    def _derive(self, at: Revision, fact: Fact | None) -> Entry | None:
+        """Gives its entry, if it has one. A fact that is None has been removed."""
+        fact, entry = fact and labelled(self._log, at.entry, fact), None
         if isinstance(fact, Action):
-            told = steps(fact, self.maps.places_for(at.entry))
-            followed = [
-                self._follow(at, step, is_worded=bool(fact.text and not fact.object)) for step in told
-            ]
-            self.entries.add(text_entry(at.entry, followed, at.robot))
+            told, is_worded = steps(fact, self.maps.places_for(at.entry)), bool(fact.text and not fact.object)
+            followed = [self._follow(at, step, is_worded=is_worded) for step in told]
+            self.entries.add(entry := text_entry(at.entry, followed, at.robot))
         elif isinstance(fact, Snapshot):
             place, note = Place(*self.maps.guess(at.entry, fact)[:2]), self.notes.of(at.entry)
-            self.entries.add(image_entry(at.entry, fact, place, at.robot, note))
+            self.entries.add(entry := image_entry(at.entry, fact, place, at.robot, note))
             self.labels.vote(at.entry, fact, note)
             if view := self.views.get(at.entry, fact):
                 self._tracker.look(at, view)
@@ -215,42 +205,60 @@ class Beliefs:
                 self._tracker.rename(at, fact.was, fact.alias, fact.name)
         elif isinstance(fact, Teaching):
             learned = Action(stamp=fact.stamp, verb="learn", object=fact.name)
-            self.entries.add(text_entry(at.entry, [learned], at.robot))
+            self.entries.add(entry := text_entry(at.entry, [learned], at.robot))
         elif isinstance(fact, Release) and fact.of == "place":
             self.maps.leave(at.entry, at.stamp, self._log.robot_of(fact.pick))
         elif isinstance(fact, Release):
             self._tracker.release(at, fact.pick)
         at.finish()
+        return entry
 
-    def _redo(self, fact_id: int, stamp: float, robot: str, fact: Fact | None) -> None:
-        """Derive a fact that others follow, and queue those that this bears on."""
+    def _redo(
+        self, fact_id: int, stamp: float, robot: str, fact: Fact | None, old: Entry | None = None
+    ) -> None:
+        """Derive a fact that others follow, and queue those that this bears on. `old` was its entry."""
         self.tracks.note_rewrite(stamp if fact else 0.0)  # the time of a forgotten fact is not kept
         if isinstance(fact, Release) and fact.of == "place":
             robot = self._log.robot_of(fact.pick)
+        moment, arrivals = (stamp, fact_id), self.maps.take_back(robot, stamp, fact_id)
+        stood = [self.backlog.stood.pop(moment, self.maps.last_arrival(robot, moment)), *arrivals][-1]
         at = LateRevision(self._store, self.states, self.maps, stamp, fact_id, robot, self.backlog)
+        new = self._derive(at, fact)
+        self._revisit_mentions(moment, old.tags if old else {}, new.tags if new else {})
         if not isinstance(fact, Snapshot):
-            self.backlog.add_readers(CORRECTING, (stamp, fact_id), stamp + CORRECTABLE + 1)
-        arrivals = self.maps.take_back(robot, stamp, fact_id)
-        if not self.entries.any_since(stamp, robot):  # as is usual in a fleet: only other robots' follow it
-            self.backlog.stood.pop((stamp, fact_id), None)
-            self._derive(at, fact)
-            return
-        stood = self.maps.last_arrival(robot, (stamp, fact_id))
-        self._derive(at, fact)
-        if isinstance(fact, Action):
-            for snapshot in self.backlog.readers(ANY_SURFACE, (stamp, NOW), stamp + AFTER + 1):
+            self.backlog.add_readers(CORRECTING, moment, stamp + CORRECTABLE + 1)
+        if self.entries.any_since(stamp, robot, but=fact_id):  # in a fleet, mostly others' facts follow it
+            self._revisit_route(at, stood, arrivals, is_action=isinstance(fact, Action))
+
+    def _revisit_mentions(self, moment: Moment, old: Mapping[str, str], new: Mapping[str, str]) -> None:
+        """An utterance is read by the names that were met before it, so a name's first mention matters."""
+        for each in old.keys() ^ new.keys():
+            facet = each.partition("=")[0]
+            if (
+                facet in ("obj", "room", "surf")
+                and (other := self.entries.first_with(each, moment[1])) > moment
+            ):
+                for key in (each, facet) if each in new else (each,):
+                    self.backlog.add_readers(key, moment, math.nextafter(other[0], math.inf))
+
+    def _revisit_route(self, at: Revision, stood: Place, arrivals: list[Place], *, is_action: bool) -> None:
+        """What a robot did next takes its place from a fact, which had left it where it `stood`.
+
+        That is redone step by step, until the robot is as it was. `arrivals` are those that it had made.
+        """
+        robot, moment = at.robot, (at.stamp, at.entry)
+        if is_action:
+            for snapshot in self.backlog.readers(ANY_SURFACE, (at.stamp, NOW), at.stamp + AFTER + 1):
                 if self._log.robot_of(snapshot[1]) == robot:
                     self.backlog.add(*snapshot)
-        # What follows takes its place from this. It is redone step by step, until the robot is as it was.
-        stood = [self.backlog.stood.pop((stamp, fact_id), stood), *arrivals][-1]
-        has_moved = stood != self.maps.last_arrival(robot, (stamp, fact_id))
-        step = self.maps.next_step(robot, stamp, fact_id) if has_moved else (stamp, fact_id)
+        has_moved = stood != self.maps.last_arrival(robot, moment)
+        step = self.maps.next_step(robot, *moment) if has_moved else moment
         if has_moved and step != END:
             self.backlog.add(*step)
             self.backlog.stood.setdefault(step, stood)
-        if has_moved or arrivals != self.maps.made_by(robot, stamp, fact_id):
-            for later in self.entries.ids_between(stamp, step[0], robot):
-                if later[1] != fact_id and self._log.get(Snapshot, later[1]):
+        if has_moved or arrivals != self.maps.made_by(robot, *moment):
+            for later in self.entries.ids_between(at.stamp, step[0], robot):
+                if later != moment and self._log.get(Snapshot, later[1]):
                     self.backlog.add(*later)
 
     def _revisit_reports_around(self, stamp: float, robot: str) -> None:
@@ -297,9 +305,7 @@ class Beliefs:
     def _hear(self, at: Revision, utterance: Action) -> Action:
         """Note what an utterance asks, lays down or tells. The first such thing gives it its tags."""
         parsed = meaning_of(
-            utterance,
-            self.maps.places_for(at.entry),
-            lambda name: bool(self.entries.tagged(tag("obj", name), 0.0, at.stamp, 1)),
+            utterance, self.maps.places_for(at.entry), partial(self._remarks.has_met, at, "obj")
         )
         said = list(self._remarks.follow(at, utterance, parsed))
         self.directives.add(at.entry, utterance.stamp, at.robot, said)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tagmem_ros.language.names import name_key, plain
+from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import period_of
 from tagmem_ros.language.remarks import HERE, Remark
 from tagmem_ros.language.spelling import respelt
@@ -58,6 +58,11 @@ class Remarks:
             last = Said(at.stamp, at.entry, each)
             yield each
 
+    def has_met(self, at: Revision, facet: Facet, name: str) -> bool:
+        """Whether an earlier entry has that name. `Beliefs` derives the fact again if that changes."""
+        at.note(key := tag(facet, name))
+        return self._entries.first_with(key) < (at.stamp, at.entry)
+
     def _last_said(self, at: Revision) -> Said | None:
         at.note(CORRECTING)
         return self._directives.last(at.stamp - CORRECTABLE, (at.stamp, at.entry), at.robot)
@@ -66,16 +71,14 @@ class Remarks:
         """ "The dinning table" is the dining table, if that was listed or met before."""
         places = self._maps.places_for(at.entry)
         listed = {"room": places.room_names.names, "surf": places.surface_names.names}.get(facet, [])
-
-        def is_known(each: str) -> bool:
-            return plain(each) in listed or bool(self._entries.tagged(tag(facet, each), 0.0, at.stamp, 1))
-
-        if not name or name == HERE or places.is_name(name) or is_known(name):
+        if not name or name == HERE or places.is_name(name) or self.has_met(at, facet, name):
             return name
-        meant = respelt(
-            name, [*listed, *self._vocabulary.names(facet)], lambda word: bool(household_noun(word))
-        )
-        return meant if meant and is_known(meant) else name
+        at.note(facet)  # any name that turns out to have been met may be the one
+        near = [each for each in self._vocabulary.names(facet) if respelt(name, [each], _is_word)]
+        # A later name is not noted, since it may be forgotten without this being derived again.
+        earlier = [each for each in near if self._entries.first_with(tag(facet, each)) < (at.stamp, at.entry)]
+        met = [each for each in earlier if self.has_met(at, facet, each)]
+        return respelt(name, [*listed, *met], _is_word) or name
 
     def _observe(self, at: Revision, utterance: Action, remark: Remark, corrects: int) -> None:
         place, furniture = self._place(at, utterance, remark)
@@ -122,3 +125,7 @@ class Remarks:
             room, surface = places.room_of(namesakes[0]) or room, namesakes[0].name
         surface = beside(relation, surface)
         return Place(room, surface), surface if namesakes or relation else ""
+
+
+def _is_word(word: str) -> bool:
+    return bool(household_noun(word))

@@ -1,5 +1,6 @@
 """Entries: each action and snapshot as a sentence with tags. Text is the index of the pictures."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -133,9 +134,9 @@ class Entries:
         sql = "SELECT 1 FROM entries WHERE (kind = 'text' AND stamp > ?1) OR (kind = 'image' AND stamp >= ?1)"
         return bool(self._store.value(f"{sql} LIMIT 1", stamp))
 
-    def any_since(self, stamp: float, robot: str) -> bool:
-        sql = "SELECT 1 FROM entries WHERE robot = ? AND kind IN ('text', 'image') AND stamp >= ? LIMIT 1"
-        return bool(self._store.value(sql, robot, stamp))
+    def any_since(self, stamp: float, robot: str, but: int) -> bool:
+        sql = "SELECT 1 FROM entries WHERE robot = ? AND kind IN ('text', 'image') AND stamp >= ? AND id != ?"
+        return bool(self._store.value(f"{sql} LIMIT 1", robot, stamp, but))
 
     def ids_between(self, since: float, until: float, robot: str) -> list[tuple[float, int]]:
         """Each with its stamp before it."""
@@ -154,12 +155,17 @@ class Entries:
 
     def tagged(self, tag: str, since: float, until: float, limit: int, *, own: bool = False) -> list[Entry]:
         """The newest entries with a tag, newest first."""
-        whose = "AND (SELECT robot FROM entries WHERE id = entry) = ''" if own else ""
-        newest = (
-            f"SELECT entry FROM tags WHERE tag = ? AND stamp BETWEEN ? AND ? {whose}"
-            " ORDER BY stamp DESC LIMIT ?"
+        rest = (
+            "JOIN tags ON id = entry WHERE tag = ? AND tags.stamp BETWEEN ? AND ? AND NOT (? AND robot != '')"
         )
-        return self._select(f"WHERE id IN ({newest}) ORDER BY stamp DESC, id DESC", tag, since, until, limit)
+        return self._select(
+            f"{rest} ORDER BY tags.stamp DESC, entry DESC LIMIT ?", tag, since, until, own, limit
+        )
+
+    def first_with(self, tag: str, but: int = 0) -> tuple[float, int]:
+        """The stamp and the id of the first entry with a tag. If there is none, it is in the far future."""
+        sql = "SELECT stamp, entry FROM tags WHERE tag = ? AND entry != ? ORDER BY stamp, entry LIMIT 1"
+        return self._store.db.execute(sql, (tag, but)).fetchone() or (math.inf, 0)
 
     def latest(
         self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
@@ -196,7 +202,7 @@ class Entries:
 
     def every(self, kind: Kind) -> list[Entry]:
         """Oldest first."""
-        return self.earliest(kind, 0.0, float("inf"), limit=-1)
+        return self.earliest(kind, 0.0, math.inf, limit=-1)
 
     def places(self, limit: int) -> list[Place]:
         """Where the robot reported that things were done or seen."""
@@ -218,5 +224,5 @@ class Entries:
         return int(self._store.value("SELECT count(*) FROM tags WHERE tag = ?", tag))
 
     def _select(self, rest: str, *values: Any) -> list[Entry]:
-        rows = self._store.db.execute(f"SELECT * FROM entries {rest}", values)
+        rows = self._store.db.execute(f"SELECT entries.* FROM entries {rest}", values)
         return [Entry._make((*row[:5], tuple(filter(None, row[5].split("\n"))), *row[6:])) for row in rows]

@@ -95,6 +95,18 @@ def test_a_late_fact_redoes_as_few_facts_in_a_large_store_as_in_a_small_one(tmp_
     assert derivations(600) == derivations(60) < 10
 
 
+def test_a_remark_is_read_by_the_names_that_came_before_it_whenever_they_arrive(memory):
+    did(memory, "instruct", text="I left the keys on the dinning table", stamp=20)
+    did(memory, "place", "vase", "dining table", stamp=30)
+    assert surfaces(memory, "keys") == ["dinning table"]
+    first = did(memory, "place", "plate", "dining table", stamp=10)
+    assert surfaces(memory, "keys") == ["dining table"]
+    assert_as_reindexed(memory)
+    memory.retract(first)
+    assert surfaces(memory, "keys") == ["dinning table"]
+    assert_as_reindexed(memory)
+
+
 def chore(number, start, end, thing="cup", pace=8000):
     stamp = 1 + number * pace
     pick = Action(stamp=stamp, verb="pick", object=thing, surface=start, room="kitchen")

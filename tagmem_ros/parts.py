@@ -13,6 +13,7 @@ from tagmem_ros.fleet.imports import Importer
 from tagmem_ros.fleet.merger import Merger
 from tagmem_ros.fleet.naming import rename
 from tagmem_ros.language.place_names import NamedPlaces
+from tagmem_ros.language.tagger import tagger
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.indexer import Indexer
@@ -162,6 +163,8 @@ class Parts:
                 )
             with suppress(StoreError):  # it is read, or its disk is full
                 self._expire()
+            if clock:
+                tagger()  # English loads now, and not in a planner's first call
             self.tagger.start()
             self.indexer.start(settings.vision.cpu_share, self._screening.screen, is_live=clock is not None)
             self.surveyor.start()

@@ -16,7 +16,7 @@ from tagmem_ros.language.names import is_plural, is_symbol
 from tagmem_ros.language.tagger import CLITIC, STOPS, shape, tagger, tokens
 
 LONGEST_NAME = 8  # words of a known name that is pointed out to the network
-NEGATION = r"\b(?:not|never|cannot|\w+n't|(?:is|are|was|did)nt)\b"
+NEGATION = r"\b(?:not|never|cannot|\w+n't)\b"
 
 IsName = Callable[[str], bool]
 Tokens = tuple[str, ...]
@@ -63,9 +63,9 @@ class Clause(NamedTuple):
 
     @property
     def between(self) -> str:
-        """The words that are in no phrase."""
+        """The words that are in no phrase, with a `_` for each of the others."""
         named = {word for phrase in self.phrases for word in phrase.text.split()}
-        return " ".join(word for word in self.words if word not in named)
+        return " ".join("_" if word in named else word for word in self.words)
 
     def text(self, role: str) -> str:
         return next((phrase.text for phrase in self.phrases if phrase.role == role), "")

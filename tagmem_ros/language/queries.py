@@ -29,10 +29,11 @@ _ACTS: tuple[dict[str, dict[str, Any]], ...] = (
 _FIELDS = {act: fields for acts in _ACTS for act, fields in acts.items()}
 _ORDERS = word_set("find take bring place back away tidy do go")
 _RELATIONS = ("on", "in", "under", "above", "near", "from", "with")
-# The memory knows that things are near each other, but not on which side.
-_SIDE = re.compile(
-    r"\b(?:(?:the|your|my) (?:left|right)\b(?! place| spot)"
-    r"|(?:left|right|front) of|behind|between|across|opposite)"
+# What no field holds. The memory knows that things are near each other, but not on which side, and a
+# preposition at the end asks for the landmark.
+_SPATIAL = re.compile(
+    r"\b(?:(?:the|your|my) (?:left|right)\b(?! place| spot)|(?:left|right|front) of|behind|between|across"
+    r"|opposite|(?:beside|next to|near|under|underneath|above)(?=[ ?.]*$))"
 )
 _NOT = re.compile(rf"{NEGATION}(?! (?:\w+ ){{0,2}}(?:find|see|locate|remember|recall|know|sure|mind)\b)")
 _FRAME = re.compile(
@@ -42,7 +43,6 @@ _FRAME = re.compile(
 _LATELY = re.compile(
     r"earlier|before|recently|previously|just now|(a |some )?(\w+ )?(while|time|moment|bit) (ago|back)"
 )
-_DANGLING = re.compile(r"\b(beside|next to|near|under|underneath|above)[ ?.]*$")  # it asks for the landmark
 _HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
@@ -138,11 +138,13 @@ def _about(main: Clause, parts: Sequence[Clause]) -> Iterator[Clause]:
 
 def _unread(main: Clause, about: list[Clause], parts: Sequence[Clause]) -> Iterator[str]:
     for clause in about:
-        yield from (*clause.unread, *(each.text for each in clause.of("odd")), *_SIDE.findall(clause.between))
+        yield from (
+            *clause.unread,
+            *(each.text for each in clause.of("odd")),
+            *_SPATIAL.findall(clause.between),
+        )
     if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
         yield from _NOT.findall(main.between)  # no field holds a negation
-    if dangling := _DANGLING.search(" ".join(main.words)):
-        yield dangling[1]
     # Whole clauses that may ask something else, or tell which one is meant: "not the blue one".
     lost = [main] if any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals) else []
     used = set(about)

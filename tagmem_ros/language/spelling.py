@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable
 
-from rapidfuzz.distance import OSA
-
 from tagmem_ros.language.names import name_key, words
 from tagmem_ros.language.variants import are_others
 
@@ -24,6 +22,8 @@ def respelt(name: str, known: Iterable[str], is_word: Callable[[str], bool]) -> 
 
 
 def _is_slip(word: str, right: str) -> bool:
+    from rapidfuzz.distance import OSA  # most commands never need it
+
     is_long_enough = max(len(word), len(right)) >= SHORTEST or sorted(word) == sorted(right)
     most = 2 if len(right) >= LONG else 1
     is_near = word[0] == right[0] and OSA.distance(word, right, score_cutoff=most) <= most

@@ -22,6 +22,9 @@ MODEL = Path(__file__).with_suffix(".onnx")
 ENDINGS = 1024  # classes into which the last letters of words are hashed
 STOPS = frozenset(",.;:?!\n")
 _TOKEN = re.compile(r"[,.;:?!\n]|(?:[^\s,.;:?!\"()\[\]]|(?<=\d)[.:](?=\d))+")
+_NO_APOSTROPHE = re.compile(
+    r"(?i)\b((?:is|are|was|were|do|does|did|has|have|had|could)n(?=t\b)|it(?=s (?:on|in|at|by|under|not)\b))"
+)
 CLITIC = re.compile(r"(?i)'(?:s|re|m|d|ll|ve)$")
 
 Chances = NDArray[np.float32]
@@ -59,6 +62,7 @@ tagger = cache(Tagger)
 def tokens(text: str) -> tuple[str, ...]:
     """Stops, and words as they were written. `PickupObject` and `pick_up` are two words each."""
     text = unicodedata.normalize("NFKC", text).replace("\u2019", "'").replace(" 's ", "'s ")
+    text = _NO_APOSTROPHE.sub(r"\1'", text)  # "isnt", "its on the shelf"
     return tuple(part for written in _TOKEN.findall(text) for part in _parts(written))
 
 

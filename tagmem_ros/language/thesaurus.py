@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tagmem_ros.errors import TagmemError
+from tagmem_ros.language.kinds import Kinds
 from tagmem_ros.language.names import singular
 from tagmem_ros.language.resemblance import Resemblance
+from tagmem_ros.language.word_meanings import WordMeanings
 from tagmem_ros.language.wordnet import WordNet
 from tagmem_ros.perception import local_models
 from tagmem_ros.perception.models.household import FIXTURES, THINGS
@@ -16,8 +18,6 @@ from tagmem_ros.perception.models.hub import ModelMissingError
 from tagmem_ros.settings import Settings
 
 if TYPE_CHECKING:
-    from tagmem_ros.language.kinds import Kinds
-    from tagmem_ros.language.word_meanings import WordMeanings
     from tagmem_ros.perception.models.text_encoder import TextEncoder
 
 logger = logging.getLogger(__name__)
@@ -62,9 +62,7 @@ class Thesaurus:
             return None
 
     @cached_property
-    def kinds(self) -> "Kinds":
-        from tagmem_ros.language.kinds import Kinds
-
+    def kinds(self) -> Kinds:
         return Kinds(self._wordnet, self._encoder.vector if self._encoder else None)
 
     @cached_property
@@ -86,8 +84,6 @@ class Thesaurus:
             return None
 
     @cached_property
-    def _meanings(self) -> "WordMeanings | None":
-        from tagmem_ros.language.word_meanings import WordMeanings
-
+    def _meanings(self) -> WordMeanings | None:
         encoder = self._encoder
         return WordMeanings(THINGS + FIXTURES, encoder.household(), encoder.vector) if encoder else None

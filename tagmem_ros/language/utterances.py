@@ -5,8 +5,10 @@ from contextlib import suppress
 from typing import get_args
 
 from tagmem_ros.files import Strict
+from tagmem_ros.language import verbs
 from tagmem_ros.language.clauses import Clause, IsName, Phrase, clauses
-from tagmem_ros.language.lexicon import MASSES, is_room
+from tagmem_ros.language.lexicon import MASSES, content_words, is_room
+from tagmem_ros.language.names import words
 from tagmem_ros.language.orders import CHANGES, Amendment, amendment, tasks
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.remarks import VERBS, Remark, owned, remarks
@@ -48,12 +50,8 @@ def directives(
     text: str, known: NamedPlaces, speaker: str = "", is_thing: IsName | None = None
 ) -> tuple[Directive, ...]:
     """In the order said. In a rule or a remark, "my cup" is the `speaker`'s."""
-    parts = clauses(text, known.is_name)
-    if is_thing:  # a known thing that was lost or cut in two, such as "the salt and pepper", is pointed out
-        read = "|".join(f" {phrase.text} " for each in parts for phrase in each.phrases).lower()
-        parts = clauses(
-            text, lambda name: known.is_name(name) or (f" {name} " not in read and is_thing(name))
-        )
+    parts: Sequence[Clause] = clauses(text, known.is_name)
+    parts = _reread(text, parts, known, is_thing) if is_thing else parts
     are_kinds = _are_kinds([each for clause in parts if clause.act == "place" for each in clause.things()])
     is_only_a_trip = all(clause.act in ("go", "other") for clause in parts)  # else going there is a means
     found: list[Directive] = []
@@ -81,6 +79,21 @@ def directives(
             found += _rules(clause, things, known, speaker) if are_kinds and clause.act == "place" else ()
             found += tasks(clause, things, known, speaker)
     return tuple(found)
+
+
+def _reread(text: str, parts: Sequence[Clause], known: NamedPlaces, is_thing: IsName) -> Sequence[Clause]:
+    """With the known things pointed out that were lost or cut in two, such as "the salt and pepper".
+
+    That makes the tagger hear remarks in chatter too, so it counts only if it leaves a plain sentence.
+    """
+    read = "|".join(f" {phrase.text} " for each in parts for phrase in each.phrases).lower()
+    again = clauses(text, lambda name: known.is_name(name) or (f" {name} " not in read and is_thing(name)))
+    if again == parts:
+        return parts
+    named = {word for each in again for phrase in each.phrases for word in words(phrase.text)}
+    if any(verbs.meaning(word) not in ("place", "move") for word in set(content_words(text)) - named):
+        return parts
+    return again if read else [each._replace(is_sure=False) for each in again]  # "the radio is on the blink"
 
 
 def _are_kinds(things: list[Phrase]) -> bool:

@@ -36,7 +36,7 @@ _IRREGULAR = (
     "came, say said, tell told, hear heard, make made, hold held, wake woke, write wrote written, shake "
     "shook, break broke broken, ring rang, speak spoke, stand stood, sit sat, send sent, run ran, meet met, "
     "light lit, buy bought, keep kept, lose lost, stick stuck, forget forgot, put put, cut cut, shut shut, "
-    "read read, set set, hit hit"
+    "read read, set set, hit hit, wind wound"
 )
 _PASTS = {verb: pasts for verb, *pasts in map(str.split, _IRREGULAR.split(", "))}
 

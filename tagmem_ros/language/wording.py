@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 
 from tagmem_ros.language.english import (
     ago,
@@ -229,10 +230,16 @@ def _statement(twins: list[Match], name: str, query: Query, track: Track | None)
         return f"{subject} {agreeing('has gone', like)}{origin * any(match.place)}"
     verb = agreeing("was" if query.then else _VERBS[query.when], like)
     if match.change:
-        left = track.previous if track and match.change == "moved" and len(twins) == 1 else None
-        origin = f" from {_named(left.place)}" if left and any(left.place) else ""
+        left = _left(track) if track and match.change == "moved" and len(twins) == 1 else Place()
+        origin = f" from {_named(left)}" * any(left)
         verb = f"{agreeing('has', like)} {match.change}{origin}, and {verb}"
     return f"{subject} {verb} {situation(match)} {query.then.words if query.then else ''}".strip()
+
+
+def _left(track: Track) -> Place:
+    """Where its last move began, unless it was put back there."""
+    now, *earlier = islice(track.hops(), 2)
+    return now.place if now.held else next((hop.place for hop in earlier if hop.is_apart_from(now)), Place())
 
 
 def _last_move(track: Track, query: Query, age: Callable[[float], float]) -> str:

@@ -29,7 +29,6 @@ class Services:
     def __init__(self, memory: Memory, intake: Intake, inputs: Inputs) -> None:
         self.memory, self._intake, self._inputs = memory, intake, inputs
         self._frame = memory.settings.frames.map
-        memory.find("Where is it?", effort="beliefs")  # English loads now, and not in a planner's first call
 
     def call(self, service: str, request: Any) -> Any:
         if service != "flush":

@@ -63,6 +63,16 @@ def test_a_remark_moves_a_known_thing_whose_name_reads_like_a_sentence(memory, n
     assert_as_reindexed(memory)
 
 
+def test_chatter_about_a_known_thing_leaves_it_where_it_is(memory):
+    did(memory, "place", "teapot", "desk")
+    heard(
+        memory,
+        "Harold bought that teapot in Devon, you know.",
+        "my teapot is the best teapot in the whole world",
+    )
+    assert surfaces(memory, "teapot") == ["desk"]
+
+
 def test_rooms_that_differ_by_a_sign_keep_their_own_surfaces():
     rooms = ["C++ lab", "C# lab", "किला", "कला"]
     places = Places(rooms=[{"name": r} for r in rooms], surfaces=[{"name": "desk", "room": r} for r in rooms])

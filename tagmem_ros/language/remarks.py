@@ -20,6 +20,7 @@ HERE = "room"  # as in "in this room"
 Verb = Literal["see", "place", "miss", "give"]
 VERBS: dict[str, Verb] = {"is": "see", "put": "place", "missing": "miss", "took": "miss", "gave": "give"}
 """Of each act that is a remark."""
+_EQUATION = re.compile(r"^\w* ?(_ )+(is|are|was|were) (the|an?|my|our) _")  # "my toy is the best toy in town"
 
 
 class Remark(Strict):
@@ -58,6 +59,8 @@ def remarks(clause: Clause, things: Sequence[Phrase], known: NamedPlaces, speake
     if clause.of("fail", "start") or (is_denied and verb != "see"):
         return
     if clause.actor == "robot":  # it knows better what it did
+        return
+    if len(things) > 1 and clause.phrases[0].role == "thing" and _EQUATION.search(clause.between):
         return
     is_there = verb in ("see", "place")
     if (is_there and not place) or (not is_there and clause.of("maybe", "should")):

@@ -32,9 +32,12 @@ gpu: $(INSTALLED)
 	$(VENV)/bin/pip uninstall --quiet --yes onnxruntime onnxruntime-gpu
 	$(PIP) --no-deps onnxruntime-gpu
 
+# Many tests wait for another process, so three workers keep two cores busy. Idle BLAS threads would spin.
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1
 test: lint $(VENV)/.built $(VENV)/.apt
 	tagmem models
-	$(RUN) pytest --numprocesses 2 --dist loadfile
+	python -m compileall -q tagmem_ros tagmem_cli bag_tools
+	$(RUN) $(ONE_THREAD) pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.dev
 	ruff check .

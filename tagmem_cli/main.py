@@ -7,9 +7,9 @@ import logging
 import os
 import sqlite3
 import sys
+from argparse import ArgumentParser
 from collections.abc import Sequence
 
-from tagmem_cli.common import Parser
 from tagmem_ros.errors import TagmemError, naming_extras
 
 GARBAGE = 100_000  # new objects between collections: imports and recordings make many, and few cycles
@@ -37,8 +37,10 @@ GROUPS = {
 """The modules of the commands. A command starts sooner if only its own is imported."""
 
 
-def parser(command: str = "") -> Parser:
+def parser(command: str = "") -> ArgumentParser:
     """It knows that command, or else all of them."""
+    from tagmem_cli.common import Parser  # the core loads sooner once `main` has tuned the collector
+
     top = Parser(prog="tagmem", description="An episodic memory for robots.")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
     for group in [group for group, names in GROUPS.items() if command in names] or GROUPS:

@@ -1,8 +1,10 @@
 """The robot's side of a test: it starts memory nodes as processes, publishes, and calls services."""
 
+import importlib
 import itertools
+import multiprocessing
+import os
 import signal
-import subprocess
 import sys
 import time
 
@@ -15,6 +17,38 @@ from tagmem_ros import srv
 PATIENCE = 90.0
 
 _numbers = itertools.count()
+# A node's imports take longer than most tests, so each node is forked from a process that has made them.
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload(["tagmem_ros.ros.node", "bag_tools.replay"])
+
+
+class NodeProcess(_forks.Process):
+    """It runs a module's `main`, as the programs that colcon installs do. The methods are Popen's."""
+
+    def __init__(self, module, arguments, log):
+        super().__init__()
+        self._module, self._arguments, self._log, self._environment = module, arguments, log, dict(os.environ)
+
+    def run(self):
+        for stream in (1, 2):
+            os.dup2(os.open(self._log, os.O_WRONLY | os.O_APPEND), stream)
+        os.environ.clear()
+        os.environ.update(self._environment)
+        sys.argv = [self._module, *self._arguments]
+        sys.exit(importlib.import_module(self._module).main())
+
+    def poll(self):
+        return self.exitcode
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+    def wait(self, timeout=PATIENCE):
+        self.join(timeout)
+        if self.is_alive():
+            self.kill()
+            raise TimeoutError(f"{self._module} did not end\n{self._log.read_text()}")
+        return self.exitcode
 
 
 class Robot:
@@ -33,11 +67,12 @@ class Robot:
 
     def start(self, module, parameters=(), arguments=()):
         """A node's process. What it prints goes to `self.log`."""
-        command = [sys.executable, "-m", module, "--ros-args", "-r", f"__ns:={self.namespace}", *arguments]
+        command = ["--ros-args", "-r", f"__ns:={self.namespace}", *arguments]
         command += [part for key, value in dict(parameters).items() for part in ("-p", f"{key}:={value}")]
-        with (self.folder / "nodes.log").open("ab") as log:
-            self.processes.append(subprocess.Popen(command, stdout=log, stderr=log))
-        return self.processes[-1]
+        (self.folder / "nodes.log").touch()
+        self.processes.append(process := NodeProcess(module, command, self.folder / "nodes.log"))
+        process.start()
+        return process
 
     def start_memory(self, parameters=(), arguments=()):
         defaults = {"db": self.folder / "db", "vision.enabled": False}

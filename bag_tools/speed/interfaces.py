@@ -86,12 +86,11 @@ def _time(interface: str, calls: Calls, setup: _Setup, *servers: int) -> Iterato
         clocks = (~pid << 3 | 2 for pid in (os.getpid(), *servers))  # as clock_getcpuclockid gives them
         return sum(map(time.clock_gettime, clocks)) + sum(os.times()[2:4])
 
+    least = 1 if interface == "command" else 3  # any other's first call may load something
     for feature, call in calls.items():
-        if interface != "command":  # which has nothing to load beforehand
-            call(setup.things[-1])
         costs: list[float] = []
         for thing in setup.things:
-            if sum(costs) < ENOUGH:
+            if sum(costs) < ENOUGH or len(costs) < least:
                 start = spent()
                 call(thing)
                 costs.append(spent() - start)

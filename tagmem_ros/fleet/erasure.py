@@ -121,7 +121,6 @@ class Erasure:
         *,
         is_new: bool,
     ) -> None:
-        """The rest of a fact that another store has `withdrawn` comes from that store."""
         since, until = timebase.to_store(tombstone.since), timebase.to_store(tombstone.until)
         if not (0 < until >= since and (names := tombstone.names(known))):
             return
@@ -140,9 +139,7 @@ class Erasure:
         except TagmemError as error:  # or else nothing would be exchanged until there are models
             self._clock.problems.doubt("another robot's forget", f"it went by names alone: {error}")
             removals, has_looked = self._forgetter.select(request, lambda _: set(), is_reached), False
-        self._forgetter.forget(
-            {id: each._replace(rest=()) if id in withdrawn else each for id, each in removals.items()}
-        )
+        self._forgetter.forget(removals, withdrawn)
         if is_new:
             self._forgetter.begin(request)
             self._screening.hold(request, has_looked=has_looked)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import Annotated, NamedTuple
 
@@ -93,12 +93,17 @@ class Forgetter:
             self._store.db.execute("DELETE FROM revisits WHERE stamp BETWEEN ? AND ?", request.span)
             self._store.note_deletion()
 
-    def forget(self, removals: Removals) -> None:
-        """And log the rest of each fact, whichever robot recorded it."""
+    def forget(self, removals: Removals, withdrawn: Container[int | None] = ()) -> None:
+        """And log the rest of each fact, whichever robot recorded it.
+
+        The rest of one that another store has `withdrawn` comes from there, but for the cancels known here.
+        """
         ended = {}
         for fact_id, removal in removals.items():
             rest = portable(self._log, self._beliefs.directives, fact_id, removal.rest)
-            if rest and rest == [self._log.any(fact_id)]:
+            if fact_id in withdrawn:
+                rest = rest[len(removal.rest) :]
+            elif rest and rest == [self._log.any(fact_id)]:
                 continue  # or robots would restate it to each other for ever
             ended[fact_id] = removal.stamp
             self._append([part for part in rest if not twin_of(self._log, part, but=removals)])

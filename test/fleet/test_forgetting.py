@@ -195,6 +195,19 @@ def test_a_cancelled_rule_does_not_return_with_the_rest(fleet):
     assert [list(each.archive.rules()) for each in (a, b, c)] == [[], [], []]
 
 
+def test_a_rule_that_an_offline_robot_cancelled_does_not_return_with_the_rest(fleet):
+    a, b, c = map(fleet.join, "abc")
+    did(c, "place", "cup", "sink")
+    declared_and_told(b)
+    level(a, b, c)
+    c.close()
+    with fleet.offline("c") as c:
+        c.declare(cancel=[c.archive.rules()[1].id])
+    a.forget(object="insulin")
+    level(a, b, c := fleet.join("c"))
+    assert [list(each.archive.rules()) for each in (a, b, c)] == [[], [], []]
+
+
 def test_a_placing_outlasts_a_word_that_only_its_sentence_has(fleet):
     a, b = fleet.join("a"), fleet.join("b")
     did(b, "place", "keys", "desk", text="Done, as Émile wished")

@@ -14,6 +14,7 @@ from tagmem_ros.language.variants import parts_of
 _NUMBER = re.compile(r"(?<=\w)[\s_#-]+\d+$")
 _PHRASE_END = re.compile(r"[,;:?!\n]|\.(?!\d)|['\u2019]s\b")
 _GAPS = re.compile(r"[\W_]")
+_ASCII_GAPS = bytes(code for code in range(128) if not chr(code).isalnum())
 _FOLLOWING = 3  # words that may go on to make a longer name
 
 
@@ -62,6 +63,6 @@ def stem(name: str) -> str:
 
 
 def folded(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", text.casefold()).replace("\u0131", "i")
-    return _GAPS.sub("", text.casefold())
+    if text.isascii():  # a forget folds every fact, and this is many times quicker
+        return text.encode().translate(None, _ASCII_GAPS).decode().lower()
+    return _GAPS.sub("", unicodedata.normalize("NFKD", text.casefold()).replace("\u0131", "i").casefold())

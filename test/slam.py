@@ -113,11 +113,11 @@ class Loop:
     def correction(self, t):
         return self.true(t).then(self.odometry(t).inverse) if t > self.END else STILL
 
-    def rows(self, slam=None):
+    def rows(self, slam=None, step=1):
         rows = localised(ticks(0, 55), self.odometry, self.correction)
-        for last in range(self.END + 1) if slam else ():
+        for last in range(0, self.END + 1, step) if slam else ():
             pose = self.true if last == self.END else self.odometry
-            rows += slam(last, {id + 1: pose(id) for id in range(last + 1)})
+            rows += slam(last, {id + 1: pose(id) for id in range(0, last + 1, step)})
         return rows
 
 

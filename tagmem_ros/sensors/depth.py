@@ -74,6 +74,8 @@ def png_size(png: bytes) -> tuple[int, int]:
     if not header.mode.startswith("I"):
         raise TagmemError("the depth is an 8-bit or colour PNG, not 16-bit millimetres")
     images.check_size(*header.size)
+    if not images.is_whole(png):
+        raise TagmemError("the depth is cut short or damaged")
     return header.size
 
 

@@ -92,11 +92,21 @@ def header_of(payload: bytes, what: str) -> Image.Image:
     except (OSError, ValueError, SyntaxError):
         raise TagmemError(f"the {len(payload)} bytes {what} are no JPEG or PNG, or are cut short") from None
     check_size(*header.size)
-    is_cut = header.format == "PNG" and b"IEND" not in payload
-    # The marks for the start of a scan, and for the end of the image.
-    if is_cut or (header.format == "JPEG" and payload.find(b"\xff\xd9", payload.find(b"\xff\xda")) < 0):
-        raise TagmemError(f"the {header.format} is cut short")
+    if not is_whole(payload):
+        raise TagmemError(f"the {header.format} is cut short or damaged")
     return header
+
+
+def is_whole(payload: bytes) -> bool:
+    """OpenCV would make up the rest of a JPEG, and allocate gigabytes for a PNG chunk of a wrong length."""
+    picture = Image.open(io.BytesIO(payload))
+    if picture.format == "JPEG":  # the marks for the start of a scan, and for the end of the image
+        return payload.find(b"\xff\xd9", payload.find(b"\xff\xda")) >= 0
+    try:
+        picture.verify()
+    except (OSError, SyntaxError, IndexError):
+        return False
+    return True
 
 
 def decompressed(payload: bytes, mode: int) -> MatLike:

@@ -1,5 +1,6 @@
 """Depth messages are decoded to the right metres and points."""
 
+import re
 import struct
 from types import SimpleNamespace
 
@@ -56,6 +57,9 @@ CLOUDS = {
 }
 
 
+LONG_CHUNK = re.sub(b"(?s)....IDAT", b"\x7f\0\0\0IDAT", bytes(IMAGES["compressedDepth"].data))
+
+
 @pytest.mark.parametrize("form", IMAGES)
 def test_each_depth_form_gives_metres_and_0_for_no_reading(form):
     depth = decode_image(IMAGES[form])
@@ -74,6 +78,7 @@ def test_each_depth_form_gives_metres_and_0_for_no_reading(form):
             SimpleNamespace(format="16UC1; compressedDepth", data=IMAGES["compressedDepth"].data[:60]),
             "damaged",
         ),
+        (SimpleNamespace(format="16UC1", data=LONG_CHUNK), "damaged"),
         (image(1, "", np.zeros((2, 3, 3), np.uint8), "rgb8"), "'rgb8' is no depth"),
         (image(1, "", MILLIMETRES, "32FC1"), "too few"),
     ],

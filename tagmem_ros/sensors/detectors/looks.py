@@ -126,8 +126,10 @@ class Detectors:
         """The detector's sightings on this floor that are still the last word on their objects."""
         for state in reversed(self._beliefs.states.latest(REMEMBERED, named=True)):
             action = self._log.get(Action, state.entry)
-            is_own = action and action.id.endswith(f" {look.topic}") and not self._log.robot_of(state.entry)
-            if action and is_own and action.stamp < look.stamp and self._beliefs.maps.is_current(state.entry):
+            if not (action and action.verb == "see" and action.id.endswith(f" {look.topic}")):
+                continue
+            is_here = self._beliefs.maps.is_current(state.entry) and not self._log.robot_of(state.entry)
+            if is_here and action.stamp < look.stamp:
                 yield action
 
     def _outlook(self, look: _Look, camera: str) -> Outlook | None:

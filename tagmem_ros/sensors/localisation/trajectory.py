@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from itertools import compress
 
 import numpy as np
 
@@ -150,13 +149,11 @@ class Trajectory:
 
     def _move_facts(self, facts: Facts, poses: Array) -> None:
         """To those poses of the map frame, unless they are NaN. A naming moves with its anchor."""
-        off = trail.apart(poses, self._recorded(facts))
-        is_due = np.isfinite(off) & (
-            (off > SLIGHT) | (np.array([f.pose_error for f in facts.values()]) > UNSURE)
-        )
         origin, moves = self._maps.today.alignment.origin, {}
-        for (fact_id, fact), right in compress(zip(facts.items(), poses, strict=True), is_due):
-            moves[fact_id] = origin.then(trail.pose(right)).then((fact.pose or STILL).inverse)
+        errors = trail.apart(poses, self._recorded(facts))
+        for (fact_id, fact), right, off in zip(facts.items(), poses, errors, strict=True):
+            if fact.pose and np.isfinite(off) and (off > SLIGHT or fact.pose_error > UNSURE):
+                moves[fact_id] = origin.then(trail.pose(right)).then(fact.pose.inverse)
         namings = self._log.between(Naming, own=True) if moves else ()
         moves |= {id: moves[naming.anchor] for id, naming in namings if naming.anchor in moves}
         for fact_id, move in moves.items():
@@ -168,12 +165,13 @@ def _or(poses: Array, others: Array) -> Array:
 
 
 def _with_nodes(poses: Array, stamps: list[float], was: Array, now: Array) -> Array:
-    """Each pose, moved as the node before it was. NaN for one that is not near that node."""
+    """Each pose, moved as the node before it was. NaN if that has not moved, or is not near it."""
     if not len(was):
         return poses * np.nan
     nodes = (np.searchsorted(was[:, 0], stamps, "right") - 1).clip(min=0)
     offsets = trail.then(trail.inverse(was[nodes, 1:]), poses)
-    return np.where(np.hypot(*offsets.T[:2])[:, None] <= TAIL, trail.then(now[nodes, 1:], offsets), np.nan)
+    is_moved = (was != now).any(axis=1)[nodes] & (np.hypot(*offsets.T[:2]) <= TAIL)
+    return np.where(is_moved[:, None], trail.then(now[nodes, 1:], offsets), np.nan)
 
 
 def _bend(rows: Array, path: Array, tail: float) -> float:

@@ -1,4 +1,4 @@
--- When the camera last showed that a part of a snapshot's picture was unchanged. See sensors/revisits.py.
+-- When the camera last showed that a part of a snapshot's picture was unchanged. See sensors/cameras/revisits.py.
 CREATE TABLE revisits (
     snapshot INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
     part INTEGER NOT NULL,

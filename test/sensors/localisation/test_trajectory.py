@@ -58,8 +58,8 @@ def test_a_loop_closes_with_no_setting(told, slam, most):
 def test_a_loop_that_is_longer_than_the_trail_closes_too(told, monkeypatch):
     monkeypatch.setattr(trail, "MAX_STEPS", 30)
     loop = Loop()
-    memory = told([*loop.rows(slam_toolbox), put(21.3, "pen"), put(36, "cap")])
-    assert max(error(memory, name, loop.true(THINGS[name])) for name in ("pen", "cap")) < 0.1
+    memory = told([*loop.rows(slam_toolbox, step=2), put(21, "pen"), put(36.8, "cap")])
+    assert max(error(memory, name, loop.true(t)) for name, t in (("pen", 21), ("cap", 36.8))) < 0.1
 
 
 def test_a_graph_without_its_stamps_is_dated_by_the_way_that_was_driven(told):

@@ -111,7 +111,6 @@ def undone(memory: Memory) -> Iterator[None]:
     with suppress(_UndoError), memory.batch():
         yield
         raise _UndoError
-    memory.identifier.nearest.drop()
 
 
 def hide(memory: Memory, snapshots: set[int]) -> None:
@@ -129,8 +128,9 @@ def hide(memory: Memory, snapshots: set[int]) -> None:
             left = states.detections.get(each.id for each in seen)
             ids = [view.id for view in Appearance(left[id] for id in sorted(left)).views]
             db.execute("UPDATE states SET views = ? WHERE id = ?", (" ".join(map(str, ids)), state.id))
-            db.executemany("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", zip(ids))
-    memory.identifier.nearest.drop()
+            states.changed.add(state.track)
+    memory.beliefs.drop()
+    memory.beliefs.nearest.update()
 
 
 def _answers(memory: Memory, name: str, photos: list[bytes], *hidden: set[int]) -> list[Answer]:

@@ -16,6 +16,7 @@ from tagmem_ros.language.verbs import is_parting
 from tagmem_ros.objects.associate.handling import Grips
 from tagmem_ros.objects.backlog import Backlog
 from tagmem_ros.objects.instances import labelled
+from tagmem_ros.objects.nearest import Nearest
 from tagmem_ros.objects.observations import END, STATUS, Moment, Observation
 from tagmem_ros.objects.remarks import CORRECTABLE, CORRECTING, Remarks
 from tagmem_ros.objects.revisions import LateRevision, Revision
@@ -49,8 +50,9 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 21
+VERSION = 22
 _SCHEMA = Path(__file__).with_suffix(".sql")
+_FORMER = ("distinct_views",)  # tables that earlier versions derived
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
 
 
@@ -66,6 +68,7 @@ class Beliefs:
         self.labels, self.looks = Labels(store), Looks(store, self.maps)
         self.views = Views(store, log, self.entries, self.maps, perception)
         self.tracks = TrackCache(store, log, self.states, self.maps)
+        self.nearest = Nearest(store, self.states)
         self.vocabulary = Vocabulary(store, self.maps)
         self.directives = Directives(store, self.maps)
         self.tasks = Tasks(
@@ -143,9 +146,15 @@ class Beliefs:
             fact = self._log.any(fact_id)
             if fact is None or fact.stamp == stamp:  # else it has been moved since it was queued
                 self._derive_again(fact_id, stamp, fact)
+        self.nearest.update()
+
+    def drop(self) -> None:
+        """Call it when facts were forgotten, so that their names and vectors leave the process too."""
+        for part in (self.states, self.tracks, self.nearest):
+            part.drop()
 
     def rebuild(self) -> None:
-        for table in re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")):
+        for table in (*re.findall(r"CREATE TABLE (\w+)", _SCHEMA.read_text(encoding="utf-8")), *_FORMER):
             self._store.db.execute(f"DROP TABLE IF EXISTS {table}")
         self._store.run_script(_SCHEMA)
         self._store.db.execute("DELETE FROM absences WHERE snapshot NOT IN thinned")
@@ -161,6 +170,7 @@ class Beliefs:
             self._derive_latest(fact_id, fact)
         self._newest = self._log.newest(kinds=DERIVED_FROM)
         self.tracks.note_rewrite(0.0)
+        self.nearest.update()
         self._store.put("beliefs_version", VERSION)
         self._store.put("beliefs_made", uuid4().hex)
 

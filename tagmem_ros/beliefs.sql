@@ -139,8 +139,10 @@ CREATE TABLE misses (
 ) WITHOUT ROWID;
 CREATE INDEX misses_by_entry ON misses (entry);
 
--- The detections that are searched: those that look unlike the earlier views of their hop.
-CREATE TABLE distinct_views (id INTEGER PRIMARY KEY AUTOINCREMENT, view INTEGER NOT NULL UNIQUE);
+-- How each track looks, for a search by sight. One that has ended has no vector. See objects/nearest.py.
+CREATE TABLE track_vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, track INTEGER NOT NULL UNIQUE, seen REAL NOT NULL, vector BLOB
+);
 
 -- What was asked or laid down, in an utterance or a declaration. `body` is a Directive as JSON.
 CREATE TABLE directives (

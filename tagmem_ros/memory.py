@@ -252,7 +252,7 @@ class Memory(Parts):
             request = RetractRequest(entries=entries)
         with self.batch():
             retracted = self._forgetter.retract(request.entries)
-        self._nearest.drop()
+        self.beliefs.drop()
         return retracted
 
     # Other robots' facts join them: in the background, if `fleet.url` is set.

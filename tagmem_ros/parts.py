@@ -17,7 +17,6 @@ from tagmem_ros.language.tagger import tagger
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.indexer import Indexer
-from tagmem_ros.perception.nearest import Nearest
 from tagmem_ros.perception.screening import Screening
 from tagmem_ros.perception.teachings import Teachings
 from tagmem_ros.perception.vision import Vision
@@ -100,11 +99,15 @@ class Parts:
                 self.set_places(places)
             self.thesaurus = Thesaurus(settings)
             self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            self._nearest = Nearest(self.store)
             beliefs = self.beliefs
             self._teachings = Teachings(self.store, self.log, self.vision)
             self.identifier = Identifier(
-                beliefs.tracks, beliefs.vocabulary, beliefs.maps, self.vision, self._nearest, self._teachings
+                beliefs.tracks,
+                beliefs.vocabulary,
+                beliefs.maps,
+                self.vision,
+                beliefs.nearest,
+                self._teachings,
             )
             habits = Habits(beliefs, self.identifier, self.thesaurus)
             homes = Homes(beliefs, habits, self.thesaurus)
@@ -201,11 +204,9 @@ class Parts:
 
     def scrub(self) -> None:
         """Wait until the journal has no copy of what was forgotten. Recording goes on meanwhile."""
-        self._nearest.drop()
-        self.beliefs.tracks.drop()
+        self.beliefs.drop()
         self._teachings.drop()
         self.vision.drop()
-        self.beliefs.states.drop()
         self.store.scrub()
 
     def close(self) -> None:
@@ -250,10 +251,8 @@ class Parts:
 
     def _on_removal(self) -> None:
         self.surveyor.doubt()
-        self._nearest.drop()
-        self.beliefs.tracks.drop()
+        self.beliefs.drop()
         self.vision.drop()
-        self.beliefs.states.drop()
 
     def _update(self) -> None:
         """Derive the beliefs of a store that is new, or that another version wrote."""

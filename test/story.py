@@ -57,7 +57,7 @@ def saw(memory, stamp, pixels, topic="/camera/image_raw/compressed", received=No
 def derived(memory):
     """The numbers of tracks are arbitrary; which state follows which is not."""
     tables = {name: f"SELECT * FROM {name}" for name in ("entries", "tags", "arrivals")}
-    tables["searched"] = "SELECT view FROM distinct_views"
+    tables["searched"] = "SELECT seen, vector FROM track_vectors WHERE vector NOT NULL"
     rows = {name: sorted(memory.store.db.execute(sql), key=repr) for name, sql in tables.items()}
     states, numbers = memory.beliefs.states.select("ORDER BY id"), {}
     return rows | {"states": [s._replace(track=numbers.setdefault(s.track, len(numbers))) for s in states]}

@@ -1,7 +1,7 @@
 import math
 
 import pytest
-from story import did, surfaces
+from story import did, moved, surfaces
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.files import load_lines
@@ -42,6 +42,28 @@ def test_a_crowd_of_names_or_twins_is_searched_in_full(memory):
     stock(memory, [f"carton {n}" for n in range(70)] + ["mug"] * 70)
     assert memory.find("where is carton 7?").matches[0].surface == "bin 7"
     assert len(surfaces(memory, "all cartons")) == len(surfaces(memory, "all mugs")) == 70
+
+
+def test_any_one_of_a_crowd_is_found_though_the_latest_have_gone(memory):
+    stock(memory, [f"carton {n}" for n in range(30)] + ["mug"] * 30)
+    for query in ("carton", "mug"):
+        for _ in range(12):
+            match = memory.find(query).matches[0]
+            memory.record(Action(verb="give", object=match.object, instance=match.instance))
+        assert memory.find(query).status == "found"
+
+
+def test_who_moved_a_container_moved_what_was_in_it_however_long_ago(memory, monkeypatch):
+    monkeypatch.setattr("tagmem_ros.query.moves.MAX_HOPS", 4)
+    did(memory, "place", "cup", "tub", "kitchen")
+    moved(memory, "tub", "", "sink", actor="Ann")
+    did(memory, "place", "fork", "tub", "kitchen")
+    for surface in ("desk", "sink") * 3:
+        moved(memory, "tub", "", surface)
+    by = {
+        who: {m.object for m in memory.search(actor=who).matches} - {"tub"} for who in ("Ann", "Bo", "robot")
+    }
+    assert by == {"Ann": {"cup"}, "Bo": set(), "robot": {"cup", "fork"}}
 
 
 def test_another_word_keeps_a_names_number(memory):

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 
+from bag_tools.speed.chores import START
 from bag_tools.speed.figures import Bench, Figure, Figures
 from bag_tools.speed.stores import PLAIN, scratch
 from tagmem_ros.memory import Action, Memory, Rule, Task
@@ -16,7 +17,7 @@ REPEATS = 3
 
 
 def sizes(bench: Bench) -> Figures:
-    """CPU time of a call, with few and with many names, rules, tasks, corners and surfaces."""
+    """CPU time of a call, with few and with many names, cups in a tub, rules, tasks, corners and surfaces."""
     for fill, counts in _CASES.items():
         for count in map(bench.size, counts):
             with scratch(bench.work) as folder, Memory(folder, PLAIN) as memory:
@@ -39,6 +40,24 @@ def _names(memory: Memory, count: int) -> Calls:
     yield "find one", lambda: memory.find("where is carton 7?")
     yield "find any", lambda: memory.find("where is the carton?")
     yield "recall", lambda: memory.recall("cartons")
+
+
+def _cups(memory: Memory, count: int) -> Calls:
+    """Each is put into a tub, which is then moved."""
+    steps = [
+        ("pick", "cup", "table"),
+        ("place", "cup", "tub"),
+        ("pick", "tub", ""),
+        ("place", "tub", "counter"),
+    ]
+    memory.record(
+        *(
+            Action(stamp=START + 15 * n, verb=verb, object=name, surface=surface)
+            for n, (verb, name, surface) in enumerate(steps * count)
+        )
+    )
+    yield "search since", lambda: memory.search(since=START)
+    yield "search by actor", lambda: memory.search(actor="Ann")
 
 
 def _rules(memory: Memory, count: int) -> Calls:
@@ -75,6 +94,7 @@ def _act(memory: Memory, x: float = 1.0) -> None:
 
 _CASES = {
     _names: (900, 9000),
+    _cups: (100, 1600),
     _rules: (100, 1000),
     _tasks: (30, 300),
     _corners: (100, 100_000),

@@ -4,7 +4,6 @@ Tracking half a million snapshots would take hours. So the first rounds of the s
 some objects changed for look-alikes in each. Their rows are then copied, each time with other look-alikes.
 """
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +13,8 @@ from bag_tools.speed.loops import Loop
 from bag_tools.speed.rounds import CHANGE, PHRASES, Rounds, cpu_timed, seeing
 from tagmem_ros.language.captions import caption
 from tagmem_ros.memory import Memory
-from tagmem_ros.objects.identify import VIEWS
+from tagmem_ros.objects.belief import HOUR
+from tagmem_ros.objects.identify import JUDGED, SEEN
 from tagmem_ros.perception.description import Description
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import unit
@@ -38,31 +38,35 @@ def visual(bench: Bench) -> Figures:
         for size in map(bench.size, SIZES):
             copies.extend_to(size)
             with memory.store.reading():
-                for name, value, measure in _searches(memory):
-                    yield Figure(f"{size:,}: {name}", value, measure)
+                for figure in _searches(memory):
+                    yield figure._replace(name=f"{size:,}: {figure.name}")
 
 
 def _searches(memory: Memory) -> Figures:
-    search = memory.identifier
     descriptions = {phrase: memory.vision.describe(*caption(phrase, NAMES)) for phrase in PHRASES}
 
     def nearest(phrase: str) -> list[int]:
-        return search.nearest.views(descriptions[phrase].vectors, VIEWS)
+        return memory.beliefs.nearest.tracks(descriptions[phrase].vectors, round(JUDGED * SEEN))
 
-    yield Figure("distinct views", memory.store.value("SELECT count(*) FROM distinct_views"))
-    start = time.thread_time()
-    nearest(PHRASES[0])
-    yield Figure("reading them in", time.thread_time() - start, "CPU s")
-    # The first time encodes the names of what is found.
-    _, times = (cpu_timed(lambda phrase: search.with_sight([], phrase), PHRASES) for _ in range(2))
-    yield Figure("nearest views, median", percentile(cpu_timed(nearest, PHRASES)), "CPU ms")
-    yield Figure("search, median", percentile(times), "CPU ms")
-    yield Figure("search, slowest", percentile(times, 100), "CPU ms")
+    def search(phrase: str, since: float = 0.0, *, is_first: bool = True) -> float:
+        if is_first:
+            memory.beliefs.states.drop()
+            memory.beliefs.tracks.drop()
+        return percentile(cpu_timed(lambda each: memory.identifier.with_sight([], each, since), [phrase]))
+
+    yield Figure("objects", memory.store.value("SELECT count(vector) FROM track_vectors"))
+    yield Figure("reading them in", percentile(cpu_timed(nearest, PHRASES[:1])) / 1000, "CPU s")
+    yield Figure("nearest objects, median", percentile(cpu_timed(nearest, PHRASES)), "CPU ms")
+    # The first search of all encodes the names of what is found.
+    times = np.array([(search(each), search(each), search(each, is_first=False)) for each in PHRASES])
+    yield Figure("search, median", float(np.median(times[:, 1])), "CPU ms")
+    yield Figure("search, slowest", float(times[:, 1].max()), "CPU ms")
+    yield Figure("the same search again, median", float(np.median(times[:, 2])), "CPU ms")
+    lately = [search(each, memory.now() - HOUR) for each in PHRASES]
+    yield Figure("search of the last hour, median", float(np.median(lately)), "CPU ms")
     yield Figure("resident memory", resident_mb(), "MB")
-    shares = [
-        np.isin(best, [state.track for state in memory.beliefs.states.present(nearest(phrase))]).mean()
-        for phrase, best in zip(PHRASES, _exact(memory, [*descriptions.values()]), strict=True)
-    ]
+    exact = _exact(memory, [*descriptions.values()])
+    shares = [np.isin(best, nearest(phrase)).mean() for phrase, best in zip(PHRASES, exact, strict=True)]
     yield Figure(f"of exact search's top {TOP}", float(np.mean(shares)))
 
 
@@ -77,7 +81,6 @@ class _Copies:
         sql = "SELECT id, coalesce(track, 0), vector FROM detections LEFT JOIN states USING (id)"
         self._ids, owners, packed = zip(*memory.store.db.execute(sql), strict=True)
         self._owners, self._vectors = np.array(owners), unit(unpack(packed).astype(np.float32))
-        self._views = memory.store.value("SELECT max(id) FROM distinct_views")
 
     def extend_to(self, snapshots: int) -> None:
         for number in range(self._done, round(snapshots / self._snapshots)):
@@ -107,12 +110,15 @@ class _Copies:
             our_parts,
             **dict.fromkeys(("id", "inside"), part),
             **dict.fromkeys(("stamp", "told", "seen", "until"), later),
-            next=f"iif(next, {part}, 0)",
+            **{name: f"iif({name}, {part}, 0)" for name in ("next", "continues", "root")},
             entry=fact,
             views="shifted(views)",
             track=f"track + {number * self._tracks}",
         )
-        self._insert("distinct_views", f"id <= {self._views}", id="NULL", view=part)
+        self._memory.beliefs.states.changed.update(
+            range(number * self._tracks + 1, (number + 1) * self._tracks + 1)
+        )
+        self._memory.beliefs.nearest.update()
 
     def _insert(self, table: str, where: str, **changed: str) -> None:
         db = self._memory.store.db
@@ -131,4 +137,8 @@ def _exact(memory: Memory, descriptions: list[Description]) -> Iterator[list[int
         tracks += [track for track, _ in rows]
         scores.append(np.maximum.reduceat(phrases @ vectors.T, starts))
     for row in np.concatenate(scores, axis=1):
-        yield [tracks[index] for index in np.argpartition(-row, TOP)[:TOP]]
+        yield [
+            last.track
+            for index in np.argpartition(-row, TOP)[:TOP]
+            if (last := memory.beliefs.states.last(tracks[index]))
+        ]

@@ -17,7 +17,7 @@ from tagmem_ros.language.english import (
 )
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.periods import SECONDS
-from tagmem_ros.objects.identify import LIKELY
+from tagmem_ros.objects.candidates import LIKELY
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Query

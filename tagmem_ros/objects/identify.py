@@ -1,9 +1,7 @@
 """From words or a photograph to tracks, each with the probability that it is what was asked for."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Sequence
+from itertools import compress, islice
 
 import numpy as np
 
@@ -13,19 +11,19 @@ from tagmem_ros.language.english import is_many
 from tagmem_ros.language.heads import is_head
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, parts_of
-from tagmem_ros.objects.appearance import ALIKE, SAME_LOOK, Appearance
+from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, one_of, parts_of
+from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.candidates import FAINT, LIKELY, NEUTRAL, SURE_OF_SIGHT, Candidate, distinct
+from tagmem_ros.objects.nearest import Nearest
 from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.particular import are_one, particular
 from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracks import Track, made_by
-from tagmem_ros.objects.views import AFTER
 from tagmem_ros.parameters import PARAMETERS, updated
 from tagmem_ros.perception.description import are_rivals, household_noun, lead_over, usual_name
 from tagmem_ros.perception.likeness import Likeness, Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import Vectors
-from tagmem_ros.perception.nearest import Nearest
 from tagmem_ros.perception.picture import Pixels
 from tagmem_ros.perception.teachings import Taught, Teachings
 from tagmem_ros.perception.vision import Vision
@@ -35,32 +33,14 @@ from tagmem_ros.queries import Item, Period
 from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.vocabulary import Vocabulary
 
-VIEWS = 96  # that a search starts from
-ALL_VIEWS = 10_000  # for one that must miss nothing, and may take seconds
+JUDGED = 1.5  # times as many tracks as a search by sight keeps
+ALL_VIEWS = 10_000  # for a search that must miss nothing, and may take seconds
 ALIKE_TAUGHT = 32  # tracks that are held against a taught object
 SEEN = 16  # tracks found by sight that are kept
 MAX_UNNAMED = 4000  # tracks without a name that are listed
-LIKELY = 0.5
-FAINT = 0.03  # the chance by sight below which a track is not even an alternative
-SURE_OF_SIGHT = 0.97  # the most that pictures alone give
-NEUTRAL = 0.1  # the chance by sight that neither supports a reported name nor disputes it
-FURTHER = 0.3  # what is left of the odds of a look-alike that is one too many
 CLEARLY = 3.0  # logits; in real rooms, 8 of 13 true compound names led by more, and none of 66 others by 2
 OF_KIND = 0.3  # the chance of the wider name; 8 of 10 things that only the first word named had under .16
 GLIMPSED = 0.3  # the weight of views below which a thing is not listed
-
-
-@dataclass(eq=False)
-class Candidate:
-    """A track, and how well it fits what was asked for."""
-
-    track: Track
-    name: str
-    named: float = 0.0  # that its name is the one asked for: less than 1 if that is loosely meant
-    looks: float = 0.0  # that it is such a thing, by its looks alone
-    chance: float = 0.0  # that it is what was asked for, by all that is known
-    is_exact: bool = True  # it has the very name, not a longer one
-    is_taught: bool = False  # then its chance is a share, which allows for its look-alikes
 
 
 class Identifier:
@@ -76,15 +56,20 @@ class Identifier:
         teachings: Teachings,
     ) -> None:
         self._cache, self._states, self._vocabulary, self._maps = tracks, tracks.states, vocabulary, maps
-        self._vision, self.nearest, self._teachings = vision, nearest, teachings
+        self._vision, self._nearest, self._teachings = vision, nearest, teachings
         self.problem = ""
 
     @property
     def may_look(self) -> bool:
         return self._vision.enabled
 
-    def named(self, phrase: str, limit: int, synonyms: Synonyms | None = None) -> list[Candidate]:
-        """The tracks whose names a phrase means, at most so many of each. It runs no image model."""
+    def named(
+        self, phrase: str, limit: int, synonyms: Synonyms | None = None, *, any_will_do: bool = False
+    ) -> list[Candidate]:
+        """The tracks whose names a phrase means, at most so many of each. It runs no image model.
+
+        If `any_will_do`, that is also the most names: of "carton 1" to "carton 9000", the latest.
+        """
         if (taught := self._teachings.called(phrase)) and not taught.is_kind:  # no other of its kind will do
             key = name_key(taught.name)
             return [self._by_name(self._cache.of(state), key) for state in self._states.called(key, limit)]
@@ -95,8 +80,11 @@ class Identifier:
         found: dict[int, Candidate] = {}
         meaning = self._vocabulary.meaning(phrase, "track", synonyms)
         fit = 1.0 if meaning.sure else PARAMETERS.unconfirmed
-        for rank, name in enumerate(meaning.names + meaning.wider):
-            key, is_exact = name_key(name), rank < len(meaning.names) or is_variant(name, phrase)
+        names, wider = meaning.names, meaning.wider
+        if any_will_do and not meaning.attributes:
+            names, wider = self._latest(names, limit), self._latest(wider, limit)
+        for rank, name in enumerate(names + wider):
+            key, is_exact = name_key(name), rank < len(names) or is_variant(name, phrase)
             for state in self._states.called(key, limit):
                 if state.track not in found and not are_others(state.label or state.name, phrase):
                     own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
@@ -165,7 +153,9 @@ class Identifier:
         by_sight = by_sight and self._vision.has_seen
         states = self._states.latest(limit, named=True)
         states += self._states.latest(min(4 * limit, MAX_UNNAMED) * by_sight, named=False)
-        states += self._states.observed(span.start, span.end, min(limit, MAX_UNNAMED)) if span else []
+        if span:
+            known = {state.id for state in states}
+            states += self._states.observed(span.start, span.end, min(limit, MAX_UNNAMED), but=known)
         for place in places:
             states += self._states.current(limit=limit, spot=spot_of(place))
         return distinct(self.listed(list(dict.fromkeys(states)), by_sight=by_sight), are_one_kind=False)
@@ -178,7 +168,7 @@ class Identifier:
             for each in states
             if each.label or each.name_key
         ]
-        unnamed = self._tracks(each for each in states if by_sight and not (each.label or each.name_key))
+        unnamed = [Track(self._states, e) for e in states if by_sight and not (e.label or e.name_key)]
         taught = self._taught_among([each.track for each in found] + unnamed) if by_sight else {}
         for track in unnamed:
             if track.state.track in taught:
@@ -203,7 +193,7 @@ class Identifier:
             tracks += [each.track for each in self._recognise(taught) if each.chance >= least]
         if self._vision.has_seen:
             description = self._vision.describe(*caption(phrase, NAMES))
-            ids = self.nearest.views(description.vectors, ALL_VIEWS)
+            ids = self._nearest.best_views(description.vectors, ALL_VIEWS)
             views = [*self._states.detections.get(ids).values()]
             likely = compress((view.id for view in views), (fit >= least for fit in description.judge(views)))
             tracks += [Track(self._states, state) for state in self._states.present(likely)]
@@ -211,8 +201,9 @@ class Identifier:
         return {id for track in tracks for chain in track.chains for id in self._states.snapshots_of(chain)}
 
     def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Track]:
-        """The tracks with the nearest views, not yet judged: enough of them to keep `most`."""
-        return self._tracks(self._states.present(self.nearest.views(vectors, most * VIEWS // SEEN, since)))
+        """The tracks with the nearest vectors, not yet judged: enough of them to keep `most`."""
+        lasts = map(self._states.last, self._nearest.tracks(vectors, round(most * JUDGED), since))
+        return list(map(self._cache.of, sorted({*filter(None, lasts)})))
 
     def label(self, track: Track) -> tuple[str, float]:
         """The household thing that it looks most like, and the chance of that, as a find would give it."""
@@ -232,6 +223,14 @@ class Identifier:
         if not (track.looks and (chances := self._vision.of_kind(wider, [track.looks]))):
             return False
         return chances[0] >= OF_KIND and lead_over(self._vision.encoder, track.looks, noun, wider) >= CLEARLY
+
+    def _latest(self, names: tuple[str, ...], limit: int) -> tuple[str, ...]:
+        """If none of them is anywhere, some serve to say so."""
+        if len(names) <= limit:
+            return names
+        left = dict(zip(map(name_key, names), names, strict=True))
+        latest = (left.pop(key) for key in self._states.latest_keys() if key in left)
+        return tuple(islice(latest, limit)) or names[:limit]
 
     def _judged(self, likeness: Likeness, since: float, most: int) -> list[tuple[Track, Appearance, float]]:
         seen = {e: e.appearance for e in self.lookalikes(likeness.vectors, since, most) if e.appearance}
@@ -285,9 +284,6 @@ class Identifier:
             else Candidate(track, "object", 1.0, chance=1.0)
         )
 
-    def _tracks(self, states: Iterable[State]) -> list[Track]:
-        return [Track(self._states, state) for state in states]
-
     def _by_name(self, track: Track, key: str, fit: float = 1.0, *, is_exact: bool = True) -> Candidate:
         state = track.state
         if not (state.name or key == state.label_key):
@@ -314,8 +310,9 @@ class Identifier:
     def _by_sight(self, named: list[Candidate], phrase: str, since: float, most: int) -> list[Candidate]:
         said = caption(phrase, NAMES)
         description, known = self._vision.describe(*said), {each.track.state.track for each in named}
+        name = one_of(phrase) if OWNER.match(phrase) else str(said)
         tracks = self.lookalikes(description.vectors, since, most)
-        others = [Candidate(track, str(said)) for track in tracks if track.state.track not in known]
+        others = [Candidate(track, name) for track in tracks if track.state.track not in known]
         seen = {each: each.track.looks for each in named + others if each.track.looks}
         things = list(seen.values())
         chances = description.judge(things)
@@ -358,21 +355,6 @@ def _outvoted(state: State, noun: str, looks: float) -> float:
     return looks if state.name or are_alike else updated(looks, min((1 - state.sure) / LIKELY, 1.0))
 
 
-def distinct(candidates: list[Candidate], *, are_one_kind: bool = True) -> list[Candidate]:
-    """Without the echoes: a candle's flame, another side of a mug, or a model's word on what was reported."""
-    kinds: dict[str, list[Candidate]] = defaultdict(list)
-    for each in sorted(candidates, key=_standing, reverse=True):
-        track, peers = each.track, kinds["" if are_one_kind else usual_name(each.name)]
-        if not (track.name or track.mover) or _is_hearsay(each):
-            if whole := next((peer for peer in peers if _is_echo(each, peer)), None):
-                whole.chance = whole.chance if whole.track.name else max(whole.chance, each.chance)
-                continue
-            if _is_one_too_many(each, [peer for peer in peers if peer.chance >= LIKELY]):
-                each.chance = updated(each.chance, FURTHER)
-        peers.append(each)
-    return [each for peers in kinds.values() for each in peers if each.named or each.chance > FAINT]
-
-
 def _joined(found: list[Candidate], more: list[Candidate]) -> list[Candidate]:
     """Each object once, by its better chance."""
     for new in more:
@@ -389,55 +371,3 @@ def _renamed(found: list[Candidate], taught: dict[int, Candidate]) -> list[Candi
         if (known := taught.get(each.track.state.track)) and not each.track.state.label:
             each.name, each.track = known.name, each.track.called(known.name)
     return found
-
-
-def _standing(found: Candidate) -> tuple[float, ...]:
-    track = found.track
-    return (
-        bool(track.name),
-        bool(track.mover),
-        not _is_hearsay(found),
-        found.named * found.chance,
-        bool(track.state.continues) and found.looks >= PARAMETERS.guess,
-        min(found.looks, SURE_OF_SIGHT),
-        track.appearance.weight if track.appearance else 0.0,  # a whole is seen better than its parts
-    )
-
-
-def _is_hearsay(found: Candidate) -> bool:
-    """No report and no detection bears it out."""
-    return not (found.track.name or found.track.state.views or found.track.state.source == "action")
-
-
-def _is_one_too_many(found: Candidate, likely: list[Candidate]) -> bool:
-    """The third of its kind, or the second on one surface. A model counts better, but yields to a report."""
-    if found.named:
-        return _is_hearsay(found) and any(each.track.name for each in likely)
-    places, here = [e.track.now.place for e in likely if e.track.now.is_present], found.track.now.place
-    return len(places) > 1 or (bool(here.surface) and here in places)
-
-
-def _is_echo(piece: Candidate, whole: Candidate) -> bool:
-    last, look = piece.track.now.state, piece.track.appearance
-    # Two boxes around one object may be put on two surfaces.
-    place = Place(last.room) if look and look.position else last.place
-    hops = [hop for hop in whole.track.recent if hop.place.agrees_with(place)]
-    if not look:
-        is_same = whole.track.name or (not whole.named and whole.looks >= PARAMETERS.guess)
-        return bool(hops and is_same and _is_hearsay(piece))
-    is_serious = whole.named or whole.looks >= min(piece.looks, PARAMETERS.guess)
-    for hop in (hop for hop in hops if is_serious and hop.status == "there" and last.seen <= hop.until):
-        if seen := whole.track.appearance_at(hop):
-            is_meant = piece.looks >= PARAMETERS.guess
-            was_there = last.status == "there" or last.stamp >= hop.stamp
-            if was_there and (is_meant or seen.likeness(look) >= ALIKE) and seen.overlaps(look):
-                return True
-        elif (
-            last.seen >= hop.stamp - AFTER
-            and bool(hop.surface) == bool(last.surface)
-            and hop.place.agrees_with(last.place)
-        ):
-            earlier = whole.track.appearance
-            if piece.looks >= NEUTRAL or (earlier and earlier.likeness(look) >= SAME_LOOK):
-                return True
-    return False

@@ -19,7 +19,6 @@ LONG_SWAPS, LONG = 10, 100
 EARLIER = "before"  # with a cell, the key of a fact that has read the earlier snapshots of that cell
 
 _POINT = "UPDATE states SET until = ?, next = ? WHERE id = ?"
-_UNSEARCH = "DELETE FROM distinct_views WHERE view = ?"
 
 
 class Revision:
@@ -64,15 +63,13 @@ class Revision:
         """That any change under this key, from a stamp on, may bear on the fact."""
         self._lookups[key] = min(since, self._lookups.get(key, since))
 
-    def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
-        """Put a state after another, or start a track with it. A view that `is_distinct` is searched."""
+    def add(self, state: State, previous: State | None) -> State:
+        """Put a state after another, or start a track with it."""
         state = State._make((*state.belief, *self._chain(state, previous)))
         self.states.insert(state)
         if not previous or (state.known_as, state.label) != (previous.known_as, previous.label):
             for name in filter(None, (state.known_as, state.label)):
                 note_name(self._db, f"track={name_key(name)}", name)
-        if is_distinct:
-            self._db.execute("INSERT OR IGNORE INTO distinct_views (view) VALUES (?)", (state.id,))
         self._next_id = state.id + 1
         return state
 
@@ -124,14 +121,12 @@ class LateRevision(Revision):
                 state = state._replace(next=0, until=stamp)
             self._old[state.id] = _Link(state, previous.id if previous else 0)
         for state, _ in self._old.values():
-            self._db.execute("DELETE FROM states WHERE id = ?", (state.id,))
+            states.delete(state)
             self._link(state.track, state.moment)
 
-    def add(self, state: State, previous: State | None, *, is_distinct: bool = False) -> State:
-        state = super().add(state, previous, is_distinct=is_distinct)
+    def add(self, state: State, previous: State | None) -> State:
+        state = super().add(state, previous)
         self._new[state.id] = _Link(state, previous.id if previous else 0)
-        if state.id in self._old and not is_distinct:
-            self._db.execute(_UNSEARCH, (state.id,))
         return state
 
     def finish(self) -> None:
@@ -144,8 +139,6 @@ class LateRevision(Revision):
             old, new = self._old.get(id), self._new.get(id)
             if old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous):
                 continue
-            if not new:
-                self._db.execute(_UNSEARCH, (id,))
             if old:
                 self._backlog.add_next(old.state)
                 self._backlog.watch_loss(old.state, fact, old.state.until)
@@ -187,6 +180,7 @@ class LateRevision(Revision):
                     return track
         side = heads if is_short else tails
         self._db.execute(f"UPDATE states SET track = ?1 + ?2 - track WHERE {side}", both)
+        self.states.changed |= {track, follower.track}
         own, other = (follower.track, track) if is_short else (track, follower.track)
         until, next_id = self._link(other, state.moment)
         if next_id:

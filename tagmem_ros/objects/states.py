@@ -1,8 +1,9 @@
 """The table of states, as it stood at any moment."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from tagmem_ros.objects.appearance import Appearance
@@ -24,6 +25,9 @@ _INSERT = f"INSERT INTO states VALUES ({', '.join('?' * (len(State._fields) + 4)
 _DIGITS = "length(CAST(until - stamp AS INT))"
 _STANDS = f"{_DIGITS} = 19 AND until = 9e999"
 _SPANS = "(VALUES " + ", ".join(f"({digits}, 1e{digits})" for digits in range(1, 11)) + ")"
+_PRESENT = (
+    "INDEXED BY present WHERE next = 0 AND (name_key || label != '') = ? AND status IN ('there', 'held')"
+)
 _LAST_BEFORE = "track = ? AND (stamp, id) < (?, ?) ORDER BY stamp DESC, id DESC LIMIT 1"
 
 
@@ -49,6 +53,7 @@ class States:
         self.detections = Detections(store)
         self._appearance = lru_cache(maxsize=APPEARANCES)(self._read_appearance)
         self._beliefs: dict[int, tuple[object, ...]] = {}  # by id. Only a state's chain changes in place.
+        self.changed: set[int] = set()  # the tracks whose looks `Nearest` has yet to store
         store.on_rollback.append(self.drop)
 
     def drop(self) -> None:
@@ -62,6 +67,12 @@ class States:
             _INSERT, (*state, state.name_key, state.label_key, state.spot, state.visible_in)
         )
         self._remember([state])
+        self._note_change(state)
+
+    def delete(self, state: State) -> None:
+        """Its chain is the caller's to mend."""
+        self._store.db.execute("DELETE FROM states WHERE id = ?", (state.id,))
+        self._note_change(state)
 
     def get(self, id: int) -> State | None:
         return self._one("WHERE id = ?", id)
@@ -80,7 +91,15 @@ class States:
 
     def called(self, key: str, limit: int) -> list[State]:
         """The present states that a person, a report or a model has given a name."""
-        return self.current(limit=limit, label_key=key) + self.current(limit=limit, name_key=key)
+        found = self.current(limit=limit, name_key=key)
+        if len(found) == limit and all(state.status != "there" for state in found):  # an older twin may be
+            found += self.current(limit=limit, name_key=key, status="there")
+        return self.current(limit=limit, label_key=key) + found
+
+    def latest_keys(self) -> Iterator[str]:
+        """Of the names of the things that are somewhere, the latest first."""
+        sql = f"SELECT label_key, name_key FROM states {_PRESENT} ORDER BY stamp DESC"
+        return chain.from_iterable(self._store.db.execute(sql, (True,)))
 
     def last(self, track: int, at: Moment = END) -> State | None:
         """As `before`, but of the track that has taken this one over, if one has."""
@@ -101,7 +120,7 @@ class States:
             " JOIN states AS ended ON ended.id = heir.id - 1 WHERE heir.status != 'merged')"
             " SELECT track FROM chains"
         )
-        return [chain for (chain,) in self._store.db.execute(sql, (track,))]
+        return [each for (each,) in self._store.db.execute(sql, (track,))]
 
     def visits(self, track: int, limit: int) -> list[Visit]:
         """Newest first."""
@@ -129,6 +148,13 @@ class States:
         rows = self._store.db.execute(f"SELECT DISTINCT track FROM states WHERE id IN ({listed})")
         return sorted({*filter(None, (self.last(track) for (track,) in rows.fetchall()))})
 
+    def deeds(self, track: int, until: float) -> list[tuple[str, str, bool, int | None, float]]:
+        """Up to a stamp: each actor, its robot, whether it only saw, the container, and the last stamp."""
+        container = "(SELECT track FROM states AS container WHERE container.id = states.inside)"
+        sql = f"SELECT actor, robot, verb IN ('see', 'miss') OR source = 'vision', {container}, max(stamp)"
+        rest = "FROM states WHERE track = ? AND stamp <= ? GROUP BY 1, 2, 3, 4"
+        return self._store.db.execute(f"{sql} {rest}", (track, until)).fetchall()
+
     def snapshots_of(self, track: int) -> list[int]:
         """All that show an object."""
         sql = "SELECT snapshot FROM states JOIN detections USING (id) WHERE track = ?"
@@ -136,16 +162,14 @@ class States:
 
     def latest(self, limit: int, *, named: bool) -> list[State]:
         """The present states, of things with a name or of those without, that are somewhere."""
-        rest = "WHERE next = 0 AND (name_key || label != '') = ? AND status IN ('there', 'held')"
-        return self.select(f"INDEXED BY present {rest} ORDER BY stamp DESC LIMIT ?", named, limit)
+        return self.select(f"{_PRESENT} ORDER BY stamp DESC LIMIT ?", named, limit)
 
     def count(self, *, named: bool) -> int:
         """Of those."""
-        rest = "WHERE next = 0 AND (name_key || label != '') = ? AND status IN ('there', 'held')"
-        return int(self._store.value(f"SELECT count(*) FROM states INDEXED BY present {rest}", named))
+        return int(self._store.value(f"SELECT count(*) FROM states {_PRESENT}", named))
 
-    def observed(self, since: float, until: float, limit: int) -> list[State]:
-        """The present states of the things observed in a span, wherever they have got to."""
+    def observed(self, since: float, until: float, limit: int, but: Container[int] = ()) -> list[State]:
+        """The present states of the things observed in a span, wherever they have got to, `but` some."""
         is_present = "status IN ('there', 'held')"
         kinds = [f"present WHERE {is_present} AND (name_key || label != '') = {named}" for named in (0, 1)]
         during = "SELECT 1 FROM states WHERE track = last.track AND stamp BETWEEN ?1 AND ?2"
@@ -155,7 +179,7 @@ class States:
             for each in (*kinds, f"absent WHERE NOT {is_present}")
         )
         rows = self._store.db.execute(f"{sql} ORDER BY 2 DESC LIMIT ?3", (since, until, limit))
-        return self.present(id for id, _ in rows)
+        return self.present(id for id, _ in rows if id not in but)
 
     def unseen(self, name_key: str, since: float) -> list[State]:
         """The states of a name that no picture bears out, and that still stood at a stamp."""
@@ -238,6 +262,10 @@ class States:
         if is_writing:
             self._remember(states)
         return states
+
+    def _note_change(self, state: State) -> None:
+        if state.views or state.status == "merged":
+            self.changed.add(state.track)
 
     def _remember(self, states: list[State]) -> None:
         if len(self._beliefs) > REMEMBERED:

@@ -206,7 +206,7 @@ class Tracker:
         if vote and vote.verb == "place" and not (old and old.status == "there"):
             seen = seen._replace(source="model", verb="place", actor=vote.actor)
         seen = seen._replace(vote=(vote.name, vote.chance) if vote else None)
-        state = _add(at, old, seen, is_distinct=is_distinct)
+        state = _add(at, old, seen)
         return state, bool((is_distinct and kind) or state.vote != (old.vote if old else ""))
 
     def _follow_moves(self, at: Revision, changed: list[State]) -> None:
@@ -258,7 +258,7 @@ class Tracker:
         return new._replace(place=place, inside=container.id)
 
 
-def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool = False) -> State:
+def _add(at: Revision, old: State | None, new: Observation) -> State:
     outer = at.states.get(new.inside) if old and new.inside else None
     if old and outer and old.track in {each.track for each in (outer, *at.containers(outer))}:
         new = new._replace(inside=None)  # nothing lies within itself
@@ -266,7 +266,7 @@ def _add(at: Revision, old: State | None, new: Observation, *, is_distinct: bool
     stays = stays and not (old and new.vote and old.status != "there" and not old.inside)
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius
-    return at.add(observed(old, new, at.now, at.entry, at.robot, stays=stays), old, is_distinct=is_distinct)
+    return at.add(observed(old, new, at.now, at.entry, at.robot, stays=stays), old)
 
 
 def _cast(vote: Vote, place: Place) -> Observation:

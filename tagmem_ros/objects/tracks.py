@@ -153,7 +153,8 @@ class Track:
         return f"{_stem(first)}#{entry}" + "+" * (twins.index(first) if first in twins else 0)
 
     def appearance_at(self, hop: Hop) -> Appearance | None:
-        return self.kept(Track._appearance_at, hop.state)
+        is_last = hop.state.is_seen and hop.state.views == self.state.views
+        return self.appearance if is_last else self._states.appearance_at(hop.state)
 
     def tie_to(self, hop: Hop) -> float:
         """The chance that the moves since a hop were all of one object, and that the hop itself is."""
@@ -197,10 +198,6 @@ class Track:
         if until == math.inf:
             yield self.now
         yield from islice(self._hops(until), until == math.inf, None)
-
-    def _appearance_at(self, state: State) -> Appearance | None:
-        is_last = state.is_seen and state.views == self.state.views
-        return self.appearance if is_last else self._states.appearance_at(state)
 
     def _hops(self, until: float) -> Iterator[Hop]:
         end = math.inf

@@ -16,14 +16,14 @@ from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import parts_of
-from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import ANY_ROBOT, FindAsks, Item, Landmark, Query
 from tagmem_ros.query.descriptions import compounds, lacking, unconfirmed
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.locate import Lead
-from tagmem_ros.query.moves import EVER, Move, last_move, moves
+from tagmem_ros.query.moves import EVER, Move, Mover, last_move, moves
 from tagmem_ros.query.space import Body, Space, size_of
 from tagmem_ros.store.places import FLOOR, WALL
 from tagmem_ros.store.vocabulary import is_at
@@ -60,11 +60,13 @@ class Conditions:
         self._sources, self._beliefs, self._space = sources, sources.beliefs, sources.space
         self.query, self.item, self.is_list = query, item, is_list
         self.mover = query.mover
-        self.home, self._things = cache(sources.home), cache(sources.things)
-        self._is_at = cache(self._names)
         is_origin = item.extreme in ("nearest", "farthest")
         self._landmarks = [each for each in query.landmarks if not (is_origin and each.relation == "near")]
         self.unplaced: set[int] = set()  # the tracks that were left out for having no position
+
+    @cached_property
+    def home(self) -> Callable[[str], Home | None]:
+        return cache(self._sources.home)
 
     @cached_property
     def surfaces(self) -> list[Place]:
@@ -112,7 +114,7 @@ class Conditions:
         if query.out_of_place and not self._strays(found, hop):
             is_there, unmet = False, [*unmet, "out of place"]
         is_there = is_there and (not query.way or self._has_crossed(track))
-        moved = self._moved(found)
+        moved = self.moved(found)
         if not moved and (deed := self._deed(track)):
             unmet.append(deed)
         liking = min(fits, default=0) + sum(fits) / 100
@@ -123,10 +125,9 @@ class Conditions:
         stays = [(hop.place, hop)]
         return all(self._against(each, track, stays)[0] == 2 for each in self._landmarks)
 
-    def moves(self, track: Track) -> list[Move]:
+    def moves(self, track: Track) -> Iterator[Move]:
         """Those that the query speaks of, newest first."""
-        every = moves(track, self.query.period or EVER)
-        return [each for each in every if not self.mover or each.is_by(self.mover)]
+        return self._mover.moves(track) if self.mover else moves(track, self.query.period or EVER)
 
     def homes_of(self, leads: Iterable[Lead]) -> list[Place]:
         """Where each belongs, if the query is for what is out of place."""
@@ -158,6 +159,18 @@ class Conditions:
             is_tie = not self.item.name and len(set(edge)) < len(edge)  # either of two bins will do
             return order, len(leads) <= count or (len(known) == len(leads) and not is_tie)
         return order, len(known) == len(leads) > count and edge[1] >= BIGGER * edge[0]
+
+    @cached_property
+    def _things(self) -> Callable[[str], list[Lead]]:
+        return cache(self._sources.things)
+
+    @cached_property
+    def _is_at(self) -> Callable[[Place, str], bool]:
+        return cache(self._names)
+
+    @cached_property
+    def _mover(self) -> Mover:
+        return Mover(self._beliefs.states, self.mover, self.query.period or EVER)
 
     @cached_property
     def _listed(self) -> list[Place]:
@@ -330,13 +343,13 @@ class Conditions:
         comings = (each for each in self.moves(track) if is_in(each.hop) and not is_in(each.before))
         return is_still and any(each.chance(track, self._beliefs) >= LIKELY for each in comings)
 
-    def _moved(self, found: Candidate) -> float:
+    def moved(self, found: Candidate) -> float:
         """The chance that it was moved as the query says. A question of its earlier place says so."""
         query, track = self.query, found.track
         if query.verb and query.verb != "see" and not _is_a_move(query.verb):
             return 0.0
         if self.mover:
-            return float(any(each.is_by(self.mover) for each in moves(track, query.period or EVER)))
+            return float(any(self.moves(track)))
         if query.changed:
             chance = next(
                 (each.chance(track, self._beliefs) for each in moves(track, query.period or EVER)), 0.0

@@ -9,7 +9,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key, words
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.verbs import canonical, is_parting, verb_key
-from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS

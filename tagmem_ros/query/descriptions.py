@@ -7,7 +7,7 @@ from tagmem_ros.language.lexicon import ATTRIBUTES, COLOURS, PORTIONS, UNITS
 from tagmem_ros.language.names import name_key, singular, words
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import OWNER, Parts, differ_in_number, parts_of
-from tagmem_ros.objects.identify import Candidate
+from tagmem_ros.objects.candidates import Candidate
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.description import are_rivals, household_noun, usual_name
 from tagmem_ros.perception.models.household import NAMES

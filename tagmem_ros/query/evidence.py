@@ -97,13 +97,12 @@ class Evidence:
         return match.replace(image_id=image_id, camera_info=info, camera_pose=pose)
 
     def _at_hop(self, track: Track, hop: Hop, *, held: bool) -> Match:
-        """What is `held` is with the robot, not at the hop. The rest can change without a new fact."""
+        """What is `held` is with the robot, not at the hop."""
         view, snapshot, action = track.kept(self._records, hop)
         error = self._pose_error(fact, hop.robot) if not held and (fact := action or snapshot) else 0.0
-        image_id = view.id if view and self._entries.has_picture(view) else 0
-        if held:
-            return self._match(track, hop, image_id, error, held=True)
-        return track.kept(self._match, hop, image_id, error)
+        if held or (view and not self._entries.has_picture(view)):  # thinning may have taken its entry too
+            return self._match(track, hop, error, self._records(track, hop), held=held)
+        return track.kept(self._match, hop, error)
 
     def _records(self, track: Track, hop: Hop) -> _Records:
         look = track.appearance_at(hop)
@@ -112,10 +111,13 @@ class Evidence:
         snapshot = self._log.get(Snapshot, view.id) if view and is_source else None
         return _Records(view, snapshot, self._log.get(Action, hop.state.entry))
 
-    def _match(self, track: Track, hop: Hop, image_id: int, error: float, *, held: bool = False) -> Match:
+    def _match(
+        self, track: Track, hop: Hop, error: float, records: _Records | None = None, *, held: bool = False
+    ) -> Match:
         """It has no name yet, and its confidence is that of the position, given that the object is there."""
         state, place, look = hop.state, hop.place, track.appearance_at(hop)
-        view, snapshot, action = track.kept(self._records, hop)
+        view, snapshot, action = records or track.kept(self._records, hop)
+        image_id = view.id if view and self._entries.has_picture(view) else 0
         is_seen, guessed = state.source == "vision" and not held, 1.0
         views = [each.snapshot for each in reversed(look.views)] if look else []
         viewpoint, position, radius = None, None, 0.0

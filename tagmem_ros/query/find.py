@@ -16,7 +16,8 @@ from tagmem_ros.language.sentences import room_and_surface
 from tagmem_ros.language.spelling import respelt
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.variants import differ_in_number, one_of
-from tagmem_ros.objects.identify import SEEN, Candidate, Identifier, distinct
+from tagmem_ros.objects.candidates import Candidate, distinct
+from tagmem_ros.objects.identify import SEEN, Identifier
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.description import household_noun
@@ -81,11 +82,13 @@ class Finder:
             return self._belonging(replace(query, when="belongs"), request)  # a rule may tell
         return self._answer(list(zip(items, findings, strict=True)), query, request)
 
-    def candidates(self, item: Item, since: float, named: int, seen: int = SEEN) -> list[Candidate]:
+    def candidates(
+        self, item: Item, since: float, named: int, seen: int = SEEN, *, any_will_do: bool = False
+    ) -> list[Candidate]:
         """All that an item may mean: up to so many tracks of each name, and so many that were only seen."""
         if item.is_instance:
             return self._identifier.of_instance(item.name)
-        called = self._identifier.named(item.name, named, self._thesaurus.meant)
+        called = self._identifier.named(item.name, named, self._thesaurus.meant, any_will_do=any_will_do)
         return self._identifier.with_sight(called, item.name, since, seen, is_mine=self._is_taught(item))
 
     def query(self, request: FindRequest) -> Query:
@@ -158,7 +161,8 @@ class Finder:
         said = self.conditions(query, item, request if query.named("near") else request.by_name)
         if item.is_instance:
             return self._findings.of(self._identifier.of_instance(item.name), said, request, now)
-        named = self._identifier.named(item.name, _limit(item, query))
+        limit, any_will_do = _limit(item, query), query.is_plain and not (item.wants_all() or item.is_mine)
+        named = self._identifier.named(item.name, limit, any_will_do=any_will_do)
         is_a_thing = any(each.named == 1 and each.is_exact for each in named)
         place = None if is_a_thing else self._destinations.find(said, request.spare)
         if place and self._destinations.is_listed(item.name):
@@ -171,7 +175,7 @@ class Finder:
         has_seen = self._beliefs.states.detections.any
         is_sure = finding.is_sure and not self._is_taught(item)
         if may_look and (not is_sure or (_asks_for_more(finding, item, query) and has_seen())):
-            found = self.candidates(item, request.since(now), _limit(item, query))
+            found = self.candidates(item, request.since(now), limit, any_will_do=any_will_do)
             finding = self._findings.of(found, self.conditions(query, item, request), request, now)
         if finding.is_sure:
             return finding

@@ -5,7 +5,7 @@ from itertools import islice
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
-from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place

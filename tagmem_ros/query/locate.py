@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tagmem_ros.language.names import name_key
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.belief import DAY, HOUR, Filter, Look, Sighting
-from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.objects.states import Visit
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.identify import LIKELY
+from tagmem_ros.objects.candidates import LIKELY
+from tagmem_ros.objects.states import States
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.objects.views import ONE_LOOK
 from tagmem_ros.queries import ANY_ROBOT, Period
@@ -50,6 +52,48 @@ class Move(NamedTuple):
         return UNREPORTED if was_visited else 0.0
 
 
+class Mover:
+    """One actor's moves in a period, of any number of things.
+
+    What is in a container has all the container's hops. So each container's states are read once, to tell
+    how many of those hops can be passed over.
+    """
+
+    def __init__(self, states: States, actor: str, period: Period) -> None:
+        self._states, self._actor, self._period = states, actor, period
+        self._deeds = cache(self._read)
+
+    def moves(self, track: Track) -> Iterator[Move]:
+        """Newest first."""
+        period = self._period
+        if track.state.inside:
+            if (latest := self._latest(track)) < period.start:
+                return
+            period = period._replace(end=latest) if latest < track.now.stamp else period
+        yield from (each for each in moves(track, period) if each.is_by(self._actor))
+
+    def _latest(self, track: Track) -> float:
+        """The last stamp at which the actor may have moved it, or anything that it has been in."""
+        latest, met = -math.inf, [(track.state.track, bool(track.state.continues))]
+        for each in met:
+            stamp, containers = self._deeds(*each)
+            latest = max(latest, stamp)
+            met += {(container, True) for container in containers}.difference(met)
+        return latest
+
+    def _read(self, track: int, may_have_parts: bool) -> tuple[float, set[int]]:
+        last = may_have_parts and self._states.last(track)
+        chains = self._states.chains(last.track) if last else [track]
+        deeds = [deed for chain in chains for deed in self._states.deeds(chain, self._period.end)]
+        key = name_key(self._actor)
+        stamps = (
+            stamp
+            for actor, robot, is_sighting, _, stamp in deeds
+            if key in map(name_key, _names_of(actor, robot) + ["someone"] * is_sighting)
+        )
+        return max(stamps, default=-math.inf), {container for *_, container, _ in deeds if container}
+
+
 def moves(track: Track, period: Period) -> Iterator[Move]:
     """Newest first. A thing that the pictures no longer show has gone, though its hop has not yet ended."""
     now = track.now
@@ -62,9 +106,9 @@ def moves(track: Track, period: Period) -> Iterator[Move]:
             yield Move(change, hop, before, hop.stamp)
 
 
-def hops_during(track: Track, period: Period) -> list[Hop]:
+def hops_during(track: Track, period: Period) -> Iterator[Hop]:
     """Newest first."""
-    return list(islice(takewhile(lambda hop: hop.until > period.start, track.hops(period.end)), MAX_HOPS))
+    return islice(takewhile(lambda hop: hop.until > period.start, track.hops(period.end)), MAX_HOPS)
 
 
 def last_move(track: Track) -> Move | None:
@@ -80,6 +124,9 @@ def _movers(hop: Hop, before: Hop | None) -> list[str]:
         if before and before.held:  # its placing went unreported
             return _movers(before, None)
         return ["someone"] if change_between(before, hop) == "moved" else []
-    if name_key(hop.actor) in ("", name_key("robot")):
-        return [ANY_ROBOT, hop.begun_by or "robot"]
-    return ["someone", hop.actor]
+    return _names_of(hop.actor, hop.begun_by)
+
+
+def _names_of(actor: str, robot: str) -> list[str]:
+    """By which a query may call who did something."""
+    return [ANY_ROBOT, robot or "robot"] if name_key(actor) in ("", name_key("robot")) else ["someone", actor]

@@ -8,7 +8,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many
 from tagmem_ros.language.variants import differ_in_number, parts_of
-from tagmem_ros.objects.identify import LIKELY, Candidate
+from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.objects.observations import GONE
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
@@ -163,20 +163,18 @@ class Ranking:
     def _during(self, track: Track, period: Period) -> tuple[Hop | None, float, str]:
         """As `_then`, for a period. With a deed, it is where that was last done then."""
         query, said = self._query, self._said
-        hops = [hop for hop in hops_during(track, period) if hop.is_present]
-        there = [hop for hop in hops if not hop.held] or hops
-        named = [hop for hop in there if query.landmarks and said.is_at(track, hop)]
-        if (
-            said.mover
-            and not said.is_list
-            and (put := [m.hop for m in said.moves(track) if m.hop.verb == "place"])
-        ):
-            return put[0], 1.0, ""
+        placings = (each.hop for each in said.moves(track) if each.hop.verb == "place")
+        if said.mover and not said.is_list and (put := next(placings, None)):
+            return put, 1.0, ""
+        hops = (hop for hop in hops_during(track, period) if hop.is_present)
         if query.verb == "see" or (said.mover and said.is_list):
-            known = (hop for hop in (named if query.landmarks else hops) if period.has(hop.last_known))
-            return next((hop for hop in known if said.is_within(hop)), None), 1.0, ""
-        if named:
-            return named[0], 1.0, ""
+            known = (hop for hop in hops if period.has(hop.last_known) and said.is_within(hop))
+            named = (hop for hop in known if not hop.held and said.is_at(track, hop))
+            return next(named if query.landmarks else known, None), 1.0, ""
+        there = list(hops)
+        there = [hop for hop in there if not hop.held] or there
+        if query.landmarks and (at := next((hop for hop in there if said.is_at(track, hop)), None)):
+            return at, 1.0, ""
         spans = {hop: min(hop.until, period.end) - max(hop.stamp, period.start) for hop in there}
         at_moment = (hop for hop in there if period.moment and hop.stamp <= period.moment < hop.until)
         best = next(at_moment, None) or max(there, key=spans.__getitem__, default=None)

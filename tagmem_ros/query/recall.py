@@ -13,7 +13,8 @@ from tagmem_ros.language.meanings import Synonyms, meaning_among
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.queries import parse_query
 from tagmem_ros.language.transcript import transcript
-from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier, distinct
+from tagmem_ros.objects.candidates import LIKELY, Candidate, distinct
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Query

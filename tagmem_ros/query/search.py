@@ -10,7 +10,8 @@ from tagmem_ros.errors import TagmemError
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import the
 from tagmem_ros.language.purposes import use_for
-from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier
+from tagmem_ros.objects.candidates import LIKELY, Candidate
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.perception.indexer import Indexer
@@ -154,7 +155,7 @@ class Searcher:
     def _passing(self, found: list[Candidate], said: Conditions) -> Iterator[_Hit]:
         """Each object at its likeliest place, if it meets the query there."""
         ranking, now = self._finder.ranking(said), self._finder.now()
-        for each in ranking.meant(found):
+        for each in (each for each in ranking.meant(found) if not said.mover or said.moved(each)):
             leads, note = ranking.leads(each, now, 0.0)
             for ranked in ranking.ranked(leads[:1], note) if leads else ():
                 hop = ranked.lead.hop or each.track.now

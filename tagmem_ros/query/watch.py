@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language.names import name_key
-from tagmem_ros.objects.identify import Candidate, Identifier, distinct
+from tagmem_ros.objects.candidates import Candidate, distinct
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.observations import Moment, State
 from tagmem_ros.objects.tracks import APART, RECENT, Hop, Track
 from tagmem_ros.query.answers import Change, Match

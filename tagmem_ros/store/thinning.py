@@ -62,7 +62,6 @@ class Thinner:
         db, previous = self._store.db, self._states.before(state.track, state.moment)
         assert previous
         db.execute("DELETE FROM states WHERE id = ?", (state.id,))
-        db.execute("DELETE FROM distinct_views WHERE view = ?", (state.id,))
         db.execute(
             "UPDATE states SET until = ?, next = ? WHERE id = ?", (state.until, state.next, previous.id)
         )

@@ -10,7 +10,8 @@ from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.meanings import meaning_among
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.thesaurus import Thesaurus
-from tagmem_ros.objects.identify import LIKELY, Candidate, Identifier
+from tagmem_ros.objects.candidates import LIKELY, Candidate
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.observations import CONTAINER, State
 from tagmem_ros.objects.states import MAX_TWINS, carried
 from tagmem_ros.objects.tracks import Hop, Track

@@ -11,7 +11,8 @@ from tagmem_ros.language.names import mentions, plain
 from tagmem_ros.language.place_lists import PlaceLists, quoted
 from tagmem_ros.language.thesaurus import Thesaurus
 from tagmem_ros.language.transcript import NO_MATCH, ago, stay_line, stays
-from tagmem_ros.objects.identify import FAINT, LIKELY, Candidate, Identifier
+from tagmem_ros.objects.candidates import FAINT, LIKELY, Candidate
+from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.tracks import Hop
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place

@@ -10,7 +10,7 @@ from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.language.names import plain
 from tagmem_ros.language.transcript import ago
-from tagmem_ros.objects.identify import LIKELY
+from tagmem_ros.objects.candidates import LIKELY
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.sensors.images import decompressed

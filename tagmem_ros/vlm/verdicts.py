@@ -9,7 +9,7 @@ from tagmem_ros.language.english import sentence, spoken
 from tagmem_ros.language.names import name_key, plain
 from tagmem_ros.language.wording import credit, situation
 from tagmem_ros.objects import belief
-from tagmem_ros.objects.identify import LIKELY
+from tagmem_ros.objects.candidates import LIKELY
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.place import Place
 from tagmem_ros.queries import Item, Query

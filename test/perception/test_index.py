@@ -9,12 +9,13 @@ from story import did, saw, scene
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.memory import Memory, Settings
 from tagmem_ros.objects.tracker import Tracker
-from tagmem_ros.perception import nearest
 from tagmem_ros.perception.models.runtime import unit
 from tagmem_ros.perception.picture import DamagedPictureError
 from tagmem_ros.store import jobs
-from tagmem_ros.store.detections import PER_FACT, WHOLE, Detection, Detections
+from tagmem_ros.store.detections import PER_FACT, WHOLE, Detection, Detections, pack
 from tagmem_ros.store.records import Snapshot
+
+VECTORS = "track_vectors WHERE vector NOT NULL"
 
 
 def rows(flat, table):
@@ -84,38 +85,38 @@ def test_what_stays_put_is_searched_once_however_often_it_is_seen(flat):
     flat.put("mug", "desk")
     flat.visit(*["desk"] * 40)
     assert flat.ask("mug").matches[0].stamp == flat.now
-    assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (40, 1)
+    assert (rows(flat, "detections"), rows(flat, VECTORS)) == (40, 1)
 
 
-def test_past_the_limit_the_longest_unseen_is_not_searched(flat, monkeypatch):
-    monkeypatch.setattr(nearest, "MAX_VIEWS", 2)
-    for thing, surface in (("mug", "desk"), ("fork", "table"), ("book", "counter")):
-        flat.put(thing, surface)
-    flat.visit("desk", "table", "counter", "desk")
-    assert [flat.ask(thing).status for thing in ("mug", "fork", "book")] == ["found", "not_found", "found"]
+def test_what_keeps_moving_is_searched_once_too(flat):
+    flat.has_depth = True
+    for surface, other in [("desk", "table"), ("table", "desk")] * 3:
+        flat.put("mug", surface)
+        flat.visit(other, other, surface)
+        assert flat.where("mug") == ("found", surface)
+    assert rows(flat, VECTORS) == 1
 
 
 def add_views(memory, vectors, traits=None):
     with memory.batch():
         snapshot = memory.log.append(Snapshot(stamp=1, camera="head", width=1, height=1, reason="rest"))
         Detections(memory.store).put(snapshot, [Detection(WHOLE, 0.0, each, traits) for each in vectors])
-        sql = "INSERT INTO distinct_views (view) SELECT id FROM detections WHERE snapshot = ?"
-        memory.store.db.execute(sql, (snapshot,))
     return snapshot
 
 
-def test_the_nearest_views_are_exact_while_views_come_and_go(memory):
-    chance, index, snapshots = np.random.default_rng(0), nearest.Nearest(memory.store), []
-    phrases = unit(chance.standard_normal((2, 64)) ** 3)
+def test_the_nearest_tracks_are_found_while_tracks_come_change_and_go(memory, monkeypatch):
+    monkeypatch.setattr("tagmem_ros.objects.nearest.BATCH", 16)
+    chance, looks = np.random.default_rng(0), {}
     for _ in range(12):
-        snapshots.append(add_views(memory, chance.standard_normal((100, 64))))
         with memory.batch():
-            for gone in snapshots[:-3]:
-                memory.store.db.execute("DELETE FROM distinct_views WHERE view / ? = ?", (PER_FACT, gone))
-        views = [view for each in snapshots[-3:] for view in Detections(memory.store).of(each)]
-        views.sort(key=lambda view: -(phrases @ view.vector).max())
-        assert index.views(phrases, 20) == [view.id for view in views[:20]]
-        assert len(index.views(phrases, 10_000)) == len(views)
+            for track in chance.integers(1, 100, 30).tolist():
+                looks[track] = unit(chance.standard_normal(64)) if chance.random() < 0.7 else None
+                row = (track, None if looks[track] is None else pack(looks[track]))
+                memory.store.db.execute("REPLACE INTO track_vectors VALUES (NULL, ?, 1, ?)", row)
+        present = [track for track, look in looks.items() if look is not None]
+        phrases = np.array([looks[track] for track in present[-2:]])
+        assert set(memory.beliefs.nearest.tracks(phrases, 2)) == set(present[-2:])
+        assert sorted(memory.beliefs.nearest.tracks(phrases, 10_000)) == sorted(present)
 
 
 def test_stored_traits_give_nearly_the_same_logits(memory):
@@ -133,11 +134,11 @@ def test_a_recent_object_is_found_behind_any_number_of_older_ones_that_fit_bette
     flat.put("mug 2", "table", fit=0.1)
     flat.visit("table")
     assert flat.memory.catch_up()
-    index, mug = nearest.Nearest(flat.memory.store), axis("mug")[None]
-    last = flat.memory.log.ids(Snapshot)[-1] * PER_FACT
-    assert index.views(mug, 1) != [last]
-    assert index.views(mug, 1, since=flat.now) == [last]
-    assert index.views(mug, 1, since=flat.now + 1) == []
+    index, mug = flat.memory.beliefs.nearest, axis("mug")[None]
+    last = flat.memory.beliefs.states.get(flat.memory.log.ids(Snapshot)[-1] * PER_FACT).track
+    assert index.tracks(mug, 1) != [last]
+    assert index.tracks(mug, 1, since=flat.now) == [last]
+    assert index.tracks(mug, 1, since=flat.now + 1) == []
 
 
 def test_vectors_go_with_their_snapshots(flat):
@@ -148,7 +149,7 @@ def test_vectors_go_with_their_snapshots(flat):
         with flat.memory.batch():
             flat.memory.log.remove(snapshot)
             flat.memory.beliefs.revisit(snapshot, flat.memory.beliefs.entries.get([snapshot])[0].stamp)
-        assert (rows(flat, "detections"), rows(flat, "distinct_views")) == (left, left)
+        assert (rows(flat, "detections"), rows(flat, VECTORS)) == (left, left)
     assert flat.where("mug") == ("not_found",)
 
 

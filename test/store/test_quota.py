@@ -60,8 +60,8 @@ def assert_sound(memory):
         assert not state.inside or memory.beliefs.states.get(state.inside)
         last[state.track] = state
     assert all(first.arrives and first.status != "missing" for first in last.values())
-    seen = "SELECT DISTINCT track FROM states JOIN detections USING (id)"
-    searched = "SELECT DISTINCT track FROM distinct_views JOIN states ON states.id = view"
+    seen = "SELECT track FROM states WHERE next = 0 AND views != ''"
+    searched = "SELECT track FROM track_vectors WHERE vector NOT NULL"
     assert {*memory.store.db.execute(seen)} == {*memory.store.db.execute(searched)}
 
 

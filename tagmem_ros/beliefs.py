@@ -13,7 +13,6 @@ from tagmem_ros.language.remarks import Remark
 from tagmem_ros.language.sentences import steps
 from tagmem_ros.language.utterances import meaning_of
 from tagmem_ros.language.verbs import is_parting
-from tagmem_ros.objects.associate.handling import Grips
 from tagmem_ros.objects.backlog import Backlog
 from tagmem_ros.objects.instances import labelled
 from tagmem_ros.objects.nearest import Nearest
@@ -23,8 +22,9 @@ from tagmem_ros.objects.revisions import LateRevision, Revision
 from tagmem_ros.objects.states import States
 from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracker import Tracker
-from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Perception, Views, cell_at
+from tagmem_ros.objects.views import AFTER, ANY_SURFACE, BEFORE, Views, cell_at
 from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.labels import Labels
 from tagmem_ros.places.looks import Looks
 from tagmem_ros.places.maps import NOW
@@ -50,7 +50,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 22
+VERSION = 23
 _SCHEMA = Path(__file__).with_suffix(".sql")
 _FORMER = ("distinct_views",)  # tables that earlier versions derived
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)
@@ -59,14 +59,14 @@ DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, T
 class Beliefs:
     """Call the methods that change them inside `Store.writing`, and `settle` before that ends."""
 
-    def __init__(self, store: Store, log: Log, perception: Perception) -> None:
+    def __init__(self, store: Store, log: Log, vision: Vision) -> None:
         self._store = store
         self._log = log
         self.entries = Entries(store)
         self.states, self.notes = States(store), Notes(store)
         self.maps = SemanticMap(store, log)
         self.labels, self.looks = Labels(store), Looks(store, self.maps)
-        self.views = Views(store, log, self.entries, self.maps, perception)
+        self.views = Views(store, log, self.entries, self.maps, vision)
         self.tracks = TrackCache(store, log, self.states, self.maps)
         self.nearest = Nearest(store, self.states)
         self.vocabulary = Vocabulary(store, self.maps)
@@ -75,7 +75,7 @@ class Beliefs:
             store, log, self.directives, self.entries, self.states, self.maps, self.vocabulary, self.views
         )
         self.backlog = Backlog(store)
-        self._tracker = Tracker(self.views, Grips(log, self.entries, self.views), self.looks)
+        self._tracker = Tracker(self.views, self.looks)
         self._remarks = Remarks(self.directives, self.maps, self._tracker, self.vocabulary, self.entries)
         self.is_behind: Callable[[], bool] = lambda: False  # whether actions wait to be written
         store.on_rollback.append(self._drop_cached)

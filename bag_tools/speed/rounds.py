@@ -71,20 +71,22 @@ class Rounds:
         self._random = np.random.default_rng(0)
         self._afresh, self._again = (self._record(loop, number) for number in range(2))
         # The second round adds no view that depth shows unchanged. Those are taken again now and then.
-        self._refresh = max(round(memory.settings.snapshots.refresh / loop.seconds), 1)
+        self._refreshed = 0.0
+        self.holds: list[float] = []  # the CPU seconds of each write that thinned after the last round
         tracks = memory.store.value("SELECT max(track) FROM states") + 1
         width = len(memory.store.value("SELECT vector FROM detections"))
         self._changes = np.zeros((tracks, width), np.float32)
-        self.done = 2
+        self.seconds = 2 * loop.seconds  # that have passed
 
-    def play(self) -> None:
-        """The next round. As on a robot, the detections come after the facts."""
+    def play(self, rest: float = 0.0) -> None:
+        """The next round, after some seconds of rest. As on a robot, the detections come after the facts."""
         memory, changed = self._memory, self._random.random(len(self._changes)) < self._changed
         self._changes[changed] = CHANGE * self._directions(int(changed.sum()))
-        original = 1 if self.done % self._refresh else 0
-        shift, seen = (self.done - original) * self._seconds, []
+        start, seen = self.seconds + rest, []
+        is_afresh = start - self._refreshed >= memory.settings.snapshots.refresh
+        shift, self._refreshed = (start, start) if is_afresh else (start - self._seconds, self._refreshed)
         with memory.batch():
-            for each in self._again if original else self._afresh:
+            for each in self._afresh if is_afresh else self._again:
                 fact = each.fact.model_copy(update={"stamp": each.fact.stamp + shift, "id": ""})
                 id = memory.log.insert(fact, each.jpeg, each.png)
                 memory.beliefs.learn(id, fact)
@@ -93,8 +95,13 @@ class Rounds:
             for id, stamp, detections in seen:
                 memory.vision.detections.put(id, detections)
                 memory.beliefs.revisit(id, stamp)
-            memory.recorder.quota.is_due = True
-        self.done += 1
+        memory.recorder.quota.is_due, self.holds = True, []
+        while memory.recorder.quota.is_due:
+            began = time.thread_time()
+            with memory.batch():
+                pass
+            self.holds.append(time.thread_time() - began)
+        self.seconds = start + self._seconds
 
     def _record(self, loop: Loop, number: int) -> list[_Recorded]:
         memory, before = self._memory, self._memory.log.last_id()

@@ -34,7 +34,7 @@ def visual(bench: Bench) -> Figures:
         rounds = Rounds(memory, loop, CHANGED)
         while memory.log.count(Snapshot) < bench.size(TRACKED):
             rounds.play()
-        copies = _Copies(memory, rounds.done * loop.seconds)
+        copies = _Copies(memory, rounds.seconds)
         for size in map(bench.size, SIZES):
             copies.extend_to(size)
             with memory.store.reading():

@@ -23,9 +23,10 @@ class Appearance:
     def __init__(self, views: Iterable[Detection]) -> None:
         """Keeps the clearest, and of those that are about as clear, the latest. `views` are oldest first."""
         self.views = list(views)
+        self._grades = list(map(_grade, self.views))
         while len(self.views) > VIEWS:
-            grades = list(map(_grade, self.views))
-            del self.views[grades.index(min(grades))]
+            worst = self._grades.index(min(self._grades))
+            del self.views[worst], self._grades[worst]
         self._clarities = [view.clarity for view in self.views]
         self._weights = np.array(self._clarities, np.float32)
         self.weight = float(self._weights.sum())
@@ -78,12 +79,15 @@ class Appearance:
             vector=self.vector, traits=traits, position=self.position, extent=self.extent, weight=self.weight
         )
 
+    def with_view(self, view: Detection) -> Appearance:
+        """Itself, if that is too poor to be kept."""
+        return Appearance([*self.views, view]) if self._keeps(view) else self
+
     def gains_by(self, view: Detection) -> bool:
         """Whether a further view is clearer than any, or is worth keeping and looks unlike them all."""
-        grades = list(map(_grade, self.views))
-        is_kept = len(grades) < VIEWS or _grade(view) >= min(grades)
-        is_unlike = all(view.vector @ each.vector < SAME_LOOK for each in self.views)
-        return _grade(view) > max(grades) or (is_kept and is_unlike)
+        return _grade(view) > max(self._grades) or (
+            self._keeps(view) and all(view.vector @ each.vector < SAME_LOOK for each in self.views)
+        )
 
     def likeness(self, other: Appearance | Detection) -> float:
         return float(self.vector @ other.vector)
@@ -99,6 +103,9 @@ class Appearance:
         apart = math.dist(self.position, other.position)
         ours, theirs = self.length / 2, other.length / 2
         return apart <= (max(ours, theirs) if pairs else min(ours, theirs) + max(self.radius, other.radius))
+
+    def _keeps(self, view: Detection) -> bool:
+        return len(self.views) < VIEWS or _grade(view) >= min(self._grades)
 
     def _mean(self, points: list[Point | None]) -> Point | None:
         weights = self._weights_of([point is not None for point in points])

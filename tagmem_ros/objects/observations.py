@@ -92,7 +92,7 @@ class State(NamedTuple):
     entry: int = 0
     told: float = 0.0
     seen: float = 0.0  # when anything last showed it there
-    since: float = 0.0  # when it was first seen, while it is NEW and continues no other track
+    since: float = 0.0  # when it turned up, while that is NEW and no earlier track explains it
     x: float | None = None
     y: float | None = None
     z: float | None = None

@@ -15,6 +15,7 @@ from tagmem_ros.store.detections import PER_FACT, PICTURE_PARTS, Detections
 MAX_TWINS = 100
 """How many tracks of one name, or at one spot, are looked at: those last told of."""
 
+VISITS = 256  # the latest of an object, from which its habits are counted
 APPEARANCES = 1024  # that stay at hand, at up to 50 kB each
 REMEMBERED = 10_000  # states whose beliefs the writer need not read again
 

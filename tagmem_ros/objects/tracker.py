@@ -8,9 +8,8 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.language.variants import fuller, may_mean
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.associate import IN_CELL, SAME_SPOT
-from tagmem_ros.objects.associate.detections import detected
-from tagmem_ros.objects.associate.handling import Grip, Grips
-from tagmem_ros.objects.associate.moves import moved
+from tagmem_ros.objects.associate.detections import detected, is_echo, left_from, may_be_same
+from tagmem_ros.objects.associate.handling import Grip, grip_of
 from tagmem_ros.objects.associate.reports import (
     SAME_OBJECT,
     Reports,
@@ -21,6 +20,7 @@ from tagmem_ros.objects.associate.reports import (
 )
 from tagmem_ros.objects.associate.votes import left, mislaid, voted
 from tagmem_ros.objects.instances import owned
+from tagmem_ros.objects.joins import absorb, follow_moves, follow_name
 from tagmem_ros.objects.observations import Observation, State, in_hand_of, not_seen, observed
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.states import within
@@ -37,8 +37,8 @@ GLIMPSE = 0.15  # the weight of views that may be of anything
 
 
 class Tracker:
-    def __init__(self, views: Views, grips: Grips, looks: Looks) -> None:
-        self._views, self._grips, self._looks = views, grips, looks
+    def __init__(self, views: Views, looks: Looks) -> None:
+        self._views, self._looks = views, looks
         self._reports = Reports(views)
 
     def report(self, at: Revision, new: Observation, furniture: str) -> State | None:
@@ -67,7 +67,10 @@ class Tracker:
             new = new._replace(name=re.sub(r"[\s_:./|-]*#?\d+$", "", owned(new.instance)[0]))
         if new.verb in ("pick", "place") and new.name and not (old and old.mover):
             old = _claim_contents(at, new, old)
-        return _add(at, old, new)
+        state = _add(at, old, new)
+        if old and old.is_seen and new.name and not old.name:
+            follow_name(self._views, at, state)
+        return state
 
     def hear(self, at: Revision, new: Observation, furniture: str, as_of: float, corrects: int) -> None:
         """Follow what a person says was so at a stamp. It yields to what the robot has seen since.
@@ -99,10 +102,18 @@ class Tracker:
         states = self._in_view(at, view, places)
         looks, unseen, changed = at.states.appearances(states), set(states), []
         named: set[int] = set()  # the tracks that the picture's votes are of
+        shown: dict[int, State] = {}  # by the id of its detection
+        replaced: list[tuple[State, State]] = []  # what had gone missing, and what is now in its place
         for thing, old in detected(self._views, view, states, looks):
             at.skip_to(thing.id)
+            gone = [] if old and old.is_seen else left_from(at, view, thing)
+            if gone and not old:  # it has come back, or was overlooked
+                old = gone.pop(0)
+                looks |= at.states.appearances([old])
             look = looks.get(old.id) if old and old.is_seen else None
             state, is_news = self._sighted(at, old, look, thing, view)
+            shown[thing.id] = state
+            replaced += [(each, state) for each in gone[:1] if may_be_same(each, state)]
             changed += [state] * is_news
             named.update([state.track] * bool(view.name_of(thing)))
             unseen -= {old}
@@ -113,12 +124,19 @@ class Tracker:
                 named.add(found.track)
                 changed += [found] * found.arrives
         for state in sorted(each for each in unseen if each.is_seen and each.id in looks):
-            if at.states.last(state.track, at.now) == state:
-                changed += _absent(at, state, self._views.absence(view, looks[state.id].summary))
+            summary = looks[state.id].summary
+            if twins := [shown[each.id] for each in view.sight.showing(summary) if each.id in shown]:
+                replaced += [(state, twins[0])] * is_echo(state, twins[0])
+            elif (ratio := self._views.absence(view.sight, summary)) > 1 and at.states.last(
+                state.track, at.now
+            ) == state:
+                changed += _absent(at, state, ratio)
+        for pair in replaced:
+            absorb(at, *pair)
         for surface in dict.fromkeys(each.name for each in view.note.surfaces if each.name):
             place = Place(view.standing.room, surface)
             changed += _unlisted(at, place, named, is_whole=surface in view.note.whole) if place.room else []
-        self._follow_moves(at, changed)
+        follow_moves(self._views, at, changed)
 
     def rename(self, at: Revision, instance: str, alias: str, name: str) -> None:
         """It says nothing of where the object is."""
@@ -151,7 +169,7 @@ class Tracker:
     def _handled(self, at: Revision, new: Observation) -> tuple[Observation, State | None]:
         """The robot's own pick or placing, with what the pictures add, and the object that it is of."""
         old = self._reports.reported(at, new)
-        grip = None if new.inside else self._grips.of(at, new.position)
+        grip = None if new.inside else grip_of(self._views, at, new.position)
         if new.verb == "place":
             return grip.placed(new) if grip else new, old
         picked = grip and grip.picked()
@@ -173,7 +191,7 @@ class Tracker:
             sought = new.instance if is_known or not new.name else name_key(new.name)
             self._looks.add_miss(at.entry, sought, Miss(at.stamp, new.place, bool(new.instance)))
         lost = new._replace(name="", instance="")
-        self._follow_moves(at, [_add(at, state, lost._replace(place=state.place)) for state in gone])
+        follow_moves(self._views, at, [_add(at, state, lost._replace(place=state.place)) for state in gone])
 
     def _in_view(self, at: Revision, view: View, places: set[Place]) -> list[State]:
         """What a snapshot may show: all in the cells that it covers, and what was reported at its places."""
@@ -190,12 +208,13 @@ class Tracker:
         self, at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View
     ) -> tuple[State, bool]:
         """Gives the new state, and whether the view tells more of what the object is."""
-        new = Appearance([*look.views, thing] if look else [thing])
+        new = look.with_view(thing) if look else Appearance([thing])
         place = view.place_of(new.clearest if new.clearest.surface else thing)
         vote = view.votes.get(thing.id)
         kinds = self._views.kinds(new) if new.weight >= GLIMPSE else {}
         kind = max(kinds, key=kinds.__getitem__, default="")
-        if old and old.since and look and look.weight < min(GLIMPSE, new.weight / 10):
+        is_back = bool(old and old.status == "missing")
+        if old and look and (is_back or (old.since and look.weight < min(GLIMPSE, new.weight / 10))):
             old = old._replace(since=at.stamp)
         seen = Observation("vision", "see", place, cell=view.cell_of(new.position), appearance=new, kind=kind)
         if old and not old.is_seen and (earlier := at.states.appearances([old]).get(old.id)):
@@ -207,33 +226,7 @@ class Tracker:
             seen = seen._replace(source="model", verb="place", actor=vote.actor)
         seen = seen._replace(vote=(vote.name, vote.chance) if vote else None)
         state = _add(at, old, seen)
-        return state, bool((is_distinct and kind) or state.vote != (old.vote if old else ""))
-
-    def _follow_moves(self, at: Revision, changed: list[State]) -> None:
-        """A track that continues an earlier one takes over its names, and the earlier one ends."""
-        for state in changed:
-            is_last = at.states.last(state.track, at.now) == at.states.get(state.id)
-            if not (move := is_last and moved(self._views, at, state)):
-                continue
-            earlier, later = (at.states.get(each.id) or each for each in (move.earlier, move.later))
-            blank = State(0, 0.0, status="merged", entry=earlier.entry, continues=earlier.continues)
-            end = at.add(blank.noted(at.now, "merge")._replace(robot=earlier.robot), earlier)
-            is_named = later.name or later.label
-            told = later if later.vote else earlier._replace(sure=round(earlier.sure * move.chance, 2))
-            whole = later.noted(at.now, "merge")._replace(
-                name=later.name or earlier.name,
-                label=later.label or earlier.label,
-                vote=told.vote,
-                sure=told.sure,
-                instance=later.instance or earlier.instance,
-                mover=max(later.mover, earlier.mover),
-                confidence=later.confidence if is_named else round(earlier.confidence * move.chance, 2),
-                tie=round(later.tie * move.tie, 2),
-                since=0.0,
-                continues=end.id,
-                root=earlier.root or end.id,
-            )
-            at.add(whole, later)
+        return state, bool(((is_distinct or is_back) and kind) or state.vote != (old.vote if old else ""))
 
     def _contained(self, at: Revision, new: Observation, furniture: str) -> Observation:
         """A surface that can be carried is a container, and has a place of its own."""
@@ -263,6 +256,7 @@ def _add(at: Revision, old: State | None, new: Observation) -> State:
     if old and outer and old.track in {each.track for each in (outer, *at.containers(outer))}:
         new = new._replace(inside=None)  # nothing lies within itself
     stays = bool(old and new.verb == "see" and (new.appearance or is_at(old, new.place)))
+    stays = stays and not (old and old.status == "missing")
     stays = stays and not (old and new.vote and old.status != "there" and not old.inside)
     if old and stays and old.position and new.position:
         stays = math.dist(old.position, new.position) <= SAME_SPOT + old.radius

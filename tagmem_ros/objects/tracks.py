@@ -170,7 +170,7 @@ class Track:
             visits += self._states.visits(part.track, limit - len(visits))
             if len(visits) >= limit:
                 break
-        return visits[::-1]
+        return sorted(visits, key=lambda each: (each.stamp, each.id))  # a chain may be older than its hop
 
     def first(self, since: float = 0.0) -> Hop | None:
         """The first hop at which it was known to be, from a stamp on."""

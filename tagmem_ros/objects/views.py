@@ -1,14 +1,17 @@
 """Indexed snapshots as the tracker needs them: what each shows, and which parts of the map it covers."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.parameters import PARAMETERS
+from tagmem_ros.perception.sight import Sight
+from tagmem_ros.perception.vision import Vision
 from tagmem_ros.places.place import Place
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.database import Store
@@ -16,7 +19,7 @@ from tagmem_ros.store.detections import Detection, Detections
 from tagmem_ros.store.entries import Entries
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.notes import Note, Notes, Vote
-from tagmem_ros.store.places import REACH, Places, Surface
+from tagmem_ros.store.places import REACH
 from tagmem_ros.store.records import Point, Snapshot
 
 CELL = 2.0  # metres along a side
@@ -28,44 +31,6 @@ EARLIER_VIEWS = 48  # of a part of the map, which tell whether something is new 
 BEYOND_DOUBT = 100  # the likelihood ratio at which no more of them are read
 SAME_BOX = 0.7  # intersection over union, of a detection and the region that a vote is on
 ANY_SURFACE = "any surface"  # the key of a snapshot that cannot tell which one it shows
-
-
-class Sight(Protocol):
-    """What vision makes of one snapshot."""
-
-    detections: list[Detection]
-    watched: list[Surface]
-    has_surfaces: bool
-
-    def coverage(self) -> Iterable[Point]:
-        """Points all over what the camera can see."""
-        ...
-
-    def may_show(self, position: Point | None) -> bool: ...
-
-    def near(self, thing: Detection) -> dict[int, Detection]:
-        """The detections that may be in its spot, by number. Without a position, those that have none."""
-        ...
-
-    def absence(self, thing: Detection) -> float:
-        """How much likelier this picture is if the thing is not there than if it is. 0 if it shows it."""
-        ...
-
-
-class Perception(Protocol):
-    """What beliefs need of `perception`."""
-
-    def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
-        """None until the snapshot is indexed."""
-        ...
-
-    def recognise(self, name_key: str, things: Sequence[Detection]) -> list[float] | None:
-        """The chance that each is what a name names. None until a model has read the name."""
-        ...
-
-    def kinds(self, thing: Detection) -> dict[str, float]:
-        """The probability of each household thing that it may be, under the key of that one's name."""
-        ...
 
 
 class View(NamedTuple):
@@ -84,7 +49,7 @@ class View(NamedTuple):
 
     @property
     def knows_surfaces(self) -> bool:
-        return self.sight.has_surfaces or bool(self.standing.surface)
+        return self.sight.scene.has_surfaces or bool(self.standing.surface)
 
     def place_of(self, thing: Detection) -> Place:
         if thing.surface:
@@ -102,32 +67,17 @@ class View(NamedTuple):
     def cell_of(self, position: Point | None) -> str:
         return cell_at(self.map, position) if position else self.outlook
 
+    def cells_around(self, position: Point | None, reach: float) -> list[str]:
+        if not position:
+            return [self.outlook]
+        (x, y, z), steps = position, (-reach, reach)
+        return sorted({self.cell_of((x + across, y + along, z)) for across in steps for along in steps})
+
     @property
     def cells(self) -> list[str]:
-        points = [*self.sight.coverage(), *(each.position for each in self.sight.detections), None]
-        return sorted(set(map(self.cell_of, points)))
-
-
-class _Unindexed:
-    """The sight of a snapshot that only a vision-language model has seen."""
-
-    has_surfaces = False
-
-    def __init__(self) -> None:
-        self.detections: list[Detection] = []
-        self.watched: list[Surface] = []
-
-    def coverage(self) -> Iterable[Point]:
-        return ()
-
-    def may_show(self, position: Point | None) -> bool:
-        return True
-
-    def near(self, thing: Detection) -> dict[int, Detection]:
-        return {}
-
-    def absence(self, thing: Detection) -> float:
-        return 1.0
+        points = [*self.sight.coverage(), *(each.position for each in self.sight.detections)]
+        one_a_cell = {(each[0] // CELL, each[1] // CELL): each for each in points if each}
+        return sorted(map(self.cell_of, [*one_a_cell.values(), None]))
 
 
 def _place_at(point: Point | None, vote: Vote, room: str, places: NamedPlaces) -> Place:
@@ -143,34 +93,31 @@ def cell_at(map_id: str, position: Point | None) -> str:
 
 
 class Views:
-    def __init__(
-        self, store: Store, log: Log, entries: Entries, maps: SemanticMap, perception: Perception
-    ) -> None:
+    def __init__(self, store: Store, log: Log, entries: Entries, maps: SemanticMap, vision: Vision) -> None:
         self._store, self._detections = store, Detections(store)
         self._log, self._notes = log, Notes(store)
         self._entries = entries
         self._maps = maps
-        self._perception = perception
+        self._vision = vision
+        self._kinds: WeakKeyDictionary[Appearance, dict[str, float]] = WeakKeyDictionary()
 
     def get(self, snapshot_id: int, snapshot: Snapshot | None = None) -> View | None:
-        places, given = self._maps.places_for(snapshot_id), self._maps.given_for(snapshot_id)
-        snapshot = snapshot or self._log.get(Snapshot, snapshot_id)
-        sight = snapshot and self._perception.sight(snapshot_id, snapshot, given)
-        note = self._notes.of(snapshot_id)
-        if not (snapshot and (sight or note.votes or note.whole)):
+        snapshot, note = snapshot or self._log.get(Snapshot, snapshot_id), self._notes.of(snapshot_id)
+        if not (snapshot and (note.votes or note.whole or self._detections.is_indexed(snapshot_id))):
             return None
-        sight = sight or _Unindexed()
+        places, given = self._maps.places_for(snapshot_id), self._maps.given_for(snapshot_id)
+        sight = Sight(snapshot_id, snapshot, given, self._log, self._detections)
         guess = self._maps.guess(snapshot_id, snapshot)
         standing = Place(guess.room, guess.surface)
         # Without a pose, a robot that is on the move has left the surface where it last arrived.
         has_left = snapshot.pose is None and snapshot.reason == "period" and guess.chance == 1
-        if has_left or sight.has_surfaces or (snapshot.camera_pose and places.has_tops):
+        if has_left or sight.scene.has_surfaces or (snapshot.camera_pose and places.has_tops):
             standing = Place(standing.room)
         outlook = [places.map, *standing.key[:2], snapshot.camera]
         if (pose := snapshot.pose) and not standing.surface:
             heading = round(pose.yaw / math.tau * HEADINGS) % HEADINGS
             outlook.append(f"{round(pose.x)} {round(pose.y)} {heading}")
-        watched = [Place(*places.today(given.room_of(each), each.name)) for each in sight.watched]
+        watched = [Place(*places.today(given.room_of(each), each.name)) for each in sight.scene.watched]
         votes, others = self._bound(note, sight.detections)
         points = (pose.carry(each.point) if pose and each.point else None for each in others)
         unboxed = [(e, _place_at(at, e, standing.room, places)) for e, at in zip(others, points, strict=True)]
@@ -201,41 +148,54 @@ class Views:
 
     def recognise(self, name: str, things: Sequence[Detection]) -> list[float]:
         """The chance that each is what a name names: 0 until a model has read the name."""
-        return (self._perception.recognise(name_key(name), things) if things else None) or [0.0] * len(things)
+        return (self._vision.recognise(name_key(name), things) if things else None) or [0.0] * len(things)
 
     def kinds(self, look: Appearance) -> dict[str, float]:
-        return self._perception.kinds(look.summary)
+        """The probability of each household thing that it may be, under the key of that one's name."""
+        if not self._kinds.get(look):
+            self._kinds[look] = self._vision.kinds(look.summary)
+        return self._kinds[look]
 
-    def absence(self, view: View, thing: Detection, *, keeps: bool = True) -> float:
+    def absence(self, sight: Sight, thing: Detection, *, keeps: bool = True) -> float:
         """As `Sight.absence`. A caller that `keeps` it must be writing. Then it outlasts the picture."""
-        ratio = view.sight.absence(thing)
+        ratio = sight.absence(thing)
         if keeps and ratio > 1:
-            self._detections.note_absence(view.id, thing, ratio)
+            self._detections.note_absence(sight.id, thing, ratio)
         return ratio
 
     def novelty(self, cell: str, stamp: float, look: Appearance, *, keeps: bool = False) -> float:
         """The chance that an object's place had been seen without it before a stamp."""
         sql = "SELECT stamp, entry FROM lookups WHERE key = ? AND stamp < ? ORDER BY stamp DESC LIMIT ?"
         ratio, last, looked = 1.0, 1.0, math.inf
-        for taken, entry in self._store.db.execute(
-            sql, (f"visible_in {cell}", stamp, EARLIER_VIEWS)
-        ).fetchall():
-            view = self.get(entry)
-            absence = (
-                self.absence(view, look.summary, keeps=keeps)
-                if view and view.sight.may_show(look.position)
-                else 1.0
-            )
-            if not absence or ratio > BEYOND_DOUBT:
-                return belief.gone(ratio) if absence else 0.0
+        earlier = self._store.db.execute(sql, (f"visible_in {cell}", stamp, EARLIER_VIEWS)).fetchall()
+        for taken, id in earlier:
+            snapshot = self._log.get(Snapshot, id)
+            sight = snapshot and Sight(id, snapshot, self._maps.given_for(id), self._log, self._detections)
+            if not (sight and sight.may_show(look.position)):
+                continue
+            absence = self.absence(sight, look.summary, keeps=keeps)
+            if not absence:
+                return 0.0
             if absence > 1:
                 ratio *= max(absence / last, 1) if looked - taken <= ONE_LOOK else absence
                 last, looked = absence, taken
+            if ratio > BEYOND_DOUBT:
+                break
         return belief.gone(ratio)
 
     def just_reported(self, stamp: float, robot: str) -> list[Place]:
         reports = self._entries.latest("text", stamp - AFTER, math.nextafter(stamp, 0), -1, robot)
         return [Place(entry.room, entry.surface) for entry in reports]
+
+    def after(self, stamp: float, robot: str) -> list[tuple[int, Snapshot]]:
+        """The first snapshot of each of a robot's cameras just after a moment, with its id."""
+        firsts: dict[str, tuple[int, Snapshot]] = {}
+        for entry in self._entries.earliest(
+            "image", math.nextafter(stamp, math.inf), stamp + AFTER, -1, robot
+        ):
+            if snapshot := self._log.get(Snapshot, entry.id):
+                firsts.setdefault(snapshot.camera, (entry.id, snapshot))
+        return list(firsts.values())
 
     def around(self, stamp: float, robot: str) -> tuple[View | None, View | None]:
         """A robot's last view up to a moment, and the first just after it."""

@@ -1,5 +1,6 @@
 """What a snapshot looks at: the surfaces in view, and which of them a box stands on."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -75,6 +76,9 @@ class Scene:
         footing = self.footing(box)
         watched = [each.surface for each in self.windows]
         return window.surface == (footing[0] if footing and footing[0] in watched else None)
+
+
+scene_of = lru_cache(maxsize=512)(Scene)
 
 
 def surfaces_around(camera: Camera, places: Places, within: float) -> list[Surface]:

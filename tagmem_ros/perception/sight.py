@@ -1,16 +1,16 @@
 """What one snapshot shows, and what it shows to be absent."""
 
 import math
-from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.perception.placing import FRONT, readings
-from tagmem_ros.perception.scene import FARTHEST, Scene
-from tagmem_ros.store.detections import WHOLE, Detection, Region
-from tagmem_ros.store.log import Depth
+from tagmem_ros.perception.scene import FARTHEST, Scene, scene_of
+from tagmem_ros.store.detections import WHOLE, Detection, Detections, Region
+from tagmem_ros.store.log import Depth, Log
+from tagmem_ros.store.places import Places
 from tagmem_ros.store.records import Point, Snapshot
 
 # Cosines at which a detection in an object's spot shows it, and at which it may.
@@ -30,113 +30,128 @@ NOWHERE = (0.0, 0.0, 1e6)  # the spot of all that has no position
 MARGIN = 0.3  # of the picture, by which an error of pose may bring something into it
 
 
-class Sight:
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        scene: Scene,
-        detections: list[Detection],
-        depth: Callable[[], Depth | None],
-        noted: Callable[[Detection], float] | None = None,
-    ) -> None:
-        """Once the picture has gone, `noted` gives what `absence` had made of it."""
-        self._noted = noted
-        self.detections = detections
-        self.watched = scene.watched
-        self.has_surfaces = scene.has_surfaces
-        self._snapshot, self._scene, self._camera, self._read_depth = snapshot, scene, scene.camera, depth
+_COVERED = np.reshape(
+    np.meshgrid(np.linspace(0, 1, 5), np.linspace(0, 1, 3), np.linspace(0.3, FARTHEST, 6)), (3, -1)
+)
 
-    def coverage(self) -> Iterator[Point]:
+
+class Sight:
+    """It reads no more than it is asked about. Until the snapshot is indexed, it tells of nothing."""
+
+    def __init__(self, id: int, snapshot: Snapshot, given: Places, log: Log, stored: Detections) -> None:
+        self.id, self.is_indexed = id, stored.is_indexed(id)
+        self.camera = Camera.of(snapshot) if self.is_indexed else None
+        self._snapshot, self._given, self._log, self._stored = snapshot, given, log, stored
+
+    @cached_property
+    def detections(self) -> list[Detection]:
+        return self._stored.of(self.id) or []
+
+    @cached_property
+    def scene(self) -> Scene:
+        return scene_of(self._snapshot, self._given if self.is_indexed else Places())
+
+    def coverage(self) -> list[Point]:
         """Points all over what the camera can see."""
-        if self._camera:
-            grid = np.meshgrid(np.linspace(0, 1, 5), np.linspace(0, 1, 3), np.linspace(0.3, FARTHEST, 6))
-            yield from map(tuple, self._camera.unproject(*map(np.ravel, grid)).tolist())
+        return list(self.camera.unproject(*_COVERED).tolist()) if self.camera else []
 
     def may_show(self, position: Point | None) -> bool:
-        if position is None or self._camera is None:
+        if position is None or self.camera is None:
             return True
-        return all(-MARGIN < each < 1 + MARGIN for each in self._camera.project_one(position))
+        across, down = self.camera.project_one(position)
+        return -MARGIN < across < 1 + MARGIN and -MARGIN < down < 1 + MARGIN
 
     def near(self, thing: Detection) -> dict[int, Detection]:
         """The detections that may be in its spot, by number. Without a position, those that have none."""
-        spots, radii = self._spots
-        apart = np.linalg.norm(spots - (thing.position or NOWHERE), axis=1)
-        return {n: self.detections[n] for n in np.flatnonzero(apart <= np.maximum(radii, thing.radius))}
+        at, own = thing.position or NOWHERE, thing.radius
+        return {
+            number: self.detections[number]
+            for number, (spot, radius) in enumerate(self._spots)
+            if math.dist(spot, at) <= max(radius, own)
+        }
+
+    def showing(self, thing: Detection, least: float = SHOWS) -> list[Detection]:
+        """The detections in its very place that look like it."""
+        alike = (each for each in self.near(thing).values() if thing.vector @ each.vector >= least)
+        return [each for each in alike if self._is_in_place(each, thing)]
 
     def absence(self, thing: Detection) -> float:
         """How much likelier this picture is if the thing is not there than if it is. 0 if it shows it."""
-        near = self.near(thing).values()
-        likeness = max(
-            (thing.vector @ each.vector for each in near if self._is_in_place(each, thing)), default=0
-        )
-        if likeness >= MAY_SHOW:
-            return float(likeness < SHOWS)
-        if self._noted:
-            return self._noted(thing)
+        if self.showing(thing, MAY_SHOW) or not self.is_indexed:
+            return float(not self.showing(thing))
+        if self._stored.is_thinned(self.id):
+            return self._stored.absence(self.id, thing)
         if self._snapshot.detail is not None and self._snapshot.detail < FEATURELESS:
             return 1.0
-        if thing.position is None or self._camera is None:
+        if thing.position is None or self.camera is None:
             is_comparable = (
-                not self.has_surfaces and self._snapshot.reason != "period" and thing.region != WHOLE
+                not self.scene.has_surfaces and self._snapshot.reason != "period" and thing.region != WHOLE
             )
             return TELLING_WITHOUT_GEOMETRY if is_comparable else 1.0
-        scale = thing.distance / self._camera.distance(thing.position)
-        region = self._expected(thing, scale)
-        if region is None or not self._scene.searched(thing, has_depth=self._depth is not None):
+        expected = projected(thing, self.camera)
+        telling = float(np.interp(expected.pixels, *TELLING)) if _is_well_within(expected.region) else 1.0
+        if telling == 1 or not self.scene.searched(thing, has_depth=self._depth is not None):
             return 1.0
         doubts = float(thing.objectness < FAINT)
         if self._depth is None:  # something large may hide it
-            doubts += max((each.region.area for each in near), default=0.0) > 3 * region.area
+            doubts += any(each.region.area > 3 * expected.region.area for each in self.near(thing).values())
         else:
-            doubts += self._doubt_by_depth(self._depth, thing, region)
-        return float(np.interp(thing.pixels * scale, *TELLING) ** (0.5**doubts))
-
-    def _expected(self, thing: Detection, scale: float) -> Region | None:
-        """Where it would be in this picture, if well within it. Without depth its position is its foot."""
-        assert self._camera and thing.position
-        u, v = self._camera.project_one(thing.position)
-        across, down = thing.region.width * scale / 2, thing.region.height * scale / 2
-        v -= 0.0 if thing.extent else 0.6 * down
-        is_within = across + 0.02 < u < 0.98 - across and 0.4 * down < v < 0.96 - 0.6 * down
-        return Region(u - across, v - down, u + across, v + down) if is_within else None
+            doubts += self._doubt_by_depth(self._depth, thing, expected.region)
+        return float(telling ** (0.5**doubts))
 
     def _doubt_by_depth(self, depth: Depth, thing: Detection, region: Region) -> float:
         """Endless if its place is hidden or still filled, and below 0 if it is plainly empty."""
-        assert self._camera and thing.position
+        assert self.camera and thing.position
         measured = readings(depth, region, 0.5)[2]
         if np.count_nonzero(measured) < measured.size / 2:  # a shiny table, or something right at the lens
-            return 1.0 if self.has_surfaces and np.count_nonzero(depth) > depth.size / 3 else math.inf
-        ahead = self._camera.ahead(thing.position)
+            return 1.0 if self.scene.has_surfaces and np.count_nonzero(depth) > depth.size / 3 else math.inf
+        ahead = self.camera.ahead(thing.position)
         if ahead > FARTHEST or np.median(measured[measured > 0]) < ahead - thing.radius:
             return math.inf
         if not thing.extent or thing.extent[2] < FLAT:
-            return 0.0 if self.has_surfaces else FLAT_DOUBT
+            return 0.0 if self.scene.has_surfaces else FLAT_DOUBT
         is_bulky = thing.extent[2] > 2 * DRIFT and min(thing.extent) > 1.5 * DRIFT  # no drift hides it
         if is_bulky and np.percentile(measured[measured > 0], FRONT) < ahead + DRIFT / 2:
             return math.inf
-        if is_bulky and self.has_surfaces:
+        if is_bulky and self.scene.has_surfaces:
             return EMPTY
-        u, v, z = readings(depth, region, 1 + 2 * DRIFT / ahead * self._camera.focus[0] / region.width)
-        offsets = self._camera.unproject(u[z > 0], v[z > 0], z[z > 0]) - thing.position
+        u, v, z = readings(depth, region, 1 + 2 * DRIFT / ahead * self.camera.focus[0] / region.width)
+        offsets = self.camera.unproject(u[z > 0], v[z > 0], z[z > 0]) - thing.position
         is_within = (np.abs(offsets) <= np.array(thing.extent) / 2 + (DRIFT, DRIFT, DRIFT / 2)).all(axis=1)
         # What it stood on stays, so its lowest quarter does not count.
         filled = np.count_nonzero(is_within & (offsets[:, 2] > -thing.extent[2] / 4)) / measured.size
         doubt = float(np.interp(filled, *FILLING))
         # Without a window of its own, the detector misses so much that only depth can tell.
-        return doubt if self.has_surfaces or doubt < 0 else math.inf
+        return doubt if self.scene.has_surfaces or doubt < 0 else math.inf
 
     def _is_in_place(self, found: Detection, thing: Detection) -> bool:
         """A twin beside it is not the thing."""
-        if not (self._camera and found.position and thing.position):
+        if not (self.camera and found.position and thing.position):
             return True
-        size = thing.distance * max(thing.region.width, thing.region.height) / self._camera.focus[0]
+        size = thing.distance * max(thing.region.width, thing.region.height) / self.camera.focus[0]
         return math.dist(found.position, thing.position) <= max(size, 0.6 * found.radius)
 
     @cached_property
-    def _spots(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        spots = np.reshape([each.position or NOWHERE for each in self.detections], (-1, 3))
-        return spots, np.array([each.radius for each in self.detections])
+    def _spots(self) -> list[tuple[Point, float]]:
+        return [(each.position or NOWHERE, each.radius) for each in self.detections]
 
     @cached_property
     def _depth(self) -> Depth | None:
-        return self._read_depth()
+        return self._log.depth(self.id)
+
+
+def projected(thing: Detection, camera: Camera) -> Detection:
+    """As another camera would show a thing that has a position. Without depth, that is of its foot."""
+    assert thing.position
+    (u, v), distance = camera.project_one(thing.position), camera.distance(thing.position)
+    scale = thing.distance / distance
+    across, down = thing.region.width * scale / 2, thing.region.height * scale / 2
+    v -= 0.0 if thing.extent else 0.6 * down
+    region = Region(u - across, v - down, u + across, v + down)
+    return thing._replace(region=region, distance=distance, pixels=scale * thing.pixels)
+
+
+def _is_well_within(region: Region) -> bool:
+    """Some of its top or its foot may be cut off."""
+    left, top, right, bottom = region
+    return left > 0.02 and right < 0.98 and top > -0.3 * region.height and bottom < 0.96 + 0.2 * region.height

@@ -22,8 +22,7 @@ from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.perception.models.runtime import Vectors
 from tagmem_ros.perception.picture import DamagedPictureError, Picture, colours, cropped, pixels_of
 from tagmem_ros.perception.placing import placed
-from tagmem_ros.perception.scene import Scene
-from tagmem_ros.perception.sight import Sight
+from tagmem_ros.perception.scene import scene_of
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import Detection, Detections, Region
 from tagmem_ros.store.log import Log
@@ -36,7 +35,6 @@ PICTURES = 16  # that stay at hand, so that the places need no pass of their own
 COLOURS = 1024  # boxes whose colours stay at hand, at 24 kB each
 
 _KEYS = [name_key(names[0]) for names in THINGS]
-_scene = lru_cache(maxsize=512)(Scene)
 
 
 class Vision:
@@ -116,7 +114,7 @@ class Vision:
 
         Only a places file directs the search, so the result does not depend on how far a survey has got.
         """
-        scene, depth = _scene(snapshot, given), self._log.depth(snapshot_id)
+        scene, depth = scene_of(snapshot, given), self._log.depth(snapshot_id)
         locate = partial(placed, snapshot=snapshot, scene=scene, places=given, depth=depth)
         return self.extractor.extract(self.picture(self._log.image(snapshot_id) or b""), scene, locate)
 
@@ -130,19 +128,8 @@ class Vision:
         self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, given: Places, places: Places
     ) -> list[Detection]:
         """Each at its place."""
-        scene, depth = _scene(snapshot, given), self._log.depth(snapshot_id)
+        scene, depth = scene_of(snapshot, given), self._log.depth(snapshot_id)
         return [placed(each, snapshot, scene, places, depth) for each in found]
-
-    def sight(self, snapshot_id: int, snapshot: Snapshot, given: Places) -> Sight | None:
-        """None until the snapshot is indexed."""
-        if (detections := self.detections.of(snapshot_id)) is None:
-            return None
-        noted = (
-            partial(self.detections.absence, snapshot_id) if self.detections.is_thinned(snapshot_id) else None
-        )
-        return Sight(
-            snapshot, _scene(snapshot, given), detections, partial(self._log.depth, snapshot_id), noted
-        )
 
     def remember(self, name_key: str, noun: str, description: Description) -> None:
         """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""

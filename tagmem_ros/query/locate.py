@@ -14,14 +14,13 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.belief import DAY, HOUR, Filter, Look, Sighting
 from tagmem_ros.objects.candidates import LIKELY, Candidate
-from tagmem_ros.objects.states import Visit
+from tagmem_ros.objects.states import VISITS, Visit
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.looks import Looks, Miss
 from tagmem_ros.places.place import Place
 from tagmem_ros.tasks.homes import Home
 
-VISITS = 256  # the latest of an object, from which its habits are counted
 HABIT = 4  # visits, with fewer of which no place has the whole share
 UNSEEN_GRIP = 10.0  # seconds for which a thing is taken to be carried, if only pictures tell of its pick
 AT_HOME = 0.6  # the chance that an object which is at none of its known places is where it belongs

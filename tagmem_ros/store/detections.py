@@ -153,6 +153,9 @@ class Detections:
                 f"INSERT INTO detections VALUES (?{', ?' * 19})", (*found, *where, each.is_zoomed, *looks)
             )
 
+    def is_indexed(self, snapshot: int) -> bool:
+        return bool(self._store.value("SELECT 1 FROM indexed WHERE snapshot = ?", snapshot))
+
     def is_thinned(self, snapshot: int) -> bool:
         return bool(self._store.value("SELECT 1 FROM thinned WHERE snapshot = ?", snapshot))
 
@@ -196,8 +199,7 @@ class Detections:
 
     def of(self, snapshot: int) -> list[Detection] | None:
         """None until the snapshot is indexed."""
-        is_indexed = self._store.value("SELECT 1 FROM indexed WHERE snapshot = ?", snapshot)
-        return self._select("snapshot = ? ORDER BY id", snapshot) if is_indexed else None
+        return self._select("snapshot = ? ORDER BY id", snapshot) if self.is_indexed(snapshot) else None
 
     def get(self, ids: Iterable[int]) -> dict[int, Detection]:
         listed = ",".join(map(str, ids))

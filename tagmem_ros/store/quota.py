@@ -14,9 +14,11 @@ from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.thinning import Thinner
 
-SLACK = 0.02  # the share of the quota that is freed, so that thinning is rare
-MAX_REMOVED = 500  # at a time, so that writes are not held up
+AHEAD = 0.02  # the share of the snapshots that is chosen ahead of need, as choosing reads them all
+AT_A_TIME = 100  # snapshots, so that writes are not held up
 TRACKS = 2000  # the newest, whose evidence is kept longest
+
+_WHOLE = "FROM entries WHERE kind = 'image' AND id NOT IN thinned"
 
 
 class Quota:
@@ -25,30 +27,35 @@ class Quota:
         self._beliefs = beliefs
         self._settings = settings
         self._thinner = Thinner(store, log, beliefs.entries, beliefs.states)
-        self.is_due = False  # a snapshot was added
+        self._chosen: list[int] = []  # the last goes first
+        self.is_due = False  # a snapshot was added, or more are to go
 
     def enforce(self) -> None:
         """Call it inside `Store.writing`, once beliefs have settled and every snapshot has its entry."""
         if not self.is_due:
             return
-        self.is_due = False
-        limit = self._settings.quota_mb * 1e6
-        while self._store.size > limit or self._settings.max_count:
-            sql = "SELECT id, stamp FROM entries WHERE kind = 'image' AND id NOT IN thinned ORDER BY stamp"
-            snapshots = self._store.db.execute(sql).fetchall()
-            count = len(snapshots) - (self._settings.max_count or len(snapshots))
-            if (size := self._store.size) > limit:
-                # All of the store is laid to the snapshots, so this never removes too many.
-                count = max(count, math.ceil(len(snapshots) * (1 - (1 - SLACK) * limit / size)))
-            if count <= 0:
+        limit, most = self._settings.quota_mb * 1e6, self._settings.max_count
+        excess = self._store.value(f"SELECT count(*) {_WHOLE}") - most if most else 0
+        for _ in range(AT_A_TIME):
+            self.is_due = excess > 0 or self._store.size > limit
+            if self.is_due and not self._chosen:
+                self._chosen = self._choose(excess, 1 - limit / self._store.size)[::-1]
+                self.is_due = bool(self._chosen)
+            if not self.is_due:
                 return
-            states = self._beliefs.states
-            present = states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False)
-            looks = {view // PER_FACT for state in present for view in state.view_ids}
-            for snapshot in thinned(snapshots, min(count, MAX_REMOVED), self._evidence(present), looks):
-                self._thinner.thin(snapshot)
-            if count > MAX_REMOVED:
-                return
+            excess -= self._store.value(f"SELECT count(*) {_WHOLE} AND id = ?", self._chosen[-1])
+            self._thinner.thin(self._chosen.pop())
+
+    def _choose(self, least: int, share: float) -> list[int]:
+        """At least so many snapshots, and such a share of them, in the order in which they should go."""
+        snapshots = self._store.db.execute(f"SELECT id, stamp {_WHOLE} ORDER BY stamp").fetchall()
+        count = max(least, math.ceil(share * len(snapshots))) + int(AHEAD * len(snapshots))
+        if len(snapshots) <= 1:  # the rest of the store fills the quota
+            return [id for id, _ in snapshots]
+        states = self._beliefs.states
+        present = states.latest(TRACKS, named=True) + states.latest(TRACKS, named=False)
+        looks = {view // PER_FACT for state in present for view in state.view_ids}
+        return thinned(snapshots, count, self._evidence(present), looks)
 
     def _evidence(self, present: list[State]) -> set[int]:
         """The views of where each object is, was and first was."""
@@ -56,17 +63,14 @@ class Quota:
         views: set[int] = set()
         for state in present:
             track = Track(states, state)
-            for hop in filter(None, {track.now, track.previous, track.first()}):
+            previous = next((hop for hop in track.recent if hop.is_apart_from(track.now)), None)
+            for hop in filter(None, {track.now, previous, track.first()}):
                 if look := track.appearance_at(hop):
                     views.add(look.picture.snapshot)
                 else:
-                    views.update(view.id for view in entries.latest("image", 0, hop.stamp, 1, hop.begun_by))
-                    views.update(
-                        view.id
-                        for view in entries.earliest(
-                            "image", hop.stamp + 1e-3, hop.stamp + AFTER, 1, hop.begun_by
-                        )
-                    )
+                    around = entries.latest("image", 0, hop.stamp, 1, hop.begun_by)
+                    around += entries.earliest("image", hop.stamp + 1e-3, hop.stamp + AFTER, 1, hop.begun_by)
+                    views.update(view.id for view in around)
         return views
 
 

@@ -1,6 +1,8 @@
 import pytest
 import staged
 
+from tagmem_ros.memory import Action
+
 
 def test_the_answer_follows_what_a_person_moved_and_restore_shows_the_old_place(flat):
     flat.put("mug", "table")
@@ -42,6 +44,54 @@ def test_what_the_robot_is_not_known_to_have_moved_is_no_sure_answer_to_what_it_
     flat.put("mug", "table")
     flat.visit("table")
     assert flat.where("Where is the mug you moved?") == ("unsure", "table")
+
+
+def present(flat):
+    assert flat.memory.catch_up()
+    return flat.memory.beliefs.states.select("WHERE next = 0 AND status != 'merged'")
+
+
+def test_a_faint_thing_that_comes_back_to_its_spot_is_the_same_track(flat):
+    for _ in range(3):
+        flat.put("mug", "table")
+        flat.visit("table", distance=2.5)
+        flat.take("mug")
+        flat.visit("table", "table")
+    assert len(present(flat)) == 1
+    assert not flat.memory.beliefs.states.select("WHERE verb = 'merge'")
+
+
+@pytest.mark.parametrize("target", ["desk", "basket"])
+def test_a_thing_that_is_put_back_unreported_after_each_chore_stays_one_object(flat, target):
+    instances = set()
+    for _ in range(3):
+        flat.put("mug", "table")
+        flat.visit("table", after=7200)
+        flat.take("mug")
+        flat.report("pick", "mug", "table")
+        flat.memory.record(Action(stamp=flat.now + 9, verb="place", object="mug", surface=target))
+        instances |= {match.instance for match in flat.ask("all the mugs").matches}
+    assert (len(instances), [state.name for state in present(flat)].count("mug")) == (1, 1)
+
+
+@pytest.mark.parametrize(("later", "count"), [(60, 2), (7200, 1)])
+def test_a_second_placing_on_one_surface_is_of_a_twin_only_within_a_chore(flat, later, count):
+    flat.report("place", "mug", "desk", actor="Ann")
+    flat.now += later
+    flat.report("place", "mug", "desk", actor="Ann")
+    assert len(flat.ask("all the mugs").matches) == count
+
+
+def test_a_second_track_that_gets_no_detection_for_a_day_is_joined_to_the_first(flat):
+    flat.put("mug", "table")
+    flat.put("mug 2", "table", along=0.11)
+    flat.visit("table")
+    instances = [f"seen#{state.entry}.{number}" for number, state in enumerate(present(flat))]
+    flat.take("mug 2")
+    flat.visit("table", after=2 * 86400)
+    (mug,) = present(flat)
+    assert len(flat.memory.beliefs.states.chains(mug.track)) == 2
+    assert [flat.ask(each).matches[0].instance for each in instances] == instances[:1] * 2
 
 
 def test_a_good_view_without_it_leaves_the_memory_unsure(flat):

@@ -8,6 +8,7 @@ from story import did, saw, scene
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.memory import Action, Memory
 from tagmem_ros.objects.observations import END
+from tagmem_ros.store import thinning
 from tagmem_ros.store.detections import PER_FACT
 from tagmem_ros.store.quota import thinned
 from tagmem_ros.store.records import Snapshot
@@ -37,15 +38,17 @@ def thin(flat, count):
     """Restart with room for so many snapshots, and enforce that."""
     assert flat.memory.catch_up(timeout=60)
     flat.restart({"snapshots.max_count": count})
-    with flat.memory.batch():
-        flat.memory.recorder.quota.is_due = True
+    flat.memory.recorder.quota.is_due = True
+    while flat.memory.recorder.quota.is_due:
+        with flat.memory.batch():
+            pass
     assert flat.memory.status()["snapshots"] <= count
 
 
 def told(flat, *queries):
     answers = [flat.ask(query) for query in queries]
     return [
-        (answer.status, [(m.instance, m.surface, round(m.confidence, 1)) for m in answer.matches])
+        (answer.status, [(m.instance, m.surface, round(m.confidence, 2)) for m in answer.matches])
         for answer in answers
     ]
 
@@ -114,17 +117,18 @@ def test_contents_follow_a_container_whose_picture_has_gone(flat):
     assert_sound(flat.memory)
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_thinning_changes_no_answer(tmp_path, seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_thinning_and_a_later_reindex_change_no_answer(tmp_path, seed):
     chance, things = Random(seed), ["mug", "mug 2", "bowl"]
     queries = ("all the mugs", "bowl", "Where was the bowl before?", "Where was the bowl at first?")
+    queries += ("Where is the bowl usually?",)
     with staged(tmp_path) as flat:
         for thing, surface in zip(things, SURFACES, strict=True):
             flat.put(thing, surface)
         for _ in range(14):
             thing, surface = chance.choice(things), chance.choice(list(SURFACES))
             chance.choice([flat.put, flat.put, flat.carry])(thing, surface, along=chance.choice([-0.3, 0.3]))
-            flat.visit(*chance.choices(list(SURFACES), k=2))
+            flat.visit(*chance.choices(list(SURFACES), k=2) * (1 + seed % 2 * 2), after=(20, 1500)[seed % 2])
             if chance.random() < 0.3:
                 flat.report(chance.choice(["see", "miss"]), thing.rstrip(" 2"), surface)
         before = told(flat, *queries)
@@ -132,3 +136,21 @@ def test_thinning_changes_no_answer(tmp_path, seed):
             thin(flat, count)
             assert_sound(flat.memory)
             assert told(flat, *queries) == before
+        flat.memory.reindex()
+        assert told(flat, *queries) == before
+
+
+def test_a_thing_that_stays_keeps_the_sightings_that_its_habits_count_and_few_others(flat, monkeypatch):
+    monkeypatch.setattr(thinning, "VISITS", 10)
+    flat.put("mug", "desk")
+    flat.visit(*["desk"] * 20, after=3600)
+    thin(flat, 1)
+    assert flat.where("mug") == ("found", "desk")
+    assert 10 <= len(flat.memory.log.ids(Snapshot)) <= 14
+
+
+def test_an_empty_surface_stays_looked_at(flat):
+    flat.visit("desk", "table", "desk", "table")
+    assert flat.memory.catch_up()
+    thin(flat, 1)
+    assert [flat.memory.beliefs.looked_at(SURFACES[each]) for each in ("desk", "table")] == [160, 180]

@@ -8,8 +8,11 @@ import scipy
 
 from tagmem_ros.language.variants import may_be_one
 from tagmem_ros.objects.appearance import Appearance
+from tagmem_ros.objects.associate import IN_CELL
 from tagmem_ros.objects.associate.reports import as_told
-from tagmem_ros.objects.observations import State
+from tagmem_ros.objects.belief import DAY
+from tagmem_ros.objects.observations import State, spot_left
+from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.views import View, Views
 from tagmem_ros.perception.description import are_rivals
 from tagmem_ros.store.detections import Detection
@@ -45,6 +48,38 @@ def detected(
         rivals = (each for other, each in enumerate(things) if other < row or other in whole)
         if row in whole or not any(_is_second_box(thing, each) for each in rivals):
             yield thing, matched.get(row)
+
+
+def left_from(at: Revision, view: View, thing: Detection) -> list[State]:
+    """What went missing from the very spot of a detection, and looked like it. The latest is first."""
+    position, reach = thing.position, thing.radius
+    cells = view.cells_around(position, reach)
+    gone = [state for cell in cells for state in at.current(IN_CELL, spot=spot_left(cell))]
+    gone = [e for e in gone if not (position and e.position) or math.dist(e.position, position) <= reach]
+    gone.sort(key=lambda each: (each.seen, each.id), reverse=True)
+    looks = at.states.appearances(gone)
+    known = ((each, looks[each.id].summary) for each in gone if each.id in looks)
+    return [state for state, look in known if thing.id in [each.id for each in view.sight.showing(look)]]
+
+
+def is_echo(unseen: State, seen: State) -> bool:
+    """Whether a track whose detection has gone to another is a second track of that object.
+
+    An object may have one for each side that it is seen from, and a stack is one detection for several.
+    """
+    is_starved = seen.seen - unseen.seen > DAY
+    return is_starved and not (_is_told_of(unseen) and _is_told_of(seen))
+
+
+def may_be_same(one: State, other: State) -> bool:
+    """By all that they are called."""
+    if (one.instance and other.instance) or (one.label and other.label):
+        return False
+    return not (one.known_as and other.known_as) or may_be_one(one.known_as, other.known_as)
+
+
+def _is_told_of(state: State) -> bool:
+    return bool(state.name or state.label or state.instance or state.mover or state.vote)
 
 
 def _seen_again(state: State, look: Appearance, view: View) -> Iterator[tuple[int, float]]:

@@ -9,6 +9,7 @@ import numpy as np
 from tagmem_ros.language.variants import may_be_one
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.associate import TWINS
+from tagmem_ros.objects.associate.reports import chance_of_same
 from tagmem_ros.objects.observations import GONE, State
 from tagmem_ros.objects.revisions import EARLIER, Revision
 from tagmem_ros.objects.tracks import APART
@@ -53,21 +54,23 @@ def moved(views: Views, at: Revision, state: State) -> Move | None:
     @cache
     def came(later: State) -> float:
         """The chance that its place had been seen without it. That reads many pictures."""
-        if later.id not in looks or later.mover:
+        if later.id not in looks or (later.mover and later.status != "held"):
             return 0.0
+        if (before := at.states.before(later.track, (later.since, 0))) and before.status == "missing":
+            return 0.0  # it has come back
         at.note(f"{EARLIER} {later.cell}")
         return views.novelty(later.cell, later.since, looks[later.id], keeps=True)
 
-    chances = [
-        (_chance(pair[0], fit, came(pair[1]) if fit * _gone(pair[0]) < 0.5 else 0.0), pair[0].seen, pair)
+    chances = {
+        pair: _chance(*pair, fit, came(pair[1]) if fit * _gone(pair[0]) < 0.5 else 0.0)
         for pair, fit in alike.items()
         if fit >= 0.5
-    ]
-    chance, _, pair = max(chances, default=(0.0, 0.0, None))
-    if not pair or chance < 0.5:
+    }
+    if not (likely := [pair for pair, chance in chances.items() if chance >= 0.5]):
         return None
-    earlier, later = pair
-    chance = _chance(earlier, alike[pair], came(later) if _gone(earlier) < GONE else 0.0)
+    # Twins differ by rounding errors alone, and then the one that was last seen has moved.
+    earlier, later = pair = max(likely, key=lambda pair: (round(chances[pair], 3), pair[0].seen, pair))
+    chance = _chance(*pair, alike[pair], came(later) if _gone(earlier) < GONE else 0.0)
     chance = updated(chance, 1 / HAS_TWIN)
     twins = [each for each in others if _is_elsewhere(each, earlier) and _is_elsewhere(each, later)]
     looks |= at.states.appearances(twins)
@@ -84,9 +87,12 @@ def _gone(state: State) -> float:
     return 1.0 if is_missed else PUT_DOWN if state.status == "held" else state.gone
 
 
-def _chance(earlier: State, alike: float, came: float) -> float:
-    # A twin that was overlooked is as likely as a move of what the robot has just put down.
-    gone, trust = _gone(earlier), 0.5 if earlier.source == "action" else 1.0
+def _chance(earlier: State, later: State, alike: float, came: float) -> float:
+    # Within one chore, a twin is as likely as a move of what was just put down. Later, a move is likelier.
+    gone, same = _gone(earlier), chance_of_same(later.since - earlier.seen)
+    trust = max(same, 0.5) if earlier.source == "action" else 1.0
+    if earlier.name and later.name and not earlier.is_seen and same > 0.5:  # no picture can tell that it left
+        gone = max(gone, same)
     return alike * (gone + (1 - gone) * trust * came)
 
 

@@ -110,7 +110,7 @@ class Reports:
             if new.position and thing.position:
                 apart = math.dist(new.position, thing.position)
                 fit = fit + 0.5 - apart / 2 if apart <= SAME_SPOT else 0.0
-            absence = self._views.absence(after, thing) if after and new.verb == "pick" else 1.0
+            absence = self._views.absence(after.sight, thing) if after and new.verb == "pick" else 1.0
             gone, weight = belief.gone(absence), looks[state.id].weight
             if after and before and new.verb == "pick" and state.seen >= before.stamp:
                 missed = VANISHED + CLEARER * min(weight / VIEWS, 1)
@@ -223,10 +223,10 @@ def _by_place(at: Revision, state: State, new: Observation, rivals: int) -> floa
     if new.verb in ("place", "give"):
         if state.status == "held":
             return AT_PLACE * (state.robot == at.robot)
-        # If its pick went unreported, one that is there already was placed before: this is another.
         is_there = state.place.key == new.place.key if is_same_name else is_said_at(state, new)
-        may_be_it = (is_same_name or new.is_worded) and (new.verb == "give" or not is_there)
-        return ELSEWHERE * (state.status == "there" and may_be_it)
+        # If its pick went unreported, one that was there a moment ago is still there: this is another.
+        same = chance_of_same(at.stamp - state.seen) if is_there and new.verb == "place" else 1.0
+        return ELSEWHERE * same * (state.status == "there" and (is_same_name or new.is_worded))
     if is_said_at(state, new):
         if _is_twin(state, new, at.stamp):
             return 0.0
@@ -238,8 +238,14 @@ def _by_place(at: Revision, state: State, new: Observation, rivals: int) -> floa
         return 0.0
     if new.is_definite is not None:
         return ELSEWHERE * (new.is_definite and rivals == 1)
-    age = at.stamp - state.seen
-    return ELSEWHERE * age / (age + (TWIN_IF_HANDLED if state.mover or new.verb != "see" else TWIN_IF_SEEN))
+    return ELSEWHERE * chance_of_same(
+        at.stamp - state.seen, is_handled=bool(state.mover) or new.verb != "see"
+    )
+
+
+def chance_of_same(age: float, *, is_handled: bool = True) -> float:
+    """The chance that a namesake which turns up so long after an object was last known is that object."""
+    return age / (age + (TWIN_IF_HANDLED if is_handled else TWIN_IF_SEEN))
 
 
 def _is_twin(state: State, new: Observation, stamp: float) -> bool:

@@ -70,10 +70,10 @@ def _do(step: str, loop: Loop, memory: Memory, reached: Callable[[float], None] 
 
 
 def rehearse(loop: Loop, settings: Settings, folder: Path) -> Iterator[Step]:
-    # This fills the cache of vectors, after which indexing is only writing.
-    with loop.episode.open_memory(settings, folder / "warm") as memory:
-        _do("ingest", loop, memory)
-        _do("index", loop, memory)
+    if settings.vision.enabled:  # this fills the cache of vectors, after which indexing is only writing
+        with loop.episode.open_memory(settings, folder / "warm") as memory:
+            _do("ingest", loop, memory)
+            _do("index", loop, memory)
     store = folder / "peace"
     loop.episode.open_memory(settings, store).close()
     for name in STEPS:

@@ -61,24 +61,28 @@ def service(bench: Bench) -> Figures:
     """Start-up, and /tagmem/find for a handled object beside a service that does nothing."""
     store = filled(bench.work, bench.size(ENTRIES))
     names = list(islice(cycle(store.truth), bench.size(CALLS)))
-    with own_node("bench") as node, child(peers.__name__, "server") as server:
-        empty = node.create_client(Empty, "empty")
+    with own_node("bench") as node, child(peers.__name__, "server", str(store.folder)) as server:
+        empty, ready = node.create_client(Empty, "empty"), node.create_client(Find, "ready")
         await_service(empty, server)
+        await_service(ready, server)
         start = time.perf_counter()
         # With no /clock, the store's newest fact is the present, as on a robot that has just done it.
         with memory_node("tagmem", store.folder, PLAIN, sim_time=True) as process:
             finder = _Finder(node, process)
             finder.await_answer(names[0])
             yield Figure(f"first answer at {bench.size(ENTRIES):,} entries", time.perf_counter() - start, "s")
-            finds, nothings = [], []
+            finds, nothings, carried = [], [], []
             for name in names:  # in turns, so that both meet the same machine
                 finds += timed(finder.find, [name])
                 nothings += timed(lambda ask: finder.call(empty, ask), [Empty.Request()])
+                carried += timed(lambda ask: finder.call(ready, ask), [Find.Request(query=name)])
             yield Figure("resident memory", resident_mb(process.pid), "MB")
     yield Figure("found", sum(reply.status == Find.Response.FOUND for _, reply in finds) / len(finds))
     yield Figure("find without the picture, median", percentile(finds), "ms")
     yield Figure("empty service, median", percentile(nothings), "ms")
     yield Figure("ratio", percentile(finds) / percentile(nothings), "times")
+    yield Figure("the same replies ready-made, median", percentile(carried), "ms")
+    yield Figure("ratio to that", percentile(finds) / percentile(carried), "times")
 
 
 def load(bench: Bench) -> Figures:

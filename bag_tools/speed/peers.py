@@ -1,13 +1,18 @@
 """The nodes that the memory node is measured with and against. Run one as `python -m`, with its role."""
 
 import sys
+from functools import cache
 from itertools import cycle
 
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_srvs.srv import Empty
+from tagmem_ros.srv import Find
 
 from bag_tools.speed.scenery import HD, frames, jpeg
+from bag_tools.speed.stores import PLAIN
+from tagmem_ros.memory import Memory
+from tagmem_ros.ros import convert
 from tagmem_ros.ros.process import run_process, spin
 
 CAMERA = "/camera/image"
@@ -40,16 +45,17 @@ def subscriber(node: Node, form: str) -> None:
     node.create_subscription(FORMS[form], CAMERA, lambda frame: None, DEPTH)
 
 
-def server(node: Node) -> None:
+def server(node: Node, store: str) -> None:
+    """One service does nothing. The other has the memory's replies ready, so it costs only transport."""
+    memory = Memory(store, PLAIN, readonly=True)
+    reply = cache(lambda query: convert.message(Find.Response, memory.find(query, omit_images=True), "map"))
+    node.create_service(Find, "ready", lambda request, _: reply(request.query))
     node.create_service(Empty, "empty", lambda request, response: response)
 
 
-def _play(role: str, *arguments: str) -> None:
+def _play(role: str, argument: str) -> None:
     node = Node(role)
-    if role == "server":
-        server(node)
-    else:
-        {"camera": camera, "subscriber": subscriber}[role](node, *arguments)
+    {"camera": camera, "subscriber": subscriber, "server": server}[role](node, argument)
     spin(node)
 
 

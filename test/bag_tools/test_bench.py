@@ -1,22 +1,35 @@
 """The benchmarks run and their checks can fail. No time is asserted."""
 
-import json
 import random
 
 import pytest
 
-from bag_tools.speed import fleet, kills
-from bag_tools.speed.figures import Bench
+from bag_tools.speed import fleet, interfaces, kills
+from bag_tools.speed.figures import Bench, lines_of
 from bag_tools.speed.intake import ingest
+from bag_tools.speed.lifecycle import lifecycle
 from bag_tools.speed.loops import Loop
+from bag_tools.speed.node import service
 from bag_tools.speed.stores import PLAIN
 from tagmem_cli.main import main
 
 
-def test_the_node_finds_every_object_of_a_filled_store(tmp_path, capsys):
-    assert main(["bench", "service", "--work", str(tmp_path), "--scale", "0.002", "--json"]) == 0
-    figures = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["figures"]}
-    assert figures["found"] == 1
+def values(figures):
+    return {figure.name: figure.value for figure in figures}
+
+
+def test_the_node_finds_every_object_of_a_filled_store(tmp_path):
+    assert values(service(Bench(tmp_path, 0.001)))["found"] == 1
+
+
+def test_the_features_are_timed_through_each_interface(tmp_path, monkeypatch):
+    commands = interfaces._commands
+    monkeypatch.setattr(interfaces, "_commands", lambda setup: {"find": commands(setup)["find"]})
+    monkeypatch.setattr(interfaces, "SIZES", {"small": 30})
+    monkeypatch.setattr(interfaces, "CALLS", 1)
+    header, find, *others = (line.split() for line in lines_of(list(interfaces.interfaces(Bench(tmp_path)))))
+    assert header == ["CPU", "ms", "Python", "ROS", "command", "MCP", "viewer"]
+    assert (find[:2], len(find), len(others)) == (["small:", "find"], 7, 12)
 
 
 def test_ingest_is_measured_at_both_sizes(tmp_path):
@@ -45,9 +58,8 @@ def test_a_killed_ingest_loses_nothing_and_a_loss_would_be_noticed(tmp_path):
     assert faults == ["lost an action", "an entry without its image"]
 
 
-def test_the_node_survives_its_lifecycle_under_load_and_leaks_no_descriptor(tmp_path, capsys):
-    assert main(["bench", "lifecycle", "--work", str(tmp_path), "--scale", "0.03", "--json"]) == 0
-    figures = {each["name"]: each["value"] for each in json.loads(capsys.readouterr().out)["figures"]}
+def test_the_node_survives_its_lifecycle_under_load_and_leaks_no_descriptor(tmp_path):
+    figures = values(lifecycle(Bench(tmp_path, 0.03)))
     assert (figures["cycles"], figures["crashes"], figures["calls: internal errors"]) == (6, 0, 0)
     assert figures["descriptors after the last"] <= figures["descriptors after the first cleanup"]
 
@@ -58,6 +70,6 @@ def test_one_robot_takes_in_all_that_the_others_send_late(tmp_path):
 
 def test_new_stores_catch_up_through_kills_and_agree(tmp_path, monkeypatch):
     monkeypatch.setattr(fleet, "ROUNDS", 1)
-    figures = {figure.name: figure.value for figure in fleet.catch_up(Bench(tmp_path, 0.001))}
+    figures = values(fleet.catch_up(Bench(tmp_path, 0.001)))
     assert (figures["facts on the server"], figures["lost"], figures["doubled"]) == (1000, 0, 0)
     assert figures["different sets of beliefs"] == 1

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from model_inputs import PHRASES, REFERENCE, TOKENS, picture, regions
 
-from tagmem_ros.perception.models import checkpoint, detector
+from tagmem_ros.perception.models import checkpoint, detector, image_encoder
 from tagmem_ros.perception.models.hub import ModelMissingError
 from tagmem_ros.perception.models.image_encoder import ImageEncoder
 from tagmem_ros.perception.models.runtime import unit
@@ -30,6 +30,8 @@ def arithmetic(request, monkeypatch, tmp_path):
     monkeypatch.setattr(checkpoint, "has_gpu", lambda: request.param == "float")
     if request.param == "float":
         monkeypatch.setattr(checkpoint.huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
+        for module in (detector, image_encoder):  # an empty cache would have hundreds of names encoded
+            monkeypatch.setattr(module, "vocabulary", lambda *_: {})
     yield request.param
     for graph in tmp_path.iterdir():
         graph.unlink()

@@ -84,9 +84,8 @@ class Player:
             while rate and (now := origin[1] + (time.monotonic() - origin[0]) * rate) < message.seconds:
                 self._publish_clock(now)
                 time.sleep(min(CLOCK_PERIOD, (message.seconds - now) / rate))
-            self._publish_clock(message.seconds)
             if has_moved:
-                self.flush("received")
+                self._publish_clock(message.seconds)
                 last_time = message.seconds
             unread = bytes(512 * (message.type in SLAM_MSGS))  # zeros are empty fields of any type
             publisher.publish(bytes(TYPES.serialize_cdr(message.data, message.type)) + unread)

@@ -1,15 +1,9 @@
 """The one error type at the boundary."""
 
-import inspect
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import ParamSpec, TypeVar
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 #: The extras in pyproject.toml, each with the modules that it brings.
 EXTRAS = {
@@ -92,16 +86,3 @@ def naming_extras(kind: type[TagmemError] = TagmemError) -> Iterator[None]:
                     how = "it needs Python 3.11 or later; see docs/planners.md"
                 raise kind(f"{error.name} is missing, and comes with the extra `{extra}`: {how}") from None
         raise
-
-
-def refusing_unknown_options(function: Callable[P, R]) -> Callable[P, R]:
-    """A keyword that the function lacks raises TagmemError, as a bad value does: planners make up both."""
-    known = inspect.signature(function).parameters
-
-    @wraps(function)
-    def checked(*arguments: P.args, **options: P.kwargs) -> R:
-        if unknown := [name for name in options if name not in known]:
-            raise TagmemError(f"{function.__name__}: {unknown[0]}: unknown key")
-        return function(*arguments, **options)
-
-    return checked

@@ -1,10 +1,11 @@
-"""How a memory's parts are doing. It counts no table, so a node can ask every second."""
+"""How a memory's parts are doing, and what it holds."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tagmem_ros.errors import TagmemError
 from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.parts import Parts
+from tagmem_ros.store.counts import counts
 from tagmem_ros.vlm.spending import Usage
 
 MAX_UNINDEXED = 1000
@@ -29,6 +30,7 @@ class Health(NamedTuple):
 
 
 def health(parts: Parts) -> Health:
+    """It counts no table, so a node can ask every second."""
     vlm_problem, spent = parts.tagger.problem or parts.vlm.problem, None
     try:
         spent = parts.vlm.spending.today() if parts.vlm.is_configured else None
@@ -49,3 +51,20 @@ def health(parts: Parts) -> Health:
         is_paused=parts.privacy.is_paused,
         unplaced_rooms=tuple(parts.privacy.unplaced),
     )
+
+
+def status(parts: Parts, pending: int) -> dict[str, Any]:
+    log, vision_problem = parts.log, parts.indexer.problem or parts.identifier.problem
+    return {
+        "db": str(parts.folder),
+        "robot": log.roster.own.name,
+        **counts(log, parts.beliefs.entries),
+        "pending": pending,
+        **({"paused": True} if parts.privacy.is_paused else {}),
+        "vision": vision_problem or ("on" if parts.vision.enabled else "off"),
+        **parts.tagger.status(),
+        "newest": log.newest(),
+        "map_id": parts.beliefs.maps.places.map,
+        "bytes": parts.store.size,
+        **({"garbled": sorted(log.garbled.copy())} if log.garbled else {}),
+    }

@@ -15,12 +15,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from typing_extensions import Self, Unpack
+from typing_extensions import Never, Self, Unpack
 
-from tagmem_ros.errors import TagmemError, refusing_unknown_options, validating
+from tagmem_ros.errors import TagmemError, validating
 from tagmem_ros.fleet.exchange import Lag
 from tagmem_ros.fleet.imports import Imported
-from tagmem_ros.health import Health, health
+from tagmem_ros.health import Health, health, status
 from tagmem_ros.language import wording
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.language.queries import parse_query
@@ -47,7 +47,6 @@ from tagmem_ros.query.ask import is_for_a_model
 from tagmem_ros.query.watch import Watch
 from tagmem_ros.sensors.images import header_of
 from tagmem_ros.settings import Settings, Topics
-from tagmem_ros.store.counts import counts
 from tagmem_ros.store.database import StoreError
 from tagmem_ros.store.forget import Forgotten, RetractRequest
 from tagmem_ros.store.places import Places, Room, Surface
@@ -280,18 +279,15 @@ class Memory(Parts):
 
     def find(self, query: str | Query, **options: Unpack[FindOptions]) -> Answer:
         """Where something is, was or belongs."""
-        request = self._request("find", query, options)
-        call = Call(request.timeout)
         with self.store.using():
             with self.store.reading():
+                request = self._request("find", query, options)
+                call = Call(request.timeout)
                 answer = self._finder.find(request)
-            return (
-                self._consultant.second_opinion(request, answer, call)
-                if _is_open(request, answer)
-                else answer
-            )
+            if request.effort == "model" and answer.status != "found":
+                return self._consultant.second_opinion(request, answer, call)
+            return answer
 
-    @refusing_unknown_options
     def ask(
         self,
         question: str | Query,
@@ -300,11 +296,14 @@ class Memory(Parts):
         omit_images: bool = False,
         cancel: threading.Event | None = None,
         on_stage: Callable[[str], None] = lambda _: None,
+        **unknown: Never,
     ) -> Explanation:
         """A question whose answer is no object. What the records cannot answer goes to the model, if any.
 
         `cancel` ends the model's work, and `on_stage` hears its steps.
         """
+        if unknown:  # planners make up options, as they do values
+            raise TagmemError(f"ask: {next(iter(unknown))}: unknown key")
         request = self._request("ask", question, {"timeout": timeout, "omit_images": omit_images})
         call = Call(request.timeout, cancel or threading.Event(), on_stage)
         with self.store.using():
@@ -313,20 +312,6 @@ class Memory(Parts):
                 request = self._consultant.interpreted(request, call, is_unknown=told.status == "not_found")
                 told, is_open = self._by_the_records(request)
             return self._consultant.ask(request, call) if is_open else told
-
-    def keep_replies_with(self, keep_reply: Callable[[str], object]) -> None:
-        """For a `readonly` memory: have the writer keep what the model says, so that asking again is free."""
-        if self.store.schema == "main":  # else the store is an earlier version's, which a writer would update
-            self._consultant.keeper = keep_reply
-
-    def keep_reply(self, reply: str) -> None:
-        """The writer's end of `keep_replies_with`."""
-        self._consultant.keep(reply)
-
-    def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
-        """What that model is given for a question. It needs no model."""
-        with self.store.using():
-            return self._consultant.brief(self._request("brief", query, options))
 
     def search(self, query: str | Query = "", **options: Unpack[SearchOptions]) -> Page:
         """Every object that passes the filters, a page at a time. With none, the inventory."""
@@ -381,6 +366,24 @@ class Memory(Parts):
             places = places.model_copy(update={"rooms": rooms, "surfaces": surfaces})
             return self.beliefs.maps.today.alignment.places_out(places)
 
+    # What a vision-language model is told, and what it said.
+
+    def keep_replies_with(self, keep_reply: Callable[[str], object]) -> None:
+        """For a `readonly` memory: have the writer keep what the model says, so that asking again is free."""
+        if self.store.schema == "main":  # else the store is an earlier version's, which a writer would update
+            self._consultant.keeper = keep_reply
+
+    def keep_reply(self, reply: str) -> None:
+        """The writer's end of `keep_replies_with`."""
+        self._consultant.keep(reply)
+
+    def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
+        """What the model is given for a question. It needs no model."""
+        with self.store.using():
+            return self._consultant.brief(self._request("brief", query, options))
+
+    # How the memory itself is doing.
+
     def now(self) -> float:
         """The stamp that ages are counted from."""
         with self.store.reading():
@@ -392,22 +395,9 @@ class Memory(Parts):
             return health(self)
 
     def status(self) -> dict[str, Any]:
+        """What it holds."""
         with self.store.reading():
-            return {
-                "db": str(self.folder),
-                "robot": self.log.roster.own.name,
-                **counts(self.log, self.beliefs.entries),
-                "pending": self.pending,
-                **({"paused": True} if self.privacy.is_paused else {}),
-                "vision": self.indexer.problem
-                or self.identifier.problem
-                or ("on" if self.vision.enabled else "off"),
-                **self.tagger.status(),
-                "newest": self.log.newest(),
-                "map_id": self.beliefs.maps.places.map,
-                "bytes": self.store.size,
-                **({"garbled": sorted(self.log.garbled.copy())} if self.log.garbled else {}),
-            }
+            return status(self, self.pending)
 
     def __enter__(self) -> Self:
         return self
@@ -445,8 +435,3 @@ class Memory(Parts):
 
 def _text(query: str | Query) -> str:
     return (query.text or repr(query)[:1000]) if isinstance(query, Query) else query
-
-
-def _is_open(request: FindRequest, answer: Answer) -> bool:
-    """Whether the model is to be asked."""
-    return request.effort == "model" and answer.status != "found"

@@ -76,94 +76,12 @@ class Parts:
         self._is_closed = False
         try:
             self.log = Log(self.store)
-            self.vision = Vision(self.store, self.log, settings.vision)
-            self.beliefs = Beliefs(self.store, self.log, self.vision)
-            self.indexer = Indexer(self.store, self.log, self.beliefs, self.vision)
-            self.surveyor = Surveyor(self.store, self.log, self.beliefs, self.vision, self.indexer)
-            if self.beliefs.is_outdated:
-                self._update()
-            if settings.robot and not readonly:
-                rename(self.store, self.log, self.beliefs, settings.robot)
-            self.clock = Clock(self.store, self.log, clock)
-            self._forgetter = Forgetter(self.store, self.log, self.beliefs, settings, self._on_removal)
-            self.privacy = Privacy(
-                self.store, self.log, self.beliefs, self._forgetter, settings.privacy.rooms
-            )
-            self._expiry = Expiry(
-                self.store, self.log, self.beliefs, self.clock, self._forgetter.caches, settings
-            )
-            self.recorder = Recorder(self.store, self.log, self.beliefs, self.clock, self.privacy, settings)
-            self.problems = self.recorder.problems
-            self.archive = Archive(self.store, self.log, self.beliefs)
+            self._make_beliefs()
+            self._make_intake(clock)
             if places and not readonly:
                 self.set_places(places)
-            self.thesaurus = Thesaurus(settings)
-            self.vlm = VisionLanguageModel(settings.vlm, self.store.folder)
-            beliefs = self.beliefs
-            self._teachings = Teachings(self.store, self.log, self.vision)
-            self.identifier = Identifier(
-                beliefs.tracks,
-                beliefs.vocabulary,
-                beliefs.maps,
-                self.vision,
-                beliefs.nearest,
-                self._teachings,
-            )
-            habits = Habits(beliefs, self.identifier, self.thesaurus)
-            homes = Homes(beliefs, habits, self.thesaurus)
-            self._evidence = Evidence(self.log, beliefs)
-            self._finder = Finder(
-                beliefs,
-                self.identifier,
-                homes,
-                self._evidence,
-                self.thesaurus,
-                self.indexer,
-                self.clock,
-                Space(self.log, beliefs),
-            )
-            self._searcher = Searcher(beliefs, self.identifier, self._evidence, self.indexer, self._finder)
-            self._asker = Asker(
-                self.store, self.log, beliefs, self.identifier, self._evidence, self._finder, self.clock
-            )
-            self._tidying = Tidying(self.identifier, homes)
-            self._recaller = Recaller(self.log, beliefs, self.identifier, self.clock.now, settings.recall)
-            briefer = Briefer(
-                self.log,
-                beliefs,
-                self.identifier,
-                self._finder,
-                self._recaller,
-                habits,
-                self.thesaurus,
-                settings,
-            )
-            self._consultant = Consultant(
-                self.store, self.log, beliefs, self._finder, briefer, self.vlm, self.privacy, self.batch
-            )
-            self._namer = Namer(self.store, self.beliefs, self.recorder, self.clock)
-            self.tagger = Tagger(self.store, self.log, self.beliefs, self.vision, self.vlm, self.batch)
-            merger = Merger(self.store, self.log, self.beliefs, self.surveyor, self.recorder.quota)
-            self._screening = Screening(
-                self.store, self.log, beliefs, self.vision, self.identifier, self._forgetter
-            )
-            self._erasure = Erasure(
-                self.store,
-                self.log,
-                self.beliefs,
-                self.clock,
-                self._forgetter,
-                self._screening,
-                self.scrub,
-            )
-            self._importer = Importer(
-                self.store, self.log, self.beliefs, merger, self._erasure, settings.robot
-            )
-            self.exchanger = None
-            if settings.fleet.url and not readonly:
-                self.exchanger = Exchange(
-                    self.store, self.log, self.clock, merger, self._erasure, self.batch, settings.fleet
-                )
+            self._make_answers()
+            self._make_sharing()
             with suppress(StoreError):  # it is read, or its disk is full
                 self._expire()
             if clock:
@@ -228,6 +146,66 @@ class Parts:
                     self.flush()
             finally:
                 self.store.close()
+
+    def _make_beliefs(self) -> None:
+        """Observations, tracks and places, as the log implies them."""
+        store, log, settings = self.store, self.log, self.settings
+        self.vision = vision = Vision(store, log, settings.vision)
+        self.beliefs = beliefs = Beliefs(store, log, vision)
+        self.indexer = Indexer(store, log, beliefs, vision)
+        self.surveyor = Surveyor(store, log, beliefs, vision, self.indexer)
+        if beliefs.is_outdated:
+            self._update()
+        if settings.robot and not store.readonly:
+            rename(store, log, beliefs, settings.robot)
+
+    def _make_intake(self, live_clock: Callable[[], float] | None) -> None:
+        """What puts facts into the log, and what takes them out."""
+        store, log, beliefs, settings = self.store, self.log, self.beliefs, self.settings
+        self.clock = clock = Clock(store, log, live_clock)
+        self._forgetter = Forgetter(store, log, beliefs, settings, self._on_removal)
+        self.privacy = Privacy(store, log, beliefs, self._forgetter, settings.privacy.rooms)
+        self._expiry = Expiry(store, log, beliefs, clock, self._forgetter.caches, settings)
+        self.recorder = Recorder(store, log, beliefs, clock, self.privacy, settings)
+        self.problems = self.recorder.problems
+        self.archive = Archive(store, log, beliefs)
+        self._namer = Namer(store, beliefs, self.recorder, clock)
+        self.vlm = VisionLanguageModel(settings.vlm, store.folder)
+        self.tagger = Tagger(store, log, beliefs, self.vision, self.vlm, self.batch)
+
+    def _make_answers(self) -> None:
+        """From a query to its objects, their places and the evidence, and then to a model."""
+        store, log, beliefs, clock, settings = self.store, self.log, self.beliefs, self.clock, self.settings
+        self.thesaurus = thesaurus = Thesaurus(settings)
+        self._teachings = Teachings(store, log, self.vision)
+        self.identifier = identifier = Identifier(
+            beliefs.tracks, beliefs.vocabulary, beliefs.maps, self.vision, beliefs.nearest, self._teachings
+        )
+        habits = Habits(beliefs, identifier, thesaurus)
+        homes = Homes(beliefs, habits, thesaurus)
+        self._tidying = Tidying(identifier, homes)
+        self._evidence = evidence = Evidence(log, beliefs)
+        self._finder = finder = Finder(
+            beliefs, identifier, homes, evidence, thesaurus, self.indexer, clock, Space(log, beliefs)
+        )
+        self._searcher = Searcher(beliefs, identifier, evidence, self.indexer, finder)
+        self._asker = Asker(store, log, beliefs, identifier, evidence, finder, clock)
+        self._recaller = Recaller(log, beliefs, identifier, clock.now, settings.recall)
+        briefer = Briefer(log, beliefs, identifier, finder, self._recaller, habits, thesaurus, settings)
+        self._consultant = Consultant(
+            store, log, beliefs, finder, briefer, self.vlm, self.privacy, self.batch
+        )
+
+    def _make_sharing(self) -> None:
+        """Facts to and from other robots, and the forgetting that must reach them."""
+        store, log, beliefs, clock, settings = self.store, self.log, self.beliefs, self.clock, self.settings
+        merger = Merger(store, log, beliefs, self.surveyor, self.recorder.quota)
+        self._screening = Screening(store, log, beliefs, self.vision, self.identifier, self._forgetter)
+        self._erasure = Erasure(store, log, beliefs, clock, self._forgetter, self._screening, self.scrub)
+        self._importer = Importer(store, log, beliefs, merger, self._erasure, settings.robot)
+        self.exchanger = None
+        if settings.fleet.url and not store.readonly:
+            self.exchanger = Exchange(store, log, clock, merger, self._erasure, self.batch, settings.fleet)
 
     @contextmanager
     def _outermost_batch(self) -> Iterator[None]:

@@ -78,7 +78,6 @@ MAY_REACH_INSIDE = {
     "bag_tools.speed": "it measures the parts one by one, and checks their tables after a kill",
     "bag_tools.strategies": "rivals borrow our parsers and model clients, and all are weighed by their rows",
     "bag_tools.fit": "it fits the parameters of the parts",
-    "bag_tools.inventory": "it takes the names of one household thing as the same",
     "bag_tools.photographs": "it cuts its test pictures out of a store's frames, by their poses and depth",
     "bag_tools.teachings": "it does the same",
     "bag_tools.evaluation.budget": "it keeps one ledger for the rivals' model clients",

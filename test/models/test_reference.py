@@ -1,5 +1,7 @@
 """Each ONNX graph agrees with the original model in PyTorch, whose outputs `make reference` writes."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 from model_inputs import PHRASES, REFERENCE, TOKENS, picture, regions
@@ -31,7 +33,9 @@ def arithmetic(request, monkeypatch, tmp_path):
     if request.param == "float":
         monkeypatch.setattr(checkpoint.huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
         for module in (detector, image_encoder):  # an empty cache would have hundreds of names encoded
-            monkeypatch.setattr(module, "vocabulary", lambda *_: {})
+            monkeypatch.setattr(
+                module, "vocabulary", lambda _, encode, *more: defaultdict(encode("thing").copy)
+            )
     yield request.param
     for graph in tmp_path.iterdir():
         graph.unlink()

@@ -370,12 +370,14 @@ class Memory(Parts):
 
     def keep_replies_with(self, keep_reply: Callable[[str], object]) -> None:
         """For a `readonly` memory: have the writer keep what the model says, so that asking again is free."""
-        if self.store.schema == "main":  # else the store is an earlier version's, which a writer would update
-            self._consultant.keeper = keep_reply
+        with self.store.using():
+            if self.store.schema == "main":  # else it is an earlier version's, which a writer would update
+                self._consultant.keeper = keep_reply
 
     def keep_reply(self, reply: str) -> None:
         """The writer's end of `keep_replies_with`."""
-        self._consultant.keep(reply)
+        with self.store.using():
+            self._consultant.keep(reply)
 
     def brief(self, query: str | Query, **options: Unpack[FindOptions]) -> Briefing:
         """What the model is given for a question. It needs no model."""

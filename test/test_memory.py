@@ -38,6 +38,8 @@ def test_every_call_on_a_closed_memory_says_so(memory, tmp_path):
         "history": memory.inventory(),
         "expect": [{}],
         "doubt_while": [bool],
+        "keep_replies_with": [print],
+        "keep_reply": ["{}"],
         "receive": ["/topic", "type", None],
         "idle": [1],
         "merge": [tmp_path],

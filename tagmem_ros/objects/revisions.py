@@ -110,6 +110,7 @@ class LateRevision(Revision):
         self._backlog = backlog
         self._old: dict[int, _Link] = {}
         self._new: dict[int, _Link] = {}
+        self._is_cut = False  # whether a state has left its tail behind
         self._old_keys = {
             key for (key,) in self._db.execute("SELECT key FROM lookups WHERE entry = ?", (entry,))
         }
@@ -137,7 +138,8 @@ class LateRevision(Revision):
                 self._backlog.add_readers(f"{EARLIER} {cell}", fact)
         for id in self._old.keys() | self._new.keys():
             old, new = self._old.get(id), self._new.get(id)
-            if old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous):
+            is_same = old and new and (old.state.belief, old.previous) == (new.state.belief, new.previous)
+            if is_same and not self._is_cut:
                 continue
             if old:
                 self._backlog.add_next(old.state)
@@ -177,6 +179,7 @@ class LateRevision(Revision):
             if length == LONG:
                 self._backlog.long_swaps += 1
                 if self._backlog.long_swaps > LONG_SWAPS:
+                    self._is_cut = True
                     return track
         side = heads if is_short else tails
         self._db.execute(f"UPDATE states SET track = ?1 + ?2 - track WHERE {side}", both)

@@ -133,12 +133,11 @@ def test_facts_among_a_pile_of_namesakes_cost_no_more_as_the_pile_grows(tmp_path
     assert costs(200) == pytest.approx(costs(50), rel=0.2)
 
 
-def test_a_mix_up_that_lasts_is_followed_fact_by_fact(memory, monkeypatch):
-    monkeypatch.setattr("tagmem_ros.objects.revisions.LONG", 3)
-    for n in range(60):
-        memory.record(*chore(n, *(f"shelf {(n // 2 + k) % 5}{'ab'[n % 2]}" for k in (0, 1))))
-    did(memory, "place", "cup", "shelf 1a", "kitchen", stamp=7 + 10 * 8000)
-    assert_as_reindexed(memory)
+@pytest.mark.parametrize("seed", [252, 267])
+def test_tracks_that_may_swap_no_more_are_followed_fact_by_fact(memory, monkeypatch, seed):
+    for limit in ("LONG", "LONG_SWAPS"):
+        monkeypatch.setattr(f"tagmem_ros.objects.revisions.{limit}", 0)
+    test_reports_come_in_any_order_and_are_forgotten(memory, seed)
 
 
 def test_a_batch_that_fails_leaves_nothing_to_redo(memory):

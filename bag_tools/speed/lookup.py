@@ -1,21 +1,52 @@
-"""Finding a handled object in process, beside eMEM over the same entries."""
+"""Finding a handled object in process: alone, and beside eMEM over the same entries."""
 
+import random
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from bag_tools.speed.chores import HOUSE, PACE, Chores
 from bag_tools.speed.figures import Bench, Figure, Figures, percentile, timed
+from bag_tools.speed.rounds import cpu_timed
 from bag_tools.speed.stores import PLAIN, Filled, filled, scratch
 from tagmem_ros.memory import Memory
 from tagmem_ros.perception.models.text_encoder import TextEncoder
+from tagmem_ros.places.place import Place
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Action
 
 SIZES = (10_000, 100_000)
 RESULTS = (12, 3, 1)  # the first is as many text entries as a recall reads
+
+
+def finding(bench: Bench) -> Figures:
+    """CPU time of a find: at first, again, and while the robot goes on moving things."""
+    for size in map(bench.size, SIZES):
+        store = filled(bench.work, size)
+        with scratch(bench.work, store.folder) as folder, Memory(folder, PLAIN) as memory:
+            for name, times in _finds(memory, store).items():
+                yield Figure(f"{size:,}: {name}, median", percentile(times), "CPU ms")
+
+
+def _finds(memory: Memory, store: Filled) -> dict[str, list[tuple[float, object]]]:
+    find, names = partial(memory.find, omit_images=True), list(store.truth)
+    times = {when: cpu_timed(find, names) for when in ("asked for the first time", "asked again")}
+    chores, chance = Chores(seed=1, start=memory.now() + PACE), random.Random(0)
+    surfaces = {Place(each.room, each.name): each for each in HOUSE.surfaces}
+    chores.truth = {name: surfaces[place] for name, place in store.truth.items()}
+    moved, others = (
+        times.setdefault("just moved", []),
+        times.setdefault("in a sentence, after other moves", []),
+    )
+    for action in chores.take(4 * len(names)):
+        memory.record(action)
+        if action.verb == "place":
+            moved += cpu_timed(find, [action.object])
+            others += cpu_timed(find, [f"Where is the {chance.choice(names)}?"])
+    return times
 
 
 def lookup(bench: Bench) -> Figures:

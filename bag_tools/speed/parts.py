@@ -14,6 +14,7 @@ PARTS = {
     "interfaces": "interfaces",
     "load": "node",
     "camera": "node",
+    "finding": "lookup",
     "lookup": "lookup",
     "visual": "visual",
     "sizes": "sizes",

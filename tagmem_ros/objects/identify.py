@@ -77,23 +77,28 @@ class Identifier:
             anyones = self.named(phrase[owned.end() :], limit, synonyms)
             if theirs := [each for each in anyones if parts_of(each.name).owner == parts_of(phrase).owner]:
                 return theirs
-        found: dict[int, Candidate] = {}
         meaning = self._vocabulary.meaning(phrase, "track", synonyms)
         fit = 1.0 if meaning.sure else PARAMETERS.unconfirmed
         names, wider = meaning.names, meaning.wider
         if any_will_do and not meaning.attributes:
             names, wider = self._latest(names, limit), self._latest(wider, limit)
+        states: dict[int, tuple[State, str, bool]] = {}
         for rank, name in enumerate(names + wider):
-            key, is_exact = name_key(name), rank < len(names) or is_variant(name, phrase)
-            for state in self._states.called(key, limit):
-                if state.track not in found and not are_others(state.label or state.name, phrase):
-                    own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
-                    found[state.track] = self._by_name(self._cache.of(state), key, own, is_exact=is_exact)
+            for state in self._states.called(name_key(name), limit):
+                if not are_others(state.label or state.name, phrase):
+                    states.setdefault(
+                        state.track, (state, name, rank < len(names) or is_variant(name, phrase))
+                    )
+        found = []
+        for track in self._cache.of_all([state for state, *_ in states.values()]):
+            state, name, is_exact = states[track.state.track]
+            own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
+            found.append(self._by_name(track, name_key(name), own, is_exact=is_exact))
         # A butter knife is the knife, if there is no other.
-        if not any(each.is_exact for each in found.values()):
-            for each in found.values():
+        if not any(each.is_exact for each in found):
+            for each in found:
                 each.is_exact = True
-        return list(found.values())
+        return found
 
     def of_instance(self, instance: str) -> list[Candidate]:
         first = made_by(self._states, instance)
@@ -163,12 +168,9 @@ class Identifier:
     def listed(self, states: Sequence[State], *, by_sight: bool = True) -> list[Candidate]:
         """Those that can be named. What was only seen goes by the name that fits best."""
         by_sight = by_sight and self._vision.has_seen
-        found = [
-            self._by_name(Track(self._states, each), each.label_key or each.name_key)
-            for each in states
-            if each.label or each.name_key
-        ]
-        unnamed = [Track(self._states, e) for e in states if by_sight and not (e.label or e.name_key)]
+        named = self._cache.of_all([each for each in states if each.label or each.name_key])
+        found = [self._by_name(each, each.state.label_key or each.state.name_key) for each in named]
+        unnamed = self._cache.of_all([e for e in states if by_sight and not (e.label or e.name_key)])
         taught = self._taught_among([each.track for each in found] + unnamed) if by_sight else {}
         for track in unnamed:
             if track.state.track in taught:
@@ -203,14 +205,14 @@ class Identifier:
     def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Track]:
         """The tracks with the nearest vectors, not yet judged: enough of them to keep `most`."""
         lasts = map(self._states.last, self._nearest.tracks(vectors, round(most * JUDGED), since))
-        return list(map(self._cache.of, sorted({*filter(None, lasts)})))
+        return self._cache.of_all(sorted({*filter(None, lasts)}))
 
     def label(self, track: Track) -> tuple[str, float]:
         """The household thing that it looks most like, and the chance of that, as a find would give it."""
         if (state := track.state).vote and state.sure >= LIKELY:
             return state.vote, state.sure
         try:
-            name, chance = self._vision.label(track.looks) if track.looks else ("", 0.0)
+            name, chance = track.kept(self._label_by_sight)
         except TagmemError as error:
             name, chance, self.problem = "", 0.0, str(error)
         return name, _outvoted(state, name, chance * self._placed(track.looks)) if track.looks else 0.0
@@ -223,6 +225,9 @@ class Identifier:
         if not (track.looks and (chances := self._vision.of_kind(wider, [track.looks]))):
             return False
         return chances[0] >= OF_KIND and lead_over(self._vision.encoder, track.looks, noun, wider) >= CLEARLY
+
+    def _label_by_sight(self, track: Track) -> tuple[str, float]:
+        return self._vision.label(track.looks) if track.looks else ("", 0.0)
 
     def _latest(self, names: tuple[str, ...], limit: int) -> tuple[str, ...]:
         """If none of them is anywhere, some serve to say so."""

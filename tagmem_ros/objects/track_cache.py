@@ -2,6 +2,7 @@
 
 import math
 import weakref
+from collections.abc import Sequence
 from functools import lru_cache
 
 from tagmem_ros.objects.observations import State
@@ -12,7 +13,7 @@ from tagmem_ros.places.maps import Maps
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.log import Log
 
-KEPT = 512  # tracks
+KEPT = 1024  # tracks
 GRAIN = 60.0  # seconds, within which two rewrites share a row
 
 _VERSION = """
@@ -38,6 +39,10 @@ class TrackCache:
         version = self._store.db.execute(_VERSION, (end,)).fetchone()
         places = weakref.ref(self._maps.viewpoints)  # it is made anew whenever the places change
         return self._kept(state, *present, version, places, self._log.corrected)
+
+    def of_all(self, states: Sequence[State]) -> list[Track]:
+        """So many that they would only push each other out are not kept."""
+        return [self.of(each) if len(states) <= KEPT / 2 else Track(self.states, each) for each in states]
 
     def note_rewrite(self, since: float) -> None:
         """That beliefs from a stamp on may have changed, other than by a fact that came in order."""

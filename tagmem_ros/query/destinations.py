@@ -42,7 +42,7 @@ class Destinations:
             return None
         maps, is_clear = self._beliefs.maps, False
         if item.extreme:
-            order, is_clear = said.by_extreme([Lead(1.0, place) for place in places])
+            order, is_clear = said.where.by_extreme([Lead(1.0, place) for place in places])
             places = [lead.place for lead in order]
         sites = [(place, floor) for place in places for floor in maps.floors_with(place.room)]
         sites = sorted(sites, key=lambda site: site[1].name != maps.today.name)

@@ -25,10 +25,11 @@ from tagmem_ros.perception.indexer import Indexer
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.queries import MAX_ITEMS, Item, Landmark, Query
 from tagmem_ros.query.answers import MAX_RESULTS, Answer, Finding, FindRequest, Match, status_of
-from tagmem_ros.query.conditions import Conditions, Sources, is_of_a_place
+from tagmem_ros.query.conditions import Conditions, is_of_a_place
 from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.findings import Findings
+from tagmem_ros.query.landmarks import Sources
 from tagmem_ros.query.locate import Lead
 from tagmem_ros.query.moves import EVER
 from tagmem_ros.query.ranking import is_listed
@@ -116,7 +117,7 @@ class Finder:
     def everything(self, said: Conditions, most: int, *, by_sight: bool = True) -> list[Candidate]:
         """The latest things, and those at a query's places or of its time."""
         span = said.query.period or (EVER if said.query.changed else None)
-        return self._identifier.everything(most, said.surfaces, span, by_sight=by_sight)
+        return self._identifier.everything(most, said.where.surfaces, span, by_sight=by_sight)
 
     def gaps(self) -> str:
         if self._beliefs.is_behind():
@@ -197,7 +198,7 @@ class Finder:
         said = self.conditions(query, item, request)
         found = self.everything(said, _PAST_ALL, by_sight=self._may_look(request))
         finding = self._findings.of(found, said, request, self.now())
-        if len(found) > MAX_RESULTS and not said.surfaces:
+        if len(found) > MAX_RESULTS and not said.where.surfaces:
             return finding._replace(
                 note=f"Only the latest {MAX_RESULTS:,} things were looked at.", is_whole=False
             )

@@ -127,7 +127,7 @@ class Findings:
         """Of an answer that is not sure, the most telling first."""
         item, query = said.item, said.query
         if not (item.name or chosen):
-            yield wording.unknown(said.unknown) or wording.nothing(query)
+            yield wording.unknown(said.where.unknown) or wording.nothing(query)
         likely = [each for each in found if each.chance >= LIKELY or each.named]
         yield from (each.note for each in chosen)
         yield from (wording.lost(each.track, each.name) for each in likely if item.name)

@@ -103,7 +103,7 @@ class Ranking:
     def extremes(self, ranked: list[Ranked]) -> tuple[list[Ranked], list[str]]:
         """Of some objects, those that are the nearest or the like, and that word if it is in doubt."""
         item, of_lead = self._item, {each.lead: each for each in ranked}
-        order, is_clear = self._said.by_extreme(list(of_lead))
+        order, is_clear = self._said.where.by_extreme(list(of_lead))
         chosen = [of_lead[lead] for lead in order[: None if item.wants_all() else item.count]]
         return chosen, [] if is_clear or not chosen else [item.extreme]
 
@@ -168,7 +168,7 @@ class Ranking:
             return put, 1.0, ""
         hops = (hop for hop in hops_during(track, period) if hop.is_present)
         if query.verb == "see" or (said.mover and said.is_list):
-            known = (hop for hop in hops if period.has(hop.last_known) and said.is_within(hop))
+            known = (hop for hop in hops if period.has(hop.last_known) and said.where.is_within(hop))
             named = (hop for hop in known if not hop.held and said.is_at(track, hop))
             return next(named if query.landmarks else known, None), 1.0, ""
         there = list(hops)

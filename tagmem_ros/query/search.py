@@ -71,12 +71,12 @@ class Searcher:
         matches = [self._finder.ranking(hit.said).match(hit.ranked.lead) for hit in page]
         homes = each_item[0].homes_of(hit.ranked.lead for hit in page)
         finding = Finding(matches, [], tracks=[hit.found.track for hit in page], homes=homes)
-        unplaced = {track for said in each_item for track in said.unplaced}
+        unplaced = {track for said in each_item for track in said.where.unplaced}
         is_cut = not is_ranked and self._identifier.is_cut(MAX_THINGS)
         sentences = [
             *wording.paged(finding, len(hits), request.offset, query, self._beliefs.maps.places.map),
             wording.misunderstood(query.unread),
-            "" if hits else wording.unknown(each_item[0].unknown),
+            "" if hits else wording.unknown(each_item[0].where.unknown),
             f"Left out for having no position: {len(unplaced):,}." * bool(unplaced),
             wording.unconfirmed(list(dict.fromkeys(word for hit in page for word in hit.ranked.unmet))),
             "There are too many things to look at all; the oldest may be missing." * is_cut,
@@ -212,4 +212,4 @@ def _order(hit: _Hit, *, is_ranked: bool) -> tuple[float, ...]:
     found, hop = hit.found, hit.hop
     fit = (not found.is_exact, -found.chance, 0 if found.named else -found.looks) if is_ranked else ()
     is_unsure = hit.ranked.lead.probability < PARAMETERS.found
-    return is_unsure, *fit, hit.said.distance(hop), not found.named, -hop.last_known, hop.state.id
+    return is_unsure, *fit, hit.said.where.distance(hop), not found.named, -hop.last_known, hop.state.id

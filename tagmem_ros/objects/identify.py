@@ -11,7 +11,7 @@ from tagmem_ros.language.english import is_many
 from tagmem_ros.language.heads import is_head
 from tagmem_ros.language.meanings import Synonyms
 from tagmem_ros.language.names import name_key
-from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, one_of, parts_of
+from tagmem_ros.language.variants import OWNER, are_others, is_variant, may_be_one, parts_of
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.candidates import FAINT, LIKELY, NEUTRAL, SURE_OF_SIGHT, Candidate, distinct
 from tagmem_ros.objects.nearest import Nearest
@@ -20,7 +20,7 @@ from tagmem_ros.objects.particular import are_one, particular
 from tagmem_ros.objects.track_cache import TrackCache
 from tagmem_ros.objects.tracks import Track, made_by
 from tagmem_ros.parameters import PARAMETERS, updated
-from tagmem_ros.perception.description import are_rivals, household_noun, lead_over, usual_name
+from tagmem_ros.perception.description import are_rivals, household_noun, is_listed, lead_over, usual_name
 from tagmem_ros.perception.likeness import Likeness, Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.models.runtime import Vectors
@@ -315,7 +315,8 @@ class Identifier:
     def _by_sight(self, named: list[Candidate], phrase: str, since: float, most: int) -> list[Candidate]:
         said = caption(phrase, NAMES)
         description, known = self._vision.describe(*said), {each.track.state.track for each in named}
-        name = one_of(phrase) if OWNER.match(phrase) else str(said)
+        owned = None if is_listed(phrase) else OWNER.match(phrase)  # no picture shows whose it is
+        name = str(caption(phrase[owned.end() :], NAMES) if owned else said)
         tracks = self.lookalikes(description.vectors, since, most)
         others = [Candidate(track, name) for track in tracks if track.state.track not in known]
         seen = {each: each.track.looks for each in named + others if each.track.looks}

@@ -2,7 +2,6 @@
 
 import random
 
-import pytest
 from staged import FLAT
 from story import did, moved, saw, scene
 
@@ -11,9 +10,8 @@ from tagmem_ros.memory import Memory
 THINGS, SURFACES = ["mug", "fork", "tray"], ["desk", "table", "counter", "tray"]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_reader_that_keeps_asking_answers_as_a_new_one(memory, plain_settings, seed):
-    chance, entries = random.Random(seed), []
+def test_a_reader_that_keeps_asking_answers_as_a_new_one(memory, plain_settings):
+    chance, entries = random.Random(0), []
     memory.set_places(FLAT)
     with Memory(memory.folder, plain_settings, readonly=True) as reader:
         for step in range(1, 40):

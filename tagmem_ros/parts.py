@@ -87,7 +87,7 @@ class Parts:
             if clock:
                 tagger()  # English loads now, and not in a planner's first call
             self.tagger.start()
-            self.indexer.start(settings.vision.cpu_share, self._screening.screen, is_live=clock is not None)
+            self.indexer.start(settings.vision.cpu_share, self._screening, is_live=clock is not None)
             self.surveyor.start()
         except BaseException:
             self.store.close()

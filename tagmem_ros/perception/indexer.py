@@ -12,6 +12,9 @@ from tagmem_ros.perception.description import is_listed
 from tagmem_ros.perception.likeness import Photo
 from tagmem_ros.perception.models.household import NAMES
 from tagmem_ros.perception.picture import DamagedPictureError, pixels_of
+from tagmem_ros.perception.placing import placed
+from tagmem_ros.perception.scene import scene_of
+from tagmem_ros.perception.screening import Screening
 from tagmem_ros.perception.showing import SHOWING, cut_out, shown
 from tagmem_ros.perception.teachings import jpeg_of, teaching_of
 from tagmem_ros.perception.vision import Vision
@@ -21,7 +24,7 @@ from tagmem_ros.store.database import Store
 from tagmem_ros.store.detections import WHOLE, Detection
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.overviews import Overviews
-from tagmem_ros.store.records import Action, Snapshot, Teaching
+from tagmem_ros.store.records import Action, Fact, Snapshot, Teaching
 
 SAME_BOX = 0.5  # intersection over union
 
@@ -35,15 +38,14 @@ class Indexer:
         self._store, self._log, self._beliefs, self._vision = store, log, beliefs, vision
         self._jobs = jobs.Jobs(store, jobs.INDEX)
         self._runner: Runner | None = None
-        self._screen: Callable[[int | None], None] = lambda _: None
+        self._screening: Screening | None = None
 
-    def start(self, cpu_share: float, screen: Callable[[int | None], None], *, is_live: bool) -> None:
+    def start(self, cpu_share: float, screening: Screening, *, is_live: bool) -> None:
         """A live robot's snapshots around actions go first, unless someone waits for them all.
 
         All others go in order of time, which takes less in all, as no later snapshot is then tracked again.
-        `screen` is told of each snapshot as it is indexed, and of None when all are.
         """
-        self._screen = screen
+        self._screening = screening
         if self._vision.enabled and not self._store.readonly:
             self._runner = Runner(
                 "vision", lambda is_awaited: self._step(is_live and not is_awaited), share=cpu_share
@@ -71,24 +73,18 @@ class Indexer:
         with suppress(TagmemError):
             for snapshot_id in snapshots if self._runner else ():
                 self._adopt_models()
-                if self._vision.detections.of(snapshot_id) is None:
+                if not self._vision.detections.is_indexed(snapshot_id):
                     self._index(snapshot_id)
 
     def close(self) -> None:
         if self._runner:
             self._runner.stop()
 
-    def locate(self, snapshot_id: int, found: list[Detection] | None = None) -> None:
-        """Keep what a snapshot shows at today's poses and places. By default, what it is known to show."""
-        detections, maps = self._vision.detections, self._beliefs.maps
-        if found is None and self._log.image(snapshot_id):  # else its depth, too, stayed on another robot
-            found = detections.of(snapshot_id)
-        if found is not None and (snapshot := self._log.get(Snapshot, snapshot_id)):
-            given, places = maps.given_for(snapshot_id), maps.places_for(snapshot_id)
-            located = self._vision.locate(found, snapshot_id, snapshot, given, places)
-            names = (places.today(each.room, each.surface) for each in located)
-            renamed = [each._replace(room=r, surface=s) for each, (r, s) in zip(located, names, strict=True)]
-            detections.put(snapshot_id, renamed)
+    def locate(self, snapshot_id: int) -> None:
+        """Put what a snapshot is known to show at today's poses and places."""
+        found = self._vision.detections.of(snapshot_id)
+        if found and self._log.image(snapshot_id):  # else its depth, too, stayed on another robot
+            self._keep(snapshot_id, found, None)
 
     def read_name(self) -> bool:
         """Encodes one name that was reported, so that the tracker can tell it in pictures. False if none."""
@@ -112,48 +108,61 @@ class Indexer:
                     self._beliefs.settle()
         return True
 
+    def _keep(self, snapshot_id: int, found: list[Detection], measured_in: Snapshot | None) -> None:
+        if not (snapshot := self._log.get(Snapshot, snapshot_id)):
+            return
+        if snapshot != measured_in:
+            found = [each._replace(extent=None) for each in found]
+        maps, depth = self._beliefs.maps, self._log.depth(snapshot_id)
+        scene, places = scene_of(snapshot, maps.given_for(snapshot_id)), maps.places_for(snapshot_id)
+        located = [placed(each, snapshot, scene, places, depth) for each in found]
+        names = (places.today(each.room, each.surface) for each in located)
+        renamed = [each._replace(room=r, surface=s) for each, (r, s) in zip(located, names, strict=True)]
+        self._vision.detections.put(snapshot_id, renamed)
+
     def _step(self, by_priority: bool) -> bool:
         self._adopt_models()
         return self.read_name() or self._index(self._jobs.next(by_priority=by_priority))
 
-    def _index(self, snapshot_id: int | None) -> bool:
-        if snapshot_id is None:
+    def _index(self, fact_id: int | None) -> bool:
+        if fact_id is None:
             self._screen(None)
             return False
-        if isinstance(fact := self._log.any(snapshot_id), Teaching):
-            return self._learn(snapshot_id)
-        if isinstance(fact, Action):
-            return self._learn_shown(snapshot_id, fact)
-        fingerprint, snapshot = (
-            self._vision.extractor.fingerprint,
-            fact if isinstance(fact, Snapshot) else None,
-        )
-        given, found = self._beliefs.maps.given_for(snapshot_id), None
-        try:
-            found = self._vision.detect(snapshot_id, snapshot, given) if snapshot else None
-        except DamagedPictureError:
-            logger.warning("snapshot %d cannot be decoded, and is left out of the index", snapshot_id)
+        if isinstance(fact := self._log.any(fact_id), Action):
+            return self._learn_shown(fact_id, fact)
+        fingerprint, found = self._vision.extractor.fingerprint, self._found_in(fact_id, fact)
+        if self._screening:
+            self._screening.prepare()
         with self._store.writing():
             self._adopt_models()  # another robot's findings may have been the first to come
-            if self._jobs.finish(snapshot_id) and snapshot and found is not None:
-                self.locate(snapshot_id, _in_order_of(self._vision.detections.of(snapshot_id) or [], found))
-                self._store.put("eye", fingerprint)
-                self._beliefs.revisit(snapshot_id, snapshot.stamp)
+            if not self._jobs.finish(fact_id) or found is None:
+                return True
+            self._store.put("eye", fingerprint)
+            if isinstance(fact, Snapshot):
+                self._keep(fact_id, _in_order_of(self._vision.detections.of(fact_id) or [], found), fact)
+                self._beliefs.revisit(fact_id, fact.stamp)
                 self._beliefs.settle()
-                self._screen(snapshot_id)
+                self._screen(fact_id)
+            else:
+                self._vision.detections.put(fact_id, found)
         return True
 
-    def _learn(self, teaching_id: int) -> bool:
-        fingerprint, found = self._vision.extractor.fingerprint, []
-        with suppress(DamagedPictureError):  # it has expired
-            photo = Photo.of(self._vision.encoder, pixels_of(self._log.image(teaching_id) or b""))
-            found = [Detection(WHOLE, 0.0, photo.vector)]
-        with self._store.writing():
-            self._adopt_models()
-            if self._jobs.finish(teaching_id) and found:
-                self._vision.detections.put(teaching_id, found)
-                self._store.put("eye", fingerprint)
-        return True
+    def _found_in(self, fact_id: int, fact: Fact | None) -> list[Detection] | None:
+        """None if it has no picture that can be read."""
+        if isinstance(fact, Teaching):
+            with suppress(DamagedPictureError):  # it has expired
+                photo = Photo.of(self._vision.encoder, pixels_of(self._log.image(fact_id) or b""))
+                return [Detection(WHOLE, 0.0, photo.vector)]
+        elif isinstance(fact, Snapshot):
+            try:
+                return self._vision.detect(fact_id, fact, self._beliefs.maps.given_for(fact_id))
+            except DamagedPictureError:
+                logger.warning("snapshot %d cannot be decoded, and is left out of the index", fact_id)
+        return None
+
+    def _screen(self, snapshot_id: int | None) -> None:
+        if self._screening:
+            self._screening.screen(snapshot_id)
 
     def _learn_shown(self, entry: int, utterance: Action) -> bool:
         """The thing that one camera clearly showed as it was named becomes a photograph of it."""
@@ -167,7 +176,7 @@ class Indexer:
         }
         things: list[Detection] = []
         for view in views.values() if name else ():
-            if self._vision.detections.of(view) is None:
+            if not self._vision.detections.is_indexed(view):
                 self._index(view)
             things += filter(None, [shown(self._vision, self._vision.detections.of(view) or [], name)])
         with self._store.writing():
@@ -204,5 +213,5 @@ def _in_order_of(old: list[Detection], new: list[Detection]) -> list[Detection]:
     left, kept = dict(enumerate(new)), []
     for each in old:
         overlap, best = max(((other.region.iou(each.region), n) for n, other in left.items()), default=(0, 0))
-        kept.append(left.pop(best) if overlap >= SAME_BOX else each)
+        kept.append(left.pop(best) if overlap >= SAME_BOX else each._replace(extent=None))
     return [*kept, *left.values()]

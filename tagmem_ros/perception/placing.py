@@ -23,13 +23,14 @@ THICKNESS = 0.6  # of its size: readings this far before or behind that depth ar
 def placed(
     thing: Detection, snapshot: Snapshot, scene: Scene, places: Places, depth: Depth | None
 ) -> Detection:
-    """With all the fields that geometry gives."""
+    """With all the fields that geometry gives. What has an extent is not measured again."""
     region, camera = thing.region, scene.camera
     pixels = max(region.width * snapshot.width, region.height * snapshot.height)
+    body = (thing.position, thing.extent) if thing.extent else None
     thing = Detection(region, thing.objectness, thing.vector, thing.traits, pixels=pixels)
     if region == WHOLE:
         surface = next(iter(scene.watched), None)
-    elif camera and depth is not None and (body := measure(camera, depth, region)):
+    elif camera and depth is not None and (body := body or measure(camera, depth, region)):
         measured = thing._replace(position=body[0], extent=body[1])
         thing, surface = supported(measured, places, (camera, depth)), None
     else:

@@ -5,6 +5,7 @@ import json
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.files import Strict
 from tagmem_ros.fleet.tombstones import Phrases, Tombstone
+from tagmem_ros.language.captions import caption
 from tagmem_ros.language.names import name_key, words
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.perception.models.household import NAMES
@@ -66,10 +67,19 @@ class Screening:
             screen = _Screen(tombstone=tombstone, first=min(unindexed, default=last + 1), last=last)
             self._save([*self._screens(), screen])
 
+    def prepare(self) -> None:
+        """Runs the models on the names, so that `screen` holds up no write with that."""
+        with self._store.reading():
+            requests = [*filter(None, map(self._request_of, self._screens()))]
+        for request in requests:
+            self._vision.describe(*caption(request.object, NAMES))
+
     def screen(self, snapshot_id: int | None) -> None:
         """Call it in the transaction that indexes a snapshot, and with None when no more are to come."""
         if not (screens := self._screens()):
             return
+        if snapshot_id is None and self._vision.has_seen:
+            self.prepare()
         with self._store.writing():
             if snapshot_id is None and len(Jobs(self._store, INDEX)):
                 return
@@ -78,22 +88,24 @@ class Screening:
             if snapshot_id is None:
                 self._save([each for each in self._screens() if each not in screens])
 
-    def _apply(self, screen: _Screen, snapshot_id: int | None) -> None:
+    def _request_of(self, screen: _Screen) -> ForgetRequest | None:
+        """After a restart, only if the store still knows its name."""
         tombstone = screen.tombstone
-        request = self._requests.get(tombstone.salt)
-        if not request and (names := tombstone.names(Phrases(self._store))):
-            request = ForgetRequest(
+        if tombstone.salt not in self._requests and (names := tombstone.names(Phrases(self._store))):
+            self._requests[tombstone.salt] = ForgetRequest(
                 since=tombstone.since, until=tombstone.until, room=names[0], object=names[1]
             )
-        if request:
+        return self._requests.get(tombstone.salt)
+
+    def _apply(self, screen: _Screen, snapshot_id: int | None) -> None:
+        if request := self._request_of(screen):
             found = self._forgetter.select(request, self.showing, lambda id: id <= screen.last)
             self._forgetter.forget(found)
             return
         # The name is lost, so nothing that this picture shows may be found.
+        since, until = screen.tombstone.since, screen.tombstone.until
         for entry in self._beliefs.entries.get([snapshot_id] if snapshot_id else []):
-            if entry.id >= screen.first and tombstone.since <= entry.stamp <= (
-                tombstone.until or entry.stamp
-            ):
+            if entry.id >= screen.first and since <= entry.stamp <= (until or entry.stamp):
                 self._store.db.execute("DELETE FROM indexed WHERE snapshot = ?", (entry.id,))
                 self._beliefs.revisit(entry.id, entry.stamp)
                 self._beliefs.settle()

@@ -124,13 +124,6 @@ class Vision:
         self._colours.cache_clear()
         self._close_ups.clear()
 
-    def locate(
-        self, found: Sequence[Detection], snapshot_id: int, snapshot: Snapshot, given: Places, places: Places
-    ) -> list[Detection]:
-        """Each at its place."""
-        scene, depth = scene_of(snapshot, given), self._log.depth(snapshot_id)
-        return [placed(each, snapshot, scene, places, depth) for each in found]
-
     def remember(self, name_key: str, noun: str, description: Description) -> None:
         """Keep a reported name's vectors, so that `recognise` runs no model. Call it when writing."""
         query = None if description.query is None else description.query.tobytes()

@@ -41,10 +41,8 @@ class Jobs:
         return deleted.rowcount > 0
 
     def all(self) -> list[int]:
-        return [
-            fact
-            for (fact,) in self._store.db.execute("SELECT fact FROM jobs WHERE queue = ?", (self._queue,))
-        ]
+        rows = self._store.db.execute("SELECT fact FROM jobs WHERE queue = ?", (self._queue,))
+        return [fact for (fact,) in rows]
 
     def count(self, limit: int) -> int:
         """As `len`, but it stops at a limit, if that is not negative."""
@@ -52,4 +50,4 @@ class Jobs:
         return int(self._store.value(sql, self._queue, limit))
 
     def __len__(self) -> int:
-        return int(self._store.value("SELECT count(*) FROM jobs WHERE queue = ?", self._queue))
+        return self.count(-1)

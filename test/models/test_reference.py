@@ -43,6 +43,7 @@ def arithmetic(request, monkeypatch, tmp_path):
 
 def test_siglip_gives_the_originals_tokens_regions_and_phrases(arithmetic):
     encoder = loaded(ImageEncoder)
+    encoder._known = {}  # else this graph would first encode the whole household
     tokens = encoder.tokens(picture(224), 14, 14)
     least = {"float": 0.9999, "int8": 0.98}[arithmetic]
     assert least_cosine(tokens[TOKENS], "tokens") > {"float": least, "int8": 0.9}[arithmetic]
@@ -52,7 +53,8 @@ def test_siglip_gives_the_originals_tokens_regions_and_phrases(arithmetic):
 
 def test_owl_vit_gives_the_originals_names_boxes_and_logits(arithmetic):
     owl = loaded(detector.Detector)
-    names = np.stack([owl.phrase(phrase) for phrase in PHRASES])
+    owl._known = {}
+    names = owl.household = owl._kinds = np.stack([owl.phrase(phrase) for phrase in PHRASES])
     boxes, _, traits = owl.detect(picture(768), 24, 24)
     names, logits = names[:, 1:], (traits @ names.T).max(axis=1)
     # Rounding moves the boxes of empty patches, which nothing uses.

@@ -12,7 +12,7 @@ from tagmem_ros.objects.views import Views
 def follow_moves(views: Views, at: Revision, changed: Iterable[State]) -> None:
     """A track that continues an earlier one takes over its past."""
     for state in changed:
-        if _is_last(at, state) and (move := moved(views, at, state)):
+        if is_last(at, state) and (move := moved(views, at, state)):
             earlier, later = (at.states.get(each.id) or each for each in (move.earlier, move.later))
             end = at.now[1]
             heir = later._replace(since=0.0, continues=end, root=earlier.root or end)
@@ -28,7 +28,7 @@ def follow_name(views: Views, at: Revision, state: State) -> None:
 
 def absorb(at: Revision, one: State, other: State) -> None:
     """Join two tracks at one spot. The one that is there and has more of a past goes on."""
-    if not (_is_last(at, one) and _is_last(at, other)):
+    if not (is_last(at, one) and is_last(at, other)):
         return
     second, first = sorted((one, other), key=_standing)
     looks = at.states.appearances(each for each in (one, other) if each.status == "there").values()
@@ -46,7 +46,7 @@ def _standing(state: State) -> tuple[bool, bool, bool, int]:
     )
 
 
-def _is_last(at: Revision, state: State) -> bool:
+def is_last(at: Revision, state: State) -> bool:
     last = at.states.last(state.track, at.now)
     return bool(last and last.id == state.id)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 from tagmem_ros.language.lexicon import is_portable
 from tagmem_ros.language.names import name_key
@@ -20,7 +21,7 @@ from tagmem_ros.objects.associate.reports import (
 )
 from tagmem_ros.objects.associate.votes import left, mislaid, voted
 from tagmem_ros.objects.instances import owned
-from tagmem_ros.objects.joins import absorb, follow_moves, follow_name
+from tagmem_ros.objects.joins import absorb, follow_moves, follow_name, is_last
 from tagmem_ros.objects.observations import Observation, State, in_hand_of, not_seen, observed
 from tagmem_ros.objects.revisions import Revision
 from tagmem_ros.objects.states import within
@@ -34,6 +35,14 @@ from tagmem_ros.store.notes import Vote
 TELLING = 1.5  # the least likelihood ratio for which an empty view is an observation
 TAKEN = 100.0  # and that for what lay in the part of a picture which a pick has changed
 GLIMPSE = 0.15  # the weight of views that may be of anything
+
+
+class _Sighting(NamedTuple):
+    thing: Detection
+    state: State
+    old: State | None  # of the track that it continues
+    replaces: State | None  # another that went missing from its spot
+    is_news: bool  # it tells more of what the object is
 
 
 class Tracker:
@@ -100,39 +109,27 @@ class Tracker:
         if view.sight.detections or view.watched or not view.unboxed:
             self._looks.add(at.entry, at.stamp, places)
         states = self._in_view(at, view, places)
-        looks, unseen, changed = at.states.appearances(states), set(states), []
-        named: set[int] = set()  # the tracks that the picture's votes are of
-        shown: dict[int, State] = {}  # by the id of its detection
-        replaced: list[tuple[State, State]] = []  # what had gone missing, and what is now in its place
-        for thing, old in detected(self._views, view, states, looks):
-            at.skip_to(thing.id)
-            gone = [] if old and old.is_seen else left_from(at, view, thing)
-            if gone and not old:  # it has come back, or was overlooked
-                old = gone.pop(0)
-                looks |= at.states.appearances([old])
-            look = looks.get(old.id) if old and old.is_seen else None
-            state, is_news = self._sighted(at, old, look, thing, view)
-            shown[thing.id] = state
-            replaced += [(each, state) for each in gone[:1] if may_be_same(each, state)]
-            changed += [state] * is_news
-            named.update([state.track] * bool(view.name_of(thing)))
-            unseen -= {old}
+        looks = at.states.appearances(states)
+        seen = [self._sighted(at, view, *each) for each in detected(self._views, view, states, looks)]
+        changed = [each.state for each in seen if each.is_news]
+        named = {each.state.track for each in seen if view.name_of(each.thing)}  # by the picture's votes
         at.skip_to(max([at.entry * PER_FACT, *(thing.id + 1 for thing in view.sight.detections)]))
         for vote, place in sorted(view.unboxed, key=lambda each: bool(each[0].container)):
             new = _cast(vote, place._replace(surface=vote.container or place.surface))
             if found := self._vote(at, new, place.surface, named):
                 named.add(found.track)
                 changed += [found] * found.arrives
-        for state in sorted(each for each in unseen if each.is_seen and each.id in looks):
+        shown, continued = {each.thing.id: each.state for each in seen}, {each.old for each in seen}
+        for state in (each for each in states if each.is_seen and each.id in looks and each not in continued):
             summary = looks[state.id].summary
-            if twins := [shown[each.id] for each in view.sight.showing(summary) if each.id in shown]:
-                replaced += [(state, twins[0])] * is_echo(state, twins[0])
-            elif (ratio := self._views.absence(view.sight, summary)) > 1 and at.states.last(
-                state.track, at.now
-            ) == state:
+            if twin := next((shown[e.id] for e in view.sight.showing(summary) if e.id in shown), None):
+                if is_echo(state, twin):
+                    absorb(at, state, twin)
+            elif (ratio := self._views.absence(view.sight, summary)) > 1 and is_last(at, state):
                 changed += _absent(at, state, ratio)
-        for pair in replaced:
-            absorb(at, *pair)
+        for each in seen:
+            if each.replaces and may_be_same(each.replaces, each.state):
+                absorb(at, each.replaces, each.state)
         for surface in dict.fromkeys(each.name for each in view.note.surfaces if each.name):
             place = Place(view.standing.room, surface)
             changed += _unlisted(at, place, named, is_whole=surface in view.note.whole) if place.room else []
@@ -204,10 +201,11 @@ class Tracker:
         states |= {e for spot in spots * bool(view.votes) for e in at.current(spot=spot) if not e.position}
         return sorted(state for state in states if view.sight.may_show(state.position))
 
-    def _sighted(
-        self, at: Revision, old: State | None, look: Appearance | None, thing: Detection, view: View
-    ) -> tuple[State, bool]:
-        """Gives the new state, and whether the view tells more of what the object is."""
+    def _sighted(self, at: Revision, view: View, thing: Detection, old: State | None) -> _Sighting:
+        at.skip_to(thing.id)
+        gone = None if old and old.is_seen else left_from(at, view, thing)
+        old, replaces = (old, gone) if old else (gone, None)  # it has come back, or was overlooked
+        look, continued = old and at.states.appearance_at(old), old
         new = look.with_view(thing) if look else Appearance([thing])
         place = view.place_of(new.clearest if new.clearest.surface else thing)
         vote = view.votes.get(thing.id)
@@ -226,7 +224,8 @@ class Tracker:
             seen = seen._replace(source="model", verb="place", actor=vote.actor)
         seen = seen._replace(vote=(vote.name, vote.chance) if vote else None)
         state = _add(at, old, seen)
-        return state, bool(((is_distinct or is_back) and kind) or state.vote != (old.vote if old else ""))
+        is_news = bool((is_distinct or is_back) and kind) or state.vote != (old.vote if old else "")
+        return _Sighting(thing, state, continued, replaces, is_news)
 
     def _contained(self, at: Revision, new: Observation, furniture: str) -> Observation:
         """A surface that can be carried is a container, and has a place of its own."""

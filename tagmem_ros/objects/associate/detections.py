@@ -50,16 +50,16 @@ def detected(
             yield thing, matched.get(row)
 
 
-def left_from(at: Revision, view: View, thing: Detection) -> list[State]:
-    """What went missing from the very spot of a detection, and looked like it. The latest is first."""
+def left_from(at: Revision, view: View, thing: Detection) -> State | None:
+    """What last went missing from the very spot of a detection, and looked like it."""
     position, reach = thing.position, thing.radius
     cells = view.cells_around(position, reach)
     gone = [state for cell in cells for state in at.current(IN_CELL, spot=spot_left(cell))]
     gone = [e for e in gone if not (position and e.position) or math.dist(e.position, position) <= reach]
-    gone.sort(key=lambda each: (each.seen, each.id), reverse=True)
     looks = at.states.appearances(gone)
-    known = ((each, looks[each.id].summary) for each in gone if each.id in looks)
-    return [state for state, look in known if thing.id in [each.id for each in view.sight.showing(look)]]
+    shown = ((each, view.sight.showing(looks[each.id].summary)) for each in gone if each.id in looks)
+    alike = [state for state, things in shown if thing.id in [each.id for each in things]]
+    return max(alike, key=lambda each: (each.seen, each.id), default=None)
 
 
 def is_echo(unseen: State, seen: State) -> bool:

@@ -110,7 +110,7 @@ class Finder:
     ) -> Conditions:
         thesaurus = self._thesaurus if self._may_look(request) else None
         things = partial(self._things, request=request)
-        lookups = self._homes.sure, things, self._identifier.fits_better
+        lookups = self._homes.sure(), things, self._identifier.fits_better
         sources = Sources(self._beliefs, self._evidence, self._space, *lookups, thesaurus)
         return Conditions(sources, query, item, is_list=is_list or not item.name)
 

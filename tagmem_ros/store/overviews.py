@@ -109,13 +109,14 @@ class Overviews:
     def _latest(
         self, table: str, columns: str, age: str, wanted: Callable[[int], bool]
     ) -> list[tuple[Any, ...]]:
-        """It steps from cell to cell in the index, so older rows cost nothing."""
-        is_wanted, cell, latest = cache(wanted), "", list[tuple[Any, ...]]()
-        sql = f"SELECT snapshot, rowid, {columns} FROM {table} WHERE cell = ? ORDER BY {age} DESC, rowid DESC"
+        """It steps from cell to cell in the index, so a floor's older rows cost nothing."""
+        db, is_wanted, cell, latest = self._store.db, cache(wanted), "", list[str]()
+        sql = f"SELECT snapshot, rowid FROM {table} WHERE cell = ? ORDER BY {age} DESC, rowid DESC"
         while cell := self._store.value(f"SELECT min(cell) FROM {table} WHERE cell > ?", cell):
-            with closing(self._store.db.execute(sql, (cell,))) as rows:
-                latest += islice((row for row in rows if is_wanted(row[0])), PER_CELL)
-        return [(snapshot, *rest) for snapshot, _, *rest in sorted(latest)]
+            with closing(db.execute(sql, (cell,))) as rows:
+                latest += islice((str(row) for snapshot, row in rows if is_wanted(snapshot)), PER_CELL)
+        sql = f"SELECT snapshot, {columns} FROM {table} WHERE rowid IN ({','.join(latest)})"
+        return db.execute(f"{sql} ORDER BY snapshot, rowid").fetchall()
 
 
 def _overview(row: tuple[Any, ...]) -> Overview:

@@ -69,9 +69,10 @@ class Habits:
         states = self._beliefs.states
         named = [state for state in states.placings(PLACINGS, by_model=False) if state.name]
         placings = [
-            Placing(state.stamp, state.entry, state.known_as, state.place, state.source)
+            Placing(state.stamp, state.entry, name, place, state.source)
             for state in named or states.placings(PLACINGS, by_model=True)
-            if state.known_as and any(state.place) and state.stamp >= since and not self._was_corrected(state)
+            if state.stamp >= since and (name := state.known_as) and any(place := state.place)
+            if not (state.actor and self._was_corrected(state))
         ]
         return self._unasked(placings)
 
@@ -107,7 +108,7 @@ class Habits:
                 yield Placing(state.stamp, state.entry, name, place, "vision", chance)
 
     def _was_corrected(self, state: State) -> bool:
-        following = self._beliefs.states.get(state.next) if state.actor else None
+        following = self._beliefs.states.get(state.next)
         return bool(following and not following.arrives and not following.place.agrees_with(state.place))
 
     def _seen(self, name: str, since: float) -> Iterator[Placing]:
@@ -141,19 +142,17 @@ class Habits:
 
     def own(self, name: str, placings: list[Placing]) -> list[Placing]:
         """Those of the thing itself, by any name for it."""
-        meaning = meaning_among(
-            name, sorted({plain(each.object) for each in placings}), self._thesaurus.meant
-        )
-        same = set(meaning.names if meaning.sure else ())
-        return [each for each in placings if plain(each.object) in same]
+        objects = {each: plain(each) for each in {placing.object for placing in placings}}
+        meaning = meaning_among(name, sorted(set(objects.values())), self._thesaurus.meant)
+        return [each for each in placings if objects[each.object] in meaning.names] if meaning.sure else []
 
     def of_kind(self, name: str, placings: list[Placing], own: list[Placing]) -> list[Habit]:
         """By the things of its household class."""
-        likeness = {plain(each.object): 1.0 for each in own}
-        for other in {plain(each.object) for each in placings} - likeness.keys():
-            likeness[other] = self._thesaurus.kinds.likeness(name, other)
-        akin = [each for each in placings if likeness[plain(each.object)] >= AKIN]
-        return habits_in(akin, lambda each: likeness[plain(each.object)])
+        likeness = {each.object: 1.0 for each in own}
+        for other in {each.object for each in placings} - likeness.keys():
+            likeness[other] = self._thesaurus.kinds.likeness(name, plain(other))
+        akin = [each for each in placings if likeness[each.object] >= AKIN]
+        return habits_in(akin, lambda each: likeness[each.object])
 
 
 def _coincide(one: Hop, other: Hop) -> bool:

@@ -1,6 +1,6 @@
 """Where things belong: by the rules that were heard or declared, else by habit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -70,9 +70,16 @@ class Homes:
         self._thesaurus = thesaurus
         self._scopes = Scopes(thesaurus)
 
-    def sure(self, name: str) -> Home | None:
-        homes = self.of(name, may_look=self._habits.may_look)
-        return homes[0] if homes and homes[0].confidence >= PARAMETERS.found else None
+    def sure(self) -> Callable[[str], Home | None]:
+        """Gives each name's home, if that is sure. It is for one request, and reads the placings once."""
+        reported = cache(self._habits.reported)
+
+        @cache
+        def home_of(name: str) -> Home | None:
+            homes = self._of(name, (), 0.0, reported(0.0), may_look=self._habits.may_look)
+            return homes[0] if homes and homes[0].confidence >= PARAMETERS.found else None
+
+        return home_of
 
     def ruled(self, name: str) -> list[Home]:
         """By the rules that have its very name. It needs no model, and hardly any time."""
@@ -87,15 +94,18 @@ class Homes:
     def of(
         self, name: str, origins: Sequence[str] = (), since: float = 0.0, *, may_look: bool = False
     ) -> list[Home]:
-        """The likeliest first. `origins` are where the query says that it is.
+        """The likeliest first. `origins` are where the query says that it is."""
+        return self._of(name, origins, since, self._habits.reported(since), may_look=may_look)
 
-        The image model is asked, first about words and then about pictures, only while that is open.
-        """
+    def _of(
+        self, name: str, origins: Sequence[str], since: float, placings: list[Placing], *, may_look: bool
+    ) -> list[Home]:
+        """The image model is asked, first about words and then about pictures, only while that is open."""
         name = one_of(name)
         if not origins:
             origins = [part for hop in self._reported(name) for part in hop.place if part]
         rules = self._rules_for(name, since)
-        placings = [each for each in self._habits.reported(since) if not are_others(name, each.object)]
+        placings = [each for each in placings if not are_others(name, each.object)]
         reasons = self._reasons(name, origins, rules, placings, None)
         if may_look and not (reasons and reasons[0].rank[0] > 1) and (alike := self._thesaurus.resemblance):
             reasons = self._reasons(name, origins, rules, placings, alike)

@@ -23,6 +23,7 @@ def subject_of(name: str) -> str:
 class Scopes:
     def __init__(self, thesaurus: Thesaurus) -> None:
         self._thesaurus = thesaurus
+        self._is_term = lru_cache(maxsize=4096)(lambda subject: thesaurus.kinds.is_term(subject))
         self.fit = lru_cache(maxsize=16384)(self._fit_of)
 
     def is_one_thing(self, subject: str) -> bool:
@@ -49,13 +50,13 @@ class Scopes:
             return kinds.membership(name, subject)
         meaning = meaning_among(subject, [plain(name)], self._thesaurus.meant)
         *describing, noun = words(subject) or [""]
-        lacking = set() if kinds.is_term(subject) else set(describing) - set(words(name))
+        lacking = set() if self._is_term(subject) else set(describing) - set(words(name))
         is_other_word = meaning.names and meaning.sure and not lacking.intersection(meaning.attributes)
         if (is_other_word and words(name)[-1:] != [noun]) or f" {plain(name)}".endswith(f" {subject}"):
             return COVERED
         if COLOURS.intersection(lacking) and COLOURS.intersection(words(name)[:-1]):
             return EXCLUDED
-        if words(name)[-1:] == [noun] and not kinds.is_term(subject):
+        if words(name)[-1:] == [noun] and not self._is_term(subject):
             return IN_PART if lacking else COVERED
-        fit = kinds.membership(name, subject if kinds.is_term(subject) else noun)
+        fit = kinds.membership(name, subject if self._is_term(subject) else noun)
         return fit * IN_PART if lacking else max(fit, IN_PART * bool(meaning.names))

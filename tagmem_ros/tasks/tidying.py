@@ -1,7 +1,5 @@
 """How far tidying has got: what is out of place, by where things belong."""
 
-from functools import cache
-
 from tagmem_ros.objects.identify import Identifier
 from tagmem_ros.objects.states import MAX_TWINS
 from tagmem_ros.store.records import Task
@@ -23,7 +21,7 @@ class Tidying:
         named = self._identifier.named(subject, MAX_TWINS) if subject else []
         things = named if task.object else self._identifier.everything(MAX_OBJECTS)
         instances = {each.track.instance for each in named}  # "tidy the toys" names no place
-        home_of = cache(self._homes.sure)
+        home_of = self._homes.sure()
         done, left, homes = 0, 0, []
         for each in things:
             now, then = each.track.now, hop_at(each.track, since)

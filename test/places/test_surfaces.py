@@ -78,6 +78,15 @@ def test_furniture_goes_when_it_is_seen_through_and_not_when_it_is_hidden(memory
     assert [each.name for each in tops(memory)] == ["workbench"]
 
 
+def test_a_table_that_is_pushed_aside_keeps_its_name_and_its_size(memory):
+    look(memory, snapshot(10, 2.0, 1.1), [TABLE, BACK_WALL])
+    say(memory, 11, 2.6, 0.9, "this is the workbench")
+    look(memory, snapshot(20, 2.0, 1.1), [box(3.6, 1.4, 0.75), BACK_WALL])
+    [table] = tops(memory)
+    assert (table.name, table.position[1]) == ("workbench", pytest.approx(1.4, abs=0.1))
+    assert table.size == pytest.approx((0.6, 1.2), abs=0.15)
+
+
 @pytest.mark.parametrize(
     ("thing", "others", "bearer"),
     [

@@ -8,7 +8,7 @@ import shapely
 from shapely import Polygon
 
 from tagmem_ros.perception.geometry import Camera, in_picture
-from tagmem_ros.places.survey.planes import Level
+from tagmem_ros.places.survey.planes import Level, merged
 from tagmem_ros.store.log import Log
 from tagmem_ros.store.records import Snapshot
 
@@ -20,7 +20,7 @@ FARTHEST = 4.0
 
 GRID = 10  # points along each side of an outline's bounds
 VIEWS = 6  # the latest that are read
-GONE = 0.75  # of a top must have been seen through
+GONE, MOVED = 0.75, 0.2  # of a top must have been seen through
 
 
 class FreeSpace:
@@ -36,6 +36,14 @@ class FreeSpace:
     def is_gone(self, level: Level) -> bool:
         """Whether it has been seen through since it was last seen."""
         return self.share(level.outline, level.height, {each.snapshot for each in level.patches}) >= GONE
+
+    def trimmed(self, level: Level) -> list[Level]:
+        """Without the patches from before it was pushed aside, which have been seen through in part."""
+        first = min(each.snapshot for each in level.patches)
+        if self.share(level.outline, level.height, {first}) < MOVED:
+            return [level]
+        kept = [e for e in level.patches if self.share(e.outline, e.height, {e.snapshot}) < MOVED]
+        return merged(kept) or [level]
 
     def share(self, outline: Polygon, height: float, since: set[int] | None = None) -> float:
         """Of a level outline, that has been seen through: ever, or since the last of some snapshots."""

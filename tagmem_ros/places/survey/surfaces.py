@@ -48,8 +48,10 @@ def named_surfaces(
             listed, room, floor, evidence, (e.name for e in told[room] if e.named_by == "model")
         )
         gone = list(filter(space.is_gone, tops[room]))
-        standing = assembled([each for each in tops[room] if each not in gone], choices, space)
-        pieces = {Draft(each.outline, round(each.height, 2)): each for each in standing}
+        left = [part for each in tops[room] if each not in gone for part in space.trimmed(each)]
+        pieces = {
+            Draft(each.outline, round(each.height, 2)): each for each in assembled(left, choices, space)
+        }
         recognise(list(pieces), (each for each in earlier if not each.is_floor))
         unseen = _label(list(pieces), told[room], gone)
         clutter = _guess({draft: each for draft, each in pieces.items() if not draft.name}, choices)

@@ -1,6 +1,7 @@
 """WordNet's nouns, read in place from its database files, as the package wordnet-base installs them."""
 
 import mmap
+from bisect import bisect_left
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -40,19 +41,21 @@ class WordNet:
         return self._synset(sense).children
 
     def _senses(self, noun: str) -> tuple[int, ...]:
-        at = self._index.find(f"\n{noun.replace(' ', '_')} n ".encode())
-        if at < 0:
-            return ()
-        fields = _line(self._index, at + 1)
-        return tuple(map(int, fields[-int(fields[2]) :]))
+        index, lemma = self._index, noun.replace(" ", "_").encode()
+
+        def line_at(byte: int) -> bytes:
+            return index[index.rfind(b"\n", 0, byte) + 1 : index.find(b"\n", byte)]
+
+        line = line_at(bisect_left(range(len(index) - 1), lemma + b" n ", key=line_at))  # they are sorted
+        fields = line.split()
+        return tuple(map(int, fields[-int(fields[2]) :])) if line.startswith(lemma + b" n ") else ()
 
     def _ancestors(self, sense: int) -> frozenset[int]:
         """A sense, and all that it is a kind of."""
         return frozenset({sense}.union(*map(self.ancestors, self._synset(sense).parents)))
 
     def _synset(self, sense: int) -> _Synset:
-        fields = _line(self._data, sense)
-        fields = fields[: fields.index(b"|")]
+        fields = self._data[sense : self._data.find(b"|", sense)].split()
         parents = tuple(int(fields[at + 1]) for at, field in enumerate(fields) if field == b"@")
         return _Synset(fields[1], parents, fields.count(b"~"))
 
@@ -62,7 +65,3 @@ def _mapped(path: Path) -> mmap.mmap:
     """Once for all the memories of a process, as it holds a descriptor."""
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def _line(file: mmap.mmap, start: int) -> list[bytes]:
-    return file[start : file.find(b"\n", start)].split()

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import reduce
 from typing import NamedTuple
 
-import numpy as np
-import shapely
+from shapely import Polygon
 
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
@@ -15,6 +15,7 @@ from tagmem_ros.places.viewpoints import Viewpoints
 from tagmem_ros.store.database import Store
 from tagmem_ros.store.grid import FREE, Grid
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.outlines import lattice
 from tagmem_ros.store.places import Places, Room, S, Surface
 from tagmem_ros.store.records import STILL, Floor, Naming, Pose
 
@@ -77,19 +78,8 @@ class Maps:
         visited = [atlas.called(robot, name) for robot, each in atlas.travels.items() for name in each.maps]
         namings = [(atlas.name_at(log.robot_of(id), id), naming) for id, naming in log.between(Naming)]
         for name in dict.fromkeys([*files, *visited, *[atlas.default] * (not files)]):
-            aliases = [name, *atlas.travels[""].former(name)] if "" in atlas.travels else [name]
-            kept = filter(None, (self._store.get(f"alignment {each}") for each in aliases))
-            given = files.get(name) or NamedPlaces(map=name)
-            alignment = Alignment.model_validate_json(next(kept, "{}"))
-            if len(alignment.origins) > 1 and not given.is_empty:
-                given = _fitted(given, alignment.origins, log.get(Grid, grids.get(name, 0)))
-            places = combined(given, self.survey(name))
-            for naming in (each for on, each in namings if on == name and _is_by_name(each, given)):
-                places = _renamed(places, naming)
-            is_named = name in files or any(each.former(name) for each in atlas.travels.values())
-            atlas.maps[name] = Map(
-                given, places, grids.get(name, 0), alignment, not is_named and name != UNNAMED
-            )
+            renames = [naming for on, naming in namings if on == name]
+            atlas.maps[name] = self._read(name, files.get(name), grids.get(name, 0), renames, atlas.travels)
         today = atlas.maps[atlas.name_at("", NOW)]
         self._atlas, self.today = atlas, today
         self.viewpoints = Viewpoints(today.places, lambda: log.get(Grid, today.grid_id))
@@ -125,7 +115,7 @@ class Maps:
         """Those that this robot moves between, today's first."""
         atlas = self._atlas
         travels = atlas.travels.get("") or Travels()
-        visited = reversed(travels.maps) if travels.has_floors else travels.maps[-1:]
+        visited = dict.fromkeys(reversed(travels.maps)) if travels.has_floors else travels.maps[-1:]
         return [atlas.maps[name] for name in dict.fromkeys(atlas.called("", each) for each in visited)]
 
     def floors_with(self, room: str) -> list[Map]:
@@ -185,6 +175,25 @@ class Maps:
         self._store.put(f"alignment {name}", alignment.model_dump_json(exclude_defaults=True))
         self.refresh()
 
+    def _read(
+        self,
+        name: str,
+        file: NamedPlaces | None,
+        grid_id: int,
+        namings: list[Naming],
+        travels: dict[str, Travels],
+    ) -> Map:
+        aliases = [name, *travels[""].former(name)] if "" in travels else [name]
+        kept = filter(None, (self._store.get(f"alignment {each}") for each in aliases))
+        given, alignment = file or NamedPlaces(map=name), Alignment.model_validate_json(next(kept, "{}"))
+        if len(alignment.origins) > 1 and not given.is_empty:
+            given = _fitted(given, alignment.origins, self._log.get(Grid, grid_id))
+        places = reduce(
+            _renamed, (e for e in namings if _is_by_name(e, given)), combined(given, self.survey(name))
+        )
+        is_named = file or name == UNNAMED or any(each.former(name) for each in travels.values())
+        return Map(given, places, grid_id, alignment, not is_named)
+
     def _travels(self, files: list[tuple[int, NamedPlaces]]) -> dict[str, Travels]:
         travels: dict[str, Travels] = defaultdict(Travels)
         events: list[tuple[int, Places | Floor]] = [*files, *self._log.between(Floor)]
@@ -203,9 +212,7 @@ def _fitted(given: NamedPlaces, origins: list[Pose], grid: Grid | None) -> Named
     """A file is in the frame of one of its floor's maps: that in which most of it lies on free floor."""
     points = [each.point for each in given.rooms if each.point]
     points += [(each.position[0], each.position[1]) for each in given.surfaces if each.position]
-    for outline in (shapely.Polygon(each.polygon) for each in given.rooms if each.polygon):
-        lattice = np.meshgrid(*np.linspace(outline.bounds[:2], outline.bounds[2:], 12)[1:-1].T)
-        points += [each for each in np.reshape(lattice, (2, -1)).T if shapely.contains_xy(outline, *each)]
+    points += [point for each in given.rooms if each.polygon for point in lattice(Polygon(each.polygon), 12)]
     if not (grid and points):
         return given
     shares = {origin: (grid.at(origin.apply(points)) == FREE).mean() for origin in origins}

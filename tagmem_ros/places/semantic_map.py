@@ -66,9 +66,8 @@ class SemanticMap(Maps):
         if step.actor or step.source != "action" or step.verb not in ("navigate", "pick", "place", "press"):
             return
         robot, is_arrival = self._log.robot_of(entry), step.verb == "navigate"
-        if is_arrival or name_key(step.room) != name_key(
-            self.last_arrival(robot, (step.stamp, entry), entry).room
-        ):
+        was_in = "" if is_arrival else self.last_arrival(robot, (step.stamp, entry), entry).room
+        if is_arrival or name_key(step.room) != name_key(was_in):
             self._arrive(robot, step.stamp, entry, step.room, step.surface if is_arrival else "")
 
     def leave(self, entry: int, stamp: float, robot: str) -> None:
@@ -76,9 +75,8 @@ class SemanticMap(Maps):
         self._arrive(robot, stamp, entry, "", "")
 
     def who_left(self, stamp: float, entry: int) -> str:
-        return (
-            self._store.value("SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?", stamp, entry) or ""
-        )
+        sql = "SELECT robot FROM arrivals WHERE stamp = ? AND entry = ?"
+        return self._store.value(sql, stamp, entry) or ""
 
     def made_by(self, robot: str, stamp: float, entry: int) -> list[Place]:
         sql = "SELECT room, surface FROM arrivals WHERE robot = ? AND stamp = ? AND entry = ? ORDER BY rowid"

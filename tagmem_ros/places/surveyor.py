@@ -139,7 +139,7 @@ class Surveyor:
         )
         known = combined(given, Places(rooms=rooms))
         space = FreeSpace(self._log, [e.snapshot for e in patches] + [e.snapshot for e in overviews])
-        evidence = self._evidence(classifier, space)
+        evidence = self._evidence(classifier, space) if classifier else None
         found = named_surfaces(merged(patches), space, known, earlier.surfaces, told["surface"], evidence)
         return Places(rooms=rooms, surfaces=tuple(found))
 
@@ -170,11 +170,10 @@ class Surveyor:
         except TagmemError:
             return None
 
-    def _evidence(self, classifier: Classifier | None, space: FreeSpace) -> Evidence | None:
+    def _evidence(self, classifier: Classifier, space: FreeSpace) -> Evidence | None:
         try:
-            detections = cache(self._vision.detections.of)
-            return (
-                Evidence(classifier, self._vision.detector, space.cameras, detections) if classifier else None
+            return Evidence(
+                classifier, self._vision.detector, space.cameras, cache(self._vision.detections.of)
             )
         except TagmemError:
             return None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
+from tagmem_ros.store.outlines import lattice
 from tagmem_ros.store.places import XY, Room, Surface
 from tagmem_ros.store.records import Pose
 
@@ -55,9 +56,9 @@ class Viewpoints:
             return Pose(x=centre[0], y=centre[1])
         if near := self._found(centre, room.name, None):
             return near
-        low, high = shapely.bounds(room.outline).reshape(2, 2)  # a corridor may ring its own middle
-        spread = np.stack(np.meshgrid(*np.linspace(low, high, 40).T), axis=-1).reshape(-1, 2)
-        return next((_facing(each, centre) for each in spread[self._is_free(spread, room.name)]), None)
+        spread = lattice(shapely.Polygon(room.polygon), 40)  # a corridor may ring its own middle
+        free = spread[self._is_free(spread, room.name)] if len(spread) else ()
+        return next((_facing(each, centre) for each in free), None)
 
     def of_surface(self, surface: Surface) -> Pose | None:
         if surface.viewpoint or not surface.position:

@@ -6,11 +6,18 @@ from functools import lru_cache
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Point, Polygon, STRtree
 
 DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls and pose noise
 
 _PREPARED = threading.Lock()  # GEOS builds a prepared geometry's index at first use, with no lock of its own
+
+
+def lattice(outline: Polygon, count: int) -> NDArray[np.float64]:
+    """The points inside an outline, of those with a `count` along each side of its bounds."""
+    x, y = np.meshgrid(*np.linspace(outline.bounds[:2], outline.bounds[2:], count).T)
+    return np.asarray(np.dstack([x, y])[shapely.contains_xy(outline, x, y)])
 
 
 class Outlines:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
-import shapely
 from shapely import Polygon
 
 from tagmem_ros.perception.geometry import Camera, in_picture
 from tagmem_ros.places.survey.planes import Level, merged
 from tagmem_ros.store.log import Log
+from tagmem_ros.store.outlines import lattice
 from tagmem_ros.store.records import Snapshot
 
 # Metres.
@@ -47,8 +47,7 @@ class FreeSpace:
 
     def share(self, outline: Polygon, height: float, since: set[int] | None = None) -> float:
         """Of a level outline, that has been seen through: ever, or since the last of some snapshots."""
-        x, y = np.meshgrid(*np.linspace(outline.bounds[:2], outline.bounds[2:], GRID).T)
-        points = np.dstack([x, y, np.full_like(x, height - BENEATH)])[shapely.contains_xy(outline, x, y)]
+        points = np.insert(lattice(outline, GRID), 2, height - BENEATH, axis=1)
         votes, left, middle = np.zeros(len(points)), VIEWS, (outline.centroid.x, outline.centroid.y, height)
         for snapshot, camera in self.cameras.items():
             if not left or snapshot in (since or ()):

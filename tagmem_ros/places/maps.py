@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import reduce
 from typing import NamedTuple
 
-from shapely import Polygon
-
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.places.alignment import Alignment
@@ -212,7 +210,7 @@ def _fitted(given: NamedPlaces, origins: list[Pose], grid: Grid | None) -> Named
     """A file is in the frame of one of its floor's maps: that in which most of it lies on free floor."""
     points = [each.point for each in given.rooms if each.point]
     points += [(each.position[0], each.position[1]) for each in given.surfaces if each.position]
-    points += [point for each in given.rooms if each.polygon for point in lattice(Polygon(each.polygon), 12)]
+    points += [point for each in given.rooms if each.outline for point in lattice(each.outline, 12)]
     if not (grid and points):
         return given
     shares = {origin: (grid.at(origin.apply(points)) == FREE).mean() for origin in origins}

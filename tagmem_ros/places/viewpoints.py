@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tagmem_ros.language.names import name_key
 from tagmem_ros.language.place_names import NamedPlaces
 from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
-from tagmem_ros.store.outlines import lattice
+from tagmem_ros.store.outlines import holds, lattice
 from tagmem_ros.store.places import XY, Room, Surface
 from tagmem_ros.store.records import Pose
 
@@ -56,7 +56,7 @@ class Viewpoints:
             return Pose(x=centre[0], y=centre[1])
         if near := self._found(centre, room.name, None):
             return near
-        spread = lattice(shapely.Polygon(room.polygon), 40)  # a corridor may ring its own middle
+        spread = lattice(room.outline, 40)  # a corridor may ring its own middle
         free = spread[self._is_free(spread, room.name)] if len(spread) else ()
         return next((_facing(each, centre) for each in free), None)
 
@@ -108,9 +108,8 @@ class Viewpoints:
         if self._grid:
             cells = self._grid.at(points[:, None] + _BASE)
             is_free &= (cells[:, 0] == FREE) & (cells != OCCUPIED).all(axis=1)
-        # Copies, since GEOS indexes a polygon at first use, with no lock.
-        if outlines := [shapely.Polygon(each.polygon) for each in self._rooms(room)]:
-            is_free &= np.any([shapely.contains_xy(each, *points.T) for each in outlines], axis=0)
+        if outlines := [each.outline for each in self._rooms(room)]:
+            is_free &= np.any([holds(each, points) for each in outlines], axis=0)
             is_free[is_free] = [name_key(self._places.room_at(*e)) == name_key(room) for e in points[is_free]]
             for walls in () if self._grid else shapely.boundary(outlines):
                 is_free &= ~shapely.dwithin(walls, spots, RADIUS)
@@ -123,7 +122,7 @@ class Viewpoints:
         if not self._grid:
             return True
         line = np.linspace(point, target, round(2 * math.dist(point, target) / self._grid.resolution) + 2)
-        return not (self._grid.at(line[~shapely.contains_xy(furniture, *line.T)]) == OCCUPIED).any()
+        return not (self._grid.at(line[~holds(furniture, line)]) == OCCUPIED).any()
 
     def _rooms(self, name: str) -> list[Room]:
         return [each for each in self._places.rooms_named(name) if each.polygon]

@@ -13,7 +13,8 @@ from tagmem_ros.perception.geometry import Camera
 from tagmem_ros.places.semantic_map import SemanticMap
 from tagmem_ros.store.grid import FREE, OCCUPIED, Grid
 from tagmem_ros.store.log import Depth, Log
-from tagmem_ros.store.places import Places
+from tagmem_ros.store.outlines import holds
+from tagmem_ros.store.places import Places, Room
 from tagmem_ros.store.records import Action, Pose, Snapshot
 
 ARRIVING = 2.0  # seconds before a reported arrival in which a picture with no pose shows that place
@@ -55,13 +56,13 @@ def _looks_into(
     snapshot: Snapshot, depth: Callable[[], Depth | None], room: str, places: Places, grid: Grid | None
 ) -> bool:
     """With neither depth nor a grid, no door is known, so every wall is taken to be open."""
-    camera, pose = Camera.of(snapshot), snapshot.pose
+    camera, pose, rooms = Camera.of(snapshot), snapshot.pose, tuple(places.rooms_named(room))
     if camera:
         origin = np.array(camera.position[:2])
         rays = camera.unproject(_U, _V, np.ones(_U.size)) - camera.position
         if (image := depth()) is not None:
             ahead = image[(_V * image.shape[0]).astype(int), (_U * image.shape[1]).astype(int)]
-            if _any_inside(origin + (rays[:, :2] * ahead[:, None])[ahead > 0], room, places):
+            if _any_inside(origin + (rays[:, :2] * ahead[:, None])[ahead > 0], rooms, places):
                 return True
             rays = rays[ahead == 0]  # too far, too near, or glass
         headings = np.arctan2(rays[:, 1], rays[:, 0])
@@ -73,7 +74,17 @@ def _looks_into(
         lengths = np.full(len(headings), RANGE)
     else:
         return False
-    return _any_inside(_in_sight(origin, headings, lengths, places, grid), room, places)
+    degrees, line = np.unique(np.degrees(headings).round(), return_inverse=True)
+    reach = np.zeros(len(degrees))
+    np.maximum.at(reach, line, np.minimum(lengths, RANGE))
+    directions = np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+    if not any(each.point for each in rooms):  # then only the lines that cross an outline are followed
+        lines = shapely.linestrings(
+            origin + np.multiply.outer(reach, [0, 1])[..., None] * directions[:, None]
+        )
+        crosses = shapely.intersects(lines, _inner(rooms))
+        directions, reach = directions[crosses], reach[crosses]
+    return bool(reach.size) and _any_inside(_in_sight(origin, directions, reach, places, grid), rooms, places)
 
 
 def _yaw(snapshot: Snapshot, base: Pose) -> float:
@@ -84,31 +95,29 @@ def _yaw(snapshot: Snapshot, base: Pose) -> float:
     return math.atan2(y * z - x * w, x * z + y * w)
 
 
-def _in_sight(origin: Points, headings: Points, lengths: Points, places: Places, grid: Grid | None) -> Points:
+def _in_sight(origin: Points, directions: Points, reach: Points, places: Places, grid: Grid | None) -> Points:
     """Points along level lines, each up to the first wall. A camera sees over the furniture in a grid."""
-    degrees, line = np.unique(np.degrees(headings).round(), return_inverse=True)
-    reach = np.zeros(len(degrees))
-    np.maximum.at(reach, line, lengths)
-    steps, angles = np.arange(0, RANGE, STEP), np.radians(degrees)
-    points = origin + steps[None, :, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)[:, None]
+    steps = np.arange(0, reach.max() + STEP, STEP)
+    points = origin + steps[None, :, None] * directions[:, None]
     is_wall = np.zeros(points.shape[:2], bool)
     if grid:
         cells = grid.at(points.reshape(-1, 2)).reshape(is_wall.shape)
         # A wall behind furniture is unknown in the grid.
         is_wall = (cells != FREE) & ((cells == OCCUPIED).cumsum(axis=1) > 0)
         if outlines := tuple(each.outline for each in places.rooms if each.outline):
-            is_wall[is_wall] = shapely.contains_xy(_walls(outlines), points[is_wall])
+            is_wall[is_wall] = holds(_walls(outlines), points[is_wall])
     return np.asarray(points[(steps <= reach[:, None]) & (is_wall.cumsum(axis=1) == 0)])
 
 
-def _any_inside(points: Points, room: str, places: Places) -> bool:
-    for each in places.rooms_named(room):
-        if each.outline and shapely.contains_xy(each.outline.buffer(-WALL), points).any():
-            return True
-        coarse = np.unique((points / WALL).round(), axis=0) * WALL if each.point else ()
-        if any(places.room_at(x, y) == each.name for x, y in coarse):
-            return True
-    return False
+def _any_inside(points: Points, rooms: tuple[Room, ...], places: Places) -> bool:
+    marked = {each.name for each in rooms if each.point}
+    coarse = np.unique((points / WALL).round(), axis=0) * WALL if marked else ()
+    return bool(holds(_inner(rooms), points).any()) or any(places.room_at(*e) in marked for e in coarse)
+
+
+@lru_cache(maxsize=16)
+def _inner(rooms: tuple[Room, ...]) -> shapely.Geometry:
+    return shapely.union_all([each.outline.buffer(-WALL) for each in rooms if each.outline])
 
 
 @lru_cache(maxsize=4)

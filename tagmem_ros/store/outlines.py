@@ -14,10 +14,17 @@ DOORWAY = 0.5  # metres outside a polygon that still count as inside, for walls 
 _PREPARED = threading.Lock()  # GEOS builds a prepared geometry's index at first use, with no lock of its own
 
 
+def holds(shape: shapely.Geometry, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """For each row (x, y). Several threads may ask it of one shape."""
+    with _PREPARED:
+        return np.asarray(shapely.contains_xy(shape, *points.T))
+
+
 def lattice(outline: Polygon, count: int) -> NDArray[np.float64]:
     """The points inside an outline, of those with a `count` along each side of its bounds."""
-    x, y = np.meshgrid(*np.linspace(outline.bounds[:2], outline.bounds[2:], count).T)
-    return np.asarray(np.dstack([x, y])[shapely.contains_xy(outline, x, y)])
+    sides = np.linspace(outline.bounds[:2], outline.bounds[2:], count).T
+    points = np.dstack(np.meshgrid(*sides)).reshape(-1, 2)
+    return points[holds(outline, points)]
 
 
 class Outlines:

@@ -126,7 +126,7 @@ class Beliefs:
 
     def recognised(self, name_key: str) -> None:
         """Note that a model has read a name, so that reports of it can be matched with what was seen."""
-        for first in self.entries.earliest("image", 0.0, math.inf, limit=1):
+        for first in self.entries.earliest("image", limit=1):
             self.backlog.add_readers(f"name_key {name_key}", (first.stamp - AFTER, 0))
             for state in self.states.unseen(name_key, first.stamp):
                 self.backlog.watch(state, (state.stamp, state.entry))
@@ -258,18 +258,15 @@ class Beliefs:
         """
         robot, moment = at.robot, (at.stamp, at.entry)
         if is_action:
-            for snapshot in self.backlog.readers(ANY_SURFACE, (at.stamp, NOW), at.stamp + AFTER + 1):
-                if self._log.robot_of(snapshot[1]) == robot:
-                    self.backlog.add(*snapshot)
+            self.backlog.add_readers(ANY_SURFACE, (at.stamp, NOW), at.stamp + AFTER + 1)
         has_moved = stood != self.maps.last_arrival(robot, moment)
         step = self.maps.next_step(robot, *moment) if has_moved else moment
         if has_moved and step != END:
             self.backlog.add(*step)
             self.backlog.stood.setdefault(step, stood)
         if has_moved or arrivals != self.maps.made_by(robot, *moment):
-            for later in self.entries.ids_between(at.stamp, step[0], robot):
-                if later != moment and self._log.get(Snapshot, later[1]):
-                    self.backlog.add(*later)
+            for view in self.entries.earliest("image", at.stamp, step[0], robot=robot):
+                self.backlog.add(view.stamp, view.id)
 
     def _revisit_reports_around(self, stamp: float, robot: str) -> None:
         following = self.entries.earliest("image", math.nextafter(stamp, math.inf), stamp + BEFORE, 1, robot)

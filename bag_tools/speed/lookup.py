@@ -103,7 +103,7 @@ def _compare(memory: Memory, rival: _Rival, store: Filled) -> Iterator[tuple[str
 def _rival(memory: Memory, folder: Path) -> Iterator[_Rival]:
     from bag_tools.strategies.emem import open_emem  # it needs an extra
 
-    entries = memory.beliefs.entries.every("text")
+    entries = memory.beliefs.entries.earliest("text")
     vector = cache(TextEncoder(PLAIN.vision.text_model).vector)  # entries repeat; each query is new to it
     emem = open_emem(folder, vector, lambda: entries[-1].stamp, hnsw_max_elements=len(entries) + 1)
     with closing(emem):

@@ -53,7 +53,7 @@ class Diarist(Strategy):
         if not self._diary.catch_up() and self._diary.indexer.problem:
             raise UnavailableError(self._diary.indexer.problem)
         beliefs = self._diary.beliefs
-        self.lines, self.views = beliefs.entries.every("text"), beliefs.entries.every("image")
+        self.lines, self.views = beliefs.entries.earliest("text"), beliefs.entries.earliest("image")
         self.detected = [
             (thing, entry, view.place_of(thing))
             for entry in self.views

@@ -56,8 +56,8 @@ class Tagmem(Strategy):
         states = self.memory.beliefs.states
         tracks = (Track(states, state) for state in states.latest(-1, named=True))
         return Material(
-            tuple(entry.text for entry in entries.every("text")),
-            tuple(view.stamp for view in entries.every("image")),
+            tuple(entry.text for entry in entries.earliest("text")),
+            tuple(view.stamp for view in entries.earliest("image")),
             tuple(
                 f"{track.name}: {hop.verb} {hop.place}" for track in tracks for hop in [*track.hops()][::-1]
             ),

@@ -72,13 +72,10 @@ class Backlog:
         """Tell the reports up to a stamp that a state is no more. A snapshot that took it was its `next`."""
         self._watch(state, _keys(state) - _keys(heir) if heir else _keys(state), changed, 0, until)
 
-    def readers(self, key: str, after: Moment = (0.0, 0), until: float = math.inf) -> list[Moment]:
+    def add_readers(self, key: str, after: Moment = (0.0, 0), until: float = math.inf) -> None:
         """The facts that looked under a key, after a moment and before a stamp."""
         sql = "SELECT stamp, entry FROM lookups WHERE key = ? AND (stamp, entry) > (?, ?) AND stamp < ?"
-        return self._store.db.execute(sql, (key, *after, until)).fetchall()
-
-    def add_readers(self, key: str, after: Moment = (0.0, 0), until: float = math.inf) -> None:
-        for reader in self.readers(key, after, until):
+        for reader in self._store.db.execute(sql, (key, *after, until)):
             self.add(*reader)
 
     def __bool__(self) -> bool:

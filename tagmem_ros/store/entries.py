@@ -20,6 +20,7 @@ Facet = Literal["obj", "act", "room", "surf", "word", "track"]
 """`word` tags free text by its nouns. `track` is no tag: it lists the names of tracked objects."""
 
 _IN_SPAN = "WHERE kind = ? AND stamp BETWEEN ? AND ? AND robot = coalesce(?, robot)"
+_OWN = "AND +robot = ''"  # the sign keeps SQLite from its index
 _PHRASINGS = {
     "pick": ("pick up {thing}", "picked up {thing}"),
     "place": ("put down {thing}", "put {thing}"),
@@ -138,11 +139,6 @@ class Entries:
         sql = "SELECT 1 FROM entries WHERE robot = ? AND kind IN ('text', 'image') AND stamp >= ? AND id != ?"
         return bool(self._store.value(f"{sql} LIMIT 1", robot, stamp, but))
 
-    def ids_between(self, since: float, until: float, robot: str) -> list[tuple[float, int]]:
-        """Each with its stamp before it."""
-        sql = "SELECT stamp, id FROM entries WHERE kind IN ('text', 'image') AND stamp BETWEEN ? AND ?"
-        return self._store.db.execute(f"{sql} AND robot = ?", (since, until, robot)).fetchall()
-
     def get(self, ids: Iterable[int]) -> list[Entry]:
         return [entry for entry_id in ids for entry in self._select("WHERE id = ?", entry_id)]
 
@@ -155,12 +151,9 @@ class Entries:
 
     def tagged(self, tag: str, since: float, until: float, limit: int, *, own: bool = False) -> list[Entry]:
         """The newest entries with a tag, newest first."""
-        rest = (
-            "JOIN tags ON id = entry WHERE tag = ? AND tags.stamp BETWEEN ? AND ? AND NOT (? AND robot != '')"
-        )
-        return self._select(
-            f"{rest} ORDER BY tags.stamp DESC, entry DESC LIMIT ?", tag, since, until, own, limit
-        )
+        rest = "JOIN tags ON id = entry WHERE tag = ? AND tags.stamp BETWEEN ? AND ?"
+        order = f"{_OWN * own} ORDER BY tags.stamp DESC, entry DESC LIMIT ?"
+        return self._select(f"{rest} {order}", tag, since, until, limit)
 
     def first_with(self, tag: str, but: int = 0) -> tuple[float, int]:
         """The stamp and the id of the first entry with a tag. If there is none, it is in the far future."""
@@ -183,7 +176,12 @@ class Entries:
         return self._select(f"{rest} LIMIT ?", since, until, letters, limit)
 
     def earliest(
-        self, kind: Kind, since: float, until: float, limit: int, robot: str | None = None
+        self,
+        kind: Kind,
+        since: float = 0.0,
+        until: float = math.inf,
+        limit: int = -1,
+        robot: str | None = None,
     ) -> list[Entry]:
         return self._select(f"{_IN_SPAN} ORDER BY stamp, id LIMIT ?", kind, since, until, robot, limit)
 
@@ -199,10 +197,6 @@ class Entries:
         there = "? COLLATE NOCASE IN ('', room) AND ? COLLATE NOCASE IN ('', surface)"
         rest = f"{_IN_SPAN} AND {there} AND id IN (SELECT fact FROM images) ORDER BY {order} LIMIT ?"
         return self._select(rest, "image", since, until, None, place.room, place.surface, limit)
-
-    def every(self, kind: Kind) -> list[Entry]:
-        """Oldest first."""
-        return self.earliest(kind, 0.0, math.inf, limit=-1)
 
     def places(self, limit: int) -> list[Place]:
         """Where the robot reported that things were done or seen."""

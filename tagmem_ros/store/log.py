@@ -287,18 +287,14 @@ class Log:
 
     def garbled_between(self, since: float, until: float) -> dict[int, float]:
         """The facts of those times that cannot be read, each with its stamp."""
-        marks = ", ".join("?" * len(KINDS))
-        rows = self._store.db.execute(
-            f"SELECT id, stamp, kind, {BODY} FROM facts WHERE kind IN ({marks}) AND stamp BETWEEN ? AND ?",
-            (*KINDS, since, until),
-        )
+        sql = f"SELECT id, stamp, kind, {BODY} FROM facts WHERE kind IN {tuple(KINDS)}"
+        rows = self._store.db.execute(f"{sql} AND stamp BETWEEN ? AND ?", (since, until))
         return {id_: stamp for id_, stamp, kind, body in rows if not self._read(KINDS[kind], id_, body)}
 
     def check_rows(self) -> None:
         """Name the facts that no reading would come upon."""
-        marks = ", ".join("?" * len(KINDS))
-        sql = f"SELECT id FROM facts WHERE kind NOT IN ({marks}) OR typeof(stamp) != 'real' OR stamp < 0"
-        for (fact_id,) in self._store.db.execute(sql, tuple(KINDS)):
+        sql = f"SELECT id FROM facts WHERE kind NOT IN {tuple(KINDS)} OR typeof(stamp) != 'real' OR stamp < 0"
+        for (fact_id,) in self._store.db.execute(sql):
             self._name(fact_id, "its kind or its stamp is unknown")
 
     def ids(self, kind: type[Fact]) -> list[int]:
@@ -347,11 +343,8 @@ class Log:
 
     def _read(self, kind: type[F], fact_id: int, body: bytes, *move: float | None) -> F | None:
         try:
-            fact = kind.model_validate_json(body)
-            is_corrected = move and move[0] is not None
-            return (
-                fact.moved(Pose(**dict(zip(("x", "y", "yaw"), move, strict=True)))) if is_corrected else fact
-            )
+            fact, (x, y, yaw) = kind.model_validate_json(body), move or (None,) * 3
+            return fact if x is None else fact.moved(Pose.model_validate({"x": x, "y": y, "yaw": yaw}))
         except ValidationError as error:
             problem = error.errors()[0]
             self._name(fact_id, ": ".join([*map(str, problem["loc"]), problem["msg"]]))

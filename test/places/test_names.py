@@ -271,7 +271,7 @@ def test_a_camera_alone_names_the_room_from_its_neighbours_in_time(seeing):
     for stamp, text in enumerate(tour, start=10):
         look(seeing, Snapshot(stamp=stamp, camera="head", width=64, height=48, reason="period"), jpeg=text)
     assert seeing.catch_up(60)
-    named = [(entry.room, entry.surface) for entry in seeing.beliefs.entries.every("image")]
+    named = [(entry.room, entry.surface) for entry in seeing.beliefs.entries.earliest("image")]
     assert named[1:7] + named[8:] == [("kitchen", "countertop")] * 6 + [("bedroom", "dresser")] * 6
 
 

@@ -143,7 +143,7 @@ def test_max_age_keeps_older_notes_and_pictures_out(rover):
 def test_box_is_shown_with_a_numbered_close_up(rover):
     memory = rover.start(None)
     frame = Image.open(io.BytesIO(rover.look()))
-    (view,) = memory.beliefs.entries.every("image")
+    (view,) = memory.beliefs.entries.earliest("image")
     shown = exhibit(memory.log, memory.beliefs, view, {3: Region(0.28, 0.38, 0.34, 0.46)}, view.stamp)
     sheet = Image.open(io.BytesIO(shown.jpeg))
     middle = sheet.getpixel((sheet.width - sheet.height // 4, sheet.height // 4))
@@ -158,6 +158,6 @@ def test_box_is_shown_with_a_numbered_close_up(rover):
 def test_caption_states_a_guessed_place_only_as_surely_as_it_is_known(rover, monkeypatch, chance, caption):
     memory = rover.start(None)
     rover.look()
-    view = memory.beliefs.entries.every("image")[0]._replace(room="study", surface="desk")
+    view = memory.beliefs.entries.earliest("image")[0]._replace(room="study", surface="desk")
     monkeypatch.setattr(memory.beliefs.maps, "guess", lambda *_: Guess("study", "desk", chance))
     assert exhibit(memory.log, memory.beliefs, view, {}, view.stamp).caption == f"0 s ago{caption}"

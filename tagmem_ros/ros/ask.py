@@ -1,6 +1,7 @@
 """The ~/ask action: a question whose answer is no object."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
@@ -23,14 +24,13 @@ class AskServer:
     def __init__(self, node: Node, active: Callable[[], Services], threads: int) -> None:
         self._node, self._active = node, active
         self._pool = ThreadPoolExecutor(threads, "tagmem ask")
-        self._cancels: dict[bytes, threading.Event] = {}
+        self._cancels: dict[bytes, threading.Event] = defaultdict(threading.Event)
         self._server = ActionServer(
             node,
             Ask,
             "~/ask",
             self._execute,
             callback_group=ReentrantCallbackGroup(),  # or no callback could await
-            handle_accepted_callback=self._on_accepted,
             cancel_callback=self._on_cancel,
             result_timeout=RESULT_TIMEOUT,
         )
@@ -39,28 +39,23 @@ class AskServer:
         self._pool.shutdown()
         self._server.destroy()
 
-    def _on_accepted(self, goal: Any) -> None:
-        self._cancels[_id(goal)] = threading.Event()
-        goal.execute()
-
     def _on_cancel(self, goal: Any) -> CancelResponse:
-        if cancel := self._cancels.get(_id(goal)):
-            cancel.set()
+        self._cancels[_id(goal)].set()
         return CancelResponse.ACCEPT
 
     async def _execute(self, goal: Any) -> Ask.Result:
-        result = await result_of(self._pool.submit(self._answer, goal), self._node)
+        result = await result_of(self._pool.submit(self._answer, goal, self._cancels[_id(goal)]), self._node)
         del self._cancels[_id(goal)]
         (goal.succeed if result.success else goal.canceled if goal.is_cancel_requested else goal.abort)()
         return result
 
-    def _answer(self, goal: Any) -> Ask.Result:
+    def _answer(self, goal: Any, cancel: threading.Event) -> Ask.Result:
         try:
             services = self._active()
             services.see_recent_actions()
             told = services.memory.ask(
                 **convert.options(goal.request),
-                cancel=self._cancels[_id(goal)],
+                cancel=cancel,
                 on_stage=lambda stage: goal.publish_feedback(Ask.Feedback(stage=stage)),
             )
             return convert.ask_result(told, services.memory.settings.frames.map)

@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, get_args
 
 from builtin_interfaces.msg import Time
@@ -17,6 +18,7 @@ from tagmem_ros.language.verbs import canonical
 from tagmem_ros.query.answers import Change, Explanation, Picture
 from tagmem_ros.sensors.decode import seconds
 from tagmem_ros.srv import Declare, Places
+from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.places import NamedBy, Room, Surface
 from tagmem_ros.store.records import CameraPose, Pose, Rule, Task
 
@@ -47,18 +49,15 @@ def options(request: Any) -> dict[str, Any]:
 
 def message(kind: Any, source: Any, frame: str = "", /, **given: Any) -> Any:
     """Each field is the source's attribute of that name, unless it is given. `frame` is that of the poses."""
-    made, fields = kind(), kind.get_fields_and_field_types()
-    for name, type_name in fields.items():
-        if name.startswith("has_") or not (value := given[name] if name in given else getattr(source, name)):
-            continue
-        setattr(
-            made, name, _CONSTANTS[name].index(value) if name in _CONSTANTS else _ros(type_name, value, frame)
-        )
-        if f"has_{name}" in fields:
-            setattr(made, f"has_{name}", True)
-    if "image" in fields and made.image.data:
+    made = kind()
+    for name, cast, flag in _plan(kind, frame):
+        if value := given[name] if name in given else getattr(source, name):
+            setattr(made, name, cast(value))
+            if flag:
+                setattr(made, flag, True)
+    if kind in (msg.Match, msg.Entry) and made.image.data:
         made.image.header.stamp = made.stamp
-        if "camera_info" in fields and made.has_camera_info:
+        if kind is msg.Match and made.has_camera_info:
             made.camera_info.header = made.image.header
     return made
 
@@ -93,6 +92,10 @@ def places_response(places: NamedPlaces, frame: str) -> Places.Response:
     return Places.Response(success=True, map_id=places.map, rooms=rooms, surfaces=surfaces)
 
 
+def entry(line: Entry, jpeg: bytes | None = None) -> msg.Entry:
+    return message(msg.Entry, line, image=jpeg)
+
+
 def time(stamp: float) -> Time:
     sec, microseconds = divmod(round(stamp * 1e6), 10**6)
     return Time(sec=sec, nanosec=microseconds * 1000)
@@ -122,15 +125,28 @@ def pose_stamped(pose: Pose | CameraPose, frame: str) -> PoseStamped:
     return stamped
 
 
-def _ros(type_name: str, value: Any, frame: str) -> Any:
+@cache
+def _plan(kind: Any, frame: str) -> list[tuple[str, Callable[[Any], Any], str]]:
+    """Each field, how to make its value, and the flag that says that it has one."""
+    fields = kind.get_fields_and_field_types()
+    return [
+        (name, _cast(name, type_name, frame), f"has_{name}" if f"has_{name}" in fields else "")
+        for name, type_name in fields.items()
+        if not name.startswith("has_")
+    ]
+
+
+def _cast(field: str, type_name: str, frame: str) -> Callable[[Any], Any]:
+    if field in _CONSTANTS:
+        return _CONSTANTS[field].index
     if type_name == "geometry_msgs/PoseStamped":
-        return pose_stamped(value, frame)
+        return lambda pose: pose_stamped(pose, frame)
     if type_name == "sequence<tagmem_ros/Entry>":
-        pictures = (each if isinstance(each, Picture) else Picture(each, None) for each in value)
-        return [message(msg.Entry, entry, image=jpeg) for entry, jpeg in pictures]
+        return lambda lines: [entry(*each) if isinstance(each, Picture) else entry(each) for each in lines]
     if type_name.startswith("sequence<tagmem_ros/"):
-        return [message(getattr(msg, type_name[:-1].partition("/")[2]), each, frame) for each in value]
-    return _TO_ROS.get(type_name, _same)(value)
+        kind = getattr(msg, type_name[:-1].partition("/")[2])
+        return lambda values: [message(kind, each, frame) for each in values]
+    return _TO_ROS.get(type_name, _same)
 
 
 def _constant(field: str, value: int) -> str | None:

@@ -18,9 +18,8 @@ LOSSY = "DDS loses most best-effort raw images; use the compressed topic, or pub
 DRAIN = 10.0  # seconds, at the end, for which a publisher that never pauses is kept up with
 
 _OWN = {"~/actions": topics.ACTION, "~/action_text": topics.SENTENCE, "~/utterances": topics.SENTENCE}
-_DEPTHS = (
-    dict.fromkeys(topics.FRAMES, 10) | {topics.GRID: 1, topics.PATH: 1} | dict.fromkeys(topics.GRAPHS, 1)
-)  # each tells it all
+_WHOLE = (topics.GRID, topics.PATH, *topics.GRAPHS)  # each message tells it all
+_DEPTHS = dict.fromkeys(topics.FRAMES, 10) | dict.fromkeys(_WHOLE, 1)
 _CHOSEN = (*topics.FRAMES, topics.CAMERA_INFO, topics.GRID, *topics.GRAPHS)  # from among several
 _EVERY_ONE = QoSProfile(history=HistoryPolicy.KEEP_ALL, reliability=ReliabilityPolicy.RELIABLE)
 
@@ -43,6 +42,7 @@ class Inputs:
         self._node = node
         self._intake = intake
         self.wanted = wanted.resolved(node.resolve_topic_name)
+        self._clock_topic = node.resolve_topic_name("/clock")
         tree = robots.as_prefix(wanted.namespace)
         self._tf = {node.resolve_topic_name(topic): topic for topic in ("/tf", "/tf_static")}
         self._tf |= {f"{tree}{name}": f"/{name}" for name in ("tf", "tf_static") if wanted.namespace}
@@ -63,7 +63,7 @@ class Inputs:
 
     def discover(self) -> None:
         """Follow the sensors that are published now, and notice the end of a replay."""
-        if self._intake.replay_time and not self._node.count_publishers("/clock"):
+        if self._intake.replay_time and not self._node.count_publishers(self._clock_topic):
             self._intake.replay_time = 0.0
         # A stream that others only subscribe to must not be chosen over one that is published.
         offered = {

@@ -38,7 +38,7 @@ class Outputs:
             self._last_entry = last
             return False
         for entry in self._memory.archive.entries_after(self._last_entry, MAX_ENTRIES):
-            self._entries.publish(convert.message(Entry, entry, image=None))
+            self._entries.publish(convert.entry(entry))
             self._last_entry = entry.id
         return False
 

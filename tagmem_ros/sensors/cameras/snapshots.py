@@ -200,7 +200,7 @@ class Cameras:
             return
         snapshot, depth, past = keyframe.snapshot, self._depth(camera, keyframe), self._pasts[camera]
         if (check := self.rig.checks[camera]).is_confirmed:
-            self._rescale(past.unchecked, check.scale)
+            self._rescale(camera, check.scale)
         if check.fault:  # or its boxes would be stood on surfaces
             snapshot = snapshot.model_copy(update={"intrinsics": None})
         before, past.jpeg = past.jpeg, jpeg
@@ -213,22 +213,16 @@ class Cameras:
             if depth is not None and not check.is_confirmed:
                 past.unchecked.append((fact_id, check.scale))
 
-    def _rescale(self, unchecked: deque[tuple[int, float]], right: float) -> None:
+    def _rescale(self, camera: str, right: float) -> None:
         """Stores again the snapshots whose depth turns out to be in another unit."""
-        while unchecked:
+        while unchecked := self._pasts[camera].unchecked:
             fact_id, scale = unchecked.popleft()
-            if scale == right or not self._beliefs.maps.is_current(fact_id):
+            snapshot = self._log.get(Snapshot, fact_id) if scale != right else None
+            if not (snapshot and snapshot.camera == camera and self._beliefs.maps.is_current(fact_id)):
                 continue
-            snapshot, jpeg, depth = (
-                self._log.get(Snapshot, fact_id),
-                self._log.image(fact_id),
-                self._log.depth(fact_id),
-            )
-            if snapshot and jpeg and depth is not None:
+            if (jpeg := self._log.image(fact_id)) and (depth := self._log.depth(fact_id)) is not None:
                 self._withdraw(fact_id)
-                self._keep(
-                    snapshot.model_copy(update={"change": None}), jpeg, depth * np.float32(right / scale)
-                )
+                self._keep(snapshot.model_copy(update={"change": None}), jpeg, depth * (right / scale))
 
     def _depth(self, camera: str, keyframe: _Keyframe) -> Depth | None:
         source = self.rig.depth_topics.get(camera)

@@ -134,6 +134,9 @@ class Tracker:
             place = Place(view.standing.room, surface)
             changed += _unlisted(at, place, named, is_whole=surface in view.note.whole) if place.room else []
         follow_moves(self._views, at, changed)
+        for each in seen:
+            if each.is_news or not (each.old and each.old.kind):
+                self._note_absences(at, each.state)
 
     def rename(self, at: Revision, instance: str, alias: str, name: str) -> None:
         """It says nothing of where the object is."""
@@ -200,6 +203,12 @@ class Tracker:
         states |= {state for spot in spots for state in at.current(spot=spot) if not state.is_seen}
         states |= {e for spot in spots * bool(view.votes) for e in at.current(spot=spot) if not e.position}
         return sorted(state for state in states if view.sight.may_show(state.position))
+
+    def _note_absences(self, at: Revision, state: State) -> None:
+        """Answers ask whether a thing has turned up, and what tells that must outlast the pictures."""
+        is_unexplained = state.since and state.kind and not state.mover and is_last(at, state)
+        if is_unexplained and (look := at.states.appearance_at(state)):
+            self._views.novelty(state.cell, at.states.arrival(state).stamp, look, keeps=True)
 
     def _sighted(self, at: Revision, view: View, thing: Detection, old: State | None) -> _Sighting:
         at.skip_to(thing.id)

@@ -1,11 +1,11 @@
 """A snapshot's picture goes, and what it showed stays.
 
-Of its detections, those stay that begin or end a hop, that an object is recognised by, that its habits are
-counted from, that a move was weighed against, or that are the first of a day. The others only repeat what is
-known, and are cut out of their tracks.
+Of its detections, those stay that begin or end a hop, that an object is recognised by or was in the first
+hour of a hop, that its habits are counted from, that a move was weighed against, or that are the first of a
+day. The others only repeat what is known, and are cut out of their tracks.
 """
 
-from tagmem_ros.objects.belief import DAY
+from tagmem_ros.objects.belief import DAY, HOUR
 from tagmem_ros.objects.observations import State
 from tagmem_ros.objects.states import VISITS, States
 from tagmem_ros.store.database import Store
@@ -69,6 +69,7 @@ class Thinner:
             or (state.vote, state.sure) != (previous.vote, previous.sure)
             or state.since > previous.since
             or self._was_sought(state)
+            or (state.id in state.view_ids and state.stamp - states.arrival(state).stamp < HOUR)
         ):
             return False
         uncounted = states.select(_VISITS, state.track, 1, VISITS) if state.is_visit else [state]

@@ -70,12 +70,13 @@ def assert_sound(memory):
 
 def test_thinning_derives_no_later_fact_again_and_drops_what_only_repeats(flat, monkeypatch):
     flat.put("mug", "desk")
+    flat.visit(*["desk"] * 4, after=1800)
     flat.visit(*["desk"] * 20)
     assert flat.memory.catch_up()
     monkeypatch.setattr(Beliefs, "_derive", None)
     thin(flat, 1)
     assert flat.where("mug") == ("found", "desk")
-    assert len(flat.memory.log.ids(Snapshot)) <= 10
+    assert len(flat.memory.log.ids(Snapshot)) <= 12
 
 
 def test_the_views_that_an_object_is_recognised_by_outlast_the_others(flat):
@@ -147,6 +148,14 @@ def test_a_thing_that_stays_keeps_the_sightings_that_its_habits_count_and_few_ot
     thin(flat, 1)
     assert flat.where("mug") == ("found", "desk")
     assert 10 <= len(flat.memory.log.ids(Snapshot)) <= 14
+
+
+def test_a_thing_that_turned_up_has_no_sure_original_place_without_the_pictures_either(flat):
+    flat.visit("desk")
+    flat.put("mug", "desk")
+    flat.visit("desk")
+    thin(flat, 1)
+    assert flat.where("mug", when="original") == ("unsure", "desk")
 
 
 def test_an_empty_surface_stays_looked_at(flat):

@@ -34,7 +34,7 @@ from tagmem_ros.store.detections import Detection
 from tagmem_ros.store.vocabulary import Vocabulary
 
 JUDGED = 1.5  # times as many tracks as a search by sight keeps
-ALL_VIEWS = 10_000  # for a search that must miss nothing, and may take seconds
+ALL_SEEN = 2000  # tracks, for a search that must miss nothing, and may take seconds
 ALIKE_TAUGHT = 32  # tracks that are held against a taught object
 SEEN = 16  # tracks found by sight that are kept
 MAX_UNNAMED = 4000  # tracks without a name that are listed
@@ -82,18 +82,16 @@ class Identifier:
         names, wider = meaning.names, meaning.wider
         if any_will_do and not meaning.attributes:
             names, wider = self._latest(names, limit), self._latest(wider, limit)
-        states: dict[int, tuple[State, str, bool]] = {}
-        for rank, name in enumerate(names + wider):
+        exact, called = {*names, *(name for name in wider if is_variant(name, phrase))}, {}
+        for name in names + wider:
             for state in self._states.called(name_key(name), limit):
-                if not are_others(state.label or state.name, phrase):
-                    states.setdefault(
-                        state.track, (state, name, rank < len(names) or is_variant(name, phrase))
-                    )
+                if state not in called and not are_others(state.label or state.name, phrase):
+                    called[state] = name
         found = []
-        for track in self._cache.of_all([state for state, *_ in states.values()]):
-            state, name, is_exact = states[track.state.track]
-            own = fit if state.name or state.label else _fit_of_vote(name, phrase, fit)
-            found.append(self._by_name(track, name_key(name), own, is_exact=is_exact))
+        for track in self._cache.of_all(list(called)):
+            name = called[track.state]
+            own = fit if track.name else _fit_of_vote(name, phrase, fit)
+            found.append(self._by_name(track, name_key(name), own, is_exact=name in exact))
         # A butter knife is the knife, if there is no other.
         if not any(each.is_exact for each in found):
             for each in found:
@@ -106,8 +104,8 @@ class Identifier:
         return self._under_taught_names([self._as_listed(self._cache.of(e)) for e in states if e])
 
     def is_taught(self, item: Item) -> bool:
-        """Whether it asks for one object, and one was taught by that name."""
-        taught = self._teachings.called(item.name)
+        """Whether it is "my mug", and a mug was taught."""
+        taught = item.is_mine and self._teachings.called(item.name)
         return bool(taught and item.count == 1 and not item.wants_all(is_pair=is_many(taught.name)))
 
     def with_sight(
@@ -195,11 +193,11 @@ class Identifier:
             tracks += [each.track for each in self._recognise(taught) if each.chance >= least]
         if self._vision.has_seen:
             description = self._vision.describe(*caption(phrase, NAMES))
-            ids = self._nearest.best_views(description.vectors, ALL_VIEWS)
+            ids = self._nearest.best_views(description.vectors, ALL_SEEN)
             views = [*self._states.detections.get(ids).values()]
             likely = compress((view.id for view in views), (fit >= least for fit in description.judge(views)))
             tracks += [Track(self._states, state) for state in self._states.present(likely)]
-            tracks += [each.track for each in self._by_sight([], phrase, 0.0, SEEN) if each.looks >= least]
+            tracks += [e.track for e in self._by_sight([], phrase, 0.0, ALL_SEEN) if e.looks >= least]
         return {id for track in tracks for chain in track.chains for id in self._states.snapshots_of(chain)}
 
     def lookalikes(self, vectors: Vectors, since: float = 0.0, most: int = SEEN) -> list[Track]:

@@ -159,7 +159,7 @@ class Track:
     def tie_to(self, hop: Hop) -> float:
         """The chance that the moves since a hop were all of one object, and that the hop itself is."""
         since = takewhile(lambda each: each.stamp > hop.stamp, self.recent if hop != self.now else ())
-        moves = [each for each in since if not each.held or each is self.now]
+        moves = [each for each in since if not each.held or each == self.now]
         is_told = hop.until == math.inf and (hop.held or not hop.state.is_seen)
         return math.prod(each.state.tie for each in moves) * (hop.state.tie if is_told else 1.0)
 

@@ -32,14 +32,14 @@ class Conditions:
     """For one item. Those of a list are about the place that is given, and others about the present one."""
 
     def __init__(self, sources: Sources, query: Query, item: Item, *, is_list: bool) -> None:
-        self._sources, self._beliefs = sources, sources.beliefs
+        self.sources, self._beliefs = sources, sources.beliefs
         self.query, self.item, self.is_list = query, item, is_list
         self.mover = query.mover
         self.where = Landmarks(sources, query, item, is_list=is_list)
 
     @cached_property
     def home(self) -> Callable[[str], Home | None]:
-        return cache(self._sources.home)
+        return cache(self.sources.homes.sure)
 
     def take_speaker_from(self, found: Sequence[Candidate], least: float) -> None:
         """ "I" is the robot's own planner if the robot has moved any of these, and else a person."""
@@ -53,7 +53,7 @@ class Conditions:
             return Verdict(unmet=self._in_name(found) if found else ())
         track, is_given = found.track, self.is_list or query.then
         hop = (lead.hop if is_given else track.now) or track.now
-        place = lead.place if is_given and query.when != "now" else self._sources.evidence.place(hop)
+        place = lead.place if is_given and query.when != "now" else self.sources.evidence.place(hop)
         stays = [(place, hop)]
         if self.is_list and query.changed:  # it may have come there, or left
             ends = 1 if verbs.meaning(query.verb) == "place" else 2
@@ -98,7 +98,7 @@ class Conditions:
         return Mover(self._beliefs.states, self.mover, self.query.period or EVER)
 
     def _in_name(self, found: Candidate) -> tuple[str, ...]:
-        thesaurus, fits_better = self._sources.thesaurus, self._sources.fits_better
+        thesaurus, fits_better = self.sources.thesaurus, self.sources.fits_better
         left = unconfirmed(self.item, found, thesaurus)
         narrower = compounds(self.item.name, thesaurus) if left and found.looks and thesaurus else ()
         shown = {

@@ -1,7 +1,5 @@
 """Rooms and surfaces as what is asked for: "take me to the kitchen"."""
 
-from dataclasses import replace
-
 from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import the
@@ -50,14 +48,8 @@ class Destinations:
         wanted = len(sites) if item.wants_all() else item.count or 1
         named = (self._evidence.destination(*site) for site in sites[: wanted + spare])
         # Here the name is what was asked for, so a doubt about it is a doubt about the answer.
-        matches = [
-            replace(
-                each,
-                object=each.surface or each.room,
-                confidence=PARAMETERS.reliability * each.place_confidence,
-            )
-            for each in named
-        ]
+        sure = PARAMETERS.reliability
+        matches = [e.replace(object=e.surface or e.room, confidence=sure * e.place_confidence) for e in named]
         note = ""
         if item.extreme:
             note = "" if is_clear else wording.unconfirmed([item.extreme])

@@ -183,9 +183,8 @@ class Evidence:
         state = hop.state
         if not self._maps.is_current(state.entry):
             return None, 0.0
-        if state.position:
-            return self._maps.today.alignment.point_out(state.position), state.radius
-        return self.position_of(hop.place)
+        position, radius = (state.position, state.radius) if state.position else self._centre(hop.place)
+        return position and self._maps.today.alignment.point_out(position), radius
 
     def destination(self, place: Place, floor: Map | None = None) -> Match:
         """A room or a place to put something, with its latest picture and a pose to drive to."""
@@ -199,7 +198,7 @@ class Evidence:
         if map_id == today.name:
             poses = (self._stood_at(e, place) for e in here if self._maps.is_current(e.id))
             viewpoint = self._maps.viewpoints.of_place(*place[:2], next(filter(None, poses), None))
-            position, radius = self.position_of(place)
+            position, radius = self._centre(place)
         views = (entry for entry in here if entry.kind == "image" and self._entries.has_picture(entry))
         match = Match(
             object="",
@@ -209,19 +208,14 @@ class Evidence:
             source="action",
             stamp=0.0,
             viewpoint=today.alignment.pose_out(viewpoint),
-            position=position,
+            position=position and today.alignment.point_out(position),
             position_radius=radius,
             map_id=map_id,
         )
         return self.shown_in(match, next((view.id for view in views), 0))
 
-    def position_of(self, place: Place) -> tuple[Point | None, float]:
-        """The centre and radius of its surface, if there is just one such."""
-        centre, radius = self._centre(place)
-        return centre and self._maps.today.alignment.point_out(centre), radius
-
     def _centre(self, place: Place) -> tuple[Point | None, float]:
-        """The same in the floor's frame."""
+        """Of its surface in the floor's frame, with its radius, if there is just one such."""
         surfaces = self._maps.places.surfaces_named(place.landmark, place.room) if place.surface else []
         if len(surfaces) != 1 or not surfaces[0].position:
             return None, 0.0

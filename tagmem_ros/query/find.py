@@ -30,7 +30,7 @@ from tagmem_ros.query.destinations import Destinations
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.findings import Findings
 from tagmem_ros.query.landmarks import Sources
-from tagmem_ros.query.locate import Lead
+from tagmem_ros.query.locate import Lead, Locator
 from tagmem_ros.query.moves import EVER
 from tagmem_ros.query.ranking import is_listed
 from tagmem_ros.query.space import Space
@@ -66,9 +66,7 @@ class Finder:
         self._beliefs, self._vocabulary, self._maps = beliefs, beliefs.vocabulary, beliefs.maps
         self._identifier, self._homes, self._evidence = identifier, homes, evidence
         self._thesaurus, self._indexer, self.now, self._ago = thesaurus, indexer, clock.now, clock.age
-        self._findings, self._space = Findings(beliefs, homes, evidence), space
-        self.ranking = self._findings.ranking
-        self.locator = self._findings.locator
+        self._space, self.locator = space, Locator(beliefs.looks)
         self._destinations = Destinations(beliefs, evidence)
 
     def find(self, request: FindRequest) -> Answer:
@@ -90,7 +88,8 @@ class Finder:
         if item.is_instance:
             return self._identifier.of_instance(item.name)
         called = self._identifier.named(item.name, named, self._thesaurus.meant, any_will_do=any_will_do)
-        return self._identifier.with_sight(called, item.name, since, seen, is_mine=self._is_taught(item))
+        is_mine = self._identifier.is_taught(item)
+        return self._identifier.with_sight(called, item.name, since, seen, is_mine=is_mine)
 
     def query(self, request: FindRequest) -> Query:
         """What is asked, with the request's `when`, and with a room in a name as a landmark."""
@@ -110,8 +109,8 @@ class Finder:
     ) -> Conditions:
         thesaurus = self._thesaurus if self._may_look(request) else None
         things = partial(self._things, request=request)
-        lookups = self._homes.sure(), things, self._identifier.fits_better
-        sources = Sources(self._beliefs, self._evidence, self._space, *lookups, thesaurus)
+        better = self._identifier.fits_better
+        sources = Sources(self._beliefs, self._evidence, self._space, self._homes, things, better, thesaurus)
         return Conditions(sources, query, item, is_list=is_list or not item.name)
 
     def everything(self, said: Conditions, most: int, *, by_sight: bool = True) -> list[Candidate]:
@@ -135,10 +134,6 @@ class Finder:
             query, items=(replace(item, name=rest),), landmarks=(*query.landmarks, Landmark("at", room))
         )
 
-    def _is_taught(self, item: Item) -> bool:
-        """Whether it is "my mug", and a mug was taught."""
-        return item.is_mine and self._identifier.is_taught(item)
-
     def _may_look(self, request: FindRequest) -> bool:
         return self._identifier.may_look and request.effort != "beliefs"
 
@@ -161,7 +156,7 @@ class Finder:
         now, may_look = self.now(), self._may_look(request)
         said = self.conditions(query, item, request if query.named("near") else request.by_name)
         if item.is_instance:
-            return self._findings.of(self._identifier.of_instance(item.name), said, request, now)
+            return Findings(said, request, now).of(self._identifier.of_instance(item.name))
         limit, any_will_do = _limit(item, query), query.is_plain and not (item.wants_all() or item.is_mine)
         named = self._identifier.named(item.name, limit, any_will_do=any_will_do)
         is_a_thing = any(each.named == 1 and each.is_exact for each in named)
@@ -172,12 +167,12 @@ class Finder:
             return self._find(replace(item, name=meant), query, request).doubted(
                 wording.taken_for(item.name, meant)
             )
-        finding = self._findings.of(distinct(named), said, request, now, is_last_try=not may_look)
+        finding = Findings(said, request, now).of(distinct(named), is_last_try=not may_look)
         has_seen = self._beliefs.states.detections.any
-        is_sure = finding.is_sure and not self._is_taught(item)
+        is_sure = finding.is_sure and not self._identifier.is_taught(item)
         if may_look and (not is_sure or (_asks_for_more(finding, item, query) and has_seen())):
             found = self.candidates(item, request.since(now), limit, any_will_do=any_will_do)
-            finding = self._findings.of(found, self.conditions(query, item, request), request, now)
+            finding = Findings(self.conditions(query, item, request), request, now).of(found)
         if finding.is_sure:
             return finding
         is_junk = finding.matches and not (named or any(map(self._thesaurus.is_word, words(item.name))))
@@ -197,7 +192,7 @@ class Finder:
     def _anything(self, item: Item, query: Query, request: FindRequest) -> Finding:
         said = self.conditions(query, item, request)
         found = self.everything(said, _PAST_ALL, by_sight=self._may_look(request))
-        finding = self._findings.of(found, said, request, self.now())
+        finding = Findings(said, request, self.now()).of(found)
         if len(found) > MAX_RESULTS and not said.where.surfaces:
             return finding._replace(
                 note=f"Only the latest {MAX_RESULTS:,} things were looked at.", is_whole=False
@@ -249,7 +244,7 @@ class Finder:
             return answer
         placeless = Match(object="", confidence=0.0, source="action", stamp=0.0)
         homes = {name: home.doubted(wording.misunderstood(query.unread)) for name, home in homes.items()}
-        matches = [next(iter(homes[n].matches), replace(placeless, object=self._one_of(n))) for n in names]
+        matches = [next(iter(homes[n].matches), placeless.replace(object=self._one_of(n))) for n in names]
         return replace(
             answer, matches=self._evidence.illustrated(matches[: request.max_results or None], request)
         )

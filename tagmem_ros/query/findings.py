@@ -3,47 +3,32 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.objects.candidates import LIKELY, Candidate
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.maps import NOW
 from tagmem_ros.places.place import Place
-from tagmem_ros.queries import Item, Query
 from tagmem_ros.query.answers import Finding, FindRequest, Match
 from tagmem_ros.query.conditions import Conditions
-from tagmem_ros.query.evidence import Evidence
-from tagmem_ros.query.locate import Lead, Locator, usual
+from tagmem_ros.query.locate import Lead, usual
 from tagmem_ros.query.ranking import Ranked, Ranking
-from tagmem_ros.tasks.homes import Homes
 
 NEGLIGIBLE = 0.001  # the probability at which the list of places ends
 WORTH_A_RETURN = 0.05  # and that which a place must have regained, once it has been searched
 
 
-class Findings:
-    """Call it inside `Store.reading`."""
+class Findings(Ranking):
+    """For one item of a request."""
 
-    def __init__(self, beliefs: Beliefs, homes: Homes, evidence: Evidence) -> None:
-        self._beliefs, self._homes, self._evidence = beliefs, homes, evidence
-        self.locator = Locator(beliefs.looks)
+    def __init__(self, said: Conditions, request: FindRequest, now: float) -> None:
+        super().__init__(said)
+        self._request, self._now = request, now
 
-    def ranking(self, said: Conditions) -> Ranking:
-        return Ranking(self.locator, self._beliefs, self._evidence, said)
-
-    def of(
-        self,
-        found: list[Candidate],
-        said: Conditions,
-        request: FindRequest,
-        now: float,
-        *,
-        is_last_try: bool = True,
-    ) -> Finding:
+    def of(self, found: list[Candidate], *, is_last_try: bool = True) -> Finding:
         """What only matters to an unsure answer is left out, unless this `is_last_try`."""
-        item, query, since, ranking = said.item, said.query, request.since(now), self.ranking(said)
-        found = ranking.meant(found)
-        leads = {each: ranking.leads(each, now, since) for each in found}
+        item, query, since = self._item, self._query, self._request.since(self._now)
+        found = self.meant(found)
+        leads = {each: self.leads(each, self._now, since) for each in found}
         groups = list(leads.values())
         if query.when == "usual" and item.name:  # of twins together, as reports often do not tell them apart
             twins = [each for each in found if each.is_exact and each.chance >= LIKELY] or found
@@ -55,56 +40,40 @@ class Findings:
                 each[0].probability < PARAMETERS.found for each, _ in groups if each
             )
             if not lost or (known := leads[lost][0]):
-                groups.append(
-                    (self._elsewhere(item.name, lost, known if lost else [], request, now, is_open), "")
-                )
+                groups.append((self._elsewhere(lost, known if lost else [], is_open=is_open), ""))
         # A search for the thing would have found it, whichever of its look-alikes it is.
         places = [lead for group, _ in groups for lead in group]
         if searched := {self._area(lead) for lead in places if lead.was_searched}:
             for lead in places:
                 if lead.is_look_alike and not lead.was_searched and self._area(lead) in searched:
                     lead.probability, lead.was_searched = 0.0, True
-        ranked = [each for group, note in groups if group for each in ranking.ranked(group, note)]
+        ranked = [each for group, note in groups if group for each in self.ranked(group, note)]
         ranked.sort(key=lambda each: each.rank, reverse=True)
-        chosen = ranking.chosen(ranked)
-        chosen, unmet = ranking.extremes(chosen) if item.extreme else (chosen, [])
+        chosen = self.chosen(ranked)
+        chosen, unmet = self.extremes(chosen) if item.extreme else (chosen, [])
         finding = Finding(
-            [ranking.match(each.lead) for each in chosen],
-            list(islice(self._alternatives(ranked, chosen, item, query), request.spare)),
+            [self.match(each.lead) for each in chosen],
+            list(islice(self._alternatives(ranked, chosen), self._request.spare)),
             tracks=[each.lead.candidate.track for each in chosen if each.lead.candidate],
-            homes=said.homes_of(each.lead for each in chosen),
+            homes=self._said.homes_of(each.lead for each in chosen),
         )
         if item.count and 0 < len(chosen) < item.count:
             return finding._replace(note=wording.too_few(len(chosen), item), is_whole=False)
-        finding = finding.doubted(ranking.doubt(chosen, found, unmet))
+        finding = finding.doubted(self.doubt(chosen, found, unmet))
         if finding.is_sure or finding.note:
             return finding
-        return finding._replace(note=next(filter(None, self._causes(found, chosen, said, now)), ""))
+        return finding._replace(note=next(filter(None, self._causes(found, chosen)), ""))
 
-    def _elsewhere(
-        self,
-        name: str,
-        lost: Candidate | None,
-        known: list[Lead],
-        request: FindRequest,
-        now: float,
-        is_open: bool,
-    ) -> list[Lead]:
+    def _elsewhere(self, lost: Candidate | None, known: list[Lead], *, is_open: bool) -> list[Lead]:
         """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
-        name, places = lost.name if lost else name, self._beliefs.maps.places
-        is_thorough = is_open and request.effort != "beliefs"
-        homes = self._homes.of(name) if is_thorough else self._homes.ruled(name)
-        tops = (
-            [each for each in places.surfaces if each.position and not each.is_floor]
-            if is_open and lost
-            else []
-        )
-        others = [Place(places.room_of(each), each.name) for each in tops]
-        return self.locator.elsewhere(name, lost, known, homes, others, now) if homes or others else []
+        name, places = (lost or self._item).name, self._beliefs.maps.places
+        every = self._said.sources.homes
+        homes = every.of(name) if is_open and self._request.effort != "beliefs" else every.ruled(name)
+        tops = (each for each in places.surfaces if each.position and not each.is_floor)
+        others = [Place(places.room_of(each), each.name) for each in tops] if is_open and lost else []
+        return self._locator.elsewhere(name, lost, known, homes, others, self._now) if homes or others else []
 
-    def _alternatives(
-        self, ranked: list[Ranked], chosen: list[Ranked], item: Item, query: Query
-    ) -> Iterator[Match]:
+    def _alternatives(self, ranked: list[Ranked], chosen: list[Ranked]) -> Iterator[Match]:
         """A robot that has searched a table once has searched it. Twins are each offered."""
         left = 1 - max((each.lead.probability for each in chosen), default=0.0)
         taken, others = {each.lead for each in chosen}, []
@@ -118,16 +87,14 @@ class Findings:
         for _, lead in sorted(others, key=lambda each: each[0], reverse=True):
             if lead.is_twin or (any((area := self._area(lead))[1:]) and area not in tried):
                 tried.add(self._area(lead))
-                match = self._evidence.match(lead, item.name, is_now=query.is_of_now)
+                match = self._evidence.match(lead, self._item.name, is_now=self._query.is_of_now)
                 yield match.replace(instance="") if lead.is_look_alike and not lead.is_twin else match
 
-    def _causes(
-        self, found: list[Candidate], chosen: list[Ranked], said: Conditions, now: float
-    ) -> Iterator[str]:
+    def _causes(self, found: list[Candidate], chosen: list[Ranked]) -> Iterator[str]:
         """Of an answer that is not sure, the most telling first."""
-        item, query = said.item, said.query
+        item, query = self._item, self._query
         if not (item.name or chosen):
-            yield wording.unknown(said.where.unknown) or wording.nothing(query)
+            yield wording.unknown(self._said.where.unknown) or wording.nothing(query)
         likely = [each for each in found if each.chance >= LIKELY or each.named]
         yield from (each.note for each in chosen)
         yield from (wording.lost(each.track, each.name) for each in likely if item.name)
@@ -141,7 +108,7 @@ class Findings:
             yield "No one place is its usual one, as far as I know."
         for lead in (each.lead for each in chosen if query.is_of_now):
             if lead.candidate in likely and lead.hop and lead.probability < PARAMETERS.found:
-                yield wording.aged(lead.candidate.name, now - lead.candidate.track.now.last_known)
+                yield wording.aged(lead.candidate.name, self._now - lead.candidate.track.now.last_known)
 
     def _area(self, lead: Lead) -> tuple[str, ...]:
         """Its floor, if that is another, and a surface, or where there is none, a part of the map."""

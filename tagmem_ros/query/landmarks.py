@@ -21,7 +21,7 @@ from tagmem_ros.query.locate import Lead
 from tagmem_ros.query.space import Body, Space, size_of
 from tagmem_ros.store.places import FLOOR, WALL
 from tagmem_ros.store.vocabulary import is_at
-from tagmem_ros.tasks.homes import Home
+from tagmem_ros.tasks.homes import Homes
 
 BIGGER = 1.5  # the ratio of two sizes from which depth has their order right in 19 real pairs of 20
 _PLACES = ("at", "on", "in", "from")
@@ -33,7 +33,7 @@ class Sources(NamedTuple):
     beliefs: Beliefs
     evidence: Evidence
     space: Space
-    home: Callable[[str], Home | None]  # where a name surely belongs
+    homes: Homes
     things: Callable[[str], list[Lead]]  # the objects that a landmark's name means
     fits_better: Callable[[Track, str, str], bool]  # than a wider name, by its looks
     thesaurus: Thesaurus | None  # if there is time for models

@@ -1,10 +1,8 @@
 """From candidates to matches: which place of each is asked for, and which of those are the answer."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from tagmem_ros.beliefs import Beliefs
 from tagmem_ros.language import wording
 from tagmem_ros.language.english import is_many
 from tagmem_ros.language.variants import differ_in_number, parts_of
@@ -16,7 +14,6 @@ from tagmem_ros.places.maps import NOW
 from tagmem_ros.queries import Period
 from tagmem_ros.query.answers import Match
 from tagmem_ros.query.conditions import Conditions
-from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.locate import Lead, Locator, earlier, usual
 from tagmem_ros.query.moves import UNWITNESSED, hops_during, last_move
 
@@ -37,8 +34,9 @@ class Ranked(NamedTuple):
 class Ranking:
     """For one item of a query."""
 
-    def __init__(self, locator: Locator, beliefs: Beliefs, evidence: Evidence, said: Conditions) -> None:
-        self._locator, self._beliefs, self._evidence, self._said = locator, beliefs, evidence, said
+    def __init__(self, said: Conditions) -> None:
+        self._said, self._beliefs, self._evidence = said, said.sources.beliefs, said.sources.evidence
+        self._locator = Locator(self._beliefs.looks)
         self._query, self._item = said.query, said.item
 
     def meant(self, found: list[Candidate]) -> list[Candidate]:
@@ -97,8 +95,8 @@ class Ranking:
         if not (found and query.changed and self._said.is_list):
             return match
         if self._has_gone(found.track):
-            return replace(match, change="gone", stamp=found.track.now.state.stamp)
-        return replace(match, change=next((each.change for each in self._said.moves(found.track)), ""))
+            return match.replace(change="gone", stamp=found.track.now.state.stamp)
+        return match.replace(change=next((each.change for each in self._said.moves(found.track)), ""))
 
     def extremes(self, ranked: list[Ranked]) -> tuple[list[Ranked], list[str]]:
         """Of some objects, those that are the nearest or the like, and that word if it is in doubt."""

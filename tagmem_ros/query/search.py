@@ -31,7 +31,7 @@ from tagmem_ros.query.conditions import Conditions, is_of_a_place
 from tagmem_ros.query.evidence import Evidence
 from tagmem_ros.query.find import EVERYTHING, MAX_PENDING, Finder
 from tagmem_ros.query.locate import earlier
-from tagmem_ros.query.ranking import Ranked, is_listed
+from tagmem_ros.query.ranking import Ranked, Ranking, is_listed
 
 MAX_THINGS = 10_000  # with a name, that a search looks at
 MAX_ALIKE = 200  # that look like a phrase or a photograph
@@ -68,7 +68,7 @@ class Searcher:
             hits.sort(key=lambda hit: _order(hit, is_ranked=is_ranked))
         end = request.offset + (request.max_results or PAGE)
         page = hits[request.offset : end]
-        matches = [self._finder.ranking(hit.said).match(hit.ranked.lead) for hit in page]
+        matches = [Ranking(hit.said).match(hit.ranked.lead) for hit in page]
         homes = each_item[0].homes_of(hit.ranked.lead for hit in page)
         finding = Finding(matches, [], tracks=[hit.found.track for hit in page], homes=homes)
         unplaced = {track for said in each_item for track in said.where.unplaced}
@@ -129,7 +129,7 @@ class Searcher:
                 fitting = [hit for hit in passing if is_listed(hit.ranked.lead) and _is_somewhere(hit)]
             if said.item.extreme:
                 of_lead = {hit.ranked.lead: hit for hit in fitting}
-                chosen, unmet = self._finder.ranking(said).extremes([hit.ranked for hit in fitting])
+                chosen, unmet = Ranking(said).extremes([hit.ranked for hit in fitting])
                 fitting = [
                     of_lead[e.lead]._replace(ranked=e._replace(unmet=(*e.unmet, *unmet))) for e in chosen
                 ]
@@ -154,7 +154,7 @@ class Searcher:
 
     def _passing(self, found: list[Candidate], said: Conditions) -> Iterator[_Hit]:
         """Each object at its likeliest place, if it meets the query there."""
-        ranking, now = self._finder.ranking(said), self._finder.now()
+        ranking, now = Ranking(said), self._finder.now()
         for each in (each for each in ranking.meant(found) if not said.mover or said.moved(each)):
             leads, note = ranking.leads(each, now, 0.0)
             for ranked in ranking.ranked(leads[:1], note) if leads else ():

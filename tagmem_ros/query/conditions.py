@@ -5,7 +5,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple, get_args
 
 from tagmem_ros.language import verbs
@@ -39,7 +39,7 @@ class Conditions:
 
     @cached_property
     def home(self) -> Callable[[str], Home | None]:
-        return cache(self.sources.homes.sure)
+        return self.sources.homes.sure()
 
     def take_speaker_from(self, found: Sequence[Candidate], least: float) -> None:
         """ "I" is the robot's own planner if the robot has moved any of these, and else a person."""

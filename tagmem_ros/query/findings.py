@@ -67,8 +67,9 @@ class Findings(Ranking):
     def _elsewhere(self, lost: Candidate | None, known: list[Lead], *, is_open: bool) -> list[Lead]:
         """Habits, classes and other furniture take longer, and matter only while the answer `is_open`."""
         name, places = (lost or self._item).name, self._beliefs.maps.places
-        every = self._said.sources.homes
-        homes = every.of(name) if is_open and self._request.effort != "beliefs" else every.ruled(name)
+        may_have_left = not lost or lost.chance - sum(each.probability for each in known) >= WORTH_A_RETURN
+        is_thorough = is_open and may_have_left and self._request.effort != "beliefs"
+        homes = self._said.sources.homes.of(name) if is_thorough else self._said.sources.homes.ruled(name)
         tops = (each for each in places.surfaces if each.position and not each.is_floor)
         others = [Place(places.room_of(each), each.name) for each in tops] if is_open and lost else []
         return self._locator.elsewhere(name, lost, known, homes, others, self._now) if homes or others else []

@@ -112,12 +112,7 @@ def progress(arguments: Arguments) -> None:
     """Tell what is left to do."""
     with read_memory(arguments) as memory:
         standing = memory.progress(arguments.query)
-    tasks = list(map(plain_data.task, standing.tasks))
-    show(
-        arguments,
-        {"message": standing.message, "all_done": not standing.pending, "tasks": tasks},
-        standing.message,
-    )
+    show(arguments, plain_data.progress(standing), standing.message)
 
 
 def ask(arguments: Arguments) -> None:

@@ -81,3 +81,8 @@ def change_memory(arguments: Arguments) -> Memory:
 
 def show(arguments: Arguments, result: Any, text: str) -> None:
     print(json.dumps(result, ensure_ascii=False) if arguments.json else text)
+
+
+def show_status(arguments: Arguments, status: dict[str, Any]) -> None:
+    width = max(map(len, status))
+    show(arguments, status, "\n".join(f"{key:{width}}  {value}" for key, value in status.items()))

@@ -14,19 +14,8 @@ from tagmem_ros.errors import TagmemError, naming_extras
 
 GARBAGE = 100_000  # new objects between collections: imports and recordings make many, and few cycles
 GROUPS = {
-    "keep": (
-        "ingest",
-        "status",
-        "reindex",
-        "forget",
-        "pause",
-        "retract",
-        "backup",
-        "export",
-        "import",
-        "sync",
-        "models",
-    ),
+    "fill": ("ingest", "reindex", "import", "sync", "models"),
+    "keep": ("status", "forget", "pause", "retract", "backup", "export"),
     "ask": ("find", "search", "recall", "progress", "ask"),
     "view": ("view",),
     "mcp": ("mcp",),

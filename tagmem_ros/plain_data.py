@@ -9,7 +9,7 @@ from tagmem_ros.places.place import Place
 from tagmem_ros.query.answers import Answer, CameraInfo, Explanation, Match, Recollection, Timeline
 from tagmem_ros.store.entries import Entry
 from tagmem_ros.store.records import Point, Pose, Quaternion
-from tagmem_ros.tasks.tasks import TaskProgress
+from tagmem_ros.tasks.progress import Progress
 
 
 def answer(found: Answer, map_frame: str) -> dict[str, Any]:
@@ -27,10 +27,13 @@ def recollection(recalled: Recollection) -> dict[str, Any]:
     }
 
 
-def task(progress: TaskProgress) -> dict[str, Any]:
-    """As in Task.msg, an unknown count is -1, and there is no room."""
-    fields = progress._asdict().items()
-    return {name: -1 if value is None else value for name, value in fields if name != "room"}
+def progress(standing: Progress) -> dict[str, Any]:
+    """As in Task.msg, an unknown count is -1, and a task has no room."""
+    tasks = [
+        {name: -1 if value is None else value for name, value in task._asdict().items() if name != "room"}
+        for task in standing.tasks
+    ]
+    return {"message": standing.message, "all_done": not standing.pending, "tasks": tasks}
 
 
 def explanation(explained: Explanation, map_frame: str) -> dict[str, Any]:

@@ -107,9 +107,7 @@ class Reading:
         self, query: Annotated[str, Field(description="A verb or an object")] = ""
     ) -> CallToolResult:
         """The tasks that the robot was given, and what is left of each. A count of -1 is unknown."""
-        standing = self._memory.progress(query)
-        tasks = list(map(plain_data.task, standing.tasks))
-        return results.data({"message": standing.message, "all_done": not standing.pending, "tasks": tasks})
+        return results.data(plain_data.progress(self._memory.progress(query)))
 
 
 class Writing:

@@ -65,11 +65,9 @@ class Services:
         return convert.message(srv.Recall.Response, recalled, success=True, message="")
 
     def progress(self, request: srv.Progress.Request) -> srv.Progress.Response:
-        standing = self.memory.progress(request.query)
-        tasks = [msg.Task(**plain_data.task(task)) for task in standing.tasks]
-        return srv.Progress.Response(
-            success=True, message=standing.message, all_done=not standing.pending, tasks=tasks
-        )
+        standing = plain_data.progress(self.memory.progress(request.query))
+        tasks = [msg.Task(**task) for task in standing.pop("tasks")]
+        return srv.Progress.Response(success=True, tasks=tasks, **standing)
 
     def places(self, request: srv.Places.Request) -> srv.Places.Response:
         return convert.places_response(self.memory.places(), self._frame)

@@ -206,9 +206,10 @@ class Tracker:
 
     def _note_absences(self, at: Revision, state: State) -> None:
         """Answers ask whether a thing has turned up, and what tells that must outlast the pictures."""
-        is_unexplained = state.since and state.kind and not state.mover and is_last(at, state)
-        if is_unexplained and (look := at.states.appearance_at(state)):
-            self._views.novelty(state.cell, at.states.arrival(state).stamp, look, keeps=True)
+        if state.since and state.kind and not state.mover and is_last(at, state):
+            first, look = at.states.arrival(state), at.states.appearance_at(state)
+            if look and not at.states.before(first.track, first.moment):
+                self._views.novelty(state.cell, first.stamp, look, keeps=True)
 
     def _sighted(self, at: Revision, view: View, thing: Detection, old: State | None) -> _Sighting:
         at.skip_to(thing.id)

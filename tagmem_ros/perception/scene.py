@@ -50,12 +50,10 @@ class Scene:
     def watched(self) -> list[Surface]:
         return [window.surface for window in self.windows if window.surface]
 
-    def searched(self, thing: Detection, *, has_depth: bool) -> bool:
-        """Whether the detector looks well at the place of a thing. Only depth shows the walls."""
-        if self.has_surfaces:
-            at = thing.position
-            return bool(at and thing.is_zoomed and any(e.distance(*at[:2]) <= OVERHANG for e in self.watched))
-        return has_depth or not thing.surface
+    def watches(self, thing: Detection) -> bool:
+        """Whether a window is on the place of a thing."""
+        at = thing.position
+        return bool(at and thing.is_zoomed and any(e.distance(*at[:2]) <= OVERHANG for e in self.watched))
 
     def footing(self, box: Region) -> tuple[Surface, Point] | None:
         """The surface that an object in this box would stand on, and where."""

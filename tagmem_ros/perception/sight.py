@@ -90,7 +90,7 @@ class Sight:
             return TELLING_WITHOUT_GEOMETRY if is_comparable else 1.0
         expected = projected(thing, self.camera)
         telling = float(np.interp(expected.pixels, *TELLING)) if _is_well_within(expected.region) else 1.0
-        if telling == 1 or not self.scene.searched(thing, has_depth=self._depth is not None):
+        if telling == 1 or not self._searched(thing):
             return 1.0
         doubts = float(thing.objectness < FAINT)
         if self._depth is None:  # something large may hide it
@@ -98,6 +98,12 @@ class Sight:
         else:
             doubts += self._doubt_by_depth(self._depth, thing, expected.region)
         return float(telling ** (0.5**doubts))
+
+    def _searched(self, thing: Detection) -> bool:
+        """Whether the detector looks well at the place of a thing. Only depth shows the walls."""
+        if self.scene.has_surfaces:
+            return self.scene.watches(thing)
+        return not thing.surface or self._depth is not None
 
     def _doubt_by_depth(self, depth: Depth, thing: Detection, region: Region) -> float:
         """Endless if its place is hidden or still filled, and below 0 if it is plainly empty."""

@@ -123,11 +123,11 @@ class States:
         )
         return [each for (each,) in self._store.db.execute(sql, (track,))]
 
-    def visits(self, track: int, limit: int) -> list[Visit]:
+    def visits(self, track: int, after: Moment = (-1.0, 0)) -> list[Visit]:
         """Newest first."""
         sql = f"SELECT {', '.join(Visit._fields)} FROM states INDEXED BY visits WHERE is_visit AND track = ?"
-        rows = self._store.db.execute(f"{sql} ORDER BY stamp DESC, id DESC LIMIT ?", (track, limit))
-        return list(map(Visit._make, rows))
+        sql += " AND (stamp, id) > (?, ?) ORDER BY stamp DESC, id DESC LIMIT ?"
+        return list(map(Visit._make, self._store.db.execute(sql, (track, *after, VISITS))))
 
     def revisited(self, state: State) -> State:
         """A present state, `seen` as lately as the camera has passed it without a need for a snapshot."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Hashable, Iterator
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from tagmem_ros.language.names import plain
 from tagmem_ros.objects.appearance import Appearance
 from tagmem_ros.objects.observations import END, Moment, State, Status
-from tagmem_ros.objects.states import States, Visit, carried
+from tagmem_ros.objects.states import VISITS, States, Visit, carried
 from tagmem_ros.places.place import Place
 from tagmem_ros.store.detections import PER_FACT, Detection
 from tagmem_ros.store.records import Source
@@ -83,14 +84,23 @@ class Track:
 
     def __init__(self, states: States, state: State) -> None:
         self._states, self.state = states, state
-        self._kept: dict[Hashable, Any] = {}
+        self._kept: dict[tuple[Hashable, ...], Any] = {}
+        self._inherited: dict[tuple[Hashable, ...], Any] = {}
+        self._visits: list[Visit] = []  # newest first
         self.name, self.mover = state.label or state.name, state.mover
 
     def kept(self, work: Callable[..., T], *arguments: Hashable) -> T:
         """The result of `work(self, *arguments)`, which must depend only on this track's past."""
         if (key := (work, *arguments)) not in self._kept:
-            self._kept[key] = work(self, *arguments)
+            self._kept[key] = self._inherited.get(key) or work(self, *arguments)
         return cast(T, self._kept[key])
+
+    def inherit(self, earlier: Track) -> None:
+        """From itself at an earlier state: its visits, and what was kept of the hops that had ended."""
+        self._visits = earlier._visits
+        for key, result in earlier._kept.copy().items():
+            if any(isinstance(each, Hop) and each.until < math.inf for each in (result, *key)):
+                self._inherited[key] = result
 
     def called(self, name: str) -> Track:
         track = copy(self)
@@ -163,13 +173,13 @@ class Track:
         is_told = hop.until == math.inf and (hop.held or not hop.state.is_seen)
         return math.prod(each.state.tie for each in moves) * (hop.state.tie if is_told else 1.0)
 
-    def visits(self, limit: int) -> list[Visit]:
+    def visits(self) -> list[Visit]:
         """The latest, oldest first."""
-        visits: list[Visit] = []
-        for part in self.parts():
-            visits += self._states.visits(part.track, limit - len(visits))
-            if len(visits) >= limit:
-                break
+        if known := self._visits:
+            runs = iter([self._states.visits(self.state.track, (known[0].stamp, known[0].id)), known])
+        else:
+            runs = (self._states.visits(part.track) for part in self.parts())
+        visits = self._visits = list(islice(itertools.chain.from_iterable(runs), VISITS))
         return sorted(visits, key=lambda each: (each.stamp, each.id))  # a chain may be older than its hop
 
     def first(self, since: float = 0.0) -> Hop | None:

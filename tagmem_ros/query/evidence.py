@@ -69,7 +69,8 @@ class Evidence:
         chance = lead.probability * (PARAMETERS.unconfirmed if self._beliefs.is_behind() else 1.0)
         if found and hop:
             match = self._at_hop(found.track, hop, held=is_now and lead.is_last and hop.held)
-            return match.replace(object=found.name, confidence=chance * match.confidence)
+            chance *= match.confidence
+            return match.replace(object=found.name, instance=found.track.instance, confidence=chance)
         match = self.destination(lead.place).replace(object=name, confidence=chance)
         if isinstance(home := lead.at, Home):
             match = match.replace(source=home.source, stamp=home.stamp, entries=home.entries)
@@ -143,7 +144,6 @@ class Evidence:
             guessed = self._maps.guess(view.id, snapshot).chance
         match = Match(
             object="",
-            instance=track.instance,
             room=place.room,
             surface=place.surface,
             container=place.container,

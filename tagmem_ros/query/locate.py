@@ -14,7 +14,7 @@ from tagmem_ros.language.names import name_key
 from tagmem_ros.objects import belief
 from tagmem_ros.objects.belief import DAY, HOUR, Filter, Look, Sighting
 from tagmem_ros.objects.candidates import LIKELY, Candidate
-from tagmem_ros.objects.states import VISITS, Visit
+from tagmem_ros.objects.states import Visit
 from tagmem_ros.objects.tracks import Hop, Track
 from tagmem_ros.parameters import PARAMETERS
 from tagmem_ros.places.looks import Looks, Miss
@@ -162,7 +162,7 @@ def usual(found: Sequence[Candidate]) -> list[Lead]:
     leads: dict[Site, Lead] = {}
     for each in sorted(found, key=lambda each: each.track.now.last_known):
         site: Site = ()
-        for visit in each.track.visits(VISITS):
+        for visit in each.track.visits():
             before, site = site, _site((visit.room, visit.surface, ""), visit.x, visit.y)
             if any(site) and (visit.status == "there" or (visit.verb == "pick" and site != before)):
                 counts[site] += 1
@@ -183,7 +183,7 @@ def earlier(found: Candidate, hop: Hop, chance: float = 1.0) -> Lead:
 
 def sightings(track: Track) -> tuple[list[Sighting], list[Visit | Hop], int]:
     """Oldest first, with the latest record of each place, and the number of the last place."""
-    last, visits = track.now, track.visits(VISITS)
+    last, visits = track.now, track.visits()
     sites, site = [], None if last.held or last.state.inside else _site_of(last)
     for visit in reversed(visits):  # each is at the place that its hop is last known by
         sites.append(site := site or _site((visit.room, visit.surface, ""), visit.x, visit.y))

@@ -50,7 +50,7 @@ from tagmem_ros.store.vocabulary import Vocabulary
 from tagmem_ros.tasks.directives import Directives, declared
 from tagmem_ros.tasks.tasks import Tasks
 
-VERSION = 24
+VERSION = 25
 _SCHEMA = Path(__file__).with_suffix(".sql")
 _FORMER = ("distinct_views",)  # tables that earlier versions derived
 DERIVED_FROM: tuple[type[Fact], ...] = (Action, Snapshot, Declaration, Naming, Teaching, Release)

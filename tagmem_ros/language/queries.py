@@ -45,6 +45,11 @@ _LATELY = re.compile(
 )
 _HOME = re.compile(r"belong|place|spot|home|supposed|should|meant|ought|away|where|tid")
 _ANY_PLACE = word_set("room surface place house flat apartment home")
+_DEEDS = word_set("did who when often long")
+_HARMLESS = FUNCTION_WORDS | word_set(
+    "ever already yet last first recently lately most really actually successfully even manage managed "
+    "remember remembered get got chance able"
+)
 _HANDLES = word_set("do touch handle have keep lose stick pop forget")
 _WAYS: dict[Way, re.Pattern[str]] = {
     "came": re.compile(r"\b(new|appear|arriv|added|c[ao]me\b|(turn|show|pop)\w* up)"),
@@ -105,6 +110,8 @@ def _query(text: str, parts: Sequence[Clause], now: float) -> Query:
     query = _with_deed(_with_things(Query(text=text, **_FIELDS[main.act]), main, about), main, about, now)
     if main.words[:2] in (("is", "there"), ("are", "there")) and query.items and query.landmarks:
         query = replace(query, asks="whether")
+    if main.act == "whether" and "ever" in main.words:
+        query = replace(query, asks="did")
     ways = [way for way, said in _WAYS.items() if main.act == "changed" and said.search(main.between)]
     if ways in (["came"], ["went"]) and not query.verb:
         at = (Landmark("at", each.name) if each.relation == "from" else each for each in query.landmarks)
@@ -145,6 +152,8 @@ def _unread(main: Clause, about: list[Clause], parts: Sequence[Clause]) -> Itera
         )
     if main.act not in ("unvisited", "missing") and not (main.act == "stray" and _HOME.search(main.between)):
         yield from _NOT.findall(main.between)  # no field holds a negation
+    if main.act in _DEEDS:
+        yield from _before_the_verb(main)
     # Whole clauses that may ask something else, or tell which one is meant: "not the blue one".
     lost = [main] if any(_FIELDS.get(act) != _FIELDS[main.act] for act in main.rivals) else []
     used = set(about)
@@ -152,6 +161,16 @@ def _unread(main: Clause, about: list[Clause], parts: Sequence[Clause]) -> Itera
         if clause.act in _ACTS[0] or clause.act == "where" or not {"one", "ones"}.isdisjoint(clause.words):
             lost.append(clause)
     yield from (" ".join(clause.words).strip(" .?!") for clause in lost)
+
+
+def _before_the_verb(clause: Clause) -> list[str]:
+    """What stands between a doer and a verb may reverse the deed: "did you forget to close it"."""
+    verb, said = clause.text("verb").partition(" ")[0], clause.words
+    doer = (clause.text("who").lower() or "who").split()[-1]
+    if not (doer in said and verb in said):
+        return []
+    between = clause.between.split()[said.index(doer) + 1 : said.index(verb)]
+    return [word for word in between if word.isalpha() and word not in _HARMLESS]
 
 
 def _with_things(query: Query, main: Clause, about: list[Clause]) -> Query:

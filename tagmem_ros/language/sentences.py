@@ -122,7 +122,8 @@ def _read(text: str, known: NamedPlaces) -> Iterator[dict[str, Any]]:
         verb = _VERBS.get(clause.act) or (
             verbs.canonical(clause.text("verb")) * (clause.act in ("deed", "do"))
         )
-        if not verb or not (clause.is_sure or clause.of("thing")):
+        is_undone = clause.of("should") and clause.act in ("put", "took", "gave", "deed")  # "should have"
+        if not verb or is_undone or not (clause.is_sure or clause.of("thing")):
             continue
         things, state = clause.things(earlier), _state(clause, verb)
         if verb in ("pick", "place") and things and is_room(things[0].text):

@@ -28,7 +28,7 @@ from tagmem_ros.store.log import Log
 REFUSAL = (
     "I did not understand that. Ask where something is, whether or how often something was done, who did it,"
     " when or for how long, what was done in a day, or which rooms were looked in."
-    " Any other question needs a model: set vlm.provider."
+    " For what is left to do, call `progress`. Any other question needs a model: set vlm.provider."
 )
 
 _OF_THINGS = ("where", "whether", "how many")

@@ -98,7 +98,8 @@ def _sentence(verb: str, status: str, actor: str, name: str, place: Place, text:
     attempt, done = _PHRASINGS.get(verb) or (plain_form, past(plain_form))
     what = done if status == "succeeded" else f"{status} to {attempt}"
     on = {"pick": "from", "place": "on", "see": "on", "miss": "on"}.get(verb, "at")
-    where = [f"{word} the {plain(part)}" for word, part in [(on, place.surface), ("in", place.room)] if part]
+    surface = "" if on == "at" and name == place.surface else place.surface  # "wiped the table"
+    where = [f"{word} the {plain(part)}" for word, part in [(on, surface), ("in", place.room)] if part]
     sentence = " ".join(filter(None, [actor, what.replace("{thing}", thing), *where]))
     return f"{sentence[:1].upper()}{sentence[1:]}." + (f" ({text})" if text else "")
 

@@ -181,3 +181,20 @@ def test_what_was_only_seen_has_its_times_and_an_unknown_mover(flat):
     assert gist(flat.memory, "did", "robot", "move", "mug", period=None) == ("not_found", None)
     assert gist(flat.memory, "how long", "robot", place="kitchen", period=Period("so far", 0, 999))[1] == 320
     assert gist(flat.memory, "unvisited", period=Period("lately", 450, 999)) == ("found", ("kitchen",))
+
+
+@pytest.mark.parametrize("how", ["forget to", "fail to", "plan to", "almost", "only try to"])
+def test_a_word_that_may_reverse_the_deed_is_never_passed_over(day, how):
+    assert day.ask("Did you manage to water the plants?").value is True
+    told = day.ask(f"Did you {how} water the plants?")
+    assert (told.status, told.value) == ("unsure", None)
+
+
+def test_ever_asks_about_all_of_the_past(day):
+    assert day.ask("Was the insulin ever in the fridge?").value is True
+    assert day.ask("Has the insulin ever been in the hall?").status == "not_found"
+
+
+def test_what_should_have_been_done_was_not(day):
+    did(day, "", text="I should have left the milk in the fridge")
+    assert day.find("milk").matches[0].surface == "counter"

@@ -104,16 +104,16 @@ class Topics(Strict):
 class Frames(Strict):
     map: str = Field("map", min_length=1, description="The fixed frame that poses and places are in.")
     base: str = Field("base_link", min_length=1, description="The robot's base frame.")
-    max_age: float = Field(30.0, gt=0, description="Seconds for which a transform at rest stands.")
+    max_age: float = Field(
+        30.0, gt=0, description="Seconds for which the last transform holds while the robot stands."
+    )
     camera_axes: Keyword[Literal["auto", "optical", "body"]] = Field(
         "auto", description="Whether an image's frame has z ahead (`optical`) or x ahead (`body`)."
     )
 
 
 class Actions(Strict):
-    enabled: bool = Field(
-        True, description="Take in the action topics. Off, only utterances are kept of them."
-    )
+    enabled: bool = Field(True, description="If false, actions are ignored, but speech is still stored.")
 
 
 class Detector(Strict):
@@ -145,7 +145,7 @@ class Snapshots(Strict):
 
 
 class Chunks(Strict):
-    seconds: float = Field(30.0, gt=0, description="A chunk ends after this long.")
+    seconds: float = Field(30.0, gt=0, description="Seconds of snapshots that go to a model together.")
 
 
 class Find(Strict):

@@ -71,6 +71,8 @@ def service(bench: Bench) -> Figures:
             finder = _Finder(node, process)
             finder.await_answer(names[0])
             yield Figure(f"first answer at {bench.size(ENTRIES):,} entries", time.perf_counter() - start, "s")
+            for name in set(names):
+                finder.call(ready, Find.Request(query=name))
             finds, nothings, carried = [], [], []
             for name in names:  # in turns, so that both meet the same machine
                 finds += timed(finder.find, [name])

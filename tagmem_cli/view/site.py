@@ -97,7 +97,8 @@ class Site:
             location = telling("done", done, page)
         except TagmemError as error:
             location = telling("refused", f"{undone}. {in_words(error)}", page)
-        self.close()  # an older store was read through a copy, which lacks the edit
+        if memory.archive.is_copy():
+            self.close()
         return Reply(b"", status=HTTPStatus.SEE_OTHER, location=location)
 
     def close(self) -> None:

@@ -37,6 +37,10 @@ class Archive:
         """Inside it, this thread's questions all see the memory as it was at the first of them."""
         return self._store.reading()
 
+    def is_copy(self) -> bool:
+        """A reader sees an earlier version's store through a copy, which lacks what is written later."""
+        return self._store.schema != "main"
+
     def last_entry(self) -> int:
         with self.reading():
             return self._beliefs.entries.last_id()

@@ -34,6 +34,7 @@ from tagmem_ros.ros.client import MemoryClient
 SIZES = {"small": 1000, "large": 100_000}  # actions
 CALLS = 9  # of one feature, each about another object,
 ENOUGH = 0.5  # or fewer once they have taken this many CPU seconds
+IDLE = 0.02  # CPU seconds in half a second
 PEOPLE = ("Ann", "Bob", "Cleo", "")
 
 Calls = dict[str, Callable[[Match], object]]
@@ -61,9 +62,9 @@ def interfaces(bench: Bench) -> Figures:
 
 def _measure(folder: Path, settings: Settings) -> Iterator[tuple[str, str, float]]:
     with Memory(folder, settings) as memory:
-        things = [each for each in memory.inventory() if each.object and each.instance and each.room]
+        things = [each for each in memory.inventory() if each.object and each.instance]
         if not things:
-            raise TagmemError("a store that is timed needs an object in a room")
+            raise TagmemError("a store that is timed needs an object")
         setup = _Setup(folder, settings, random.Random(0).sample(things, min(CALLS, len(things))))
         calls = _direct(memory, Action, Rule) | {"status": lambda _: memory.status()}
         yield from _time("Python", calls, setup)
@@ -86,6 +87,11 @@ def _time(interface: str, calls: Calls, setup: _Setup, *servers: int) -> Iterato
         clocks = (~pid << 3 | 2 for pid in (os.getpid(), *servers))  # as clock_getcpuclockid gives them
         return sum(map(time.clock_gettime, clocks)) + sum(os.times()[2:4])
 
+    for _ in range(100 * setup.settings.vision.enabled):  # the models load in the background
+        start = spent()
+        time.sleep(0.5)
+        if spent() - start < IDLE:
+            break
     least = 1 if interface == "command" else 3  # any other's first call may load something
     for feature, call in calls.items():
         costs: list[float] = []
@@ -113,7 +119,7 @@ def _direct(memory: Any, action: Any, rule: Any) -> Calls:
         "progress": lambda _: memory.progress(),
         "places": lambda _: memory.places(),
         "record": lambda it: memory.record(action(**_sighting(it))),
-        "declare": lambda it: memory.declare(rules=[rule(object=it.object, room=it.room)]),
+        "declare": lambda it: memory.declare(rules=[rule(object=it.object, room=it.room or "hall")]),
         "name": lambda it: memory.name(_new_name(), instance=it.instance),
         "teach": lambda _: memory.teach(_new_name(), picture(HD)),
         "changes": change,

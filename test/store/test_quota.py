@@ -34,6 +34,15 @@ def test_the_quota_thins_evenly_keeps_evidence_and_drops_no_text(tmp_path, plain
         assert memory.beliefs.entries.get([memory.find("mug").matches[0].image_id])[0].stamp == 41
 
 
+def test_a_history_that_fills_the_quota_leaves_room_for_pictures(tmp_path, plain_settings):
+    with Memory(tmp_path, plain_settings.updated({"snapshots.quota_mb": 1})) as memory:
+        memory.record(*(Action(verb="wave", text="hello " * 400, stamp=1 + n / 1000) for n in range(250)))
+        assert memory.store.size > 1e6
+        for step in range(40):
+            saw(memory, 10 + 5 * step, scene(step))
+        assert 0.15e6 < memory.store.value("SELECT total(length(jpeg)) FROM images") < 0.25e6
+
+
 def thin(flat, count):
     """Restart with room for so many snapshots, and enforce that."""
     assert flat.memory.catch_up(timeout=60)

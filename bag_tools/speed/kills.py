@@ -12,7 +12,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import cycle, islice
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -50,10 +49,11 @@ def kills(bench: Bench) -> Figures:
     hits: Counter[str] = Counter()
     faults: Counter[str] = Counter()
     with scratch(bench.work) as folder:
-        steps = list(rehearse(loop, settings, folder))
-        for step in islice(cycle(steps), max(len(steps), bench.size(KILLS))):
-            faults.update(suffer(step, loop, settings, folder, moments))
-            hits[step.name] += 1
+        # Step by step, since forgetting empties the cache of vectors.
+        for step in rehearse(loop, settings, folder):
+            for _ in range(math.ceil(bench.size(KILLS) / len(STEPS))):
+                faults.update(suffer(step, loop, settings, folder, moments))
+                hits[step.name] += 1
     yield from (Figure(f"kills during {name}", count) for name, count in hits.items())
     yield Figure("faults", faults.total())
     yield from (Figure(fault, count) for fault, count in faults.items())
